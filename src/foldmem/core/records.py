@@ -1,0 +1,49 @@
+"""What the store keeps beside turns."""
+
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+SessionState = Literal["open", "ended", "erased"]
+
+
+class SessionInfo(NamedTuple):
+    name: str
+    started: datetime
+    active: datetime
+    goal: str = ""
+    state: SessionState = "open"
+    host: str | None = None
+    model: str | None = None
+    context_size: int | None = None
+    branch: str | None = None
+    forked_from: str | None = None
+    head: str | None = None
+    turns: int = 0
+    tokens: int = 0
+
+
+class Pin(NamedTuple):
+    id: str
+    text: str
+    at: datetime
+    active: bool = True
+
+
+class Checkpoint(NamedTuple):
+    id: str
+    session: str
+    turn: str | None
+    reason: str
+    at: datetime
+
+
+class Operation(NamedTuple):
+    """A change that a union of two stores could not carry, such as an unpin. It holds ids, never text."""
+
+    origin: str
+    sequence: int
+    clock: int
+    kind: str
+    subject: str
+    detail: dict[str, Any]
+    at: datetime

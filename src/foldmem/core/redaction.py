@@ -1,0 +1,127 @@
+"""Replace secrets with `[redacted:KIND]`, in linear time.
+
+Every search starts from a literal, which `re` finds at about the speed of `str.find`, and no
+attempt reads far past the word that it starts in. Patterns compile on first use, so a short
+message pays for none of them.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from foldmem.core.text import decode, encode
+from foldmem.core.turns import Message, Thinking
+
+Span = tuple[int, int, str]
+
+_WORD_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+_WORD_MASK = bytes(ord("x") if byte in _WORD_BYTES else ord(" ") for byte in range(256))
+_LONG_WORD = b"x" * 16
+
+# Secrets that their issuer's prefix gives away. Each is tried at the start of a long word.
+_PREFIXED = rb"""(?x) (?: (?<=\\)[nrt] | (?<=%)[0-9A-F]{2} | [-_]{1,2} )? (?:
+    (?P<api_key> sk-(?:ant|proj|or|svcacct|admin)-[\w-]{20,} | sk-(?=[a-z-]*+[A-Z0-9])[\w-]*?[A-Za-z0-9]{20}[\w-]*
+        | [sr]k_(?:live|test)_\w{16,} | whsec_\w{24,} | AIza[\w-]{30,} | GOCSPX-[\w-]{20,}
+        | (?:gsk_|xai-|pplx-|r8_|hf_|lin_api_|ntn_|shp(?:at|ss|ca)_|dop_v1_|sbp_)[A-Za-z0-9]{30,}
+        | (?:nvapi|tvly)-[\w-]{30,} | AGE-SECRET-KEY-1\w{50,} )
+  | (?P<aws_key> (?:AKIA|ASIA)[A-Z0-9]{16}\b )
+  | (?P<token> gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{30,} | gl(?:pat|rt|dt)-[\w-]{20,} | npm_[A-Za-z0-9]{30,}
+        | pypi-Ag[\w-]{40,} | dckr_pat_[\w-]{20,} | (?:xox[abeprs]|xapp)-[\w-]{10,} )
+  | (?P<jwt> eyJ[\w-]{10,}+\.[\w-]{8,}+\.[\w-]* )
+)"""
+
+_ASSIGNED = rb"""\\?["']?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8}\\?["']?"""
+# Letters and digits both, and not the start of a call, an index or an attribute.
+_OPAQUE = rb"(?=[a-z_+/~-]{0,200}+\d)(?=[\d_+/~-]{0,200}+[a-z])(?![/~])([\w+/~-]{16,}+=*+)(?![(\[]|\.\w)"
+_PASSWORD = rb"""(?=[^\s"'\d]{0,200}+\d)(?![$<{%*\[/])([^\s"'`\\()\[\]{},;.&]{8,200}+)(?![(\[]|\.\w)"""
+
+# Secrets that what stands before them gives away, by the literal to look for. They match in lower case.
+_IN_CONTEXT = (
+    ("password", b"://", rb"""[^\s/:@"']{0,200}+:(?![$<{*\[]|%[s(]|\d{1,5}[?#,"'])([^\s/"'<>]{1,500})@(?=[\w\[])"""),
+    ("token", b"://", rb"(?=[a-z_-]{0,200}+\d)([\w-]{24,500}+)@"),
+    ("token", b"://", rb"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{24,})"),
+    ("token", b"bearer ", rb"(?=[a-z_.~+/-]{0,200}+\d)([\w.~+/-]{20,}=*)"),
+    ("password", b"basic ", rb"(?:(?<=ion: basic )|(?<=ion.: .basic ))([a-z0-9+/]{12,}=*)"),
+    ("token", b"ya29.", rb"([\w.-]{30,})"),
+    ("api_key", b"sg.", rb"(?<!\wsg\.)([\w-]{22}\.[\w-]{43})"),
+    (
+        "api_key",
+        b"key",
+        rb"(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=secret.key)|(?<=private.key)|(?<=accountkey))"
+        + _ASSIGNED
+        + _OPAQUE,
+    ),
+    ("secret", b"secret", _ASSIGNED + _OPAQUE),
+    ("token", b"token", _ASSIGNED + rb"(?![0-9a-f]{8}-[0-9a-f]{4}-)" + _OPAQUE),
+    ("password", b"passw", rb"(?:or)?d" + _ASSIGNED + _PASSWORD),
+)
+
+_KEY_BEGINS = rb"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+_KEY_BODY = rb"(?:[\w\s+/=:,.\\]|-(?!----))*+-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+_CUT_KEY_BODY = rb"(?:(?:\s|\\[nr])++[A-Za-z0-9+/=]{16,}+)++"
+
+
+def redact(text: str) -> str:
+    data = encode(text)
+    spans = sorted((*_prefixed(data), *_in_context(data), *_private_keys(data)), key=lambda span: span[0])
+    if not spans:
+        return text
+    pieces, position = [], 0
+    for start, end, kind in spans:
+        if start >= position:
+            pieces += [data[position:start], f"[redacted:{kind}]".encode()]
+        position = max(position, end)
+    return decode(b"".join(pieces) + data[position:])
+
+
+def redact_message(message: Message) -> Message:
+    return message._replace(
+        text=redact(message.text),
+        tool_calls=tuple(call._replace(input=_redact_json(call.input)) for call in message.tool_calls),
+        thinking=tuple(map(_redact_thinking, message.thinking)),
+        attachments=tuple(item._replace(url=redact(item.url)) for item in message.attachments),
+        speaker=message.speaker and redact(message.speaker),
+        meta=_redact_json(message.meta),
+    )
+
+
+def _redact_thinking(thought: Thinking) -> Thinking:
+    # A provider rejects a signature over changed text.
+    text = redact(thought.text)
+    return thought if text == thought.text else Thinking(text)
+
+
+def _redact_json(value: Any, key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {redact(name): _redact_json(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_redact_json(item, key) for item in value]
+    if isinstance(value, str):
+        # The key is context: {"api_key": "…"} says as much as api_key: ….
+        context = f"{key}: "
+        redacted = redact(context + value)
+        return redacted.removeprefix(context) if redacted.startswith(context) else redact(value)
+    return value
+
+
+def _prefixed(data: bytes) -> Iterator[Span]:
+    mask = data.translate(_WORD_MASK) + b" "
+    start = mask.find(_LONG_WORD)
+    while start >= 0:
+        if (found := re.compile(_PREFIXED).match(data, start)) and found.lastgroup:
+            yield *found.span(found.lastgroup), found.lastgroup
+        start = mask.find(_LONG_WORD, mask.index(b" ", start))
+
+
+def _in_context(data: bytes) -> Iterator[Span]:
+    lowered = data.lower()
+    for kind, literal, rest in _IN_CONTEXT:
+        if literal in lowered:
+            for found in re.finditer(re.escape(literal) + rest, lowered):
+                yield *found.span(1), kind
+
+
+def _private_keys(data: bytes) -> Iterator[Span]:
+    if b"PRIVATE KEY" in data:
+        for found in re.finditer(b"%b(?:%b|%b)" % (_KEY_BEGINS, _KEY_BODY, _CUT_KEY_BODY), data):
+            yield *found.span(), "private_key"

@@ -1,0 +1,86 @@
+"""Times: always aware, in UTC, and stored as whole microseconds."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from foldmem.core.errors import BadInput
+from foldmem.core.text import quoted
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+
+_CLOCK = r"[ ,T]+(?:AT )?(\d\d?):(\d\d)(:\d\d(?:[.,]\d+)?)? ?([AP]M)? ?(?:UTC|GMT)? ?(Z|[+-]\d\d:?(?:\d\d)?)?$"
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def to_micros(moment: datetime) -> int:
+    return (moment - EPOCH) // MICROSECOND
+
+
+def from_micros(micros: int) -> datetime:
+    return EPOCH + micros * MICROSECOND
+
+
+def iso(moment: datetime) -> str:
+    return moment.isoformat().replace("+00:00", "Z")
+
+
+def minute(moment: datetime) -> str:
+    return moment.isoformat(" ")[:16]
+
+
+def parse_time(value: object) -> datetime:
+    """A time as people and programs write it. One without a zone is in UTC."""
+    try:
+        moment = _parse(value)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except BadInput:
+        raise
+    except (ValueError, OverflowError):
+        raise BadInput(f"{quoted(value)} is not a time. Write it like 2026-03-01T10:00:00Z.") from None
+
+
+def _parse(value: object) -> datetime:
+    if isinstance(value, datetime):
+        return value
+    text = str(value).strip().upper()
+    if text.partition(".")[0].isdigit() and len(text.partition(".")[0]) in (9, 10, 12, 13):
+        since_epoch = float(text)
+        return EPOCH + timedelta(seconds=since_epoch / 1000 if since_epoch > 1e11 else since_epoch)
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        return datetime.fromisoformat(_respelled(text))
+
+
+def _respelled(text: str) -> str:
+    """ISO 8601 for spellings such as `1 March 2026, 3:05 pm` and `2026/3/1`."""
+    clock = re.search(_CLOCK, text[:80])
+    if not clock:
+        return _date(text)
+    hour = int(clock[1]) % 12 + 12 * (clock[4] == "PM") if clock[4] else int(clock[1])
+    return f"{_date(text[: clock.start()])}T{hour:02}:{clock[2]}{clock[3] or ''}{clock[5] or ''}"
+
+
+def _date(text: str) -> str:
+    words = re.findall(r"[A-Z]{3,}", text)
+    named = [n for word in words for n, month in enumerate(MONTHS, 1) if month.startswith(word.lower())]
+    match [int(number) for number in re.findall(r"\d+", text)], named:
+        case [first, second], [month] if max(first, second) > 999:
+            day, year = sorted((first, second))
+        case [year, month, day], [] if year > 999:
+            pass
+        case [first, second, year], [] if year > 999:
+            if first != second and max(first, second) <= 12:
+                raise BadInput(f"{quoted(text)} could be day first or month first. Write it like 2026-03-01.")
+            month, day = sorted((first, second))
+        case _:
+            raise ValueError(text)
+    return f"{year}-{month:02}-{day:02}"

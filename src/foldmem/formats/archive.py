@@ -1,0 +1,76 @@
+"""What `export` writes: a header, then every record of a namespace, one a line.
+
+A turn's line is in the plain format, with its `parent` added. Other lines have a `type`.
+"""
+
+import re
+from datetime import datetime
+from typing import Any, get_args, get_type_hints
+
+from foldmem.core.errors import BadInput
+from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo, SessionState
+from foldmem.core.text import quoted, to_json
+from foldmem.core.times import iso, parse_time
+from foldmem.core.turns import Removal, Turn
+from foldmem.formats.fields import Fields, optional, required
+from foldmem.formats.plain import read_turn, write_turn
+
+Record = Turn | SessionInfo | Pin | Checkpoint | Operation
+
+VERSION = 1
+HEADER = to_json({"type": "foldmem", "version": VERSION})
+
+_TYPES: dict[str, Any] = {"session": SessionInfo, "pin": Pin, "checkpoint": Checkpoint, "operation": Operation}
+_NAMES = {kind: name for name, kind in _TYPES.items()}
+
+
+def write_record(record: Record) -> str:
+    if isinstance(record, Turn):
+        removal = {"removal": record.removal} if record.removal else {}
+        return to_json(write_turn(record) | {"parent": record.parent} | removal)
+    fields = {key: iso(value) if isinstance(value, datetime) else value for key, value in record._asdict().items()}
+    return to_json({"type": _NAMES[type(record)]} | fields)
+
+
+def is_header(fields: Fields) -> bool:
+    if fields.get("type") != "foldmem":
+        return False
+    if required(fields, "version", int) > VERSION:
+        raise BadInput("this export was written by a newer foldmem. Upgrade foldmem.")
+    return True
+
+
+def read_record(fields: Fields) -> Record:
+    if "type" not in fields:
+        return _turn(fields)
+    if not (kind := _TYPES.get(required(fields, "type", str))):
+        raise BadInput(f'"type" is {quoted(fields["type"])}. Use one of: {", ".join(_TYPES)}.')
+    record: Record = kind(*(_field(fields, key, hint) for key, hint in get_type_hints(kind).items()))
+    return record
+
+
+def _field(fields: Fields, key: str, hint: Any) -> object:
+    if hint is datetime:
+        return parse_time(required(fields, key, str))
+    if hint == SessionState:
+        return _one_of(required(fields, key, str), key, SessionState)
+    if type(None) in get_args(hint):
+        return optional(fields, key, get_args(hint)[0])
+    return required(fields, key, getattr(hint, "__origin__", hint))
+
+
+def _one_of(value: str, key: str, literal: object) -> Any:
+    if value not in get_args(literal):
+        raise BadInput(f'"{key}" is {quoted(value)}. Use one of: {", ".join(get_args(literal))}.')
+    return value
+
+
+def _turn(fields: Fields) -> Turn:
+    turn_id = required(fields, "id", str)
+    if not re.fullmatch(r"turn_[0-9a-f]{16}", turn_id):
+        raise BadInput(f'"id" is {quoted(turn_id)}, which foldmem did not write. Import such turns from another file.')
+    parent, removal = optional(fields, "parent", str), optional(fields, "removal", str)
+    said = read_turn({key: value for key, value in fields.items() if key not in ("parent", "removal")}, "")
+    at = parse_time(required(fields, "at", str))
+    gone = _one_of(removal, "removal", Removal) if removal else None
+    return Turn(turn_id, said.session, at, said.message, parent, priority=said.priority, removal=gone)

@@ -1,0 +1,135 @@
+"""Opening a file in any format that we read, which is told from its content."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple, TextIO
+
+from foldmem.core.errors import BadInput
+from foldmem.core.limits import MB, RECORD_BYTES
+from foldmem.formats import archive
+from foldmem.formats.fields import Fields, Said, as_fields, label, located, parse_json, time_of
+from foldmem.formats.messages import read_message
+from foldmem.formats.plain import read_turn
+
+Line = tuple[int, str]
+
+
+class Entry(NamedTuple):
+    where: str
+    record: Said | archive.Record
+
+
+class NotATranscript(BadInput):
+    """A file that is something else altogether, which the import of a folder passes over."""
+
+
+def read_file(path: str, session: str, shown_as: str) -> Iterator[Entry]:
+    """The file's records. Turns that name no session go to `session`."""
+    try:
+        with open(path, encoding="utf-8-sig", errors="surrogateescape", newline="\n") as file:
+            yield from _entries(_lines(file, shown_as), shown_as, session)
+    except OSError as error:
+        raise BadInput(f"{shown_as}: {error.strerror}. Give a transcript, or a folder of them.") from None
+
+
+def files_under(folder: str) -> Iterator[str]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = (os.path.join(parent, name) for name in sorted(names) if not name.startswith("."))
+        yield from filter(os.path.isfile, paths)
+
+
+def _lines(file: TextIO, name: str) -> Iterator[Line]:
+    for number, line in enumerate(iter(lambda: file.readline(RECORD_BYTES + 1), ""), 1):
+        if len(line) > RECORD_BYTES:
+            raise BadInput(f"{name}, line {number}: longer than the limit of {RECORD_BYTES // MB} MB. Split it.")
+        if not line.isascii() and re.search("[\udc80-\udcff]", line):  # How surrogateescape marks bad bytes.
+            error = BadInput if number > 1 or line.startswith(("{", "[")) else NotATranscript
+            raise error(f"{name}, line {number}: not UTF-8 text. Unpack the file, or save it as UTF-8.")
+        if not line.isspace():
+            yield number, line.removeprefix("\ufeff")  # Joining files leaves their marks in the middle.
+
+
+def _entries(lines: Iterator[Line], name: str, session: str) -> Iterator[Entry]:
+    opening = list(islice(lines, 2))
+    if not opening:
+        return
+    number, first = opening[0][0], opening[0][1].strip()
+    if not first.startswith(("{", "[")):
+        raise NotATranscript(f"{name}, line {number}: not JSON. Give JSON Lines of turns, or an array of messages.")
+    lines = chain(opening, lines)
+    is_whole_line = first.endswith("}") or opening[-1][1].startswith("{")
+    if first.startswith("[") or len(opening) == 1 or not is_whole_line:
+        yield from _document(lines, name, session)
+        return
+    in_archive = False
+    for index, (number, line) in enumerate(lines):
+        where = f"{name}, line {number}"
+        with located(where):
+            fields = as_fields(parse_json(line), "each line")
+            if archive.is_header(fields):
+                in_archive = True
+            elif in_archive:
+                yield Entry(where, archive.read_record(fields))
+            elif "messages" in fields:
+                own = label(fields, "session") or f"{session}-{index + 1}"
+                yield from (Entry(where, said) for item in _conversation(fields) for said in _said(item, own))
+            else:
+                yield from (Entry(where, said) for said in _said(fields, session))
+
+
+def _document(lines: Iterator[Line], name: str, session: str) -> Iterator[Entry]:
+    """One JSON value: an array of messages, a request that holds one, or a single turn."""
+    pieces, last, length = [], 0, 0
+    for number, line in lines:
+        pieces += ["\n" * (number - last - 1), line]
+        last, length = number, length + len(line)
+        if length > RECORD_BYTES:
+            raise BadInput(f"{name}: a JSON document over the limit of {RECORD_BYTES // MB} MB. Use JSON Lines.")
+    text = "".join(pieces).rstrip()
+    try:
+        value = parse_json(text)
+    except BadInput as error:
+        raise BadInput(f"{name}, line {getattr(error.__cause__, 'lineno', 1)}: {error}") from None
+    if isinstance(value, dict):
+        fields = as_fields(value, "a document")
+        with located(name):
+            if archive.is_header(fields):
+                return
+            session = label(fields, "session") or session
+            value = _conversation(fields) if "messages" in fields else [fields]
+    if value and not any(isinstance(item, dict) and {"role", "text"} & as_fields(item, "").keys() for item in value):
+        raise NotATranscript(f'{name}, line 1: this JSON holds no messages. Each needs a "role".')
+    for item, number in zip(value, _item_lines(text, len(value)), strict=True):
+        with located(where := f"{name}, line {number}"):
+            yield from (Entry(where, said) for said in _said(item, session))
+
+
+def _item_lines(text: str, count: int) -> list[int]:
+    """The line that each message starts on. The json module does not say, so walk the array again."""
+    array = re.search(r'(?i)\A\s*\[|"messages"\s*:\s*\[', text)
+    position, line, lines = array.end() if array else len(text), 1, []
+    counted, decoder, gap = 0, json.JSONDecoder(), re.compile(r"[^\s,]")
+    while (item := gap.search(text, position)) and item[0] != "]":
+        line += text.count("\n", counted, item.start())
+        lines.append(line)
+        counted, position = item.start(), decoder.raw_decode(text, item.start())[1]
+    return ([1] * count + lines)[len(lines) :]
+
+
+def _conversation(fields: Fields) -> list[object]:
+    if not isinstance(fields["messages"], list):
+        raise BadInput('"messages" must be a list.')
+    system = [{"role": "system", "content": fields["system"]}] if fields.get("system") else []
+    return [*system, *fields["messages"]]
+
+
+def _said(value: object, session: str) -> list[Said]:
+    fields = as_fields(value, "a message")
+    if "text" in fields or not {"content", "function_call"} & fields.keys():
+        return [read_turn(fields, session)]
+    at = time_of(fields, "at") or time_of(fields, "timestamp")
+    return [Said(label(fields, "session") or session, message, at) for message in read_message(fields)]

@@ -1,0 +1,1 @@
+"""What this machine says: the settings, and which repository a folder belongs to."""

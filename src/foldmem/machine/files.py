@@ -1,0 +1,21 @@
+"""Writing a file so that it is either whole or untouched."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+
+@contextmanager
+def replacing(path: str) -> Iterator[TextIO]:
+    """A private UTF-8 file that takes the place of `path` once the block ends well."""
+    path = os.path.realpath(path)
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(path), prefix=".foldmem-") as folder:
+        draft = os.path.join(folder, "draft")
+        with open(draft, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.chmod(draft, 0o600)
+        os.replace(draft, path)

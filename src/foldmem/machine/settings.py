@@ -1,0 +1,125 @@
+"""Settings: from FOLDMEM_* variables, then config.toml, then AGRES_* variables, then the defaults."""
+
+import os
+from typing import Any, NamedTuple
+
+from foldmem.core.errors import BadInput
+from foldmem.core.limits import LEAST_BUDGET, MOST_BUDGET
+from foldmem.core.text import quoted
+
+DEFAULT_BUDGET = 262_144
+
+
+class Settings(NamedTuple):
+    budget: int | None = None
+    model: str | None = None
+    context_size: int | None = None
+    clip_chars: int = 12_000
+    window_turns: int | None = None
+    fold_at: float = 0.8
+    fold_to: float = 0.5
+    redact: bool = True
+    namespace: str | None = None
+    session: str | None = None
+    url: str | None = None
+
+
+class Rule(NamedTuple):
+    kind: type
+    meaning: str
+    least: float = 0
+    most: float = MOST_BUDGET
+    agres: str = ""
+
+
+RULES = {
+    "budget": Rule(
+        int,
+        f"Tokens in a window. Unset: {DEFAULT_BUDGET:,}, or the model's context size if that is less.",
+        LEAST_BUDGET,
+        agres="AGRES_WINDOW_BUDGET",
+    ),
+    "model": Rule(str, "The model that reads the window. Unset: the session's own.", agres="AGRES_MODEL"),
+    "context_size": Rule(int, "That model's context size in tokens.", LEAST_BUDGET),
+    "clip_chars": Rule(int, "A longer turn is clipped in the window.", 200, agres="AGRES_MAX_WINDOW_ITEM_CHARS"),
+    "window_turns": Rule(int, "Fold when the window holds more turns than this.", 2, agres="AGRES_MAX_WINDOW_ITEMS"),
+    "fold_at": Rule(float, "Fold when the window passes this share of the budget.", 0.1, 1),
+    "fold_to": Rule(float, "Fold down to this share of the budget.", 0, 0.95),
+    "redact": Rule(bool, "Replace secrets before anything is written."),
+    "namespace": Rule(str, "Whose memory. Unset: this repository's."),
+    "session": Rule(str, "The session that commands mean. Unset: the open one last active."),
+    "url": Rule(str, "Where the store is. Unset: memory.db in foldmem's home."),
+}
+
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+def home() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("FOLDMEM_HOME") or "~/.foldmem"))
+
+
+def config_path() -> str:
+    return os.path.join(home(), "config.toml")
+
+
+def load() -> Settings:
+    return combined({key: value for key, (value, _) in sources().items()})
+
+
+def combined(values: dict[str, Any]) -> Settings:
+    settings = Settings(**values)
+    if settings.fold_to >= settings.fold_at:
+        raise BadInput(f"fold_to ({settings.fold_to}) must be less than fold_at ({settings.fold_at}). Change either.")
+    return settings
+
+
+def sources() -> dict[str, tuple[Any, str]]:
+    """Each setting that is set, with its value and where that came from."""
+    found = {key: (os.environ.get(rule.agres), rule.agres) for key, rule in RULES.items() if rule.agres}
+    found |= {key: (value, config_path()) for key, value in _read_config().items()}
+    found |= {key: (os.environ[name], name) for key in RULES if os.environ.get(name := f"FOLDMEM_{key.upper()}")}
+    return {key: (checked(key, value, where), where) for key, (value, where) in found.items() if value not in (None, "")}
+
+
+def rule_for(key: str, where: str) -> Rule:
+    if key not in RULES:
+        raise BadInput(f"{where}: {quoted(key)} is not a setting. Use one of: {', '.join(RULES)}.")
+    return RULES[key]
+
+
+def checked(key: str, value: object, where: str) -> Any:
+    """The value as its setting's type. Text is accepted for any type, as it comes from a shell."""
+    rule, text = rule_for(key, where), str(value).strip()
+    try:
+        if rule.kind is bool:
+            return _BOOLEANS[text.lower()]
+        if rule.kind is str and isinstance(value, str):
+            return text
+        if rule.kind is not str and rule.least <= rule.kind(text) <= rule.most:
+            return rule.kind(text)
+    except (KeyError, ValueError):
+        pass
+    bounds = f"from {rule.least} to {rule.most}"
+    wanted = {bool: "true or false", str: "text in quotes", int: f"a whole number {bounds}", float: f"a number {bounds}"}
+    raise BadInput(f"{where}: {key} is {quoted(value)}. Use {wanted[rule.kind]}.")
+
+
+def config_text() -> str:
+    try:
+        with open(config_path(), encoding="utf-8-sig") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except UnicodeDecodeError:
+        raise BadInput(f"{config_path()} is not UTF-8. Save it as UTF-8.") from None
+
+
+def _read_config() -> dict[str, Any]:
+    if not (text := config_text()):
+        return {}
+    import tomllib
+
+    try:
+        return {key.lower(): value for key, value in tomllib.loads(text).items()}
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(f"{config_path()} is not valid TOML: {error}. Fix that line.") from None

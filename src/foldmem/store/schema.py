@@ -1,0 +1,123 @@
+"""The tables, and the numbered migrations that lead to them. A released migration never changes.
+
+A column named `n` is a row number, which never leaves the store; `id` is global. Times are
+microseconds since 1970. What people wrote is a BLOB of UTF-8, because TEXT in PostgreSQL can hold
+neither NUL nor a lone surrogate.
+"""
+
+import os
+from collections.abc import Callable
+
+from foldmem.core.errors import StoreError
+from foldmem.store.database import Database
+
+APPLICATION_ID = int.from_bytes(b"fold")
+
+LOG_TABLES = (
+    *("namespaces", "aliases", "sessions", "turns", "bodies", "blobs", "attachments"),
+    *("pins", "checkpoints", "unfolded", "operations"),
+)
+
+_LOG = """
+CREATE TABLE replica (origin TEXT NOT NULL, sequence BIGINT NOT NULL, clock BIGINT NOT NULL);
+CREATE TABLE namespaces (
+    n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL UNIQUE, merged_into BIGINT REFERENCES namespaces
+);
+CREATE TABLE aliases (
+    alias TEXT NOT NULL, namespace BIGINT NOT NULL REFERENCES namespaces,
+    PRIMARY KEY (alias, namespace)
+);
+CREATE TABLE sessions (
+    n INTEGER PRIMARY KEY, namespace BIGINT NOT NULL REFERENCES namespaces, name TEXT NOT NULL,
+    started BIGINT NOT NULL, active BIGINT NOT NULL, goal BLOB NOT NULL, state TEXT NOT NULL,
+    host TEXT, model TEXT, context_size BIGINT, branch TEXT, forked_from TEXT,
+    head BIGINT,
+    epoch BIGINT NOT NULL DEFAULT 0,  -- Goes up whenever its path changes other than by growing.
+    UNIQUE (namespace, name)
+);
+CREATE INDEX sessions_by_activity ON sessions (namespace, active);
+CREATE TABLE turns (
+    n INTEGER PRIMARY KEY, namespace BIGINT NOT NULL REFERENCES namespaces, id TEXT NOT NULL,
+    parent BIGINT REFERENCES turns, number BIGINT NOT NULL, session BIGINT NOT NULL REFERENCES sessions,
+    role TEXT NOT NULL, speaker BLOB, at BIGINT NOT NULL, priority BIGINT NOT NULL, removal TEXT,
+    tokens BIGINT NOT NULL,
+    total BIGINT NOT NULL,  -- Tokens on the path up to here, as they were written.
+    UNIQUE (namespace, id)
+);
+CREATE INDEX turns_by_session ON turns (session, number);
+CREATE TABLE bodies (turn INTEGER PRIMARY KEY REFERENCES turns, text BLOB NOT NULL, parts BLOB);
+CREATE TABLE blobs (hash TEXT PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE attachments (
+    turn BIGINT NOT NULL REFERENCES turns, hash TEXT NOT NULL REFERENCES blobs,
+    PRIMARY KEY (turn, hash)
+);
+CREATE TABLE pins (
+    namespace BIGINT NOT NULL REFERENCES namespaces, id TEXT NOT NULL,
+    text BLOB NOT NULL, at BIGINT NOT NULL, active BOOLEAN NOT NULL,
+    PRIMARY KEY (namespace, id)
+);
+CREATE TABLE checkpoints (
+    namespace BIGINT NOT NULL REFERENCES namespaces, id TEXT NOT NULL,
+    session TEXT NOT NULL, turn TEXT, reason BLOB NOT NULL, at BIGINT NOT NULL,
+    PRIMARY KEY (namespace, id)
+);
+CREATE TABLE unfolded (
+    session BIGINT NOT NULL REFERENCES sessions, turn BIGINT NOT NULL REFERENCES turns, serial BIGINT NOT NULL,
+    PRIMARY KEY (session, turn)
+);
+CREATE TABLE operations (
+    namespace BIGINT NOT NULL REFERENCES namespaces, origin TEXT NOT NULL, sequence BIGINT NOT NULL,
+    clock BIGINT NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL, detail TEXT NOT NULL, at BIGINT NOT NULL,
+    PRIMARY KEY (namespace, origin, sequence)
+)
+"""
+
+# Caches hold nothing that the log does not: `repair` drops them and builds them again.
+CACHES = {
+    "layouts": """CREATE TABLE layouts (
+        session BIGINT NOT NULL, budget BIGINT NOT NULL,
+        due BIGINT NOT NULL,  -- The total of tokens on the path at which a fold may be needed.
+        layout TEXT NOT NULL,
+        PRIMARY KEY (session, budget)
+    )""",
+    "terms": """CREATE VIRTUAL TABLE terms USING fts5(
+        terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_#./-'"
+    )""",
+    "term_totals": """CREATE TABLE term_totals (
+        namespace BIGINT PRIMARY KEY, passages BIGINT NOT NULL, length BIGINT NOT NULL
+    )""",
+}
+
+
+def _create(db: Database) -> None:
+    for statement in (*_LOG.split(";"), *CACHES.values()):
+        db.run(statement)
+    db.run("INSERT INTO replica VALUES (?, 0, 0)", os.urandom(8).hex())
+    db.run(f"PRAGMA application_id = {APPLICATION_ID}")
+
+
+MIGRATIONS: list[Callable[[Database], None]] = [_create]
+
+
+def migrate(db: Database) -> None:
+    """Bring the store up to this version. Any number of processes may try at once."""
+    with db.read():
+        if _version(db) == len(MIGRATIONS):
+            return
+    db.use_wal()
+    with db.write():
+        for migration in MIGRATIONS[_version(db) :]:
+            migration(db)
+        db.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _version(db: Database) -> int:
+    version: int = db.value("PRAGMA user_version")
+    if db.value("PRAGMA application_id") != APPLICATION_ID and (version or db.row("SELECT 1 FROM sqlite_master")):
+        raise StoreError(f"{db.path} is another program's database. Give foldmem a path of its own.")
+    if version > len(MIGRATIONS):
+        raise StoreError(
+            f"{db.path} was written by a newer foldmem (format {version}; this one reads up to {len(MIGRATIONS)}). "
+            "Upgrade foldmem."
+        )
+    return version

@@ -1,0 +1,51 @@
+"""A database seen from one namespace, which is what every other module here is handed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from foldmem.core.errors import StoreError
+from foldmem.machine.repository import Project
+from foldmem.store import namespaces
+from foldmem.store.database import Database
+
+
+class Scope:
+    """The namespace comes into being with its first write, so looking around leaves nothing behind."""
+
+    def __init__(self, db: Database, owner: str | Project) -> None:
+        self.db = db
+        self.owner = owner
+        self.n = 0  # No row has this number, so reading a namespace that does not exist finds nothing.
+        with db.read():
+            self.n, complete = namespaces.find(db, owner)
+        if self.n and not complete:
+            with suppress(StoreError), db.write():  # A read-only store still opens.
+                namespaces.ensure(db, owner)
+
+    @contextmanager
+    def read(self) -> Iterator[None]:
+        with self.db.read():
+            self._refresh()
+            yield
+
+    @contextmanager
+    def write(self) -> Iterator[None]:
+        with self.db.write():
+            self._refresh()
+            known = self.n
+            try:
+                self.n = known or namespaces.ensure(self.db, self.owner)
+                yield
+            except BaseException:
+                self.n = known
+                raise
+
+    def _refresh(self) -> None:
+        """Another process may have made the namespace meanwhile, or merged it into another."""
+        if not (self.n and namespaces.name_of(self.db, self.n)):
+            self.n, _ = namespaces.find(self.db, self.owner)
+
+    @property
+    def name(self) -> str:
+        with self.read():
+            return namespaces.name_of(self.db, self.n) or namespaces.free_name(self.db, self.owner)

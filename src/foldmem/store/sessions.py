@@ -1,0 +1,82 @@
+"""Sessions: named heads in the DAG of turns."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from foldmem.core.errors import NotFound
+from foldmem.core.records import SessionInfo, SessionState
+from foldmem.core.text import checked_name, decode, encode, quoted
+from foldmem.core.times import from_micros, to_micros
+from foldmem.store.database import Row
+from foldmem.store.scope import Scope
+from foldmem.store.turns import START, Place
+
+
+class Head(NamedTuple):
+    """A session as the store has it."""
+
+    n: int
+    epoch: int
+    place: Place
+    info: SessionInfo
+
+
+_SELECT = (
+    "SELECT s.n, s.epoch, t.n, t.id, t.number, t.total, s.name, s.started, s.active, s.goal, s.state, s.host, s.model,"
+    " s.context_size, s.branch, s.forked_from FROM sessions s LEFT JOIN turns t ON t.n = s.head WHERE s.namespace = ?"
+)
+
+
+def find(scope: Scope, name: str) -> Head | None:
+    row = scope.db.row(f"{_SELECT} AND s.name = ?", scope.n, checked_name(name, "session"))
+    return _head(row) if row else None
+
+
+def get(scope: Scope, name: str) -> Head:
+    if head := find(scope, name):
+        return head
+    raise NotFound(f"there is no session {quoted(name)} in namespace {scope.name}. See: foldmem sessions list")
+
+
+def latest(scope: Scope, *, ended: bool = False, hosted: bool = True) -> Head | None:
+    """The open session last active, optionally counting ended ones or leaving out those of hosts."""
+    condition = ("s.state != 'erased'" if ended else "s.state = 'open'") + ("" if hosted else " AND s.host IS NULL")
+    row = scope.db.row(f"{_SELECT} AND {condition} ORDER BY s.active DESC, s.n DESC LIMIT 1", scope.n)
+    return _head(row) if row else None
+
+
+def listing(scope: Scope) -> list[Head]:
+    """Every session, erased ones too, the last active first."""
+    return [_head(row) for row in scope.db.rows(f"{_SELECT} ORDER BY s.active DESC, s.n DESC", scope.n)]
+
+
+def add(scope: Scope, info: SessionInfo, place: Place = START) -> Head:
+    scope.db.run(
+        "INSERT INTO sessions (namespace, name, started, active, goal, state, host, model, context_size, branch,"
+        " forked_from, head) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        *(scope.n, checked_name(info.name, "session"), to_micros(info.started), to_micros(info.active)),
+        *(encode(info.goal), info.state, info.host, info.model, info.context_size, info.branch, info.forked_from),
+        place.n or None,
+    )
+    return get(scope, info.name)
+
+
+def advance(scope: Scope, n: int, place: Place, active: datetime) -> None:
+    """Move the head forward along its own path."""
+    scope.db.run("UPDATE sessions SET head = ? WHERE n = ?", place.n or None, n)
+    scope.db.run("UPDATE sessions SET active = ? WHERE n = ? AND active < ?", to_micros(active), n, to_micros(active))
+
+
+def set_state(scope: Scope, n: int, state: SessionState) -> None:
+    scope.db.run("UPDATE sessions SET state = ? WHERE n = ?", state, n)
+
+
+def set_goal(scope: Scope, n: int, goal: str) -> None:
+    scope.db.run("UPDATE sessions SET goal = ? WHERE n = ?", encode(goal), n)
+
+
+def _head(row: Row) -> Head:
+    place = Place(*row[2:6]) if row[2] else START
+    name, started, active, goal, *details = row[6:]
+    known = (name, from_micros(started), from_micros(active), decode(goal), *details)
+    return Head(row[0], row[1], place, SessionInfo._make((*known, place.id or None, place.number, place.total)))

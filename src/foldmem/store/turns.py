@@ -1,0 +1,160 @@
+"""Turns: a DAG that only grows. Their text is in a table of its own, so walking a path reads little."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from foldmem.core.errors import NotFound
+from foldmem.core.ids import content_hash
+from foldmem.core.text import decode, encode, to_json
+from foldmem.core.times import from_micros, to_micros
+from foldmem.core.tokens import message_tokens
+from foldmem.core.turns import Attachment, Message, Removal, Thinking, ToolCall, Turn
+from foldmem.store.database import Row, chunks, marks
+from foldmem.store.scope import Scope
+
+
+class Place(NamedTuple):
+    """Where a turn is, without what it says."""
+
+    n: int
+    id: str
+    number: int
+    total: int
+
+
+START = Place(0, "", 0, 0)  # The place before a first turn.
+
+
+def add(scope: Scope, session: int, parent: Place, turn: Turn) -> Place:
+    tokens = message_tokens(turn.message)
+    number, total = parent.number + 1, parent.total + tokens
+    n = scope.db.insert(
+        "INSERT INTO turns (namespace, id, parent, number, session, role, speaker, at, priority, removal,"
+        " tokens, total) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        *(scope.n, turn.id, parent.n or None, number, session, turn.role, turn.speaker and encode(turn.speaker)),
+        *(to_micros(turn.at), turn.priority, turn.removal, tokens, total),
+    )
+    _add_body(scope, n, turn.message)
+    return Place(n, turn.id, number, total)
+
+
+def replace_with_stub(scope: Scope, n: int, turn: Turn, removal: Removal) -> None:
+    """The stub keeps the id, and so is the tombstone that stops an import from bringing the text back."""
+    stub = turn.message.stub(removal)
+    scope.db.run("DELETE FROM attachments WHERE turn = ?", n)
+    scope.db.run("DELETE FROM bodies WHERE turn = ?", n)
+    scope.db.run("UPDATE turns SET speaker = NULL, removal = ?, tokens = ? WHERE n = ?", removal, message_tokens(stub), n)
+    _add_body(scope, n, stub)
+
+
+def place(scope: Scope, turn_id: str) -> Place | None:
+    row = scope.db.row("SELECT n, id, number, total FROM turns WHERE namespace = ? AND id = ?", scope.n, turn_id)
+    return Place(*row) if row else None
+
+
+def place_at(scope: Scope, n: int) -> Place:
+    return Place(*(scope.db.row("SELECT n, id, number, total FROM turns WHERE n = ?", n) or START))
+
+
+def resolve(scope: Scope, prefix: str) -> Place | None:
+    """The turn whose id starts so."""
+    rows = scope.db.rows(
+        "SELECT n, id, number, total FROM turns WHERE namespace = ? AND id >= ? AND id < ? LIMIT 2",
+        *(scope.n, prefix, prefix + "g"),
+    )
+    if len(rows) > 1:
+        raise NotFound(f"more than one turn starts with {prefix}. Give the whole id.")
+    return Place(*rows[0]) if rows else None
+
+
+def path(scope: Scope, last: Place, after: int = 0) -> list[int]:
+    """The rows on the way to `last`, oldest first, leaving out the first `after` of them."""
+    return scope.db.column(
+        """WITH RECURSIVE path (n, parent, number) AS (
+            SELECT n, parent, number FROM turns WHERE n = ? AND number > ?
+            UNION ALL
+            SELECT t.n, t.parent, t.number FROM path JOIN turns t ON t.n = path.parent WHERE t.number > ?
+        ) SELECT n FROM path ORDER BY number""",
+        *(last.n, after, after),
+    )
+
+
+def leads_to(scope: Scope, earlier: Place, later: Place) -> bool:
+    return earlier == START or path(scope, later, earlier.number - 1)[:1] == [earlier.n]
+
+
+def rows_of(scope: Scope, *, session: int | None = None, before: int | None = None) -> list[int]:
+    """Rows in the order of writing, which puts parents first: all, those first said in a session, or the old."""
+    if session is not None:
+        return scope.db.column("SELECT n FROM turns WHERE session = ? ORDER BY n", session)
+    return scope.db.column(
+        "SELECT n FROM turns WHERE namespace = ? AND at < ? ORDER BY n", scope.n, 1 << 62 if before is None else before
+    )
+
+
+def last_row(scope: Scope) -> int:
+    return scope.db.value("SELECT max(n) FROM turns") or 0
+
+
+def reassign(scope: Scope, rows: Sequence[int], session: int) -> None:
+    scope.db.run_many("UPDATE turns SET session = ? WHERE n = ?", [(session, n) for n in rows])
+
+
+def load(scope: Scope, rows: Sequence[int]) -> list[Turn]:
+    return [turn for _, turn in stream(scope, rows)]
+
+
+def stream(scope: Scope, rows: Sequence[int]) -> Iterator[tuple[int, Turn]]:
+    """The turns at these rows, in that order, a few in memory at a time."""
+    for chunk in chunks(rows, 200):
+        found = scope.db.rows(
+            "SELECT t.n, t.id, s.name, t.at, p.id, t.number, t.priority, t.removal, t.role, t.speaker, b.text, b.parts"
+            " FROM turns t JOIN bodies b ON b.turn = t.n JOIN sessions s ON s.n = t.session"
+            f" LEFT JOIN turns p ON p.n = t.parent WHERE t.n IN ({marks(chunk)})",
+            *chunk,
+        )
+        by_row = {row[0]: row for row in found}
+        yield from ((n, _turn(scope, by_row[n])) for n in chunk if n in by_row)
+
+
+def _add_body(scope: Scope, n: int, message: Message) -> None:
+    parts = {
+        "calls": message.tool_calls,
+        "answers": message.tool_call_id,
+        "error": message.is_error,
+        "thinking": message.thinking,
+        "attachments": [(item.media_type, _add_blob(scope, n, item.data), item.url) for item in message.attachments],
+        "meta": message.meta,
+    }
+    present = {key: value for key, value in parts.items() if value}
+    packed = encode(to_json(present)) if present else None
+    scope.db.run("INSERT INTO bodies VALUES (?, ?, ?)", n, encode(message.text), packed)
+
+
+def _add_blob(scope: Scope, n: int, data: bytes) -> str:
+    digest = content_hash(data)
+    scope.db.run("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", digest, data)
+    scope.db.run("INSERT INTO attachments VALUES (?, ?) ON CONFLICT DO NOTHING", n, digest)
+    return digest
+
+
+def _turn(scope: Scope, row: Row) -> Turn:
+    _, turn_id, session, at, parent, number, priority, removal, role, speaker, text, packed = row
+    parts: dict[str, Any] = json.loads(decode(packed)) if packed else {}
+    attachments = (
+        Attachment(media_type, scope.db.value("SELECT data FROM blobs WHERE hash = ?", digest), url)
+        for media_type, digest, url in parts.get("attachments", ())
+    )
+    message = Message(
+        role,
+        decode(text),
+        tuple(map(ToolCall._make, parts.get("calls", ()))),
+        parts.get("answers"),
+        parts.get("error", False),
+        tuple(map(Thinking._make, parts.get("thinking", ()))),
+        tuple(attachments),
+        decode(speaker) if speaker else None,
+        parts.get("meta"),
+    )
+    return Turn(turn_id, session, from_micros(at), message, parent, number, priority, removal)

@@ -1,0 +1,1 @@
+"""Planning folds, making digests and rendering messages. Pure: no I/O."""
