@@ -47,3 +47,13 @@ class Operation(NamedTuple):
     subject: str
     detail: dict[str, Any]
     at: datetime
+
+
+class Hit(NamedTuple):
+    id: str
+    session: str
+    text: str  # The matching passage, which for a short turn is all of it.
+    at: datetime
+    score: float
+    role: str
+    speaker: str | None

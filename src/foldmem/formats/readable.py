@@ -11,7 +11,9 @@ from foldmem.core.turns import Message, ToolCall, Turn
 def as_text(message: Message) -> str:
     """The exact text, with thinking before it and calls and attachments after."""
     thinking = [f"[thinking] {thought.text}" for thought in message.thinking if thought.text]
-    attached = [f"[attached {item.media_type}: {item.url or f'{len(item.data):,} bytes'}]" for item in message.attachments]
+    attached = [
+        f"[attached {item.media_type}: {item.url or f'{len(item.data):,} bytes'}]" for item in message.attachments
+    ]
     return "\n".join([*thinking, *filter(None, [message.text]), *map(_call, message.tool_calls), *attached])
 
 

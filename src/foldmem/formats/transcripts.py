@@ -1,7 +1,6 @@
 """Opening a file in any format that we read, which is told from its content."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -33,13 +32,6 @@ def read_file(path: str, session: str, shown_as: str) -> Iterator[Entry]:
             yield from _entries(_lines(file, shown_as), shown_as, session)
     except OSError as error:
         raise BadInput(f"{shown_as}: {error.strerror}. Give a transcript, or a folder of them.") from None
-
-
-def files_under(folder: str) -> Iterator[str]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (os.path.join(parent, name) for name in sorted(names) if not name.startswith("."))
-        yield from filter(os.path.isfile, paths)
 
 
 def _lines(file: TextIO, name: str) -> Iterator[Line]:

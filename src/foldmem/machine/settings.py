@@ -62,6 +62,13 @@ def config_path() -> str:
     return os.path.join(home(), "config.toml")
 
 
+def store_path(url: str | None) -> str:
+    if url and "://" in url:
+        raise BadInput(f"this foldmem cannot open a {url.partition(':')[0]}:// store. Give the path of a file.")
+    path = os.path.abspath(os.path.expanduser(url)) if url else os.path.join(home(), "memory.db")
+    return os.path.join(path, "memory.db") if os.path.isdir(path) else path
+
+
 def load() -> Settings:
     return combined({key: value for key, (value, _) in sources().items()})
 
@@ -78,7 +85,9 @@ def sources() -> dict[str, tuple[Any, str]]:
     found = {key: (os.environ.get(rule.agres), rule.agres) for key, rule in RULES.items() if rule.agres}
     found |= {key: (value, config_path()) for key, value in _read_config().items()}
     found |= {key: (os.environ[name], name) for key in RULES if os.environ.get(name := f"FOLDMEM_{key.upper()}")}
-    return {key: (checked(key, value, where), where) for key, (value, where) in found.items() if value not in (None, "")}
+    return {
+        key: (checked(key, value, where), where) for key, (value, where) in found.items() if value not in (None, "")
+    }
 
 
 def rule_for(key: str, where: str) -> Rule:
@@ -100,7 +109,12 @@ def checked(key: str, value: object, where: str) -> Any:
     except (KeyError, ValueError):
         pass
     bounds = f"from {rule.least} to {rule.most}"
-    wanted = {bool: "true or false", str: "text in quotes", int: f"a whole number {bounds}", float: f"a number {bounds}"}
+    wanted = {
+        bool: "true or false",
+        str: "text in quotes",
+        int: f"a whole number {bounds}",
+        float: f"a number {bounds}",
+    }
     raise BadInput(f"{where}: {key} is {quoted(value)}. Use {wanted[rule.kind]}.")
 
 

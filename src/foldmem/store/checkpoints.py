@@ -24,4 +24,6 @@ def listing(scope: Scope, session: str | None = None) -> list[Checkpoint]:
 
 
 def set_reason(scope: Scope, checkpoint_id: str, reason: str) -> None:
-    scope.db.run("UPDATE checkpoints SET reason = ? WHERE namespace = ? AND id = ?", encode(reason), scope.n, checkpoint_id)
+    scope.db.run(
+        "UPDATE checkpoints SET reason = ? WHERE namespace = ? AND id = ?", encode(reason), scope.n, checkpoint_id
+    )

@@ -2,22 +2,14 @@
 
 import os
 from itertools import count
-from typing import NamedTuple
 
 from foldmem.core.ids import make_id
+from foldmem.core.reports import Namespace
 from foldmem.core.text import well_formed
 from foldmem.machine.repository import Project
 from foldmem.store.database import Database
 
 USER = "user"
-
-
-class Namespace(NamedTuple):
-    id: str
-    name: str
-    aliases: list[str]
-    sessions: int
-    turns: int
 
 
 def find(db: Database, owner: str | Project) -> tuple[int, bool]:
@@ -86,7 +78,8 @@ def dissolve(db: Database, n: int, into: int) -> None:
         db.run(f"DELETE FROM {table} WHERE turn IN (SELECT n FROM turns WHERE namespace = ?)", n)
     db.run("DELETE FROM layouts WHERE session IN (SELECT n FROM sessions WHERE namespace = ?)", n)
     db.run("INSERT INTO aliases SELECT alias, ? FROM aliases WHERE namespace = ? ON CONFLICT DO NOTHING", into, n)
-    for table in ("turns", "sessions", "pins", "checkpoints", "operations", "aliases", "term_totals"):
+    db.run("INSERT INTO copies SELECT ?, path FROM copies WHERE namespace = ? ON CONFLICT DO NOTHING", into, n)
+    for table in ("turns", "sessions", "pins", "checkpoints", "operations", "aliases", "copies", "term_totals"):
         db.run(f"DELETE FROM {table} WHERE namespace = ?", n)
     db.run("UPDATE namespaces SET merged_into = ? WHERE ? IN (n, merged_into)", into, n)
 

@@ -15,7 +15,7 @@ APPLICATION_ID = int.from_bytes(b"fold")
 
 LOG_TABLES = (
     *("namespaces", "aliases", "sessions", "turns", "bodies", "blobs", "attachments"),
-    *("pins", "checkpoints", "unfolded", "operations"),
+    *("pins", "checkpoints", "unfolded", "copies", "operations"),
 )
 
 _LOG = """
@@ -64,6 +64,10 @@ CREATE TABLE checkpoints (
 CREATE TABLE unfolded (
     session BIGINT NOT NULL REFERENCES sessions, turn BIGINT NOT NULL REFERENCES turns, serial BIGINT NOT NULL,
     PRIMARY KEY (session, turn)
+);
+CREATE TABLE copies (
+    namespace BIGINT NOT NULL REFERENCES namespaces, path BLOB NOT NULL,
+    PRIMARY KEY (namespace, path)
 );
 CREATE TABLE operations (
     namespace BIGINT NOT NULL REFERENCES namespaces, origin TEXT NOT NULL, sequence BIGINT NOT NULL,

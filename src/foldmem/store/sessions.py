@@ -35,10 +35,16 @@ def find(scope: Scope, name: str) -> Head | None:
 def get(scope: Scope, name: str) -> Head:
     if head := find(scope, name):
         return head
-    raise NotFound(f"there is no session {quoted(name)} in namespace {scope.name}. See: foldmem sessions list")
+    raise missing(scope, name)
 
 
-def latest(scope: Scope, *, ended: bool = False, hosted: bool = True) -> Head | None:
+def missing(scope: Scope, name: str | None) -> NotFound:
+    if name is None:
+        return NotFound(f"namespace {scope.name} has no open session. Run: foldmem start GOAL, or: foldmem resume")
+    return NotFound(f"there is no session {quoted(name)} in namespace {scope.name}. See: foldmem sessions list")
+
+
+def latest(scope: Scope, *, hosted: bool = True, ended: bool = False) -> Head | None:
     """The open session last active, optionally counting ended ones or leaving out those of hosts."""
     condition = ("s.state != 'erased'" if ended else "s.state = 'open'") + ("" if hosted else " AND s.host IS NULL")
     row = scope.db.row(f"{_SELECT} AND {condition} ORDER BY s.active DESC, s.n DESC LIMIT 1", scope.n)

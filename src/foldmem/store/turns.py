@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from foldmem.core.errors import NotFound
-from foldmem.core.ids import content_hash
-from foldmem.core.text import decode, encode, to_json
+from foldmem.core.errors import BadInput, NotFound
+from foldmem.core.ids import content_hash, span_of
+from foldmem.core.text import decode, encode, quoted, to_json
 from foldmem.core.times import from_micros, to_micros
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Attachment, Message, Removal, Thinking, ToolCall, Turn
@@ -44,7 +44,9 @@ def replace_with_stub(scope: Scope, n: int, turn: Turn, removal: Removal) -> Non
     stub = turn.message.stub(removal)
     scope.db.run("DELETE FROM attachments WHERE turn = ?", n)
     scope.db.run("DELETE FROM bodies WHERE turn = ?", n)
-    scope.db.run("UPDATE turns SET speaker = NULL, removal = ?, tokens = ? WHERE n = ?", removal, message_tokens(stub), n)
+    scope.db.run(
+        "UPDATE turns SET speaker = NULL, removal = ?, tokens = ? WHERE n = ?", removal, message_tokens(stub), n
+    )
     _add_body(scope, n, stub)
 
 
@@ -53,19 +55,18 @@ def place(scope: Scope, turn_id: str) -> Place | None:
     return Place(*row) if row else None
 
 
+def span(scope: Scope, handle: str) -> list[int]:
+    """The rows behind a fold's or a turn's handle, oldest first."""
+    if not (spelled := span_of(handle.strip().lower())):
+        raise BadInput(f"{quoted(handle)} is not a handle. Give one like fold_3fa9c1d27e40b5a81c or turn_3fa9c1d27e40.")
+    last, count = _starting_with(scope, spelled[0]), spelled[1]
+    if not last or count > last.number:
+        raise NotFound(f"namespace {scope.name} has no {handle}. Check the handle, and --namespace.")
+    return path(scope, last, last.number - count)
+
+
 def place_at(scope: Scope, n: int) -> Place:
     return Place(*(scope.db.row("SELECT n, id, number, total FROM turns WHERE n = ?", n) or START))
-
-
-def resolve(scope: Scope, prefix: str) -> Place | None:
-    """The turn whose id starts so."""
-    rows = scope.db.rows(
-        "SELECT n, id, number, total FROM turns WHERE namespace = ? AND id >= ? AND id < ? LIMIT 2",
-        *(scope.n, prefix, prefix + "g"),
-    )
-    if len(rows) > 1:
-        raise NotFound(f"more than one turn starts with {prefix}. Give the whole id.")
-    return Place(*rows[0]) if rows else None
 
 
 def path(scope: Scope, last: Place, after: int = 0) -> list[int]:
@@ -78,6 +79,19 @@ def path(scope: Scope, last: Place, after: int = 0) -> list[int]:
         ) SELECT n FROM path ORDER BY number""",
         *(last.n, after, after),
     )
+
+
+def latest_request(scope: Scope, last: Place) -> int | None:
+    """The row of the last user's turn on the way to `last`."""
+    n: int | None = scope.db.value(
+        """WITH RECURSIVE path (n, parent, role) AS (
+            SELECT n, parent, role FROM turns WHERE n = ?
+            UNION ALL
+            SELECT t.n, t.parent, t.role FROM path JOIN turns t ON t.n = path.parent WHERE path.role != 'user'
+        ) SELECT n FROM path WHERE role = 'user'""",
+        last.n,
+    )
+    return n
 
 
 def leads_to(scope: Scope, earlier: Place, later: Place) -> bool:
@@ -93,12 +107,13 @@ def rows_of(scope: Scope, *, session: int | None = None, before: int | None = No
     )
 
 
-def last_row(scope: Scope) -> int:
-    return scope.db.value("SELECT max(n) FROM turns") or 0
+def is_result(scope: Scope, n: int) -> bool:
+    return bool(scope.db.row("SELECT 1 FROM turns WHERE n = ? AND role = 'tool'", n))
 
 
-def reassign(scope: Scope, rows: Sequence[int], session: int) -> None:
-    scope.db.run_many("UPDATE turns SET session = ? WHERE n = ?", [(session, n) for n in rows])
+def reassign(scope: Scope, rows: Sequence[int], session: int, heir: int) -> None:
+    """Those of these rows that were first said in `session` count as the heir's from now on."""
+    scope.db.run_many("UPDATE turns SET session = ? WHERE n = ? AND session = ?", [(heir, n, session) for n in rows])
 
 
 def load(scope: Scope, rows: Sequence[int]) -> list[Turn]:
@@ -116,6 +131,16 @@ def stream(scope: Scope, rows: Sequence[int]) -> Iterator[tuple[int, Turn]]:
         )
         by_row = {row[0]: row for row in found}
         yield from ((n, _turn(scope, by_row[n])) for n in chunk if n in by_row)
+
+
+def _starting_with(scope: Scope, prefix: str) -> Place | None:
+    rows = scope.db.rows(
+        "SELECT n, id, number, total FROM turns WHERE namespace = ? AND id >= ? AND id < ? LIMIT 2",
+        *(scope.n, prefix, prefix + "g"),
+    )
+    if len(rows) > 1:
+        raise NotFound(f"more than one turn starts with {prefix}. Give the whole id.")
+    return Place(*rows[0]) if rows else None
 
 
 def _add_body(scope: Scope, n: int, message: Message) -> None:

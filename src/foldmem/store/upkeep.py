@@ -3,7 +3,6 @@
 import os
 import sqlite3
 from contextlib import closing
-from typing import NamedTuple
 
 from foldmem.core.times import now
 from foldmem.store.database import Database
@@ -14,23 +13,14 @@ _UNUSED_BLOBS = "blobs WHERE hash NOT IN (SELECT hash FROM attachments)"
 _IDLE_LAYOUTS = "layouts WHERE session IN (SELECT n FROM sessions WHERE state != 'open')"
 
 
-class Sizes(NamedTuple):
-    """In bytes, for the whole store."""
-
-    database: int
-    journal: int
-    attachments: int
-    free: int
-
-
-def sizes(db: Database) -> Sizes:
+def sizes(db: Database) -> dict[str, int]:
     page, journal = db.value("PRAGMA page_size"), f"{db.path}-wal"
-    return Sizes(
-        db.value("PRAGMA page_count") * page,
-        os.path.getsize(journal) if os.path.exists(journal) else 0,
-        db.value("SELECT coalesce(sum(length(data)), 0) FROM blobs"),
-        db.value("PRAGMA freelist_count") * page,
-    )
+    return {
+        "database": db.value("PRAGMA page_count") * page,
+        "journal": os.path.getsize(journal) if os.path.exists(journal) else 0,
+        "attachments": db.value("SELECT coalesce(sum(length(data)), 0) FROM blobs"),
+        "free": db.value("PRAGMA freelist_count") * page,
+    }
 
 
 def namespace_counts(scope: Scope) -> dict[str, int]:

@@ -19,7 +19,9 @@ OPENING_LINES = 3
 _SHELL_KEYS = ("command", "cmd")
 _PATH_KEYS = ("file_path", "path", "filename", "filePath", "notebook_path")
 # Looking around and tidying up say little about what a span was for.
-_ROUTINE = "awk cat cd chmod cp echo export find grep head ls mkdir mv nl printf pwd rg rm sed sleep tail touch wc which"
+_ROUTINE = (
+    "awk cat cd chmod cp echo export find grep head ls mkdir mv nl printf pwd rg rm sed sleep tail touch wc which"
+)
 _PATH = r"(?<![\w/.\\~-])(?:[.~]{0,2}/)?(?:[\w.-]{1,60}/){0,12}[\w-]{1,60}\.[a-z]{1,5}(?![\w(/.-])"
 _ERROR = (
     r"(?m)^(?:E +)?(?:[\w.]+\.)?((?:[A-Z]\w*(?:Error|Exception)|(?:fatal|panic|error|ERROR)(?:\[\w+\])?): .+)"

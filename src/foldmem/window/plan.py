@@ -67,7 +67,14 @@ class _Plan:
         """Give up what matters least until the target is met or nothing more may go."""
         scene, policy = self.scene, self.policy
         most_turns = policy.most_turns * policy.fold_to / policy.fold_at if policy.most_turns else scene.turns
-        loose = [s for s in scene.steps if s not in fresh and s is not scene.request and scene.priority(s) < NEVER_FOLDS]
+        loose = [
+            s for s in scene.steps if s not in fresh and s is not scene.request and scene.priority(s) < NEVER_FOLDS
+        ]
+        # Turns that were asked back go last, but only half of the room is theirs, or the present would have none.
+        asked = sorted((step for step in loose if step.first.id in scene.unfolded), key=self._leaving_order)
+        while self.tokens > target and len(asked) > 1 and sum(scene.costs[step] for step in asked) > target // 2:
+            loose.remove(asked[0])
+            self._remove(asked.pop(0))
         for step, turn, cap in self._stubs(loose, recent=target // 2):
             if self.tokens > target:
                 scene.shorten(step, [turn], cap)

@@ -19,7 +19,9 @@ class Scene:
         self.unfolded = {turn_id: order for order, turn_id in enumerate(layout.unfolded)}
         steps = steps_of(turns)
         self.request = next((step for step in reversed(steps) if step.first.role == "user"), None)
-        opening = takewhile(lambda pair: pair[1].first.role == "system" and pair[0] == pair[1].first.number, enumerate(steps, 1))
+        opening = takewhile(
+            lambda pair: pair[1].first.role == "system" and pair[0] == pair[1].first.number, enumerate(steps, 1)
+        )
         self.opening = [step for _, step in opening]  # The session's system prompt.
         self.costs = {step: self.cost(step) for step in steps}
         self.tokens = sum(self.costs.values())

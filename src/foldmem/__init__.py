@@ -1,0 +1,28 @@
+"""Lossless memory for AI agents: keep every word, fold old turns out of the window, unfold the exact text."""
+
+from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
+from foldmem.core.records import Hit, Pin
+from foldmem.core.turns import Turn
+from foldmem.memory import Memory, Path
+from foldmem.session import Session
+from foldmem.window.render import Window
+
+__version__ = "0.1.0"
+__all__ = [
+    "BadInput",
+    "FoldmemError",
+    "Hit",
+    "Memory",
+    "NotFound",
+    "Pin",
+    "Session",
+    "StoreError",
+    "Turn",
+    "Window",
+    "open",
+]
+
+
+def open(path: Path | None = None, namespace: str | None = None) -> Memory:
+    """Open a store, making it if need be. The defaults are the user's own store and this repository's namespace."""
+    return Memory(path, namespace)

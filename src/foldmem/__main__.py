@@ -1,0 +1,7 @@
+"""`python -m foldmem`."""
+
+import sys
+
+from foldmem.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,142 @@
+"""What a command is: a function from parsed arguments to a reply, with its flags and an example."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cached_property, partial
+from typing import Any, NamedTuple, NoReturn
+
+import foldmem
+from foldmem.cli import output
+from foldmem.cli.output import Reply
+from foldmem.core.limits import LEAST_BUDGET, MOST_BUDGET
+from foldmem.core.text import quoted
+
+
+class Usage(Exception):
+    """The command line itself is wrong."""
+
+
+class Flag(NamedTuple):
+    names: tuple[str, ...]
+    options: dict[str, Any]
+
+
+class Text(NamedTuple):
+    """A command's main text, which may follow its flag or stand alone."""
+
+    name: str
+    help: str
+    required: bool = True
+
+
+def flag(names: str, help: str, **options: Any) -> Flag:
+    return Flag(tuple(names.split()), {"help": help, **options})
+
+
+def switch(names: str, help: str) -> Flag:
+    return flag(names, help, action="store_true")
+
+
+def number(names: str, help: str, least: int = 0, most: int = MOST_BUDGET, **options: Any) -> Flag:
+    def parse(text: str) -> int:
+        digits = text.lower().replace(",", "").replace("_", "").replace("k", "000")
+        if not (digits.isdecimal() and len(digits) < 20 and least <= int(digits) <= most):
+            raise argparse.ArgumentTypeError(f"{quoted(text)} is not a whole number from {least:,} to {most:,}")
+        return int(digits)
+
+    return flag(names, help, type=parse, metavar="N", **options)
+
+
+SESSION = flag("--session", "the session (default: the open one last active)", metavar="NAME")
+BUDGET = number("--budget", "tokens in the window (default: the budget setting)", LEAST_BUDGET)
+PAGE = number("--page", "which page of long output", 1, default=1)
+DELETING = switch("--dry-run", "say what would happen, and change nothing"), switch("--yes -y", "do not ask first")
+
+
+class Call(argparse.Namespace):
+    """The parsed arguments, and the memory that they name, opened on first use."""
+
+    stack: ExitStack
+
+    @cached_property
+    def memory(self) -> foldmem.Memory:
+        return self.stack.enter_context(foldmem.open(namespace=self.namespace))
+
+    @property
+    def current(self) -> foldmem.Session:
+        return self.memory.session(self.session)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise Usage(f"{message}. See: {self.prog} --help")
+
+
+class Command(NamedTuple):
+    run: Callable[[Call], Reply | None]
+    example: str
+    parts: tuple[Flag | Text, ...]
+
+    @property
+    def summary(self) -> str:
+        return (self.run.__doc__ or "").partition("\n")[0]
+
+    def parser(self, name: str) -> argparse.ArgumentParser:
+        parser = _Parser(
+            f"foldmem {name}",
+            description="\n".join(line.strip() for line in (self.run.__doc__ or "").splitlines()),
+            epilog=f"example:\n  {self.example}",
+            # Asking the terminal for its width would import shutil, on every run.
+            formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=100, max_help_position=28),
+            allow_abbrev=False,
+        )
+        for part in self.parts:
+            if isinstance(part, Text):
+                parser.add_argument("words", nargs="*", metavar=part.name.upper(), help=part.help)
+                parser.add_argument(f"--{part.name}", help="the same, as a flag")
+            else:
+                parser.add_argument(*part.names, **part.options)
+        parser.add_argument("--namespace", metavar="NAME", help="whose memory (default: this repository's)")
+        parser.add_argument("--json", action="store_true", help="print one JSON document")
+        return parser
+
+    def invoke(self, name: str, words: list[str]) -> None:
+        call = self._parsed(self.parser(name), words)
+        with ExitStack() as call.stack:
+            reply = self.run(call)
+        if reply and call.json:
+            output.write(output.as_json(reply.data))
+        elif reply:
+            output.write(output.page(reply, getattr(call, "page", 1), ["foldmem", *name.split(), *words]))
+
+    def _parsed(self, parser: argparse.ArgumentParser, words: list[str]) -> Call:
+        text = next((part for part in self.parts if isinstance(part, Text)), None)
+        if text is None:
+            return parser.parse_args(words, Call())
+        flagged = None
+        if f"--{text.name}" in words[:-1]:  # Taken out first, or argparse would read text such as "-v" as a flag.
+            at = words.index(f"--{text.name}")
+            flagged, words = words[at + 1], words[:at] + words[at + 2 :]
+        call = parser.parse_args(words, Call())
+        alone = " ".join(call.words) if call.words else None
+        given = [value for value in (flagged, getattr(call, text.name), alone) if value is not None]
+        if len(given) > 1 or (text.required and not given):
+            parser.error(f"give the {text.name} once, in quotes")
+        setattr(call, text.name, given[0] if given else None)
+        return call
+
+
+def command(example: str, *parts: Flag | Text) -> Callable[[Callable[[Call], Reply | None]], Command]:
+    return lambda run: Command(run, example, parts)
+
+
+def confirm(call: Call, question: str) -> None:
+    if call.yes:
+        return
+    if not sys.stdin.isatty():
+        raise foldmem.BadInput(f"{question} Nothing was changed. Add --yes to go ahead, or --dry-run for details.")
+    output.write(f"{question} [y/N] ", sys.stderr, end="")
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise foldmem.BadInput("nothing was changed.")

@@ -1,0 +1,46 @@
+"""`config`: see and change the settings."""
+
+from foldmem.cli.command import Call, command, flag
+from foldmem.cli.output import Reply, table
+from foldmem.machine import config_file, settings
+
+KEY = flag("key", "a setting's name", metavar="KEY", type=lambda key: key.lower().replace("-", "_"))
+
+
+@command("foldmem config list")
+def config_list(call: Call) -> Reply:
+    """Show every setting, its value and where that comes from."""
+    values, sources = settings.load()._asdict(), settings.sources()
+    rows = [
+        (key, _shown(value), sources[key][1] if key in sources else "default", settings.RULES[key].meaning)
+        for key, value in values.items()
+    ]
+    return Reply(values, table([("KEY", "VALUE", "FROM", "MEANING"), *rows]))
+
+
+@command("foldmem config get budget", KEY)
+def config_get(call: Call) -> Reply:
+    """Print one setting's value."""
+    settings.rule_for(call.key, "config get")
+    value = getattr(settings.load(), call.key)
+    return Reply({call.key: value}, _shown(value))
+
+
+@command("foldmem config set budget 32000", KEY, flag("value", "its new value", metavar="VALUE"))
+def config_set(call: Call) -> Reply:
+    """Change a setting in config.toml."""
+    config_file.change(call.key, call.value)
+    value, (_, source) = settings.checked(call.key, call.value, "config set"), settings.sources()[call.key]
+    overridden = "" if source == settings.config_path() else f" {source} overrides it while that is set."
+    return Reply({call.key: value}, f"Set {call.key} to {_shown(value)} in {settings.config_path()}.{overridden}")
+
+
+@command("foldmem config unset budget", KEY)
+def config_unset(call: Call) -> Reply:
+    """Remove a setting from config.toml."""
+    config_file.change(call.key, None)
+    return Reply({call.key: None}, f"Removed {call.key} from {settings.config_path()}.")
+
+
+def _shown(value: object) -> str:
+    return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

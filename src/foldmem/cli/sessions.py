@@ -1,0 +1,109 @@
+"""Working in a session: start, capture, checkpoint, resume and end."""
+
+import sys
+
+from foldmem.cli.command import PAGE, SESSION, Call, Text, Usage, command, flag, number
+from foldmem.cli.output import Framed, Reply
+from foldmem.core.errors import BadInput
+from foldmem.core.frames import origin
+from foldmem.core.limits import LEAST_BUDGET, MB, TURN_BYTES
+from foldmem.core.text import counted
+from foldmem.core.times import minute, parse_time
+from foldmem.core.turns import Message
+from foldmem.formats.fields import as_role, located, objects, parse_json
+from foldmem.formats.messages import tool_calls
+from foldmem.formats.readable import as_text
+from foldmem.log import intake
+from foldmem.window.clip import shown
+
+RESUMED_CHARS = 1_200
+
+
+@command(
+    'foldmem start "refactor auth"',
+    Text("goal", "what the session is for", required=False),
+    flag("--session", "a name for it (default: the date and a random suffix)", metavar="NAME"),
+    flag("--model", "the model that will read its windows"),
+    number("--context-size", "that model's context size in tokens", LEAST_BUDGET),
+)
+def start(call: Call) -> Reply:
+    """Start a session, which becomes the current one."""
+    session = call.memory.start(call.goal or "", name=call.session, model=call.model, context_size=call.context_size)
+    return Reply(session.info, f"Started session {session.name} in namespace {call.memory.namespace}.")
+
+
+@command(
+    'foldmem capture --role user --text "keep the old flow"',
+    Text("text", "what was said (default: standard input)", required=False),
+    flag("--role", "user (the default), assistant, system or tool", default="user"),
+    flag("--session", "the session, started if need be (default: the open one last active)", metavar="NAME"),
+    number("--priority", "0 folds first, 1 is ordinary, 3 and up never folds", 0, intake.MOST_PRIORITY, default=1),
+    flag("--speaker", "who said it"),
+    flag("--at", "when (default: now)", metavar="TIME"),
+    flag("--tool-calls", 'an assistant\'s calls: [{"id", "name", "input"}]', metavar="JSON"),
+    flag("--tool-call-id", "the call that a tool's turn answers", metavar="ID"),
+)
+def capture(call: Call) -> Reply:
+    """Add a turn to a session, and fold if that is due."""
+    try:
+        role, at = as_role(call.role), parse_time(call.at) if call.at else None
+        with located("--tool-calls"):
+            calls = objects({"calls": parse_json(call.tool_calls or "[]")}, "calls")
+    except BadInput as error:
+        raise Usage(error) from None
+    text = call.text if call.text is not None or calls else _standard_input(allow_empty=role == "tool")
+    intake.check(Message(role, text or "", tool_calls(calls)), call.priority)  # Before a session is started for it.
+    turn = call.memory.session(call.session, create=True).capture(
+        role,
+        text or "",
+        tool_calls=calls,
+        tool_call_id=call.tool_call_id,
+        speaker=call.speaker,
+        priority=call.priority,
+        at=at,
+    )
+    return Reply(turn, f"Captured {turn.id} in session {turn.session}.")
+
+
+@command('foldmem checkpoint --reason "tests pass"', Text("reason", "why this place matters", required=False), SESSION)
+def checkpoint(call: Call) -> Reply:
+    """Save the session's place, with a reason."""
+    saved = call.current.checkpoint(call.reason or "")
+    return Reply(saved, f"Saved {saved.id} in session {saved.session}.")
+
+
+@command(
+    "foldmem resume",
+    Text("session", "the session (default: the one last active, even if it has ended)", required=False),
+    PAGE,
+)
+def resume(call: Call) -> Reply:
+    """Reopen a session, and print its goal, pins and recent turns."""
+    info, saved, pins, turns = resumed = call.memory.session(call.session, ended=True).resume()
+    parts: list[str | Framed] = [f"Resumed session {info.name}: {counted(info.turns, 'turn')}."]
+    parts += [Framed("goal", info.goal)] if info.goal else []
+    parts += [Framed(f"{saved.id} {minute(saved.at)}", saved.reason)] if saved else []
+    parts += [Framed(pin.id, pin.text) for pin in pins]
+    request = next((turn for turn in reversed(turns) if turn.role == "user"), None)
+    parts += [Framed(origin(t), as_text(shown(t, RESUMED_CHARS * (8 if t is request else 1)))) for t in turns]
+    return Reply(resumed, parts)
+
+
+@command("foldmem end", Text("session", "the session (default: the open one last active)", required=False))
+def end(call: Call) -> Reply:
+    """End a session. Its turns stay, and it can be resumed."""
+    session = call.current
+    session.end()
+    return Reply(session.info, f"Ended session {session.name}.")
+
+
+def _standard_input(allow_empty: bool) -> str:
+    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(TURN_BYTES + 1)
+    if not (data or allow_empty):
+        raise Usage("there is no text to capture. Give it with --text, or on standard input.")
+    if len(data) > TURN_BYTES:
+        raise BadInput(f"standard input is over the limit of {TURN_BYTES // MB} MB for a turn. Split it.")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise BadInput(f"standard input is not UTF-8 (at byte {error.start}). Convert it, as with iconv.") from None

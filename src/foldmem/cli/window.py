@@ -1,0 +1,113 @@
+"""The window: see it, pin to it, fold it and unfold into it."""
+
+import re
+
+from foldmem.cli.command import BUDGET, PAGE, SESSION, Call, Text, Usage, command, flag, number, switch
+from foldmem.cli.output import Framed, Reply, framed
+from foldmem.core.errors import NotFound
+from foldmem.core.ids import HANDLE
+from foldmem.core.reports import Unfolded
+from foldmem.core.text import counted, one_line
+from foldmem.formats.readable import as_text
+from foldmem.window.render import Window
+
+
+@command(
+    "foldmem window --session long --budget 32000",
+    SESSION,
+    BUDGET,
+    flag("--shape", "of the messages under --json", choices=["openai", "anthropic"], default="openai"),
+    PAGE,
+)
+def window(call: Call) -> Reply:
+    """Print the messages that go to the model, folding as needed."""
+    session = call.current
+    made = session.window(call.budget)
+    data = _summary(session.name, made) | (
+        made.anthropic() if call.shape == "anthropic" else {"messages": made.messages}
+    )
+    return Reply(data, [_described(session.name, made), *(Framed(part.role, as_text(part)) for part in made.parts)])
+
+
+@command(
+    'foldmem pin --text "auth flow is frozen"',
+    Text("text", "what to keep in every window", required=False),
+    switch("--list", "list the pins instead"),
+)
+def pin(call: Call) -> Reply:
+    """Keep a text in every window of this namespace."""
+    if call.list:
+        pins = call.memory.pins()
+        return Reply(pins, [Framed(each.id, each.text) for each in pins] or "Nothing is pinned.")
+    if call.text is None:
+        raise Usage("give the text to pin, or --list. See: foldmem pin --help")
+    pinned = call.memory.pin(call.text)
+    return Reply(pinned, f"Pinned as {pinned.id}.")
+
+
+@command("foldmem unpin pin_3fa9c1d27e40b5a8", Text("text", "the pin's id, or its exact text"))
+def unpin(call: Call) -> Reply:
+    """Remove a pin."""
+    removed = call.memory.unpin(call.text)
+    return Reply(removed._replace(active=False), f"Unpinned {removed.id}: {one_line(removed.text, 200)}")
+
+
+@command(
+    "foldmem fold --target 0",
+    number("--target", "tokens to fold down to; 0 folds all that may be folded (default: half the budget)"),
+    SESSION,
+    BUDGET,
+)
+def fold(call: Call) -> Reply:
+    """Fold old turns out of the window now."""
+    session = call.current
+    before = session.window(call.budget).tokens
+    made = session.fold(call.target, budget=call.budget)
+    outcome = "Nothing to fold." if made.tokens == before else f"Folded from {before:,} tokens."
+    return Reply(
+        _summary(session.name, made) | {"tokens_before": before}, f"{outcome} {_described(session.name, made)}"
+    )
+
+
+@command(
+    'foldmem unfold --query "separability matrix"',
+    Text("query", "words to look for in the session, or a handle", required=False),
+    flag("--fold-id", "a fold's handle or a turn's id", metavar="HANDLE"),
+    switch("--all", "print every turn of a large fold, in pages, and leave the window as it is"),
+    SESSION,
+    PAGE,
+)
+def unfold(call: Call) -> Reply:
+    """Print exact text, and put it back in the window.
+
+    A fold that is longer than a page shows the folds inside it, so that you can zoom in.
+    """
+    if (call.query is None) == (call.fold_id is None):
+        raise Usage("give either a query or a handle. See: foldmem unfold --help")
+    handle = call.query if re.fullmatch(HANDLE, call.query or "") else call.fold_id
+    if handle is None:
+        found = call.memory.session(call.session, ended=True).unfold(query=call.query)
+    elif call.all:
+        found = Unfolded(call.memory.unfold(handle), [], "", False)
+    else:
+        found = _by_handle(call, handle)
+    return Reply(found, [found.map] if found.map else [framed(turn) for turn in found.turns])
+
+
+def _by_handle(call: Call, handle: str) -> Unfolded:
+    try:
+        session = call.current
+    except NotFound:
+        if call.session:
+            raise
+        return call.memory.peek(handle)  # There is no window to put it in.
+    return session.unfold(handle)
+
+
+def _summary(name: str, made: Window) -> dict[str, object]:
+    return {"session": name} | {key: getattr(made, key) for key in ("tokens", "budget", "turns", "folds", "folds_at")}
+
+
+def _described(name: str, made: Window) -> str:
+    content = f"{counted(made.turns, 'turn')} and {counted(len(made.folds), 'fold')}"
+    return f"The window of {name} holds {made.tokens:,} of {made.budget:,} tokens: {content}."

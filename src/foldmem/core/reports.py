@@ -1,0 +1,80 @@
+"""What the library's operations report back."""
+
+from typing import Literal, NamedTuple
+
+from foldmem.core.records import Checkpoint, Pin, SessionInfo
+from foldmem.core.turns import Turn
+
+
+class Imported(NamedTuple):
+    turns: int
+    known: int  # Turns that were there already.
+    sessions: list[str]
+    skipped: list[str]  # Why each file of a folder was passed over.
+
+
+class Unfolded(NamedTuple):
+    """The exact turns, or for a fold too large to return, the folds inside it."""
+
+    turns: list[Turn]
+    folds: list[str]
+    map: str
+    in_window: bool  # Whether the turns were put back into a window.
+
+
+class Resumed(NamedTuple):
+    session: SessionInfo
+    checkpoint: Checkpoint | None
+    pins: list[Pin]
+    turns: list[Turn]  # The latest request and the last few turns.
+
+
+class Removed(NamedTuple):
+    turns: list[str]
+    others: list[str]  # The ids or names of pins, goals and other records that lost text.
+    spared: int
+    copies: list[str]  # Places that may hold the text still.
+
+
+class Collected(NamedTuple):
+    attachments: int
+    layouts: int
+    bytes_freed: int
+
+
+class Repaired(NamedTuple):
+    backup: str
+    problems: list[str]  # What was wrong beforehand.
+    turns: int
+
+
+class Budget(NamedTuple):
+    session: str | None
+    tokens: int
+    budget: int
+    window_pct: float
+    confidence: Literal["high", "medium", "low", "critical"]
+    model: str | None
+    context_size: int | None
+    throttled: bool
+    folds_at: int
+    folds: int
+    turns_in_window: int
+    turns_in_session: int
+
+
+class Status(NamedTuple):
+    window: Budget
+    namespace: str
+    path: str
+    sizes: dict[str, int]  # In bytes, for the whole store.
+    counts: dict[str, int]  # For the namespace.
+    warnings: list[str]
+
+
+class Namespace(NamedTuple):
+    id: str
+    name: str
+    aliases: list[str]
+    sessions: int
+    turns: int

@@ -1,0 +1,119 @@
+"""Writing records that come from elsewhere. What the namespace has already is left as it is."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, assert_never
+
+from foldmem.core.limits import NAME_CHARS
+from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo
+from foldmem.core.turns import Turn
+from foldmem.formats.archive import Record
+from foldmem.log import heads, intake, pinning
+from foldmem.machine.settings import Settings
+from foldmem.recall import indexing
+from foldmem.store import checkpoints, operations, pins, sessions, turns
+from foldmem.store.scope import Scope
+from foldmem.store.sessions import Head
+from foldmem.store.turns import START, Place
+
+
+class Arrival(NamedTuple):
+    record: Record
+    loose: bool = False  # A transcript's turn, which goes after its session's head. An export's names its parent.
+
+
+class Arrivals:
+    def __init__(self, scope: Scope, settings: Settings) -> None:
+        self.scope, self.settings = scope, settings
+        self.added = self.known = 0
+        self.sessions: dict[str, None] = {}
+        self._awaited: dict[str, list[SessionInfo]] = {}  # An export's sessions, by the head that has yet to come.
+        self._heads: dict[str, Head] = {}
+
+    def write(self, batch: Sequence[Arrival]) -> None:
+        """One transaction. Redaction and analysis are the slow part, and are done before it."""
+        with self.scope.read():
+            new = [(record, loose) for record, loose in batch if not self._has(record)]
+        ready = [(self._cleaned(record), loose) for record, loose in new]
+        analyses = [indexing.analysed_turn(record) if isinstance(record, Turn) else [] for record, _ in ready]
+        with self.scope.write():
+            rows = [self._add(record, loose) for record, loose in ready]
+            indexing.add(self.scope, ((n, analysis) for n, analysis in zip(rows, analyses, strict=True) if n))
+            for head in self._heads.values():
+                sessions.advance(self.scope, head.n, head.place, head.info.active)
+        self._heads.clear()  # Others may move them before the next batch.
+
+    def _has(self, record: Record) -> bool:
+        if not isinstance(record, Turn):
+            return False
+        self.sessions[record.session] = None
+        known = turns.place(self.scope, record.id) is not None
+        self.known += known
+        return known
+
+    def _cleaned(self, record: Record) -> Record:
+        match record:
+            case Turn():
+                return record._replace(message=intake.cleaned(record.message, self.settings))
+            case SessionInfo():
+                return record._replace(goal=intake.label(record.goal, "goal", self.settings))
+            case Pin():
+                return record._replace(text=intake.label(record.text, "pin", self.settings))
+            case Checkpoint():
+                return record._replace(reason=intake.label(record.reason, "reason", self.settings))
+        return record
+
+    def _add(self, record: Record, loose: bool) -> int:
+        """Returns the row of a new turn, and otherwise 0."""
+        match record:
+            case Turn():
+                return 0 if self._has(record) else self._add_turn(record, loose)
+            case SessionInfo():
+                self._add_session(record)
+            case Pin():
+                if not any(pin.id == record.id or pin.text == record.text != "" for pin in pins.listing(self.scope)):
+                    pinning.admit(self.scope, record)
+            case Checkpoint():
+                checkpoints.add(self.scope, record)
+            case Operation():
+                operations.add(self.scope, record)
+            case _:
+                assert_never(record)
+        return 0
+
+    def _add_turn(self, turn: Turn, loose: bool) -> int:
+        head = self._head(said := SessionInfo(turn.session, turn.at, turn.at))
+        parent = head.place if loose else turns.place(self.scope, turn.parent or "") or START
+        place = turns.add(self.scope, head.n, parent, turn)
+        self.added += 1
+        if loose:
+            self._move(head, place, said)
+        for info in self._awaited.pop(turn.id, ()):
+            self._settle(info, place)
+        return place.n
+
+    def _add_session(self, info: SessionInfo) -> None:
+        place = turns.place(self.scope, info.head or "")
+        if not sessions.find(self.scope, info.name):
+            sessions.add(self.scope, info, place or START)
+        if info.head and not place:
+            self._awaited.setdefault(info.head, []).append(info)
+
+    def _settle(self, info: SessionInfo, place: Place) -> None:
+        """A session that went on both here and there becomes two."""
+        head = self._head(info)
+        if turns.leads_to(self.scope, head.place, place):
+            self._move(head, place, info)
+        else:
+            name = f"{info.name[: NAME_CHARS - 7]}@{place.id[-6:]}"
+            sessions.add(self.scope, info._replace(name=name, forked_from=info.name), place)
+            self.sessions[name] = None
+
+    def _head(self, info: SessionInfo) -> Head:
+        if info.name not in self._heads:
+            self._heads[info.name] = sessions.find(self.scope, info.name) or heads.start(self.scope, info)
+        return self._heads[info.name]
+
+    def _move(self, head: Head, place: Place, info: SessionInfo) -> None:
+        if head.info.state == "erased" != info.state:  # It has new turns, which were not erased.
+            heads.set_state(self.scope, head, "open")
+        self._heads[info.name] = Head(head.n, head.epoch, place, info)

@@ -1,0 +1,125 @@
+"""Erasing and pruning: the only ways in which text leaves the log. A stub stays, as a tombstone."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import partial
+from typing import NamedTuple
+
+from foldmem.core.errors import BadInput, FoldmemError
+from foldmem.core.ids import HANDLE
+from foldmem.core.reports import Removed
+from foldmem.core.text import to_json
+from foldmem.core.times import to_micros
+from foldmem.core.turns import Removal, Turn, strings
+from foldmem.log import heads
+from foldmem.recall import indexing
+from foldmem.store import checkpoints, copies, layouts, namespaces, operations, pins, sessions, turns, upkeep
+from foldmem.store.scope import Scope
+
+
+class Plan(NamedTuple):
+    rows: Sequence[int]
+    others: Sequence[tuple[str, Callable[[], object]]] = ()  # What else loses text, and how.
+    spared: int = 0
+    elsewhere: Sequence[str] = ()
+
+
+def of_handle(scope: Scope, handle: str) -> Plan:
+    return Plan(turns.span(scope, handle))
+
+
+def of_session(scope: Scope, name: str) -> Plan:
+    """Its turns, on its path or rewound past, except those that another session has on its own path."""
+    head = sessions.get(scope, name)
+    own = {*turns.rows_of(scope, session=head.n), *turns.path(scope, head.place)}
+    doomed, heirs = set(own), []
+    for other in sessions.listing(scope):
+        if other.n != head.n and other.info.state != "erased":
+            shared = doomed.intersection(turns.path(scope, other.place))
+            heirs.append((sorted(shared), other.n))
+            doomed -= shared
+
+    def close() -> None:
+        for rows, heir in heirs:
+            turns.reassign(scope, rows, head.n, heir)
+        sessions.set_goal(scope, head.n, "")
+        for checkpoint in checkpoints.listing(scope, name):
+            checkpoints.set_reason(scope, checkpoint.id, "")
+        heads.set_state(scope, head, "erased")
+
+    return Plan(sorted(doomed), [(f"session {name}", close)], len(own) - len(doomed))
+
+
+def of_text(scope: Scope, text: str) -> Plan:
+    """Whatever holds the text, in any letter case. This reads the log, since the index holds only whole words."""
+    if not text.strip():
+        raise BadInput("the text to erase is empty, and would match everything. Give the words to look for.")
+    wanted = text.casefold()
+
+    def rows_in(where: Scope) -> list[int]:
+        return [n for n, turn in turns.stream(where, turns.rows_of(where)) if _holds(turn, wanted)]
+
+    others: list[tuple[str, Callable[[], object]]] = []
+    for pin in pins.active(scope):
+        if wanted in pin.text.casefold():
+            others.append((pin.id, partial(pins.remove, scope, pin)))
+    for head in sessions.listing(scope):
+        if wanted in head.info.goal.casefold():
+            others.append((f"the goal of {head.info.name}", partial(sessions.set_goal, scope, head.n, "[erased]")))
+    for saved in checkpoints.listing(scope):
+        if wanted in saved.reason.casefold():
+            others.append((saved.id, partial(checkpoints.set_reason, scope, saved.id, "[erased]")))
+    neighbours = (known.name for known in namespaces.listing(scope.db) if known.name != scope.name)
+    elsewhere = [f"namespace {name}" for name in neighbours if rows_in(Scope(scope.db, name))]
+    elsewhere += [
+        f"the name of session {h.info.name}" for h in sessions.listing(scope) if wanted in h.info.name.casefold()
+    ]
+    return Plan(rows_in(scope), others, elsewhere=elsewhere)
+
+
+def of_age(scope: Scope, before: datetime) -> Plan:
+    """Older turns, except those that a pin cites."""
+    old, cited = turns.rows_of(scope, before=to_micros(before)), set[int]()
+    for handle in re.findall(HANDLE, " ".join(pin.text for pin in pins.active(scope))):
+        try:
+            cited.update(turns.span(scope, handle))
+        except FoldmemError:
+            continue  # It cites a turn of some other store.
+    return Plan([n for n in old if n not in cited], spared=len(cited.intersection(old)))
+
+
+def carry_out(scope: Scope, planner: Callable[[], Plan], removal: Removal, dry_run: bool) -> Removed:
+    """The plan is made under the same lock that it is carried out in."""
+    with scope.read() if dry_run else scope.write():
+        plan = planner()
+        doomed = {n: turn.id for n, turn in turns.stream(scope, plan.rows) if turn.removal not in (removal, "erased")}
+        unreached = [*plan.elsewhere, *copies.existing(scope), *upkeep.backups(scope.db)]
+        if not dry_run:
+            _remove(scope, doomed, removal)
+            for _, change in plan.others:
+                change()
+    # Even with nothing new to remove: the last attempt may have been cut short here.
+    if not dry_run and not upkeep.compact(scope.db):
+        unreached.append(f"{scope.db.path}, until another process stops reading it and you run: foldmem gc")
+    return Removed(list(doomed.values()), [name for name, _ in plan.others], plan.spared, unreached)
+
+
+def _remove(scope: Scope, doomed: dict[int, str], removal: Removal) -> None:
+    if not doomed:
+        return
+    indexing.remove_turns(scope, list(doomed))
+    for n, turn in turns.stream(scope, list(doomed)):
+        turns.replace_with_stub(scope, n, turn, removal)
+    for head in sessions.listing(scope):
+        layouts.discard(scope, head)  # Their digests quote the text.
+    if removal == "erased":
+        operations.record(scope, "erase", "turns", ids=list(doomed.values()))
+
+
+def _holds(turn: Turn, wanted: str) -> bool:
+    message = turn.message
+    data = [message.meta, *(call.input for call in message.tool_calls)]
+    texts = [*message.texts(), message.speaker or "", *strings(message.meta), to_json(data) if any(data) else ""]
+    texts += (item.url or item.data.decode(errors="replace") for item in message.attachments)
+    return not turn.removal and any(wanted in text.casefold() for text in texts)

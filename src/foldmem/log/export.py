@@ -1,0 +1,56 @@
+"""Writing a namespace out: as records that import whole, or as Markdown to read."""
+
+import os
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
+from typing import TextIO
+
+from foldmem.core.errors import BadInput, StoreError
+from foldmem.core.text import quoted
+from foldmem.formats import archive
+from foldmem.formats.readable import markdown_heading, markdown_turn
+from foldmem.machine.files import replacing
+from foldmem.store import checkpoints, copies, operations, pins, sessions, turns
+from foldmem.store.scope import Scope
+
+
+def records(scope: Scope, session: str | None = None) -> Iterator[archive.Record]:
+    """Turns come last, so that an import has met every reason to refuse before it writes the bulk."""
+    if session is None:
+        yield from (head.info for head in reversed(sessions.listing(scope)))
+        yield from pins.listing(scope)
+        yield from checkpoints.listing(scope)
+        yield from operations.listing(scope)
+        yield from (turn for _, turn in turns.stream(scope, turns.rows_of(scope)))
+    else:
+        head = sessions.get(scope, session)
+        yield head.info
+        yield from checkpoints.listing(scope, session)
+        yield from (turn._replace(session=session) for _, turn in turns.stream(scope, turns.path(scope, head.place)))
+
+
+def export(scope: Scope, to: str | TextIO, session: str | None, format: str) -> None:
+    if format not in ("jsonl", "markdown"):
+        raise BadInput(f"the format is {quoted(format)}. Use jsonl or markdown.")
+    if isinstance(to, str) and os.path.realpath(to).startswith(os.path.realpath(scope.db.path)):
+        raise BadInput(f"{to} is the store itself. Export to another file.")
+    with scope.read():
+        if session is not None:
+            sessions.get(scope, session)
+        with replacing(to) if isinstance(to, str) else nullcontext(to) as file:
+            file.writelines(f"{line}\n" for line in (_json_lines if format == "jsonl" else _markdown)(scope, session))
+    if isinstance(to, str):
+        with suppress(StoreError), scope.write():  # Exporting is how one gets out of a store that cannot be written.
+            copies.add(scope, to)
+
+
+def _json_lines(scope: Scope, session: str | None) -> Iterator[str]:
+    yield archive.HEADER
+    yield from map(archive.write_record, records(scope, session))
+
+
+def _markdown(scope: Scope, session: str | None) -> Iterator[str]:
+    for head in [sessions.get(scope, session)] if session else reversed(sessions.listing(scope)):
+        if head.info.state != "erased":
+            yield markdown_heading(head.info)
+            yield from (markdown_turn(turn) for _, turn in turns.stream(scope, turns.path(scope, head.place)))

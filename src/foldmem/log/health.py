@@ -1,0 +1,68 @@
+"""How full a window is, and how the store is doing."""
+
+import os
+from collections.abc import Iterator
+from shutil import disk_usage
+from typing import Literal
+
+from foldmem.core.limits import MB, PIN_BYTES
+from foldmem.core.reports import Budget, Status
+from foldmem.core.text import size
+from foldmem.log import windows
+from foldmem.machine.settings import Settings
+from foldmem.store import pins, sessions, upkeep
+from foldmem.store.scope import Scope
+from foldmem.window.layout import Layout
+
+_SYNCED_FOLDERS = ("dropbox", "onedrive", "google drive", "googledrive", "mobile documents", "nextcloud")
+
+
+def budget_of(scope: Scope, session: str | None, settings: Settings, budget: int | None) -> Budget:
+    with scope.read():
+        info = sessions.get(scope, session).info if session else None
+    policy, (model, context) = windows.policy_for(info, settings, budget), windows.model_of(info, settings)
+    window = windows.window(scope, session, policy) if session else None
+    percent = round(100 * window.tokens / policy.budget, 1) if window else 0.0
+    return Budget(
+        session=session,
+        tokens=window.tokens if window else 0,
+        budget=policy.budget,
+        window_pct=percent,
+        confidence=_confidence(percent),
+        model=model,
+        context_size=context,
+        throttled=bool(context and policy.budget < context),
+        folds_at=window.folds_at if window else Layout().trigger(policy),
+        folds=len(window.folds) if window else 0,
+        turns_in_window=window.turns if window else 0,
+        turns_in_session=info.turns if info else 0,
+    )
+
+
+def status(scope: Scope, session: str | None, settings: Settings, budget: int | None) -> Status:
+    window = budget_of(scope, session, settings, budget)
+    with scope.read():
+        sizes, counts = upkeep.sizes(scope.db), upkeep.namespace_counts(scope)
+        return Status(window, scope.name, scope.db.path, sizes, counts, list(_warnings(scope, window, sizes, settings)))
+
+
+def _confidence(percent: float) -> Literal["high", "medium", "low", "critical"]:
+    return "high" if percent < 50 else "medium" if percent < 75 else "low" if percent < 90 else "critical"
+
+
+def _warnings(scope: Scope, window: Budget, sizes: dict[str, int], settings: Settings) -> Iterator[str]:
+    path = scope.db.path
+    if window.context_size and window.budget > window.context_size:
+        yield f"The budget is more than the model can read. Run: foldmem config set budget {window.context_size}"
+    if not settings.redact:
+        yield "Redaction is off, so secrets are stored as they come. Run: foldmem config set redact true"
+    if sum(size(pin.text) for pin in pins.active(scope)) > PIN_BYTES * 0.9:
+        yield f"The pins take nearly all of their {PIN_BYTES:,} bytes. See them with: foldmem pin --list"
+    if sizes["free"] + sizes["journal"] > max(64 * MB, sizes["database"] // 3):
+        yield "Much of the store is free space or journal. Run: foldmem gc"
+    if disk_usage(path).free < max(100 * MB, sizes["database"]):
+        yield "The disk is nearly full. Erasing and repairing need room for a copy of the store."
+    if any(name in os.path.realpath(path).lower() for name in _SYNCED_FOLDERS):
+        yield "The store is in a synced folder, where a live database gets corrupted. Set FOLDMEM_HOME elsewhere."
+    if os.name == "posix" and os.stat(path).st_mode & 0o077:
+        yield f"Other users may read the store. Run: chmod 600 {path}"

@@ -1,0 +1,118 @@
+"""Importing files. Nothing is written until all of the input has been read and found good."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import chain
+
+from foldmem.core.errors import BadInput
+from foldmem.core.ids import id_from_content, id_from_source
+from foldmem.core.limits import MB
+from foldmem.core.records import SessionInfo
+from foldmem.core.reports import Imported
+from foldmem.core.text import checked_name, quoted
+from foldmem.core.times import now
+from foldmem.core.tokens import BYTES_PER_TOKEN, message_tokens
+from foldmem.core.turns import Turn
+from foldmem.formats.archive import Record
+from foldmem.formats.fields import Said
+from foldmem.formats.transcripts import Entry, NotATranscript, read_file
+from foldmem.log import intake
+from foldmem.log.arrivals import Arrival, Arrivals
+from foldmem.machine.inputs import Input, inputs
+from foldmem.machine.settings import Settings
+from foldmem.store import copies
+from foldmem.store.scope import Scope
+
+BATCH_BYTES = 8 * MB  # Others wait for the lock while a batch is written, which takes a fraction of a second.
+
+Progress = Callable[[int, int], None]  # Records written so far, and in all.
+
+
+def ingest(
+    scope: Scope, paths: Sequence[str], session: str | None, settings: Settings, progress: Progress | None = None
+) -> Imported:
+    """Small input is read once and written in one transaction. Large input is read twice: to check, then to write."""
+    skipped: list[str] = []
+    arrivals, done = Arrivals(scope, settings), 0
+    with inputs(paths) as files:
+        batches = _batches(_arriving(files, session, skipped))
+        first = next(batches)
+        total = len(first) + sum(map(len, batches))
+        if total > len(first):
+            first.clear()
+            batches = _batches(_arriving(files, session, []))
+        for batch in filter(None, chain([first], batches)):
+            arrivals.write(batch)
+            done += len(batch)
+            if progress:
+                progress(done, total)
+    if arrivals.added:
+        with scope.write():
+            for path in paths:
+                copies.add(scope, path)
+    return Imported(arrivals.added, arrivals.known, list(arrivals.sessions), skipped)
+
+
+def _batches(arriving: Iterable[Arrival]) -> Iterator[list[Arrival]]:
+    batch, length = [], 0
+    for arrival in arriving:
+        batch.append(arrival)
+        length += 500
+        if isinstance(turn := arrival.record, Turn):
+            length += message_tokens(turn.message) * BYTES_PER_TOKEN + sum(len(item.data) for item in turn.attachments)
+        if length > BATCH_BYTES:
+            yield batch
+            batch, length = [], 0
+    yield batch
+
+
+def _arriving(files: Sequence[Input], session: str | None, skipped: list[str]) -> Iterator[Arrival]:
+    """Turns that name no session go to `session`, or else to one named after their file."""
+    for file in files:
+        try:
+            yield from _Source().arrivals(read_file(file.path, session or file.stem, file.shown_as))
+        except NotATranscript as error:
+            if not file.in_folder:
+                raise
+            skipped.append(str(error))
+
+
+class _Source:
+    """One file, as it is read: it gives turns their ids, and checks that records agree with each other."""
+
+    def __init__(self) -> None:
+        self.last: dict[str, tuple[str, datetime]] = {}  # By session: the id and time of its latest turn.
+        self.named: dict[str, int] = {}  # The turns that have an id of their own, and a hash of the text.
+        self.heads: dict[str, str | None] = {}  # The sessions that an export declares.
+
+    def arrivals(self, entries: Iterator[Entry]) -> Iterator[Arrival]:
+        where = ""
+        for where, record in entries:
+            try:
+                yield Arrival(self._turn(record), True) if isinstance(record, Said) else Arrival(self._kept(record))
+            except BadInput as error:
+                raise BadInput(f"{where}: {error}") from None
+        if missing := [name for name, head in self.heads.items() if head and head not in self.named]:
+            raise BadInput(f"{where}: this export stops before the end of session {missing[0]}. Export it again.")
+
+    def _turn(self, said: Said) -> Turn:
+        intake.check(said.message, said.priority)
+        previous, at = self.last.get(said.session) or (checked_name(said.session, "session"), now())
+        if said.source_id is None:
+            turn_id = id_from_content(previous, said.message, said.at)
+        else:
+            turn_id = id_from_source(said.session, said.source_id)
+            if self.named.setdefault(turn_id, hash(said.message[:2])) != hash(said.message[:2]):
+                raise BadInput(f'the "id" {quoted(said.source_id)} belongs to an earlier turn. Give each its own.')
+        self.last[said.session] = turn_id, said.at or at
+        return Turn(turn_id, said.session, said.at or at, said.message, priority=said.priority)
+
+    def _kept(self, record: Record) -> Record:
+        if isinstance(record, SessionInfo):
+            self.heads[checked_name(record.name, "session")] = record.head
+        elif isinstance(record, Turn):
+            intake.check(record.message, record.priority)
+            if record.session not in self.heads or (record.parent and record.parent not in self.named):
+                raise BadInput("this turn's session or parent is not earlier in the export. Export it again.")
+            self.named[record.id] = 0
+        return record

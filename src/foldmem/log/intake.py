@@ -1,0 +1,48 @@
+"""What everything passes through on its way into the log: the limits, then redaction."""
+
+from foldmem.core.errors import BadInput
+from foldmem.core.limits import JSON_DEPTH, LABEL_BYTES, MB, TURN_BYTES
+from foldmem.core.redaction import redact, redact_message
+from foldmem.core.text import quoted, size, to_json
+from foldmem.core.turns import Message
+from foldmem.machine.settings import Settings
+
+MOST_PRIORITY = 1_000
+
+
+def check(message: Message, priority: int) -> None:
+    if not isinstance(message.text, str):
+        raise BadInput(f"a turn's text must be a string, not {quoted(message.text)}.")
+    if type(priority) is not int or not 0 <= priority <= MOST_PRIORITY:
+        raise BadInput(f"the priority is {quoted(priority)}. Use 0 (folds first) to 3 (never folds).")
+    if message.tool_calls and message.role != "assistant":
+        raise BadInput(f'a turn with tool calls must have the role "assistant", not "{message.role}".')
+    length = size(message.text) + sum(len(item.data) + len(item.url) for item in message.attachments)
+    if any(rest := [message.tool_calls, message.thinking, message.meta, message.speaker, message.tool_call_id]):
+        _check_json(rest, JSON_DEPTH)
+        length += size(to_json(rest))
+    if length > TURN_BYTES:
+        raise BadInput(f"this turn is over the limit of {TURN_BYTES // MB} MB. Split it.")
+
+
+def cleaned(message: Message, settings: Settings) -> Message:
+    return redact_message(message) if settings.redact else message
+
+
+def label(text: str, what: str, settings: Settings) -> str:
+    """A goal, a reason or a pin, fit to store."""
+    if size(text) > LABEL_BYTES:
+        raise BadInput(f"the {what} is {size(text):,} bytes, over the limit of {LABEL_BYTES:,}. Shorten it.")
+    return redact(text) if settings.redact else text
+
+
+def _check_json(value: object, depth: int) -> None:
+    if isinstance(value, dict | list | tuple):
+        if not depth:
+            raise BadInput(f"this turn holds JSON nested more than {JSON_DEPTH} deep. Flatten it.")
+        if isinstance(value, dict) and not all(isinstance(key, str) for key in value):
+            raise BadInput("this turn holds an object whose keys are not all text. Convert them.")
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_json(item, depth - 1)
+    elif not isinstance(value, str | int | float | None):
+        raise BadInput(f"this turn holds {quoted(value)}, which is not JSON. Convert it to text.")

@@ -1,0 +1,29 @@
+"""Joining two namespaces that turn out to be one project."""
+
+from itertools import islice
+
+from foldmem.core.errors import BadInput, NotFound
+from foldmem.core.reports import Imported
+from foldmem.core.text import quoted
+from foldmem.log.arrivals import Arrival, Arrivals
+from foldmem.log.export import records
+from foldmem.machine.settings import Settings
+from foldmem.recall import indexing
+from foldmem.store import namespaces, operations, turns
+from foldmem.store.scope import Scope
+
+
+def merge(source: Scope, target: Scope, settings: Settings) -> Imported:
+    """An export and an import in one transaction. Afterwards the source's name and aliases lead to the target."""
+    with target.write(), source.read():
+        if not source.n:
+            raise NotFound(f"there is no namespace {quoted(source.name)}. See: foldmem namespaces list")
+        if source.n == target.n:
+            raise BadInput(f"{target.name} and {source.owner} are one namespace already.")
+        arrivals, arriving = Arrivals(target, settings), map(Arrival, records(source))
+        while batch := list(islice(arriving, 1_000)):
+            arrivals.write(batch)
+        operations.record(target, "merge", source.name)
+        indexing.remove_turns(source, turns.rows_of(source))
+        namespaces.dissolve(source.db, source.n, target.n)
+    return Imported(arrivals.added, arrivals.known, list(arrivals.sessions), [])

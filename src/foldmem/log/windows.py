@@ -1,0 +1,125 @@
+"""Keeping each session's windows: read the log, let `window/` decide, and save what it decided."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from foldmem.core.errors import BadInput, StoreError
+from foldmem.core.limits import LEAST_BUDGET, MOST_BUDGET
+from foldmem.core.models import context_size
+from foldmem.core.records import SessionInfo
+from foldmem.core.text import quoted, to_json
+from foldmem.core.tokens import message_tokens, text_tokens
+from foldmem.core.turns import Turn
+from foldmem.machine.settings import DEFAULT_BUDGET, Settings
+from foldmem.store import layouts, pins, sessions, turns
+from foldmem.store.database import chunks
+from foldmem.store.scope import Scope
+from foldmem.store.sessions import Head
+from foldmem.window.layout import Layout, Policy
+from foldmem.window.plan import fold, fold_is_due, map_tokens
+from foldmem.window.render import Window, preamble, render
+from foldmem.window.scene import Scene
+
+TURNS_AT_ONCE = 5_000  # A history that has never been folded is caught up in pieces, to bound memory.
+
+
+def model_of(info: SessionInfo | None, settings: Settings) -> tuple[str | None, int | None]:
+    """The model and its context size: from the settings, else from the session's record."""
+    model = settings.model or (info.model if info else None)
+    recorded = info.context_size if info and info.model in (model, None) else None
+    return model, settings.context_size or recorded or context_size(model or "")
+
+
+def policy_for(info: SessionInfo | None, settings: Settings, budget: int | None) -> Policy:
+    if budget is None:
+        budget = settings.budget or min(DEFAULT_BUDGET, model_of(info, settings)[1] or DEFAULT_BUDGET)
+    if type(budget) is not int or not LEAST_BUDGET <= budget <= MOST_BUDGET:
+        raise BadInput(f"the budget is {quoted(budget)}. Use {LEAST_BUDGET:,} to {MOST_BUDGET:,} tokens.")
+    return Policy(budget, settings.clip_chars, settings.window_turns, settings.fold_at, settings.fold_to)
+
+
+def window(
+    scope: Scope,
+    name: str,
+    policy: Policy,
+    *,
+    system: str = "",
+    tools: Sequence[object] = (),
+    target: int | None = None,
+) -> Window:
+    """The window, folded if that is due or if it is larger than a `target` that was asked for."""
+    overhead = text_tokens(to_json(list(tools))) if tools else 0
+    with scope.read():
+        head = sessions.get(scope, name)
+        leading = preamble(system, pins.active(scope))
+        fixed = overhead + sum(map(message_tokens, leading))
+        saved, due = layouts.load(scope, head, policy.budget), layouts.due(scope, head, policy.budget)
+        before = Layout.loads(saved) if saved else Layout()
+        layout, present = _caught_up(scope, head, before, fixed, policy)
+        layout, present, just_unfolded = _with_asked_back(scope, head, layout, present)
+    scene = Scene(layout, present, policy)
+    too_large = target is not None and fixed + map_tokens(layout) + scene.tokens > target
+    if too_large or fold_is_due(layout, scene, fixed):
+        layout = fold(layout, present, fixed, policy, target=target if too_large else None, just_unfolded=just_unfolded)
+        scene = Scene(layout, _staying(layout, present), policy)
+    result = render(layout, scene, leading, overhead)
+    if layout != before or _may_be_due(head, due, policy):
+        with suppress(StoreError), scope.write():  # A layout is a cache: a full or read-only store still has windows.
+            room = 0 if policy.most_turns else result.folds_at - result.tokens
+            layouts.save(scope, head, policy.budget, head.place.total + room, layout.dumps())
+    return result
+
+
+def fold_if_due(scope: Scope, name: str, settings: Settings) -> None:
+    """Usually two lookups, so that capturing stays cheap."""
+    with scope.read():
+        head = sessions.get(scope, name)
+        policy = policy_for(head.info, settings, None)
+        due = layouts.due(scope, head, policy.budget)
+    if _may_be_due(head, due, policy):
+        window(scope, name, policy)
+
+
+def _may_be_due(head: Head, due: int | None, policy: Policy) -> bool:
+    if due is None:
+        return head.place.total > Layout().trigger(policy) or bool(policy.most_turns)
+    return head.place.total > due
+
+
+def _caught_up(scope: Scope, head: Head, layout: Layout, fixed: int, policy: Policy) -> tuple[Layout, list[Turn]]:
+    """The layout, and its turns up to the head."""
+    present = _by_id(scope, layout.held)
+    for index, rows in enumerate(chunks(turns.path(scope, head.place, layout.cut), TURNS_AT_ONCE)):
+        if index and fold_is_due(layout, Scene(layout, present, policy), fixed):
+            layout = fold(layout, present, fixed, policy)
+            present = _staying(layout, present)
+        present += turns.load(scope, rows)
+    return layout, present
+
+
+def _with_asked_back(
+    scope: Scope, head: Head, layout: Layout, present: list[Turn]
+) -> tuple[Layout, list[Turn], set[str]]:
+    """Take in what was unfolded since this layout was saved. The last value is the latest request's turns."""
+    asked = dict(layouts.asked_back(scope, head, layout.serial))
+    if not asked:
+        return layout, present, set()
+    there, serial = {turn.id for turn in present}, max(asked.values())
+    returning = _by_id(scope, [turn_id for turn_id in asked if turn_id not in there])
+    present = sorted([*present, *returning], key=lambda turn: turn.number)
+    layout = layout._replace(
+        held=tuple(turn.id for turn in present if turn.number <= layout.cut),
+        caps=tuple(cap for cap in layout.caps if cap[0] not in asked),
+        unfolded=(*(turn_id for turn_id in layout.unfolded if turn_id not in asked), *asked),
+        serial=serial,
+    )
+    return layout, present, {turn_id for turn_id in asked if asked[turn_id] == serial}
+
+
+def _by_id(scope: Scope, ids: Sequence[str]) -> list[Turn]:
+    return turns.load(scope, [place.n for turn_id in ids if (place := turns.place(scope, turn_id))])
+
+
+def _staying(layout: Layout, present: list[Turn]) -> list[Turn]:
+    held = set(layout.held)
+    return [turn for turn in present if turn.number > layout.cut or turn.id in held]

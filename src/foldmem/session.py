@@ -1,0 +1,130 @@
+"""A session: capture turns into it, and take windows from it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from foldmem.core.errors import BadInput
+from foldmem.core.frames import without_frames
+from foldmem.core.records import Checkpoint, SessionInfo
+from foldmem.core.reports import Resumed, Unfolded
+from foldmem.core.text import quoted
+from foldmem.core.times import parse_time
+from foldmem.core.turns import ORDINARY, Message, Turn
+from foldmem.formats import messages as shapes
+from foldmem.formats.fields import Said, as_fields, as_role, located
+from foldmem.log import heads, intake, unfolding, windows
+from foldmem.log.capture import capture
+from foldmem.machine.settings import Settings
+from foldmem.store import checkpoints, sessions, turns
+from foldmem.store.scope import Scope
+from foldmem.window.render import Window
+
+
+class Session:
+    """Get one from `Memory.start` or `Memory.session`. It holds no state, so any number may share a name."""
+
+    def __init__(self, scope: Scope, name: str, settings: Settings) -> None:
+        self._scope, self._settings = scope, settings
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"Session({self.name!r})"
+
+    @property
+    def info(self) -> SessionInfo:
+        with self._scope.read():
+            return self._head().info
+
+    def capture(
+        self,
+        role: str,
+        text: str,
+        *,
+        tool_calls: Iterable[Mapping[str, Any]] = (),
+        tool_call_id: str | None = None,
+        speaker: str | None = None,
+        priority: int = ORDINARY,
+        at: datetime | None = None,
+    ) -> Turn:
+        """Add a turn. It is on disk when this returns. A call is `{"id", "name", "input"}`, or in OpenAI's shape."""
+        calls = shapes.tool_calls([as_fields(call, "a tool call") for call in tool_calls])
+        message = Message(as_role(role), text, calls, tool_call_id, speaker=speaker)
+        return self._append([Said(self.name, message, parse_time(at) if at else None, priority=priority)])[0]
+
+    def extend(self, messages: Iterable[Mapping[str, Any]]) -> list[Turn]:
+        """Add messages in OpenAI's or Anthropic's shape: all of them, or none. The pins and the map are left out."""
+        spoken = []
+        for number, value in enumerate(messages, 1):
+            with located(f"message {number}"):
+                spoken += [Said(self.name, message) for message in shapes.read_message(value) if not _is_ours(message)]
+        return self._append(spoken)
+
+    def window(self, budget: int | None = None, *, system: str = "", tools: Sequence[object] = ()) -> Window:
+        """The messages for the next request, folded as needed. `system` leads them; `tools` are only counted."""
+        policy = windows.policy_for(self.info, self._settings, budget)
+        return windows.window(self._scope, self.name, policy, system=system, tools=tools)
+
+    def fold(self, target: int | None = None, *, budget: int | None = None) -> Window:
+        """Fold now, down to `target` tokens or as near as may be. The default is as far as an automatic fold goes."""
+        policy = windows.policy_for(self.info, self._settings, budget)
+        if target is not None and target < 0:
+            raise BadInput(f"the target is {quoted(target)}. Use 0 or more tokens.")
+        usual = int(policy.fold_to * policy.budget)
+        return windows.window(self._scope, self.name, policy, target=usual if target is None else target)
+
+    def unfold(self, handle: str | None = None, *, query: str | None = None) -> Unfolded:
+        """Put turns back into the window. A fold that is longer than a page gives the folds inside it instead."""
+        if handle is not None and query is None:
+            return unfolding.by_handle(self._scope, handle, self.name)
+        if query is not None and handle is None:
+            return unfolding.by_query(self._scope, query, self.name)
+        raise BadInput("give either a handle or a query to unfold.")
+
+    def turns(self, last: int | None = None) -> list[Turn]:
+        """The session's turns, oldest first: all, or the `last` so many."""
+        with self._scope.read():
+            place = self._head().place
+            after = 0 if last is None else max(0, place.number - last)
+            return turns.load(self._scope, turns.path(self._scope, place, after))
+
+    def checkpoint(self, reason: str = "") -> Checkpoint:
+        """Save this place, to rewind to or fork from."""
+        with self._scope.write():
+            return heads.checkpoint(self._scope, self._head(), intake.label(reason, "reason", self._settings))
+
+    def checkpoints(self) -> list[Checkpoint]:
+        with self._scope.read():
+            return checkpoints.listing(self._scope, self.name)
+
+    def fork(self, name: str | None = None, *, at: str | int | None = None) -> "Session":
+        """A new session that shares this one's turns, up to its head or to `at`, which is as in `rewind`."""
+        with self._scope.write():
+            forked = heads.fork(self._scope, self._head(), heads.fresh_name() if name is None else name, at)
+        return Session(self._scope, forked.info.name, self._settings)
+
+    def rewind(self, to: str | int) -> None:
+        """Move the head to a turn's id or number, to a checkpoint, or with -N back by N turns. Nothing is deleted."""
+        with self._scope.write():
+            heads.rewind(self._scope, self._head(), to)
+
+    def end(self) -> None:
+        with self._scope.write():
+            heads.set_state(self._scope, self._head(), "ended")
+
+    def resume(self) -> Resumed:
+        """Open the session again, make it the current one, and say where it stood."""
+        with self._scope.write():
+            return heads.resume(self._scope, self._head())
+
+    def _head(self) -> sessions.Head:
+        return sessions.get(self._scope, self.name)
+
+    def _append(self, spoken: list[Said]) -> list[Turn]:
+        stored = capture(self._scope, self.name, spoken, self._settings)
+        windows.fold_if_due(self._scope, self.name, self._settings)
+        return stored
+
+
+def _is_ours(message: Message) -> bool:
+    return message.role in ("system", "user") and bool(message.text) and not without_frames(message.text)
