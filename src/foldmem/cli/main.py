@@ -1,5 +1,6 @@
 """The entry point: find the command, import only its module, run it, and turn failures into one line."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -29,6 +30,7 @@ MODULES = {name: module for group in COMMANDS.values() for module, names in grou
 
 
 def main(argv: list[str] | None = None) -> int:
+    gc.set_threshold(200_000)  # We make few cycles, and looking for them often costs a tenth of an import.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")

@@ -14,6 +14,7 @@ from foldmem.core.turns import Message, Thinking
 
 Span = tuple[int, int, str]
 
+_SHORTEST = len("a://b:c@d")
 _WORD_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 _WORD_MASK = bytes(ord("x") if byte in _WORD_BYTES else ord(" ") for byte in range(256))
 _LONG_WORD = b"x" * 16
@@ -23,38 +24,33 @@ _PREFIXED = rb"""(?x) (?: (?<=\\)[nrt] | (?<=%)[0-9A-F]{2} | [-_]{1,2} )? (?:
     (?P<api_key> sk-(?:ant|proj|or|svcacct|admin)-[\w-]{20,} | sk-(?=[a-z-]*+[A-Z0-9])[\w-]*?[A-Za-z0-9]{20}[\w-]*
         | [sr]k_(?:live|test)_\w{16,} | whsec_\w{24,} | AIza[\w-]{30,} | GOCSPX-[\w-]{20,}
         | (?:gsk_|xai-|pplx-|r8_|hf_|lin_api_|ntn_|shp(?:at|ss|ca)_|dop_v1_|sbp_)[A-Za-z0-9]{30,}
-        | (?:nvapi|tvly)-[\w-]{30,} | AGE-SECRET-KEY-1\w{50,} )
+        | (?:nvapi|tvly)-[\w-]{30,} | AGE-SECRET-KEY-1\w{50,} | (?<=\bSG\.)[\w-]{22}\.[\w-]{43} )
   | (?P<aws_key> (?:AKIA|ASIA)[A-Z0-9]{16}\b )
   | (?P<token> gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{30,} | gl(?:pat|rt|dt)-[\w-]{20,} | npm_[A-Za-z0-9]{30,}
-        | pypi-Ag[\w-]{40,} | dckr_pat_[\w-]{20,} | (?:xox[abeprs]|xapp)-[\w-]{10,} )
+        | pypi-Ag[\w-]{40,} | dckr_pat_[\w-]{20,} | (?:xox[abeprs]|xapp)-[\w-]{10,} | (?<=ya29\.)[\w.-]{30,} )
   | (?P<jwt> eyJ[\w-]{10,}+\.[\w-]{8,}+\.[\w-]* )
 )"""
 
 _ASSIGNED = rb"""\\?["']?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8}\\?["']?"""
 # Letters and digits both, and not the start of a call, an index or an attribute.
 _OPAQUE = rb"(?=[a-z_+/~-]{0,200}+\d)(?=[\d_+/~-]{0,200}+[a-z])(?![/~])([\w+/~-]{16,}+=*+)(?![(\[]|\.\w)"
+_KINDS_OF_KEY = rb"(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=secret.key)|(?<=private.key)|(?<=accountkey))"
 _PASSWORD = rb"""(?=[^\s"'\d]{0,200}+\d)(?![$<{%*\[/])([^\s"'`\\()\[\]{},;.&]{8,200}+)(?![(\[]|\.\w)"""
 
 # Secrets that what stands before them gives away, by the literal to look for. They match in lower case.
-_IN_CONTEXT = (
-    ("password", b"://", rb"""[^\s/:@"']{0,200}+:(?![$<{*\[]|%[s(]|\d{1,5}[?#,"'])([^\s/"'<>]{1,500})@(?=[\w\[])"""),
-    ("token", b"://", rb"(?=[a-z_-]{0,200}+\d)([\w-]{24,500}+)@"),
-    ("token", b"://", rb"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{24,})"),
-    ("token", b"bearer ", rb"(?=[a-z_.~+/-]{0,200}+\d)([\w.~+/-]{20,}=*)"),
-    ("password", b"basic ", rb"(?:(?<=ion: basic )|(?<=ion.: .basic ))([a-z0-9+/]{12,}=*)"),
-    ("token", b"ya29.", rb"([\w.-]{30,})"),
-    ("api_key", b"sg.", rb"(?<!\wsg\.)([\w-]{22}\.[\w-]{43})"),
-    (
-        "api_key",
-        b"key",
-        rb"(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=secret.key)|(?<=private.key)|(?<=accountkey))"
-        + _ASSIGNED
-        + _OPAQUE,
-    ),
-    ("secret", b"secret", _ASSIGNED + _OPAQUE),
-    ("token", b"token", _ASSIGNED + rb"(?![0-9a-f]{8}-[0-9a-f]{4}-)" + _OPAQUE),
-    ("password", b"passw", rb"(?:or)?d" + _ASSIGNED + _PASSWORD),
-)
+_IN_CONTEXT = {
+    b"://": [
+        ("password", rb"""[^\s/:@"']{0,200}+:(?![$<{*\[]|%[s(]|\d{1,5}[?#,"'])([^\s/"'<>]{1,500})@(?=[\w\[])"""),
+        ("token", rb"(?=[a-z_-]{0,200}+\d)([\w-]{24,500}+)@"),
+        ("token", rb"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{24,})"),
+    ],
+    b"bearer ": [("token", rb"(?=[a-z_.~+/-]{0,200}+\d)([\w.~+/-]{20,}=*)")],
+    b"basic ": [("password", rb"(?:(?<=ion: basic )|(?<=ion.: .basic ))([a-z0-9+/]{12,}=*)")],
+    b"key": [("api_key", _KINDS_OF_KEY + _ASSIGNED + _OPAQUE)],
+    b"secret": [("secret", _ASSIGNED + _OPAQUE)],
+    b"token": [("token", _ASSIGNED + rb"(?![0-9a-f]{8}-[0-9a-f]{4}-)" + _OPAQUE)],
+    b"passw": [("password", rb"(?:or)?d" + _ASSIGNED + _PASSWORD)],
+}
 
 _KEY_BEGINS = rb"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_BODY = rb"(?:[\w\s+/=:,.\\]|-(?!----))*+-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -62,9 +58,10 @@ _CUT_KEY_BODY = rb"(?:(?:\s|\\[nr])++[A-Za-z0-9+/=]{16,}+)++"
 
 
 def redact(text: str) -> str:
+    if len(text) < _SHORTEST:
+        return text
     data = encode(text)
-    spans = sorted((*_prefixed(data), *_in_context(data), *_private_keys(data)), key=lambda span: span[0])
-    if not spans:
+    if not (spans := sorted([*_prefixed(data), *_in_context(data), *_private_keys(data)])):
         return text
     pieces, position = [], 0
     for start, end, kind in spans:
@@ -107,18 +104,18 @@ def _redact_json(value: Any, key: str = "") -> Any:
 def _prefixed(data: bytes) -> Iterator[Span]:
     mask = data.translate(_WORD_MASK) + b" "
     start = mask.find(_LONG_WORD)
-    while start >= 0:
-        if (found := re.compile(_PREFIXED).match(data, start)) and found.lastgroup:
+    match = re.compile(_PREFIXED).match if start >= 0 else None
+    while match and start >= 0:
+        if (found := match(data, start)) and found.lastgroup:
             yield *found.span(found.lastgroup), found.lastgroup
         start = mask.find(_LONG_WORD, mask.index(b" ", start))
 
 
 def _in_context(data: bytes) -> Iterator[Span]:
     lowered = data.lower()
-    for kind, literal, rest in _IN_CONTEXT:
-        if literal in lowered:
-            for found in re.finditer(re.escape(literal) + rest, lowered):
-                yield *found.span(1), kind
+    for literal in filter(lowered.__contains__, _IN_CONTEXT):
+        for kind, rest in _IN_CONTEXT[literal]:
+            yield from ((*found.span(1), kind) for found in re.finditer(re.escape(literal) + rest, lowered))
 
 
 def _private_keys(data: bytes) -> Iterator[Span]:

@@ -55,7 +55,7 @@ def counted(number: int, noun: str) -> str:
 
 def quoted(value: object) -> str:
     """A user's value, fit to stand in an error message."""
-    return one_line(json.dumps(value, ensure_ascii=False, default=repr), 80)
+    return one_line(json.dumps(value, ensure_ascii=False, default=repr, skipkeys=True), 80)
 
 
 def checked_name(name: str, kind: str) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple, assert_never
 
 from foldmem.core.limits import NAME_CHARS
 from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo
+from foldmem.core.reports import Imported
 from foldmem.core.turns import Turn
 from foldmem.formats.archive import Record
 from foldmem.log import heads, intake, pinning
@@ -24,31 +25,34 @@ class Arrival(NamedTuple):
 class Arrivals:
     def __init__(self, scope: Scope, settings: Settings) -> None:
         self.scope, self.settings = scope, settings
-        self.added = self.known = 0
+        self.turns = self.added = 0
         self.sessions: dict[str, None] = {}
         self._awaited: dict[str, list[SessionInfo]] = {}  # An export's sessions, by the head that has yet to come.
+        self._known: set[str] = set()
         self._heads: dict[str, Head] = {}
 
     def write(self, batch: Sequence[Arrival]) -> None:
         """One transaction. Redaction and analysis are the slow part, and are done before it."""
+        arriving = [record for record, _ in batch if isinstance(record, Turn)]
+        self.sessions |= dict.fromkeys(turn.session for turn in arriving)
+        self.turns += len(arriving)
         with self.scope.read():
-            new = [(record, loose) for record, loose in batch if not self._has(record)]
+            self._known = turns.known(self.scope, [turn.id for turn in arriving])
+        new = [
+            (record, loose) for record, loose in batch if not (isinstance(record, Turn) and record.id in self._known)
+        ]
         ready = [(self._cleaned(record), loose) for record, loose in new]
         analyses = [indexing.analysed_turn(record) if isinstance(record, Turn) else [] for record, _ in ready]
         with self.scope.write():
+            self._known = turns.known(self.scope, [turn.id for turn in arriving])  # Another import may be ahead of us.
             rows = [self._add(record, loose) for record, loose in ready]
             indexing.add(self.scope, ((n, analysis) for n, analysis in zip(rows, analyses, strict=True) if n))
             for head in self._heads.values():
                 sessions.advance(self.scope, head.n, head.place, head.info.active)
         self._heads.clear()  # Others may move them before the next batch.
 
-    def _has(self, record: Record) -> bool:
-        if not isinstance(record, Turn):
-            return False
-        self.sessions[record.session] = None
-        known = turns.place(self.scope, record.id) is not None
-        self.known += known
-        return known
+    def report(self, skipped: Sequence[str] = ()) -> Imported:
+        return Imported(self.added, self.turns - self.added, list(self.sessions), list(skipped))
 
     def _cleaned(self, record: Record) -> Record:
         match record:
@@ -66,7 +70,7 @@ class Arrivals:
         """Returns the row of a new turn, and otherwise 0."""
         match record:
             case Turn():
-                return 0 if self._has(record) else self._add_turn(record, loose)
+                return 0 if record.id in self._known else self._add_turn(record, loose)
             case SessionInfo():
                 self._add_session(record)
             case Pin():
@@ -84,6 +88,7 @@ class Arrivals:
         head = self._head(said := SessionInfo(turn.session, turn.at, turn.at))
         parent = head.place if loose else turns.place(self.scope, turn.parent or "") or START
         place = turns.add(self.scope, head.n, parent, turn)
+        self._known.add(turn.id)
         self.added += 1
         if loose:
             self._move(head, place, said)

@@ -11,7 +11,6 @@ from foldmem.core.records import SessionInfo
 from foldmem.core.reports import Imported
 from foldmem.core.text import checked_name, quoted
 from foldmem.core.times import now
-from foldmem.core.tokens import BYTES_PER_TOKEN, message_tokens
 from foldmem.core.turns import Turn
 from foldmem.formats.archive import Record
 from foldmem.formats.fields import Said
@@ -25,6 +24,7 @@ from foldmem.store.scope import Scope
 
 BATCH_BYTES = 8 * MB  # Others wait for the lock while a batch is written, which takes a fraction of a second.
 
+Sized = tuple[Arrival, int]
 Progress = Callable[[int, int], None]  # Records written so far, and in all.
 
 
@@ -50,23 +50,21 @@ def ingest(
         with scope.write():
             for path in paths:
                 copies.add(scope, path)
-    return Imported(arrivals.added, arrivals.known, list(arrivals.sessions), skipped)
+    return arrivals.report(skipped)
 
 
-def _batches(arriving: Iterable[Arrival]) -> Iterator[list[Arrival]]:
+def _batches(arriving: Iterable[Sized]) -> Iterator[list[Arrival]]:
     batch, length = [], 0
-    for arrival in arriving:
+    for arrival, size in arriving:
         batch.append(arrival)
-        length += 500
-        if isinstance(turn := arrival.record, Turn):
-            length += message_tokens(turn.message) * BYTES_PER_TOKEN + sum(len(item.data) for item in turn.attachments)
+        length += 500 + size
         if length > BATCH_BYTES:
             yield batch
             batch, length = [], 0
     yield batch
 
 
-def _arriving(files: Sequence[Input], session: str | None, skipped: list[str]) -> Iterator[Arrival]:
+def _arriving(files: Sequence[Input], session: str | None, skipped: list[str]) -> Iterator[Sized]:
     """Turns that name no session go to `session`, or else to one named after their file."""
     for file in files:
         try:
@@ -85,18 +83,19 @@ class _Source:
         self.named: dict[str, int] = {}  # The turns that have an id of their own, and a hash of the text.
         self.heads: dict[str, str | None] = {}  # The sessions that an export declares.
 
-    def arrivals(self, entries: Iterator[Entry]) -> Iterator[Arrival]:
+    def arrivals(self, entries: Iterator[Entry]) -> Iterator[Sized]:
         where = ""
         for where, record in entries:
             try:
-                yield Arrival(self._turn(record), True) if isinstance(record, Said) else Arrival(self._kept(record))
+                size = intake.check(record.message, record.priority) if isinstance(record, Said | Turn) else 0
+                arrival = Arrival(self._turn(record), True) if isinstance(record, Said) else Arrival(self._kept(record))
+                yield arrival, size
             except BadInput as error:
                 raise BadInput(f"{where}: {error}") from None
         if missing := [name for name, head in self.heads.items() if head and head not in self.named]:
             raise BadInput(f"{where}: this export stops before the end of session {missing[0]}. Export it again.")
 
     def _turn(self, said: Said) -> Turn:
-        intake.check(said.message, said.priority)
         previous, at = self.last.get(said.session) or (checked_name(said.session, "session"), now())
         if said.source_id is None:
             turn_id = id_from_content(previous, said.message, said.at)
@@ -111,7 +110,6 @@ class _Source:
         if isinstance(record, SessionInfo):
             self.heads[checked_name(record.name, "session")] = record.head
         elif isinstance(record, Turn):
-            intake.check(record.message, record.priority)
             if record.session not in self.heads or (record.parent and record.parent not in self.named):
                 raise BadInput("this turn's session or parent is not earlier in the export. Export it again.")
             self.named[record.id] = 0

@@ -3,14 +3,15 @@
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import JSON_DEPTH, LABEL_BYTES, MB, TURN_BYTES
 from foldmem.core.redaction import redact, redact_message
-from foldmem.core.text import quoted, size, to_json
+from foldmem.core.text import quoted, size
 from foldmem.core.turns import Message
 from foldmem.machine.settings import Settings
 
 MOST_PRIORITY = 1_000
 
 
-def check(message: Message, priority: int) -> None:
+def check(message: Message, priority: int) -> int:
+    """Refuse a message that is malformed or past a limit, or else return its size in bytes."""
     if not isinstance(message.text, str):
         raise BadInput(f"a turn's text must be a string, not {quoted(message.text)}.")
     if type(priority) is not int or not 0 <= priority <= MOST_PRIORITY:
@@ -18,11 +19,11 @@ def check(message: Message, priority: int) -> None:
     if message.tool_calls and message.role != "assistant":
         raise BadInput(f'a turn with tool calls must have the role "assistant", not "{message.role}".')
     length = size(message.text) + sum(len(item.data) + len(item.url) for item in message.attachments)
-    if any(rest := [message.tool_calls, message.thinking, message.meta, message.speaker, message.tool_call_id]):
-        _check_json(rest, JSON_DEPTH)
-        length += size(to_json(rest))
+    for part in (*message.tool_calls, *message.thinking, message.meta, message.speaker, message.tool_call_id):
+        length += _json_size(part, JSON_DEPTH) if part else 0
     if length > TURN_BYTES:
         raise BadInput(f"this turn is over the limit of {TURN_BYTES // MB} MB. Split it.")
+    return length
 
 
 def cleaned(message: Message, settings: Settings) -> Message:
@@ -36,13 +37,15 @@ def label(text: str, what: str, settings: Settings) -> str:
     return redact(text) if settings.redact else text
 
 
-def _check_json(value: object, depth: int) -> None:
-    if isinstance(value, dict | list | tuple):
-        if not depth:
-            raise BadInput(f"this turn holds JSON nested more than {JSON_DEPTH} deep. Flatten it.")
-        if isinstance(value, dict) and not all(isinstance(key, str) for key in value):
-            raise BadInput("this turn holds an object whose keys are not all text. Convert them.")
-        for item in value.values() if isinstance(value, dict) else value:
-            _check_json(item, depth - 1)
-    elif not isinstance(value, str | int | float | None):
+def _json_size(value: object, depth: int) -> int:
+    if isinstance(value, str):
+        return size(value)
+    if value is None or isinstance(value, int | float):
+        return 8
+    if not depth:
+        raise BadInput(f"this turn holds JSON nested more than {JSON_DEPTH} deep. Flatten it.")
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        value = [*value, *value.values()]
+    if not isinstance(value, list | tuple):
         raise BadInput(f"this turn holds {quoted(value)}, which is not JSON. Convert it to text.")
+    return sum([_json_size(item, depth - 1) for item in value])

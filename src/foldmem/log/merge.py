@@ -26,4 +26,4 @@ def merge(source: Scope, target: Scope, settings: Settings) -> Imported:
         operations.record(target, "merge", source.name)
         indexing.remove_turns(source, turns.rows_of(source))
         namespaces.dissolve(source.db, source.n, target.n)
-    return Imported(arrivals.added, arrivals.known, list(arrivals.sessions), [])
+    return arrivals.report()

@@ -68,8 +68,9 @@ def _name(name: str) -> list[str]:
         return [whole[:LONGEST]]
     if name.isalnum() and (name[1:] == whole[1:] or name.isupper()):
         return [stem(whole)]
-    parts = [stem(part.lower()) for part in re.findall(_HUMPS, name)]
-    return [*parts, stem(whole)] if parts and parts != [stem(whole)] else parts
+    parts = name.split("_") if "_" in name else re.findall(_HUMPS, name)
+    found = [term for part in parts if part for term in _words[part.encode()]] if parts != [name] else []
+    return [*found, whole if "_" in name else stem(whole)] if any(parts) else []
 
 
 def _foreign(word: str) -> Iterator[str]:

@@ -3,17 +3,15 @@
 import re
 
 _FORMS = """
-become/became" "/begin/began/begun" "/break/broke/broken" "/bring/brought" "/build/built" "/buy/bought"
-"/catch/caught" "child/children" "/choose/chose/chosen" "/come/came" "/draw/drew/drawn" "/drink/drank/drunk"
-"/drive/drove/driven" "eat/ate/eaten" "/fall/fell/fallen" "/feel/felt" "/find/found" "/fly/flew/flown" "/foot/feet"
-"/forget/forgot/forgotten" "freeze/froze/frozen" "/get/got/gotten" "/give/gave/given" "/go/went/gone/goes/going"
-"/grow/grew/grown" "/hear/heard" "hide/hid/hidden" "/hold/held" "/index/indices" "/keep/kept" "/know/knew/known"
-"/lead/led" "/learn/learnt" "/lose/lost" "make/made" "/man/men" "/matrix/matrices" "/mean/meant" "/meet/met"
-"/mouse/mice" "/pay/paid" "/person/people" "ride/rode/ridden" "/run/ran" "/say/said" "/see/saw/seen" "/sell/sold"
-"/send/sent" "/sing/sang/sung" "/sit/sat" "/sleep/slept" "speak/spoke/spoken" "/spend/spent" "/stand/stood"
-"/steal/stole/stolen" "/swim/swam/swum" "/take/took/taken" "teach/taught" "/tell/told" "/think/thought"
-"/throw/threw/thrown" "/understand/understood" "/use/used/uses/using" "wake/woke" "/wear/wore/worn" "/win/won"
-"/woman/women" "/write/wrote/written
+become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught child/children
+choose/chose/chosen come/came draw/drew/drawn drink/drank/drunk drive/drove/driven eat/ate/eaten fall/fell/fallen
+feel/felt find/found fly/flew/flown foot/feet forget/forgot/forgotten freeze/froze/frozen get/got/gotten
+give/gave/given go/went/gone/goes/going grow/grew/grown hear/heard hide/hid/hidden hold/held index/indices keep/kept
+know/knew/known lead/led learn/learnt lose/lost make/made man/men matrix/matrices mean/meant meet/met mouse/mice
+pay/paid person/people ride/rode/ridden run/ran say/said see/saw/seen sell/sold send/sent sing/sang/sung sit/sat
+sleep/slept speak/spoke/spoken spend/spent stand/stood steal/stole/stolen swim/swam/swum take/took/taken teach/taught
+tell/told think/thought throw/threw/thrown understand/understood use/used/uses/using wake/woke wear/wore/worn win/won
+woman/women write/wrote/written
 """
 _IRREGULAR = {form: forms.partition("/")[0] for forms in _FORMS.split() for form in forms.split("/")}
 _DERIVED = ("ization", "isation", "ation", "ment", "ness", "ful", "ity", "ion", "ive", "ate", "ize", "ise", "ly", "al")

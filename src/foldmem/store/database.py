@@ -6,10 +6,11 @@ import time
 from _thread import RLock  # As threading.RLock, without that module's import time.
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from foldmem.core.errors import StoreError
 
+T = TypeVar("T")
 Row = tuple[Any, ...]
 
 WAIT_SECONDS = 60
@@ -126,5 +127,5 @@ def marks(values: Sequence[object]) -> str:
     return ",".join("?" * len(values))
 
 
-def chunks(values: Sequence[int], length: int = 500) -> Iterator[Sequence[int]]:
+def chunks(values: Sequence[T], length: int = 500) -> Iterator[Sequence[T]]:
     return (values[start : start + length] for start in range(0, len(values), length))

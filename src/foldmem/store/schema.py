@@ -85,7 +85,7 @@ CACHES = {
         PRIMARY KEY (session, budget)
     )""",
     "terms": """CREATE VIRTUAL TABLE terms USING fts5(
-        terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_#./-'"
+        words, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_#./-'"
     )""",
     "term_totals": """CREATE TABLE term_totals (
         namespace BIGINT PRIMARY KEY, passages BIGINT NOT NULL, length BIGINT NOT NULL
@@ -93,9 +93,17 @@ CACHES = {
 }
 
 
-def _create(db: Database) -> None:
-    for statement in (*_LOG.split(";"), *CACHES.values()):
+def create_caches(db: Database) -> None:
+    for statement in CACHES.values():
         db.run(statement)
+    # Room for an import's batch to go in as one segment, which is quicker and smaller than merging several.
+    db.run("INSERT INTO terms (terms, rank) VALUES ('hashsize', 16000000)")
+
+
+def _create(db: Database) -> None:
+    for statement in _LOG.split(";"):
+        db.run(statement)
+    create_caches(db)
     db.run("INSERT INTO replica VALUES (?, 0, 0)", os.urandom(8).hex())
     db.run(f"PRAGMA application_id = {APPLICATION_ID}")
 

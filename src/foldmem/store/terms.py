@@ -12,13 +12,13 @@ Indexed = tuple[int, Sequence[str]]  # A passage's key and its terms.
 
 
 def add(scope: Scope, passages: Sequence[Indexed]) -> None:
-    scope.db.run_many("INSERT INTO terms (rowid, terms) VALUES (?, ?)", _rows(scope, passages))
+    scope.db.run_many("INSERT INTO terms (rowid, words) VALUES (?, ?)", _rows(scope, passages))
     _count(scope, passages, +1)
 
 
 def remove(scope: Scope, passages: Sequence[Indexed]) -> None:
     """An index without content has to be told what it was given."""
-    scope.db.run_many("INSERT INTO terms (terms, rowid, terms) VALUES ('delete', ?, ?)", _rows(scope, passages))
+    scope.db.run_many("INSERT INTO terms (terms, rowid, words) VALUES ('delete', ?, ?)", _rows(scope, passages))
     _count(scope, passages, -1)
 
 

@@ -55,6 +55,12 @@ def place(scope: Scope, turn_id: str) -> Place | None:
     return Place(*row) if row else None
 
 
+def known(scope: Scope, ids: Sequence[str]) -> set[str]:
+    """Those of these ids that the namespace has."""
+    select = "SELECT id FROM turns WHERE namespace = ? AND id IN ({})"
+    return {found for chunk in chunks(ids) for found in scope.db.column(select.format(marks(chunk)), scope.n, *chunk)}
+
+
 def span(scope: Scope, handle: str) -> list[int]:
     """The rows behind a fold's or a turn's handle, oldest first."""
     if not (spelled := span_of(handle.strip().lower())):

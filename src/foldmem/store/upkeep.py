@@ -6,7 +6,7 @@ from contextlib import closing
 
 from foldmem.core.times import now
 from foldmem.store.database import Database
-from foldmem.store.schema import CACHES, LOG_TABLES
+from foldmem.store.schema import CACHES, LOG_TABLES, create_caches
 from foldmem.store.scope import Scope
 
 _UNUSED_BLOBS = "blobs WHERE hash NOT IN (SELECT hash FROM attachments)"
@@ -100,6 +100,5 @@ def reset_caches(db: Database) -> None:
         db.run("DELETE FROM sqlite_master WHERE tbl_name = ? OR tbl_name GLOB ?", name, f"{name}_*")
     db.run(f"PRAGMA schema_version = {version + 1}")
     db.run("PRAGMA writable_schema = RESET")
-    for statement in CACHES.values():
-        db.run(statement)
+    create_caches(db)
     db.run("REINDEX")

@@ -1,5 +1,6 @@
 """The map of folds: their handles and digests, written to fit the room that there is."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -56,16 +57,25 @@ def _subjects(folds: Sequence[Fold]) -> Iterator[tuple[str, list[str]]]:
     """For each fold, its requests as headlines, or if it has none of its own, the one that it carries on.
 
     A line that opens several different requests is a template, so the next line speaks for them.
-    A request that recurs is named where it first came.
+    A request that recurs is a nudge, and is named once, along with those that differ from it only in a number.
     """
-    distinct = dict.fromkeys(tuple(ask) for fold in folds for ask in fold.digest.asks)
-    openings = Counter(line for ask in distinct for line in set(ask))
+    asked = Counter(tuple(ask) for fold in folds for ask in fold.digest.asks)
+    openings = Counter(line for ask in asked for line in set(ask))
+    nudges = {_shape(ask) for ask, count in asked.items() if count > 1}
+    named: set[str] = set()
     current: list[str] = []
     for fold in folds:
-        new = [ask for ask in map(tuple, fold.digest.asks) if distinct.pop(ask, True) is None]
-        headlines = [_headline([line for line in ask if openings[line] == 1] or list(ask)) for ask in new]
+        headlines = []
+        for ask in fold.digest.asks:
+            if (shape := _shape(ask)) not in named:
+                headlines.append(_headline([line for line in ask if openings[line] == 1] or ask))
+                named |= {shape} & nudges
         yield ("asked", headlines) if headlines else ("continues", current)
         current = headlines[-1:] or current
+
+
+def _shape(ask: Sequence[str]) -> str:
+    return re.sub(r"\d+", "0", "\n".join(ask))
 
 
 def _headline(lines: list[str]) -> str:
