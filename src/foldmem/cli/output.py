@@ -62,6 +62,7 @@ def megabytes(count: int) -> str:
 
 def page(reply: Reply, number: int, words: list[str]) -> str:
     """One page of the reply. `words` is the command line, from which the next page's is made."""
+    words = [word for before, word in zip(["", *words], words, strict=False) if "--page" not in (before, word[:6])]
     room = max(PAGE_BYTES - 100 - 2 * size(" ".join(words)), PAGE_BYTES // 4)
     pages: list[list[str]] = [[]]
     free = room
@@ -110,9 +111,8 @@ def _cut(text: str, room: int) -> list[str]:
 def _with_page(words: list[str], number: int) -> str:
     from shlex import join
 
-    kept = [word for before, word in zip(["", *words], words, strict=False) if "--page" not in (before, word[:6])]
-    end = kept.index("--") if "--" in kept else len(kept)
-    return join([*kept[:end], "--page", str(number), *kept[end:]])
+    end = words.index("--") if "--" in words else len(words)
+    return join([*words[:end], "--page", str(number), *words[end:]])
 
 
 def _plain(value: object) -> object:

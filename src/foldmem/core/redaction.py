@@ -24,7 +24,7 @@ _PREFIXED = rb"""(?x) (?: (?<=\\)[nrt] | (?<=%)[0-9A-F]{2} | [-_]{1,2} )? (?:
     (?P<api_key> sk-(?:ant|proj|or|svcacct|admin)-[\w-]{20,} | sk-(?=[a-z-]*+[A-Z0-9])[\w-]*?[A-Za-z0-9]{20}[\w-]*
         | [sr]k_(?:live|test)_\w{16,} | whsec_\w{24,} | AIza[\w-]{30,} | GOCSPX-[\w-]{20,}
         | (?:gsk_|xai-|pplx-|r8_|hf_|lin_api_|ntn_|shp(?:at|ss|ca)_|dop_v1_|sbp_)[A-Za-z0-9]{30,}
-        | (?:nvapi|tvly)-[\w-]{30,} | AGE-SECRET-KEY-1\w{50,} | (?<=\bSG\.)[\w-]{22}\.[\w-]{43} )
+        | (?:nvapi|tvly)-[\w-]{30,} | AGE-SECRET-KEY-1\w{50,} | (?<=SG\.)[\w-]{22}\.[\w-]{43} )
   | (?P<aws_key> (?:AKIA|ASIA)[A-Z0-9]{16}\b )
   | (?P<token> gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{30,} | gl(?:pat|rt|dt)-[\w-]{20,} | npm_[A-Za-z0-9]{30,}
         | pypi-Ag[\w-]{40,} | dckr_pat_[\w-]{20,} | (?:xox[abeprs]|xapp)-[\w-]{10,} | (?<=ya29\.)[\w.-]{30,} )

@@ -26,7 +26,7 @@ def by_handle(scope: Scope, handle: str, session: str | None) -> Unfolded:
         rows = turns.span(scope, handle)
         found = turns.load(scope, rows)
     total = sum(map(_length, found))
-    if total > ROOM and len(inner := children(found, ROOM * 3 // 4 // BYTES_PER_TOKEN)) > 1:
+    if total > ROOM and len(inner := children(found, ROOM * 2 // 3 // BYTES_PER_TOKEN)) > 1:
         label = f"{handle} holds {counted(len(found), 'turn')}, too many to show: unfold one of its parts"
         return Unfolded([], [fold.handle for fold in inner], frame(label, entries(inner, ROOM * 2 // 3)), False)
     return Unfolded(found, [], "", _put_back(scope, session, rows))

@@ -91,7 +91,7 @@ def _most(counts: Counter[str]) -> dict[str, int]:
 
 
 def _opening(turn: Turn) -> list[str]:
-    lines = (line.strip(" \t#>*") for line in without_frames(turn.text)[:2000].splitlines())
+    lines = (line.lstrip(" \t#>*").rstrip(" \t*") for line in without_frames(turn.text)[:2000].splitlines())
     worded = (line for line in lines if re.search(r"\w", line) and not re.fullmatch(r"</?[\w -]+>|```\w*", line))
     opening = [one_line(line, 160) for line in islice(worded, OPENING_LINES)]
     return [one_line(f"{turn.speaker}: {opening[0]}", 160), *opening[1:]] if opening and turn.speaker else opening

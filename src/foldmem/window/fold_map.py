@@ -33,10 +33,10 @@ def entries(folds: Sequence[Fold], room: int) -> str:
     headings = [_heading(fold) for fold in folds]
     spare = room - sum(size(heading) + 1 for heading in headings)
     subjects = list(_subjects(folds))
-    weights = [4 + len(asks) for _, asks in subjects]
+    weights = [4 + len(asks) for asks in subjects]
     written = []
-    for index, (fold, (verb, asks)) in enumerate(zip(folds, subjects, strict=True)):
-        lines = _details(fold, verb, asks, spare * weights[index] // sum(weights[index:]))
+    for index, (fold, asks) in enumerate(zip(folds, subjects, strict=True)):
+        lines = _details(fold, asks, spare * weights[index] // sum(weights[index:]))
         spare -= _length(lines)
         written += [headings[index], *lines]
     return "\n".join(written)
@@ -53,8 +53,8 @@ def _rounded(number: int) -> str:
     return f"{number / 1000:.0f}k" if number >= 2000 else str(number)
 
 
-def _subjects(folds: Sequence[Fold]) -> Iterator[tuple[str, list[str]]]:
-    """For each fold, its requests as headlines, or if it has none of its own, the one that it carries on.
+def _subjects(folds: Sequence[Fold]) -> Iterator[list[str]]:
+    """For each fold, its requests as headlines.
 
     A line that opens several different requests is a template, so the next line speaks for them.
     A request that recurs is a nudge, and is named once, along with those that differ from it only in a number.
@@ -63,15 +63,13 @@ def _subjects(folds: Sequence[Fold]) -> Iterator[tuple[str, list[str]]]:
     openings = Counter(line for ask in asked for line in set(ask))
     nudges = {_shape(ask) for ask, count in asked.items() if count > 1}
     named: set[str] = set()
-    current: list[str] = []
     for fold in folds:
         headlines = []
         for ask in fold.digest.asks:
             if (shape := _shape(ask)) not in named:
                 headlines.append(_headline([line for line in ask if openings[line] == 1] or ask))
                 named |= {shape} & nudges
-        yield ("asked", headlines) if headlines else ("continues", current)
-        current = headlines[-1:] or current
+        yield headlines
 
 
 def _shape(ask: Sequence[str]) -> str:
@@ -83,10 +81,10 @@ def _headline(lines: list[str]) -> str:
     return " ".join(lines[:2]) if lines[0].endswith(":") or len(lines[0]) < 24 else lines[0]
 
 
-def _details(fold: Fold, verb: str, asks: list[str], room: int) -> list[str]:
+def _details(fold: Fold, asks: list[str], room: int) -> list[str]:
     """What was asked comes first. The rest is added, most telling first, while it fits."""
     digest = fold.digest
-    lines = _asks(verb, asks, room if len(asks) > 1 else room * 2 // 3 + SHORTEST_ASK // 2, room)
+    lines = _asks(asks, room if len(asks) > 1 else room * 2 // 3 + SHORTEST_ASK // 2, room)
     for name, items, most in (
         ("files", sorted(digest.files, key=lambda path: "/" not in path), 3 + len(asks) // 3),
         ("errors", list(digest.errors), 2),
@@ -98,13 +96,13 @@ def _details(fold: Fold, verb: str, asks: list[str], room: int) -> list[str]:
     return lines
 
 
-def _asks(verb: str, asks: list[str], wanted: int, room: int) -> list[str]:
+def _asks(asks: list[str], wanted: int, room: int) -> list[str]:
     """As many of the requests as fit, and then as much of each."""
     for count in range(len(asks), 0, -1):
         more = [f"  and {counted(len(asks) - count, 'more request')}"] if count < len(asks) else []
-        each = min((min(wanted, room) - _length(more)) // count - len(f"  {verb}: \n"), LONGEST_ASK)
+        each = min((min(wanted, room) - _length(more)) // count - len("  asked: \n"), LONGEST_ASK)
         if each >= (SHORTEST_ASK if count > 1 else SHORTEST_ASK // 2):
-            return [*(f"  {verb}: {one_line(asks[index], each)}" for index in spread(len(asks), count)), *more]
+            return [*(f"  asked: {one_line(asks[index], each)}" for index in spread(len(asks), count)), *more]
     return []
 
 

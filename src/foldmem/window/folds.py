@@ -28,14 +28,16 @@ def split(turns: Sequence[Turn], least: int, most: int) -> list[Fold]:
     """Folds over consecutive turns, each of about `least` to `most` tokens, starting at a new request if it can."""
     asked = Counter(turn.text for turn in turns if turn.role == "user")
     spans: list[list[Turn]] = []
-    filled = 0
+    filled, is_overflow = 0, False
     for step in steps_of(turns):
         tokens = sum(message_tokens(turn.message) for turn in step.turns)
         # A request that is repeated word for word is a nudge, not a new subject.
         new_subject = step.first.role == "user" and asked[step.first.text] == 1
-        if not spans or filled + tokens > most or (new_subject and filled >= least):
+        if new_subject and is_overflow and filled < min(least, most // 4):
+            spans[-2:] = [spans[-2] + spans[-1]]  # The last few turns of a subject stay with it.
+        if not spans or filled + tokens > most or (new_subject and (is_overflow or filled >= least)):
             spans.append([])
-            filled = 0
+            filled, is_overflow = 0, len(spans) > 1 and not new_subject
         spans[-1] += step.turns
         filled += tokens
     return [Fold(span[0].number, span[-1].number, span[-1].id, 1, digest_of(span)) for span in spans]

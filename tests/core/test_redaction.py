@@ -1,0 +1,84 @@
+import pytest
+
+import foldmem
+from foldmem.core.redaction import redact
+
+BODY = "Ab3dEf6hIj9lMn2pQr5tUv8xYz1bCd4fGh7jKl0n"  # Joined to prefixes here, so that no scanner sees a key.
+PEM = f"-----BEGIN RSA PRIVATE {'KEY'}-----\n{BODY}\n{BODY}==\n-----END RSA PRIVATE KEY-----"
+PREFIXES = ["sk-", "sk-ant-api03-", "sk-proj-", "sk-or-v1-", "sk_live_", "AIza", "ghp_", "github_pat_", "glpat-"]
+SECRETS = [
+    *(prefix + BODY for prefix in [*PREFIXES, "xoxb-", "hf_", "npm_", "gsk_", "xai-", "ya29."]),
+    "AKIA" + "IOSFODNN7EXAMPL3",
+    f"SG.{BODY[:22]}.{BODY}abc",
+    f"eyJ{BODY}.eyJ{BODY}.{BODY}",
+    PEM,
+]
+
+
+@pytest.mark.parametrize("secret", SECRETS)
+@pytest.mark.parametrize("around", ["{}", "use {} here", 'KEY="{}"', "語{}。", "a\\n{}\\n"])
+def test_a_secret_goes_and_its_surroundings_stay(secret, around):
+    redacted = redact(around.format(secret))
+    kind = redacted.partition("[redacted:")[2].partition("]")[0]
+    assert redacted.replace("ya29.", "").replace("SG.", "") == around.format(f"[redacted:{kind}]")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("postgres://app:hunter2@db.test/shop", "postgres://app:[redacted:password]@db.test/shop"),
+        ("redis://:p@ss@cache.test", "redis://:[redacted:password]@cache.test"),
+        (f"Authorization: Bearer {BODY}", "Authorization: Bearer [redacted:token]"),
+        (f"AWS_SECRET_ACCESS_KEY={BODY}", "AWS_SECRET_ACCESS_KEY=[redacted:api_key]"),
+        (f'{{"apiKey": "{BODY}"}}', '{"apiKey": "[redacted:api_key]"}'),
+        ("DB_PASSWORD=c0rrectHorse9", "DB_PASSWORD=[redacted:password]"),
+        (PEM.rpartition("\n")[0], "[redacted:private_key]"),
+    ],
+)
+def test_what_stands_before_a_secret_gives_it_away(text, expected):
+    assert redact(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'password = form["pw"]',
+        "token = get_token_for_user2(request)",
+        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "id 123e4567-e89b-12d3-a456-426614174000",
+        "https://example.test:8080/a@b",
+        "postgres://app:${PASSWORD}@db",
+        "task-management-system-for-teams and sk-learn-is-a-library-name",
+    ],
+)
+def test_code_hashes_and_ids_are_left_alone(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize("unit", ["a", "eyJ", "sk-", "://a:", "token=", "bearer ", "-----BEGIN PRIVATE KEY-----"])
+def test_a_megabyte_of_near_misses_finishes(unit):
+    text = unit * (1_000_000 // len(unit))  # A quadratic search would take hours.
+    assert redact(text) == text
+
+
+def test_no_secret_reaches_the_disk_by_any_road(home, transcript):
+    secret = "ghp_" + BODY
+    call = {"id": "c", "name": "bash", "input": {"env": [{"api_key": BODY}], "command": f"echo {secret}"}}
+    with foldmem.open() as memory:
+        session = memory.start(f"rotate {secret}")
+        session.capture("assistant", secret, tool_calls=[call])
+        session.checkpoint(secret)
+        memory.pin(secret)
+        memory.ingest(transcript({"role": "assistant", "text": "x", "thinking": secret, "note": secret}))
+        assert not any(BODY.lower().encode() in file.read_bytes().lower() for file in home.iterdir())
+
+
+def test_switching_redaction_off_keeps_the_text_and_the_id(monkeypatch, transcript):
+    path, found = transcript({"role": "user", "text": "ghp_" + BODY}), []
+    for setting in ("on", "off"):
+        monkeypatch.setenv("FOLDMEM_REDACT", setting)
+        with foldmem.open(namespace=setting) as memory:
+            memory.ingest(path)
+            found += memory.session().turns()
+    assert [turn.text for turn in found] == ["[redacted:token]", "ghp_" + BODY]
+    assert found[0].id == found[1].id

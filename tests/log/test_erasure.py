@@ -1,0 +1,98 @@
+"""Promise 9, and the rest of looking after a store."""
+
+from datetime import UTC, datetime
+
+import pytest
+from promises import assert_valid, work
+
+import foldmem
+
+OLD = datetime(2020, 1, 1, tzinfo=UTC)
+
+
+def on_disk(home, word):
+    return any(word.encode() in file.read_bytes().lower() for file in home.glob("memory.db*"))
+
+
+def test_erased_text_is_in_no_file_index_or_digest(home, memory):
+    session = memory.start("ask Zyxwvut")
+    session.capture("user", "Zyxwvut lives in Porto")
+    session.capture("assistant", "", tool_calls=[{"id": "c", "name": "grep", "input": {"for": "zyxwvut"}}])
+    session.capture("tool", "nothing", tool_call_id="c", speaker="ZYXWVUT")
+    session.checkpoint("met zyxwvut")
+    memory.pin("zyxwvut is a customer")
+    session.capture("user", "next")
+    work(session, 30)
+    assert "Zyxwvut" in str(session.window(4_000).messages)
+    assert len(memory.erase(matching="zyxwvut", dry_run=True).turns) == 3
+    assert on_disk(home, "zyxwvut")
+
+    removed = memory.erase(matching="zyxwvut")
+    assert (len(removed.turns), len(removed.others)) == (3, 3)
+    assert not on_disk(home, "yxwvu")
+    assert memory.search("zyxwvut Porto") == []
+    assert session.turns()[0].text == "[erased]"
+    assert_valid(session.window(200_000))
+    assert memory.repair().problems == []
+
+
+def test_an_import_does_not_bring_erased_text_back_and_its_source_is_listed(memory, transcript):
+    path = transcript({"role": "user", "text": "private"}, {"role": "user", "text": "public"})
+    memory.ingest(path)
+    backup = memory.repair().backup
+    assert memory.erase(memory.session().turns()[0].id).copies == [str(path), backup]
+    assert memory.ingest(path).turns == 0
+    assert [turn.text for turn in memory.session().turns()] == ["[erased]", "public"]
+
+
+def test_erasing_a_session_spares_what_another_shares(memory, session):
+    session.capture("user", "shared")
+    fork = session.fork("fork")
+    session.capture("user", "rewound past")
+    session.rewind(-1)
+    session.capture("user", "own")
+    removed = memory.erase(session="work")
+    assert (len(removed.turns), removed.spared) == (2, 1)
+    assert [(turn.text, turn.session) for turn in fork.turns()] == [("shared", "fork")]
+    assert [info.name for info in memory.sessions()] == ["fork"]
+
+
+def test_an_erasure_names_other_namespaces_that_hold_the_text(memory, session):
+    with foldmem.open(namespace="other") as other:
+        other.start().capture("user", "the secret plan")
+    assert memory.erase(matching="secret plan").copies == ["namespace other"]
+
+
+def test_prune_spares_recent_and_cited_turns(memory, session):
+    cited, _ = (session.capture("user", text, at=OLD) for text in ("cited", "forgettable"))
+    session.capture("user", "recent")
+    memory.pin(f"see {cited.id} and turn_000000000000")
+    assert memory.prune(30).spared == 1
+    assert [turn.text for turn in session.turns()] == ["cited", "[pruned]", "recent"]
+
+
+def test_gc_drops_only_caches(memory, session):
+    work(session, 20)
+    turns, window = session.turns(), session.window(2_000)
+    session.end()
+    assert memory.gc().layouts == 1
+    assert (session.turns(), session.window(2_000)) == (turns, window)
+
+
+@pytest.mark.parametrize("damage", ["DELETE FROM terms_data", "DROP TABLE terms", "UPDATE layouts SET layout = '['"])
+def test_repair_rebuilds_every_cache_from_the_whole_log(memory, transcript, damage):
+    memory.ingest(transcript(*({"role": "user", "text": f"item{n}"} for n in range(10_500))))
+    memory.session().window(2_000)
+    memory._db.run(damage)
+    with foldmem.open() as again:
+        assert again.repair().turns == 10_500
+        assert again.search("item10499")[0].text == "item10499"
+        assert again.session().window(2_000).folds
+
+
+def test_repair_reports_a_damaged_log_and_removes_nothing(memory, session):
+    session.extend([{"role": "user", "content": "one"}, {"role": "user", "content": "two"}])
+    memory._db.run("DELETE FROM bodies WHERE turn = 1")
+    with pytest.raises(foldmem.StoreError, match="the log itself is damaged"):
+        memory.repair()
+    assert memory.status().counts["turns"] == 2

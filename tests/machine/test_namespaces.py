@@ -1,0 +1,82 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import foldmem
+
+
+def git(folder, *words):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.test"]
+    subprocess.run(["git", *identity, "-C", folder, *words], check=True, capture_output=True)
+
+
+@pytest.fixture
+def repo(tmp_path):
+    (tmp_path / "cart" / "src").mkdir(parents=True)
+    git(tmp_path / "cart", "init", "-b", "trunk")
+    git(tmp_path / "cart", "commit", "--allow-empty", "-m", "first")
+    return tmp_path / "cart"
+
+
+@pytest.fixture
+def namespace_at(monkeypatch):
+    def visit(folder):
+        monkeypatch.chdir(folder)
+        with foldmem.open() as memory:
+            memory.start()
+            return memory.namespace
+
+    return visit
+
+
+def test_subfolders_worktrees_clones_and_renames_share_a_namespace(repo, tmp_path, namespace_at):
+    git(repo, "worktree", "add", tmp_path / "tree")
+    git(tmp_path, "clone", repo, "clone")
+    assert [namespace_at(path) for path in (repo / "src", repo, tmp_path / "tree", tmp_path / "clone")] == ["cart"] * 4
+    assert namespace_at(repo.rename(tmp_path / "renamed")) == "cart"
+
+
+def test_a_remote_is_one_alias_however_it_is_spelled_and_holds_no_password(repo, tmp_path, namespace_at, home):
+    git(repo, "remote", "add", "origin", "https://me:hunter2@example.test/Team/cart.git")
+    git(tmp_path, "init", "other")
+    git(tmp_path / "other", "remote", "add", "origin", "git@example.test:team/cart")
+    assert namespace_at(repo) == namespace_at(tmp_path / "other")
+    assert b"hunter2" not in (home / "memory.db").read_bytes()
+
+
+def test_two_folders_of_one_name_stay_apart(tmp_path, namespace_at):
+    (tmp_path / "b" / "shop").mkdir(parents=True)
+    assert [namespace_at(Path.cwd()), namespace_at(tmp_path / "b" / "shop")] == ["shop", "shop-2"]
+
+
+def test_the_branch_is_recorded(repo, monkeypatch):
+    monkeypatch.setenv("AGRES_PROJECT_ROOT", str(repo))
+    with foldmem.open() as memory:
+        assert (memory.namespace, memory.start().info.branch) == ("cart", "trunk")
+
+
+def test_each_namespace_has_its_own_current_session_and_turns(session):
+    turn = session.capture("user", "private to shop")
+    with foldmem.open(namespace="other") as other:
+        assert other.search("private") == []
+        for look in (other.session, lambda: other.unfold(turn.id)):
+            with pytest.raises(foldmem.NotFound):
+                look()
+        assert [each.name for each in other.namespaces()] == ["shop"]
+
+
+def test_a_merge_moves_everything_and_leaves_the_name_leading_there(memory, session):
+    session.capture("user", "said here")
+    with foldmem.open(namespace="old") as old:
+        moved = old.start(name="work").capture("user", "said there")
+        old.pin("a pin")
+        memory.merge("old")
+        assert old.namespace == "shop"
+    assert [hit.id for hit in memory.search("there")] == [moved.id]
+    assert sorted(memory.session(info.name).turns()[0].text for info in memory.sessions()) == [
+        "said here",
+        "said there",
+    ]
+    assert ([pin.text for pin in memory.pins()], len(memory.namespaces())) == (["a pin"], 1)
+    assert memory.repair().problems == []
