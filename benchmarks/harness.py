@@ -19,11 +19,11 @@ BARE_PYTHON = [sys.executable, "-c", "pass"]
 
 
 @contextmanager
-def sandbox() -> Iterator[Path]:
+def sandbox(**variables: str) -> Iterator[Path]:
     """An empty home, which this process and its children live and work in."""
     saved, folder = dict(os.environ), os.getcwd()
     with tempfile.TemporaryDirectory() as home:
-        environment = isolated(Path(home))
+        environment = isolated(Path(home)) | variables
         os.environ.clear()
         os.environ.update(environment)
         os.chdir(home)

@@ -1,9 +1,10 @@
 """Lossless memory for AI agents: keep every word, fold old turns out of the window, unfold the exact text."""
 
+from foldmem.api.opened import Path
 from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
-from foldmem.core.records import Hit, Pin
+from foldmem.core.records import Hit, Pack, Pin
 from foldmem.core.turns import Turn
-from foldmem.memory import Memory, Path
+from foldmem.memory import Memory
 from foldmem.session import Session
 from foldmem.window.render import Window
 
@@ -14,6 +15,7 @@ __all__ = [
     "Hit",
     "Memory",
     "NotFound",
+    "Pack",
     "Pin",
     "Session",
     "StoreError",

@@ -13,7 +13,7 @@ from foldmem.core.times import parse_time
 from foldmem.core.turns import ORDINARY, Message, Turn
 from foldmem.formats import messages as shapes
 from foldmem.formats.fields import Said, as_fields, as_role, located
-from foldmem.log import heads, intake, unfolding, windows
+from foldmem.log import heads, intake, windows
 from foldmem.log.capture import capture
 from foldmem.machine.settings import Settings
 from foldmem.store import checkpoints, sessions, turns
@@ -75,10 +75,12 @@ class Session:
 
     def unfold(self, handle: str | None = None, *, query: str | None = None) -> Unfolded:
         """Put turns back into the window. A fold that is longer than a page gives the folds inside it instead."""
+        from foldmem.log import unfolding
+
         if handle is not None and query is None:
             return unfolding.by_handle(self._scope, handle, self.name)
         if query is not None and handle is None:
-            return unfolding.by_query(self._scope, query, self.name)
+            return unfolding.by_query(self._scope, query, self.name, self._settings)
         raise BadInput("give either a handle or a query to unfold.")
 
     def turns(self, last: int | None = None) -> list[Turn]:

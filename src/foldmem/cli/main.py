@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import warnings
 from importlib import import_module
 from io import TextIOWrapper
 
@@ -18,7 +19,7 @@ COMMANDS = {
         "history": ["sessions list", "sessions show", "sessions search", "sessions fork", "sessions rewind"],
     },
     "Window": {"status": ["status", "budget"], "window": ["window", "pin", "unpin", "fold", "unfold"]},
-    "Recall": {"recall": ["search"]},
+    "Recall": {"recall": ["search", "context", "index"]},
     "Store": {
         "transfer": ["import", "export"],
         "upkeep": ["erase", "prune", "gc", "repair", "namespaces list", "namespaces merge"],
@@ -34,6 +35,7 @@ def main(argv: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    warnings.showwarning = lambda message, *_: output.write(f"foldmem: {message}", sys.stderr)
     try:
         _dispatch(_command_first(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()

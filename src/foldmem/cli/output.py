@@ -3,7 +3,8 @@
 import json
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import NamedTuple, TextIO
 
@@ -25,6 +26,14 @@ class Framed(NamedTuple):
 
     label: str
     text: str
+
+    @classmethod
+    def around(cls, framed_text: str) -> "list[str | Framed]":
+        """Text that has its frame: as it is if it fits a page, and otherwise ready to be framed page by page."""
+        if size(framed_text) < PAGE_BYTES // 2:
+            return [framed_text] if framed_text else []
+        opening, _, rest = framed_text.partition("\n")
+        return [cls(opening.partition(" ")[2].removesuffix(">"), rest.rpartition("\n")[0])]
 
 
 class Reply(NamedTuple):
@@ -58,6 +67,19 @@ def table(rows: Sequence[Sequence[object]]) -> list[str]:
 
 def megabytes(count: int) -> str:
     return f"{count / 1e6:,.1f} MB" if count >= 100_000 else f"{count / 1e3:.0f} kB"
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def page(reply: Reply, number: int, words: list[str]) -> str:

@@ -1,19 +1,80 @@
-"""Finding things again."""
+"""Finding things again: `search`, `context` and `index`."""
 
-from foldmem.cli.command import PAGE, Call, Text, command, flag, number
-from foldmem.cli.output import Framed, Reply
+from typing import Any
+
+from foldmem.cli.command import PAGE, Call, Text, command, flag, number, switch
+from foldmem.cli.output import Framed, Reply, progress_bar
+from foldmem.core.records import Hit
+from foldmem.core.text import counted
 from foldmem.core.times import minute
+
+FILTERS = (
+    flag("--session", "only this session", metavar="NAME"),
+    flag("--host", "only sessions of this host, such as codex"),
+    flag("--role", "only turns of this role: user, assistant, system or tool"),
+    flag("--kind", "only turn, code, note or fact; may be repeated", action="append"),
+    flag("--since", "from this date, time or age, such as 2026-03-01 or 7d", metavar="TIME"),
+    flag("--until", "up to and including this date, time or age", metavar="TIME"),
+    switch("--all-namespaces --all", "in every namespace"),
+)
 
 
 @command(
-    'foldmem search "auth flow"',
-    Text("query", "any text"),
+    'foldmem search "auth flow" --since 30d',
+    Text("query", 'any text; a "quoted phrase" matches exactly'),
     number("--limit", "at most this many hits", 1, default=10),
-    flag("--session", "only this session", metavar="NAME"),
+    *FILTERS,
     PAGE,
 )
 def search(call: Call) -> Reply:
-    """Find turns, the best match first."""
-    hits = call.memory.search(call.query, call.limit, session=call.session)
-    parts = [Framed(f"{hit.id} {minute(hit.at)} {hit.speaker or hit.role} in {hit.session}", hit.text) for hit in hits]
-    return Reply(hits, parts or "Nothing matches.")
+    """Find turns, code, notes and facts, the best match first."""
+    hits = call.memory.search(call.query, call.limit, **_filters(call))
+    return Reply(hits, [Framed(_origin(hit, call.all_namespaces), hit.text) for hit in hits] or "Nothing matches.")
+
+
+@command(
+    'foldmem context "why did we keep the old flow?" --budget 2000',
+    Text("query", "the question"),
+    number("--budget", "at most this many tokens", 1, default=2_000),
+    *FILTERS,
+    PAGE,
+)
+def context(call: Call) -> Reply:
+    """Print the best exact passages for a question, within a budget."""
+    pack = call.memory.context(call.query, call.budget, **_filters(call))
+    return Reply(pack, Framed.around(pack.text) or "Nothing matches, or nothing fits the budget.")
+
+
+@command(
+    "foldmem index --path src",
+    Text("path", "a folder or a file (default: the whole repository)", required=False),
+    number("--limit", "read at most this many files, and leave the rest for the next run"),
+    switch("--semantic", "embed all that is stored, to find it by meaning too; reads files only if given a path"),
+)
+def index(call: Call) -> Reply:
+    """Make the repository's files searchable. Only what has changed is read."""
+    data, lines = {}, []
+    if call.path or not call.semantic:
+        with progress_bar("Indexing") as progress:
+            done = call.memory.index(call.path, limit=call.limit, progress=progress)
+        data = done._asdict()
+        skipped = f", {done.skipped:,} skipped as empty, binary or too large" * bool(done.skipped)
+        lines = [
+            f"Indexed {counted(done.files, 'file')}: {done.unchanged:,} unchanged, {done.removed:,} removed{skipped}."
+        ]
+        lines += [f"{counted(done.left, 'file')} left. Run it again to go on."] * bool(done.left)
+    if call.semantic:
+        with progress_bar("Embedding") as progress:
+            data["embedded"] = call.memory.embed(progress=progress)
+        lines.append(f"Embedded {counted(data['embedded'], 'passage')}.")
+    return Reply(data, lines)
+
+
+def _filters(call: Call) -> dict[str, Any]:
+    names = (each.names[0].removeprefix("--").replace("-", "_") for each in FILTERS)
+    return {name: getattr(call, name) for name in names}
+
+
+def _origin(hit: Hit, with_namespace: bool) -> str:
+    source = f"{hit.speaker or hit.role} in {hit.session}" if hit.kind == "turn" else hit.kind
+    return f"{hit.id} {minute(hit.at)} {source}" + f" of {hit.namespace}" * with_namespace

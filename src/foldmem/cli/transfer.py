@@ -1,12 +1,10 @@
 """`import` and `export`."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from io import StringIO
 
 from foldmem.cli.command import Call, command, flag
-from foldmem.cli.output import Reply, write
+from foldmem.cli.output import Reply, progress_bar, write
 from foldmem.core.text import counted
 from foldmem.formats.fields import parse_json
 
@@ -44,16 +42,3 @@ def export(call: Call) -> Reply | None:
     if buffer:
         write(buffer.getvalue(), end="")
     return None
-
-
-@contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)

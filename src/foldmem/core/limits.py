@@ -4,6 +4,7 @@ MB = 1 << 20
 
 TURN_BYTES = 64 * MB
 RECORD_BYTES = 256 * MB  # One line of JSON Lines or one JSON document. Escapes and base64 make a turn longer.
+SOURCE_BYTES = MB  # A larger file is left out of the code index.
 JSON_DEPTH = 100
 NAME_CHARS = 200
 LABEL_BYTES = 16_000  # A goal or a checkpoint's reason.

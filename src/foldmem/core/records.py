@@ -3,7 +3,10 @@
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+from foldmem.core.tokens import text_tokens
+
 SessionState = Literal["open", "ended", "erased"]
+Kind = Literal["turn", "code", "note", "fact"]  # The index numbers them in this order.
 
 
 class SessionInfo(NamedTuple):
@@ -50,10 +53,24 @@ class Operation(NamedTuple):
 
 
 class Hit(NamedTuple):
-    id: str
-    session: str
+    id: str  # For code, the path and lines.
+    session: str  # Empty, as is the role, unless it is a turn.
     text: str  # The matching passage, which for a short turn is all of it.
     at: datetime
     score: float
     role: str
     speaker: str | None
+    kind: Kind
+    namespace: str
+
+
+class Pack(NamedTuple):
+    """Text for a model to read, framed as data."""
+
+    text: str
+    tokens: int
+    ids: list[str]  # Of what it holds.
+
+    @classmethod
+    def of(cls, text: str, ids: list[str]) -> "Pack":
+        return cls(text, text_tokens(text), ids)

@@ -57,7 +57,7 @@ _KEY_BODY = rb"(?:[\w\s+/=:,.\\]|-(?!----))*+-----END [A-Z ]{0,30}PRIVATE KEY(?:
 _CUT_KEY_BODY = rb"(?:(?:\s|\\[nr])++[A-Za-z0-9+/=]{16,}+)++"
 
 
-def redact(text: str) -> str:
+def redact(text: str, keep_lines: bool = False) -> str:
     if len(text) < _SHORTEST:
         return text
     data = encode(text)
@@ -67,6 +67,7 @@ def redact(text: str) -> str:
     for start, end, kind in spans:
         if start >= position:
             pieces += [data[position:start], f"[redacted:{kind}]".encode()]
+            pieces += [b"\n"] * (keep_lines and data.count(b"\n", start, end))
         position = max(position, end)
     return decode(b"".join(pieces) + data[position:])
 

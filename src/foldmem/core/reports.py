@@ -13,6 +13,14 @@ class Imported(NamedTuple):
     skipped: list[str]  # Why each file of a folder was passed over.
 
 
+class Indexed(NamedTuple):
+    files: int
+    unchanged: int
+    removed: int
+    skipped: int
+    left: int  # Changed files beyond the limit.
+
+
 class Unfolded(NamedTuple):
     """The exact turns, or for a fold too large to return, the folds inside it."""
 

@@ -13,6 +13,7 @@ MONTHS = (
     *("july", "august", "september", "october", "november", "december"),
 )
 
+_HOURS = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}
 _CLOCK = r"[ ,T]+(?:AT )?(\d\d?):(\d\d)(:\d\d(?:[.,]\d+)?)? ?([AP]M)? ?(?:UTC|GMT)? ?(Z|[+-]\d\d:?(?:\d\d)?)?$"
 
 
@@ -45,6 +46,12 @@ def parse_time(value: object) -> datetime:
         raise
     except (ValueError, OverflowError):
         raise BadInput(f"{quoted(value)} is not a time. Write it like 2026-03-01T10:00:00Z.") from None
+
+
+def parse_age(text: str) -> timedelta | None:
+    """Such as `36h`, `7d` or `2 weeks`."""
+    found = re.fullmatch(r"(\d{1,5}) ?(h|hours?|d|days?|w|weeks?|mo|months?|y|years?)(?: ago)?", text.strip().lower())
+    return timedelta(hours=int(found[1]) * _HOURS[found[2][0]]) if found else None
 
 
 def _parse(value: object) -> datetime:

@@ -46,7 +46,7 @@ class Arrivals:
         with self.scope.write():
             self._known = turns.known(self.scope, [turn.id for turn in arriving])  # Another import may be ahead of us.
             rows = [self._add(record, loose) for record, loose in ready]
-            indexing.add(self.scope, ((n, analysis) for n, analysis in zip(rows, analyses, strict=True) if n))
+            indexing.add_analysed(self.scope, ((n, analysis) for n, analysis in zip(rows, analyses, strict=True) if n))
             for head in self._heads.values():
                 sessions.advance(self.scope, head.n, head.place, head.info.active)
         self._heads.clear()  # Others may move them before the next batch.

@@ -31,7 +31,7 @@ def capture(scope: Scope, name: str, spoken: Sequence[Said], settings: Settings)
             place = turns.add(scope, head.n, place, turn)
             stored.append(turn)
             rows.append(place.n)
-        indexing.add(scope, zip(rows, analyses, strict=True))
+        indexing.add_analysed(scope, zip(rows, analyses, strict=True))
         sessions.advance(scope, head.n, place, moment)
         heads.set_state(scope, head, "open")
     return stored

@@ -2,8 +2,8 @@
 
 from foldmem.core.errors import StoreError
 from foldmem.core.reports import Collected, Repaired
-from foldmem.recall import indexing
-from foldmem.store import namespaces, turns, upkeep
+from foldmem.recall import indexing, items
+from foldmem.store import namespaces, upkeep
 from foldmem.store.database import Database
 from foldmem.store.scope import Scope
 
@@ -30,7 +30,7 @@ def repair(db: Database) -> Repaired:
             upkeep.reset_caches(db)
             for namespace in namespaces.listing(db):
                 scope = Scope(db, namespace.id)
-                indexing.add_turns(scope, turns.rows_of(scope))
+                indexing.add(scope, items.every(scope))
             if upkeep.log_counts(db) != before:
                 raise StoreError("the log's counts changed")
         upkeep.compact(db)

@@ -14,7 +14,8 @@ from foldmem.core.times import to_micros
 from foldmem.core.turns import Removal, Turn, strings
 from foldmem.log import heads
 from foldmem.recall import indexing
-from foldmem.store import checkpoints, copies, layouts, namespaces, operations, pins, sessions, turns, upkeep
+from foldmem.recall.code import refresh
+from foldmem.store import checkpoints, code, copies, layouts, namespaces, operations, pins, sessions, turns, upkeep
 from foldmem.store.scope import Scope
 
 
@@ -70,8 +71,13 @@ def of_text(scope: Scope, text: str) -> Plan:
     for saved in checkpoints.listing(scope):
         if wanted in saved.reason.casefold():
             others.append((saved.id, partial(checkpoints.set_reason, scope, saved.id, "[erased]")))
+    holding = (
+        path for _, _, path, _, chunk in code.load(scope, code.rows_of(scope)) if wanted in chunk.text.casefold()
+    )
+    files = sorted(set(holding))
+    others += [(f"the index of {path}", partial(refresh.drop, scope, path)) for path in files]
     neighbours = (known.name for known in namespaces.listing(scope.db) if known.name != scope.name)
-    elsewhere = [f"namespace {name}" for name in neighbours if rows_in(Scope(scope.db, name))]
+    elsewhere = [*files, *(f"namespace {name}" for name in neighbours if rows_in(Scope(scope.db, name)))]
     elsewhere += [
         f"the name of session {h.info.name}" for h in sessions.listing(scope) if wanted in h.info.name.casefold()
     ]
@@ -108,7 +114,7 @@ def carry_out(scope: Scope, planner: Callable[[], Plan], removal: Removal, dry_r
 def _remove(scope: Scope, doomed: dict[int, str], removal: Removal) -> None:
     if not doomed:
         return
-    indexing.remove_turns(scope, list(doomed))
+    indexing.remove(scope, list(doomed))
     for n, turn in turns.stream(scope, list(doomed)):
         turns.replace_with_stub(scope, n, turn, removal)
     for head in sessions.listing(scope):

@@ -8,8 +8,8 @@ from foldmem.core.text import quoted
 from foldmem.log.arrivals import Arrival, Arrivals
 from foldmem.log.export import records
 from foldmem.machine.settings import Settings
-from foldmem.recall import indexing
-from foldmem.store import namespaces, operations, turns
+from foldmem.recall import indexing, items
+from foldmem.store import namespaces, operations
 from foldmem.store.scope import Scope
 
 
@@ -24,6 +24,6 @@ def merge(source: Scope, target: Scope, settings: Settings) -> Imported:
         while batch := list(islice(arriving, 1_000)):
             arrivals.write(batch)
         operations.record(target, "merge", source.name)
-        indexing.remove_turns(source, turns.rows_of(source))
+        indexing.remove(source, items.every(source))
         namespaces.dissolve(source.db, source.n, target.n)
     return arrivals.report()

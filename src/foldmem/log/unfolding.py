@@ -10,6 +10,8 @@ from foldmem.core.text import counted, quoted, size
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.core.turns import Turn
 from foldmem.formats.readable import as_text
+from foldmem.machine.settings import Settings
+from foldmem.recall.asking import Question, finder
 from foldmem.recall.search import search
 from foldmem.store import layouts, sessions, turns
 from foldmem.store.scope import Scope
@@ -19,6 +21,7 @@ from foldmem.window.folds import children
 ROOM = PAGE_BYTES - 1_000
 FRAME_BYTES = 120
 MOST_MATCHES = 5
+NEARLY_AS_GOOD = 2.5  # Points of score.
 
 
 def by_handle(scope: Scope, handle: str, session: str | None) -> Unfolded:
@@ -32,14 +35,13 @@ def by_handle(scope: Scope, handle: str, session: str | None) -> Unfolded:
     return Unfolded(found, [], "", _put_back(scope, session, rows))
 
 
-def by_query(scope: Scope, query: str, session: str) -> Unfolded:
+def by_query(scope: Scope, query: str, session: str, settings: Settings) -> Unfolded:
     """The best match, and as many of the next as fit on a page with it, in the order they were said."""
     with scope.read():
-        path = turns.path(scope, sessions.get(scope, session).place)
-        hits = search(scope, query, MOST_MATCHES, set(path))
-        if not hits:
+        found = search(finder(scope, Question(query, session=session), settings), MOST_MATCHES)
+        if not found:
             raise NotFound(f"nothing in session {session} matches {quoted(query)}. Try other words, or: foldmem search")
-        rows = [turns.span(scope, hit.id)[0] for hit in hits if hit.score >= hits[0].score * 0.6]
+        rows = [each.ref for each in found if each.score >= found[0].score - NEARLY_AS_GOOD]
         chosen: dict[int, Turn] = {}
         room = ROOM
         for n, turn in turns.stream(scope, rows):

@@ -37,12 +37,19 @@ def current_project() -> Project:
     return project_at(os.environ.get("AGRES_PROJECT_ROOT") or os.getcwd())
 
 
-def project_at(folder: str) -> Project:
-    start = tree = os.path.realpath(folder)
-    while not (own := _git_folder(tree)):
+def work_tree(path: str) -> str | None:
+    """The top folder of the git work tree that `path` is in."""
+    tree = os.path.realpath(path)
+    while not _git_folder(tree):
         if tree == os.path.dirname(tree):
-            return Project(start)
+            return None
         tree = os.path.dirname(tree)
+    return tree
+
+
+def project_at(folder: str) -> Project:
+    if not ((tree := work_tree(folder)) and (own := _git_folder(tree))):
+        return Project(os.path.realpath(folder))
     shared = os.path.realpath(os.path.join(own, _read(own, "commondir")))
     if shared != os.path.realpath(own):
         tree = os.path.dirname(shared) if os.path.basename(shared) == ".git" else shared

@@ -22,6 +22,9 @@ class Settings(NamedTuple):
     namespace: str | None = None
     session: str | None = None
     url: str | None = None
+    semantic: bool = True
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    embedding_url: str | None = None
 
 
 class Rule(NamedTuple):
@@ -49,6 +52,9 @@ RULES = {
     "namespace": Rule(str, "Whose memory. Unset: this repository's."),
     "session": Rule(str, "The session that commands mean. Unset: the open one last active."),
     "url": Rule(str, "Where the store is. Unset: memory.db in foldmem's home."),
+    "semantic": Rule(bool, "Search by meaning too, once `index --semantic` has made vectors."),
+    "embedding_model": Rule(str, "An ONNX model's folder or name on Hugging Face, or a model at embedding_url."),
+    "embedding_url": Rule(str, "An OpenAI-compatible endpoint for embeddings. Unset: they are made on this machine."),
 }
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)

@@ -6,7 +6,7 @@ The index holds what these functions return, so a change here needs a migration 
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 
 from foldmem.core.text import decode, encode
 from foldmem.recall.stems import stem
@@ -22,13 +22,13 @@ _ACCENTS_AND_STROKES = _ACCENTS | str.maketrans({"ø": "o", "ł": "l", "đ": "d"
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR")
 
 
-class _Words(dict[bytes, tuple[str, ...]]):
-    """Words recur, so most are analysed once and then cost a lookup."""
+class _Words(dict[bytes, str]):
+    """The terms of a word, each after a space. Words recur, so most are analysed once and then cost a lookup."""
 
-    def __missing__(self, word: bytes) -> tuple[str, ...]:
+    def __missing__(self, word: bytes) -> str:
         if len(self) > 100_000:
             self.clear()
-        found = tuple(_compound(word.decode()) if word.isascii() else _foreign(decode(word)))
+        found = _compound(word.decode()) if word.isascii() else "".join(_foreign(decode(word)))
         if len(word) <= LONGEST:
             self[word] = found
         return found
@@ -37,40 +37,47 @@ class _Words(dict[bytes, tuple[str, ...]]):
 _words = _Words()
 
 
-def words(text: str) -> Iterator[tuple[str, ...]]:
-    """The terms of each word."""
-    plain = re.sub(_COLOURS, "", text) if "\x1b" in text else text
-    return map(_words.__getitem__, encode(plain).translate(_SPACED).split())
+def words(text: str) -> Iterator[list[str]]:
+    """The terms of each word, the smallest parts first."""
+    return (_words[word].split() for word in _split(text))
 
 
 def terms(text: str) -> Iterator[str]:
     return chain.from_iterable(words(text))
 
 
-def _compound(word: str) -> list[str]:
-    """Such as `src/http/parse_header.py`: itself, its last part, each name in it, and each word of those."""
+def spaced_terms(text: str) -> str:
+    """The terms in no order, each after a space, as the index takes them."""
+    return "".join(map(_words.__getitem__, set(_split(text))))
+
+
+def _split(text: str) -> list[bytes]:
+    return encode(re.sub(_COLOURS, "", text) if "\x1b" in text else text).translate(_SPACED).split()
+
+
+def _compound(word: str) -> str:
+    """Such as `src/http/parse_header.py`: each word of each name in it, those names, itself and its last part."""
     word = word.strip("./-")
     if word.isalnum():
         return _name(word)
-    names = word.replace("/", " ").replace(".", " ").replace("-", " ").split()
-    found = [term for name in names for term in _words[name.encode()]] if len(names) > 1 else _name(word)
-    if len(names) > 1:
-        whole = word.lower()
-        found.append(whole[-LONGEST:])
-        if "." in (last := whole.rpartition("/")[2]) and last != whole:
-            found.append(last[-LONGEST:])
-    return found
+    names = word.replace("/", " ").replace(".", " ").replace("-", " ").encode().split()
+    if len(names) <= 1:
+        return _name(word)
+    whole = word.lower()
+    last = whole.rpartition("/")[2]
+    file = f" {last[-LONGEST:]}" if "." in last and last != whole else ""
+    return f"{''.join(map(_words.__getitem__, names))} {whole[-LONGEST:]}{file}"
 
 
-def _name(name: str) -> list[str]:
+def _name(name: str) -> str:
     whole = name.lower()
     if len(name) > LONGEST:
-        return [whole[:LONGEST]]
+        return f" {whole[:LONGEST]}"
     if name.isalnum() and (name[1:] == whole[1:] or name.isupper()):
-        return [stem(whole)]
+        return f" {stem(whole)}"
     parts = name.split("_") if "_" in name else re.findall(_HUMPS, name)
-    found = [term for part in parts if part for term in _words[part.encode()]] if parts != [name] else []
-    return [*found, whole if "_" in name else stem(whole)] if any(parts) else []
+    found = "".join([_words[part.encode()] for part in parts if part]) if parts != [name] else ""
+    return f"{found} {whole if '_' in name else stem(whole)}" if any(parts) else ""
 
 
 def _foreign(word: str) -> Iterator[str]:
@@ -79,15 +86,15 @@ def _foreign(word: str) -> Iterator[str]:
         run = "".join(characters)
         if script == "unspaced":
             # Bigrams, since most Chinese words are two characters long. Some are one, so ideographs stand alone too.
-            yield from map(str.__add__, run, run[1:])
-            yield from (character for character in run if len(run) == 1 or "\u3400" <= character <= "\ud7a3")
+            yield from (f" {first}{second}" for first, second in pairwise(run))
+            yield from (f" {character}" for character in run if len(run) == 1 or "\u3400" <= character <= "\ud7a3")
         elif script == "symbol":
-            yield from run
+            yield from (f" {character}" for character in run)
         elif script == "spaced" and run.isascii():
-            yield from _compound(run)
+            yield _compound(run)
         elif script == "spaced":
             for part in re.findall(r"[^_./-]+", run.casefold().translate(_ACCENTS_AND_STROKES)):
-                yield stem(part)[:LONGEST]
+                yield f" {stem(part)[:LONGEST]}"
 
 
 def _script(character: str) -> str:

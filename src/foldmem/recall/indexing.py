@@ -1,45 +1,46 @@
-"""Putting turns into the index, and taking them out."""
+"""Putting items into the index, and taking them out."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from foldmem.core.turns import Turn
-from foldmem.recall.analysis import terms as terms_of
-from foldmem.recall.passages import PASSAGE_BITS, passages, searchable
-from foldmem.store import terms, turns
+from foldmem.recall import items
+from foldmem.recall.analysis import spaced_terms
+from foldmem.recall.passages import PASSAGE_BITS, keys_of, passages, searchable
+from foldmem.store import terms, vectors
 from foldmem.store.database import chunks
 from foldmem.store.scope import Scope
 
-Analysis = list[list[str]]  # The terms of each passage.
+Analysis = list[str]  # The terms of each passage.
 
 
-def analysed(text: str) -> Analysis:
-    """The index records only presence, so a term that recurs is entered again as `term#2` and `term#4`."""
-    result = []
-    for passage in passages(text):
-        counts = Counter(terms_of(passage))
-        twice = [term for term, count in counts.items() if count > 1]
-        result.append([*counts, *[t + "#2" for t in twice], *[t + "#4" for t in twice if counts[t] > 3]])
-    return result
+def analysed(text: str, title: str | None) -> Analysis:
+    """The title, such as a speaker or a file's path, counts as part of every passage."""
+    return [spaced_terms(f"{title or ''} {passage}") for passage in passages(text)] if text else []
 
 
 def analysed_turn(turn: Turn) -> Analysis:
-    return analysed(searchable(turn))
+    return analysed(searchable(turn), turn.speaker)
 
 
-def add(scope: Scope, analyses: Iterable[tuple[int, Analysis]]) -> None:
+def add_analysed(scope: Scope, analyses: Iterable[tuple[int, Analysis]]) -> None:
     terms.add(scope, _keyed(analyses))
 
 
-def add_turns(scope: Scope, rows: Sequence[int]) -> None:
-    for chunk in chunks(rows):
-        add(scope, ((n, analysed_turn(turn)) for n, turn in turns.stream(scope, chunk)))
+def add(scope: Scope, refs: Sequence[int]) -> None:
+    for chunk in chunks(refs):
+        add_analysed(scope, _stored(scope, chunk))
 
 
-def remove_turns(scope: Scope, rows: Sequence[int]) -> None:
-    for chunk in chunks(rows):
-        terms.remove(scope, _keyed((n, analysed_turn(turn)) for n, turn in turns.stream(scope, chunk)))
+def remove(scope: Scope, refs: Sequence[int]) -> None:
+    """Call this while the items are still as they were indexed."""
+    for chunk in chunks(refs):
+        terms.remove(scope, _keyed(_stored(scope, chunk)))
+        vectors.remove(scope.db, map(keys_of, chunk))
+
+
+def _stored(scope: Scope, refs: Sequence[int]) -> Iterator[tuple[int, Analysis]]:
+    return ((ref, analysed(item.text, item.title)) for ref, item in items.load(scope, refs).items())
 
 
 def _keyed(analyses: Iterable[tuple[int, Analysis]]) -> list[terms.Indexed]:
-    return [(n << PASSAGE_BITS | index, found) for n, each in analyses for index, found in enumerate(each) if found]
+    return [(ref << PASSAGE_BITS | index, found) for ref, each in analyses for index, found in enumerate(each) if found]

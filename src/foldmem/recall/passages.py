@@ -1,11 +1,36 @@
-"""Passages: the pieces, of about a paragraph, by which a long text is indexed, ranked and excerpted."""
+"""Passages: the pieces, of about a paragraph, by which a long text is indexed, ranked and excerpted.
+
+The index knows a passage by a key. From the top, its bits are the item's kind, the item's row in
+its own table, and the passage's number. A key without that last part is a *ref*, and a turn's ref is its row.
+"""
+
+from typing import get_args
 
 from foldmem.core.frames import without_frames
+from foldmem.core.records import Kind
 from foldmem.core.turns import Turn
 from foldmem.formats.readable import as_text
 
 PASSAGE_CHARS = 1_200
-PASSAGE_BITS = 10  # A key is a row number and then this many bits of passage number.
+PASSAGE_BITS = 10
+ROW_BITS = 40
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+def ref_of(kind: Kind, row: int) -> int:
+    return KINDS.index(kind) << ROW_BITS | row
+
+
+def kind_of(ref: int) -> Kind:
+    return KINDS[ref >> ROW_BITS]
+
+
+def row_of(ref: int) -> int:
+    return ref % (1 << ROW_BITS)
+
+
+def keys_of(ref: int) -> range:
+    return range(ref << PASSAGE_BITS, ref + 1 << PASSAGE_BITS)
 
 
 def searchable(turn: Turn) -> str:

@@ -1,29 +1,23 @@
-"""Ranked search over turns."""
+"""Ranked search over everything in the index."""
 
-from collections import Counter
-from collections.abc import Collection
-from math import log
+from collections.abc import Sequence
+from itertools import chain, islice
 
-from foldmem.core.records import Hit
-from foldmem.recall.analysis import terms as terms_of
-from foldmem.recall.passages import PASSAGE_BITS, passages, searchable
-from foldmem.store import terms, turns
-from foldmem.store.scope import Scope
+from foldmem.recall.finding import Finder, Found
+from foldmem.recall.variety import newer_first, without_copies
+
+LEAST_DEPTH = 40
+MOST_ROUNDS = 30  # How far to look past copies.
 
 
-def search(scope: Scope, query: str, limit: int, within: Collection[int] | None = None) -> list[Hit]:
-    total, _ = terms.totals(scope)
-    scores = Counter[int]()
-    for term in set(terms_of(query)):
-        keys = terms.holding(scope, [term])
-        scores.update(dict.fromkeys(keys, log(1 + total / (len(keys) + 0.5))))
-    best: dict[int, int] = {}
-    for key, _ in scores.most_common():
-        if len(best) < 4 * limit and (within is None or key >> PASSAGE_BITS in within):
-            best.setdefault(key >> PASSAGE_BITS, key)
-    hits = []
-    for n, turn in turns.stream(scope, list(best)):
-        text = passages(searchable(turn))[best[n] % (1 << PASSAGE_BITS)]
-        score = scores[best[n]] * (2 if query.lower() in text.lower() else 1)
-        hits.append(Hit(turn.id, turn.session, text, turn.at, score, turn.role, turn.speaker))
-    return sorted(hits, key=lambda hit: (-hit.score, hit.at))[:limit]
+def search(finder: Finder, limit: int) -> list[Found]:
+    """Quoted phrases are required. Only if nothing has them, and the query has other words too, are they not."""
+    phrases = finder.query.phrases
+    found = _best(finder, limit, phrases)
+    return found if found or not phrases or finder.query.only_quoted else _best(finder, limit, ())
+
+
+def _best(finder: Finder, limit: int, phrases: Sequence[str]) -> list[Found]:
+    rounds = finder.rounds(max(LEAST_DEPTH, limit), neighbours=False, phrases=phrases)
+    ranked = chain.from_iterable(map(newer_first, islice(rounds, None if phrases else MOST_ROUNDS)))
+    return sorted(islice(without_copies(ranked, repeats=3), limit), key=lambda found: -found.score)

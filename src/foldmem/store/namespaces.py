@@ -52,6 +52,10 @@ def name_of(db: Database, n: int) -> str | None:
     return name
 
 
+def names(db: Database) -> dict[int, str]:
+    return dict(db.rows("SELECT n, name FROM namespaces WHERE merged_into IS NULL"))
+
+
 def free_name(db: Database, owner: str | Project) -> str:
     if isinstance(owner, str):
         return owner
@@ -77,6 +81,8 @@ def dissolve(db: Database, n: int, into: int) -> None:
     for table in ("attachments", "bodies", "unfolded"):
         db.run(f"DELETE FROM {table} WHERE turn IN (SELECT n FROM turns WHERE namespace = ?)", n)
     db.run("DELETE FROM layouts WHERE session IN (SELECT n FROM sessions WHERE namespace = ?)", n)
+    db.run("DELETE FROM code_chunks WHERE file IN (SELECT n FROM code_files WHERE namespace = ?)", n)
+    db.run("DELETE FROM code_files WHERE namespace = ?", n)
     db.run("INSERT INTO aliases SELECT alias, ? FROM aliases WHERE namespace = ? ON CONFLICT DO NOTHING", into, n)
     db.run("INSERT INTO copies SELECT ?, path FROM copies WHERE namespace = ? ON CONFLICT DO NOTHING", into, n)
     for table in ("turns", "sessions", "pins", "checkpoints", "operations", "aliases", "copies", "term_totals"):

@@ -15,7 +15,7 @@ APPLICATION_ID = int.from_bytes(b"fold")
 
 LOG_TABLES = (
     *("namespaces", "aliases", "sessions", "turns", "bodies", "blobs", "attachments"),
-    *("pins", "checkpoints", "unfolded", "copies", "operations"),
+    *("pins", "checkpoints", "unfolded", "copies", "operations", "code_files", "code_chunks"),
 )
 
 _LOG = """
@@ -73,7 +73,17 @@ CREATE TABLE operations (
     namespace BIGINT NOT NULL REFERENCES namespaces, origin TEXT NOT NULL, sequence BIGINT NOT NULL,
     clock BIGINT NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL, detail TEXT NOT NULL, at BIGINT NOT NULL,
     PRIMARY KEY (namespace, origin, sequence)
-)
+);
+CREATE TABLE code_files (
+    n INTEGER PRIMARY KEY, namespace BIGINT NOT NULL REFERENCES namespaces, path TEXT NOT NULL,
+    modified BIGINT NOT NULL, size BIGINT NOT NULL,
+    UNIQUE (namespace, path)
+);
+CREATE TABLE code_chunks (
+    n INTEGER PRIMARY KEY, file BIGINT NOT NULL REFERENCES code_files,
+    first BIGINT NOT NULL, last BIGINT NOT NULL, symbols TEXT NOT NULL, text BLOB NOT NULL
+);
+CREATE INDEX code_chunks_by_file ON code_chunks (file)
 """
 
 # Caches hold nothing that the log does not: `repair` drops them and builds them again.
@@ -87,14 +97,16 @@ CACHES = {
     "terms": """CREATE VIRTUAL TABLE terms USING fts5(
         words, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_#./-'"
     )""",
-    "term_totals": """CREATE TABLE term_totals (
-        namespace BIGINT PRIMARY KEY, passages BIGINT NOT NULL, length BIGINT NOT NULL
-    )""",
+    "term_totals": "CREATE TABLE term_totals (namespace BIGINT PRIMARY KEY, passages BIGINT NOT NULL)",
+    "vectors": """CREATE TABLE vectors (
+        key INTEGER PRIMARY KEY, namespace BIGINT NOT NULL, model TEXT NOT NULL, vector BLOB NOT NULL
+    );
+    CREATE INDEX vectors_by_model ON vectors (namespace, model)""",
 }
 
 
 def create_caches(db: Database) -> None:
-    for statement in CACHES.values():
+    for statement in ";".join(CACHES.values()).split(";"):
         db.run(statement)
     # Room for an import's batch to go in as one segment, which is quicker and smaller than merging several.
     db.run("INSERT INTO terms (terms, rank) VALUES ('hashsize', 16000000)")

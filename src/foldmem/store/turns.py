@@ -128,15 +128,19 @@ def load(scope: Scope, rows: Sequence[int]) -> list[Turn]:
 
 def stream(scope: Scope, rows: Sequence[int]) -> Iterator[tuple[int, Turn]]:
     """The turns at these rows, in that order, a few in memory at a time."""
+    return ((n, turn) for n, _, turn in stream_with_namespace(scope, rows))
+
+
+def stream_with_namespace(scope: Scope, rows: Sequence[int]) -> Iterator[tuple[int, int, Turn]]:
     for chunk in chunks(rows, 200):
         found = scope.db.rows(
-            "SELECT t.n, t.id, s.name, t.at, p.id, t.number, t.priority, t.removal, t.role, t.speaker, b.text, b.parts"
-            " FROM turns t JOIN bodies b ON b.turn = t.n JOIN sessions s ON s.n = t.session"
+            "SELECT t.n, t.namespace, t.id, s.name, t.at, p.id, t.number, t.priority, t.removal, t.role, t.speaker,"
+            " b.text, b.parts FROM turns t JOIN bodies b ON b.turn = t.n JOIN sessions s ON s.n = t.session"
             f" LEFT JOIN turns p ON p.n = t.parent WHERE t.n IN ({marks(chunk)})",
             *chunk,
         )
         by_row = {row[0]: row for row in found}
-        yield from ((n, _turn(scope, by_row[n])) for n in chunk if n in by_row)
+        yield from ((n, by_row[n][1], _turn(scope, by_row[n][2:])) for n in chunk if n in by_row)
 
 
 def _starting_with(scope: Scope, prefix: str) -> Place | None:
@@ -171,7 +175,7 @@ def _add_blob(scope: Scope, n: int, data: bytes) -> str:
 
 
 def _turn(scope: Scope, row: Row) -> Turn:
-    _, turn_id, session, at, parent, number, priority, removal, role, speaker, text, packed = row
+    turn_id, session, at, parent, number, priority, removal, role, speaker, text, packed = row
     parts: dict[str, Any] = json.loads(decode(packed)) if packed else {}
     attachments = (
         Attachment(media_type, scope.db.value("SELECT data FROM blobs WHERE hash = ?", digest), url)

@@ -1,0 +1,61 @@
+"""Fit the ranker's weights, one set for all the data, by softmax regression over each question's candidates.
+
+python benchmarks/tune.py DATA [EMBEDDING_MODEL_FOLDER]
+
+It prints weights to round and put into recall/ranking.py. With a model, it fits only the weight of meaning.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy
+from questions import coding, labelled, stored
+
+from foldmem.recall import ranking
+from foldmem.recall.asking import Question, finder
+
+SHARES = {"locomo": 0.45, "longmemeval": 0.2, "beam": 0.15, "coding": 0.2}
+PENALTY = 3e-4
+
+
+def examples(haystacks: list, model: str | None) -> list[tuple[numpy.ndarray, numpy.ndarray]]:
+    """For each question whose evidence is among the candidates: their signals, and which are wanted."""
+    result = []
+    with stored(haystacks, model) as asked:
+        for memory, question in asked:
+            with memory._scope.read():
+                asking = finder(memory._scope, Question(question.text, question.at), memory._settings)
+                found = next(asking.rounds(200, neighbours=True), [])
+            wanted = numpy.isin([each.ref for each in found], [turn["row"] for turn in question.evidence])
+            if wanted.any():
+                signals = numpy.array([each.surroundings + each.wording for each in found], float)
+                result.append((signals, wanted / wanted.sum()))
+    return result
+
+
+def fit(sets: dict[str, list], weights: numpy.ndarray, free: numpy.ndarray) -> numpy.ndarray:
+    """Newton's method, with a short step."""
+    for _ in range(25):
+        slope, curve = 2 * PENALTY * weights, 2 * PENALTY * numpy.eye(len(weights))
+        for name, questions in sets.items():
+            for signals, wanted in questions:
+                odds = numpy.exp(signals @ weights)
+                chances, share = odds / odds.sum(), SHARES[name] / len(questions)
+                centred = signals - chances @ signals
+                slope += share * (chances - wanted) @ signals
+                curve += share * (centred.T * chances) @ centred
+        weights[free] -= 0.5 * numpy.linalg.solve(curve[free][:, free], slope[free])
+    return weights
+
+
+def main(data: Path, model: str | None) -> None:
+    names = numpy.array(ranking.Surroundings._fields + ranking.Wording._fields)
+    sets = {name: examples(labelled(data, name), model) for name in list(SHARES)[: 1 if model else 3]}
+    sets |= {} if model else {"coding": examples([coding(data, seed=1)], None)}
+    free = names == "meaning" if model else ~numpy.isin(names, ["meaning", "definition"])
+    weights = fit(sets, numpy.array(ranking.SURROUNDINGS + ranking.WORDING), free)
+    print(", ".join(f"{name}={weight:.2f}" for name, weight in zip(names, weights, strict=True)))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve(), str(Path(sys.argv[2]).resolve()) if sys.argv[2:] else None)

@@ -1,0 +1,116 @@
+"""What the public `search` and `context` do, from their arguments to their results."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from foldmem.core import times
+from foldmem.core.errors import BadInput, FoldmemError
+from foldmem.core.records import Hit, Kind, Pack
+from foldmem.core.text import quoted
+from foldmem.core.tokens import BYTES_PER_TOKEN
+from foldmem.formats.fields import as_role
+from foldmem.machine.settings import Settings
+from foldmem.recall.finding import ALWAYS, Filter, Finder, Found
+from foldmem.recall.passages import KINDS
+from foldmem.recall.query import parse
+from foldmem.recall.search import search
+from foldmem.store import namespaces, pins, sessions, turns, vectors
+from foldmem.store.scope import Scope
+from foldmem.store.terms import Index
+
+MAP_SHARE = 10
+
+
+class Question(NamedTuple):
+    text: str
+    now: datetime | None = None
+    session: str | None = None
+    host: str | None = None
+    role: str | None = None
+    kind: str | Collection[str] | None = None
+    since: datetime | str | None = None
+    until: datetime | str | None = None
+    all_namespaces: bool = False
+
+
+def hits(scope: Scope, question: Question, limit: int, settings: Settings) -> list[Hit]:
+    with scope.read():
+        names = namespaces.names(scope.db)
+        return [_hit(found, names) for found in search(finder(scope, question, settings), _amount(limit, "limit"))]
+
+
+def context(scope: Scope, question: Question, budget: int, settings: Settings) -> Pack:
+    from foldmem.recall import packs
+    from foldmem.recall.code.repository_map import repository_map
+
+    with scope.read():
+        asked = finder(scope, question, settings)
+        found = packs.candidates(asked, _amount(budget, "budget"))
+        leads = [packs.Lead(pin.id, f"{pin.id} {pin.at.date()}", pin.text) for pin in pins.active(scope)]
+        code = [each.item for each in found[:10] if each.item.kind == "code" and each.item.namespace == scope.n]
+        files = list(dict.fromkeys(item.id.rpartition(":")[0] for item in code))
+        if files and budget >= 1_000:
+            room = min(budget * BYTES_PER_TOKEN // MAP_SHARE, 1_500)
+            leads.append(packs.Lead("map", "repository map", repository_map(scope, files, room)))
+    return packs.pack(asked.query, leads, found, budget)
+
+
+def finder(scope: Scope, question: Question, settings: Settings) -> Finder:
+    text, now, session, host, role, kind, since, until, all_namespaces = question
+    now = now if now and now.tzinfo else times.parse_time(now or times.now())
+    only = Filter(
+        None if kind is None else _kinds([kind] if isinstance(kind, str) else kind),
+        None if session is None else set(turns.path(scope, sessions.get(scope, session).place)),
+        role and as_role(role),
+        host and host.lower(),
+        range(_bound(since, now, ALWAYS.start), _bound(until, now, ALWAYS.stop)),
+    )
+    index = Index(scope.db, (all_namespaces and list(namespaces.names(scope.db))) or [scope.n])
+    return Finder(scope, index, parse(text, now), only, _nearness(index, text, settings))
+
+
+def _nearness(index: Index, text: str, settings: Settings) -> dict[int, float]:
+    if not (settings.semantic and text.strip() and vectors.exist(index.db, index.namespaces, settings.embedding_model)):
+        return {}
+    import warnings
+
+    from foldmem.machine.extras import require
+
+    try:
+        require("semantic")
+        from foldmem.recall.semantic.meaning import nearness
+
+        return nearness(index, text, settings)
+    except FoldmemError as error:
+        warnings.warn(f"searching by words alone: {error}", stacklevel=1)
+        return {}
+
+
+def _bound(value: datetime | str | None, now: datetime, unbounded: int) -> int:
+    """A time, a date, which includes all of that day, or an age such as `7d`."""
+    if value is None:
+        return unbounded
+    if isinstance(value, str) and (age := times.parse_age(value)) is not None:
+        return times.to_micros(now) - age // times.MICROSECOND
+    is_date = isinstance(value, str) and ":" not in value and not value.strip().isdecimal()
+    return times.to_micros(times.parse_time(value)) + (unbounded > 0) * (86_400_000_000 if is_date else 1)
+
+
+def _kinds(names: Collection[str]) -> Sequence[Kind]:
+    if unknown := [name for name in names if name.lower() not in KINDS]:
+        raise BadInput(f"the kind is {quoted(unknown[0])}. Use one of: {', '.join(KINDS)}.")
+    return [kind for kind in KINDS if kind in map(str.lower, names)]
+
+
+def _amount(value: int, what: str) -> int:
+    if type(value) is not int or value < 0:
+        raise BadInput(f"the {what} is {quoted(value)}. Use a whole number, 0 or more.")
+    return min(value, 1 << 30)
+
+
+def _hit(found: Found, names: dict[int, str]) -> Hit:
+    item, score = found.item, round(found.score, 3)
+    return Hit(
+        item.id, item.session, found.passage, item.at, score, item.role, item.speaker, item.kind, names[item.namespace]
+    )

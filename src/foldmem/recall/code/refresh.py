@@ -1,0 +1,82 @@
+"""Bringing the index in line with the files on disk."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from foldmem.core.errors import BadInput
+from foldmem.core.limits import SOURCE_BYTES
+from foldmem.core.redaction import redact
+from foldmem.core.reports import Indexed
+from foldmem.machine.repository import work_tree
+from foldmem.machine.settings import Settings
+from foldmem.recall import indexing
+from foldmem.recall.code.chunking import chunked
+from foldmem.recall.code.walk import files_under
+from foldmem.recall.passages import ref_of
+from foldmem.store import code
+from foldmem.store.code import Chunk, Stamp
+from foldmem.store.database import chunks
+from foldmem.store.scope import Scope
+
+
+def refresh(
+    scope: Scope, path: str | None, limit: int | None, settings: Settings, progress: Callable[[int, int], None] | None
+) -> Indexed:
+    """Read at most `limit` new or changed files under `path`, and drop those that are gone or now ignored."""
+    here = Path(work_tree(os.getcwd()) or os.getcwd()).resolve()
+    start = Path(path).expanduser().resolve() if path else here
+    if not start.exists():
+        raise BadInput(f"{path} does not exist. Give a folder or a file to index.")
+    top = Path(
+        work_tree(str(start)) or (here if start.is_relative_to(here) else start if start.is_dir() else start.parent)
+    )
+
+    def name(file: Path) -> str:
+        """Within the project a relative path, which its other work trees and clones share."""
+        return (file.relative_to(here) if file.is_relative_to(here) else file).as_posix()
+
+    present = {name(file): stamp for file in files_under(top, start) if (stamp := _stamp(file))}
+    with scope.read():
+        known = code.files(scope)
+    gone = [each for each in known if each not in present and (here / each).is_relative_to(start)]
+    changed = [each for each, stamp in present.items() if known.get(each) != stamp]
+    due, indexed = changed[:limit], 0
+    for number, batch in enumerate(chunks(due, 100)):
+        read = {each: _read(here / each, present[each], settings) for each in batch}
+        indexed += sum(map(bool, read.values()))
+        with scope.write():
+            for each, pieces in read.items():
+                drop(scope, each)
+                indexing.add(scope, [ref_of("code", n) for n in code.add(scope, each, present[each], pieces)])
+        if progress:
+            progress(number * 100 + len(batch), len(due))
+    for batch in chunks(gone, 100):
+        with scope.write():
+            for each in batch:
+                drop(scope, each)
+    return Indexed(indexed, len(present) - len(changed), len(gone), len(due) - indexed, len(changed) - len(due))
+
+
+def drop(scope: Scope, name: str) -> None:
+    indexing.remove(scope, [ref_of("code", n) for n in code.rows_of(scope, name)])
+    code.remove(scope, name)
+
+
+def _stamp(file: Path) -> Stamp | None:
+    try:
+        found = file.stat()
+    except OSError:
+        return None
+    return Stamp(found.st_mtime_ns // 1_000, found.st_size) if os.access(file, os.R_OK) else None
+
+
+def _read(file: Path, stamp: Stamp, settings: Settings) -> list[Chunk]:
+    """No chunks for what is empty, too large or not text."""
+    try:
+        text = file.read_text("utf-8-sig", errors="replace") if stamp.size <= SOURCE_BYTES else ""
+    except OSError:
+        return []
+    if "\0" in text or text.count("\ufffd") > len(text) // 20:
+        return []
+    return chunked(redact(text, keep_lines=True) if settings.redact else text)

@@ -1,0 +1,60 @@
+"""The files of a folder that may be indexed: not ignored by git, not secret, not links."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+_NEVER = GitIgnoreSpec.from_lines(
+    """
+    .git .hg/ .svn/ node_modules/ __pycache__/ .venv/ .foldmem/ *.lock *-lock.json *-lock.yaml *.min.js *.min.css *.map
+    .env .env.* *.env .envrc !.env.example !.env.sample !.env.template .netrc _netrc .npmrc .pypirc .pgpass .htpasswd
+    .git-credentials .ssh/ .aws/ .gnupg/ .kube/ kubeconfig id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p8 *.p12
+    *.pfx *.jks *.keystore *.ppk *.kdbx *.gpg *.tfstate *.tfstate.* *.tfvars credentials .credentials* .secrets
+    !credentials/
+    """.split()  # noqa: SIM905
+)
+_SECRET_DATA = r"(?:secrets?|credentials?|service.?account)(?:[._-][^/]*)?\.(?:json|ya?ml|toml|ini|cfg|txt|xml)$"
+
+Rules = list[tuple[Path, GitIgnoreSpec]]  # Each applies below its folder. The deepest comes last, and wins.
+
+
+def files_under(top: Path, start: Path) -> Iterator[Path]:
+    """`top` is the work tree, whose ignore files above `start` count too."""
+    rules = _rules(top, top / ".git" / "info" / "exclude")
+    for folder in reversed([parent for parent in start.parents if parent.is_relative_to(top)]):
+        rules += _rules(folder, folder / ".gitignore")
+    yield from _walk(start, rules) if start.is_dir() else [start] * _is_wanted(start, "", rules)
+
+
+def _walk(folder: Path, inherited: Rules) -> Iterator[Path]:
+    rules = inherited + _rules(folder, folder / ".gitignore")
+    for path in sorted(folder.iterdir()) if os.access(folder, os.R_OK | os.X_OK) else ():
+        if path.is_symlink() or not path.name.isprintable():
+            continue
+        if path.is_dir() and _is_wanted(path, "/", rules) and not (path / "pyvenv.cfg").exists():
+            yield from _walk(path, rules)
+        elif path.is_file() and _is_wanted(path, "", rules):
+            yield path
+
+
+def _is_wanted(path: Path, ending: str, rules: Rules) -> bool:
+    name = path.name.lower() + ending
+    if _NEVER.match_file(name) or re.search(_SECRET_DATA, name):
+        return False
+    verdicts = (spec.check_file(path.relative_to(base).as_posix() + ending).include for base, spec in reversed(rules))
+    return not next((ignored for ignored in verdicts if ignored is not None), False)
+
+
+def _rules(base: Path, file: Path) -> Rules:
+    if not file.is_file():
+        return []
+    spec = GitIgnoreSpec([])
+    for line in file.read_text("utf-8-sig", errors="replace").splitlines():
+        try:
+            spec += GitIgnoreSpec.from_lines([line])
+        except ValueError:
+            continue  # As git does, with a malformed pattern.
+    return [(base, spec)]

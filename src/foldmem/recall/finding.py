@@ -1,0 +1,139 @@
+"""From a query to ranked passages: match terms, take the best as seeds, look around them, then read the best."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from foldmem.core.records import Kind
+from foldmem.core.times import to_micros
+from foldmem.core.tokens import text_tokens
+from foldmem.recall import items, ranking
+from foldmem.recall.items import Item
+from foldmem.recall.matching import Matches, match, with_words_of
+from foldmem.recall.passages import PASSAGE_BITS, keys_of, kind_of, passages
+from foldmem.recall.query import Query, flattened
+from foldmem.store import outlines
+from foldmem.store.outlines import Outline
+from foldmem.store.scope import Scope
+from foldmem.store.terms import Index
+
+REACH = 2
+LEAST_SEEDS = 100
+ALWAYS = range(-(1 << 62), 1 << 62)
+
+
+class Filter(NamedTuple):
+    kinds: Collection[Kind] | None = None
+    rows: Collection[int] | None = None  # The turns of a session.
+    role: str | None = None
+    host: str | None = None
+    during: range = ALWAYS
+
+
+class Found(NamedTuple):
+    ref: int
+    item: Item
+    passage: str
+    score: float
+    mask: int  # The query's terms in the passage.
+    surroundings: ranking.Surroundings
+    wording: ranking.Wording
+
+
+class Finder:
+    """One query, over an open read of the store."""
+
+    def __init__(
+        self, scope: Scope, index: Index, query: Query, only: Filter, nearness: Mapping[int, float] | None = None
+    ) -> None:
+        """`nearness` is of the passages nearest in meaning, by key, the nearest first."""
+        self.scope, self.index, self.query, self.only = scope, index, query, only
+        self.nearness = nearness or {}
+        self.matches: Matches = match(index, query.terms, exhaustive=only != Filter() or bool(query.phrases))
+        self.keys: dict[int, int] = {}  # By ref: the best passage of each seed.
+
+    def rounds(self, depth: int, *, neighbours: bool, phrases: Sequence[str] = ()) -> Iterator[list[Found]]:
+        """Lists of about `depth`, each the best first. Most callers need only the first."""
+        count, seen = max(LEAST_SEEDS, depth), set[int]()
+        self.keys.clear()
+        lexical: Iterable[int] = self.matches.best_first()
+        if phrases:
+            possible = with_words_of(self.index, phrases)
+            lexical = (key for key in lexical if key >> PASSAGE_BITS in possible)
+        others = [] if phrases else [*self._seeds(self.nearness, count // 2), *self._seeds(self._timely(), count // 2)]
+        lexical = iter(lexical)
+        while seeds := [*others, *self._seeds(lexical, count)]:
+            found = self._ranked(seeds, seen, None if phrases else depth, neighbours)
+            seen.update(each.ref for each in found)
+            yield [quoting for each in found if (quoting := _quoting(each, phrases))] if phrases else found
+            others, depth = [], count
+
+    def _timely(self) -> list[int]:
+        """The keys of what was said in the period that the query names: those that match, then perhaps the rest."""
+        if not (period := self.query.period):
+            return []
+        during = range(to_micros(period.start), to_micros(period.stop))
+        rows = dict.fromkeys(outlines.said_during(self.scope.db, self.index.namespaces, during, 5_000))
+        matching = [key for key in self.matches.best_first() if key >> PASSAGE_BITS in rows] if rows else []
+        return [*matching, *(row << PASSAGE_BITS for row in rows if self.query.only_time)]
+
+    def _seeds(self, keys: Iterable[int], count: int) -> list[int]:
+        """The refs of the next `count` items that pass the filter."""
+        keys, seeds = iter(keys), list[int]()
+        while len(seeds) < count and (batch := list(islice(keys, count - len(seeds)))):
+            fresh = [key >> PASSAGE_BITS for key in batch if key >> PASSAGE_BITS not in self.keys]
+            for key in batch:
+                self.keys.setdefault(key >> PASSAGE_BITS, key)
+            seeds += self._passing(list(dict.fromkeys(fresh)))
+        return seeds
+
+    def _passing(self, refs: list[int]) -> list[int]:
+        kinds, rows, role, host, during = self.only
+        refs = [ref for ref in refs if (kinds is None or kind_of(ref) in kinds) and (rows is None or ref in rows)]
+        if not (role or host or during != ALWAYS):
+            return refs
+        passing = outlines.passing(self.scope.db, refs, role, host, during)
+        others = {} if role or host else items.load(self.scope, [ref for ref in refs if kind_of(ref) != "turn"])
+        return [ref for ref in refs if ref in passing or (ref in others and to_micros(others[ref].at) in during)]
+
+    def _ranked(self, seeds: list[int], seen: set[int], depth: int | None, neighbours: bool) -> list[Found]:
+        loaded = items.load(self.scope, [ref for ref in seeds if kind_of(ref) != "turn"])
+        around = outlines.around(self.scope.db, seeds, REACH) + [_outline(*each) for each in loaded.items()]
+        if not around:
+            return []
+        keys = {each.row: self.keys.get(each.row) or self._best_key(each) for each in around}
+        masks = {ref: self.matches.masks.get(key, 0) for ref, key in keys.items()}
+        nearness = {ref: self.nearness.get(key, 0) for ref, key in keys.items()}
+        signals = ranking.surroundings(self.query, self.matches, around, masks, nearness)
+        scores = {ref: ranking.score(each, ranking.SURROUNDINGS) for ref, each in signals.items()}
+        eligible = self._passing(list(scores)) if neighbours else [ref for ref in seeds if ref in scores]
+        best = sorted(set(eligible) - seen, key=lambda ref: (scores[ref], ref), reverse=True)[:depth]
+        best = list(dict.fromkeys(chain(best, (ref for ref in seeds[:10] if ref in scores and ref not in seen))))
+        loaded |= items.load(self.scope, [ref for ref in best if ref not in loaded])
+        parents = {each.row: each.parent for each in around}
+        found = []
+        for ref in (ref for ref in best if loaded[ref].text.strip()):
+            passage = passages(loaded[ref].text)[keys[ref] - keys_of(ref).start]
+            words = ranking.wording(
+                self.query, passage, loaded[ref], loaded.get(parents[ref] or 0), signals[ref].previous
+            )
+            total = scores[ref] + ranking.score(words, ranking.WORDING)
+            found.append(Found(ref, loaded[ref], passage, total, masks[ref], signals[ref], words))
+        return sorted(found, key=lambda each: (each.score, each.ref), reverse=True)
+
+    def _best_key(self, outline: Outline) -> int:
+        keys = keys_of(outline.row)[: 1 + outline.tokens // 150]
+        return keys[0] if len(keys) == 1 else max(keys, key=lambda key: self.matches[self.matches.masks.get(key, 0)])
+
+
+def _outline(ref: int, item: Item) -> Outline:
+    return Outline(ref, None, 0, 0, item.kind, None, to_micros(item.at), text_tokens(item.text))
+
+
+def _quoting(found: Found, phrases: Sequence[str]) -> Found | None:
+    """With the passage that has the first phrase, or the two that it runs over. None if a phrase is not there."""
+    if not all(map(flattened(found.item.text).__contains__, phrases)):
+        return None
+    pieces = passages(found.item.text)
+    choices = chain([found.passage], pieces, map(str.__add__, pieces, pieces[1:]), [found.item.text])
+    return found._replace(passage=next(text for text in choices if phrases[0] in flattened(text)))

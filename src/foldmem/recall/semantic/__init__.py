@@ -1,0 +1,1 @@
+"""Recall by meaning, with embeddings. It needs the `semantic` extra."""

@@ -1,0 +1,18 @@
+"""Words that say nothing of a question's subject. The index has them, for phrases; a query does without."""
+
+_ENGLISH = """
+a about again also am an and any are as at be been being both but by can could d did didn do does doesn doing don for
+from had has have having he her here hers him his how i if in into is isn it its just ll m many me might mine much must
+my of on or our please re s shall she should so some such t than that the their them then there these they this those
+to too us ve very was wasn we were what when where which while who whom whose why will with would you your
+"""
+# Spanish, Portuguese, French, Italian, German, Dutch and Russian, less those that are English words or common in code.
+_OTHERS = """
+al cual cuál cuales cuáles cuando cuándo cuánto cuántos como cómo con de donde dónde el ella en es fue hizo la las lo
+los mi para por que qué quien quién se su sus un una y ao da das dos ela ele em foi meu minha na não onde qual quando
+quem um uma à au avec ce combien dans des du elle est et il je le les où pourquoi qu quand quel quelle qui sur une che
+chi della di è gli perché quale auf dem den der ein eine für hast ich im ist mein mit sie und von wann warum welche wer
+wie wir wo zu een het ik hoe waar wanneer wat welke в где и из к как какая какие какой когда кто мы на о он она по
+почему с сколько у что это я
+"""
+STOP_WORDS = frozenset((_ENGLISH + _OTHERS).split())
