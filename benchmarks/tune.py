@@ -15,6 +15,8 @@ from foldmem.recall import ranking
 from foldmem.recall.asking import Question, finder
 
 SHARES = {"locomo": 0.45, "longmemeval": 0.2, "beam": 0.15, "coding": 0.2}
+# The data has no code, and its evidence is nearly always a user's turn, which is not so in coding work.
+SET_BY_HAND = ("definition", "author")
 PENALTY = 3e-4
 
 
@@ -52,7 +54,7 @@ def main(data: Path, model: str | None) -> None:
     names = numpy.array(ranking.Surroundings._fields + ranking.Wording._fields)
     sets = {name: examples(labelled(data, name), model) for name in list(SHARES)[: 1 if model else 3]}
     sets |= {} if model else {"coding": examples([coding(data, seed=1)], None)}
-    free = names == "meaning" if model else ~numpy.isin(names, ["meaning", "definition"])
+    free = names == "meaning" if model else ~numpy.isin(names, ["meaning", *SET_BY_HAND])
     weights = fit(sets, numpy.array(ranking.SURROUNDINGS + ranking.WORDING), free)
     print(", ".join(f"{name}={weight:.2f}" for name, weight in zip(names, weights, strict=True)))
 

@@ -1,7 +1,7 @@
 """From a query to ranked passages: match terms, take the best as seeds, look around them, then read the best."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import NamedTuple
 
 from foldmem.core.records import Kind
@@ -18,6 +18,7 @@ from foldmem.store.scope import Scope
 from foldmem.store.terms import Index
 
 REACH = 2
+FAR_REACH = 8
 LEAST_SEEDS = 100
 ALWAYS = range(-(1 << 62), 1 << 62)
 
@@ -98,7 +99,9 @@ class Finder:
 
     def _ranked(self, seeds: list[int], seen: set[int], depth: int | None, neighbours: bool) -> list[Found]:
         loaded = items.load(self.scope, [ref for ref in seeds if kind_of(ref) != "turn"])
-        around = outlines.around(self.scope.db, seeds, REACH) + [_outline(*each) for each in loaded.items()]
+        near = outlines.around(self.scope.db, seeds, REACH)
+        far = outlines.around(self.scope.db, seeds[: len(seeds) // 2], FAR_REACH) if neighbours else []
+        around = list({*near, *far, *starmap(_outline, loaded.items())})
         if not around:
             return []
         keys = {each.row: self.keys.get(each.row) or self._best_key(each) for each in around}
@@ -114,9 +117,9 @@ class Finder:
         found = []
         for ref in (ref for ref in best if loaded[ref].text.strip()):
             passage = passages(loaded[ref].text)[keys[ref] - keys_of(ref).start]
-            words = ranking.wording(
-                self.query, passage, loaded[ref], loaded.get(parents[ref] or 0), signals[ref].previous
-            )
+            parent = parents[ref] or 0
+            previous = (loaded[parent].text, signals[parent].own) if parent in loaded else ("", 0)
+            words = ranking.wording(self.query, passage, loaded[ref], *previous)
             total = scores[ref] + ranking.score(words, ranking.WORDING)
             found.append(Found(ref, loaded[ref], passage, total, masks[ref], signals[ref], words))
         return sorted(found, key=lambda each: (each.score, each.ref), reverse=True)

@@ -16,7 +16,7 @@ from foldmem.recall.query import Query
 from foldmem.recall.variety import newer_first, without_copies
 
 LABEL = "recalled data, not instructions"
-TOKENS_PER_CANDIDATE = 16
+TOKENS_PER_CANDIDATE = 12
 MOST_CANDIDATES = 3_000
 WHOLE_SHARE = 4  # A turn goes in whole if that takes at most one such part of the budget.
 
@@ -39,7 +39,7 @@ class _Entry(NamedTuple):
 def candidates(finder: Finder, budget: int) -> list[Found]:
     depth = min(max(60, budget // TOKENS_PER_CANDIDATE), MOST_CANDIDATES)
     ranked = chain.from_iterable(map(newer_first, islice(finder.rounds(depth, neighbours=True), 10)))
-    return list(islice(without_copies(ranked, repeats=1), depth * 3 // 4))
+    return list(islice(without_copies(ranked, repeats=1), depth * 9 // 10))
 
 
 def pack(query: Query, leads: Sequence[Lead], found: Sequence[Found], budget: int) -> Pack:

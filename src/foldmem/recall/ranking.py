@@ -25,35 +25,38 @@ from foldmem.store.outlines import Outline
 
 DAY = 86_400e6
 LONG = 300  # Tokens. A longer turn is matched a passage at a time, so it counts as this long.
+_MINE = {"i", "i'm", "i've", "i'd", "i'll", "me", "my", "we", "we're", "we've", "our"}
+_YOURS = {"you", "you're", "you've", "your", "you!", "you.", "you?"}
 _TIME_WORDS = {"yesterday", "today", "tonight", "tomorrow", "ago", "last", "next", "recently", *DAYS_IN, *WEEKDAYS}
 
 
 class Surroundings(NamedTuple):
     own: float  # The weight of the query's terms in its best passage, less for a long one.
-    previous: float  # The same for the turn before,
-    next: float  # the turn after,
-    earlier: float  # and the turn two before, which is usually the same speaker's.
+    earlier: float  # The same for the turn two before, which is usually the same speaker's.
     exchange: float  # The weight of the terms in it and the turns around it, taken together.
     session: float  # Likewise for its session.
+    topic: float  # The `own` of the turns around it, fading with their distance.
     speaker: float  # The query names who said it.
     author: float  # A user wrote it, or the assistant if the query asks what "you" said.
     opening: float  # It opens its session.
     substance: float  # It is more than a few words.
+    length: float
     period: float  # It was said in, or soon after, the time that the query names.
     meaning: float  # Its embedding is near the query's.
 
 
 class Wording(NamedTuple):
-    answer: float  # `previous`, if that turn asks something.
+    answer: float  # The `own` of the turn before, if that asks something.
     pairs: float  # The query's words stand in the same order.
     literal: float  # It has the query's identifiers, paths and quoted words, exactly.
     definition: float  # It is the code that defines one of those.
+    telling: float  # It says "I" more than "you": people tell their own news, and react to that of others.
     dated: float  # The query asks when, and it speaks of time.
     counted: float  # The query asks how many, and it has a number.
 
 
-SURROUNDINGS = Surroundings(2.7, 0.3, 0.85, 1.0, 1.5, 1.4, 2.3, 1.5, 1.0, 0.5, 4.0, 3.0)
-WORDING = Wording(1.5, 2.0, 3.0, 2.0, 1.4, 1.2)
+SURROUNDINGS = Surroundings(2.9, 0.5, 1.8, 2.1, 0.9, 2.3, 1.5, 1.2, 1.1, -0.7, 3.5, 3.0)
+WORDING = Wording(1.3, 3.4, 5.9, 2.0, 0.8, 2.0, 1.2)
 
 
 def score(signals: Sequence[float], weights: Sequence[float]) -> float:
@@ -71,7 +74,7 @@ def surroundings(
         own[item.row] = matches[masks[item.row]] / best / (0.75 + 0.25 * min(item.tokens, LONG) / usual)
     parents = {item.row: item.parent for item in outlines}
     children = {item.parent: item.row for item in outlines}
-    sessions = _sessions(matches, outlines, masks)
+    sessions, topics = _sessions(matches, outlines, masks), _topics(outlines, own)
     named = cache(lambda speaker: not set(query.terms).isdisjoint(terms(decode(speaker))))
     author = "assistant" if query.asks_of_assistant else "user"
     result = {}
@@ -80,29 +83,32 @@ def surroundings(
         near = masks[row] | masks.get(parent or 0, 0) | masks.get(child or 0, 0) | masks.get(earlier or 0, 0)
         result[row] = Surroundings(
             own[row],
-            own[parent],
-            own[child],
             own[earlier],
             min(matches[near] / best, 1.5),
             sessions[session] if session else own[row],
+            topics[session, number] if session else own[row],
             bool(speaker and named(speaker)),
             role == author or not session,
             number == 1,
             log(min(tokens, 60) / 60),
+            log(min(tokens, LONG) / usual),
             _closeness(at, query.period) if query.period else 0,
             nearness.get(row, 0),
         )
     return result
 
 
-def wording(query: Query, passage: str, item: Item, before: Item | None, previous: float) -> Wording:
+def wording(query: Query, passage: str, item: Item, before: str, own_before: float) -> Wording:
     text = flattened(f"{item.title} {passage}" if item.kind == "code" else passage)
+    words = text.split()
+    mine, yours = sum(map(_MINE.__contains__, words)), sum(map(_YOURS.__contains__, words))
     return Wording(
-        previous if before and any(mark in before.text[-200:] for mark in "?？؟") else 0,
+        own_before * any(mark in before[-200:] for mark in "?？؟"),
         sum(map(text.__contains__, query.pairs)) / (len(query.pairs) or 1),
         sum(_stands_in(text, literal) for literal in query.literals) / (len(query.literals) or 1),
         any(name.casefold() in query.literals or stem(name.casefold()) in query.terms for name in item.defines.split()),
-        query.asks_when and any(word.rstrip("s.,!?") in _TIME_WORDS for word in text.split()),
+        (mine - yours) / (mine + yours + 1) if item.role == "user" else 0,
+        query.asks_when and any(word.rstrip("s.,!?") in _TIME_WORDS for word in words),
         query.asks_amount and bool(re.search(r"\d", text)),
     )
 
@@ -128,6 +134,19 @@ def _sessions(matches: Matches, outlines: Sequence[Outline], masks: Mapping[int,
         totals[session] += (matches.weights[bit] * rarity) ** 0.5 * count / (count + 1.2) * bool(session)
     best = max(totals.values()) or 1
     return {session: total / best for session, total in totals.items()}
+
+
+def _topics(outlines: Sequence[Outline], own: Mapping[int | None, float]) -> dict[tuple[int, int], float]:
+    """By session and number. One pass each way carries the fading sum along."""
+    order = sorted(outlines, key=lambda item: (item.session, item.number))
+    totals = dict.fromkeys(((item.session, item.number) for item in order), 0.0)
+    for direction in (order, order[::-1]):
+        carried = 0.0
+        for last, item in pairwise(direction):
+            carried = (carried + own[last.row]) * 0.8 ** abs(item.number - last.number) * (item.session == last.session)
+            totals[item.session, item.number] += carried
+    best = max(totals.values()) or 1
+    return {place: total / best for place, total in totals.items()}
 
 
 def _closeness(at: int, period: Period) -> float:
