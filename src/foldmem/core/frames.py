@@ -9,7 +9,7 @@ from foldmem.core.text import encode, one_line, size
 from foldmem.core.times import minute
 from foldmem.core.turns import Turn
 
-_BULLETS = "§¶¤†‡"
+_BULLETS = "@§¶¤†‡"
 _OPENING = r"<(foldmem-[0-9a-f]{4,})[ >]"
 
 

@@ -77,7 +77,7 @@ def _entry(query: Query, found: Found, room: int) -> _Entry:
     item = found.item
     is_whole = item.role != "tool" and size(item.text) <= room // WHOLE_SHARE
     text = item.text if is_whole else _narrowed(found.passage, query, room // 2)
-    where = f"in {one_line(item.session, 60)}" if item.session else item.kind
+    where = one_line(item.session, 60) or item.kind
     heading = f"{one_line(item.id, 300)} {one_line(item.author, 40)}" if item.session else one_line(item.id, 300)
     return _Entry(found, f"{minute(item.at)[:10]} {where}", heading + " (part)" * (text != item.text), text)
 

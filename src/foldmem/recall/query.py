@@ -10,6 +10,7 @@ from foldmem.recall.stop_words import STOP_WORDS
 
 MOST_CHARS = 4_000  # Of a longer query, the start and the end are read.
 _EDGES = "\"'`“”‘’«»()[]{}<>,;:.!?¿¡*"
+_SORTS = {"kind", "kinds", "sort", "sorts", "type", "types"}
 _TOLD = {"said", "told", "gave", "wrote", "made", "say", "tell", "give", "write"}
 
 
@@ -64,7 +65,12 @@ def flattened(text: str) -> str:
 def _subject(text: str) -> list[str]:
     """A stop word in capitals is an abbreviation, such as US or IT."""
     words = text.replace("'", " ").replace("’", " ").split()
-    kept = (w for w in words if w.strip(_EDGES).casefold() not in STOP_WORDS or (w.isupper() and len(w) > 1))
+    kept = (
+        word
+        for word, following in pairwise([*words, ""])
+        if (word.isupper() and len(word) > 1)
+        or not (word.strip(_EDGES).casefold() in STOP_WORDS or (word in _SORTS and following == "of"))
+    )
     return list(dict.fromkeys(terms(" ".join(kept))))
 
 

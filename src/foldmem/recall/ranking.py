@@ -55,8 +55,21 @@ class Wording(NamedTuple):
     counted: float  # The query asks how many, and it has a number.
 
 
-SURROUNDINGS = Surroundings(2.9, 0.5, 1.8, 2.1, 0.9, 2.3, 1.5, 1.2, 1.1, -0.7, 3.5, 3.0)
-WORDING = Wording(1.3, 3.4, 5.9, 2.0, 0.8, 2.0, 1.2)
+SURROUNDINGS = Surroundings(
+    own=2.9,
+    earlier=0.5,
+    exchange=1.8,
+    session=2.1,
+    topic=0.9,
+    speaker=2.3,
+    author=1.5,
+    opening=1.2,
+    substance=1.1,
+    length=-0.7,
+    period=3.5,
+    meaning=3.0,
+)
+WORDING = Wording(answer=1.3, pairs=3.4, literal=5.9, definition=2.0, telling=0.8, dated=2.0, counted=1.2)
 
 
 def score(signals: Sequence[float], weights: Sequence[float]) -> float:

@@ -1,10 +1,11 @@
 """Words that say nothing of a question's subject. The index has them, for phrases; a query does without."""
 
 _ENGLISH = """
-a about again also am an and any are as at be been being both but by can could d did didn do does doesn doing don for
-from had has have having he her here hers him his how i if in into is isn it its just ll m many me might mine much must
-my of on or our please re s shall she should so some such t than that the their them then there these they this those
-to too us ve very was wasn we were what when where which while who whom whose why will with would you your
+a about after again all also am an and any are as at be been before being both but by can could d did didn do does doesn
+doing don during ever for from had has have having he her here hers him his how i if in into is isn it its just ll m
+many me might mine much must my of on or our out please re s shall she should so some such t than that the their them
+then there these they this those to too up us ve very was wasn we were what when where which while who whom whose why
+will with would you your
 """
 # Spanish, Portuguese, French, Italian, German, Dutch and Russian, less those that are English words or common in code.
 _OTHERS = """
