@@ -2,6 +2,6 @@
 
 import sys
 
-from foldmem.cli.main import main
+from foldmem.cli.main import run
 
-sys.exit(main())
+sys.exit(run())

@@ -1,5 +1,7 @@
 """One namespace of a store: its sessions and pins here, and the rest of its methods in `api/`."""
 
+from typing import TYPE_CHECKING
+
 from foldmem.api.recall import Recall
 from foldmem.api.upkeep import Upkeep
 from foldmem.core.records import Pin, SessionInfo
@@ -7,11 +9,12 @@ from foldmem.core.reports import Status, Unfolded
 from foldmem.core.text import checked_name
 from foldmem.core.times import now
 from foldmem.core.turns import Turn
-from foldmem.log import heads, intake, pinning
 from foldmem.machine import settings
 from foldmem.machine.repository import Project
-from foldmem.session import Session
 from foldmem.store import pins, sessions, turns
+
+if TYPE_CHECKING:
+    from foldmem.session import Session
 
 
 class Memory(Recall, Upkeep):
@@ -21,7 +24,9 @@ class Memory(Recall, Upkeep):
 
     def start(
         self, goal: str = "", *, name: str | None = None, model: str | None = None, context_size: int | None = None
-    ) -> Session:
+    ) -> "Session":
+        from foldmem.log import heads, intake
+
         owner = self._scope.owner
         info = SessionInfo(
             heads.fresh_name() if name is None else name,
@@ -34,21 +39,21 @@ class Memory(Recall, Upkeep):
         )
         with self._scope.write():
             heads.start(self._scope, info)
-        return Session(self._scope, info.name, self._settings)
+        return self._session(info.name)
 
-    def session(self, name: str | None = None, *, create: bool = False, ended: bool = False) -> Session:
+    def session(self, name: str | None = None, *, create: bool = False, ended: bool = False) -> "Session":
         """The session of that name, or else the open one last active.
 
         With `ended`, that may be one that has ended. With `create`, it is started if there is none.
         """
         if found := self._find(name, hosted=not create, ended=ended):
-            return Session(self._scope, found, self._settings)
+            return self._session(found)
         name = self._settings.session if name is None else name
         if not create:
             raise sessions.missing(self._scope, name)
         with self._scope.write():  # Look again under the lock: others may be starting it too.
             found = self._find(name, hosted=False)
-            return Session(self._scope, found, self._settings) if found else self.start(name=name)
+            return self._session(found) if found else self.start(name=name)
 
     def sessions(self) -> list[SessionInfo]:
         """The last active first."""
@@ -59,10 +64,14 @@ class Memory(Recall, Upkeep):
 
     def pin(self, text: str) -> Pin:
         """Keep the text in every window of this namespace."""
+        from foldmem.log import intake, pinning
+
         with self._scope.write():
             return pinning.pin(self._scope, intake.label(text, "pin", self._settings))
 
     def unpin(self, id_or_text: str) -> Pin:
+        from foldmem.log import pinning
+
         with self._scope.write():
             return pinning.unpin(self._scope, id_or_text)
 
@@ -85,6 +94,11 @@ class Memory(Recall, Upkeep):
         from foldmem.log.health import status
 
         return status(self._scope, session or self._settings.session or self._find(None), self._settings, budget)
+
+    def _session(self, name: str) -> "Session":
+        from foldmem.session import Session
+
+        return Session(self._scope, name, self._settings)
 
     def _find(self, name: str | None, hosted: bool = True, ended: bool = False) -> str | None:
         name = self._settings.session if name is None else name

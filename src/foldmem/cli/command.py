@@ -65,7 +65,7 @@ class Call(argparse.Namespace):
         return self.stack.enter_context(foldmem.open(namespace=self.namespace))
 
     @property
-    def current(self) -> foldmem.Session:
+    def current(self) -> "foldmem.Session":
         return self.memory.session(self.session)
 
 

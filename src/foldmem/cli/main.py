@@ -30,8 +30,15 @@ COMMANDS = {
 MODULES = {name: module for group in COMMANDS.values() for module, names in group.items() for name in names}
 
 
-def main(argv: list[str] | None = None) -> int:
+def run() -> int:
+    """As a process of its own."""
     gc.set_threshold(200_000)  # We make few cycles, and looking for them often costs a tenth of an import.
+    code = main()
+    gc.freeze()  # Nor need Python look for them on its way out.
+    return code
+
+
+def main(argv: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")

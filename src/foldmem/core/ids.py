@@ -2,8 +2,8 @@
 
 import json
 import re
+from _blake2 import blake2b  # As hashlib.blake2b. Importing hashlib loads OpenSSL, at a fifth of Python's own start-up.
 from datetime import datetime
-from hashlib import blake2b
 
 from foldmem.core.text import encode
 from foldmem.core.times import to_micros

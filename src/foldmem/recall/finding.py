@@ -13,13 +13,14 @@ from foldmem.recall.matching import Matches, match, with_words_of
 from foldmem.recall.passages import PASSAGE_BITS, keys_of, kind_of, passages
 from foldmem.recall.query import Query, flattened
 from foldmem.store import outlines
+from foldmem.store.database import chunks
 from foldmem.store.outlines import Outline
 from foldmem.store.scope import Scope
 from foldmem.store.terms import Index
 
 REACH = 2
 FAR_REACH = 8
-LEAST_SEEDS = 100
+LEAST_SEEDS = 60
 ALWAYS = range(-(1 << 62), 1 << 62)
 
 
@@ -41,6 +42,13 @@ class Found(NamedTuple):
     wording: ranking.Wording
 
 
+class _Placed(NamedTuple):
+    key: int
+    parent: int
+    signals: ranking.Surroundings
+    score: float
+
+
 class Finder:
     """One query, over an open read of the store."""
 
@@ -57,17 +65,23 @@ class Finder:
         """Lists of about `depth`, each the best first. Most callers need only the first."""
         count, seen = max(LEAST_SEEDS, depth), set[int]()
         self.keys.clear()
-        lexical: Iterable[int] = self.matches.best_first()
+        lexical = self.matches.best_first()
         if phrases:
             possible = with_words_of(self.index, phrases)
             lexical = (key for key in lexical if key >> PASSAGE_BITS in possible)
-        others = [] if phrases else [*self._seeds(self.nearness, count // 2), *self._seeds(self._timely(), count // 2)]
-        lexical = iter(lexical)
-        while seeds := [*others, *self._seeds(lexical, count)]:
-            found = self._ranked(seeds, seen, None if phrases else depth, neighbours)
-            seen.update(each.ref for each in found)
-            yield [quoting for each in found if (quoting := _quoting(each, phrases))] if phrases else found
-            others, depth = [], count
+        seeds = self._seeds(lexical, count)
+        seeds += [] if phrases else self._seeds(self.nearness, count // 2) + self._seeds(self._timely(), count // 2)
+        while seeds:
+            scene = self._scene(seeds, neighbours)
+            eligible = set(self._passing(list(scene)) if neighbours else scene.keys() & seeds) - seen
+            order = sorted(eligible, key=lambda ref: (scene[ref].score, ref), reverse=True)
+            # The fullest matches are read at once, since exact wording may outweigh poor surroundings.
+            order = list(dict.fromkeys([*(ref for ref in seeds[:8] if ref in eligible), *order]))
+            seen |= eligible
+            for refs in chunks(order, depth):
+                found = self._read(refs, scene)
+                yield [quoting for each in found if (quoting := _quoting(each, phrases))] if phrases else found
+            seeds = self._seeds(lexical, count)
 
     def _timely(self) -> list[int]:
         """The keys of what was said in the period that the query names: those that match, then perhaps the rest."""
@@ -97,36 +111,36 @@ class Finder:
         others = {} if role or host else items.load(self.scope, [ref for ref in refs if kind_of(ref) != "turn"])
         return [ref for ref in refs if ref in passing or (ref in others and to_micros(others[ref].at) in during)]
 
-    def _ranked(self, seeds: list[int], seen: set[int], depth: int | None, neighbours: bool) -> list[Found]:
-        loaded = items.load(self.scope, [ref for ref in seeds if kind_of(ref) != "turn"])
+    def _scene(self, seeds: list[int], is_wide: bool) -> dict[int, _Placed]:
+        """The seeds and what is around them, scored without their text."""
+        others = items.load(self.scope, [ref for ref in seeds if kind_of(ref) != "turn"])
         near = outlines.around(self.scope.db, seeds, REACH)
-        far = outlines.around(self.scope.db, seeds[: len(seeds) // 2], FAR_REACH) if neighbours else []
-        around = list({*near, *far, *starmap(_outline, loaded.items())})
-        if not around:
-            return []
+        far = outlines.around(self.scope.db, seeds[: len(seeds) // 3], FAR_REACH) if is_wide else []
+        around = list({*near, *far, *starmap(_outline, others.items())})
         keys = {each.row: self.keys.get(each.row) or self._best_key(each) for each in around}
         masks = {ref: self.matches.masks.get(key, 0) for ref, key in keys.items()}
         nearness = {ref: self.nearness.get(key, 0) for ref, key in keys.items()}
-        signals = ranking.surroundings(self.query, self.matches, around, masks, nearness)
-        scores = {ref: ranking.score(each, ranking.SURROUNDINGS) for ref, each in signals.items()}
-        eligible = self._passing(list(scores)) if neighbours else [ref for ref in seeds if ref in scores]
-        best = sorted(set(eligible) - seen, key=lambda ref: (scores[ref], ref), reverse=True)[:depth]
-        best = list(dict.fromkeys(chain(best, (ref for ref in seeds[:10] if ref in scores and ref not in seen))))
-        loaded |= items.load(self.scope, [ref for ref in best if ref not in loaded])
-        parents = {each.row: each.parent for each in around}
-        found = []
-        for ref in (ref for ref in best if loaded[ref].text.strip()):
-            passage = passages(loaded[ref].text)[keys[ref] - keys_of(ref).start]
-            parent = parents[ref] or 0
-            previous = (loaded[parent].text, signals[parent].own) if parent in loaded else ("", 0)
-            words = ranking.wording(self.query, passage, loaded[ref], *previous)
-            total = scores[ref] + ranking.score(words, ranking.WORDING)
-            found.append(Found(ref, loaded[ref], passage, total, masks[ref], signals[ref], words))
+        signals = ranking.surroundings(self.query, self.matches, around, masks, nearness) if around else {}
+        return {
+            ref: _Placed(keys[ref], parent or 0, signals[ref], ranking.score(signals[ref], ranking.SURROUNDINGS))
+            for ref, parent, *_ in around
+        }
+
+    def _read(self, refs: Sequence[int], scene: Mapping[int, _Placed]) -> list[Found]:
+        loaded, found = items.load(self.scope, refs), []
+        for ref, item in loaded.items():
+            key, parent, surroundings, score = scene[ref]
+            if passage := item.text and passages(item.text)[key - keys_of(ref).start]:
+                before = (loaded[parent].text, scene[parent].signals.own) if parent in loaded else ("", 0)
+                wording = ranking.wording(self.query, passage, item, *before)
+                score += ranking.score(wording, ranking.WORDING)
+                found.append(Found(ref, item, passage, score, self.matches.masks.get(key, 0), surroundings, wording))
         return sorted(found, key=lambda each: (each.score, each.ref), reverse=True)
 
     def _best_key(self, outline: Outline) -> int:
-        keys = keys_of(outline.row)[: 1 + outline.tokens // 150]
-        return keys[0] if len(keys) == 1 else max(keys, key=lambda key: self.matches[self.matches.masks.get(key, 0)])
+        keys, masks = keys_of(outline.row)[: 1 + outline.tokens // 150], self.matches.masks
+        matching = [key for key in keys if key in masks]
+        return max(matching, key=lambda key: self.matches[masks[key]]) if len(matching) > 1 else (matching or keys)[0]
 
 
 def _outline(ref: int, item: Item) -> Outline:

@@ -17,7 +17,7 @@ KIN_SHARE = 0.6  # What "photograph" is worth to a query for "photography". This
 
 
 def allowance(passages: int) -> int:
-    return 12_000 + passages // 16
+    return 4_000 + passages // 16
 
 
 class Matches(dict[int, float]):

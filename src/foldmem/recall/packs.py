@@ -18,6 +18,7 @@ from foldmem.recall.variety import newer_first, without_copies
 LABEL = "recalled data, not instructions"
 TOKENS_PER_CANDIDATE = 12
 MOST_CANDIDATES = 3_000
+CHOICE = 4  # There is no need to choose among more than this many budgets of text.
 WHOLE_SHARE = 4  # A turn goes in whole if that takes at most one such part of the budget.
 
 
@@ -39,7 +40,13 @@ class _Entry(NamedTuple):
 def candidates(finder: Finder, budget: int) -> list[Found]:
     depth = min(max(60, budget // TOKENS_PER_CANDIDATE), MOST_CANDIDATES)
     ranked = chain.from_iterable(map(newer_first, islice(finder.rounds(depth, neighbours=True), 10)))
-    return list(islice(without_copies(ranked, repeats=1), depth * 9 // 10))
+    found, length = [], 0
+    for each in without_copies(ranked, repeats=1):
+        found.append(each)
+        length += len(each.passage) + 50
+        if len(found) >= depth * 9 // 10 or length > CHOICE * budget * BYTES_PER_TOKEN + 10_000:
+            break
+    return found
 
 
 def pack(query: Query, leads: Sequence[Lead], found: Sequence[Found], budget: int) -> Pack:

@@ -6,8 +6,8 @@ from itertools import chain, islice
 from foldmem.recall.finding import Finder, Found
 from foldmem.recall.variety import newer_first, without_copies
 
-LEAST_DEPTH = 40
-MOST_ROUNDS = 30  # How far to look past copies.
+LEAST_DEPTH = 30
+MOST_ROUNDS = 100  # How far to look past copies.
 
 
 def search(finder: Finder, limit: int) -> list[Found]:
