@@ -49,6 +49,7 @@ class Arrivals:
             indexing.add_analysed(self.scope, ((n, analysis) for n, analysis in zip(rows, analyses, strict=True) if n))
             for head in self._heads.values():
                 sessions.advance(self.scope, head.n, head.place, head.info.active)
+                sessions.backdate(self.scope, head.n, head.info.started)
         self._heads.clear()  # Others may move them before the next batch.
 
     def report(self, skipped: Sequence[str] = ()) -> Imported:
@@ -121,4 +122,5 @@ class Arrivals:
     def _move(self, head: Head, place: Place, info: SessionInfo) -> None:
         if head.info.state == "erased" != info.state:  # It has new turns, which were not erased.
             heads.set_state(self.scope, head, "open")
-        self._heads[info.name] = Head(head.n, head.epoch, place, info)
+        started, active = min(info.started, head.info.started), max(info.active, head.info.active)
+        self._heads[info.name] = Head(head.n, head.epoch, place, info._replace(started=started, active=active))

@@ -33,5 +33,6 @@ def capture(scope: Scope, name: str, spoken: Sequence[Said], settings: Settings)
             rows.append(place.n)
         indexing.add_analysed(scope, zip(rows, analyses, strict=True))
         sessions.advance(scope, head.n, place, moment)
+        sessions.backdate(scope, head.n, min((turn.at for turn in stored), default=moment))
         heads.set_state(scope, head, "open")
     return stored

@@ -95,4 +95,7 @@ def _narrowed(passage: str, query: Query, room: int) -> str:
         return passage
     length, wanted = max(1, room * len(passage) // size(passage)), set(query.terms)
     starts = {0, *(passage.rfind(" ", 0, at) + 1 or at for at in range(0, len(passage), length // 3 + 1))}
-    return max((passage[at : at + length] for at in sorted(starts)), key=lambda text: len(wanted & set(terms(text))))
+    counts = {at: len(wanted.intersection(terms(passage[at : at + length]))) for at in sorted(starts)}
+    best = [at for at, count in counts.items() if count == max(counts.values())]
+    start = best[len(best) // 2]  # Of the stretches that have them all, the middle one has them in its middle.
+    return passage[start : start + length]

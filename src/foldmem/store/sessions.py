@@ -73,6 +73,11 @@ def advance(scope: Scope, n: int, place: Place, active: datetime) -> None:
     scope.db.run("UPDATE sessions SET active = ? WHERE n = ? AND active < ?", to_micros(active), n, to_micros(active))
 
 
+def backdate(scope: Scope, n: int, at: datetime) -> None:
+    """A session starts no later than its earliest turn, which a search by time relies on."""
+    scope.db.run("UPDATE sessions SET started = ? WHERE n = ? AND started > ?", to_micros(at), n, to_micros(at))
+
+
 def set_state(scope: Scope, n: int, state: SessionState) -> None:
     scope.db.run("UPDATE sessions SET state = ? WHERE n = ?", state, n)
 

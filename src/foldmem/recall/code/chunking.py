@@ -13,7 +13,7 @@ _DEFINITION = re.compile(
     (?: (?:def|class|function\*?|fn|fun|func(?:\s*\([^)]*\))?|struct|enum|interface|trait|module|record) \s+
           (?:self\.)? ([^\W\d]\w*) (?=\s*(?:$|[(:<{\[;]|extends|implements))
       | (?:type|const|let) \s+ ([^\W\d]\w*) \s* (?:struct|interface|=\s*(?:async\s*)?(?:\([^)]*\)[^=]*=>|function|\{$))
-      | (?!return|else|new|await|throw|yield|raise|assert|with|if|for|while|case|elif|not|in|and|or)
+      | (?!(?:return|else|new|await|throw|yield|raise|assert|with|if|for|while|case|elif|not|in|and|or)\b)
           [\w<>\[\],:]+ [\s*&]+ ([^\W\d][\w:]*) \([^;=]*\) \s* (?:const|throws[\w\s,]+)? \s* \{ \s* $ )"""
 )
 _PREAMBLE = ("@", "#", "//", "/*", "*")  # Decorators and comments go with the definition below them.
