@@ -43,6 +43,8 @@ def bm25_evidence(haystacks: list[Haystack], budget: int) -> float:
 
 def figures(data: Path, model: str | None) -> None:
     for name, budget in BUDGETS.items():
+        if model and name != "locomo":
+            continue  # Embedding the others is slow without a GPU.
         with stored(haystacks := labelled(data, name), model) as asked:
             evidence = percent(evidence_in_pack(*each, budget) for each in asked)
             sessions = [percent(column) for column in zip(*(sessions_found(*each) for each in asked), strict=True)]

@@ -1,29 +1,29 @@
 """Fit the ranker's weights, one set for all the data, by softmax regression over each question's candidates.
 
-python benchmarks/tune.py DATA [EMBEDDING_MODEL_FOLDER]
+python benchmarks/tune.py DATA
 
-It prints weights to round and put into recall/ranking.py. With a model, it fits only the weight of meaning.
+It prints weights to round and put into recall/ranking.py.
 """
 
 import sys
 from pathlib import Path
 
 import numpy
-from questions import coding, labelled, stored
+from questions import BUDGETS, coding, labelled, stored
 
 from foldmem.recall import ranking
 from foldmem.recall.asking import Question, finder
 
 SHARES = {"locomo": 0.45, "longmemeval": 0.2, "beam": 0.15, "coding": 0.2}
-# The data has no code, and its evidence is nearly always a user's turn, which is not so in coding work.
-SET_BY_HAND = ("definition", "author")
+# The data has no code and no vectors, and its evidence is nearly always a user's turn, unlike in coding work.
+SET_BY_HAND = ("definition", "author", "meaning")
 PENALTY = 3e-4
 
 
-def examples(haystacks: list, model: str | None) -> list[tuple[numpy.ndarray, numpy.ndarray]]:
+def examples(haystacks: list) -> list[tuple[numpy.ndarray, numpy.ndarray]]:
     """For each question whose evidence is among the candidates: their signals, and which are wanted."""
     result = []
-    with stored(haystacks, model) as asked:
+    with stored(haystacks) as asked:
         for memory, question in asked:
             with memory._scope.read():
                 asking = finder(memory._scope, Question(question.text, question.at), memory._settings)
@@ -50,14 +50,12 @@ def fit(sets: dict[str, list], weights: numpy.ndarray, free: numpy.ndarray) -> n
     return weights
 
 
-def main(data: Path, model: str | None) -> None:
+def main(data: Path) -> None:
     names = numpy.array(ranking.Surroundings._fields + ranking.Wording._fields)
-    sets = {name: examples(labelled(data, name), model) for name in list(SHARES)[: 1 if model else 3]}
-    sets |= {} if model else {"coding": examples([coding(data, seed=1)], None)}
-    free = names == "meaning" if model else ~numpy.isin(names, ["meaning", *SET_BY_HAND])
-    weights = fit(sets, numpy.array(ranking.SURROUNDINGS + ranking.WORDING), free)
+    sets = {name: examples(labelled(data, name)) for name in BUDGETS} | {"coding": examples([coding(data, seed=1)])}
+    weights = fit(sets, numpy.array(ranking.SURROUNDINGS + ranking.WORDING), ~numpy.isin(names, SET_BY_HAND))
     print(", ".join(f"{name}={weight:.2f}" for name, weight in zip(names, weights, strict=True)))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), str(Path(sys.argv[2]).resolve()) if sys.argv[2:] else None)
+    main(Path(sys.argv[1]).resolve())

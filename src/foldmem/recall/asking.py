@@ -67,12 +67,13 @@ def finder(scope: Scope, question: Question, settings: Settings) -> Finder:
         range(_bound(since, now, ALWAYS.start), _bound(until, now, ALWAYS.stop)),
     )
     index = Index(scope.db, (all_namespaces and list(namespaces.names(scope.db))) or [scope.n])
-    return Finder(scope, index, parse(text, now), only, _nearness(index, text, settings))
+    made = Finder(scope, index, parse(text, now), only)
+    if settings.semantic and text.strip() and vectors.exist(scope.db, index.namespaces, settings.embedding_model):
+        made.nearness = _nearness(made, text, settings)
+    return made
 
 
-def _nearness(index: Index, text: str, settings: Settings) -> dict[int, float]:
-    if not (settings.semantic and text.strip() and vectors.exist(index.db, index.namespaces, settings.embedding_model)):
-        return {}
+def _nearness(asked: Finder, text: str, settings: Settings) -> dict[int, float]:
     import warnings
 
     from foldmem.machine.extras import require
@@ -81,7 +82,7 @@ def _nearness(index: Index, text: str, settings: Settings) -> dict[int, float]:
         require("semantic")
         from foldmem.recall.semantic.meaning import nearness
 
-        return nearness(index, text, settings)
+        return nearness(asked.index, text, asked.speakers(), settings)
     except FoldmemError as error:
         warnings.warn(f"searching by words alone: {error}", stacklevel=1)
         return {}

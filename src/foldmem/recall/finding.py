@@ -5,6 +5,7 @@ from itertools import chain, islice, starmap
 from typing import NamedTuple
 
 from foldmem.core.records import Kind
+from foldmem.core.text import decode
 from foldmem.core.times import to_micros
 from foldmem.core.tokens import text_tokens
 from foldmem.recall import items, ranking
@@ -52,12 +53,9 @@ class _Placed(NamedTuple):
 class Finder:
     """One query, over an open read of the store."""
 
-    def __init__(
-        self, scope: Scope, index: Index, query: Query, only: Filter, nearness: Mapping[int, float] | None = None
-    ) -> None:
-        """`nearness` is of the passages nearest in meaning, by key, the nearest first."""
+    def __init__(self, scope: Scope, index: Index, query: Query, only: Filter) -> None:
         self.scope, self.index, self.query, self.only = scope, index, query, only
-        self.nearness = nearness or {}
+        self.nearness: Mapping[int, float] = {}  # Of the passages nearest in meaning, by key, the nearest first.
         self.matches: Matches = match(index, query.terms, exhaustive=only != Filter() or bool(query.phrases))
         self.keys: dict[int, int] = {}  # By ref: the best passage of each seed.
 
@@ -82,6 +80,11 @@ class Finder:
                 found = self._read(refs, scene)
                 yield [quoting for each in found if (quoting := _quoting(each, phrases))] if phrases else found
             seeds = self._seeds(lexical, count)
+
+    def speakers(self) -> set[str]:
+        """Those who speak in and around the best matches."""
+        rows = [key >> PASSAGE_BITS for key in islice(self.matches.best_first(), LEAST_SEEDS)]
+        return {decode(each.speaker) for each in outlines.around(self.scope.db, rows, 1) if each.speaker}
 
     def _timely(self) -> list[int]:
         """The keys of what was said in the period that the query names: those that match, then perhaps the rest."""

@@ -40,9 +40,9 @@ class Surroundings(NamedTuple):
     author: float  # A user wrote it, or the assistant if the query asks what "you" said.
     opening: float  # It opens its session.
     substance: float  # It is more than a few words.
-    length: float
+    length: float  # On a log scale. The longer it is, the likelier it matches by chance.
     period: float  # It was said in, or soon after, the time that the query names.
-    meaning: float  # Its embedding is near the query's.
+    meaning: float  # Its embedding is near the query's, or less so, those of the turns around it.
 
 
 class Wording(NamedTuple):
@@ -67,7 +67,7 @@ SURROUNDINGS = Surroundings(
     substance=1.1,
     length=-0.7,
     period=3.5,
-    meaning=3.0,
+    meaning=4.0,
 )
 WORDING = Wording(answer=1.3, pairs=3.4, literal=5.9, definition=2.0, telling=0.8, dated=2.0, counted=1.2)
 
@@ -82,12 +82,13 @@ def surroundings(
     """`masks` and `nearness` are by ref. An item that is not a turn has no session, and stands for its own."""
     best = max(map(matches.__getitem__, matches.masks.values()), default=0) or 1
     usual = sum(min(item.tokens, LONG) for item in outlines) / len(outlines)
-    own = defaultdict[int | None, float](float)
+    own = defaultdict[int, float](float)
     for item in outlines:
         own[item.row] = matches[masks[item.row]] / best / (0.75 + 0.25 * min(item.tokens, LONG) / usual)
     parents = {item.row: item.parent for item in outlines}
     children = {item.parent: item.row for item in outlines}
     sessions, topics = _sessions(matches, outlines, masks), _topics(outlines, own)
+    near_topics = _topics(outlines, nearness) if any(nearness.values()) else {}
     named = cache(lambda speaker: not set(query.terms).isdisjoint(terms(decode(speaker))))
     author = "assistant" if query.asks_of_assistant else "user"
     result = {}
@@ -96,7 +97,7 @@ def surroundings(
         near = masks[row] | masks.get(parent or 0, 0) | masks.get(child or 0, 0) | masks.get(earlier or 0, 0)
         result[row] = Surroundings(
             own[row],
-            own[earlier],
+            own[earlier or 0],
             min(matches[near] / best, 1.5),
             sessions[session] if session else own[row],
             topics[session, number] if session else own[row],
@@ -106,7 +107,7 @@ def surroundings(
             log(min(tokens, 60) / 60),
             log(min(tokens, LONG) / usual),
             _closeness(at, query.period) if query.period else 0,
-            nearness.get(row, 0),
+            nearness[row] + 0.3 * nearness.get(parent or 0, 0) + 0.25 * near_topics.get((session, number), 0),
         )
     return result
 
@@ -149,7 +150,7 @@ def _sessions(matches: Matches, outlines: Sequence[Outline], masks: Mapping[int,
     return {session: total / best for session, total in totals.items()}
 
 
-def _topics(outlines: Sequence[Outline], own: Mapping[int | None, float]) -> dict[tuple[int, int], float]:
+def _topics(outlines: Sequence[Outline], own: Mapping[int, float]) -> dict[tuple[int, int], float]:
     """By session and number. One pass each way carries the fading sum along."""
     order = sorted(outlines, key=lambda item: (item.session, item.number))
     totals = dict.fromkeys(((item.session, item.number) for item in order), 0.0)

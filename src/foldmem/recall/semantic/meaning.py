@@ -1,6 +1,7 @@
 """Filling the cache of vectors, and finding the passages nearest to a query."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 
 import numpy
 
@@ -38,9 +39,12 @@ def fill(scope: Scope, settings: Settings, progress: Callable[[int, int], None] 
     return count
 
 
-def nearness(index: Index, query: str, settings: Settings) -> dict[int, float]:
+def nearness(index: Index, query: str, speakers: Collection[str], settings: Settings) -> dict[int, float]:
     """By key, the nearest first: from 1 for that down to 0 for the last, which evens out the models' scales."""
-    wanted = embedder(settings, download=False)([query[:4_000]])[0]
+    # A speaker's name would draw the query towards every greeting, and the ranker weighs it anyway.
+    names = "|".join(re.escape(speaker) for speaker in sorted(speakers, key=len, reverse=True))
+    subject = re.sub(rf"(?i)\b(?:{names})(?:['’]s)?\b", "", query[:4_000]).strip()
+    wanted = embedder(settings, download=False)([subject or query[:4_000]])[0]
     best: list[tuple[float, int]] = []
     for batch in vectors.batches(index.db, index.namespaces, settings.embedding_model):
         if any(len(vector) != len(wanted) for _, vector in batch):
