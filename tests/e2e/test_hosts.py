@@ -1,0 +1,47 @@
+"""The real hosts, with foldmem installed, against a scripted model. See run.sh."""
+
+import re
+
+import pytest
+from e2e.drivers import Claude, Codex, Gemini, Opencode
+from scripted import Reply
+
+PIN = "Never deploy the shop on a Friday."
+DECISION = "We decided that café prices are rounded half-up (四捨五入), because the till does so."
+HANDLE = re.compile(r"fold_[0-9a-f]{12,}")
+
+
+def unfolded(host, handles):
+    """What `unfold` gives for these handles, then for the handles inside them."""
+    handles = list(dict.fromkeys(handles))
+    for handle in handles:
+        result = host.call("unfold", handle=handle)
+        yield result
+        handles += [inner for inner in dict.fromkeys(HANDLE.findall(result)) if inner not in handles]
+
+
+@pytest.mark.parametrize("driver", [Claude, Codex, Gemini, Opencode], ids=lambda driver: driver.name)
+def test_what_a_compaction_drops_can_be_unfolded(driver, installed, foldmem):
+    host = installed(driver)
+    # The model states it, since Codex keeps the user's own prompts through a compaction.
+    host.say("How shall we round prices?", Reply(DECISION))
+    foldmem("pin", PIN)
+
+    request = host.compact()
+
+    assert PIN in request.text
+    handles = HANDLE.findall(request.text)
+    assert handles
+    assert host.offers("unfold", request)
+    assert any(DECISION in result for result in unfolded(host, handles))
+
+
+@pytest.mark.parametrize("deleted", [False, True], ids=["transcript-kept", "transcript-deleted"])
+def test_a_decision_in_claude_is_recalled_in_codex(deleted, installed):
+    claude, codex = installed(Claude), installed(Codex)
+    claude.say(DECISION)
+    [transcript] = claude.transcripts()
+    if deleted:
+        transcript.unlink()
+
+    assert DECISION in codex.call("search", query="how are prices rounded")
