@@ -1,5 +1,6 @@
 """Lossless memory for AI agents: keep every word, fold old turns out of the window, unfold the exact text."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from foldmem.api.opened import Path
@@ -9,24 +10,38 @@ from foldmem.core.turns import Turn
 from foldmem.memory import Memory
 
 if TYPE_CHECKING:
+    from foldmem.core.facts import Fact, Ticket
+    from foldmem.core.notes import Note, Summary
     from foldmem.session import Session
     from foldmem.window.render import Window
 
 __version__ = "0.1.0"
 __all__ = [
     "BadInput",
+    "Fact",
     "FoldmemError",
     "Hit",
     "Memory",
     "NotFound",
+    "Note",
     "Pack",
     "Pin",
     "Session",
     "StoreError",
+    "Summary",
+    "Ticket",
     "Turn",
     "Window",
     "open",
 ]
+_ON_DEMAND = {
+    "Fact": "core.facts",
+    "Note": "core.notes",
+    "Session": "session",
+    "Summary": "core.notes",
+    "Ticket": "core.facts",
+    "Window": "window.render",
+}
 
 
 def open(path: Path | None = None, namespace: str | None = None) -> Memory:
@@ -35,9 +50,7 @@ def open(path: Path | None = None, namespace: str | None = None) -> Memory:
 
 
 def __getattr__(name: str) -> object:
-    """The window's machinery is imported on demand, so that a search or a note starts without it."""
-    if name not in ("Session", "Window"):
+    """Some classes are imported on demand, so that a command starts with only what it needs."""
+    if name not in _ON_DEMAND:
         raise AttributeError(f"module 'foldmem' has no attribute {name!r}")
-    from foldmem import session
-
-    return getattr(session, name)
+    return getattr(import_module(f"foldmem.{_ON_DEMAND[name]}"), name)

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from foldmem.api.facts import Facts
+from foldmem.api.notes import Notes
 from foldmem.api.recall import Recall
 from foldmem.api.upkeep import Upkeep
 from foldmem.core.records import Pin, SessionInfo
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     from foldmem.session import Session
 
 
-class Memory(Recall, Upkeep):
+class Memory(Recall, Notes, Facts, Upkeep):
     """Get one from `foldmem.open`. Threads may share it, and any number of processes may open the same store."""
 
     # Sessions
@@ -25,14 +27,14 @@ class Memory(Recall, Upkeep):
     def start(
         self, goal: str = "", *, name: str | None = None, model: str | None = None, context_size: int | None = None
     ) -> "Session":
-        from foldmem.log import heads, intake
+        from foldmem.log import heads
 
         owner = self._scope.owner
         info = SessionInfo(
             heads.fresh_name() if name is None else name,
             now(),
             now(),
-            intake.label(goal, "goal", self._settings),
+            self._label(goal, "goal"),
             model=checked_name(model, "model") if model else self._settings.model,
             context_size=None if context_size is None else settings.checked("context_size", context_size, "start"),
             branch=owner.branch if isinstance(owner, Project) else None,
@@ -64,10 +66,10 @@ class Memory(Recall, Upkeep):
 
     def pin(self, text: str) -> Pin:
         """Keep the text in every window of this namespace."""
-        from foldmem.log import intake, pinning
+        from foldmem.log import pinning
 
         with self._scope.write():
-            return pinning.pin(self._scope, intake.label(text, "pin", self._settings))
+            return pinning.pin(self._scope, self._label(text, "pin"))
 
     def unpin(self, id_or_text: str) -> Pin:
         from foldmem.log import pinning
@@ -99,13 +101,3 @@ class Memory(Recall, Upkeep):
         from foldmem.session import Session
 
         return Session(self._scope, name, self._settings)
-
-    def _find(self, name: str | None, hosted: bool = True, ended: bool = False) -> str | None:
-        name = self._settings.session if name is None else name
-        with self._scope.read():
-            head = (
-                sessions.latest(self._scope, hosted=hosted, ended=ended)
-                if name is None
-                else sessions.find(self._scope, name)
-            )
-        return head.info.name if head else None

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from foldmem.core.errors import BadInput
 from foldmem.core.frames import without_frames
 from foldmem.core.records import Checkpoint, SessionInfo
 from foldmem.core.reports import Resumed, Unfolded
 from foldmem.core.text import quoted
-from foldmem.core.times import parse_time
+from foldmem.core.times import now, parse_time
 from foldmem.core.turns import ORDINARY, Message, Turn
 from foldmem.formats import messages as shapes
 from foldmem.formats.fields import Said, as_fields, as_role, located
@@ -19,6 +19,9 @@ from foldmem.machine.settings import Settings
 from foldmem.store import checkpoints, sessions, turns
 from foldmem.store.scope import Scope
 from foldmem.window.render import Window
+
+if TYPE_CHECKING:
+    from foldmem.core.facts import Work
 
 
 class Session:
@@ -99,6 +102,13 @@ class Session:
         with self._scope.read():
             return checkpoints.listing(self._scope, self.name)
 
+    def work(self, at: datetime | None = None) -> "Work":
+        """Open tasks, decisions and this session's errors: now, or at a checkpoint's time."""
+        from foldmem.knowledge.entries import work_at
+
+        with self._scope.read():
+            return work_at(self._scope, self.name, parse_time(at) if at else now())
+
     def fork(self, name: str | None = None, *, at: str | int | None = None) -> "Session":
         """A new session that shares this one's turns, up to its head or to `at`, which is as in `rewind`."""
         with self._scope.write():
@@ -124,6 +134,10 @@ class Session:
 
     def _append(self, spoken: list[Said]) -> list[Turn]:
         stored = capture(self._scope, self.name, spoken, self._settings)
+        if proposing := [turn for turn in stored if turn.role == "assistant" and "memory" in turn.text.lower()]:
+            from foldmem.knowledge.curator import submit_blocks
+
+            submit_blocks(self._scope, proposing, "assistant", self._settings)
         windows.fold_if_due(self._scope, self.name, self._settings)
         return stored
 

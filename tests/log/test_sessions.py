@@ -66,3 +66,11 @@ def test_changes_that_a_union_cannot_carry_are_recorded_in_order(memory, session
     session.end()
     rows = memory._db.rows("SELECT kind, sequence, clock FROM operations ORDER BY clock")
     assert rows == [("start", 1, 1), ("unpin", 2, 2), ("rewind", 3, 3), ("state", 4, 4)]
+
+
+def test_an_sdk_s_reply_objects_are_taken_as_they_come(session):
+    class Block:
+        def model_dump(self, **_):
+            return {"type": "text", "text": "Done."}
+
+    assert session.extend([{"role": "assistant", "content": [Block()]}])[0].text == "Done."

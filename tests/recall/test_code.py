@@ -45,6 +45,7 @@ def test_only_changes_are_read_and_deleted_files_are_dropped(memory):
 
 def test_ignored_binary_secret_and_linked_files_stay_out(memory, tmp_path):
     out = ["build/a.py", "x.log", "sub/local.py", ".env", "sub/ID_RSA", "k.pem", "secrets.yaml", "node_modules/a.js"]
+    out += [".env-local", "secrets/db.txt", "token.json"]
     kept = ["keep.log", "local.py", "secrets.py", "sub/b.py"]
     write(**{name: f"marker {name}" for name in out + kept}, **{"a.bin": b"marker\0\1", "big.txt": "marker " * 200_000})
     write(**{".gitignore": "\ufeffbuild/\r\n*.log\r\n\r\n!keep.log\r\nbad\\\r\n", "sub/.gitignore": "/local.py"})
@@ -53,6 +54,8 @@ def test_ignored_binary_secret_and_linked_files_stay_out(memory, tmp_path):
     memory.index()
     assert paths(memory) == kept
     memory.index("sub")
+    with pytest.raises(ValueError, match="ignored by git"):
+        memory.index("build/a.py")
     assert paths(memory) == kept
 
 
@@ -89,3 +92,10 @@ def test_erasing_text_reaches_the_code_index(memory, home):
 )
 def test_definitions_are_known_in_many_languages(line, name):
     assert chunked(line)[0].symbols == name
+
+
+def test_a_folder_that_is_gone_leaves_the_index(memory, tmp_path):
+    write(**{"../other/a.py": "marker"})
+    memory.index("../other")
+    (tmp_path / "other").rename(tmp_path / "moved")
+    assert memory.index("../other").removed == 1

@@ -64,3 +64,16 @@ def test_each_page_of_a_long_pack_is_framed(memory, session, cli):
     session.extend([{"role": "user", "content": f"topic {n} " + f"w{n} " * 200} for n in range(100)])
     page = cli("context", "topic", "--budget", "20000").out
     assert without_frames(page).strip().startswith("Page 1 of")
+
+
+def test_a_long_output_gives_a_passage_for_each_thing_asked(memory, session):
+    session.capture("tool", "DB_HOST=alpha\n" + "a line of filler\n" * 400 + "DB_PORT=5439")
+    text = memory.context("what are DB_HOST and DB_PORT?", 8_000).text
+    assert "DB_HOST=alpha" in text
+    assert "DB_PORT=5439" in text
+
+
+def test_sessions_that_overlap_stay_in_time_order(memory):
+    for hour, name in enumerate("aba"):
+        memory.session(name, create=True).capture("user", f"port {hour}00", at=datetime(2026, 5, 1, hour, tzinfo=UTC))
+    assert re.findall(r"port (\d)", memory.context("port").text) == ["0", "1", "2"]

@@ -35,6 +35,8 @@ def noise(session):
         ("Fomos ao café em São João", "cafe sao joao"),
         ("Wir haben die Datenbanken umgezogen", "Datenbank"),
         ("Мы переехали в Лиссабон", "Лиссабоне"),
+        ("ذهبت إلى المدرسة", "مدرسة"),
+        ("größeDerDatei = 3", "datei"),
         ("我们把数据库迁移到了上海", "数据库在哪里"),
         ("東京でラーメンを食べました", "ラーメン"),
         ("데이터베이스를 서울로 옮겼습니다", "데이터베이스"),
@@ -163,3 +165,22 @@ def test_an_old_turn_is_found_by_common_words_beside_a_rare_one(memory, session,
     session.extend([{"role": "user", "content": f"kiln {n}"} for n in range(100)])
     session.extend([{"role": "user", "content": f"test {n} failed"} for n in range(400)])
     assert memory.search("kiln test failed")[0].id == wanted.id
+
+
+def test_reports_from_one_template_are_not_taken_for_copies(memory, session):
+    template = "Deploy report: " + " ".join(f"step{n} done," for n in range(30))
+    for result in ("billing FAILED", "search ok", "cart ok"):
+        session.capture("user", f"{template} {result}")
+    assert len(memory.search("deploy report")) == 3
+
+
+@pytest.mark.parametrize("phrase", ["DecodeError", "codec can't decode by", "Error: 'utf"])
+def test_a_phrase_may_start_or_end_inside_a_word(memory, session, phrase):
+    turn = session.capture("tool", "UnicodeDecodeError: 'utf-8' codec can't decode byte")
+    assert [hit.id for hit in memory.search(f'"{phrase}"')] == [turn.id]
+
+
+def test_a_question_about_a_day_finds_that_day_whatever_its_other_words(memory, session):
+    turn = session.capture("user", "fixed the login bug", at=day(6, 16))
+    assert memory.search("recap the changes from yesterday", now=NOW)[0].id == turn.id
+    assert memory.search("login", now="2026-06-17", since="yesterday")[0].id == turn.id

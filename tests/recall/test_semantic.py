@@ -68,3 +68,11 @@ def test_an_erased_turn_loses_its_vector(endpoint, home):
         memory.erase(dog.id)
     with closing(sqlite3.connect(home / "memory.db")) as db:
         assert db.execute("SELECT count(*) FROM vectors").fetchone() == (0,)
+
+
+def test_a_damaged_model_gets_a_message(tmp_path, monkeypatch, cli):
+    (tmp_path / "onnx").mkdir()
+    for name in ("onnx/model.onnx", "tokenizer.json"):
+        (tmp_path / name).write_text("x")
+    monkeypatch.setenv("FOLDMEM_EMBEDDING_MODEL", str(tmp_path))
+    assert "cannot load" in cli("index", "--semantic").err

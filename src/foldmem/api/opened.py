@@ -23,6 +23,7 @@ class Opened:
         self._db = Database(settings.store_path(os.fspath(path) if path else self._settings.url))
         try:
             migrate(self._db)
+            self._db.read_only = self._settings.read_only
             self._scope = Scope(self._db, owner)
         except BaseException:
             self.close()
@@ -40,3 +41,29 @@ class Opened:
     @property
     def namespace(self) -> str:
         return self._scope.name
+
+    def _find(self, name: str | None, hosted: bool = True, ended: bool = False) -> str | None:
+        """The name of the session that is meant, if there is one."""
+        from foldmem.store import sessions
+
+        name = self._settings.session if name is None else name
+        with self._scope.read():
+            head = (
+                sessions.latest(self._scope, hosted=hosted, ended=ended)
+                if name is None
+                else sessions.find(self._scope, name)
+            )
+        return head.info.name if head else None
+
+    def _session_of(self, name: str | None) -> str | None:
+        """Likewise, but one that was named must exist."""
+        from foldmem.store import sessions
+
+        if not (found := self._find(name)) and name is not None:
+            raise sessions.missing(self._scope, name)
+        return found
+
+    def _label(self, text: str, what: str) -> str:
+        from foldmem.log import intake
+
+        return intake.label(text, what, self._settings)

@@ -30,9 +30,12 @@ class Recall(Opened):
 
     def context(self, query: str, budget: int = 2_000, now: datetime | None = None, **filters: Unpack[Filters]) -> Pack:
         """Pins, facts and the best exact passages for a question, in at most `budget` tokens."""
+        from foldmem.knowledge.brief import facts_for
         from foldmem.recall.asking import Question, context
 
-        return context(self._scope, Question(query, now, **filters), budget, self._settings)
+        question = Question(query, now, **filters)
+        with self._scope.read():
+            return context(self._scope, question, budget, self._settings, facts_for(self._scope, question, budget))
 
     def index(self, path: Path | None = None, *, limit: int | None = None, progress: Progress | None = None) -> Indexed:
         """Make the repository's files, or those under `path`, searchable. At most `limit` are read in one call."""

@@ -47,7 +47,7 @@ class Upkeep(Opened):
         return erasure.carry_out(self._scope, given[0], "erased", dry_run)
 
     def prune(self, keep_days: float, *, dry_run: bool = False) -> Removed:
-        """Remove the text of older turns, except those that pins cite."""
+        """Remove the text of older turns, except those that pins and facts cite."""
         from foldmem.log import erasure
 
         if not keep_days >= 0:

@@ -20,6 +20,12 @@ COMMANDS = {
     },
     "Window": {"status": ["status", "budget"], "window": ["window", "pin", "unpin", "fold", "unfold"]},
     "Recall": {"recall": ["search", "context", "index"]},
+    "Notes": {"notes": ["note", "wake", "nap", "recall", "zoom", "forget"]},
+    "Facts": {
+        "proposals": ["remember", "decision", "tickets list", "tickets show", "tickets accept", "tickets reject"],
+        "work": ["task open", "task list", "task done", "error"],
+        "beliefs": ["memory list", "memory history", "memory master", "memory inspect", "brief"],
+    },
     "Store": {
         "transfer": ["import", "export"],
         "upkeep": ["erase", "prune", "gc", "repair", "namespaces list", "namespaces merge"],
@@ -82,7 +88,7 @@ def _dispatch(words: list[str]) -> None:
         command(name).invoke(name, rest[1:])
     elif family and rest[:1] in (["-h"], ["--help"]):
         output.write(_overview(family))
-    elif family and (not rest or rest[0].startswith("-")):
+    elif family and (not rest or rest[0].startswith("-") or " " in rest[0]):
         command(family[0]).invoke(family[0], rest)
     else:
         from difflib import get_close_matches

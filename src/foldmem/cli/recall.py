@@ -29,7 +29,7 @@ FILTERS = (
 def search(call: Call) -> Reply:
     """Find turns, code, notes and facts, the best match first."""
     hits = call.memory.search(call.query, call.limit, **_filters(call))
-    return Reply(hits, [Framed(_origin(hit, call.all_namespaces), hit.text) for hit in hits] or "Nothing matches.")
+    return Reply(hits, [Framed(_origin(hit, call.all_namespaces), hit.text) for hit in hits] or _nothing(call))
 
 
 @command(
@@ -68,6 +68,10 @@ def index(call: Call) -> Reply:
             data["embedded"] = call.memory.embed(progress=progress)
         lines.append(f"Embedded {counted(data['embedded'], 'passage')}.")
     return Reply(data, lines)
+
+
+def _nothing(call: Call) -> str:
+    return "Nothing matches." if call.all_namespaces else f"Nothing in namespace {call.memory.namespace} matches."
 
 
 def _filters(call: Call) -> dict[str, Any]:

@@ -68,8 +68,12 @@ def capture(call: Call) -> Reply:
 @command('foldmem checkpoint --reason "tests pass"', Text("reason", "why this place matters", required=False), SESSION)
 def checkpoint(call: Call) -> Reply:
     """Save the session's place, with a reason."""
-    saved = call.current.checkpoint(call.reason or "")
-    return Reply(saved, f"Saved {saved.id} in session {saved.session}.")
+    saved = (session := call.current).checkpoint(call.reason or "")
+    tasks, decisions, errors = work = session.work(saved.at)
+    held = (
+        f"{counted(len(tasks), 'open task')}, {counted(len(decisions), 'decision')} and {counted(len(errors), 'error')}"
+    )
+    return Reply(saved._asdict() | work._asdict(), f"Saved {saved.id} in session {saved.session}, with {held}.")
 
 
 @command(
@@ -78,12 +82,14 @@ def checkpoint(call: Call) -> Reply:
     PAGE,
 )
 def resume(call: Call) -> Reply:
-    """Reopen a session, and print its goal, pins and recent turns."""
-    info, saved, pins, turns = resumed = call.memory.session(call.session, ended=True).resume()
+    """Reopen a session, and print its goal, pins, open work and recent turns."""
+    info, saved, pins, turns, work = resumed = call.memory.session(call.session, ended=True).resume()
     parts: list[str | Framed] = [f"Resumed session {info.name}: {counted(info.turns, 'turn')}."]
     parts += [Framed("goal", info.goal)] if info.goal else []
     parts += [Framed(f"{saved.id} {minute(saved.at)}", saved.reason)] if saved else []
     parts += [Framed(pin.id, pin.text) for pin in pins]
+    parts += [Framed(f"{entry.id} {minute(entry.at)}", entry.text) for entry in (*work.tasks, *work.errors)]
+    parts += [Framed(f"{fact.id} {minute(fact.at)}", str(fact)) for fact in work.decisions]
     request = next((turn for turn in reversed(turns) if turn.role == "user"), None)
     parts += [Framed(origin(t), as_text(shown(t, RESUMED_CHARS * (8 if t is request else 1)))) for t in turns]
     return Reply(resumed, parts)

@@ -15,7 +15,7 @@ def status(call: Call) -> Reply:
     """Show the window's use of its budget, the store's sizes, and any warnings."""
     report = call.memory.status(call.session, budget=call.budget)
     sizes, counts = report.sizes, report.counts
-    kept = [counted(counts[f"{noun}s"], noun) for noun in ("session", "turn", "token", "pin", "checkpoint")]
+    kept = [counted(counts[f"{noun}s"], noun) for noun in ("session", "turn", "token", "pin", "note", "fact")]
     rows = [
         *_window_rows(report.window),
         (

@@ -19,14 +19,17 @@ def import_(call: Call) -> Reply:
     with progress_bar("Importing") as progress:
         done = call.memory.ingest(*call.paths, session=call.session, progress=progress)
     where = f"session {done.sessions[0]}" if len(done.sessions) == 1 else counted(len(done.sessions), "session")
+    taken = [counted(done.turns, "turn")] * bool(done.sessions) + [counted(n, kind) for kind, n in done.others.items()]
     known = f" {counted(done.known, 'turn')} had been imported before." if done.known else ""
-    summary = f"Imported {counted(done.turns, 'turn')} into {where} of namespace {call.memory.namespace}.{known}"
-    return Reply(done, [*(f"Skipped {reason}" for reason in done.skipped[:20]), summary])
+    place = f"{where} of " * bool(done.sessions) + f"namespace {done.namespace}"
+    summary = f"Imported {', '.join(taken) or 'nothing new'} into {place}.{known}"
+    more = [f"Skipped {len(done.skipped) - 20:,} more: see --json"] * (len(done.skipped) > 20)
+    return Reply(done, [*(f"Skipped {reason}" for reason in done.skipped[:20]), *more, summary])
 
 
 @command(
     "foldmem export --output memory.jsonl",
-    flag("--output -o", "the file to write (default: standard output)", metavar="FILE"),
+    flag("--output -o", "the file to write, or for markdown a folder (default: standard output)", metavar="FILE"),
     flag("--format", "jsonl imports whole; markdown is for reading", choices=["jsonl", "markdown"], default="jsonl"),
     flag("--session", "only this session", metavar="NAME"),
 )

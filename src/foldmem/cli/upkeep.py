@@ -14,9 +14,11 @@ LISTED = 20
 
 @command(
     'foldmem erase --matching "Ana Ferreira" --dry-run',
-    flag("handle", "a turn's id or a fold's handle", nargs="?", metavar="ID"),
+    flag("handle", "a fold's handle, or the id of a turn, note, fact, ticket or task", nargs="?", metavar="ID"),
     flag("--session", "a whole session, except turns that another shares", metavar="NAME"),
-    flag("--matching", "every turn, pin, goal and reason that holds this text, in any letter case", metavar="TEXT"),
+    flag(
+        "--matching", "every turn, note, fact or other record that holds this text, in any letter case", metavar="TEXT"
+    ),
     *DELETING,
 )
 def erase(call: Call) -> Reply:
@@ -52,7 +54,12 @@ def repair(call: Call) -> Reply:
     done = call.memory.repair()
     found = [f"Fixed: {problem}" for problem in done.problems] or ["The integrity check found nothing wrong."]
     return Reply(
-        done, [f"Backed up to {done.backup}", *found, f"Rebuilt the indexes of {counted(done.turns, 'turn')}."]
+        done,
+        [
+            f"Backed up to {done.backup}",
+            *found,
+            f"Rebuilt the indexes of {counted(done.turns, 'turn')}. If you search by meaning: foldmem index --semantic",
+        ],
     )
 
 
@@ -90,7 +97,7 @@ def namespaces_merge(call: Call) -> Reply:
     if call.dry_run:
         return Reply(known[call.source], f"Would merge {what}.")
     confirm(call, f"Merge {what}? This cannot be undone.")
-    return Reply(target.merge(call.source), f"Merged {what}.")
+    return Reply(target.merge(call.source), f"Merged {what}. A code index is not carried over: foldmem index")
 
 
 def _removal(call: Call, verb: str, remove: Callable[..., Removed]) -> Reply:

@@ -8,6 +8,8 @@ SOURCE_BYTES = MB  # A larger file is left out of the code index.
 JSON_DEPTH = 100
 NAME_CHARS = 200
 LABEL_BYTES = 16_000  # A goal or a checkpoint's reason.
+NOTE_BYTES = 280
+FACT_BYTES = 2_000
 
 # Together these keep the pins inside the smallest window.
 PIN_BYTES = 4_000

@@ -1,4 +1,8 @@
-"""The context sizes of well-known models, for when neither a setting nor the session gives one."""
+"""What foldmem needs of a model, and the context sizes of well-known ones."""
+
+from collections.abc import Callable
+
+Model = Callable[[str, str], str]  # From an instruction and the text that it concerns, to an answer.
 
 # By the start of the name; the first match wins.
 _CONTEXT_SIZES = (

@@ -20,6 +20,8 @@ class SessionInfo(NamedTuple):
     context_size: int | None = None
     branch: str | None = None
     forked_from: str | None = None
+    parent: str | None = None  # The session that this sub-agent worked for.
+    used_tokens: int | None = None  # Of the model's context, as its host last reported.
     head: str | None = None
     turns: int = 0
     tokens: int = 0

@@ -1,16 +1,21 @@
 """What the library's operations report back."""
 
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from foldmem.core.records import Checkpoint, Pin, SessionInfo
 from foldmem.core.turns import Turn
+
+if TYPE_CHECKING:
+    from foldmem.core.facts import Work
 
 
 class Imported(NamedTuple):
     turns: int
     known: int  # Turns that were there already.
     sessions: list[str]
-    skipped: list[str]  # Why each file of a folder was passed over.
+    skipped: list[str]  # What was passed over, and why.
+    others: dict[str, int]  # How many notes, tickets and so on were new.
+    namespace: str
 
 
 class Indexed(NamedTuple):
@@ -35,6 +40,7 @@ class Resumed(NamedTuple):
     checkpoint: Checkpoint | None
     pins: list[Pin]
     turns: list[Turn]  # The latest request and the last few turns.
+    work: "Work"
 
 
 class Removed(NamedTuple):

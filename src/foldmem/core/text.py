@@ -5,6 +5,8 @@ import json
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import NAME_CHARS
 
+ERASED = "[erased]"
+
 
 def encode(text: str) -> bytes:
     """UTF-8 that keeps a lone surrogate, as half an emoji from a cut stream is."""
@@ -50,7 +52,8 @@ to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    plural = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def quoted(value: object) -> str:

@@ -48,6 +48,12 @@ def parse_time(value: object) -> datetime:
         raise BadInput(f"{quoted(value)} is not a time. Write it like 2026-03-01T10:00:00Z.") from None
 
 
+def parse_end(value: object) -> datetime:
+    """As `parse_time`, except that a date alone means the last moment of that day."""
+    is_date = not isinstance(value, datetime) and ":" not in str(value) and not re.match(r"\d{9}", str(value).strip())
+    return min(parse_time(value), datetime(9999, 1, 1, tzinfo=UTC)) + is_date * (timedelta(1) - MICROSECOND)
+
+
 def parse_age(text: str) -> timedelta | None:
     """Such as `36h`, `7d` or `2 weeks`."""
     found = re.fullmatch(r"(\d{1,5}) ?(h|hours?|d|days?|w|weeks?|mo|months?|y|years?)(?: ago)?", text.strip().lower())

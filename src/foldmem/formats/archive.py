@@ -5,22 +5,34 @@ A turn's line is in the plain format, with its `parent` added. Other lines have 
 
 import re
 from datetime import datetime
-from typing import Any, get_args, get_type_hints
+from functools import cache
+from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
 from foldmem.core.errors import BadInput
-from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo, SessionState
+from foldmem.core.facts import Entry, Fact, Proposal, Ticket
+from foldmem.core.notes import Note, Summary
+from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo
 from foldmem.core.text import quoted, to_json
 from foldmem.core.times import iso, parse_time
 from foldmem.core.turns import Removal, Turn
 from foldmem.formats.fields import Fields, optional, required
 from foldmem.formats.plain import read_turn, write_turn
 
-Record = Turn | SessionInfo | Pin | Checkpoint | Operation
+
+class Skipped(NamedTuple):
+    """Something that a source has and that is not taken."""
+
+    what: str
+
+
+Record = Turn | SessionInfo | Pin | Checkpoint | Operation | Note | Summary | Ticket | Fact | Entry | Proposal | Skipped
 
 VERSION = 1
 HEADER = to_json({"type": "foldmem", "version": VERSION})
 
 _TYPES: dict[str, Any] = {"session": SessionInfo, "pin": Pin, "checkpoint": Checkpoint, "operation": Operation}
+_TYPES |= {"note": Note, "summary": Summary, "ticket": Ticket, "fact": Fact, "entry": Entry}
+_TRANSIENT = ("repeat", "merge", "extract")
 _NAMES = {kind: name for name, kind in _TYPES.items()}
 
 
@@ -28,7 +40,8 @@ def write_record(record: Record) -> str:
     if isinstance(record, Turn):
         removal = {"removal": record.removal} if record.removal else {}
         return to_json(write_turn(record) | {"parent": record.parent} | removal)
-    fields = {key: iso(value) if isinstance(value, datetime) else value for key, value in record._asdict().items()}
+    kept = ((key, value) for key, value in record._asdict().items() if key not in _TRANSIENT)
+    fields = {key: iso(value) if isinstance(value, datetime) else value for key, value in kept}
     return to_json({"type": _NAMES[type(record)]} | fields)
 
 
@@ -45,18 +58,25 @@ def read_record(fields: Fields) -> Record:
         return _turn(fields)
     if not (kind := _TYPES.get(required(fields, "type", str))):
         raise BadInput(f'"type" is {quoted(fields["type"])}. Use one of: {", ".join(_TYPES)}.')
-    record: Record = kind(*(_field(fields, key, hint) for key, hint in get_type_hints(kind).items()))
+    record: Record = kind(*(_field(fields, key, hint) for key, hint in _hints(kind)))
     return record
 
 
+@cache
+def _hints(kind: type) -> list[tuple[str, Any]]:
+    return [(key, hint) for key, hint in get_type_hints(kind).items() if key not in _TRANSIENT]
+
+
 def _field(fields: Fields, key: str, hint: Any) -> object:
+    if type(None) in get_args(hint):
+        return None if fields.get(key) is None else _field(fields, key, get_args(hint)[0])
     if hint is datetime:
         return parse_time(required(fields, key, str))
-    if hint == SessionState:
-        return _one_of(required(fields, key, str), key, SessionState)
-    if type(None) in get_args(hint):
-        return optional(fields, key, get_args(hint)[0])
-    return required(fields, key, getattr(hint, "__origin__", hint))
+    if get_origin(hint) is Literal:
+        return _one_of(required(fields, key, str), key, hint)
+    if get_origin(hint) is tuple:
+        return tuple(map(str, required(fields, key, list)))
+    return required(fields, key, get_origin(hint) or hint)
 
 
 def _one_of(value: str, key: str, literal: object) -> Any:

@@ -48,6 +48,8 @@ def parse_json(text: str) -> Any:
 
 def as_fields(value: object, what: str) -> Fields:
     """A JSON object, with its keys in lower case."""
+    if hasattr(value, "model_dump"):  # As the providers' SDKs give them.
+        value = value.model_dump(mode="json", exclude_none=True)
     if not isinstance(value, dict):
         raise BadInput(f"{what} must be a JSON object, not {quoted(value)}.")
     return {str(key).lower(): item for key, item in value.items()}

@@ -2,6 +2,7 @@
 
 import re
 
+from foldmem.core.limits import LABEL_BYTES
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import one_line, to_json
 from foldmem.core.times import minute
@@ -26,11 +27,11 @@ def _call(call: ToolCall) -> str:
 
 def markdown_heading(session: SessionInfo) -> str:
     goal = f"{_fenced(session.goal)}\n" if session.goal else ""
-    return f"# {_inline(session.name)}\n\n{goal}"
+    return f"# {inline(session.name)}\n\n{goal}"
 
 
 def markdown_turn(turn: Turn) -> str:
-    heading = f"## {turn.number}. {_inline(turn.speaker or turn.role)}, {minute(turn.at)}"
+    heading = f"## {turn.number}. {inline(turn.speaker or turn.role)}, {minute(turn.at)}"
     return f"{heading}\n\n`{turn.id}`\n\n{_fenced(as_text(turn.message))}\n"
 
 
@@ -40,5 +41,5 @@ def _fenced(text: str) -> str:
     return f"{fence}text\n{text}\n{fence}\n"
 
 
-def _inline(text: str) -> str:
-    return re.sub(r"([\\`*_<>\[\]&#!|~])", r"\\\1", one_line(text, 800))
+def inline(text: str) -> str:
+    return re.sub(r"([\\`*_<>\[\]&#!|~])", r"\\\1", one_line(text, LABEL_BYTES))

@@ -1,10 +1,10 @@
-"""Opening a file in any format that we read, which is told from its content."""
+"""Transcripts in JSON or JSON Lines: the plain format, providers' messages, and our own export."""
 
 import json
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import MB, RECORD_BYTES
@@ -15,26 +15,14 @@ from foldmem.formats.plain import read_turn
 
 Line = tuple[int, str]
 
-
-class Entry(NamedTuple):
-    where: str
-    record: Said | archive.Record
+Placed = tuple[str, Said | archive.Record]  # Where in which file, and what.
 
 
 class NotATranscript(BadInput):
     """A file that is something else altogether, which the import of a folder passes over."""
 
 
-def read_file(path: str, session: str, shown_as: str) -> Iterator[Entry]:
-    """The file's records. Turns that name no session go to `session`."""
-    try:
-        with open(path, encoding="utf-8-sig", errors="surrogateescape", newline="\n") as file:
-            yield from _entries(_lines(file, shown_as), shown_as, session)
-    except OSError as error:
-        raise BadInput(f"{shown_as}: {error.strerror}. Give a transcript, or a folder of them.") from None
-
-
-def _lines(file: TextIO, name: str) -> Iterator[Line]:
+def numbered_lines(file: TextIO, name: str) -> Iterator[Line]:
     for number, line in enumerate(iter(lambda: file.readline(RECORD_BYTES + 1), ""), 1):
         if len(line) > RECORD_BYTES:
             raise BadInput(f"{name}, line {number}: longer than the limit of {RECORD_BYTES // MB} MB. Split it.")
@@ -45,7 +33,7 @@ def _lines(file: TextIO, name: str) -> Iterator[Line]:
             yield number, line.removeprefix("\ufeff")  # Joining files leaves their marks in the middle.
 
 
-def _entries(lines: Iterator[Line], name: str, session: str) -> Iterator[Entry]:
+def read_lines(lines: Iterator[Line], name: str, session: str) -> Iterator[Placed]:
     opening = list(islice(lines, 2))
     if not opening:
         return
@@ -65,15 +53,15 @@ def _entries(lines: Iterator[Line], name: str, session: str) -> Iterator[Entry]:
             if archive.is_header(fields):
                 in_archive = True
             elif in_archive:
-                yield Entry(where, archive.read_record(fields))
+                yield (where, archive.read_record(fields))
             elif "messages" in fields:
                 own = label(fields, "session") or f"{session}-{index + 1}"
-                yield from (Entry(where, said) for item in _conversation(fields) for said in _said(item, own))
+                yield from ((where, said) for item in _conversation(fields) for said in _said(item, own))
             else:
-                yield from (Entry(where, said) for said in _said(fields, session))
+                yield from ((where, said) for said in _said(fields, session))
 
 
-def _document(lines: Iterator[Line], name: str, session: str) -> Iterator[Entry]:
+def _document(lines: Iterator[Line], name: str, session: str) -> Iterator[Placed]:
     """One JSON value: an array of messages, a request that holds one, or a single turn."""
     pieces, last, length = [], 0, 0
     for number, line in lines:
@@ -97,7 +85,7 @@ def _document(lines: Iterator[Line], name: str, session: str) -> Iterator[Entry]
         raise NotATranscript(f'{name}, line 1: this JSON holds no messages. Each needs a "role".')
     for item, number in zip(value, _item_lines(text, len(value)), strict=True):
         with located(where := f"{name}, line {number}"):
-            yield from (Entry(where, said) for said in _said(item, session))
+            yield from ((where, said) for said in _said(item, session))
 
 
 def _item_lines(text: str, count: int) -> list[int]:

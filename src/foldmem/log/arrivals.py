@@ -1,13 +1,16 @@
 """Writing records that come from elsewhere. What the namespace has already is left as it is."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, assert_never
+from typing import NamedTuple
 
+from foldmem.core.errors import BadInput
 from foldmem.core.limits import NAME_CHARS
 from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo
 from foldmem.core.reports import Imported
+from foldmem.core.text import counted, quoted
 from foldmem.core.turns import Turn
-from foldmem.formats.archive import Record
+from foldmem.formats.archive import Record, Skipped
+from foldmem.knowledge.settling import Settling
 from foldmem.log import heads, intake, pinning
 from foldmem.machine.settings import Settings
 from foldmem.recall import indexing
@@ -23,10 +26,13 @@ class Arrival(NamedTuple):
 
 
 class Arrivals:
-    def __init__(self, scope: Scope, settings: Settings) -> None:
-        self.scope, self.settings = scope, settings
+    def __init__(self, scope: Scope, settings: Settings, *, is_strict: bool = False) -> None:
+        """`is_strict` is for a source that will be gone afterwards, so nothing may be passed over."""
+        self.scope, self.settings, self.is_strict = scope, settings, is_strict
         self.turns = self.added = 0
         self.sessions: dict[str, None] = {}
+        self.lasting = Settling(scope, settings)
+        self._skipped: list[str] = []
         self._awaited: dict[str, list[SessionInfo]] = {}  # An export's sessions, by the head that has yet to come.
         self._known: set[str] = set()
         self._heads: dict[str, Head] = {}
@@ -50,10 +56,14 @@ class Arrivals:
             for head in self._heads.values():
                 sessions.advance(self.scope, head.n, head.place, head.info.active)
                 sessions.backdate(self.scope, head.n, head.info.started)
+            self.lasting.finish()
         self._heads.clear()  # Others may move them before the next batch.
 
     def report(self, skipped: Sequence[str] = ()) -> Imported:
-        return Imported(self.added, self.turns - self.added, list(self.sessions), list(skipped))
+        misplaced = [f"{counted(self.lasting.misplaced, 'summary')}, whose notes do not make a block of this tree"]
+        passed = [*skipped, *self._skipped, *misplaced * bool(self.lasting.misplaced)]
+        others = dict(+self.lasting.added)
+        return Imported(self.added, self.turns - self.added, list(self.sessions), passed, others, self.scope.name)
 
     def _cleaned(self, record: Record) -> Record:
         match record:
@@ -75,14 +85,15 @@ class Arrivals:
             case SessionInfo():
                 self._add_session(record)
             case Pin():
-                if not any(pin.id == record.id or pin.text == record.text != "" for pin in pins.listing(self.scope)):
-                    pinning.admit(self.scope, record)
+                self._add_pin(record)
             case Checkpoint():
                 checkpoints.add(self.scope, record)
             case Operation():
                 operations.add(self.scope, record)
+            case Skipped():
+                self._skipped.append(record.what)
             case _:
-                assert_never(record)
+                self.lasting.add(record)
         return 0
 
     def _add_turn(self, turn: Turn, loose: bool) -> int:
@@ -96,6 +107,17 @@ class Arrivals:
         for info in self._awaited.pop(turn.id, ()):
             self._settle(info, place)
         return place.n
+
+    def _add_pin(self, new: Pin) -> None:
+        """Another tool may have more pins than a window has room for. Its oldest are kept, and the rest reported."""
+        if not any(pin.id == new.id or pin.text == new.text != "" for pin in pins.listing(self.scope)):
+            try:
+                pinning.admit(self.scope, new)
+                self.lasting.added["pin"] += new.active
+            except BadInput as error:
+                if self.is_strict:
+                    raise
+                self._skipped.append(f"the pin {quoted(new.text)}: {error}")
 
     def _add_session(self, info: SessionInfo) -> None:
         place = turns.place(self.scope, info.head or "")

@@ -6,12 +6,13 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-from foldmem.core.errors import BadInput, FoldmemError
+from foldmem.core.errors import BadInput, FoldmemError, NotFound
 from foldmem.core.ids import HANDLE
 from foldmem.core.reports import Removed
 from foldmem.core.text import to_json
 from foldmem.core.times import to_micros
 from foldmem.core.turns import Removal, Turn, strings
+from foldmem.knowledge import traces
 from foldmem.log import heads
 from foldmem.recall import indexing
 from foldmem.recall.code import refresh
@@ -27,7 +28,12 @@ class Plan(NamedTuple):
 
 
 def of_handle(scope: Scope, handle: str) -> Plan:
-    return Plan(turns.span(scope, handle))
+    """A turn or a fold, or else a note, fact, ticket, task or error."""
+    if not handle.startswith(("note_", "fact_", "ticket_", "task_", "error_", "master_")):
+        return Plan(rows := turns.span(scope, handle), traces.of_turns(scope, rows))
+    if not (found := traces.of_id(scope, handle)):
+        raise NotFound(f"namespace {scope.name} has no {handle}, or it is erased. Check the id, and --namespace.")
+    return Plan([], found)
 
 
 def of_session(scope: Scope, name: str) -> Plan:
@@ -49,7 +55,9 @@ def of_session(scope: Scope, name: str) -> Plan:
             checkpoints.set_reason(scope, checkpoint.id, "")
         heads.set_state(scope, head, "erased")
 
-    return Plan(sorted(doomed), [(f"session {name}", close)], len(own) - len(doomed))
+    return Plan(
+        sorted(doomed), [(f"session {name}", close), *traces.of_turns(scope, doomed, name)], len(own) - len(doomed)
+    )
 
 
 def of_text(scope: Scope, text: str) -> Plan:
@@ -60,6 +68,9 @@ def of_text(scope: Scope, text: str) -> Plan:
 
     def rows_in(where: Scope) -> list[int]:
         return [n for n, turn in turns.stream(where, turns.rows_of(where)) if _holds(turn, wanted)]
+
+    def holds_it(where: Scope) -> bool:
+        return bool(rows_in(where) or traces.of_text(where, wanted))
 
     others: list[tuple[str, Callable[[], object]]] = []
     for pin in pins.active(scope):
@@ -77,16 +88,18 @@ def of_text(scope: Scope, text: str) -> Plan:
     files = sorted(set(holding))
     others += [(f"the index of {path}", partial(refresh.drop, scope, path)) for path in files]
     neighbours = (known.name for known in namespaces.listing(scope.db) if known.name != scope.name)
-    elsewhere = [*files, *(f"namespace {name}" for name in neighbours if rows_in(Scope(scope.db, name)))]
+    elsewhere = [*files, *(f"namespace {name}" for name in neighbours if holds_it(Scope(scope.db, name)))]
     elsewhere += [
         f"the name of session {h.info.name}" for h in sessions.listing(scope) if wanted in h.info.name.casefold()
     ]
-    return Plan(rows_in(scope), others, elsewhere=elsewhere)
+    rows = rows_in(scope)
+    others += dict(traces.of_text(scope, wanted) + traces.of_turns(scope, rows)).items()
+    return Plan(rows, others, elsewhere=elsewhere)
 
 
 def of_age(scope: Scope, before: datetime) -> Plan:
-    """Older turns, except those that a pin cites."""
-    old, cited = turns.rows_of(scope, before=to_micros(before)), set[int]()
+    """Older turns, except those that a pin or a fact cites."""
+    old, cited = turns.rows_of(scope, before=to_micros(before)), traces.cited_turns(scope)
     for handle in re.findall(HANDLE, " ".join(pin.text for pin in pins.active(scope))):
         try:
             cited.update(turns.span(scope, handle))

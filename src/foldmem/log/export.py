@@ -3,14 +3,18 @@
 import os
 from collections.abc import Iterator
 from contextlib import nullcontext, suppress
+from functools import partial
+from itertools import chain
 from typing import TextIO
 
 from foldmem.core.errors import BadInput, StoreError
+from foldmem.core.facts import Entry, Fact, Ticket
 from foldmem.core.text import quoted
 from foldmem.formats import archive
-from foldmem.formats.readable import markdown_heading, markdown_turn
+from foldmem.log import mirrors
 from foldmem.machine.files import replacing
-from foldmem.store import checkpoints, copies, operations, pins, sessions, turns
+from foldmem.store import checkpoints, copies, notes, operations, pins, sessions, turns
+from foldmem.store import records as stored
 from foldmem.store.scope import Scope
 
 
@@ -21,6 +25,8 @@ def records(scope: Scope, session: str | None = None) -> Iterator[archive.Record
         yield from pins.listing(scope)
         yield from checkpoints.listing(scope)
         yield from operations.listing(scope)
+        yield from chain(notes.stream(scope), notes.summaries(scope))
+        yield from chain(stored.listing(scope, Ticket), stored.listing(scope, Fact), stored.listing(scope, Entry))
         yield from (turn for _, turn in turns.stream(scope, turns.rows_of(scope)))
     else:
         head = sessions.get(scope, session)
@@ -37,8 +43,13 @@ def export(scope: Scope, to: str | TextIO, session: str | None, format: str) -> 
     with scope.read():
         if session is not None:
             sessions.get(scope, session)
-        with replacing(to) if isinstance(to, str) else nullcontext(to) as file:
-            file.writelines(f"{line}\n" for line in (_json_lines if format == "jsonl" else _markdown)(scope, session))
+        if format == "markdown" and isinstance(to, str) and (os.path.isdir(to) or to.endswith(("/", os.sep))):
+            os.makedirs(to, exist_ok=True)
+            files = {"sessions.md": partial(mirrors.of_sessions, session=session)} if session else mirrors.FILES
+            for name, lines in files.items():
+                _write(os.path.join(to, name), lines(scope))
+        else:
+            _write(to, (_json_lines if format == "jsonl" else _markdown)(scope, session))
     if isinstance(to, str):
         with suppress(StoreError), scope.write():  # Exporting is how one gets out of a store that cannot be written.
             copies.add(scope, to)
@@ -50,7 +61,10 @@ def _json_lines(scope: Scope, session: str | None) -> Iterator[str]:
 
 
 def _markdown(scope: Scope, session: str | None) -> Iterator[str]:
-    for head in [sessions.get(scope, session)] if session else reversed(sessions.listing(scope)):
-        if head.info.state != "erased":
-            yield markdown_heading(head.info)
-            yield from (markdown_turn(turn) for _, turn in turns.stream(scope, turns.path(scope, head.place)))
+    lasting = () if session else chain(mirrors.of_memory(scope), mirrors.of_notes(scope))
+    return chain(lasting, mirrors.of_sessions(scope, session))
+
+
+def _write(to: str | TextIO, lines: Iterator[str]) -> None:
+    with replacing(to) if isinstance(to, str) else nullcontext(to) as file:
+        file.writelines(f"{line}\n" for line in lines)

@@ -41,13 +41,16 @@ def checkpoint(scope: Scope, head: Head, reason: str) -> Checkpoint:
 
 
 def resume(scope: Scope, head: Head) -> Resumed:
+    from foldmem.knowledge.entries import work_at
+
     set_state(scope, head, "open")
     sessions.advance(scope, head.n, head.place, now())
     rows = turns.path(scope, head.place, head.place.number - RECENT_TURNS)
     request = turns.latest_request(scope, head.place)
     recent = turns.load(scope, [request, *rows] if request and request not in rows else rows)
     last = next(reversed(checkpoints.listing(scope, head.info.name)), None)
-    return Resumed(sessions.get(scope, head.info.name).info, last, pins.active(scope), recent)
+    work = work_at(scope, head.info.name, now())
+    return Resumed(sessions.get(scope, head.info.name).info, last, pins.active(scope), recent, work)
 
 
 def fork(scope: Scope, head: Head, name: str, at: str | int | None) -> Head:

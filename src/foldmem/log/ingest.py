@@ -1,8 +1,10 @@
 """Importing files. Nothing is written until all of the input has been read and found good."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import os
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import chain
+from itertools import islice
 
 from foldmem.core.errors import BadInput
 from foldmem.core.ids import id_from_content, id_from_source
@@ -14,12 +16,13 @@ from foldmem.core.times import now
 from foldmem.core.turns import Turn
 from foldmem.formats.archive import Record
 from foldmem.formats.fields import Said
-from foldmem.formats.transcripts import Entry, NotATranscript, read_file
+from foldmem.formats.recognition import is_optmem_log, read_file
+from foldmem.formats.transcripts import NotATranscript, Placed
 from foldmem.log import intake
 from foldmem.log.arrivals import Arrival, Arrivals
 from foldmem.machine.inputs import Input, inputs
 from foldmem.machine.settings import Settings
-from foldmem.store import copies
+from foldmem.store import copies, namespaces
 from foldmem.store.scope import Scope
 
 BATCH_BYTES = 8 * MB  # Others wait for the lock while a batch is written, which takes a fraction of a second.
@@ -31,26 +34,51 @@ Progress = Callable[[int, int], None]  # Records written so far, and in all.
 def ingest(
     scope: Scope, paths: Sequence[str], session: str | None, settings: Settings, progress: Progress | None = None
 ) -> Imported:
+    """OptMem keeps one memory for a machine, so its notes go to `user` unless a namespace was named."""
+    with inputs(paths) as found:
+        logs = {os.path.dirname(file.path): file for file in found if is_optmem_log(file.path)}
+        files = [file for file in found if file not in logs.values() and not _belongs_to_another(file.path, logs)]
+        home = scope if isinstance(scope.owner, str) else Scope(scope.db, namespaces.USER)
+        own, notes = Arrivals(scope, settings), Arrivals(home, settings)
+        skipped = _take(files, list(logs.values()), (own, notes), session, progress)
+    for arrivals in (own, notes):
+        if arrivals.added or arrivals.lasting.added.total():
+            with arrivals.scope.write():
+                for path in paths:
+                    copies.add(arrivals.scope, path)
+    report, noted = own.report(skipped), notes.report()
+    place = home.name if logs and not files else report.namespace
+    others = dict(Counter(report.others) + Counter(noted.others))
+    return report._replace(others=others, skipped=report.skipped + noted.skipped, namespace=place)
+
+
+def _take(
+    files: list[Input], logs: list[Input], writers: Sequence[Arrivals], session: str | None, progress: Progress | None
+) -> list[str]:
     """Small input is read once and written in one transaction. Large input is read twice: to check, then to write."""
+
+    def batches(skipped: list[str]) -> Iterator[tuple[Arrivals, list[Arrival]]]:
+        for writer, some in zip(writers, (files, logs), strict=True):
+            yield from ((writer, batch) for batch in _batches(_arriving(some, session, skipped)) if batch)
+
     skipped: list[str] = []
-    arrivals, done = Arrivals(scope, settings), 0
-    with inputs(paths) as files:
-        batches = _batches(_arriving(files, session, skipped))
-        first = next(batches)
-        total = len(first) + sum(map(len, batches))
-        if total > len(first):
-            first.clear()
-            batches = _batches(_arriving(files, session, []))
-        for batch in filter(None, chain([first], batches)):
-            arrivals.write(batch)
-            done += len(batch)
-            if progress:
-                progress(done, total)
-    if arrivals.added:
-        with scope.write():
-            for path in paths:
-                copies.add(scope, path)
-    return arrivals.report(skipped)
+    checking, done = batches(skipped), 0
+    kept = list(islice(checking, 1))
+    rest = sum(len(batch) for _, batch in checking)
+    total = rest + sum(len(batch) for _, batch in kept)
+    if rest:
+        kept.clear()
+    for writer, batch in batches([]) if rest else kept:
+        writer.write(batch)
+        done += len(batch)
+        if progress:
+            progress(done, total)
+    return skipped
+
+
+def _belongs_to_another(path: str, optmem_folders: Collection[str]) -> bool:
+    """A database's journal, or a level of OptMem's tree."""
+    return path.endswith(("-wal", "-shm")) or os.path.dirname(path) in (os.path.join(f, "TREE") for f in optmem_folders)
 
 
 def _batches(arriving: Iterable[Sized]) -> Iterator[list[Arrival]]:
@@ -83,7 +111,7 @@ class _Source:
         self.named: dict[str, int] = {}  # The turns that have an id of their own, and a hash of the text.
         self.heads: dict[str, str | None] = {}  # The sessions that an export declares.
 
-    def arrivals(self, entries: Iterator[Entry]) -> Iterator[Sized]:
+    def arrivals(self, entries: Iterator[Placed]) -> Iterator[Sized]:
         where = ""
         for where, record in entries:
             try:

@@ -20,7 +20,7 @@ def merge(source: Scope, target: Scope, settings: Settings) -> Imported:
             raise NotFound(f"there is no namespace {quoted(source.name)}. See: foldmem namespaces list")
         if source.n == target.n:
             raise BadInput(f"{target.name} and {source.owner} are one namespace already.")
-        arrivals, arriving = Arrivals(target, settings), map(Arrival, records(source))
+        arrivals, arriving = Arrivals(target, settings, is_strict=True), map(Arrival, records(source))
         while batch := list(islice(arriving, 1_000)):
             arrivals.write(batch)
         operations.record(target, "merge", source.name)

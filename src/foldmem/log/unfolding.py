@@ -57,7 +57,7 @@ def _length(turn: Turn) -> int:
 
 def _put_back(scope: Scope, session: str | None, rows: Sequence[int]) -> bool:
     """Calls come back with their results, and results with their calls. Turns of another session stay out."""
-    if session is None:
+    if session is None or scope.db.read_only:
         return False
     with scope.write():
         head = sessions.get(scope, session)

@@ -22,6 +22,8 @@ class Settings(NamedTuple):
     namespace: str | None = None
     session: str | None = None
     url: str | None = None
+    read_only: bool = False
+    wake_lines: int = 96
     semantic: bool = True
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     embedding_url: str | None = None
@@ -52,6 +54,8 @@ RULES = {
     "namespace": Rule(str, "Whose memory. Unset: this repository's."),
     "session": Rule(str, "The session that commands mean. Unset: the open one last active."),
     "url": Rule(str, "Where the store is. Unset: memory.db in foldmem's home."),
+    "read_only": Rule(bool, "Refuse every write, as for a sub-agent."),
+    "wake_lines": Rule(int, "At most this many lines from wake.", 1, 100_000),
     "semantic": Rule(bool, "Search by meaning too, once `index --semantic` has made vectors."),
     "embedding_model": Rule(str, "An ONNX model's folder or name on Hugging Face, or a model at embedding_url."),
     "embedding_url": Rule(str, "An OpenAI-compatible endpoint for embeddings. Unset: they are made on this machine."),

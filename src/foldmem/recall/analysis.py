@@ -93,8 +93,17 @@ def _foreign(word: str) -> Iterator[str]:
         elif script == "spaced" and run.isascii():
             yield _compound(run)
         elif script == "spaced":
-            for part in re.findall(r"[^_./-]+", run.casefold().translate(_ACCENTS_AND_STROKES)):
-                yield f" {stem(part)[:LONGEST]}"
+            for part in re.findall(r"[^_./-]+", run):
+                for piece in dict.fromkeys([*_pieces(part), part]):
+                    yield f" {stem(piece.casefold().translate(_ACCENTS_AND_STROKES))[:LONGEST]}"
+
+
+def _pieces(word: str) -> list[str]:
+    """Its humps, or what follows the Arabic article, which is written as part of the word."""
+    if word.startswith("ال") and len(word) > 4:
+        return [word[2:]]
+    cuts = [at for at in range(1, len(word)) if word[at].isupper() and word[at - 1].islower()]
+    return [word[start:stop] for start, stop in pairwise([0, *cuts, len(word)])]
 
 
 def _script(character: str) -> str:

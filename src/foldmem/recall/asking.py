@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from foldmem.core import times
 from foldmem.core.errors import BadInput, FoldmemError
@@ -12,12 +12,16 @@ from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.formats.fields import as_role
 from foldmem.machine.settings import Settings
 from foldmem.recall.finding import ALWAYS, Filter, Finder, Found
-from foldmem.recall.passages import KINDS
+from foldmem.recall.passages import KINDS, keys_of_kinds
+from foldmem.recall.periods import named_in
 from foldmem.recall.query import parse
 from foldmem.recall.search import search
 from foldmem.store import namespaces, pins, sessions, turns, vectors
 from foldmem.store.scope import Scope
 from foldmem.store.terms import Index
+
+if TYPE_CHECKING:
+    from foldmem.recall.packs import Lead
 
 MAP_SHARE = 10
 
@@ -40,7 +44,7 @@ def hits(scope: Scope, question: Question, limit: int, settings: Settings) -> li
         return [_hit(found, names) for found in search(finder(scope, question, settings), _amount(limit, "limit"))]
 
 
-def context(scope: Scope, question: Question, budget: int, settings: Settings) -> Pack:
+def context(scope: Scope, question: Question, budget: int, settings: Settings, facts: "Sequence[Lead]") -> Pack:
     from foldmem.recall import packs
     from foldmem.recall.code.repository_map import repository_map
 
@@ -48,17 +52,21 @@ def context(scope: Scope, question: Question, budget: int, settings: Settings) -
         asked = finder(scope, question, settings)
         found = packs.candidates(asked, _amount(budget, "budget"))
         leads = [packs.Lead(pin.id, f"{pin.id} {pin.at.date()}", pin.text) for pin in pins.active(scope)]
+        leads += facts
+        found = [each for each in found if each.item.kind != "fact"]
         code = [each.item for each in found[:10] if each.item.kind == "code" and each.item.namespace == scope.n]
         files = list(dict.fromkeys(item.id.rpartition(":")[0] for item in code))
         if files and budget >= 1_000:
             room = min(budget * BYTES_PER_TOKEN // MAP_SHARE, 1_500)
             leads.append(packs.Lead("map", "repository map", repository_map(scope, files, room)))
-    return packs.pack(asked.query, leads, found, budget)
+    return packs.pack(asked, leads, found, budget)
 
 
 def finder(scope: Scope, question: Question, settings: Settings) -> Finder:
     text, now, session, host, role, kind, since, until, all_namespaces = question
-    now = now if now and now.tzinfo else times.parse_time(now or times.now())
+    if not isinstance(text, str):
+        raise BadInput(f"the query is {quoted(text)}. Give text.")
+    now = now if isinstance(now, datetime) and now.tzinfo else times.parse_time(now or times.now())
     only = Filter(
         None if kind is None else _kinds([kind] if isinstance(kind, str) else kind),
         None if session is None else set(turns.path(scope, sessions.get(scope, session).place)),
@@ -66,7 +74,11 @@ def finder(scope: Scope, question: Question, settings: Settings) -> Finder:
         host and host.lower(),
         range(_bound(since, now, ALWAYS.start), _bound(until, now, ALWAYS.stop)),
     )
+    if not only.during:
+        raise BadInput("since is later than until, so nothing could match. Swap them.")
     index = Index(scope.db, (all_namespaces and list(namespaces.names(scope.db))) or [scope.n])
+    if only.kinds:
+        index = index._replace(keys=keys_of_kinds(only.kinds))
     made = Finder(scope, index, parse(text, now), only)
     if settings.semantic and text.strip() and vectors.exist(scope.db, index.namespaces, settings.embedding_model):
         made.nearness = _nearness(made, text, settings)
@@ -89,13 +101,14 @@ def _nearness(asked: Finder, text: str, settings: Settings) -> dict[int, float]:
 
 
 def _bound(value: datetime | str | None, now: datetime, unbounded: int) -> int:
-    """A time, a date, which includes all of that day, or an age such as `7d`."""
+    """A time, a date, which includes all of that day, an age such as `7d`, or words such as `yesterday`."""
     if value is None:
         return unbounded
     if isinstance(value, str) and (age := times.parse_age(value)) is not None:
         return times.to_micros(now) - age // times.MICROSECOND
-    is_date = isinstance(value, str) and ":" not in value and not value.strip().isdecimal()
-    return times.to_micros(times.parse_time(value)) + (unbounded > 0) * (86_400_000_000 if is_date else 1)
+    if isinstance(value, str) and not any(map(str.isdigit, value)) and (period := named_in(f"in {value}", now)):
+        return times.to_micros(period.stop if unbounded > 0 else period.start)
+    return times.to_micros(times.parse_end(value)) + 1 if unbounded > 0 else times.to_micros(times.parse_time(value))
 
 
 def _kinds(names: Collection[str]) -> Sequence[Kind]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from foldmem.core.records import Kind
 from foldmem.core.text import decode
-from foldmem.core.times import to_micros
+from foldmem.core.times import now, to_micros
 from foldmem.core.tokens import text_tokens
 from foldmem.recall import items, ranking
 from foldmem.recall.items import Item
@@ -64,9 +64,9 @@ class Finder:
         count, seen = max(LEAST_SEEDS, depth), set[int]()
         self.keys.clear()
         lexical = self.matches.best_first()
-        if phrases:
-            possible = with_words_of(self.index, phrases)
+        if (possible := with_words_of(self.index, phrases)) is not None:
             lexical = (key for key in lexical if key >> PASSAGE_BITS in possible)
+        phrases = list(map(flattened, phrases))
         seeds = self._seeds(lexical, count)
         seeds += [] if phrases else self._seeds(self.nearness, count // 2) + self._seeds(self._timely(), count // 2)
         while seeds:
@@ -86,6 +86,19 @@ class Finder:
         rows = [key >> PASSAGE_BITS for key in islice(self.matches.best_first(), LEAST_SEEDS)]
         return {decode(each.speaker) for each in outlines.around(self.scope.db, rows, 1) if each.speaker}
 
+    def further(self, found: Found) -> list[str]:
+        """The item's passages that match, in order: the best, and a few with terms that it lacks."""
+        pieces, masks = passages(found.item.text), self.matches.masks
+        options = {index: masks.get(key, 0) for index, key in enumerate(keys_of(found.ref)[: len(pieces)])}
+        chosen, have = {pieces.index(found.passage)}, found.mask
+        while len(chosen) < 4:
+            index = max(options, key=lambda index: self.matches[options[index] & ~have])
+            if self.matches[options[index] & ~have] <= self.matches[found.mask] / 4:
+                break
+            chosen.add(index)
+            have |= options[index]
+        return [pieces[index] for index in sorted(chosen)]
+
     def _timely(self) -> list[int]:
         """The keys of what was said in the period that the query names: those that match, then perhaps the rest."""
         if not (period := self.query.period):
@@ -93,7 +106,7 @@ class Finder:
         during = range(to_micros(period.start), to_micros(period.stop))
         rows = dict.fromkeys(outlines.said_during(self.scope.db, self.index.namespaces, during, 5_000))
         matching = [key for key in self.matches.best_first() if key >> PASSAGE_BITS in rows] if rows else []
-        return [*matching, *(row << PASSAGE_BITS for row in rows if self.query.only_time)]
+        return [*matching, *(row << PASSAGE_BITS for row in rows if self.query.only_time or not matching)]
 
     def _seeds(self, keys: Iterable[int], count: int) -> list[int]:
         """The refs of the next `count` items that pass the filter."""
@@ -133,6 +146,8 @@ class Finder:
         loaded, found = items.load(self.scope, refs), []
         for ref, item in loaded.items():
             key, parent, surroundings, score = scene[ref]
+            if item.expires and item.expires <= now():
+                continue
             if passage := item.text and passages(item.text)[key - keys_of(ref).start]:
                 before = (loaded[parent].text, scene[parent].signals.own) if parent in loaded else ("", 0)
                 wording = ranking.wording(self.query, passage, item, *before)

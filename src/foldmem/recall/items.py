@@ -5,8 +5,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from foldmem.core.records import Kind
+from foldmem.core.text import ERASED
 from foldmem.recall.passages import kind_of, ref_of, row_of, searchable
-from foldmem.store import code, turns
+from foldmem.store import code, notes, records, turns
 from foldmem.store.scope import Scope
 
 
@@ -21,6 +22,7 @@ class Item(NamedTuple):
     role: str = ""
     speaker: str | None = None
     defines: str = ""  # Names in code, with spaces between.
+    expires: datetime | None = None
 
     @property
     def author(self) -> str:
@@ -41,12 +43,27 @@ def _code(scope: Scope, rows: Sequence[int]) -> Loaded:
         yield n, Item("code", namespace, f"{path}:{first}-{last}", text, at, path, defines=symbols)
 
 
+def _notes(scope: Scope, rows: Sequence[int]) -> Loaded:
+    for n, namespace, note in notes.load(scope, rows):
+        yield n, Item("note", namespace, note.id, "" if note.text == ERASED else note.text, note.at)
+
+
+def _facts(scope: Scope, rows: Sequence[int]) -> Loaded:
+    for n, namespace, fact in records.load_facts(scope, rows):
+        yield n, Item("fact", namespace, fact.id, str(fact), fact.at, fact.key, expires=fact.expires)
+
+
 class _Table(NamedTuple):
     rows: Callable[[Scope], list[int]]
     load: Callable[[Scope, Sequence[int]], Loaded]
 
 
-_TABLES: dict[Kind, _Table] = {"turn": _Table(turns.rows_of, _turns), "code": _Table(code.rows_of, _code)}
+_TABLES: dict[Kind, _Table] = {
+    "turn": _Table(turns.rows_of, _turns),
+    "code": _Table(code.rows_of, _code),
+    "note": _Table(notes.rows_of, _notes),
+    "fact": _Table(records.fact_rows, _facts),
+}
 
 
 def every(scope: Scope) -> list[int]:

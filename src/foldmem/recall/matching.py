@@ -59,11 +59,12 @@ def match(index: Index, terms: Sequence[str], *, exhaustive: bool) -> Matches:
     return matches
 
 
-def with_words_of(index: Index, phrases: Sequence[str]) -> set[int]:
-    """The refs of the items that have every word of the phrases, in whatever passages and order."""
-    needed = list({word[0] for phrase in phrases for word in words(phrase) if word})
+def with_words_of(index: Index, phrases: Sequence[str]) -> set[int] | None:
+    """The refs of the items that have the phrases' inner words. Those at the ends may be parts of longer ones."""
+    needed = list({word[0] for phrase in phrases for word in list(words(phrase))[1:-1] if word})
     rarest = sorted(map(Term, needed[:MOST_COUNTED]), key=lambda term: index.frequency(term, 20_000))[:4]
-    return set.intersection(*({key >> PASSAGE_BITS for key in index.holding(term)} for term in rarest))
+    holders = [{key >> PASSAGE_BITS for key in index.holding(term)} for term in rarest]
+    return set.intersection(*holders) if holders else None
 
 
 def _weighed(index: Index, terms: Sequence[str], size: int, most: int) -> tuple[dict[Term, int], dict[Term, float]]:

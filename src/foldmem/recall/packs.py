@@ -1,7 +1,7 @@
 """Packs: the passages most worth their tokens, laid out in the order in which they were said."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from collections.abc import Sequence
+from itertools import chain, groupby, islice
 from math import log
 from typing import NamedTuple
 
@@ -49,9 +49,9 @@ def candidates(finder: Finder, budget: int) -> list[Found]:
     return found
 
 
-def pack(query: Query, leads: Sequence[Lead], found: Sequence[Found], budget: int) -> Pack:
+def pack(finder: Finder, leads: Sequence[Lead], found: Sequence[Found], budget: int) -> Pack:
     """Greedily, by the odds that a passage is wanted for each byte that it takes. The very best goes first."""
-    entries = [_entry(query, each, budget * BYTES_PER_TOKEN) for each in found]
+    entries = [_entry(finder, each, budget * BYTES_PER_TOKEN) for each in found]
     sheet = Sheet(LABEL, [*chain(*leads), *(text for entry in entries for text in entry[1:])])
     room = budget * BYTES_PER_TOKEN - sheet.overhead
     leading, chosen, groups = [], [], set()
@@ -65,25 +65,22 @@ def pack(query: Query, leads: Sequence[Lead], found: Sequence[Found], budget: in
             chosen.append(entry)
             groups.add(entry.group)
             room -= cost
-    rows: list[tuple[str, str | None]] = [(lead.heading, lead.text) for lead in leading]
-    ids = [lead.id for lead in leading]
-    for group, members in _grouped(chosen).items():
-        rows += [(group, None), *((entry.heading, entry.text) for entry in members)]
-        ids += (entry.found.item.id for entry in members)
-    return Pack.of(sheet.render(rows), ids)
+    while True:
+        chosen_in_order = sorted(chosen, key=lambda entry: (entry.found.item.at, entry.found.ref))
+        rows: list[tuple[str, str | None]] = [(lead.heading, lead.text) for lead in leading]
+        for group, members in groupby(chosen_in_order, lambda entry: entry.group):
+            rows += [(group, None), *((entry.heading, entry.text) for entry in members)]
+        made = Pack.of(sheet.render(rows), [lead.id for lead in leading] + [e.found.item.id for e in chosen_in_order])
+        if made.tokens <= budget:
+            return made
+        chosen.pop()  # Sessions that overlap in time need their headings more than once.
 
 
-def _grouped(entries: Iterable[_Entry]) -> dict[str, list[_Entry]]:
-    groups: dict[str, list[_Entry]] = {}
-    for entry in sorted(entries, key=lambda entry: (entry.found.item.at, entry.found.ref)):
-        groups.setdefault(entry.group, []).append(entry)
-    return groups
-
-
-def _entry(query: Query, found: Found, room: int) -> _Entry:
-    item = found.item
-    is_whole = item.role != "tool" and size(item.text) <= room // WHOLE_SHARE
-    text = item.text if is_whole else _narrowed(found.passage, query, room // 2)
+def _entry(finder: Finder, found: Found, room: int) -> _Entry:
+    item, text = found.item, found.item.text
+    if item.role == "tool" or size(text) > room // WHOLE_SHARE:
+        parts = finder.further(found)
+        text = "\n[…]\n".join(_narrowed(part, finder.query, room // 2 // len(parts)) for part in parts)
     where = one_line(item.session, 60) or item.kind
     heading = f"{one_line(item.id, 300)} {one_line(item.author, 40)}" if item.session else one_line(item.id, 300)
     return _Entry(found, f"{minute(item.at)[:10]} {where}", heading + " (part)" * (text != item.text), text)

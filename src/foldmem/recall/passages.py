@@ -4,6 +4,7 @@ The index knows a passage by a key. From the top, its bits are the item's kind, 
 its own table, and the passage's number. A key without that last part is a *ref*, and a turn's ref is its row.
 """
 
+from collections.abc import Iterable
 from typing import get_args
 
 from foldmem.core.frames import without_frames
@@ -31,6 +32,11 @@ def row_of(ref: int) -> int:
 
 def keys_of(ref: int) -> range:
     return range(ref << PASSAGE_BITS, ref + 1 << PASSAGE_BITS)
+
+
+def keys_of_kinds(kinds: Iterable[Kind]) -> range:
+    starts = [ref_of(kind, 0) << PASSAGE_BITS for kind in kinds]
+    return range(min(starts), max(starts) + (1 << ROW_BITS + PASSAGE_BITS))
 
 
 def searchable(turn: Turn) -> str:

@@ -16,8 +16,8 @@ _TOLD = {"said", "told", "gave", "wrote", "made", "say", "tell", "give", "write"
 
 class Query(NamedTuple):
     terms: list[str]
-    phrases: list[str]  # As `flattened` leaves them, like the next two.
-    pairs: list[str]  # Each two words in a row.
+    phrases: list[str]
+    pairs: list[str]  # Each two words in a row. These and the literals are flattened.
     literals: list[str]  # Identifiers, paths and the like.
     period: Period | None
     only_quoted: bool
@@ -31,7 +31,7 @@ def parse(text: str, now: datetime) -> Query:
     if len(text) > MOST_CHARS:
         text = f"{text[: MOST_CHARS // 2]} {text[-MOST_CHARS // 2 :]}"
     pieces = text.replace("“", '"').replace("”", '"').split('"')
-    phrases = [flattened(piece) for piece in pieces[1:-1:2] if any(terms(piece))]
+    phrases = [" ".join(piece.split()) for piece in pieces[1:-1:2] if any(terms(piece))]
     spelled, period = text.split(), named_in(text, now)
     bare = [word.strip(_EDGES) for word in spelled]
     words = [word.casefold() for word in bare]
@@ -44,7 +44,7 @@ def parse(text: str, now: datetime) -> Query:
             for (first, second), both in zip(pairwise(spelled), pairwise(words), strict=True)
             if not STOP_WORDS.issuperset(both)
         ],
-        literals=[*phrases, *(word.casefold() for word in bare if _is_literal(word))],
+        literals=[*map(flattened, phrases), *(word.casefold() for word in bare if _is_literal(word))],
         period=period,
         only_quoted=not _subject(" ".join(pieces[::2])),
         only_time=bool(period and len(set(subject).difference(terms(" ".join(period.words)))) <= 1),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from foldmem.recall.finding import Found
 
 RIVALS = 0.4  # The share of their words that two statements have in common, when one may update the other.
-COPIES = 0.8
+COPIES = 0.85
 CONTENDERS = 12
 SHORT = 200  # Characters. People do repeat themselves, so a short text may come up a few times.
 
@@ -24,17 +24,22 @@ def newer_first(ranked: Sequence[Found]) -> list[Found]:
 
 
 def without_copies(ranked: Iterable[Found], repeats: int) -> Iterator[Found]:
-    """`repeats` is how often one short text may come."""
+    """`repeats` is how often one short text may come. Only tool output is left out for being nearly the same."""
     kept = defaultdict[int, list[frozenset[str]]](list)  # Copies match the same terms.
     short = defaultdict[tuple[str, str], int](int)
     for each in ranked:
+        if each.item.kind != "turn":
+            yield each
+            continue
         if len(each.passage) < SHORT:
             short[each.item.author, each.passage] += 1
             if short[each.item.author, each.passage] <= repeats:
                 yield each
             continue
-        words = _words(each)
-        if not any(_overlap(words, other) >= COPIES for other in kept[each.mask][-30:]):
+        words, is_output = _words(each), each.item.role == "tool"
+        if not any(
+            words == other or (is_output and _overlap(words, other) >= COPIES) for other in kept[each.mask][-30:]
+        ):
             kept[each.mask].append(words)
             yield each
 

@@ -21,6 +21,7 @@ class Database:
 
     def __init__(self, path: str) -> None:
         self.path = path
+        self.read_only = False
         self._lock = RLock()
         with self.explained():
             if not os.path.exists(path):
@@ -38,6 +39,8 @@ class Database:
 
     def write(self) -> AbstractContextManager[None]:
         """All or nothing, and on disk when the block ends."""
+        if self.read_only:
+            raise StoreError("memory is read-only here, by the read_only setting. Tell whoever started you instead.")
         # Taking the lock first makes writers queue. A reader that turns writer would fail at once instead.
         return self._transaction("BEGIN IMMEDIATE")
 

@@ -16,6 +16,7 @@ APPLICATION_ID = int.from_bytes(b"fold")
 LOG_TABLES = (
     *("namespaces", "aliases", "sessions", "turns", "bodies", "blobs", "attachments"),
     *("pins", "checkpoints", "unfolded", "copies", "operations", "code_files", "code_chunks"),
+    *("notes", "summaries", "records"),
 )
 
 _LOG = """
@@ -31,6 +32,7 @@ CREATE TABLE sessions (
     n INTEGER PRIMARY KEY, namespace BIGINT NOT NULL REFERENCES namespaces, name TEXT NOT NULL,
     started BIGINT NOT NULL, active BIGINT NOT NULL, goal BLOB NOT NULL, state TEXT NOT NULL,
     host TEXT, model TEXT, context_size BIGINT, branch TEXT, forked_from TEXT,
+    parent TEXT, used_tokens BIGINT,
     head BIGINT,
     epoch BIGINT NOT NULL DEFAULT 0,  -- Goes up whenever its path changes other than by growing.
     UNIQUE (namespace, name)
@@ -83,7 +85,23 @@ CREATE TABLE code_chunks (
     n INTEGER PRIMARY KEY, file BIGINT NOT NULL REFERENCES code_files,
     first BIGINT NOT NULL, last BIGINT NOT NULL, symbols TEXT NOT NULL, text BLOB NOT NULL
 );
-CREATE INDEX code_chunks_by_file ON code_chunks (file)
+CREATE INDEX code_chunks_by_file ON code_chunks (file);
+CREATE TABLE notes (
+    n INTEGER PRIMARY KEY, namespace BIGINT NOT NULL REFERENCES namespaces, id TEXT NOT NULL, number BIGINT NOT NULL,
+    text BLOB NOT NULL, at BIGINT NOT NULL, checksum BIGINT NOT NULL,
+    UNIQUE (namespace, id), UNIQUE (namespace, number)
+);
+CREATE INDEX notes_by_checksum ON notes (namespace, checksum);
+CREATE TABLE summaries (
+    namespace BIGINT NOT NULL REFERENCES namespaces, size BIGINT NOT NULL, first BIGINT NOT NULL, text BLOB NOT NULL,
+    PRIMARY KEY (namespace, size, first)
+);
+CREATE TABLE records (
+    n INTEGER PRIMARY KEY, namespace BIGINT NOT NULL REFERENCES namespaces, id TEXT NOT NULL, type TEXT NOT NULL,
+    live BOOLEAN NOT NULL, body BLOB NOT NULL,
+    UNIQUE (namespace, id)
+);
+CREATE INDEX records_by_type ON records (namespace, type, live)
 """
 
 # Caches hold nothing that the log does not: `repair` drops them and builds them again.

@@ -23,7 +23,8 @@ class Head(NamedTuple):
 
 _SELECT = (
     "SELECT s.n, s.epoch, t.n, t.id, t.number, t.total, s.name, s.started, s.active, s.goal, s.state, s.host, s.model,"
-    " s.context_size, s.branch, s.forked_from FROM sessions s LEFT JOIN turns t ON t.n = s.head WHERE s.namespace = ?"
+    " s.context_size, s.branch, s.forked_from, s.parent, s.used_tokens"
+    " FROM sessions s LEFT JOIN turns t ON t.n = s.head WHERE s.namespace = ?"
 )
 
 
@@ -51,6 +52,14 @@ def latest(scope: Scope, *, hosted: bool = True, ended: bool = False) -> Head | 
     return _head(row) if row else None
 
 
+def before(scope: Scope, reader: str | None, branch: str | None) -> Head | None:
+    """The session with turns that was last active, other than the reader's: on this branch, if any was."""
+    select = f"{_SELECT} AND s.head IS NOT NULL AND s.state != 'erased' AND s.parent IS NULL AND s.name != ?"
+    order = "ORDER BY coalesce(s.branch, ?) = ? DESC, s.active DESC, s.n DESC LIMIT 1"
+    row = scope.db.row(f"{select} {order}", scope.n, reader or "", branch or "", branch or "")
+    return _head(row) if row else None
+
+
 def listing(scope: Scope) -> list[Head]:
     """Every session, erased ones too, the last active first."""
     return [_head(row) for row in scope.db.rows(f"{_SELECT} ORDER BY s.active DESC, s.n DESC", scope.n)]
@@ -59,10 +68,10 @@ def listing(scope: Scope) -> list[Head]:
 def add(scope: Scope, info: SessionInfo, place: Place = START) -> Head:
     scope.db.run(
         "INSERT INTO sessions (namespace, name, started, active, goal, state, host, model, context_size, branch,"
-        " forked_from, head) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " forked_from, parent, used_tokens, head) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(scope.n, checked_name(info.name, "session"), to_micros(info.started), to_micros(info.active)),
         *(encode(info.goal), info.state, info.host, info.model, info.context_size, info.branch, info.forked_from),
-        place.n or None,
+        *(info.parent, info.used_tokens, place.n or None),
     )
     return get(scope, info.name)
 

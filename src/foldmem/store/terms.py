@@ -34,6 +34,7 @@ class Index(NamedTuple):
 
     db: Database
     namespaces: Sequence[int]
+    keys: range = range(1 << 62)
 
     def size(self) -> int:
         """In passages."""
@@ -42,16 +43,20 @@ class Index(NamedTuple):
 
     def frequency(self, term: Term, most: int) -> int:
         """How many passages hold the term, counting no further than `most`."""
-        found = "SELECT 1 FROM terms WHERE terms MATCH ? LIMIT ?"
+        found = f"SELECT 1 FROM {self._matching} LIMIT ?"
         return int(self.db.value(f"SELECT count(*) FROM ({found})", self._any([term]), most))
 
     def holding(self, term: Term, beside: Sequence[Term] = (), most: int = -1) -> list[int]:
         """The keys of the passages that hold the term, and if given, any of those `beside` it. The newest first."""
         query = f"{self._any([term])} AND {self._any(beside)}" if beside else self._any([term])
         # One row of JSON crosses into Python several times faster than a row for each key.
-        found = "SELECT rowid AS key FROM terms WHERE terms MATCH ? ORDER BY rowid DESC LIMIT ?"
+        found = f"SELECT rowid AS key FROM {self._matching} ORDER BY rowid DESC LIMIT ?"
         keys: list[int] = json.loads(self.db.value(f"SELECT json_group_array(key) FROM ({found})", query, most))
         return keys
+
+    @property
+    def _matching(self) -> str:
+        return f"terms WHERE terms MATCH ? AND rowid >= {self.keys.start} AND rowid < {self.keys.stop}"
 
     def _any(self, terms: Sequence[Term]) -> str:
         """Analysis leaves no quotation mark in a term, so none can end its quotes."""

@@ -30,6 +30,9 @@ def namespace_counts(scope: Scope) -> dict[str, int]:
         "tokens": "coalesce(sum(tokens), 0) FROM turns WHERE",
         "removed": "count(removal) FROM turns WHERE",
         "pins": "count(*) FROM pins WHERE active AND",
+        "notes": "count(*) FROM notes WHERE",
+        "facts": "count(*) FROM records WHERE type = 'fact' AND live AND",
+        "waiting_tickets": "count(*) FROM records WHERE type = 'ticket' AND live AND",
         "checkpoints": "count(*) FROM checkpoints WHERE",
     }
     return {name: scope.db.value(f"SELECT {sql} namespace = ?", scope.n) for name, sql in counted.items()}

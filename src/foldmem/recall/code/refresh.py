@@ -26,7 +26,10 @@ def refresh(
     """Read at most `limit` new or changed files under `path`, and drop those that are gone or now ignored."""
     here = Path(work_tree(os.getcwd()) or os.getcwd()).resolve()
     start = Path(path).expanduser().resolve() if path else here
-    if not start.exists():
+    with scope.read():
+        known = code.files(scope)
+    under = [each for each in known if (here / each).is_relative_to(start)]
+    if not (start.exists() or under):
         raise BadInput(f"{path} does not exist. Give a folder or a file to index.")
     top = Path(
         work_tree(str(start)) or (here if start.is_relative_to(here) else start if start.is_dir() else start.parent)
@@ -36,10 +39,9 @@ def refresh(
         """Within the project a relative path, which its other work trees and clones share."""
         return (file.relative_to(here) if file.is_relative_to(here) else file).as_posix()
 
-    present = {name(file): stamp for file in files_under(top, start) if (stamp := _stamp(file))}
-    with scope.read():
-        known = code.files(scope)
-    gone = [each for each in known if each not in present and (here / each).is_relative_to(start)]
+    files = files_under(top, start) if start.exists() else ()
+    present = {name(file): stamp for file in files if (stamp := _stamp(file))}
+    gone = [each for each in under if each not in present]
     changed = [each for each, stamp in present.items() if known.get(each) != stamp]
     due, indexed = changed[:limit], 0
     for number, batch in enumerate(chunks(due, 100)):

@@ -7,26 +7,32 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-_NEVER = GitIgnoreSpec.from_lines(
-    """
+from foldmem.core.errors import BadInput
+from foldmem.machine.repository import project_at
+
+_NEVER_NAMES = """
     .git .hg/ .svn/ node_modules/ __pycache__/ .venv/ .foldmem/ *.lock *-lock.json *-lock.yaml *.min.js *.min.css *.map
-    .env .env.* *.env .envrc !.env.example !.env.sample !.env.template .netrc _netrc .npmrc .pypirc .pgpass .htpasswd
+    .env* *.env !.env.example !.env.sample !.env.template .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .dockercfg
     .git-credentials .ssh/ .aws/ .gnupg/ .kube/ kubeconfig id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p8 *.p12
-    *.pfx *.jks *.keystore *.ppk *.kdbx *.gpg *.tfstate *.tfstate.* *.tfvars credentials .credentials* .secrets
-    !credentials/
-    """.split()  # noqa: SIM905
-)
-_SECRET_DATA = r"(?:secrets?|credentials?|service.?account)(?:[._-][^/]*)?\.(?:json|ya?ml|toml|ini|cfg|txt|xml)$"
+    *.pfx *.jks *.keystore *.ppk *.kdbx *.gpg *.tfstate *.tfstate.* *.tfvars .credentials* .secrets secrets/
+    credentials !credentials/
+"""
+_NEVER = GitIgnoreSpec.from_lines(_NEVER_NAMES.split())
+_SECRET_DATA = r"(?:secret|credential|service.?account|token|password)s?(?:[._-].*)?\.(?:json|ya?ml|toml|ini|cfg|txt)$"
 
 Rules = list[tuple[Path, GitIgnoreSpec]]  # Each applies below its folder. The deepest comes last, and wins.
 
 
 def files_under(top: Path, start: Path) -> Iterator[Path]:
     """`top` is the work tree, whose ignore files above `start` count too."""
-    rules = _rules(top, top / ".git" / "info" / "exclude")
-    for folder in reversed([parent for parent in start.parents if parent.is_relative_to(top)]):
-        rules += _rules(folder, folder / ".gitignore")
-    yield from _walk(start, rules) if start.is_dir() else [start] * _is_wanted(start, "", rules)
+    config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    git = Path(project_at(str(top)).git_folder or top / ".git")
+    rules = _rules(top, config / "git" / "ignore") + _rules(top, git / "info" / "exclude")
+    for path in reversed([each for each in (start, *start.parents) if each.is_relative_to(top)]):
+        rules += _rules(path.parent, path.parent / ".gitignore") if path != top else []
+        if not _is_wanted(path, "/" * path.is_dir(), rules if path != top else []):
+            raise BadInput(f"{path} is ignored by git or may hold secrets, so it is not indexed.")
+    yield from _walk(start, rules) if start.is_dir() else [start]
 
 
 def _walk(folder: Path, inherited: Rules) -> Iterator[Path]:

@@ -56,8 +56,12 @@ def _local(model: str, download: bool) -> Embedder:
     from onnxruntime import InferenceSession
     from tokenizers import Padding, Tokenizer, Truncation
 
-    session = InferenceSession(_file(model, "onnx/model.onnx", download), providers=["CPUExecutionProvider"])
-    draft = Tokenizer.from_file(_file(model, "tokenizer.json", download))
+    weights, vocabulary = _file(model, "onnx/model.onnx", download), _file(model, "tokenizer.json", download)
+    try:
+        session = InferenceSession(weights, providers=["CPUExecutionProvider"])
+        draft = Tokenizer.from_file(vocabulary)
+    except Exception as error:  # Neither library's errors have a narrower base.
+        raise FoldmemError(f"cannot load {model} ({one_line(str(error), 160)}). Check embedding_model.") from None
     draft.truncation, draft.padding = Truncation(MOST_TOKENS), Padding()
     tokenizer = draft.compile()
 

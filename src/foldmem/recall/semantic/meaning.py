@@ -16,6 +16,7 @@ from foldmem.store.scope import Scope
 from foldmem.store.terms import Index
 
 NEAREST = 300
+UNRELATED = 0.15  # The cosine of texts with nothing in common is about this, or higher in some models.
 
 
 def fill(scope: Scope, settings: Settings, progress: Callable[[int, int], None] | None) -> int:
@@ -55,7 +56,7 @@ def nearness(index: Index, query: str, speakers: Collection[str], settings: Sett
         best += [(float(cosines[at]), batch[at][0]) for at in numpy.argsort(-cosines)[:NEAREST]]
     best = sorted(best, reverse=True)[:NEAREST]
     floor = best[-1][0] if len(best) == NEAREST else 0
-    return {key: (cosine - floor) / (best[0][0] - floor) for cosine, key in best if cosine > floor}
+    return {key: (cosine - floor) / (best[0][0] - floor) for cosine, key in best if cosine > max(floor, UNRELATED)}
 
 
 def _texts(scope: Scope, refs: Sequence[int]) -> dict[int, str]:

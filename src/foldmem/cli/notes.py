@@ -1,0 +1,105 @@
+"""Notes: `note`, `wake`, `nap`, `recall`, `zoom` and `forget`."""
+
+from collections.abc import Sequence
+
+from foldmem.cli.command import PAGE, Call, Text, Usage, command, flag, number
+from foldmem.cli.output import Framed, Reply
+from foldmem.core.limits import NOTE_BYTES, PAGE_BYTES
+from foldmem.core.notes import Line, Merge, Note
+from foldmem.core.text import counted, size
+
+BLOCK = flag("block", "its first and last note, such as 16-31", metavar="LO-HI")
+
+
+@command('foldmem note "moved CI to the new runners"', Text("text", f"one line of at most {NOTE_BYTES} bytes"))
+def note(call: Call) -> Reply:
+    """Append a note."""
+    noted = call.memory.note(call.text)
+    outcome = (
+        f"Not saved: #{noted.number} of {noted.at.date()} says the same."
+        if noted.repeat
+        else f"Saved as #{noted.number}."
+    )
+    return Reply(noted, [outcome, *_request(call, noted.merge)])
+
+
+@command(
+    "foldmem wake",
+    number("--lines", "at most this many (default: the wake_lines setting)", 1, 100_000),
+    number("--count", "only the first so many notes; this keeps pages consistent", most=1 << 50),
+    number("--start", "from the line that starts at this note", most=1 << 50, default=0),
+)
+def wake(call: Call) -> Reply:
+    """Print all the notes in a few lines: recent ones whole, older ones summarised."""
+    cover = call.memory.wake(call.lines, count=call.count)
+    lines, room = [line for line in cover if _span(line).start >= call.start], PAGE_BYTES - 1_500
+    shown = [line for line in lines if (room := room - size(str(line)) - 1) >= 0]
+    parts = _framed(shown) or ['There are no notes yet. Add one: foldmem note "TEXT"']
+    if len(shown) < len(lines):
+        flags = f"--lines {len(cover)} --count {_span(cover[-1]).stop} --start {_span(shown[-1]).stop}"
+        parts.append(f"There is more. Next: foldmem wake {flags}{_namespace(call)}")
+    return Reply(lines, parts)
+
+
+@command(
+    'foldmem nap 0-1 "CI and the cache moved to new hosts"',
+    flag("block", "the block, such as 16-31", metavar="LO-HI", nargs="?"),
+    Text("text", "its summary, in one line", required=False),
+)
+def nap(call: Call) -> Reply:
+    """Give a block's summary. With none, show the next block that wants one."""
+    if (call.block is None) != (call.text is None):
+        raise Usage("give a block and its summary, or neither. See: foldmem nap --help")
+    merge = call.memory.nap(call.block, call.text or "")
+    if call.block:
+        return Reply({"saved": call.block, "next": merge}, f"Saved the summary of #{call.block.lstrip('#')}.")
+    return Reply({"next": merge}, _request(call, merge) or "Every block has its summary.")
+
+
+@command(
+    'foldmem recall "runner|cache"',
+    Text("pattern", "a regular expression; letter case is ignored"),
+    number("--limit", "keep this many of the newest", 1, default=50),
+    PAGE,
+)
+def recall(call: Call) -> Reply:
+    """Search every note."""
+    found = call.memory.recall(call.pattern, call.limit + 1)
+    more = ["Older notes match too. Narrow the pattern, or raise --limit."] * (len(found) > call.limit)
+    return Reply(found[-call.limit :], [*_framed(found[-call.limit :]), *more] or "No note matches.")
+
+
+@command("foldmem zoom 16-31", BLOCK)
+def zoom(call: Call) -> Reply:
+    """Open a block into its halves."""
+    return Reply(lines := call.memory.zoom(call.block), _framed(lines))
+
+
+@command("foldmem forget 16-31", BLOCK)
+def forget(call: Call) -> Reply:
+    """Drop a summary and those built on it. Every note stays."""
+    count = call.memory.forget(call.block)
+    return Reply({"forgotten": count}, f"Forgot {counted(count, 'summary')}. To write new ones: foldmem nap")
+
+
+def _span(line: Line) -> range:
+    return range(line.number, line.number + 1) if isinstance(line, Note) else line.block
+
+
+def _framed(lines: Sequence[Line]) -> list[str | Framed]:
+    return [Framed("notes, oldest first", "\n".join(map(str, lines)))] if lines else []
+
+
+def _request(call: Call, merge: Merge | None) -> list[str | Framed]:
+    if not merge:
+        return []
+    how = f'foldmem nap {merge.block} "SUMMARY"{_namespace(call)}'
+    return [*_framed(merge.halves), f"Merge these two into one line of at most {NOTE_BYTES} bytes, and run: {how}"]
+
+
+def _namespace(call: Call) -> str:
+    if not call.namespace:
+        return ""
+    from shlex import quote
+
+    return f" --namespace={quote(call.namespace)}"

@@ -1,0 +1,122 @@
+"""Whether a newer statement is likely to overturn an older one, judged by their words alone."""
+
+from collections import Counter
+from collections.abc import Sequence, Set
+from functools import lru_cache
+from itertools import pairwise
+from operator import mul
+from typing import NamedTuple
+
+from foldmem.knowledge import vocabulary
+from foldmem.knowledge.alternatives import KINDS, SAME
+from foldmem.knowledge.statements import parse
+from foldmem.recall.stems import stem
+
+NAME, NUMBER = "a name", "a number"
+ASKED = 5
+_CALENDAR = ("weekday", "month", "period", stem("frequency"))  # Anything may happen on a day, so these are no subject.
+
+
+class _Claim(NamedTuple):
+    order: tuple[str, ...]
+    terms: frozenset[str]
+    denied: frozenset[str]
+    values: dict[str, str]  # Each term that is one of several alternatives, and their kind.
+    reach: frozenset[str]  # Its terms and their kinds.
+    stems: frozenset[str]  # Of all its words.
+
+
+class Signs(NamedTuple):
+    overlap: float  # The share of the older one's terms that the newer has.
+    distance: float  # How many terms the nearer of the two has that are neither shared nor swapped, up to 3.
+    choice_swapped: bool  # One of some known alternatives stands for another, such as Postgres for MySQL.
+    number_swapped: bool
+    name_swapped: bool
+    only_swapped: bool  # And nothing else is different on both sides.
+    ending_swapped: bool  # They are alike but for the last term.
+    twice_swapped: bool  # So probably the subject too.
+    flipped: bool  # A term that one affirms, the other denies.
+    value_flipped: bool
+    changed: bool  # The newer speaks of a change.
+    qualified: bool  # A word that both have is qualified in two ways: the read timeout, the connect timeout.
+    other_context: bool  # Such as staging against production.
+    added: bool  # It says "also", or the verb takes many objects.
+    unshared: bool  # They have only a kind of value in common.
+    bias: bool = True
+
+
+# Fitted as log-odds by benchmarks/conflicts.py --fit.
+WEIGHTS = (0.1, -1.1, 1.0, 1.2, 0.5, -0.6, 0.9, -0.8, 1.7, 0.3, 0.8, -2.2, -2.1, -2.6, 0.8, 0.8)
+
+
+def likely(older: str, newer: str) -> bool:
+    found = signs(older, newer)
+    return bool(found and sum(map(mul, found, WEIGHTS)) > 0)
+
+
+def signs(older: str, newer: str) -> Signs | None:
+    """None if the two have nothing in common, or nothing between them looks like an update."""
+    old, new = _claim(older), _claim(newer)
+    if old.reach.isdisjoint(new.reach):
+        return None
+    shared, lost, gained = old.terms & new.terms, old.terms - new.reach, new.terms - old.reach
+    swaps = _kinds(old, lost - old.denied) & _kinds(new, gained - new.denied)
+    if NUMBER in swaps:
+        del swaps["month"], swaps["period"]  # A number and its unit are one value.
+    old_rest = {term for term in lost if old.values.get(term) not in swaps}
+    new_rest = {term for term in gained if new.values.get(term) not in swaps}
+    qualified = {head for word, head in pairwise(old.order) if word in old_rest}
+    flipped = shared & (old.denied ^ new.denied)
+    found = Signs(
+        overlap=len(shared) / len(old.terms),
+        distance=min(len(old_rest), len(new_rest), 3),
+        choice_swapped=bool(swaps.keys() - {NAME, NUMBER}),
+        number_swapped=NUMBER in swaps and not any(b.startswith(f"{a}.") for a in lost for b in gained),
+        name_swapped=NAME in swaps,
+        only_swapped=bool(swaps) and not (old_rest and new_rest),
+        ending_swapped=old.order[:-1] == new.order[:-1] != () and bool(lost and gained),
+        twice_swapped=swaps.total() > 1,
+        flipped=bool(flipped),
+        value_flipped=not flipped.isdisjoint(old.values),
+        changed=not new.stems.isdisjoint(vocabulary.CHANGES),
+        qualified=any(word in new_rest and head in qualified for word, head in pairwise(new.order))
+        or (len(old_rest) == len(new_rest) == 1 and bool(swaps)),
+        other_context=bool(vocabulary.CONTEXTS & (old.stems ^ new.stems)),
+        added=bool(new.stems & vocabulary.ADDITIONS or old.stems & new.stems & vocabulary.PLURAL),
+        unshared=not shared,
+    )
+    return found if swaps or flipped or found.changed or found.ending_swapped else None
+
+
+def nearest(texts: Sequence[str], newer: str) -> list[str]:
+    """The few that a second opinion is worth asking about."""
+    reach = _claim(newer).reach
+    related = [text for text in texts if reach & _claim(text).reach]
+    return sorted(related, key=lambda text: (likely(text, newer), len(reach & _claim(text).reach)))[-ASKED:]
+
+
+@lru_cache(8_192)
+def _claim(text: str) -> _Claim:
+    said = parse(text)
+    affirmed, denied = ([SAME.get(t, t) for t in side if t not in vocabulary.WEAK] for side in said[:2])
+    if "move" in map(stem, said.words) and said.names.issuperset(affirmed) and KINDS.keys().isdisjoint(affirmed):
+        affirmed.insert(0, "live")  # "I moved to Porto."
+    opening = said.terms & {stem(word) for word in said.words[:1]} if said.words[1:2] == ("is",) else ()
+    values = {
+        t: KINDS.get(t) or (NUMBER if t[0].isdigit() else NAME)
+        for t in affirmed + denied
+        if t in KINDS or t in said.names or t[0].isdigit() or t in opening
+    }
+    reach = frozenset([*affirmed, *denied, *values.values()]) - {NAME, NUMBER, *_CALENDAR}
+    return _Claim(
+        tuple(affirmed),
+        frozenset(affirmed + denied),
+        frozenset(denied) - frozenset(affirmed),
+        values,
+        reach,
+        frozenset(map(stem, said.words)),
+    )
+
+
+def _kinds(claim: _Claim, terms: Set[str]) -> Counter[str]:
+    return Counter(claim.values[term] for term in terms if term in claim.values)

@@ -1,0 +1,161 @@
+"""The only writer of facts. Every proposal becomes a ticket, and every verdict keeps its reason."""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+
+from foldmem.core.errors import BadInput, NotFound
+from foldmem.core.facts import Fact, Ticket
+from foldmem.core.frames import frame
+from foldmem.core.ids import make_id
+from foldmem.core.models import Model
+from foldmem.core.redaction import redact
+from foldmem.core.text import ERASED, well_formed
+from foldmem.core.times import now
+from foldmem.core.turns import Turn
+from foldmem.formats.memory_blocks import proposed_in
+from foldmem.knowledge import beliefs, cited_files, conflicts, evidence, verdicts
+from foldmem.machine.settings import Settings
+from foldmem.store import operations, records
+from foldmem.store.scope import Scope
+
+_STANDING = {"inferred": 0, "stale_check_needed": 0, "memory_derived": 1, "verified": 2}
+
+
+def submit(
+    scope: Scope, ticket: Ticket, settings: Settings, *, by_person: bool = False, second_opinion: Model | None = None
+) -> Ticket:
+    """A ticket whose id is known has had its verdict. One that comes rejected, as malformed, is only kept."""
+    ticket = cleaned(ticket, settings)
+    clash = _confirmed_by(second_opinion, scope, ticket) if second_opinion else conflicts.likely
+    with scope.write():
+        if known := records.find(scope, Ticket, ticket.id):
+            return known
+        if ticket.live:
+            ticket = _judged(scope, ticket, by_person, clash)
+        if ticket.live and (twin := _waiting_twin(scope, ticket)):
+            ticket = ticket._replace(status="rejected", action="discard", reason=f"it repeats {twin.id}, which waits")
+        return _carried_out(scope, ticket, ticket.at)
+
+
+def submit_blocks(scope: Scope, turns: Iterable[Turn], agent: str, settings: Settings) -> list[Ticket]:
+    """What an assistant proposed in these turns."""
+    proposed = (ticket for turn in turns for ticket in proposed_in(turn))
+    return [submit(scope, ticket._replace(agent=agent), settings) for ticket in proposed]
+
+
+def review(scope: Scope, ticket_id: str, *, accept: bool, reason: str, keep_rivals: bool = False) -> Ticket:
+    """A person's verdict on a ticket that waits."""
+    with scope.write():
+        if not (ticket := records.find(scope, Ticket, ticket_id)):
+            raise NotFound(f"there is no {ticket_id} in namespace {scope.name}. See: foldmem tickets list")
+        if not ticket.live:
+            raise BadInput(f"{ticket_id} was {ticket.status} already. To change a fact: foldmem remember --supersedes")
+        reason = (
+            f"a person {'accepted' if accept else 'rejected'} it{f': {reason}' * bool(reason)}; before, {ticket.reason}"
+        )
+        operations.record(scope, "verdict", ticket.id, accepted=accept)
+        if not accept:
+            return _carried_out(scope, ticket._replace(status="rejected", action="discard", reason=reason), now())
+        ticket = ticket._replace(status="accepted", trust="verified", reason=reason, stated=now())
+        current = _peers(scope, ticket, live=True)  # They may have changed while it waited.
+        same = next((fact.id for fact in current if verdicts.repeats(ticket, fact)), None)
+        doomed = set() if keep_rivals else {beliefs.lineage(scope, rival)[-1].id for rival in ticket.rivals}
+        rivals = tuple(f.id for f in current if f.id != same and (f.id in doomed or (f.key and f.key == ticket.key)))
+        ticket = ticket._replace(
+            fact=same, rivals=rivals, action="update" if rivals else "merge" if same else "promote"
+        )
+        return _carried_out(scope, ticket, now())
+
+
+def cleaned(ticket: Ticket, settings: Settings) -> Ticket:
+    def clean(text: str) -> str:
+        return well_formed(redact(text) if settings.redact else text).strip()
+
+    return ticket._replace(
+        text=clean(ticket.text),
+        why=clean(ticket.why),
+        reason=clean(ticket.reason),
+        key=ticket.key and clean(ticket.key).casefold(),
+        tags=tuple(map(clean, ticket.tags)),
+        evidence=tuple(map(clean, ticket.evidence)),
+    )
+
+
+def _judged(scope: Scope, ticket: Ticket, by_person: bool, clash: verdicts.Clash) -> Ticket:
+    weighed = evidence.weigh(scope, ticket, by_person)
+    named = [*ticket.evidence, *re.findall(r"[\w./-]+[./]\w+", ticket.text)]
+    files = cited_files.stamps(named, absolute=ticket.scope == "user_identity")
+    kept = tuple(dict.fromkeys([*weighed.evidence, *ticket.evidence]))
+    ticket = ticket._replace(
+        trust=weighed.trust, reason=weighed.reason, evidence=kept, stated=weighed.stated, files=files
+    )
+    known = _peers(scope, ticket, live=False)
+    current, retired = [fact for fact in known if fact.live], [fact for fact in known if fact.replaced_by]
+    return verdicts.decide(ticket, weighed.from_tool, current, retired, clash)
+
+
+def _peers(scope: Scope, ticket: Ticket, live: bool) -> list[Fact]:
+    """The facts that it could repeat or replace. One for a single session leaves all others alone."""
+    facts = records.listing(beliefs.home_of(scope, ticket.scope), Fact, live=live)
+    return [
+        fact
+        for fact in facts
+        if fact.text != ERASED
+        and not (fact.live and fact.expires and fact.expires <= ticket.at)
+        and (fact.scope == "session" and fact.session) == (ticket.scope == "session" and ticket.session)
+    ]
+
+
+def _waiting_twin(scope: Scope, ticket: Ticket) -> Ticket | None:
+    waiting = records.listing(scope, Ticket, live=True)
+    return next(
+        (t for t in waiting if (t.scope, t.rivals) == (ticket.scope, ticket.rivals) and verdicts.repeats(ticket, t)),
+        None,
+    )
+
+
+def _carried_out(scope: Scope, ticket: Ticket, at: datetime) -> Ticket:
+    if ticket.status == "accepted":
+        home = beliefs.home_of(scope, ticket.scope)
+        with home.write():
+            same = records.find(home, Fact, ticket.fact or "")
+            fact = _merged(same, ticket) if same else _fact_of(ticket, at)
+            beliefs.put(home, fact)
+            for rival in filter(None, (records.find(home, Fact, rival) for rival in ticket.rivals)):
+                beliefs.put(home, rival._replace(ended=at, replaced_by=fact.id))
+                operations.record(home, "supersede", rival.id, by=fact.id)
+        ticket = ticket._replace(fact=fact.id)
+    records.put(scope, ticket)
+    return ticket
+
+
+def _fact_of(ticket: Ticket, at: datetime) -> Fact:
+    shared = {name: getattr(ticket, name) for name in Fact._fields if name in Ticket._fields}
+    return Fact(**shared, ticket=ticket.id)._replace(id=make_id("fact", ticket.id), at=at)
+
+
+def _merged(fact: Fact, ticket: Ticket) -> Fact:
+    """A repeat that is trusted less changes nothing."""
+    if _STANDING[ticket.trust] < _STANDING[fact.trust]:
+        return fact
+    stamps = {stamp.partition(" ")[2]: stamp for stamp in (*fact.files, *ticket.files)}
+    return fact._replace(
+        trust=ticket.trust,
+        key=fact.key or ticket.key,
+        importance=max(fact.importance, ticket.importance),
+        expires=ticket.expires,
+        evidence=tuple(dict.fromkeys([*fact.evidence, *ticket.evidence]))[:50],
+        files=tuple(stamps.values()),
+        stated=max(filter(None, (fact.stated, ticket.stated)), default=None),
+    )
+
+
+def _confirmed_by(model: Model, scope: Scope, ticket: Ticket) -> verdicts.Clash:
+    """The model is asked before the lock is taken, about the facts that are nearest in their words."""
+    task = "Does the newer statement make the older one untrue? Answer yes or no."
+    with scope.read():
+        nearest = conflicts.nearest([fact.text for fact in _peers(scope, ticket, live=True)], ticket.text)
+    answers = {old: model(task, f"{frame('older', old)}\n{frame('newer', ticket.text)}").lower() for old in nearest}
+    opinions = {old: found[0] == "yes" for old, text in answers.items() if (found := re.search(r"\b(yes|no)\b", text))}
+    return lambda old, new: opinions.get(old, conflicts.likely(old, new))

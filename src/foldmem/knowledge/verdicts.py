@@ -1,0 +1,67 @@
+"""The curator's rules: from a ticket, its evidence and what is believed, to a verdict. No I/O."""
+
+from collections.abc import Callable, Sequence
+
+from foldmem.core.facts import Action, Fact, Ticket, TicketStatus
+from foldmem.knowledge import statements
+
+Clash = Callable[[str, str], bool]  # Whether the second statement is likely to overturn the first.
+
+
+def decide(ticket: Ticket, from_tool: bool, current: Sequence[Fact], retired: Sequence[Fact], clash: Clash) -> Ticket:
+    """`ticket` has its trust, and in `reason` the ground for that. `retired` are the forerunners of current facts."""
+
+    def verdict(status: TicketStatus, action: Action, reason: str, rivals: Sequence[Fact] = ()) -> Ticket:
+        ids = tuple(fact.id for fact in rivals)
+        reason = f"{reason.format(', '.join(ids))}; {ticket.reason}"
+        return ticket._replace(status=status, action=action, reason=reason, rivals=ids)
+
+    if ticket.scope == "discard":
+        return verdict("rejected", "discard", "its scope is discard")
+    same = next((fact for fact in current if repeats(ticket, fact)), None)
+    others = [fact for fact in current if fact is not same]
+    named = [f for f in others if f.id == ticket.supersedes or (ticket.key and f.key == ticket.key)]
+    named += [f for f in others if f not in named and f.rejected != ticket.rejected and _same_words(ticket, f)]
+    likely = [] if named or same else _likely_rivals(ticket, others, retired, clash)
+    ticket = ticket._replace(fact=same and same.id)
+
+    if ticket.scope == "team_memory" and not (same and same.scope == ticket.scope):
+        return verdict("blocked", "needs_review", "shared memory waits for a person", named + likely)
+    if same and not named:
+        return verdict("accepted", "merge", f"it repeats {same.id}")
+    if from_tool and (ticket.kind == "procedure" or statements.is_instruction(f"{ticket.text}\n{ticket.why}")):
+        return verdict("blocked", "needs_review", "an instruction that no person gave", named + likely)
+    if likely:
+        return verdict("open", "needs_review", "it may conflict with {}", likely)
+    if ticket.trust != "verified" and any(fact.trust == "verified" for fact in named):
+        return verdict("open", "needs_review", "it is not verified, so it cannot replace {}", named)
+    if any((ticket.stated or ticket.at) < (fact.stated or fact.at) for fact in named):
+        return verdict("open", "needs_review", "it dates from before {}", named)
+    return (
+        verdict("accepted", "update", "it replaces {}", named) if named else verdict("accepted", "promote", "it is new")
+    )
+
+
+def repeats(ticket: Ticket, other: Fact | Ticket) -> bool:
+    """Under two different keys, the same words are two facts."""
+    keys_agree = not (ticket.key and other.key) or ticket.key == other.key
+    return keys_agree and ticket.rejected == other.rejected and _same_words(ticket, other)
+
+
+def _same_words(ticket: Ticket, other: Fact | Ticket) -> bool:
+    new, old = statements.parse(ticket.text), statements.parse(other.text)
+    return new[:2] == old[:2] and (bool(new.terms) or ticket.text == other.text)
+
+
+def _likely_rivals(ticket: Ticket, current: Sequence[Fact], retired: Sequence[Fact], clash: Clash) -> list[Fact]:
+    """Those that it clashes with, and those that replaced what it says."""
+    successors = {fact.id: fact.replaced_by for fact in retired}
+    heirs = set[str | None]()
+    for heir in (fact.replaced_by for fact in retired if repeats(ticket, fact)):
+        while heir in successors and heir not in heirs:
+            heirs.add(heir)
+            heir = successors[heir]
+        heirs.add(heir)
+    open_to_it = (f for f in current if not (f.rejected or ticket.rejected or (ticket.key and f.key)))
+    clashing = {fact.id for fact in open_to_it if clash(fact.text, ticket.text)}
+    return [fact for fact in current if fact.id in heirs or fact.id in clashing]

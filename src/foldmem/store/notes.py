@@ -1,0 +1,90 @@
+"""Notes, numbered without gaps in each namespace, and the summaries of their blocks."""
+
+from collections.abc import Iterator, Sequence
+from zlib import crc32
+
+from foldmem.core.notes import Note, Summary
+from foldmem.core.text import decode, encode
+from foldmem.core.times import from_micros, to_micros
+from foldmem.store.database import Row, chunks, marks
+from foldmem.store.scope import Scope
+
+_SELECT = "SELECT id, number, text, at FROM notes WHERE namespace = ?"
+
+
+def count(scope: Scope) -> int:
+    return int(scope.db.value("SELECT coalesce(max(number) + 1, 0) FROM notes WHERE namespace = ?", scope.n))
+
+
+def add(scope: Scope, note: Note) -> int:
+    text = encode(note.text)
+    insert = "INSERT INTO notes (namespace, id, number, text, at, checksum) VALUES (?, ?, ?, ?, ?, ?)"
+    return scope.db.insert(insert, scope.n, note.id, note.number, text, to_micros(note.at), crc32(text))
+
+
+def overwrite(scope: Scope, number: int, text: str) -> None:
+    """Only erasure does."""
+    where = "WHERE namespace = ? AND number = ?"
+    scope.db.run(f"UPDATE notes SET text = ?, checksum = 0 {where}", encode(text), scope.n, number)
+
+
+def with_id(scope: Scope, note_id: str) -> Note | None:
+    return next(map(_note, scope.db.rows(f"{_SELECT} AND id = ?", scope.n, note_id)), None)
+
+
+def with_text(scope: Scope, text: str) -> Note | None:
+    rows = scope.db.rows(f"{_SELECT} AND checksum = ? AND text = ? LIMIT 1", scope.n, crc32(encode(text)), encode(text))
+    return next(map(_note, rows), None)
+
+
+def numbered(scope: Scope, numbers: Sequence[int]) -> dict[int, Note]:
+    batches = (scope.db.rows(f"{_SELECT} AND number IN ({marks(some)})", scope.n, *some) for some in chunks(numbers))
+    return {row[1]: _note(row) for rows in batches for row in rows}
+
+
+def stream(scope: Scope, *, newest_first: bool = False, words: Sequence[str] = ()) -> Iterator[Note]:
+    """With `words`, in letters and digits of ASCII, only the notes that hold one of them in any case."""
+    holding = f" AND ({' OR '.join(['CAST(text AS TEXT) LIKE ?'] * len(words))})" if words else ""
+    select = f"{_SELECT} AND number >= ? AND number < ?{holding} ORDER BY number{' DESC' * newest_first}"
+    starts = range(0, count(scope), 5_000)
+    for start in reversed(starts) if newest_first else starts:
+        yield from map(_note, scope.db.rows(select, scope.n, start, start + 5_000, *(f"%{word}%" for word in words)))
+
+
+def rows_of(scope: Scope, number: int | None = None) -> list[int]:
+    span = (0, 1 << 62) if number is None else (number, number)
+    return scope.db.column("SELECT n FROM notes WHERE namespace = ? AND number BETWEEN ? AND ?", scope.n, *span)
+
+
+def load(scope: Scope, rows: Sequence[int]) -> Iterator[tuple[int, int, Note]]:
+    """Each with its row and its namespace."""
+    for some in chunks(rows):
+        select = f"SELECT n, namespace, id, number, text, at FROM notes WHERE n IN ({marks(some)})"
+        yield from ((row[0], row[1], _note(row[2:])) for row in scope.db.rows(select, *some))
+
+
+def summary(scope: Scope, block: range) -> Summary | None:
+    select = "SELECT text FROM summaries WHERE namespace = ? AND size = ? AND first = ?"
+    text = scope.db.value(select, scope.n, len(block), block.start)
+    return Summary(block[0], block[-1], decode(text)) if text else None
+
+
+def summaries(scope: Scope) -> Iterator[Summary]:
+    rows = scope.db.rows("SELECT first, size, text FROM summaries WHERE namespace = ? ORDER BY size, first", scope.n)
+    return (Summary(first, first + size - 1, decode(text)) for first, size, text in rows)
+
+
+def add_summary(scope: Scope, block: range, text: str) -> bool:
+    insert = "INSERT INTO summaries VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+    return bool(scope.db.run(insert, scope.n, len(block), block.start, encode(text)))
+
+
+def drop_summaries_over(scope: Scope, block: range) -> int:
+    """The block's own, and those of all that contain it."""
+    sizes = [1 << bit for bit in range(len(block).bit_length() - 1, count(scope).bit_length())]
+    delete = "DELETE FROM summaries WHERE namespace = ? AND size = ? AND first = ?"
+    return sum(scope.db.run(delete, scope.n, size, block.start & -size) for size in sizes)
+
+
+def _note(row: Row) -> Note:
+    return Note(row[0], row[1], decode(row[2]), from_micros(row[3]))
