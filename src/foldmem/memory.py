@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from foldmem.api.facts import Facts
+from foldmem.api.hosting import Hosting
 from foldmem.api.notes import Notes
 from foldmem.api.recall import Recall
 from foldmem.api.upkeep import Upkeep
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from foldmem.session import Session
 
 
-class Memory(Recall, Notes, Facts, Upkeep):
+class Memory(Recall, Notes, Facts, Hosting, Upkeep):
     """Get one from `foldmem.open`. Threads may share it, and any number of processes may open the same store."""
 
     # Sessions
@@ -43,12 +44,15 @@ class Memory(Recall, Notes, Facts, Upkeep):
             heads.start(self._scope, info)
         return self._session(info.name)
 
-    def session(self, name: str | None = None, *, create: bool = False, ended: bool = False) -> "Session":
+    def session(
+        self, name: str | None = None, *, create: bool = False, ended: bool = False, hosted: bool = True
+    ) -> "Session":
         """The session of that name, or else the open one last active.
 
-        With `ended`, that may be one that has ended. With `create`, it is started if there is none.
+        Inside a host, that is the host's own. Without `hosted`, no other session of a host is guessed at.
+        With `ended`, it may be one that has ended. With `create`, it is started if there is none.
         """
-        if found := self._find(name, hosted=not create, ended=ended):
+        if found := self._find(name, hosted=hosted and not create, ended=ended):
             return self._session(found)
         name = self._settings.session if name is None else name
         if not create:
@@ -95,7 +99,17 @@ class Memory(Recall, Notes, Facts, Upkeep):
     def status(self, session: str | None = None, *, budget: int | None = None) -> Status:
         from foldmem.log.health import status
 
-        return status(self._scope, session or self._settings.session or self._find(None), self._settings, budget)
+        return status(
+            self._scope,
+            session or self._settings.session or self._find(None) or self._last_hosted(),
+            self._settings,
+            budget,
+        )
+
+    def _last_hosted(self) -> str | None:
+        with self._scope.read():
+            head = sessions.latest(self._scope, ended=True)
+        return head.info.name if head and head.info.host else None
 
     def _session(self, name: str) -> "Session":
         from foldmem.session import Session

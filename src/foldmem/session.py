@@ -134,7 +134,7 @@ class Session:
 
     def _append(self, spoken: list[Said]) -> list[Turn]:
         stored = capture(self._scope, self.name, spoken, self._settings)
-        if proposing := [turn for turn in stored if turn.role == "assistant" and "memory" in turn.text.lower()]:
+        if proposing := [turn for turn in stored if turn.message.may_propose]:
             from foldmem.knowledge.curator import submit_blocks
 
             submit_blocks(self._scope, proposing, "assistant", self._settings)

@@ -167,7 +167,7 @@ def test_the_brief_fits_any_budget(memory, session, budget):
     session.capture("user", "please fix the cart")
     for n in range(40):
         memory.note(f"note {n} " + "é" * 60), memory.remember(f"Widget w{n}x has colour c{n}x", key=f"w{n}")
-    pack, parts, _ = memory.inspect(budget)
+    pack, parts, *_ = memory.inspect(budget)
     assert sum(parts.values()) - len(parts) <= pack.tokens <= budget
     layers = ["A web shop", "auth is frozen", "Widget", "migrate the cart", "#39 ", "please fix the cart"]
     assert budget < 1_000 or sorted(layers, key=pack.text.index) == layers

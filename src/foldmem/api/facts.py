@@ -108,9 +108,11 @@ class Facts(Opened):
     def inspect(self, budget: int = 1_000, *, session: str | None = None) -> "Inspected":
         """The brief, with the tokens of each part and how many entries did not fit."""
         from foldmem.knowledge.brief import brief
+        from foldmem.store import injections
 
         with self._scope.read():
-            return brief(self._scope, budget, session or self._settings.session, self._settings.wake_lines)
+            reader, muted = session or self._settings.session, injections.muted(self._scope)
+            return brief(self._scope, budget, reader, self._settings.wake_lines, muted)
 
     def _propose(self, text: str, details: dict[str, Any]) -> "Ticket":
         from foldmem.core.facts import Ticket
@@ -135,6 +137,6 @@ class Facts(Opened):
     def _enter(self, kind: "EntryKind", text: str, session: str | None) -> "Entry":
         from foldmem.knowledge import entries
 
-        session = None if kind == "master" else self._session_of(session)
+        session = None if kind == "master" else self._session_of(session, hosted=False)
         with self._scope.write():
             return entries.add(self._scope, kind, self._label(text, kind), session)

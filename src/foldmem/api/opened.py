@@ -6,6 +6,7 @@ from typing import Self
 
 from foldmem.core.text import checked_name
 from foldmem.machine import settings
+from foldmem.machine.caller import calling_session
 from foldmem.machine.repository import current_project
 from foldmem.store.database import Database
 from foldmem.store.schema import migrate
@@ -48,6 +49,8 @@ class Opened:
 
         name = self._settings.session if name is None else name
         with self._scope.read():
+            if name is None and (own := calling_session()) and sessions.find(self._scope, own):
+                return own
             head = (
                 sessions.latest(self._scope, hosted=hosted, ended=ended)
                 if name is None
@@ -55,11 +58,11 @@ class Opened:
             )
         return head.info.name if head else None
 
-    def _session_of(self, name: str | None) -> str | None:
+    def _session_of(self, name: str | None, hosted: bool = True) -> str | None:
         """Likewise, but one that was named must exist."""
         from foldmem.store import sessions
 
-        if not (found := self._find(name)) and name is not None:
+        if not (found := self._find(name, hosted)) and name is not None:
             raise sessions.missing(self._scope, name)
         return found
 

@@ -1,9 +1,10 @@
 """Reading lasting memory: `memory list|history|master|inspect` and `brief`."""
 
 from foldmem.cli.command import PAGE, Call, Text, command, flag, number, switch
-from foldmem.cli.output import Framed, Reply, framed, table
+from foldmem.cli.output import Reply, table
 from foldmem.core.facts import Fact
 from foldmem.core.times import minute
+from foldmem.formats.pages import Framed, Part, framed
 
 BRIEFING = (
     number("--budget", "at most this many tokens", 1, default=1_000),
@@ -23,7 +24,7 @@ def memory_list(call: Call) -> Reply:
 def memory_history(call: Call) -> Reply:
     """Show what replaced what, and the turns behind each."""
     versions = call.memory.history(call.id)
-    parts: list[str | Framed] = []
+    parts: list[Part] = []
     for fact, ticket, turns in versions:
         fate = f"Replaced by {fact.replaced_by} on {fact.ended.date()}." if fact.replaced_by and fact.ended else ""
         parts += [_framed(fact), *([f"From {ticket.id}: {ticket.reason}."] if ticket else [])]
@@ -45,7 +46,7 @@ def memory_master(call: Call) -> Reply:
 @command("foldmem memory inspect", *BRIEFING)
 def memory_inspect(call: Call) -> Reply:
     """Show exactly what a brief holds, with the tokens of each part."""
-    pack, parts, left_out = seen = call.memory.inspect(call.budget, session=call.session)
+    pack, parts, left_out, _ = seen = call.memory.inspect(call.budget, session=call.session)
     rows = [(part, tokens, left_out.get(part) or "") for part, tokens in parts.items()]
     sums = table([("PART", "TOKENS", "LEFT OUT"), *rows, ("all, framed", f"{pack.tokens} of {call.budget}", "")])
     return Reply(seen, [*Framed.around(pack.text), *sums])

@@ -68,6 +68,11 @@ class Call(argparse.Namespace):
     def current(self) -> "foldmem.Session":
         return self.memory.session(self.session)
 
+    @property
+    def to_change(self) -> "foldmem.Session":
+        """A write never lands in a host's session by a guess."""
+        return self.memory.session(self.session, hosted=False)
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -137,6 +142,13 @@ def confirm(call: Call, question: str) -> None:
         return
     if not sys.stdin.isatty():
         raise foldmem.BadInput(f"{question} Nothing was changed. Add --yes to go ahead, or --dry-run for details.")
-    output.write(f"{question} [y/N] ", sys.stderr, end="")
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    if not agrees(question):
         raise foldmem.BadInput("nothing was changed.")
+
+
+def agrees(question: str) -> bool:
+    """No, unless a person at a terminal says yes."""
+    if not sys.stdin.isatty():
+        return False
+    output.write(f"{question} [y/N] ", sys.stderr, end="")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -43,4 +43,6 @@ def config_unset(call: Call) -> Reply:
 
 
 def _shown(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(value) or "unset"
     return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

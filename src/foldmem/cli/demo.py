@@ -8,8 +8,9 @@ from typing import Any
 
 import foldmem
 from foldmem.cli.command import Call, command
-from foldmem.cli.output import Framed, Reply, framed
+from foldmem.cli.output import Reply
 from foldmem.core.text import counted
+from foldmem.formats.pages import Part, framed
 
 BUDGET = 8_000
 TASKS = 120
@@ -36,7 +37,7 @@ def demo(call: Call) -> Reply:
         was_there = any(detail in part.text for part in window.parts)
         found = session.unfold(query=QUESTION).turns
         is_back = any(part.text == detail for part in session.window(BUDGET).parts)
-    text: list[str | Framed] = [
+    text: list[Part] = [
         f"1. Captured {counted(info.turns, 'turn')} ({info.tokens:,} tokens) into a throwaway store.",
         f"   The budget is {BUDGET:,} tokens, and the window never held more than {largest:,}.\n",
         f"2. The last {window.turns} turns are in the window. This map stands for the rest:\n",

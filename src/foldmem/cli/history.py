@@ -1,10 +1,11 @@
 """Looking over sessions and moving their heads: `sessions list|show|search|fork|rewind`."""
 
 from foldmem.cli.command import PAGE, Call, Text, command, flag, number
-from foldmem.cli.output import Framed, Reply, framed, table
+from foldmem.cli.output import Reply, table
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import counted, one_line
 from foldmem.core.times import minute
+from foldmem.formats.pages import Framed, Part, framed
 
 WHICH = Text("session", "the session (default: the open one last active)", required=False)
 POINT = "a turn's id or number, a checkpoint, or -N for N turns back"
@@ -28,7 +29,7 @@ def sessions_show(call: Call) -> Reply:
     session = call.memory.session(call.session, ended=True)
     info, saved, turns = session.info, session.checkpoints(), session.turns(call.last)
     details = {"model": info.model, "host": info.host, "branch": info.branch, "forked from": info.forked_from}
-    parts: list[str | Framed] = [
+    parts: list[Part] = [
         f"Session {info.name} ({info.state}): {counted(info.turns, 'turn')}, {counted(info.tokens, 'token')}, "
         f"{minute(info.started)} to {minute(info.active)}",
         *(f"{name.capitalize()}: {value}" for name, value in details.items() if value),
@@ -52,7 +53,7 @@ def sessions_search(call: Call) -> Reply:
     for hit in call.memory.search(call.query, limit=20 * call.limit):
         matches[hit.session] = matches.get(hit.session) or hit.text
     found = [(known[name], text) for name, text in matches.items() if name in known][: call.limit]
-    parts: list[str | Framed] = []
+    parts: list[Part] = []
     for line, (info, text) in zip(table([_row(info) for info, _ in found]), found, strict=True):
         parts += [line, Framed(f"best match in {info.name}", one_line(text, 300))] if text else [line]
     return Reply([info._asdict() | {"match": text} for info, text in found], parts or "No session matches.")
@@ -77,7 +78,7 @@ def sessions_fork(call: Call) -> Reply:
 )
 def sessions_rewind(call: Call) -> Reply:
     """Move a session's head back. Nothing is deleted."""
-    session = call.current
+    session = call.to_change
     before = session.info
     session.rewind(call.to)
     info = session.info

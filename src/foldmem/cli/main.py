@@ -1,6 +1,5 @@
 """The entry point: find the command, import only its module, run it, and turn failures into one line."""
 
-import gc
 import os
 import sys
 import warnings
@@ -26,6 +25,10 @@ COMMANDS = {
         "work": ["task open", "task list", "task done", "error"],
         "beliefs": ["memory list", "memory history", "memory master", "memory inspect", "brief"],
     },
+    "Hosts": {
+        "hosts": ["install", "uninstall", "skill-install", "doctor", "hook", "mcp"],
+        "control": ["why", "mute", "pause"],
+    },
     "Store": {
         "transfer": ["import", "export"],
         "upkeep": ["erase", "prune", "gc", "repair", "namespaces list", "namespaces merge"],
@@ -34,14 +37,6 @@ COMMANDS = {
     },
 }
 MODULES = {name: module for group in COMMANDS.values() for module, names in group.items() for name in names}
-
-
-def run() -> int:
-    """As a process of its own."""
-    gc.set_threshold(200_000)  # We make few cycles, and looking for them often costs a tenth of an import.
-    code = main()
-    gc.freeze()  # Nor need Python look for them on its way out.
-    return code
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -1,12 +1,12 @@
 """Notes: `note`, `wake`, `nap`, `recall`, `zoom` and `forget`."""
 
-from collections.abc import Sequence
-
 from foldmem.cli.command import PAGE, Call, Text, Usage, command, flag, number
-from foldmem.cli.output import Framed, Reply
+from foldmem.cli.output import Reply
 from foldmem.core.limits import NOTE_BYTES, PAGE_BYTES
 from foldmem.core.notes import Line, Merge, Note
 from foldmem.core.text import counted, size
+from foldmem.formats import replies
+from foldmem.formats.pages import Part
 
 BLOCK = flag("block", "its first and last note, such as 16-31", metavar="LO-HI")
 
@@ -15,12 +15,7 @@ BLOCK = flag("block", "its first and last note, such as 16-31", metavar="LO-HI")
 def note(call: Call) -> Reply:
     """Append a note."""
     noted = call.memory.note(call.text)
-    outcome = (
-        f"Not saved: #{noted.number} of {noted.at.date()} says the same."
-        if noted.repeat
-        else f"Saved as #{noted.number}."
-    )
-    return Reply(noted, [outcome, *_request(call, noted.merge)])
+    return Reply(noted, [replies.of_note(noted), *_request(call, noted.merge)])
 
 
 @command(
@@ -34,7 +29,7 @@ def wake(call: Call) -> Reply:
     cover = call.memory.wake(call.lines, count=call.count)
     lines, room = [line for line in cover if _span(line).start >= call.start], PAGE_BYTES - 1_500
     shown = [line for line in lines if (room := room - size(str(line)) - 1) >= 0]
-    parts = _framed(shown) or ['There are no notes yet. Add one: foldmem note "TEXT"']
+    parts = replies.of_notes(shown) or ['There are no notes yet. Add one: foldmem note "TEXT"']
     if len(shown) < len(lines):
         flags = f"--lines {len(cover)} --count {_span(cover[-1]).stop} --start {_span(shown[-1]).stop}"
         parts.append(f"There is more. Next: foldmem wake {flags}{_namespace(call)}")
@@ -66,13 +61,13 @@ def recall(call: Call) -> Reply:
     """Search every note."""
     found = call.memory.recall(call.pattern, call.limit + 1)
     more = ["Older notes match too. Narrow the pattern, or raise --limit."] * (len(found) > call.limit)
-    return Reply(found[-call.limit :], [*_framed(found[-call.limit :]), *more] or "No note matches.")
+    return Reply(found[-call.limit :], [*replies.of_notes(found[-call.limit :]), *more] or "No note matches.")
 
 
 @command("foldmem zoom 16-31", BLOCK)
 def zoom(call: Call) -> Reply:
     """Open a block into its halves."""
-    return Reply(lines := call.memory.zoom(call.block), _framed(lines))
+    return Reply(lines := call.memory.zoom(call.block), replies.of_notes(lines))
 
 
 @command("foldmem forget 16-31", BLOCK)
@@ -86,15 +81,8 @@ def _span(line: Line) -> range:
     return range(line.number, line.number + 1) if isinstance(line, Note) else line.block
 
 
-def _framed(lines: Sequence[Line]) -> list[str | Framed]:
-    return [Framed("notes, oldest first", "\n".join(map(str, lines)))] if lines else []
-
-
-def _request(call: Call, merge: Merge | None) -> list[str | Framed]:
-    if not merge:
-        return []
-    how = f'foldmem nap {merge.block} "SUMMARY"{_namespace(call)}'
-    return [*_framed(merge.halves), f"Merge these two into one line of at most {NOTE_BYTES} bytes, and run: {how}"]
+def _request(call: Call, merge: Merge | None) -> list[Part]:
+    return replies.of_merge(merge, f'run: foldmem nap {merge.block} "SUMMARY"{_namespace(call)}' if merge else "")
 
 
 def _namespace(call: Call) -> str:

@@ -4,11 +4,13 @@ import sys
 from typing import Any, get_args
 
 from foldmem.cli.command import PAGE, SESSION, Call, Text, Usage, command, flag, number, switch
-from foldmem.cli.output import Framed, Reply
+from foldmem.cli.output import Reply
 from foldmem.core.errors import FoldmemError, NotFound
 from foldmem.core.facts import FactKind, FactScope, Ticket
 from foldmem.core.text import one_line
 from foldmem.core.times import minute
+from foldmem.formats import replies
+from foldmem.formats.pages import Framed, Part
 from foldmem.machine.caller import calling_agent
 
 DETAILS = (
@@ -70,7 +72,7 @@ def tickets_show(call: Call) -> Reply:
     rivals = [
         version.fact for rival in ticket.rivals for version in call.memory.history(rival) if version.fact.id == rival
     ]
-    parts: list[str | Framed] = [Framed(_heading(ticket), ticket.text)]
+    parts: list[Part] = [Framed(_heading(ticket), ticket.text)]
     parts += [f"{name.capitalize()}: {one_line(value, 1_000)}" for name, value in details.items() if value]
     return Reply(ticket, [*parts, *(Framed(f"its rival {fact.id} {minute(fact.at)}", str(fact)) for fact in rivals)])
 
@@ -99,6 +101,7 @@ def tickets_reject(call: Call) -> Reply:
 def _details(call: Call) -> dict[str, Any]:
     is_person = sys.stdin.isatty() and sys.stdout.isatty() and not calling_agent()
     given = {name: getattr(call, name) for name in (each.names[0].removeprefix("--") for each in DETAILS)}
+    given["session"] = call.session or (call.memory.catch_up() if calling_agent() else None)
     return given | {"by_person": is_person, "agent": calling_agent() or ("person" if is_person else "")}
 
 
@@ -107,9 +110,4 @@ def _heading(ticket: Ticket) -> str:
 
 
 def _verdict(ticket: Ticket) -> Reply:
-    if ticket.live:
-        return Reply(ticket, f"Held for review: {ticket.reason}.\nA person can run: foldmem tickets accept {ticket.id}")
-    outcome = (
-        f"Remembered as {ticket.fact} ({ticket.trust})" if ticket.status == "accepted" else f"Rejected {ticket.id}"
-    )
-    return Reply(ticket, f"{outcome}: {ticket.reason}.")
+    return Reply(ticket, replies.of_ticket(ticket))

@@ -3,10 +3,10 @@
 from typing import Any
 
 from foldmem.cli.command import PAGE, Call, Text, command, flag, number, switch
-from foldmem.cli.output import Framed, Reply, progress_bar
-from foldmem.core.records import Hit
+from foldmem.cli.output import Reply, progress_bar
 from foldmem.core.text import counted
-from foldmem.core.times import minute
+from foldmem.formats import replies
+from foldmem.formats.pages import Framed
 
 FILTERS = (
     flag("--session", "only this session", metavar="NAME"),
@@ -29,7 +29,7 @@ FILTERS = (
 def search(call: Call) -> Reply:
     """Find turns, code, notes and facts, the best match first."""
     hits = call.memory.search(call.query, call.limit, **_filters(call))
-    return Reply(hits, [Framed(_origin(hit, call.all_namespaces), hit.text) for hit in hits] or _nothing(call))
+    return Reply(hits, replies.of_hits(hits, call.all_namespaces) or _nothing(call))
 
 
 @command(
@@ -77,8 +77,3 @@ def _nothing(call: Call) -> str:
 def _filters(call: Call) -> dict[str, Any]:
     names = (each.names[0].removeprefix("--").replace("-", "_") for each in FILTERS)
     return {name: getattr(call, name) for name in names}
-
-
-def _origin(hit: Hit, with_namespace: bool) -> str:
-    source = f"{hit.speaker or hit.role} in {hit.session}" if hit.kind == "turn" else hit.kind
-    return f"{hit.id} {minute(hit.at)} {source}" + f" of {hit.namespace}" * with_namespace

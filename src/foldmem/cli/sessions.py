@@ -3,7 +3,7 @@
 import sys
 
 from foldmem.cli.command import PAGE, SESSION, Call, Text, Usage, command, flag, number
-from foldmem.cli.output import Framed, Reply
+from foldmem.cli.output import Reply
 from foldmem.core.errors import BadInput
 from foldmem.core.frames import origin
 from foldmem.core.limits import LEAST_BUDGET, MB, TURN_BYTES
@@ -12,8 +12,10 @@ from foldmem.core.times import minute, parse_time
 from foldmem.core.turns import Message
 from foldmem.formats.fields import as_role, located, objects, parse_json
 from foldmem.formats.messages import tool_calls
+from foldmem.formats.pages import Framed, Part
 from foldmem.formats.readable import as_text
 from foldmem.log import intake
+from foldmem.machine.caller import calling_agent, calling_session
 from foldmem.window.clip import shown
 
 RESUMED_CHARS = 1_200
@@ -68,7 +70,7 @@ def capture(call: Call) -> Reply:
 @command('foldmem checkpoint --reason "tests pass"', Text("reason", "why this place matters", required=False), SESSION)
 def checkpoint(call: Call) -> Reply:
     """Save the session's place, with a reason."""
-    saved = (session := call.current).checkpoint(call.reason or "")
+    saved = (session := call.to_change).checkpoint(call.reason or "")
     tasks, decisions, errors = work = session.work(saved.at)
     held = (
         f"{counted(len(tasks), 'open task')}, {counted(len(decisions), 'decision')} and {counted(len(errors), 'error')}"
@@ -79,12 +81,14 @@ def checkpoint(call: Call) -> Reply:
 @command(
     "foldmem resume",
     Text("session", "the session (default: the one last active, even if it has ended)", required=False),
+    flag("--host", "take up this host's latest session, and hand it to the next that starts in another host"),
     PAGE,
 )
 def resume(call: Call) -> Reply:
     """Reopen a session, and print its goal, pins, open work and recent turns."""
-    info, saved, pins, turns, work = resumed = call.memory.session(call.session, ended=True).resume()
-    parts: list[str | Framed] = [f"Resumed session {info.name}: {counted(info.turns, 'turn')}."]
+    name = call.session or (call.host and _latest_of(call))
+    info, saved, pins, turns, work = resumed = call.memory.session(name, ended=True).resume()
+    parts: list[Part] = [f"Resumed session {info.name}: {counted(info.turns, 'turn')}."]
     parts += [Framed("goal", info.goal)] if info.goal else []
     parts += [Framed(f"{saved.id} {minute(saved.at)}", saved.reason)] if saved else []
     parts += [Framed(pin.id, pin.text) for pin in pins]
@@ -92,15 +96,27 @@ def resume(call: Call) -> Reply:
     parts += [Framed(f"{fact.id} {minute(fact.at)}", str(fact)) for fact in work.decisions]
     request = next((turn for turn in reversed(turns) if turn.role == "user"), None)
     parts += [Framed(origin(t), as_text(shown(t, RESUMED_CHARS * (8 if t is request else 1)))) for t in turns]
+    if call.host and not calling_agent():
+        call.memory.hand_over(info.name)
+        parts.append("The next session that starts here in another host will be told where this one stands.")
     return Reply(resumed, parts)
 
 
 @command("foldmem end", Text("session", "the session (default: the open one last active)", required=False))
 def end(call: Call) -> Reply:
     """End a session. Its turns stay, and it can be resumed."""
-    session = call.current
+    session = call.to_change
     session.end()
     return Reply(session.info, f"Ended session {session.name}.")
+
+
+def _latest_of(call: Call) -> str | None:
+    """If the host has none, it can only be meant as the one to take the work over."""
+    from foldmem.hosts.known import named
+
+    host = named(call.host).name
+    known = [info for info in call.memory.sessions() if not info.parent and info.name != calling_session()]
+    return next((info.name for info in sorted(known, key=lambda info: info.host != host)), None)
 
 
 def _standard_input(allow_empty: bool) -> str:

@@ -22,6 +22,7 @@ def status(call: Call) -> Reply:
             "Namespace",
             f"{report.namespace}: {', '.join(kept)}" + f", {counts['removed']:,} removed" * bool(counts["removed"]),
         ),
+        *(("Host", f"{host}: {', '.join(map(_last, times.items()))}") for host, times in report.hosts.items()),
         ("Store", report.path),
         ("Sizes", ", ".join(f"{name} {megabytes(count)}" for name, count in sizes.items())),
         *([("Warning", warning) for warning in report.warnings] or [("Health", "no warnings")]),
@@ -36,7 +37,11 @@ def budget(call: Call) -> Reply:
     window = call.memory.status(call.session, budget=call.budget).window
     left = max(0, window.folds_at - window.tokens)
     hint = f"after about {counted(left, 'more token')}, when the window passes {window.folds_at:,}"
-    return Reply(window, table([*_window_rows(window), ("Next fold", hint)]))
+    return Reply(window, table([*_window_rows(window), ("Next fold", f"up to {window.host}" if window.host else hint)]))
+
+
+def _last(logged: tuple[str, str]) -> str:
+    return "last {} {}".format(*logged)
 
 
 def _window_rows(window: Budget) -> list[tuple[str, str]]:
@@ -50,7 +55,11 @@ def _window_rows(window: Budget) -> list[tuple[str, str]]:
             "Session",
             f"{window.session}: {turns}, {counted(window.folds, 'fold')}" if window.session else "none is open",
         ),
-        ("Window", f"{bar}{window.tokens:,} of {window.budget:,} tokens ({window.window_pct}%)"),
+        (
+            "Window",
+            f"{bar}{window.tokens:,} of {window.budget:,} tokens ({window.window_pct}%)"
+            + f", as {window.host} reports" * bool(window.host),
+        ),
         ("Confidence", window.confidence),
         ("Model", f"{window.model or 'not set'}, {context}{throttled}"),
     ]

@@ -5,26 +5,41 @@ from io import StringIO
 
 from foldmem.cli.command import Call, command, flag
 from foldmem.cli.output import Reply, progress_bar, write
+from foldmem.core.reports import Imported
 from foldmem.core.text import counted
 from foldmem.formats.fields import parse_json
 
 
 @command(
     "foldmem import long.jsonl",
-    flag("paths", "transcripts, exports or folders of them; - is standard input", nargs="+", metavar="PATH"),
+    flag("paths", "files or folders; - is standard input (default: every host's history)", nargs="*", metavar="PATH"),
     flag("--session", "for turns that name no session (default: the file's name)", metavar="NAME"),
 )
 def import_(call: Call) -> Reply:
-    """Import transcripts or exports. Twice is the same as once."""
+    """Import agents' history, transcripts, exports or other tools' stores. Twice is the same as once."""
     with progress_bar("Importing") as progress:
-        done = call.memory.ingest(*call.paths, session=call.session, progress=progress)
-    where = f"session {done.sessions[0]}" if len(done.sessions) == 1 else counted(len(done.sessions), "session")
+        done = call.memory.ingest(*(call.paths or found_history()), session=call.session, progress=progress)
+    return Reply(done, described(done))
+
+
+def found_history() -> list[str]:
+    from foldmem.hosts.known import HOSTS
+
+    return [str(path) for host in HOSTS.values() for path in host.history()]
+
+
+def described(done: Imported) -> list[str]:
+    def named(names: list[str], noun: str) -> str:
+        return f"{noun} {names[0]}" if len(names) == 1 else counted(len(names), noun)
+
     taken = [counted(done.turns, "turn")] * bool(done.sessions) + [counted(n, kind) for kind, n in done.others.items()]
+    places = [
+        named(names, noun) for names, noun in ((done.sessions, "session"), (done.namespaces, "namespace")) if names
+    ]
+    summary = f"Imported {', '.join(taken) or 'nothing new'}{' into ' * bool(places)}{' of '.join(places)}."
     known = f" {counted(done.known, 'turn')} had been imported before." if done.known else ""
-    place = f"{where} of " * bool(done.sessions) + f"namespace {done.namespace}"
-    summary = f"Imported {', '.join(taken) or 'nothing new'} into {place}.{known}"
     more = [f"Skipped {len(done.skipped) - 20:,} more: see --json"] * (len(done.skipped) > 20)
-    return Reply(done, [*(f"Skipped {reason}" for reason in done.skipped[:20]), *more, summary])
+    return [*(f"Skipped {reason}" for reason in done.skipped[:20]), *more, summary + known]
 
 
 @command(

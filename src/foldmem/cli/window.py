@@ -3,11 +3,13 @@
 import re
 
 from foldmem.cli.command import BUDGET, PAGE, SESSION, Call, Text, Usage, command, flag, number, switch
-from foldmem.cli.output import Framed, Reply, framed
+from foldmem.cli.output import Reply
 from foldmem.core.errors import NotFound
 from foldmem.core.ids import HANDLE
 from foldmem.core.reports import Unfolded
 from foldmem.core.text import counted, one_line
+from foldmem.formats import replies
+from foldmem.formats.pages import Framed
 from foldmem.formats.readable import as_text
 from foldmem.window.render import Window
 
@@ -91,7 +93,7 @@ def unfold(call: Call) -> Reply:
         found = Unfolded(call.memory.unfold(handle), [], "", False)
     else:
         found = _by_handle(call, handle)
-    return Reply(found, [found.map] if found.map else [framed(turn) for turn in found.turns])
+    return Reply(found, replies.of_unfolded(found))
 
 
 def _by_handle(call: Call, handle: str) -> Unfolded:

@@ -1,8 +1,9 @@
 """Records of work: `task` and `error`."""
 
 from foldmem.cli.command import PAGE, SESSION, Call, Text, command, flag, switch
-from foldmem.cli.output import Framed, Reply
+from foldmem.cli.output import Reply
 from foldmem.core.times import minute
+from foldmem.formats.pages import Framed
 
 
 @command(

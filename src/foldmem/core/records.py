@@ -54,6 +54,22 @@ class Operation(NamedTuple):
     at: datetime
 
 
+class Skipped(NamedTuple):
+    """Something that a source has and that is not taken."""
+
+    what: str
+
+
+class Injection(NamedTuple):
+    host: str
+    session: str
+    kind: str  # brief, recovery, recall or handoff.
+    at: datetime
+    turn: int  # How many turns the session had.
+    reasons: dict[str, str]  # By the id of each item.
+    text: str
+
+
 class Hit(NamedTuple):
     id: str  # For code, the path and lines.
     session: str  # Empty, as is the role, unless it is a turn.

@@ -1,5 +1,6 @@
 """What the library's operations report back."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from foldmem.core.records import Checkpoint, Pin, SessionInfo
@@ -15,7 +16,17 @@ class Imported(NamedTuple):
     sessions: list[str]
     skipped: list[str]  # What was passed over, and why.
     others: dict[str, int]  # How many notes, tickets and so on were new.
-    namespace: str
+    namespaces: list[str]
+
+    def plus(self, other: "Imported") -> "Imported":
+        return Imported(
+            self.turns + other.turns,
+            self.known + other.known,
+            self.sessions + other.sessions,
+            self.skipped + other.skipped,
+            dict(Counter(self.others) + Counter(other.others)),
+            list(dict.fromkeys(self.namespaces + other.namespaces)),
+        )
 
 
 class Indexed(NamedTuple):
@@ -75,6 +86,7 @@ class Budget(NamedTuple):
     folds: int
     turns_in_window: int
     turns_in_session: int
+    host: str | None = None  # Set if these are the figures that a host reported, not those of our window.
 
 
 class Status(NamedTuple):
@@ -84,6 +96,7 @@ class Status(NamedTuple):
     sizes: dict[str, int]  # In bytes, for the whole store.
     counts: dict[str, int]  # For the namespace.
     warnings: list[str]
+    hosts: dict[str, dict[str, str]]  # The time of each one's last capture and last error.
 
 
 class Namespace(NamedTuple):

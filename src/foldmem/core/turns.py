@@ -54,6 +54,12 @@ class Message(NamedTuple):
         for thought in self.thinking:
             yield thought.text
 
+    @property
+    def may_propose(self) -> bool:
+        """Whether it is worth loading the curator to look for memory blocks."""
+        text = self.text.lower() if self.role == "assistant" else ""
+        return "<memory_update" in text or "memory events" in text
+
     def stub(self, removal: Removal) -> "Message":
         """What stays when the content goes: enough to keep calls paired with their results."""
         calls = tuple(ToolCall(call.id, call.name, {}) for call in self.tool_calls)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from foldmem.core.facts import Entry, Ticket
-from foldmem.core.records import Pin, SessionInfo
+from foldmem.core.records import Pin, SessionInfo, Skipped
 from foldmem.core.turns import Message, Role
-from foldmem.formats.archive import Record, Skipped
+from foldmem.formats.archive import Record
 from foldmem.formats.carried import carried_id, proposal, when
 from foldmem.formats.databases import Rows
 from foldmem.formats.fields import Said

@@ -6,24 +6,17 @@ A turn's line is in the plain format, with its `parent` added. Other lines have 
 import re
 from datetime import datetime
 from functools import cache
-from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import Entry, Fact, Proposal, Ticket
 from foldmem.core.notes import Note, Summary
-from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo
+from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo, Skipped
 from foldmem.core.text import quoted, to_json
 from foldmem.core.times import iso, parse_time
 from foldmem.core.turns import Removal, Turn
 from foldmem.formats.fields import Fields, optional, required
 from foldmem.formats.plain import read_turn, write_turn
-
-
-class Skipped(NamedTuple):
-    """Something that a source has and that is not taken."""
-
-    what: str
-
 
 Record = Turn | SessionInfo | Pin | Checkpoint | Operation | Note | Summary | Ticket | Fact | Entry | Proposal | Skipped
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from foldmem.core.facts import Entry, Ticket
-from foldmem.core.records import SessionInfo
-from foldmem.formats.archive import Record, Skipped
+from foldmem.core.records import SessionInfo, Skipped
+from foldmem.formats.archive import Record
 from foldmem.formats.carried import carried_id, proposal, when
 from foldmem.formats.databases import Rows
 from foldmem.formats.fields import Fields, Said, as_fields, objects, optional, parse_json

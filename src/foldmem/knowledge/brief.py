@@ -30,6 +30,7 @@ class Inspected(NamedTuple):
     pack: Pack
     parts: dict[str, int]  # Tokens.
     left_out: dict[str, int]  # Entries that did not fit.
+    items: dict[str, str]  # The part that each id is in.
 
 
 def brief(scope: Scope, budget: int, session: str | None, most_notes: int, hidden: Collection[str] = ()) -> Inspected:
@@ -43,21 +44,26 @@ def brief(scope: Scope, budget: int, session: str | None, most_notes: int, hidde
         "tasks": [
             Lead(t.id, f"{t.id} {t.at.date()}", one_line(t.text, 400)) for t in entries.listing(scope, "task")[::-1]
         ],
-        "notes": _note_covers(places, min(most_notes, budget // 12)),
+        "notes": _note_covers(places, min(most_notes, budget // 12), hidden),
         "last session": _episode(scope, session),
         "waiting": [Lead("", counted(len(waiting), "ticket"), "a person can review them: foldmem tickets")]
         * bool(waiting),
     }
-    offered = {part: [lead for lead in leads if lead.id not in hidden] for part, leads in offered.items()}
+    offered = {
+        part: [lead for lead in leads if lead.id not in hidden and part not in hidden]
+        for part, leads in offered.items()
+    }
     sheet = Sheet(LABEL, [text for leads in offered.values() for lead in leads for text in lead])
     chosen = _fitted(offered, sheet, budget * BYTES_PER_TOKEN - sheet.overhead)
     rows: list[tuple[str, str | None]] = []
     for part, leads in chosen.items():
         rows += [(part, None), *(lead[1:] for lead in leads)] if leads else []
+    items = {lead.id: part for part, leads in chosen.items() for lead in leads if "_" in lead.id}
     return Inspected(
-        Pack.of(sheet.render(rows), [lead.id for leads in chosen.values() for lead in leads if "_" in lead.id]),
+        Pack.of(sheet.render(rows), list(items)),
         {part: -(-_cost(sheet, part, leads) // BYTES_PER_TOKEN) for part, leads in chosen.items()},
         {part: len(offered[part]) - len(leads) for part, leads in chosen.items() if part != "notes"},
+        items,
     )
 
 
@@ -114,13 +120,17 @@ def _master(entry_id: str, text: str, budget: int) -> Lead:
     return Lead(entry_id, entry_id, text if size(text) <= room else head(text, room - size(rest)) + rest)
 
 
-def _note_covers(places: Sequence[Scope], most: int) -> list[Lead]:
+def _note_covers(places: Sequence[Scope], most: int, hidden: Collection[str]) -> list[Lead]:
     """Each namespace's notes, covered in ever fewer lines."""
     leads = []
     for place in places:
         count = notes.count(place)
         for lines in sorted({max(1, int(min(most, count) * 0.75**step)) for step in range(16) if count}, reverse=True):
-            text = "".join(f"\n{line}" for line in tree.wake(place, lines))
+            text = "".join(
+                f"\n{line}"
+                for line in tree.wake(place, lines, extract_bytes=125, hidden=hidden)
+                if getattr(line, "id", "") not in hidden
+            )
             leads.append(Lead(f"notes {place.n}", f"{counted(count, 'note')} in {place.name}", text))
     return leads
 

@@ -1,6 +1,6 @@
 """Reading the tree of notes: a cover of all of them, or the halves of one block."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from foldmem.core.cover import cover
 from foldmem.core.errors import BadInput
@@ -14,11 +14,18 @@ from foldmem.store.scope import Scope
 LABEL = "notes, oldest first"
 
 
-def wake(scope: Scope, most: int, count: int | None = None) -> list[Line]:
+def wake(
+    scope: Scope, most: int, count: int | None = None, extract_bytes: int = NOTE_BYTES, hidden: Collection[str] = ()
+) -> list[Line]:
     """`count` keeps to the first so many notes, whatever is written meanwhile."""
     if most < 1:
         raise BadInput(f"cannot cover the notes in {most} lines. Use 1 or more.")
-    return lines(scope, cover(notes.count(scope) if count is None else min(count, notes.count(scope)), most))
+    return lines(
+        scope,
+        cover(notes.count(scope) if count is None else min(count, notes.count(scope)), most),
+        extract_bytes,
+        hidden,
+    )
 
 
 def zoom(scope: Scope, name: str) -> list[Line]:
@@ -31,7 +38,9 @@ def roots(count: int) -> list[range]:
     return cover(count, count.bit_count())
 
 
-def lines(scope: Scope, blocks: Sequence[range]) -> list[Line]:
+def lines(
+    scope: Scope, blocks: Sequence[range], extract_bytes: int = NOTE_BYTES, hidden: Collection[str] = ()
+) -> list[Line]:
     """A note, a summary, or for want of one an extract, for each block."""
     summaries = {block: notes.summary(scope, block) for block in blocks if len(block) > 1}
     samples = {block: sorted({block[0], block[len(block) // 2], block[-1]}) for block in blocks}
@@ -40,8 +49,13 @@ def lines(scope: Scope, blocks: Sequence[range]) -> list[Line]:
     def extract(block: range) -> Summary:
         quotes = [found[n] for n in samples[block]]
         dates = " to ".join(dict.fromkeys(str(note.at.date()) for note in (quotes[0], quotes[-1])))
-        room = (NOTE_BYTES - 50) // len(quotes)
-        return Summary(block[0], block[-1], f"{dates}: {' | '.join(one_line(q.text, room) for q in quotes)}", True)
+        room = (extract_bytes - 50) // len(quotes)
+        return Summary(
+            block[0],
+            block[-1],
+            f"{dates}: {' | '.join(one_line(q.text, room) for q in quotes if q.id not in hidden)}",
+            True,
+        )
 
     return [found[block[0]] if len(block) == 1 else summaries[block] or extract(block) for block in blocks]
 

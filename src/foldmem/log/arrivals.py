@@ -1,16 +1,15 @@
 """Writing records that come from elsewhere. What the namespace has already is left as it is."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import NAME_CHARS
-from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo
+from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo, Skipped
 from foldmem.core.reports import Imported
 from foldmem.core.text import counted, quoted
 from foldmem.core.turns import Turn
-from foldmem.formats.archive import Record, Skipped
-from foldmem.knowledge.settling import Settling
 from foldmem.log import heads, intake, pinning
 from foldmem.machine.settings import Settings
 from foldmem.recall import indexing
@@ -19,9 +18,13 @@ from foldmem.store.scope import Scope
 from foldmem.store.sessions import Head
 from foldmem.store.turns import START, Place
 
+if TYPE_CHECKING:
+    from foldmem.formats.archive import Record
+    from foldmem.knowledge.settling import Settling
+
 
 class Arrival(NamedTuple):
-    record: Record
+    record: "Record"
     loose: bool = False  # A transcript's turn, which goes after its session's head. An export's names its parent.
 
 
@@ -31,11 +34,17 @@ class Arrivals:
         self.scope, self.settings, self.is_strict = scope, settings, is_strict
         self.turns = self.added = 0
         self.sessions: dict[str, None] = {}
-        self.lasting = Settling(scope, settings)
+        self.new: list[Turn] = []  # Those of the last batch, as they were stored.
         self._skipped: list[str] = []
         self._awaited: dict[str, list[SessionInfo]] = {}  # An export's sessions, by the head that has yet to come.
         self._known: set[str] = set()
         self._heads: dict[str, Head] = {}
+
+    @cached_property
+    def lasting(self) -> "Settling":
+        from foldmem.knowledge.settling import Settling  # A hook has only turns, and starts faster without this.
+
+        return Settling(self.scope, self.settings)
 
     def write(self, batch: Sequence[Arrival]) -> None:
         """One transaction. Redaction and analysis are the slow part, and are done before it."""
@@ -56,16 +65,18 @@ class Arrivals:
             for head in self._heads.values():
                 sessions.advance(self.scope, head.n, head.place, head.info.active)
                 sessions.backdate(self.scope, head.n, head.info.started)
-            self.lasting.finish()
+            if len(arriving) < len(batch):
+                self.lasting.finish()
+        self.new = [record for (record, _), n in zip(ready, rows, strict=True) if n and isinstance(record, Turn)]
         self._heads.clear()  # Others may move them before the next batch.
 
     def report(self, skipped: Sequence[str] = ()) -> Imported:
         misplaced = [f"{counted(self.lasting.misplaced, 'summary')}, whose notes do not make a block of this tree"]
         passed = [*skipped, *self._skipped, *misplaced * bool(self.lasting.misplaced)]
         others = dict(+self.lasting.added)
-        return Imported(self.added, self.turns - self.added, list(self.sessions), passed, others, self.scope.name)
+        return Imported(self.added, self.turns - self.added, list(self.sessions), passed, others, [self.scope.name])
 
-    def _cleaned(self, record: Record) -> Record:
+    def _cleaned(self, record: "Record") -> "Record":
         match record:
             case Turn():
                 return record._replace(message=intake.cleaned(record.message, self.settings))
@@ -77,7 +88,7 @@ class Arrivals:
                 return record._replace(reason=intake.label(record.reason, "reason", self.settings))
         return record
 
-    def _add(self, record: Record, loose: bool) -> int:
+    def _add(self, record: "Record", loose: bool) -> int:
         """Returns the row of a new turn, and otherwise 0."""
         match record:
             case Turn():

@@ -16,7 +16,19 @@ from foldmem.knowledge import traces
 from foldmem.log import heads
 from foldmem.recall import indexing
 from foldmem.recall.code import refresh
-from foldmem.store import checkpoints, code, copies, layouts, namespaces, operations, pins, sessions, turns, upkeep
+from foldmem.store import (
+    checkpoints,
+    code,
+    copies,
+    injections,
+    layouts,
+    namespaces,
+    operations,
+    pins,
+    sessions,
+    turns,
+    upkeep,
+)
 from foldmem.store.scope import Scope
 
 
@@ -116,6 +128,7 @@ def carry_out(scope: Scope, planner: Callable[[], Plan], removal: Removal, dry_r
         unreached = [*plan.elsewhere, *copies.existing(scope), *upkeep.backups(scope.db)]
         if not dry_run:
             _remove(scope, doomed, removal)
+            injections.blank(scope)
             for _, change in plan.others:
                 change()
     # Even with nothing new to remove: the last attempt may have been cut short here.
@@ -128,10 +141,14 @@ def _remove(scope: Scope, doomed: dict[int, str], removal: Removal) -> None:
     if not doomed:
         return
     indexing.remove(scope, list(doomed))
+    asked = set()
     for n, turn in turns.stream(scope, list(doomed)):
+        asked.add(turn.role == "user" and turn.session)
         turns.replace_with_stub(scope, n, turn, removal)
     for head in sessions.listing(scope):
         layouts.discard(scope, head)  # Their digests quote the text.
+        if head.info.host and head.info.name in asked:
+            sessions.set_goal(scope, head.n, "")  # So may this, which was taken from the first request.
     if removal == "erased":
         operations.record(scope, "erase", "turns", ids=list(doomed.values()))
 

@@ -8,7 +8,9 @@ from typing import Literal
 from foldmem.core.limits import MB, PIN_BYTES
 from foldmem.core.reports import Budget, Status
 from foldmem.core.text import size
+from foldmem.core.times import minute
 from foldmem.log import windows
+from foldmem.machine import hook_log
 from foldmem.machine.settings import Settings
 from foldmem.store import pins, sessions, upkeep
 from foldmem.store.scope import Scope
@@ -21,6 +23,14 @@ def budget_of(scope: Scope, session: str | None, settings: Settings, budget: int
     with scope.read():
         info = sessions.get(scope, session).info if session else None
     policy, (model, context) = windows.policy_for(info, settings, budget), windows.model_of(info, settings)
+    if info and info.used_tokens and budget is None:  # The host decides what its model sees, and has told us how much.
+        context = context if (context or 0) >= info.used_tokens else None
+        limit = context or max(policy.budget, info.used_tokens)
+        percent = round(100 * info.used_tokens / limit, 1)
+        shown = info.used_tokens, limit, percent, _confidence(percent), model, context, False, limit, 0
+        with scope.read():
+            dropped = sessions.compacted(scope, sessions.get(scope, info.name).n)
+        return Budget(info.name, *shown, info.turns - dropped, info.turns, info.host)
     window = windows.window(scope, session, policy) if session else None
     percent = round(100 * window.tokens / policy.budget, 1) if window else 0.0
     return Budget(
@@ -43,7 +53,12 @@ def status(scope: Scope, session: str | None, settings: Settings, budget: int | 
     window = budget_of(scope, session, settings, budget)
     with scope.read():
         sizes, counts = upkeep.sizes(scope.db), upkeep.namespace_counts(scope)
-        return Status(window, scope.name, scope.db.path, sizes, counts, list(_warnings(scope, window, sizes, settings)))
+        warnings = list(_warnings(scope, window, sizes, settings))
+    outcomes: tuple[hook_log.Outcome, ...] = ("capture", "error")
+    hosts = {
+        host: {o: minute(last.at) for o in outcomes if (last := hook_log.last(host, o))} for host in hook_log.HOSTS
+    }
+    return Status(window, scope.name, scope.db.path, sizes, counts, warnings, {h: t for h, t in hosts.items() if t})
 
 
 def _confidence(percent: float) -> Literal["high", "medium", "low", "critical"]:

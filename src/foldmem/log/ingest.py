@@ -1,7 +1,7 @@
 """Importing files. Nothing is written until all of the input has been read and found good."""
 
 import os
-from collections import Counter
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
@@ -16,6 +16,7 @@ from foldmem.core.times import now
 from foldmem.core.turns import Turn
 from foldmem.formats.archive import Record
 from foldmem.formats.fields import Said
+from foldmem.formats.hosts.reading import host_of
 from foldmem.formats.recognition import is_optmem_log, read_file
 from foldmem.formats.transcripts import NotATranscript, Placed
 from foldmem.log import intake
@@ -26,6 +27,7 @@ from foldmem.store import copies, namespaces
 from foldmem.store.scope import Scope
 
 BATCH_BYTES = 8 * MB  # Others wait for the lock while a batch is written, which takes a fraction of a second.
+CLAUDE_MEMORY = r"projects[/\\][^/\\]+[/\\]memory[/\\][^/\\]+\.md$"
 
 Sized = tuple[Arrival, int]
 Progress = Callable[[int, int], None]  # Records written so far, and in all.
@@ -37,19 +39,29 @@ def ingest(
     """OptMem keeps one memory for a machine, so its notes go to `user` unless a namespace was named."""
     with inputs(paths) as found:
         logs = {os.path.dirname(file.path): file for file in found if is_optmem_log(file.path)}
-        files = [file for file in found if file not in logs.values() and not _belongs_to_another(file.path, logs)]
+        files = [
+            file
+            for file in found
+            if logs.get(os.path.dirname(file.path)) != file and not _belongs_to_another(file.path, logs)
+        ]
+        transcripts = [(host, file.path) for file in files if (host := host_of(file.path))]
+        memories = [file.path for file in files if re.search(CLAUDE_MEMORY, file.path)]
+        hosts_own = {path for _, path in transcripts}.union(memories)
+        files = [file for file in files if file.path not in hosts_own]
         home = scope if isinstance(scope.owner, str) else Scope(scope.db, namespaces.USER)
-        own, notes = Arrivals(scope, settings), Arrivals(home, settings)
-        skipped = _take(files, list(logs.values()), (own, notes), session, progress)
-    for arrivals in (own, notes):
-        if arrivals.added or arrivals.lasting.added.total():
-            with arrivals.scope.write():
+        writers = Arrivals(scope, settings), Arrivals(home, settings)
+        report = Imported(0, 0, [], _take(files, list(logs.values()), writers, session, progress), {}, [])
+        if hosts_own:
+            from foldmem.log import history
+
+            report = report.plus(history.take(scope, transcripts, memories, settings, progress))
+    for writer, was_used in zip(writers, (files and not hosts_own, logs), strict=True):
+        if is_new := writer.added or writer.lasting.added.total():
+            with writer.scope.write():
                 for path in paths:
-                    copies.add(arrivals.scope, path)
-    report, noted = own.report(skipped), notes.report()
-    place = home.name if logs and not files else report.namespace
-    others = dict(Counter(report.others) + Counter(noted.others))
-    return report._replace(others=others, skipped=report.skipped + noted.skipped, namespace=place)
+                    copies.add(writer.scope, path)
+        report = report.plus(writer.report()) if is_new or was_used else report
+    return report
 
 
 def _take(
@@ -77,8 +89,10 @@ def _take(
 
 
 def _belongs_to_another(path: str, optmem_folders: Collection[str]) -> bool:
-    """A database's journal, or a level of OptMem's tree."""
-    return path.endswith(("-wal", "-shm")) or os.path.dirname(path) in (os.path.join(f, "TREE") for f in optmem_folders)
+    """A database's journal, a sub-agent's description, or a level of OptMem's tree."""
+    return path.endswith(("-wal", "-shm", ".meta.json")) or os.path.dirname(path) in (
+        os.path.join(f, "TREE") for f in optmem_folders
+    )
 
 
 def _batches(arriving: Iterable[Sized]) -> Iterator[list[Arrival]]:

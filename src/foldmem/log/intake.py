@@ -30,11 +30,15 @@ def cleaned(message: Message, settings: Settings) -> Message:
     return redact_message(message) if settings.redact else message
 
 
+def cleaned_text(text: str, settings: Settings) -> str:
+    return redact(text) if settings.redact else text
+
+
 def label(text: str, what: str, settings: Settings) -> str:
     """A goal, a reason or a pin, fit to store."""
     if size(text) > LABEL_BYTES:
         raise BadInput(f"the {what} is {size(text):,} bytes, over the limit of {LABEL_BYTES:,}. Shorten it.")
-    return redact(text) if settings.redact else text
+    return cleaned_text(text, settings)
 
 
 def _json_size(value: object, depth: int) -> int:

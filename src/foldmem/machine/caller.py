@@ -8,7 +8,13 @@ _MARKS = {
     "CODEX_SANDBOX": "codex",
     "GEMINI_CLI": "gemini",
     "OPENCODE": "opencode",
+    "FOLDMEM_HOST_SESSION": "opencode",
 }
+_SESSIONS = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "FOLDMEM_HOST_SESSION")
+
+
+def calling_session() -> str | None:
+    return next(filter(None, map(os.environ.get, _SESSIONS)), None)
 
 
 def calling_agent() -> str | None:

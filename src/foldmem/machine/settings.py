@@ -24,6 +24,9 @@ class Settings(NamedTuple):
     url: str | None = None
     read_only: bool = False
     wake_lines: int = 96
+    brief_budget: int = 1_000
+    prompt_budget: int = 600
+    exclude: tuple[str, ...] = ()
     semantic: bool = True
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     embedding_url: str | None = None
@@ -56,6 +59,9 @@ RULES = {
     "url": Rule(str, "Where the store is. Unset: memory.db in foldmem's home."),
     "read_only": Rule(bool, "Refuse every write, as for a sub-agent."),
     "wake_lines": Rule(int, "At most this many lines from wake.", 1, 100_000),
+    "brief_budget": Rule(int, "Tokens of the brief that hooks inject."),
+    "prompt_budget": Rule(int, "Tokens that hooks may recall on a prompt. 0 turns that off."),
+    "exclude": Rule(tuple, "Folders whose sessions are neither captured nor imported."),
     "semantic": Rule(bool, "Search by meaning too, once `index --semantic` has made vectors."),
     "embedding_model": Rule(str, "An ONNX model's folder or name on Hugging Face, or a model at embedding_url."),
     "embedding_url": Rule(str, "An OpenAI-compatible endpoint for embeddings. Unset: they are made on this machine."),
@@ -70,6 +76,19 @@ def home() -> str:
 
 def config_path() -> str:
     return os.path.join(home(), "config.toml")
+
+
+def state_path(name: str, make: bool = False) -> str:
+    """Of a small file that hooks keep."""
+    if make:
+        os.makedirs(home(), mode=0o700, exist_ok=True)
+        os.makedirs(os.path.join(home(), "hosts"), exist_ok=True)
+    return os.path.join(home(), "hosts", name)
+
+
+def opencode_database() -> str:
+    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    return os.path.join(data, "opencode", "opencode.db")
 
 
 def store_path(url: str | None) -> str:
@@ -112,16 +131,19 @@ def checked(key: str, value: object, where: str) -> Any:
     try:
         if rule.kind is bool:
             return _BOOLEANS[text.lower()]
+        if rule.kind is tuple and isinstance(value, str | list):
+            return tuple(filter(None, map(str.strip, value.split(",") if isinstance(value, str) else value)))
         if rule.kind is str and isinstance(value, str):
             return text
-        if rule.kind is not str and rule.least <= rule.kind(text) <= rule.most:
+        if rule.kind in (int, float) and rule.least <= rule.kind(text) <= rule.most:
             return rule.kind(text)
-    except (KeyError, ValueError):
+    except (KeyError, TypeError, ValueError):
         pass
     bounds = f"from {rule.least} to {rule.most}"
     wanted = {
         bool: "true or false",
         str: "text in quotes",
+        tuple: "a list of folders",
         int: f"a whole number {bounds}",
         float: f"a number {bounds}",
     }

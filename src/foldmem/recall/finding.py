@@ -53,7 +53,9 @@ class _Placed(NamedTuple):
 class Finder:
     """One query, over an open read of the store."""
 
-    def __init__(self, scope: Scope, index: Index, query: Query, only: Filter) -> None:
+    def __init__(self, scope: Scope, index: Index, query: Query, only: Filter, unwanted: Collection[int] = ()) -> None:
+        """`unwanted` are refs to leave out. Unlike a filter, that does not lift the allowance for common terms."""
+        self.unwanted = unwanted
         self.scope, self.index, self.query, self.only = scope, index, query, only
         self.nearness: Mapping[int, float] = {}  # Of the passages nearest in meaning, by key, the nearest first.
         self.matches: Matches = match(index, query.terms, exhaustive=only != Filter() or bool(query.phrases))
@@ -120,6 +122,7 @@ class Finder:
 
     def _passing(self, refs: list[int]) -> list[int]:
         kinds, rows, role, host, during = self.only
+        refs = [ref for ref in refs if ref not in self.unwanted]
         refs = [ref for ref in refs if (kinds is None or kind_of(ref) in kinds) and (rows is None or ref in rows)]
         if not (role or host or during != ALWAYS):
             return refs

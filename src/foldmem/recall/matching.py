@@ -23,8 +23,9 @@ def allowance(passages: int) -> int:
 class Matches(dict[int, float]):
     """A passage's terms are a mask, with a bit for each. Indexed by a mask, this gives those terms' weight."""
 
-    def __init__(self, weights: Sequence[float]) -> None:
-        self.weights = weights
+    def __init__(self, weights: Sequence[float], whole: float, rarest: float) -> None:
+        """`whole` is the weight of all the query's terms, found or not. `rarest` is that of one found only once."""
+        self.weights, self.whole, self.rarest = weights, whole, rarest
         self.masks: dict[int, int] = {}  # By key.
 
     def __missing__(self, mask: int) -> float:
@@ -45,7 +46,9 @@ def match(index: Index, terms: Sequence[str], *, exhaustive: bool) -> Matches:
     room = allowance(size)
     counts, weights = _weighed(index, terms[:MOST_COUNTED], size, 2 * room)
     chosen = sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_TERMS]
-    matches = Matches([weights[term] for term in chosen])
+    rarest = _rarity(1, size)
+    whole = sum(weights.get(Term(text), rarest) for text in terms[:MOST_COUNTED])
+    matches = Matches([weights[term] for term in chosen], whole, rarest)
     anchors: list[Term] = []
     for term in chosen:
         room -= counts[term]
@@ -69,16 +72,16 @@ def with_words_of(index: Index, phrases: Sequence[str]) -> set[int] | None:
 
 def _weighed(index: Index, terms: Sequence[str], size: int, most: int) -> tuple[dict[Term, int], dict[Term, float]]:
     """The terms that occur, and their kin: how often, and so how telling they are."""
-
-    def rarity(count: int) -> float:
-        return log(1 + (size - min(count, size) + 0.5) / (count + 0.5))
-
     counts, weights = {}, {}
     for text in terms:
         if count := index.frequency(term := Term(text), most):
-            counts[term], weights[term] = count, rarity(count)
+            counts[term], weights[term] = count, _rarity(count, size)
         if len(text) >= 5 and text.isalpha() and count < most // 16:
             kin = Term(text, text[: max(5, len(text) - 3)])
             if more := index.frequency(kin, most):
-                counts[kin], weights[kin] = more, KIN_SHARE * rarity(count + more)
+                counts[kin], weights[kin] = more, KIN_SHARE * _rarity(count + more, size)
     return counts, weights
+
+
+def _rarity(count: int, size: int) -> float:
+    return log(1 + (size - min(count, size) + 0.5) / (count + 0.5))

@@ -20,6 +20,7 @@ class Query(NamedTuple):
     pairs: list[str]  # Each two words in a row. These and the literals are flattened.
     literals: list[str]  # Identifiers, paths and the like.
     period: Period | None
+    is_empty: bool  # It has only stop words.
     only_quoted: bool
     only_time: bool  # As in "what did we do yesterday?"
     asks_when: bool
@@ -46,6 +47,7 @@ def parse(text: str, now: datetime) -> Query:
         ],
         literals=[*map(flattened, phrases), *(word.casefold() for word in bare if _is_literal(word))],
         period=period,
+        is_empty=not subject,
         only_quoted=not _subject(" ".join(pieces[::2])),
         only_time=bool(period and len(set(subject).difference(terms(" ".join(period.words)))) <= 1),
         asks_when="when" in words[:3] or ("how", "long") in pairwise(words),

@@ -19,15 +19,16 @@ WAIT_SECONDS = 60
 class Database:
     """Statements run inside `read()` or `write()`. Both nest, and threads take turns."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def __init__(self, path: str, wait: float = WAIT_SECONDS) -> None:
+        """`wait` is how many seconds to wait for another writer."""
+        self.path, self.wait = path, wait
         self.read_only = False
         self._lock = RLock()
         with self.explained():
             if not os.path.exists(path):
                 os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
                 os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-            self.connection = sqlite3.connect(path, WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+            self.connection = sqlite3.connect(path, wait, isolation_level=None, check_same_thread=False)
             self.run("PRAGMA synchronous = FULL")  # In WAL mode, NORMAL may lose a commit to a power cut.
 
     def close(self) -> None:
@@ -67,9 +68,14 @@ class Database:
     def column(self, sql: str, *values: object) -> list[Any]:
         return [row[0] for row in self.connection.execute(sql, values)]
 
+    def try_writing(self) -> None:
+        """Raise whatever a write would, and change nothing."""
+        with self.write():
+            self.run(f"PRAGMA user_version = {self.value('PRAGMA user_version')}")
+
     def use_wal(self) -> None:
         """Switch a new file to WAL. SQLite does not wait for the lock that this needs, so we do."""
-        deadline = time.monotonic() + WAIT_SECONDS
+        deadline = time.monotonic() + self.wait
         with self.explained():
             while True:
                 try:

@@ -86,7 +86,7 @@ def dissolve(db: Database, n: int, into: int) -> None:
     db.run("INSERT INTO aliases SELECT alias, ? FROM aliases WHERE namespace = ? ON CONFLICT DO NOTHING", into, n)
     db.run("INSERT INTO copies SELECT ?, path FROM copies WHERE namespace = ? ON CONFLICT DO NOTHING", into, n)
     owned = "turns", "sessions", "pins", "checkpoints", "operations", "notes", "summaries", "records"
-    for table in (*owned, "aliases", "copies", "term_totals"):
+    for table in (*owned, "aliases", "copies", "term_totals", "sources", "injections"):
         db.run(f"DELETE FROM {table} WHERE namespace = ?", n)
     db.run("UPDATE namespaces SET merged_into = ? WHERE ? IN (n, merged_into)", into, n)
 

@@ -33,6 +33,7 @@ CREATE TABLE sessions (
     started BIGINT NOT NULL, active BIGINT NOT NULL, goal BLOB NOT NULL, state TEXT NOT NULL,
     host TEXT, model TEXT, context_size BIGINT, branch TEXT, forked_from TEXT,
     parent TEXT, used_tokens BIGINT,
+    compacted BIGINT NOT NULL DEFAULT 0,  -- The number of the turn at which its host last dropped what came before.
     head BIGINT,
     epoch BIGINT NOT NULL DEFAULT 0,  -- Goes up whenever its path changes other than by growing.
     UNIQUE (namespace, name)
@@ -76,6 +77,7 @@ CREATE TABLE operations (
     clock BIGINT NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL, detail TEXT NOT NULL, at BIGINT NOT NULL,
     PRIMARY KEY (namespace, origin, sequence)
 );
+CREATE INDEX operations_by_kind ON operations (namespace, kind);
 CREATE TABLE code_files (
     n INTEGER PRIMARY KEY, namespace BIGINT NOT NULL REFERENCES namespaces, path TEXT NOT NULL,
     modified BIGINT NOT NULL, size BIGINT NOT NULL,
@@ -115,6 +117,14 @@ CACHES = {
     "terms": """CREATE VIRTUAL TABLE terms USING fts5(
         words, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_#./-'"
     )""",
+    "sources": """CREATE TABLE sources (
+        key BLOB PRIMARY KEY, namespace BIGINT NOT NULL, session TEXT NOT NULL, cursor TEXT, prompted BIGINT NOT NULL
+    )""",
+    "injections": """CREATE TABLE injections (
+        n INTEGER PRIMARY KEY, namespace BIGINT NOT NULL, host TEXT NOT NULL, session TEXT NOT NULL, kind TEXT NOT NULL,
+        at BIGINT NOT NULL, turn BIGINT NOT NULL, reasons TEXT NOT NULL, text BLOB NOT NULL
+    );
+    CREATE INDEX injections_by_session ON injections (namespace, session)""",
     "term_totals": "CREATE TABLE term_totals (namespace BIGINT PRIMARY KEY, passages BIGINT NOT NULL)",
     "vectors": """CREATE TABLE vectors (
         key INTEGER PRIMARY KEY, namespace BIGINT NOT NULL, model TEXT NOT NULL, vector BLOB NOT NULL

@@ -4,8 +4,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from foldmem.core.errors import NotFound
+from foldmem.core.limits import NAME_CHARS
 from foldmem.core.records import SessionInfo, SessionState
-from foldmem.core.text import checked_name, decode, encode, quoted
+from foldmem.core.text import checked_name, decode, encode, one_line, quoted
 from foldmem.core.times import from_micros, to_micros
 from foldmem.store.database import Row
 from foldmem.store.scope import Scope
@@ -48,7 +49,9 @@ def missing(scope: Scope, name: str | None) -> NotFound:
 def latest(scope: Scope, *, hosted: bool = True, ended: bool = False) -> Head | None:
     """The open session last active, optionally counting ended ones or leaving out those of hosts."""
     condition = ("s.state != 'erased'" if ended else "s.state = 'open'") + ("" if hosted else " AND s.host IS NULL")
-    row = scope.db.row(f"{_SELECT} AND {condition} ORDER BY s.active DESC, s.n DESC LIMIT 1", scope.n)
+    row = scope.db.row(
+        f"{_SELECT} AND {condition} AND s.parent IS NULL ORDER BY s.active DESC, s.n DESC LIMIT 1", scope.n
+    )
     return _head(row) if row else None
 
 
@@ -85,6 +88,25 @@ def advance(scope: Scope, n: int, place: Place, active: datetime) -> None:
 def backdate(scope: Scope, n: int, at: datetime) -> None:
     """A session starts no later than its earliest turn, which a search by time relies on."""
     scope.db.run("UPDATE sessions SET started = ? WHERE n = ? AND started > ?", to_micros(at), n, to_micros(at))
+
+
+def describe(
+    scope: Scope, n: int, model: str | None, context_size: int | None, branch: str | None, used_tokens: int | None
+) -> None:
+    """None leaves a value as it is."""
+    scope.db.run(
+        "UPDATE sessions SET model = coalesce(?, model), context_size = coalesce(?, context_size),"
+        " branch = coalesce(?, branch), used_tokens = coalesce(?, used_tokens) WHERE n = ?",
+        *(model and one_line(model, NAME_CHARS), context_size, branch and one_line(branch, NAME_CHARS), used_tokens, n),
+    )
+
+
+def compacted(scope: Scope, n: int) -> int:
+    return int(scope.db.value("SELECT compacted FROM sessions WHERE n = ?", n))
+
+
+def mark_compacted(scope: Scope, n: int, number: int) -> None:
+    scope.db.run("UPDATE sessions SET compacted = ? WHERE n = ?", number, n)
 
 
 def set_state(scope: Scope, n: int, state: SessionState) -> None:

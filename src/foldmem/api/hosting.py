@@ -1,0 +1,41 @@
+"""What the user controls of hosts' hooks."""
+
+from foldmem.api.opened import Opened
+from foldmem.core.errors import BadInput
+from foldmem.core.records import Injection
+from foldmem.core.text import quoted
+
+
+class Hosting(Opened):
+    def why(self, session: str | None = None, last: int = 1) -> list[Injection]:
+        """What hooks last injected, the newest first, with the reason for each item."""
+        from foldmem.store import injections
+
+        with self._scope.read():
+            return injections.latest(self._scope, session, last)
+
+    def mute(self, item_id: str, muted: bool = True) -> None:
+        """Keep a turn, note, fact or pin out of what hooks inject. A search still finds it."""
+        import re
+
+        from foldmem.store import operations, turns
+
+        if not re.fullmatch(r"(?:turn_[0-9a-f]{12,}|(?:note|fact|pin|task|master|error)_[0-9a-f]{16})", item_id):
+            raise BadInput(f"{quoted(item_id)} is not the id of a turn, note, fact, pin or task. See: foldmem why")
+        with self._scope.write():
+            if item_id.startswith("turn_"):
+                item_id = turns.place_at(self._scope, turns.span(self._scope, item_id)[0]).id
+            operations.record(self._scope, "mute" if muted else "unmute", item_id)
+
+    def catch_up(self) -> str | None:
+        """Inside a host, capture its session as far as it has been written. Returns its name."""
+        from foldmem.log.hosted import catch_up
+        from foldmem.machine.caller import calling_session
+
+        return None if self._db.read_only else catch_up(self._scope, calling_session(), self._settings)
+
+    def hand_over(self, session: str) -> None:
+        """Have the next session that starts in another host, within a day, told where this one stands."""
+        from foldmem.log.threads import hand_over
+
+        hand_over(self._scope, session)

@@ -1,0 +1,1 @@
+"""Claude Code, Codex, Gemini CLI and opencode: installing into them, their hooks, and MCP."""

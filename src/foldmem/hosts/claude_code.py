@@ -1,0 +1,43 @@
+"""Claude Code."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from foldmem.hosts import wiring
+from foldmem.hosts.wiring import Edit, Fields, Host, Wish
+
+NAME = "claude-code"
+TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "SubagentStop", "PreCompact", "SessionEnd"), 10)
+
+
+def home() -> Path:
+    return wiring.folder("CLAUDE_CONFIG_DIR", "~/.claude")
+
+
+def history() -> Iterator[Path]:
+    for pattern in ("*/*.jsonl", "*/*/subagents/**/agent-*.jsonl", "*/memory/*.md"):
+        yield from (home() / "projects").glob(pattern)
+
+
+def edits(wish: Wish) -> dict[Path, Edit]:
+    def settings(fields: Fields) -> None:
+        wiring.set_hooks(fields, NAME, TIMEOUTS, wish)
+        rules = [f"mcp__{wiring.SERVER}__{tool}" for tool in wiring.READING_TOOLS]
+        allowed = fields.get("permissions", {}).get("allow", [])
+        if wish.wired and wish.approve:
+            wiring.put(fields, ["permissions", "allow"], allowed + [rule for rule in rules if rule not in allowed])
+        elif not wish.wired and set(rules).intersection(allowed):
+            wiring.put(fields, ["permissions", "allow"], [rule for rule in allowed if rule not in rules])
+
+    def servers(fields: Fields) -> None:
+        command, *arguments = wiring.launch("mcp")
+        # Without alwaysLoad the tools are hidden behind a search.
+        entry = {"type": "stdio", "command": command, "args": arguments, "alwaysLoad": True}
+        wiring.set_server(fields, "mcpServers", entry, wish)
+
+    state = (home() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
+    return {home() / "settings.json": wiring.in_json(settings), state: wiring.in_json(servers)}
+
+
+HOST = Host(NAME, "claude", home, history, edits, lambda: home() / "skills", ".claude/skills")

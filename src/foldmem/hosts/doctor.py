@@ -1,0 +1,68 @@
+"""What is wired, what last happened, what is wrong, and the fix."""
+
+import os
+from datetime import timedelta
+from typing import NamedTuple
+
+from foldmem.core.errors import FoldmemError
+from foldmem.core.times import minute
+from foldmem.hosts import changes
+from foldmem.hosts.wiring import Host, Wish
+from foldmem.machine import hook_log, settings, switches
+from foldmem.machine.hook_log import Logged
+from foldmem.memory import Memory
+from foldmem.store.database import Database
+
+SILENCE = timedelta(days=1)
+
+
+class Checked(NamedTuple):
+    host: str
+    present: bool
+    wired: list[str]  # The files that have our entries.
+    last_capture: Logged | None
+    last_error: Logged | None
+    problems: list[str]
+
+
+def check_host(host: Host) -> Checked:
+    capture, error = hook_log.last(host.name, "capture"), hook_log.last(host.name, "error")
+    install, problems, wired = f"Run: foldmem install {host.name}", [], []
+    try:
+        wired = [str(change.path) for change in changes.for_host(host, Wish(wired=False))]
+        missing = [change.path.name for change in changes.for_host(host, Wish(wired=True))]
+        if not wired and host.is_present:
+            problems.append(f"foldmem is not installed in it. {install}")
+        elif wired and missing:
+            problems.append(f"Entries in {', '.join(missing)} are missing, or start another foldmem. {install}")
+    except FoldmemError as failure:
+        problems.append(str(failure))
+    if wired and not capture and (step := host.left_to_do()):
+        problems.append(step)
+    if error and not (capture and capture.at > error.at):
+        problems.append(
+            f"A hook failed at {minute(error.at)}: {error.text} What it missed comes in with: foldmem import"
+        )
+    newest = max((path.stat().st_mtime for path in host.history()), default=0) if wired and capture else 0
+    if capture and newest > (capture.at + SILENCE).timestamp():
+        problems.append(f"It has been used since the last capture, so its hooks may not be running. {install}")
+    return Checked(host.name, host.is_present, wired, capture, error, problems)
+
+
+def check_store() -> list[str]:
+    problems = ["FOLDMEM_DISABLE is set, so hooks do nothing here. Unset it."] * switches.is_disabled()
+    if since := switches.paused_since():
+        problems.append(f"Hooks have been paused since {minute(since)}. Run: foldmem pause --off")
+    try:
+        path = settings.store_path(settings.load().url)
+        if os.path.exists(path):
+            db = Database(path, wait=1)
+            try:
+                db.try_writing()
+            finally:
+                db.close()
+        with Memory() as memory:
+            problems += memory.status().warnings
+    except (FoldmemError, OSError) as error:
+        problems.append(f"The store cannot be used. {error}")
+    return problems

@@ -1,0 +1,42 @@
+"""Gemini CLI."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from foldmem.hosts import wiring
+from foldmem.hosts.wiring import Edit, Fields, Host, Wish
+
+NAME = "gemini"
+# Not PreCompress, which fires before nearly every request. Gemini keeps compacted messages in its transcript anyway.
+TIMEOUTS = dict.fromkeys(("BeforeAgent", "AfterAgent", "SessionEnd"), 10_000)
+POLICY = f"""# Written by foldmem: its tools that only read may run without asking.
+[[rule]]
+mcpName = "{wiring.SERVER}"
+toolName = {json.dumps(wiring.READING_TOOLS)}
+decision = "allow"
+priority = 100
+"""
+
+
+def home() -> Path:
+    return wiring.folder("GEMINI_CLI_HOME", "~") / ".gemini"
+
+
+def history() -> Iterator[Path]:
+    return (path for path in home().glob("tmp/*/chats/**/*") if path.suffix in (".json", ".jsonl"))
+
+
+def edits(wish: Wish) -> dict[Path, Edit]:
+    def settings(fields: Fields) -> None:
+        wiring.set_hooks(fields, NAME, TIMEOUTS, wish)
+        command, *arguments = wiring.launch("mcp")
+        wiring.set_server(fields, "mcpServers", {"command": command, "args": arguments}, wish)
+
+    policy = (
+        {home() / "policies" / "foldmem.toml": wiring.whole(POLICY, wish)} if wish.approve or not wish.wired else {}
+    )
+    return {home() / "settings.json": wiring.in_json(settings)} | policy
+
+
+HOST = Host(NAME, "gemini", home, history, edits, lambda: home() / "skills", ".gemini/skills")

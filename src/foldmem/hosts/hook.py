@@ -1,0 +1,130 @@
+"""The hook: capture what the host has written, and answer with what its model should know. It never fails."""
+
+import json
+import os
+import sys
+import time
+from contextlib import closing
+from typing import Literal, NamedTuple
+
+from foldmem.core.errors import BadInput, FoldmemError
+from foldmem.core.limits import TURN_BYTES
+from foldmem.core.text import checked_name, well_formed
+from foldmem.machine import hook_log, settings, switches
+from foldmem.machine.repository import project_at
+from foldmem.store import sources
+from foldmem.store.database import Database
+from foldmem.store.schema import migrate
+from foldmem.store.scope import Scope
+
+Moment = Literal["start", "prompt", "reply", "subagent", "compacting", "compacted", "exit"]
+
+LOCK_SECONDS = 0.4
+CAPTURE_SECONDS = {"compacting": 5.0, "compacted": 5.0}  # Otherwise 1, and the next hook catches up.
+MOMENTS: dict[str, Moment] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "Stop": "reply",
+    "SubagentStop": "subagent",
+    "PreCompact": "compacting",
+    "PostCompact": "reply",
+    "SessionEnd": "exit",
+    "BeforeAgent": "prompt",
+    "AfterAgent": "reply",
+    "PreCompress": "reply",
+}
+
+
+class Event(NamedTuple):
+    host: str
+    name: str
+    moment: Moment
+    session: str
+    folder: str
+    transcript: str
+    prompt: str
+
+
+def run(words: list[str]) -> int:
+    """`words` are the host, and perhaps `--home` and a folder."""
+    host = words[0] if words else ""
+    if words[1:2] == ["--home"] and words[2:]:
+        os.environ.setdefault("FOLDMEM_HOME", words[2])
+    try:
+        if host not in hook_log.HOSTS:
+            print(f"foldmem: name the host, one of: {', '.join(hook_log.HOSTS)}.", file=sys.stderr)
+        elif (event := parse(host, sys.stdin.buffer.read(TURN_BYTES))) and (text := handle(event)):
+            output = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": well_formed(text)}}
+            sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode() + b"\n")
+            sys.stdout.buffer.flush()
+    except BaseException as error:  # Whatever happens, the host must not hear of it. `doctor` tells the user.
+        hook_log.record(host, "error", str(error) if isinstance(error, FoldmemError) else repr(error))
+    return 0
+
+
+def parse(host: str, data: bytes) -> Event | None:
+    """None for an event that we have no use for."""
+    try:
+        fields = {key: value for key, value in json.loads(data.decode("utf-8-sig")).items() if isinstance(value, str)}
+        name, session = fields["hook_event_name"], checked_name(fields["session_id"], "session")
+    except (ValueError, AttributeError, KeyError, RecursionError):
+        raise BadInput("the hook's input was not an event in JSON. If this recurs, run: foldmem install") from None
+    moment = "compacted" if (name, fields.get("source")) == ("SessionStart", "compact") else MOMENTS.get(name)
+    transcript = fields.get("agent_transcript_path" if moment == "subagent" else "transcript_path", "")
+    if (
+        not moment
+        or (moment == "prompt" and fields.get("agent_id"))
+        or (moment == "subagent" and not fields.get("agent_type"))
+    ):
+        return None  # The last two are a sub-agent's task, and the summariser of a compaction.
+    if host == "opencode" and not transcript:
+        transcript = settings.opencode_database()
+    return Event(host, name, moment, session, fields.get("cwd") or os.getcwd(), transcript, fields.get("prompt", ""))
+
+
+def handle(event: Event) -> str:
+    if switches.is_disabled() or switches.paused_since():
+        switches.switch_off(event.session)
+        return ""
+    switches.switch_on(event.session, at_prompt=event.moment == "prompt")
+    chosen = settings.load()
+    if switches.is_excluded(event.folder, chosen.exclude):
+        return ""
+    with closing(
+        Database(settings.store_path(None if "://" in (chosen.url or "") else chosen.url), LOCK_SECONDS)
+    ) as db:
+        migrate(db)
+        db.read_only = chosen.read_only
+        scope = Scope(db, chosen.namespace or project_at(event.folder))
+        try:
+            if not chosen.read_only:
+                _capture(scope, event, chosen)
+        except FoldmemError as error:  # A store that cannot be written can still brief.
+            hook_log.record(event.host, "error", str(error))
+        if event.moment not in ("start", "prompt", "compacted"):
+            return ""
+        from foldmem.hosts.injecting import inject
+
+        return inject(scope, event, chosen)
+
+
+def _capture(scope: Scope, event: Event, chosen: settings.Settings) -> None:
+    # Only Gemini has no event after a compaction, so only its transcript need be read before a prompt.
+    is_early = event.moment == "start" or (event.moment == "prompt" and event.host != "gemini")
+    part = event.session if event.host == "opencode" else ""
+    source = sources.Source(event.host, os.path.realpath(event.transcript), part, chosen.namespace or "")
+    if event.moment == "prompt" and event.transcript:
+        with scope.write():
+            sources.mark_prompted(scope, source, event.session)
+    if is_early or (event.moment in ("prompt", "exit") and not os.path.exists(event.transcript)):
+        return  # A session in which nothing has been said has no file.
+    if not event.transcript:
+        raise BadInput(f"{event.name} named no transcript, so nothing was captured. Does the host keep its history?")
+    from foldmem.log.hosted import Capture
+
+    deadline = time.monotonic() + CAPTURE_SECONDS.get(event.moment, 1.0)
+    ended = event.moment in ("exit", "subagent") and event.host != "opencode"
+    (capture := Capture(scope, chosen)).take(source, ended=ended, folder=event.folder, deadline=deadline)
+    if capture.turns:
+        passed = "".join(f"; skipped {what}: {count}" for what, count in capture.passed.items())
+        hook_log.record(event.host, "capture", f"session {event.session}{passed}")

@@ -1,0 +1,96 @@
+"""What a hook puts before the model: a brief at the start, a way back after a compaction, passages on a prompt."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import timedelta
+
+from foldmem.core.errors import StoreError
+from foldmem.core.frames import frame
+from foldmem.core.records import Injection
+from foldmem.core.text import size
+from foldmem.core.times import now
+from foldmem.core.tokens import BYTES_PER_TOKEN
+from foldmem.hosts.hook import Event
+from foldmem.machine.settings import Settings
+from foldmem.store import injections, pins, sessions
+from foldmem.store.scope import Scope
+
+ROOM = 8_200  # Bytes. Hosts cut at 10,000, and JSON's escapes need a margin.
+HANDOFF_KEEPS = timedelta(1)
+# Gemini loses the user's first words if a start hook injects, and opencode has no start event on resuming.
+AT_PROMPT = ("gemini", "opencode")
+
+Made = tuple[str, dict[str, str]]  # A text, and why each item is in it.
+
+
+def inject(scope: Scope, event: Event, settings: Settings) -> str:
+    with scope.read():
+        head, past = sessions.find(scope, event.session), injections.of_session(scope, event.session)
+        compacted = sessions.compacted(scope, head.n) if head else 0
+        muted = injections.muted(scope)
+    number = head.place.number if head else 0
+    # What was injected before the last compaction is gone from the host's context.
+    recovered = max((index for index, each in enumerate(past) if each.kind == "recovery"), default=0)
+    is_late = event.host in AT_PROMPT and event.moment == "prompt"
+    is_unanswered = is_late and compacted > max((each.turn for each in past if each.kind == "recovery"), default=0)
+
+    made: dict[str, Made] = {}
+    if event.moment == "compacted" or is_unanswered:
+        made["recovery"] = recovery(scope, event.session, ROOM, muted, settings)
+    elif (event.moment == "start" and event.host not in AT_PROMPT) or (is_late and not past):
+        made["handoff"] = _handoff(scope, event.host)
+        made["brief"] = briefing(scope, event.session, ROOM - size(made["handoff"][0]), muted, settings)
+        if any(each.text == made["brief"][0] for each in past[recovered:]):
+            del made["brief"]
+    if event.moment == "prompt" and settings.prompt_budget:
+        from foldmem.hosts.prompt_recall import passages_for
+
+        known = set[str]().union(
+            *(each.reasons for each in past[recovered:]), *(reasons for _, reasons in made.values())
+        )
+        budget = min(settings.prompt_budget, (ROOM - sum(size(text) for text, _ in made.values())) // BYTES_PER_TOKEN)
+        made["recall"] = passages_for(scope, event.prompt, event.session, compacted, known, muted, budget)
+
+    # opencode does not keep what is injected between prompts, so there the next prompt gets it again.
+    is_kept = not (event.host == "opencode" and event.moment == "compacted")
+    logged = {kind: each for kind, each in made.items() if each[0] or kind == "brief"}
+    if logged:
+        with suppress(StoreError), scope.write():
+            for kind, (text, reasons) in logged.items():
+                turn = number if is_kept else 0
+                injections.add(scope, Injection(event.host, event.session, kind, now(), turn, reasons, text))
+            if "recovery" in logged and head:
+                sessions.mark_compacted(scope, head.n, max(compacted, number * (event.host not in AT_PROMPT)))
+            if "handoff" in logged:
+                injections.drop(scope, "")
+    return "\n".join(text for text, _ in made.values() if text)
+
+
+def recovery(scope: Scope, session: str, room: int, muted: Collection[str], settings: Settings) -> Made:
+    """The pins, the latest request and the map of folds, and in what room is left the brief."""
+    from foldmem.log.threads import thread
+
+    with scope.read():
+        pinned = [pin for pin in pins.active(scope) if pin.id not in muted]
+    texts = [frame("pinned: these hold until unpinned", "\n".join(f"- {pin.text}" for pin in pinned))] * bool(pinned)
+    way_back, reasons = thread(scope, session, room - sum(map(size, texts)), muted)
+    reasons |= {pin.id: "pinned" for pin in pinned}
+    text = "\n".join([*texts, way_back]).strip()
+    rest, more = briefing(scope, session, room - size(text), {*muted, *reasons, "last session"}, settings)
+    return f"{text}\n{rest}".strip(), reasons | more
+
+
+def briefing(scope: Scope, session: str, room: int, hidden: Collection[str], settings: Settings) -> Made:
+    from foldmem.knowledge.brief import brief
+
+    with scope.read():
+        budget = min(settings.brief_budget, room // BYTES_PER_TOKEN)
+        seen = brief(scope, budget, session, settings.wake_lines, hidden)
+    return seen.pack.text, {item: f"in the brief, under {part}" for item, part in seen.items.items()}
+
+
+def _handoff(scope: Scope, host: str) -> Made:
+    """One that waits has no session yet, and as its host the one that it comes from."""
+    with scope.read():
+        waiting = [each for each in injections.of_session(scope, "") if now() - each.at < HANDOFF_KEEPS]
+    return next(((each.text, each.reasons) for each in waiting[-1:] if each.host != host), ("", {}))

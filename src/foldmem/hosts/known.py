@@ -1,0 +1,22 @@
+"""The hosts, by name."""
+
+from collections.abc import Sequence
+
+from foldmem.core.errors import BadInput
+from foldmem.core.text import quoted
+from foldmem.hosts import claude_code, codex, gemini, opencode
+from foldmem.hosts.wiring import Host
+
+HOSTS = {host.name: host for host in (claude_code.HOST, codex.HOST, gemini.HOST, opencode.HOST)}
+
+
+def named(name: str) -> Host:
+    for host in HOSTS.values():
+        if name.lower() in (host.name, host.program, f"{host.program}-cli"):
+            return host
+    raise BadInput(f"{quoted(name)} is not a host. Use one of: {', '.join(HOSTS)}.")
+
+
+def chosen(names: Sequence[str]) -> list[Host]:
+    """Those named, or else those on this machine."""
+    return list(dict.fromkeys(map(named, names))) or [host for host in HOSTS.values() if host.is_present]

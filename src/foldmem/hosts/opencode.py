@@ -1,0 +1,36 @@
+"""opencode. Its hooks are JavaScript, so a small plugin passes them on to ours."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from foldmem.hosts import wiring
+from foldmem.hosts.wiring import Edit, Fields, Host, Wish
+from foldmem.machine.settings import opencode_database
+
+NAME = "opencode"
+
+
+def home() -> Path:
+    return wiring.folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
+
+
+def history() -> Iterator[Path]:
+    return filter(Path.is_file, [Path(opencode_database())])
+
+
+def edits(wish: Wish) -> dict[Path, Edit]:
+    def config(fields: Fields) -> None:
+        # It allows MCP tools unless told otherwise, so there is nothing to approve.
+        wiring.set_server(fields, "mcp", {"type": "local", "command": wiring.launch("mcp")}, wish)
+
+    plugin = (wiring.FILES / "opencode.js").read_text("utf-8")
+    plugin = plugin.replace('["foldmem", "hook", "opencode"]', json.dumps(wiring.launch("hook", NAME)))
+    files = [path for name in ("opencode.jsonc", "opencode.json") if (path := home() / name).exists()]
+    chosen = (files or [home() / "opencode.json"])[: 1 if wish.wired else None]
+    return dict.fromkeys(chosen, wiring.in_json(config)) | {
+        home() / "plugins" / "foldmem.js": wiring.whole(plugin, wish)
+    }
+
+
+HOST = Host(NAME, "opencode", home, history, edits, lambda: home() / "skills", ".opencode/skills")

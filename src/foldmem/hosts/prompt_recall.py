@@ -1,0 +1,67 @@
+"""Recall on a prompt, which nobody asked for: so only what is clearly relevant, and usually nothing."""
+
+from collections.abc import Collection
+from itertools import chain, islice
+
+from foldmem.core.frames import without_frames
+from foldmem.core.times import now
+from foldmem.recall import packs
+from foldmem.recall.finding import Filter, Finder, Found
+from foldmem.recall.query import parse
+from foldmem.recall.variety import newer_first, without_copies
+from foldmem.store import sessions, turns
+from foldmem.store.scope import Scope
+from foldmem.store.terms import Index
+
+MOST_PASSAGES = 4
+NEARLY_AS_GOOD = 2.5  # Points of score.
+CLEAR = 0.97  # Set with benchmarks/hooks.py.
+
+
+def passages_for(
+    scope: Scope, prompt: str, session: str, seen_from: int, known: Collection[str], muted: Collection[str], budget: int
+) -> tuple[str, dict[str, str]]:
+    """The host's context has the session's turns after number `seen_from`, and the items in `known`."""
+    query = parse(without_frames(prompt), now())._replace(phrases=[], only_time=False)
+    if query.is_empty or (len(query.terms) < 2 and not query.literals) or prompt.lstrip().startswith("/"):
+        return "", {}
+    with scope.read():
+        head = sessions.find(scope, session)
+        in_context = set(turns.path(scope, head.place, seen_from)) if head else set()
+        finder = Finder(scope, Index(scope.db, [scope.n]), query, Filter(), unwanted=in_context)
+        ranked = chain.from_iterable(map(newer_first, islice(finder.rounds(30, neighbours=False), 1)))
+        found = list(
+            islice(
+                without_copies(
+                    (each for each in ranked if _may_be_injected(each) and each.item.id not in muted), repeats=1
+                ),
+                MOST_PASSAGES,
+            )
+        )
+    if not any(is_clear(finder, each) for each in found):
+        return "", {}
+    chosen = [each for each in found if each.score >= found[0].score - NEARLY_AS_GOOD and each.item.id not in known]
+    if found[0].item.id in known:
+        return "", {}  # The model has the best already, and the rest would be padding.
+    pack = packs.pack(finder, [], chosen, budget)
+    return pack.text, {each.item.id: _reason(finder, each) for each in chosen if each.item.id in pack.ids}
+
+
+def is_clear(finder: Finder, found: Found) -> bool:
+    """It has much of what the prompt is about, and more than chance would put in one passage of this store."""
+    matches, weight = finder.matches, finder.matches[found.mask]
+    share, surprise = weight / matches.whole, weight / matches.rarest
+    clarity = share + 0.2 * min(surprise, 2.5) + 0.4 * found.wording.pairs + 0.2 * found.surroundings.speaker
+    names_it = found.wording.literal == 1 and surprise >= 1
+    return names_it or (found.mask.bit_count() >= 2 and clarity >= CLEAR)
+
+
+def _may_be_injected(found: Found) -> bool:
+    """Tool output is bulky and anyone may have written it, so it comes only for an identifier that the prompt names."""
+    item = found.item
+    return item.kind != "code" and item.role != "system" and (item.role != "tool" or found.wording.literal > 0)
+
+
+def _reason(finder: Finder, found: Found) -> str:
+    share = finder.matches[found.mask] / finder.matches.whole
+    return f"it has {min(share, 1):.0%} of the weight of the prompt's words"

@@ -1,0 +1,142 @@
+"""Taking in hosts' transcripts. Hooks and imports both come this way, so nothing is stored twice."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+from foldmem.core.errors import BadInput
+from foldmem.core.ids import id_from_source
+from foldmem.core.records import SessionInfo
+from foldmem.core.text import one_line
+from foldmem.core.times import now, to_micros
+from foldmem.core.turns import Turn
+from foldmem.formats.hosts.chats import Chat, Reading
+from foldmem.formats.hosts.reading import read
+from foldmem.log import heads, intake
+from foldmem.log.arrivals import Arrival, Arrivals
+from foldmem.machine import switches
+from foldmem.machine.repository import project_at
+from foldmem.machine.settings import Settings
+from foldmem.store import copies, sessions, sources, turns
+from foldmem.store.scope import Scope
+from foldmem.store.sources import Source
+
+UNFILED = "unfiled"  # The namespace for sessions whose folder is not known.
+LIVE_MICROS = 3_600_000_000
+
+
+class Capture:
+    """Any number of transcripts, each into the namespace of its repository, unless `scope` has one that was named."""
+
+    def __init__(self, scope: Scope, settings: Settings) -> None:
+        self.scope, self.settings = scope, settings
+        self.named = scope.owner if isinstance(scope.owner, str) else ""
+        self.turns = self.known = 0
+        self.sessions: dict[str, None] = {}
+        self.namespaces: dict[str, None] = {}
+        self.passed = Counter[str]()  # What was left out, by why.
+        self._scopes: dict[str, Scope] = {}
+
+    def source(self, host: str, path: str, part: str = "") -> Source:
+        return Source(host, os.path.realpath(path), part, self.named)
+
+    def take(self, source: Source, *, ended: bool, folder: str | None = None, deadline: float | None = None) -> None:
+        """`folder` is for a transcript that names none. What is left at the `deadline` waits for the next call."""
+        with self.scope.db.read():
+            cursor, namespace = sources.progress(self.scope.db, source)
+        for reading in read(source.host, source.path, cursor, source.part or None, ended=ended):
+            where = reading.chat.folder or folder
+            if where and switches.is_excluded(where, self.settings.exclude):
+                self.passed["sessions in excluded folders"] += 1
+                return
+            scope = Scope(self.scope.db, namespace) if namespace and not self.named else self.scope_of(where)
+            if reading.said or reading.cursor != cursor or ended:
+                self._store(scope, source, reading, ended)
+            if deadline and time.monotonic() > deadline:
+                return
+
+    def scope_of(self, folder: str | None) -> Scope:
+        if (folder or "") not in self._scopes and not self.named:
+            self._scopes[folder or ""] = Scope(self.scope.db, project_at(folder) if folder else UNFILED)
+        return self._scopes.get(folder or "", self.scope)
+
+    def _store(self, scope: Scope, source: Source, reading: Reading, ended: bool) -> None:
+        chat, said = reading.chat, list(self._turns(reading))
+        self.passed.update({f"rows of the unknown type {one_line(k, 60)}": n for k, n in reading.unknown.items()})
+        arrivals = Arrivals(scope, self.settings)
+        if said:
+            with scope.write():
+                self._start(scope, chat, said)
+                copies.add(scope, source.path)
+            arrivals.write([Arrival(turn, loose=True) for turn in said])
+            self.sessions[chat.session] = self.namespaces[scope.name] = None
+        with scope.write():
+            if head := sessions.find(scope, chat.session):
+                self._update(scope, head, chat, arrivals.new, ended)
+            sources.save(scope, source, chat.parent or chat.session, reading.cursor)
+        self.turns += arrivals.added
+        self.known += len(said) - arrivals.added
+
+    def _turns(self, reading: Reading) -> Iterator[Turn]:
+        chat = reading.chat
+        silences = switches.silences([name for name in (chat.session, chat.parent) if name])
+        for said in reading.said:
+            at = said.at or now()
+            if any(to_micros(at) in silence for silence in silences):
+                self.passed["turns said while foldmem was paused or disabled"] += 1
+                continue
+            try:
+                intake.check(said.message, said.priority)
+            except BadInput as error:
+                self.passed[f"turns that cannot be stored ({error})"] += 1
+                continue
+            yield Turn(id_from_source(chat.host, said.source_id or ""), chat.session, at, said.message)
+
+    def _start(self, scope: Scope, chat: Chat, said: list[Turn]) -> None:
+        """A fork opens with turns that another session has, and goes on from the last of those."""
+        if sessions.find(scope, chat.session):
+            return
+        place = turns.START
+        for turn in said:
+            if not (shared := turns.place(scope, turn.id)):
+                break
+            place = shared
+        asked = next((turn.text for turn in said if turn.role == "user"), "")
+        goal = one_line(intake.cleaned_text((chat.title or asked)[:4_000], self.settings), 200)
+        info = SessionInfo(chat.session, said[0].at, said[0].at, goal, host=chat.host, parent=chat.parent)
+        heads.start(scope, info, place)
+
+    def _update(self, scope: Scope, head: sessions.Head, chat: Chat, new: list[Turn], ended: bool) -> None:
+        context_size = chat.context_size or (chat.host == "opencode" and not head.info.context_size and _listed(chat))
+        sessions.describe(scope, head.n, chat.model, context_size or None, chat.branch, chat.used_tokens)
+        for summary in [turn for turn in new if (turn.message.meta or {}).get("compaction")][-1:]:
+            sessions.mark_compacted(scope, head.n, (turns.place(scope, summary.id) or head.place).number)
+        if head.info.state != "erased" and (new or ended):
+            heads.set_state(scope, head, "ended" if ended or chat.parent else "open")
+        if proposing := [t for t in new if t.message.may_propose and not (t.message.meta or {}).get("compaction")]:
+            from foldmem.knowledge.curator import submit_blocks
+
+            submit_blocks(scope, proposing, chat.host, self.settings)
+
+
+def catch_up(scope: Scope, session: str | None, settings: Settings) -> str | None:
+    """Mid-turn, the prompt that an agent is answering has not been captured. Capture it, and say in which session."""
+    with scope.read():
+        # Claude Code gives an MCP server a wrong id after --continue.
+        found = sources.last_prompted(scope, session, 0) if session else None
+        found = found or sources.last_prompted(scope, None, to_micros(now()) - LIVE_MICROS)
+    if not found or switches.is_disabled():
+        return None
+    with suppress(BadInput):  # The host has not written the file yet.
+        Capture(scope, settings).take(found[0], ended=False, folder=os.getcwd())
+    with scope.read():
+        return found[1] if sessions.find(scope, found[1]) else None
+
+
+def _listed(chat: Chat) -> int | None:
+    from foldmem.formats.hosts.opencode import context_size
+
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return context_size(os.path.join(cache, "opencode", "models.json"), chat.model) if chat.model else None

@@ -1,0 +1,70 @@
+"""Whether hosts may be captured: pauses, sessions that were switched off, and excluded folders.
+
+These are files beside the store, so that they hold even when it is locked or damaged.
+"""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from foldmem.core.ids import make_id
+from foldmem.core.times import from_micros, now, to_micros
+from foldmem.machine.settings import state_path
+
+FOREVER = 1 << 62
+PROMPT_LEAD = timedelta(seconds=5)  # A prompt is dated a little before its hook runs.
+
+
+def is_disabled() -> bool:
+    return os.environ.get("FOLDMEM_DISABLE", "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
+def paused_since() -> datetime | None:
+    marks = _marks("pauses")
+    return from_micros(marks[-1]) if len(marks) % 2 else None
+
+
+def set_paused(paused: bool) -> None:
+    if paused != bool(paused_since()):
+        _append("pauses", now())
+
+
+def switch_off(session: str) -> None:
+    """Whatever of the session has not been captured never will be, until it is switched on again."""
+    if not (marks := _marks(name := make_id("off", session))) or marks[-1] != 0:
+        _append(name, from_micros(0))
+
+
+def switch_on(session: str, at_prompt: bool) -> None:
+    if _marks(name := make_id("off", session))[-1:] == [0]:
+        _append(name, now() - PROMPT_LEAD * at_prompt)
+
+
+def silences(sessions: Sequence[str]) -> list[range]:
+    """The spans, in microseconds, in which nothing that was said in these sessions may be captured."""
+    marks = _marks("pauses")
+    spans = [range(start, stop) for start, stop in zip(marks[::2], [*marks[1::2], FOREVER], strict=False)]
+    offs = (_marks(make_id("off", session)) for session in sessions)
+    return spans + [range(-FOREVER, each[-1] or FOREVER) for each in offs if each]
+
+
+def is_excluded(folder: str, patterns: Sequence[str]) -> bool:
+    if not patterns:
+        return False
+    from fnmatch import fnmatch
+
+    place = os.path.join(os.path.realpath(folder), "")
+    full = (each if each.startswith("*") else os.path.realpath(os.path.expanduser(each)) for each in patterns)
+    return any(place.startswith(os.path.join(each, "")) or fnmatch(place, os.path.join(each, "*")) for each in full)
+
+
+def _marks(name: str) -> list[int]:
+    with suppress(FileNotFoundError, NotADirectoryError), open(state_path(name), encoding="ascii") as file:
+        return list(map(int, file.read().split()))
+    return []
+
+
+def _append(name: str, moment: datetime) -> None:
+    with open(state_path(name, make=True), "a", encoding="ascii") as file:
+        file.write(f"{to_micros(moment)}\n")

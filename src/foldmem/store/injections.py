@@ -1,0 +1,58 @@
+"""What hooks have put before a host's model, and which items the user has muted."""
+
+import json
+
+from foldmem.core.records import Injection
+from foldmem.core.text import decode, encode
+from foldmem.core.times import from_micros, to_micros
+from foldmem.store.database import Row
+from foldmem.store.scope import Scope
+
+KEPT = 2_000
+_SELECT = "SELECT host, session, kind, at, turn, reasons, text FROM injections WHERE namespace = ?"
+
+
+def add(scope: Scope, injection: Injection) -> None:
+    host, session, kind, at, turn, reasons, text = injection
+    n = scope.db.insert(
+        "INSERT INTO injections (namespace, host, session, kind, at, turn, reasons, text)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        *(scope.n, host, session, kind, to_micros(at), turn, json.dumps(reasons), encode(text)),
+    )
+    scope.db.run("DELETE FROM injections WHERE n <= ?", n - KEPT)
+
+
+def of_session(scope: Scope, session: str) -> list[Injection]:
+    """Oldest first."""
+    return list(map(_injection, scope.db.rows(f"{_SELECT} AND session = ? ORDER BY n", scope.n, session)))
+
+
+def latest(scope: Scope, session: str | None, count: int) -> list[Injection]:
+    select = (
+        f"{_SELECT} AND session = coalesce(?, session) AND session != '' AND reasons != '{{}}' ORDER BY n DESC LIMIT ?"
+    )
+    return list(map(_injection, scope.db.rows(select, scope.n, session, count)))
+
+
+def drop(scope: Scope, session: str) -> None:
+    scope.db.run("DELETE FROM injections WHERE namespace = ? AND session = ?", scope.n, session)
+
+
+def blank(scope: Scope) -> None:
+    """After an erasure. All namespaces, since a brief quotes from `user`."""
+    scope.db.run("DELETE FROM injections WHERE session = ''")
+    scope.db.run("UPDATE injections SET text = ?", b"")
+
+
+def muted(scope: Scope) -> set[str]:
+    select = "SELECT subject, kind FROM operations WHERE namespace = ? AND kind IN ('mute', 'unmute')"
+    return {
+        item
+        for item, kind in dict(scope.db.rows(f"{select} ORDER BY clock, origin", scope.n)).items()
+        if kind == "mute"
+    }
+
+
+def _injection(row: Row) -> Injection:
+    host, session, kind, at, turn, reasons, text = row
+    return Injection(host, session, kind, from_micros(at), turn, json.loads(reasons), decode(text))

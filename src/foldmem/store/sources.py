@@ -1,0 +1,48 @@
+"""Hosts' transcripts on this machine, and how far each has been read. Without these rows they are just read again."""
+
+import os
+from typing import NamedTuple
+
+from foldmem.core.times import now, to_micros
+from foldmem.store.database import Database
+from foldmem.store.scope import Scope
+
+
+class Source(NamedTuple):
+    host: str
+    path: str
+    part: str = ""  # Which session, of a file that holds many.
+    named: str = ""  # The namespace that was asked for, if one was.
+
+    @property
+    def key(self) -> bytes:
+        return os.fsencode("\0".join(self))
+
+
+def progress(db: Database, source: Source) -> tuple[str | None, str | None]:
+    """Its cursor, and the id of the namespace that it goes to."""
+    select = "SELECT s.cursor, n.id FROM sources s JOIN namespaces n ON n.n = s.namespace WHERE s.key = ?"
+    return db.row(select, source.key) or (None, None)
+
+
+def save(scope: Scope, source: Source, session: str, cursor: str | None) -> None:
+    scope.db.run(
+        "INSERT INTO sources VALUES (?, ?, ?, ?, 0) ON CONFLICT (key)"
+        " DO UPDATE SET cursor = coalesce(excluded.cursor, sources.cursor)",
+        *(source.key, scope.n, session, cursor),
+    )
+
+
+def mark_prompted(scope: Scope, source: Source, session: str) -> None:
+    save(scope, source, session, None)
+    scope.db.run("UPDATE sources SET prompted = ? WHERE key = ?", to_micros(now()), source.key)
+
+
+def last_prompted(scope: Scope, session: str | None, since: int) -> tuple[Source, str] | None:
+    """The transcript of that session, or else of the one in which a person last typed, and its session."""
+    row = scope.db.row(
+        "SELECT key, session FROM sources WHERE namespace = ? AND session = coalesce(?, session) AND prompted > ?"
+        " ORDER BY prompted DESC LIMIT 1",
+        *(scope.n, session, since),
+    )
+    return (Source(*os.fsdecode(row[0]).split("\0")), row[1]) if row else None

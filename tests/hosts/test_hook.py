@@ -1,0 +1,192 @@
+import json
+import os
+import re
+import sqlite3
+import tarfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from conftest import SHARED
+
+import foldmem
+from foldmem.machine import hook_log
+
+DECISION = "We round café prices half-up because the till does."
+
+
+def said(memory):
+    return [
+        turn.text for info in memory.sessions() for turn in memory.session(info.name).turns() if turn.role == "user"
+    ]
+
+
+def test_hooks_and_import_store_each_turn_once(claude, memory, cli):
+    host = claude()
+    host.turn("yes"), host.turn("yes")
+    host.write("user", "after the last hook")
+    assert cli("import", "--json").json["turns"] == 1
+    memory.repair()
+    assert cli("import", "--json").json["turns"] == 0
+    assert said(memory) == ["yes", "yes", "after the last hook"]
+
+
+def test_a_fork_shares_its_past(claude, memory):
+    first, fork = claude(), claude("fork")
+    first.turn("shared")
+    fork.path.write_text(first.path.read_text().replace('"sessionId": "one"', '"sessionId": "fork"'))
+    fork.turn("only in the fork")
+    assert [turn.text for turn in memory.session("fork").turns()] == ["shared", "Done.", "only in the fork", "Done."]
+    assert memory.status().counts["turns"] == 4
+
+
+def test_the_brief_comes_once_with_the_count_of_tickets(claude, memory):
+    claude("old").turn("fix the cart", 'OK <memory_update>{"content": "Be brief", "scope": "team"}</memory_update>')
+    memory.pin("auth is frozen")
+    host = claude()
+    brief = host.hook("SessionStart", source="startup")
+    assert all(text in brief for text in ("auth is frozen", "fix the cart", "1 ticket"))
+    assert "Be brief" not in brief
+    host.turn("hello")
+    assert host.hook("SessionStart", source="resume") == ""
+
+
+def test_after_a_compaction_everything_can_be_unfolded(claude, memory):
+    host = claude()
+    memory.pin("é" * 1_990), memory.master("m" * 9_000)
+    for n in range(60):
+        host.turn(f"task {n} " + "word " * 300)
+    host.turn("the latest request " + '"quoted"\n' * 3_000)
+    host.hook("PreCompact")
+    text = host.hook("SessionStart", source="compact")
+    assert "é" * 1_990 in text
+    assert "the latest request" in text
+    unfolded = [turn for handle in re.findall(r"fold_\w+", text) for turn in memory.unfold(handle)]
+    assert unfolded == memory.session("one").turns()
+
+
+def test_a_prompt_recalls_what_is_clearly_relevant_and_not_in_context(claude, cli):
+    old, new = claude("old"), claude("new")
+    for prompt in (DECISION, "The tests are slow.", "Go on with the cart."):
+        old.turn(prompt)
+    question = "How do we round café prices?"
+    assert old.turn(question) == ""
+    assert [new.turn(prompt) for prompt in ("yes", "go on", "write a poem about the slow sea")] == ["", "", ""]
+    assert DECISION in new.turn(question)
+    assert new.turn(question) == ""
+    (why,) = cli("why", "--json").json
+    assert DECISION in cli("why").out
+    for item in why["reasons"]:
+        cli("mute", item)
+    assert DECISION not in claude("third").turn(question)
+    old.hook("SessionStart", source="compact")
+    assert "tests are slow" in old.turn("why are the tests slow?")
+
+
+@pytest.mark.parametrize("how", ["pause", "variable", "exclude"])
+def test_what_is_said_while_off_is_never_imported(claude, memory, cli, monkeypatch, how):
+    host = claude()
+    host.turn("before"), memory.pin("auth is frozen")
+    variable = {"variable": ("FOLDMEM_DISABLE", "1"), "exclude": ("FOLDMEM_EXCLUDE", f"/nowhere,{Path.cwd().parent}")}
+    cli("pause") if how == "pause" else monkeypatch.setenv(*variable[how])
+    assert host.hook("SessionStart", source="resume") == ""
+    host.turn("private")
+    cli("pause", "--off"), monkeypatch.delenv("FOLDMEM_DISABLE", raising=False)
+    cli("import")
+    assert said(memory) == ["before"]
+    monkeypatch.delenv("FOLDMEM_EXCLUDE", raising=False)
+    host.hook("SessionStart", source="resume"), host.turn("after")
+    assert said(memory) == ["before", *["private"] * (how == "exclude"), "after"]
+
+
+def test_inside_a_host_the_prompt_being_answered_is_evidence(claude, cli, monkeypatch):
+    host = claude()
+    host.hook("UserPromptSubmit", prompt="x")
+    host.write("user", "Remember that staging is in Ohio.")
+    monkeypatch.setenv("CLAUDECODE", "1"), monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "one")
+    assert cli("remember", "Staging is in Ohio", "--json").json["trust"] == "verified"
+
+
+def test_no_write_lands_in_a_host_s_session_by_a_guess(claude, cli):
+    claude().turn("hello")
+    assert cli("capture", "mine", "--json").json["session"] != "one"
+    cli("end")
+    assert cli("sessions", "rewind", "--to", "0").code == 1
+    status = cli("status", "--json").json
+    assert (status["model"], status["tokens"], status["window_pct"]) == ("claude-x", 150_000, 75.0)
+
+
+def test_work_is_handed_from_one_host_to_another(claude, cli):
+    claude().turn("migrate the cart", "Half of it is done.")
+    assert "migrate the cart" in cli("resume", "--host", "codex").out
+    assert "handed you" not in claude("same").hook("SessionStart")
+    assert re.search(r"(?s)handed you.*migrate the cart.*Half of it", claude("two").hook("SessionStart", host="codex"))
+    assert "handed you" not in claude("three").hook("SessionStart", host="codex")
+
+
+@pytest.mark.parametrize(
+    ("fault", "told"),
+    [("garbage", "not an event"), ("missing", "No such file"), ("locked", "locked"), ("corrupt", "not a database")],
+)
+def test_a_hook_never_fails_and_doctor_says_what_happened(claude, cli, home, fault, told):
+    host = claude()
+    host.turn("hello"), host.write("user", "more")
+    with closing(sqlite3.connect(home / "memory.db")) as other:
+        if fault == "locked":
+            other.execute("BEGIN IMMEDIATE")
+        if fault == "missing":
+            host.path.unlink()
+        if fault == "corrupt":
+            (home / "memory.db").write_bytes(b"x" * 9_000)
+        assert (host.send(b"\xff{") if fault == "garbage" else host.hook("Stop")) == ""
+    assert told in cli("doctor").out
+
+
+def test_an_erasure_reaches_what_hooks_derived(claude, memory, home):
+    claude("old").turn("My cat Zyxwvut is ill.")
+    assert "Zyxwvut" in claude().hook("SessionStart")
+    memory.erase(memory.search("Zyxwvut")[0].id)
+    assert not any(b"zyxwvut" in file.read_bytes().lower() for file in home.rglob("*") if file.is_file())
+
+
+def test_claude_s_memory_files_become_tickets_of_their_project(claude, cli, memory, monkeypatch, tmp_path):
+    host = claude()
+    host.write("user", "hello")
+    (folder := host.path.with_name("memory")).mkdir()
+    (folder / "MEMORY.md").write_text("# Memory\n- [Staging](staging.md) — where it is\n- The linter is ruff\n")
+    (folder / "staging.md").write_bytes(b"---\r\nname: staging\r\n---\r\n\r\nStaging is in Ohio.\r\n")
+    monkeypatch.chdir(tmp_path)
+    assert [cli("import", "--json").json["others"] for _ in "12"] == [{"ticket": 2}, {}]
+    assert sorted(fact.text for fact in memory.facts()) == ["Staging is in Ohio.", "The linter is ruff"]
+
+
+@pytest.fixture
+def samples():
+    if not SHARED.exists():
+        pytest.skip("the hosts' samples are not part of the repository")
+    return SHARED / "hosts/samples"
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "gemini"])
+def test_every_recorded_payload_is_handled(samples, claude, host):
+    transcript = min((samples / host).rglob("*.jsonl"), key=lambda path: (len(path.parts), path))
+    for path in sorted((samples / host / "hook-input").iterdir()):
+        payload = json.loads(path.read_text()) | {"cwd": os.getcwd()}
+        claude().send(
+            json.dumps(payload | dict.fromkeys(["transcript_path", "agent_transcript_path"], str(transcript))).encode(),
+            host,
+        )
+    assert hook_log.last(host, "error") is None
+    assert hook_log.last(host, "capture")
+
+
+def test_real_files_import_whole_and_only_once(samples, tmp_path):
+    with tarfile.open(SHARED / "data/public-transcripts.tar.xz") as archive:
+        archive.extractall(tmp_path / "public", filter="data")
+    with closing(sqlite3.connect(tmp_path / "public/opencode.db")) as db:
+        db.executescript((samples / "opencode/opencode.sql").read_text())
+    with foldmem.open(namespace="all") as memory:
+        first, again = (memory.ingest(samples, tmp_path / "public") for _ in "12")
+        assert {info.host for info in memory.sessions()} == set(hook_log.HOSTS)
+        assert (first.turns > 500, again.turns, first.namespaces) == (True, 0, ["all"])
+        assert not any("MEM[" in text for text in said(memory))

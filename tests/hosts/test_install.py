@@ -1,0 +1,119 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from foldmem.formats import jsonc
+
+THEIRS = {
+    ".claude/settings.json": '{\n    "model": "é",\n    "hooks": {"Stop": [{"hooks": [{"command": "say hi"}]}]}\n}\n',
+    ".claude.json": '\ufeff{\r\n\t"mcpServers": {\r\n\t\t"other": {}\r\n\t}\r\n}',
+    ".codex/config.toml": '# mine\nmodel = "m"  # why\n\n[mcp_servers.other]\ncommand = "x"\n',
+    ".gemini/settings.json": '{\n  // mine\n  "theme": "a//b" // why\n}\n',
+    ".config/opencode/opencode.jsonc": '/* mine */ {\n  "share": "disabled",\n}\n',
+}
+
+
+def files():
+    found = (path for path in Path.home().rglob("*") if path.is_file())
+    kept = (path for path in found if ".foldmem" not in path.parts and "before-foldmem" not in path.name)
+    return {path.relative_to(Path.home()).as_posix(): path.read_bytes().decode() for path in kept}
+
+
+@pytest.fixture
+def theirs():
+    for name, text in THEIRS.items():
+        (Path.home() / name).parent.mkdir(parents=True, exist_ok=True)
+        (Path.home() / name).write_bytes(text.encode())
+
+
+def test_install_is_idempotent_and_uninstall_restores_every_byte(cli, theirs):
+    assert "Would change" in cli("install", "--dry-run").out
+    assert files() == THEIRS
+    done = cli("install", "--yes", "--json").json
+    assert sorted(Path(path).read_bytes().decode() for path in done["backups"]) == sorted(THEIRS.values())
+    assert "/hooks" in done["left_to_do"][0]
+    after = files()
+    assert all(text in "".join(after.values()) for text in ("// mine", "// why", "/* mine */", "# why", "say hi"))
+    assert jsonc.loads(after[".claude.json"][1:])["mcpServers"]["foldmem"]["alwaysLoad"]
+    assert "mcp__foldmem__search" in after[".claude/settings.json"]
+    assert "mcp__foldmem__remember" not in after[".claude/settings.json"]
+    assert (
+        tomllib.loads(after[".codex/config.toml"])["mcp_servers"]["foldmem"]["args"][-1] == os.environ["FOLDMEM_HOME"]
+    )
+    assert cli("install", "--json").json["changes"] == []
+    assert [host["problems"] for host in cli("doctor", "--json").json["hosts"]] == [[], done["left_to_do"], [], []]
+    cli("uninstall")
+    assert files() == THEIRS
+    assert list(Path.cwd().iterdir()) == []
+
+
+def test_nothing_is_approved_unasked_and_a_moved_foldmem_replaces_its_entries(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    cli("install", "claude-code")
+    monkeypatch.setenv("FOLDMEM_HOME", str(tmp_path / "moved"))
+    assert "start another foldmem" in cli("doctor").out
+    cli("install", "claude-code")
+    settings = json.loads((tmp_path / "claude/settings.json").read_text())
+    assert (list(settings), len(settings["hooks"]["Stop"])) == (["hooks"], 1)
+    assert (tmp_path / "claude/.claude.json").exists()
+
+
+@pytest.mark.parametrize("text", ['{"a": }', "[1]", '{"hooks": 3}'])
+def test_a_broken_file_stops_the_whole_install(cli, theirs, text):
+    (Path.home() / ".gemini/settings.json").write_text(text)
+    before = files()
+    assert "settings.json" in cli("install").err
+    assert files() == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="runs sh")
+def test_the_command_works_from_a_path_with_spaces_and_succeeds_once_foldmem_is_gone(cli, monkeypatch, tmp_path):
+    (folder := tmp_path / "my 'own' tools").mkdir()
+    (folder / "foldmem").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m foldmem "$@"\n')
+    (folder / "foldmem").chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(folder / "python"))
+    cli("install", "gemini"), cli("pin", "auth is frozen")
+    command = json.loads(files()[".gemini/settings.json"])["hooks"]["BeforeAgent"][0]["hooks"][0]["command"]
+
+    def run(session):
+        event = json.dumps({"hook_event_name": "BeforeAgent", "session_id": session})
+        return subprocess.run(command, shell=True, input=event, text=True, capture_output=True, env={}, check=True)
+
+    assert "auth is frozen" in run("a").stdout
+    shutil.rmtree(folder)
+    assert (run("b").stdout, run("b").stderr) == ("", "")
+
+
+def test_the_skill_alone_and_the_block_for_other_agents(cli):
+    cli("skill-install", "codex", "--project")
+    skill = Path(".agents/skills/foldmem/SKILL.md")
+    assert skill.read_text().startswith("---\nname: foldmem\ndescription: ")
+    skill.write_text("my own")
+    assert "Kept your own" in cli("skill-install", "codex", "--project").out
+    cli("skill-install", "codex", "--project", "--force")
+    assert (block := cli("install", "--print").out) in skill.read_text()
+    assert len(block.encode()) / 4 < 400
+    assert files() == {}
+
+
+VALUES = st.recursive(
+    st.none() | st.integers(2, 9) | st.text('a/*,"}\\', max_size=4),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("abc"), inner, max_size=3),
+)
+OBJECTS = st.dictionaries(st.sampled_from("abcd"), VALUES)
+
+
+@given(OBJECTS, OBJECTS, st.sampled_from([None, 2]))
+def test_any_change_to_json_keeps_its_outer_comments(old, new, indent):
+    text = "// first\n" + json.dumps(old, indent=indent).replace("{", "{ /* inside */", 1)[:-1] + "// last\n}"
+    result = jsonc.patched(text, new)
+    assert jsonc.loads(result) == new
+    assert all(comment in result for comment in ("// first", "/* inside */", "// last"))

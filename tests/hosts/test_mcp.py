@@ -1,0 +1,47 @@
+import asyncio
+import json
+import os
+import sys
+
+from mcp import Client, StdioServerParameters
+
+from foldmem.hosts.mcp import server
+
+
+def test_over_stdio_with_a_stripped_environment(memory, session, home):
+    turn = session.capture("user", "价格 are rounded half-up.")
+    words = ["-m", "foldmem", "mcp", "--home", str(home)]
+
+    async def talk():
+        async with Client(StdioServerParameters(command=sys.executable, args=words, cwd=os.getcwd())) as client:
+            return (await client.list_tools()).tools, await client.call_tool("search", {"query": "rounded"})
+
+    tools, found = asyncio.run(talk())
+    schemas = [[tool.name, tool.description, tool.input_schema] for tool in tools]
+    assert len(tools) <= 8
+    assert len(json.dumps(schemas).encode()) / 4 < 1_200
+    assert turn.text in found.content[0].text
+
+
+def test_results_are_paged_and_errors_say_why(memory, session):
+    turn = session.capture("user", "Staging is in Ohio.\n" + "a line\n" * 5_000)
+
+    def call(tool, **arguments):
+        async def talk():
+            async with Client(server()) as client:
+                return await client.call_tool(tool, arguments)
+
+        result = asyncio.run(talk())
+        assert len(result.content[0].text.encode()) < 20_000
+        return "error: " * result.is_error + result.content[0].text
+
+    assert call("unfold", handle=turn.id).endswith("call again with page=2")
+    assert "part 2 of 2" in call("unfold", handle=turn.id, page=2)
+    assert "is not a handle" in call("unfold", handle="nonsense").partition("error: ")[2]
+    assert "(verified)" in call("remember", text="Staging is in Ohio")
+    assert "Ohio" in call("context", query="staging", budget=10**9)
+    assert "Ohio" in call("brief")
+    call("note", text="one")
+    assert "nap, with block 0-1" in call("note", text="two")
+    call("nap", block="0-1", text="both")
+    assert "#1 " in call("wake", block="0-1")
