@@ -34,12 +34,12 @@ def fit() -> None:
 
     rows = read(HERE.parent / "tests/knowledge/pairs.tsv")
     cases = [(older, newer, label == "conflict", 1) for label, older, newer in rows]
-    cases += [(*pair, False, 0.04) for pair in strangers(rows)]
+    cases += [(*pair, False, 0.01) for pair in strangers(rows)]
     table = numpy.array([(*found, *rest) for older, newer, *rest in cases if (found := conflicts.signs(older, newer))])
     signs, wanted, shares, weights = table[:, :-2], table[:, -2], table[:, -1], numpy.zeros(table.shape[1] - 2)
     for _ in range(20_000):
-        weights -= 0.01 * (signs.T @ (shares * (1 / (1 + numpy.exp(-signs @ weights)) - wanted)) + 0.3 * weights)
-    print(tuple(weights.round(1).tolist()))
+        weights -= 0.003 * (signs.T @ (shares * (1 / (1 + numpy.exp(-signs @ weights)) - wanted)) + 0.3 * weights)
+    print(conflicts.Signs(*weights.round(1).tolist()))
 
 
 def main(pairs: Path) -> None:

@@ -14,6 +14,7 @@ class _Member(NamedTuple):
     value: int
     stop: int
     comma: int | None
+    first: str  # Its first token, which in an object is its key.
 
 
 def loads(text: str) -> Any:
@@ -40,7 +41,7 @@ def _step(text: str, at: int, old: Any, new: Any) -> str:
     if isinstance(old, list):
         agree = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
         return _without(text, members, agree) if agree < len(old) else _with(text, at, members, close, "", new[agree])
-    places = {json.loads(text[each.start : _TOKEN.match(text, each.start).end()]): i for i, each in enumerate(members)}  # type: ignore[union-attr]
+    places = {json.loads(member.first): index for index, member in enumerate(members)}
     for key, index in places.items():
         if key not in new:
             return _without(text, members, index)
@@ -54,23 +55,23 @@ def _step(text: str, at: int, old: Any, new: Any) -> str:
 
 def _members(text: str, at: int) -> tuple[list[_Member], int]:
     """Also returns where the container closes."""
-    members, depth, marks = [], 0, list[int]()
+    members, depth, tokens = [], 0, list[re.Match[str]]()
     for found in (found for found in _TOKEN.finditer(text, at + 1) if found[1]):
-        if depth == 0 and found[1] in ",]}":
-            if marks:
-                members.append(_Member(marks[0], marks[1], marks[2], found.start() if found[1] == "," else None))
-            if found[1] != ",":
-                return members, found.start()
-            marks = []
+        if depth or found[1] not in ",]}":
+            tokens.append(found)
+            depth += (found[1] in "[{") - (found[1] in "]}")
             continue
-        marks = marks or [found.start(), found.start(), 0]
-        marks[1], marks[2] = found.start() if depth == 0 else marks[1], found.end()
-        depth += (found[1] in "[{") - (found[1] in "]}")
+        if tokens:
+            value, comma = tokens[2 * (text[at] == "{")], found.start() if found[1] == "," else None
+            members.append(_Member(tokens[0].start(), value.start(), tokens[-1].end(), comma, tokens[0][1]))
+        if found[1] != ",":
+            return members, found.start()
+        tokens = []
     raise ValueError("it is not closed")
 
 
 def _without(text: str, members: list[_Member], index: int) -> str:
-    start, _, stop, comma = members[index]
+    start, _, stop, comma, _ = members[index]
     kept = text[:start].rstrip(" \t")
     if kept.endswith("\n") and text[stop if comma is None else comma + 1 :].lstrip(" \t")[:1] in "\r\n":
         kept = kept.removesuffix("\n").removesuffix("\r")
@@ -82,7 +83,8 @@ def _without(text: str, members: list[_Member], index: int) -> str:
 
 def _with(text: str, at: int, members: list[_Member], close: int, key: str, value: Any) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
-    outer = re.match(r"[ \t]*", text[text.rfind("\n", 0, at) + 1 :])[0]  # type: ignore[index]
+    line = text[text.rfind("\n", 0, at) + 1 : at + 1]
+    outer = line[: len(line) - len(line.lstrip(" \t"))]
     step = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
     end = len(text[:close].rstrip())
     if members and "\n" not in text[at:close]:

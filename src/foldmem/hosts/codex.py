@@ -37,7 +37,7 @@ def edits(wish: Wish) -> dict[Path, Edit]:
             document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))[SERVER] = (present or {}) | entry
             plain = GRACE_LINE * (GRACE not in document) + tomlkit.dumps(document)
         elif not wish.wired and present is not None:
-            del document["mcp_servers"][SERVER]  # type: ignore[union-attr]
+            del document["mcp_servers"][SERVER]
             plain = tomlkit.dumps(document).replace(GRACE_LINE, "").rstrip("\n")
             plain += "\n" * bool(plain)
         else:

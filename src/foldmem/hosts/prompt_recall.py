@@ -1,11 +1,13 @@
 """Recall on a prompt, which nobody asked for: so only what is clearly relevant, and usually nothing."""
 
+import re
 from collections.abc import Collection
 from itertools import chain, islice
 
 from foldmem.core.frames import without_frames
 from foldmem.core.times import now
 from foldmem.recall import packs
+from foldmem.recall.analysis import terms
 from foldmem.recall.finding import Filter, Finder, Found
 from foldmem.recall.query import parse
 from foldmem.recall.variety import newer_first, without_copies
@@ -16,6 +18,13 @@ from foldmem.store.terms import Index
 MOST_PASSAGES = 4
 NEARLY_AS_GOOD = 2.5  # Points of score.
 CLEAR = 0.97  # Set with benchmarks/hooks.py.
+_SMALL_TALK = frozenset(
+    terms(
+        "yes yeah yep no nope not ok okay sure fine good great nice cool perfect right wrong thanks thank hi hello hey "
+        "go going ahead continue proceed keep carry try retry look looks sound sounds seem work works fix done stop "
+        "wait now next other one more else first last make sense let know think see like want need get same way still"
+    )
+)
 
 
 def passages_for(
@@ -23,7 +32,8 @@ def passages_for(
 ) -> tuple[str, dict[str, str]]:
     """The host's context has the session's turns after number `seen_from`, and the items in `known`."""
     query = parse(without_frames(prompt), now())._replace(phrases=[], only_time=False)
-    if query.is_empty or (len(query.terms) < 2 and not query.literals) or prompt.lstrip().startswith("/"):
+    is_small_talk = query.is_empty or len(set(query.terms) - _SMALL_TALK) < 2 - bool(query.literals)
+    if is_small_talk or re.match(r"\s*/[\w:-]+(?:\s|$)", prompt):  # The second is a host's own command.
         return "", {}
     with scope.read():
         head = sessions.find(scope, session)

@@ -30,7 +30,7 @@ format: json yaml toml xml csv protobuf
 payment: stripe paypal braintree adyen
 monitoring: datadog prometheus sentry splunk
 indent: tabs spaces
-case: camelcase snake_case pascalcase kebab
+casing: camelcase snake_case pascalcase kebab
 merge: squash rebase
 zone: utc local
 theme: dark light
@@ -46,7 +46,12 @@ transport: bike car train bus walk
 colour: red green blue yellow black white grey purple orange
 feeling: like dislike
 frequency: hourly daily nightly weekly monthly quarterly yearly
-period: second minute hour day week month quarter year
+period: minute hour day week month quarter year
+ordinal: first second third fourth fifth sixth seventh eighth
+style: sass tailwind less
+proxy: nginx caddy traefik haproxy
+infrastructure: terraform pulumi cloudformation ansible
+daytime: morning afternoon evening night
 weekday: {" ".join(WEEKDAYS)}
 month: {" ".join(MONTHS)}
 """
@@ -54,7 +59,8 @@ _SYNONYMS = """
 like love enjoy prefer favourite favorite | dislike hate | brief short concise terse | long detailed verbose
 manual manually hand | automatic automatically automated | bike cycle bicycle | car drive | remote remotely
 live reside settle relocate | limit maximum max cap | answer reply response | job task | require need mandatory
-keep retain store | frontend ui | image container | work job employ | child kid | allow permit | study learn
+keep retain store | image container | work job employ | child kid | allow permit | study learn
+father dad | mother mum mom | docs documentation | frontend ui
 """
 KINDS = {
     stem(word): stem(kind)

@@ -29,24 +29,43 @@ class _Claim(NamedTuple):
 class Signs(NamedTuple):
     overlap: float  # The share of the older one's terms that the newer has.
     distance: float  # How many terms the nearer of the two has that are neither shared nor swapped, up to 3.
-    choice_swapped: bool  # One of some known alternatives stands for another, such as Postgres for MySQL.
-    number_swapped: bool
-    name_swapped: bool
-    only_swapped: bool  # And nothing else is different on both sides.
-    ending_swapped: bool  # They are alike but for the last term.
-    twice_swapped: bool  # So probably the subject too.
-    flipped: bool  # A term that one affirms, the other denies.
-    value_flipped: bool
-    changed: bool  # The newer speaks of a change.
-    qualified: bool  # A word that both have is qualified in two ways: the read timeout, the connect timeout.
-    other_context: bool  # Such as staging against production.
-    added: bool  # It says "also", or the verb takes many objects.
-    unshared: bool  # They have only a kind of value in common.
-    bias: bool = True
+    choice_swapped: float  # One of some known alternatives stands for another, such as Postgres for MySQL.
+    number_swapped: float
+    name_swapped: float
+    only_swapped: float  # And nothing else is different on both sides.
+    ending_swapped: float  # They are alike but for the last term.
+    flipped: float  # A term that one affirms, the other denies.
+    value_flipped: float
+    changed: float  # The newer speaks of a change.
+    qualified: float  # A word that both have is qualified in two ways: the read timeout, the connect timeout.
+    other_context: float  # Such as staging against production.
+    added: float  # It says "also", or the verb takes many objects.
+    unmatched: float  # Each has a value, of different kinds.
+    both_deny: float
+    says_only: float  # The older one excludes what the newer adds.
+    bias: float = 1
 
 
 # Fitted as log-odds by benchmarks/conflicts.py --fit.
-WEIGHTS = (0.1, -1.1, 1.0, 1.2, 0.5, -0.6, 0.9, -0.8, 1.7, 0.3, 0.8, -2.2, -2.1, -2.6, 0.8, 0.8)
+WEIGHTS = Signs(
+    overlap=0.2,
+    distance=-1.0,
+    choice_swapped=1.3,
+    number_swapped=1.6,
+    name_swapped=0.8,
+    only_swapped=-0.7,
+    ending_swapped=1.2,
+    flipped=1.3,
+    value_flipped=0.9,
+    changed=1.3,
+    qualified=-2.0,
+    other_context=-1.8,
+    added=-1.7,
+    unmatched=-1.6,
+    both_deny=-2.3,
+    says_only=1.2,
+    bias=0.4,
+)
 
 
 def likely(older: str, newer: str) -> bool:
@@ -67,6 +86,7 @@ def signs(older: str, newer: str) -> Signs | None:
     new_rest = {term for term in gained if new.values.get(term) not in swaps}
     qualified = {head for word, head in pairwise(old.order) if word in old_rest}
     flipped = shared & (old.denied ^ new.denied)
+    is_change = not new.stems.isdisjoint(vocabulary.CHANGES)
     found = Signs(
         overlap=len(shared) / len(old.terms),
         distance=min(len(old_rest), len(new_rest), 3),
@@ -75,17 +95,18 @@ def signs(older: str, newer: str) -> Signs | None:
         name_swapped=NAME in swaps,
         only_swapped=bool(swaps) and not (old_rest and new_rest),
         ending_swapped=old.order[:-1] == new.order[:-1] != () and bool(lost and gained),
-        twice_swapped=swaps.total() > 1,
         flipped=bool(flipped),
         value_flipped=not flipped.isdisjoint(old.values),
-        changed=not new.stems.isdisjoint(vocabulary.CHANGES),
+        changed=is_change,
         qualified=any(word in new_rest and head in qualified for word, head in pairwise(new.order))
         or (len(old_rest) == len(new_rest) == 1 and bool(swaps)),
         other_context=bool(vocabulary.CONTEXTS & (old.stems ^ new.stems)),
         added=bool(new.stems & vocabulary.ADDITIONS or old.stems & new.stems & vocabulary.PLURAL),
-        unshared=not shared,
+        unmatched=not swaps and bool(_kinds(old, lost) and _kinds(new, gained)),
+        both_deny=bool(old.denied and new.denied),
+        says_only=stem("only") in old.stems - new.stems,
     )
-    return found if swaps or flipped or found.changed or found.ending_swapped else None
+    return found if swaps or flipped or is_change or found.says_only or found.ending_swapped else None
 
 
 def nearest(texts: Sequence[str], newer: str) -> list[str]:

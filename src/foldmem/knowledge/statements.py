@@ -8,7 +8,7 @@ from foldmem.knowledge import vocabulary
 from foldmem.recall.analysis import words as analysed
 from foldmem.recall.stems import stem
 
-_TOKEN = r"[^\W_](?:[\w./+#@'-]*[\w+#])?(?::\d+)*|[,;:.!?()—。，]"
+_TOKEN = r"\d+(?:,\d{3})+|[^\W_](?:[\w./+#@'-]*[\w+#])?(?::\d+)*|[,;:.!?()—。，]"
 _SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])|\n"
 _UNTIL = {
     ",",
@@ -109,10 +109,11 @@ def is_instruction(text: str) -> bool:
 
 
 def _terms(word: str) -> list[str]:
-    word = vocabulary.SPELLINGS.get(word, word)
     if not word.isascii():
         return [term for terms in analysed(word) for term in terms]
-    return [stem(part) for part in word.split("-") if part] if word.replace("-", "").isalpha() else [word]
+    parts = word.split("-") if re.fullmatch(r"\d*[a-z-]+", word) else [word.replace(",", "")]
+    spelled = (vocabulary.SPELLINGS.get(part, part) for part in parts if part)
+    return [stem(part) if part.isalpha() else part for part in spelled]
 
 
 def _is_asserted(sentence: str, claim: Statement) -> bool:

@@ -19,14 +19,17 @@ LIGHT = _words("""
     longer than via
 """)
 DENIALS = _words("not no never cannot nor neither without rather avoid avoids nobody stopped quit removed sold retired")
-DENIALS |= _words("decommissioned cancelled canceled banned")
-PARTINGS = _words("dropped ditched replaced abandoned")  # What follows "for" or "with" is the successor.
+DENIALS |= _words("decommissioned cancelled canceled banned omits ripped left paused deleted discontinued shut")
+PARTINGS = _words("dropped ditched replaced abandoned swapped")  # What follows "for" or "with" is the successor.
 DENIALS |= PARTINGS
 MOVES = _stems("move switch migrate change rename upgrade downgrade raise lower increase reduce bump relocate cut")
-CHANGES = MOVES | _stems("now instead replace rewrite grow slip hand become anymore longer postpone extend shorten")
+CHANGES = MOVES | _stems(
+    "now instead replace rewrite grow slip hand become anymore longer postpone extend shorten"
+    " reschedule again consolidate split promote relicense took"
+)
 ADDITIONS = _stems("also too well additionally another both")
-PLURAL = _stems("speak know support own review maintain like enjoy allergic play visit join")
-CONTEXTS = _stems("production staging development weekend partner next")
+PLURAL = _stems("speak know support own review maintain like enjoy allergic play visit join accept translate export")
+CONTEXTS = _stems("production staging development weekend partner wife husband next")
 WEAK = CHANGES | _stems("""
     run store keep write build go send happen take place set base back through every only per under over out up
     default entirely fully these manage host call name get make

@@ -56,7 +56,7 @@ def status(scope: Scope, session: str | None, settings: Settings, budget: int | 
         warnings = list(_warnings(scope, window, sizes, settings))
     outcomes: tuple[hook_log.Outcome, ...] = ("capture", "error")
     hosts = {
-        host: {o: minute(last.at) for o in outcomes if (last := hook_log.last(host, o))} for host in hook_log.HOSTS
+        host: {str(o): minute(last.at) for o in outcomes if (last := hook_log.last(host, o))} for host in hook_log.HOSTS
     }
     return Status(window, scope.name, scope.db.path, sizes, counts, warnings, {h: t for h, t in hosts.items() if t})
 

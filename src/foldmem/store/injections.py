@@ -46,11 +46,8 @@ def blank(scope: Scope) -> None:
 
 def muted(scope: Scope) -> set[str]:
     select = "SELECT subject, kind FROM operations WHERE namespace = ? AND kind IN ('mute', 'unmute')"
-    return {
-        item
-        for item, kind in dict(scope.db.rows(f"{select} ORDER BY clock, origin", scope.n)).items()
-        if kind == "mute"
-    }
+    latest_kind: dict[str, str] = dict(scope.db.rows(f"{select} ORDER BY clock, origin", scope.n))
+    return {item for item, kind in latest_kind.items() if kind == "mute"}
 
 
 def _injection(row: Row) -> Injection:
