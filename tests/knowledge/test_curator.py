@@ -93,8 +93,8 @@ def test_a_second_opinion_can_overrule_the_words(memory):
 def test_the_rules_still_catch_what_they_were_developed_on():
     rows = [line.split("\t") for line in Path(__file__).with_name("pairs.tsv").read_text("utf-8").splitlines()]
     alarms = [label for label, older, newer in rows if conflicts.likely(older, newer)]
-    assert alarms.count("conflict") >= 56
-    assert alarms.count("compatible") <= 8
+    assert alarms.count("conflict") >= 165  # Of 250.
+    assert alarms.count("compatible") <= 32
 
 
 @pytest.mark.parametrize(

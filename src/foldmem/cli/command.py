@@ -10,8 +10,10 @@ from typing import Any, NamedTuple, NoReturn
 import foldmem
 from foldmem.cli import output
 from foldmem.cli.output import Reply
-from foldmem.core.limits import LEAST_BUDGET, MOST_BUDGET
+from foldmem.core.limits import LEAST_BUDGET, MB, MOST_BUDGET, TURN_BYTES
+from foldmem.core.models import Model
 from foldmem.core.text import quoted
+from foldmem.machine.settings import load
 
 
 class Usage(Exception):
@@ -72,6 +74,14 @@ class Call(argparse.Namespace):
     def to_change(self) -> "foldmem.Session":
         """A write never lands in a host's session by a guess."""
         return self.memory.session(self.session, hosted=False)
+
+    def model_for(self, job: str) -> Model | None:
+        """The model that the setting of that name gives, if it is set."""
+        if not (name := getattr(settings := load(), job)):
+            return None
+        from foldmem.agent.aides import as_function
+
+        return as_function(name, settings)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -152,3 +162,17 @@ def agrees(question: str) -> bool:
         return False
     output.write(f"{question} [y/N] ", sys.stderr, end="")
     return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def standard_input(allow_empty: bool) -> str:
+    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(TURN_BYTES + 1)
+    if not (data or allow_empty):
+        raise Usage("there is no text to capture. Give it with --text, or on standard input.")
+    if len(data) > TURN_BYTES:
+        raise foldmem.BadInput(f"standard input is over the limit of {TURN_BYTES // MB} MB for a turn. Split it.")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise foldmem.BadInput(
+            f"standard input is not UTF-8 (at byte {error.start}). Convert it, as with iconv."
+        ) from None

@@ -1,7 +1,10 @@
 """`config`: see and change the settings."""
 
+from pathlib import Path
+
 from foldmem.cli.command import Call, command, flag
 from foldmem.cli.output import Reply, table
+from foldmem.formats import orager_settings
 from foldmem.machine import config_file, settings
 
 KEY = flag("key", "a setting's name", metavar="KEY", type=lambda key: key.lower().replace("-", "_"))
@@ -29,7 +32,7 @@ def config_get(call: Call) -> Reply:
 @command("foldmem config set budget 32000", KEY, flag("value", "its new value", metavar="VALUE"))
 def config_set(call: Call) -> Reply:
     """Change a setting in config.toml."""
-    config_file.change(call.key, call.value)
+    config_file.change({call.key: call.value})
     value, (_, source) = settings.checked(call.key, call.value, "config set"), settings.sources()[call.key]
     overridden = "" if source == settings.config_path() else f" {source} overrides it while that is set."
     return Reply({call.key: value}, f"Set {call.key} to {_shown(value)} in {settings.config_path()}.{overridden}")
@@ -38,8 +41,26 @@ def config_set(call: Call) -> Reply:
 @command("foldmem config unset budget", KEY)
 def config_unset(call: Call) -> Reply:
     """Remove a setting from config.toml."""
-    config_file.change(call.key, None)
+    config_file.change({call.key: None})
     return Reply({call.key: None}, f"Removed {call.key} from {settings.config_path()}.")
+
+
+@command(
+    "foldmem config import ~/.orager/settings.json",
+    flag("file", "orager's settings.json (default: in ~/.orager)", nargs="?", default="~/.orager/settings.json"),
+)
+def config_import(call: Call) -> Reply:
+    """Take over orager's settings for memory, bash and permissions."""
+    path = Path(call.file).expanduser()
+    values, skipped = orager_settings.read(path.read_text("utf-8-sig", errors="replace"), str(path))
+    values, present = {key: settings.checked(key, value, str(path)) for key, value in values.items()}, settings.load()
+    lists = {key: tuple(dict.fromkeys(getattr(present, key) + v)) for key, v in values.items() if isinstance(v, tuple)}
+    config_file.change(values | lists)
+    lines = [f"Set {key} to {_shown(value)}." for key, value in (values | lists).items()]
+    return Reply(
+        {"set": values | lists, "skipped": skipped},
+        lines + [f"Skipped {key}: foldmem has none like it." for key in skipped],
+    )
 
 
 def _shown(value: object) -> str:

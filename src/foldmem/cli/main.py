@@ -29,10 +29,11 @@ COMMANDS = {
         "hosts": ["install", "uninstall", "skill-install", "doctor", "hook", "mcp"],
         "control": ["why", "mute", "pause"],
     },
+    "Agent": {"agent": ["run", "chat", "workflow"]},
     "Store": {
         "transfer": ["import", "export"],
         "upkeep": ["erase", "prune", "gc", "repair", "namespaces list", "namespaces merge"],
-        "config": ["config list", "config get", "config set", "config unset"],
+        "config": ["config list", "config get", "config set", "config unset", "config import"],
         "demo": ["demo"],
     },
 }

@@ -1,6 +1,6 @@
 """Notes: `note`, `wake`, `nap`, `recall`, `zoom` and `forget`."""
 
-from foldmem.cli.command import PAGE, Call, Text, Usage, command, flag, number
+from foldmem.cli.command import PAGE, Call, Text, Usage, command, flag, number, switch
 from foldmem.cli.output import Reply
 from foldmem.core.limits import NOTE_BYTES, PAGE_BYTES
 from foldmem.core.notes import Line, Merge, Note
@@ -40,9 +40,17 @@ def wake(call: Call) -> Reply:
     'foldmem nap 0-1 "CI and the cache moved to new hosts"',
     flag("block", "the block, such as 16-31", metavar="LO-HI", nargs="?"),
     Text("text", "its summary, in one line", required=False),
+    switch("--auto", "have summary_model, or else the model setting, write the missing ones"),
+    number("--limit", "with --auto, at most this many", 1, default=100),
 )
 def nap(call: Call) -> Reply:
     """Give a block's summary. With none, show the next block that wants one."""
+    if call.auto:
+        if not (model := call.model_for("summary_model") or call.model_for("model")):
+            raise Usage("--auto needs a model. Run: foldmem config set summary_model NAME")
+        made = call.memory.nap_with(model, call.limit)
+        more = " More are missing: run it again." * bool(call.memory.nap())
+        return Reply(made, f"Wrote {counted(len(made), 'summary')}.{more}")
     if (call.block is None) != (call.text is None):
         raise Usage("give a block and its summary, or neither. See: foldmem nap --help")
     merge = call.memory.nap(call.block, call.text or "")

@@ -102,6 +102,7 @@ def _details(call: Call) -> dict[str, Any]:
     is_person = sys.stdin.isatty() and sys.stdout.isatty() and not calling_agent()
     given = {name: getattr(call, name) for name in (each.names[0].removeprefix("--") for each in DETAILS)}
     given["session"] = call.session or (call.memory.catch_up() if calling_agent() else None)
+    given["second_opinion"] = call.model_for("curator_model")
     return given | {"by_person": is_person, "agent": calling_agent() or ("person" if is_person else "")}
 
 

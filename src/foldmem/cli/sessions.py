@@ -1,12 +1,10 @@
 """Working in a session: start, capture, checkpoint, resume and end."""
 
-import sys
-
-from foldmem.cli.command import PAGE, SESSION, Call, Text, Usage, command, flag, number
+from foldmem.cli.command import PAGE, SESSION, Call, Text, Usage, command, flag, number, standard_input
 from foldmem.cli.output import Reply
 from foldmem.core.errors import BadInput
 from foldmem.core.frames import origin
-from foldmem.core.limits import LEAST_BUDGET, MB, TURN_BYTES
+from foldmem.core.limits import LEAST_BUDGET
 from foldmem.core.text import counted
 from foldmem.core.times import minute, parse_time
 from foldmem.core.turns import Message
@@ -53,7 +51,7 @@ def capture(call: Call) -> Reply:
             calls = objects({"calls": parse_json(call.tool_calls or "[]")}, "calls")
     except BadInput as error:
         raise Usage(error) from None
-    text = call.text if call.text is not None or calls else _standard_input(allow_empty=role == "tool")
+    text = call.text if call.text is not None or calls else standard_input(allow_empty=role == "tool")
     intake.check(Message(role, text or "", tool_calls(calls)), call.priority)  # Before a session is started for it.
     turn = call.memory.session(call.session, create=True).capture(
         role,
@@ -117,15 +115,3 @@ def _latest_of(call: Call) -> str | None:
     host = named(call.host).name
     known = [info for info in call.memory.sessions() if not info.parent and info.name != calling_session()]
     return next((info.name for info in sorted(known, key=lambda info: info.host != host)), None)
-
-
-def _standard_input(allow_empty: bool) -> str:
-    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(TURN_BYTES + 1)
-    if not (data or allow_empty):
-        raise Usage("there is no text to capture. Give it with --text, or on standard input.")
-    if len(data) > TURN_BYTES:
-        raise BadInput(f"standard input is over the limit of {TURN_BYTES // MB} MB for a turn. Split it.")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise BadInput(f"standard input is not UTF-8 (at byte {error.start}). Convert it, as with iconv.") from None

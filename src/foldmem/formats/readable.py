@@ -26,16 +26,16 @@ def _call(call: ToolCall) -> str:
 
 
 def markdown_heading(session: SessionInfo) -> str:
-    goal = f"{_fenced(session.goal)}\n" if session.goal else ""
+    goal = f"{fenced(session.goal)}\n" if session.goal else ""
     return f"# {inline(session.name)}\n\n{goal}"
 
 
 def markdown_turn(turn: Turn) -> str:
     heading = f"## {turn.number}. {inline(turn.speaker or turn.role)}, {minute(turn.at)}"
-    return f"{heading}\n\n`{turn.id}`\n\n{_fenced(as_text(turn.message))}\n"
+    return f"{heading}\n\n`{turn.id}`\n\n{fenced(as_text(turn.message))}\n"
 
 
-def _fenced(text: str) -> str:
+def fenced(text: str) -> str:
     """Inside a fence longer than any of its own, text cannot become a heading, a link or HTML."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", text))])
     return f"{fence}text\n{text}\n{fence}\n"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from foldmem.hosts import wiring
+from foldmem.hosts.memory_tools import READING_TOOLS
 from foldmem.hosts.wiring import Edit, Fields, Host, Wish
 
 NAME = "claude-code"
@@ -23,7 +24,7 @@ def history() -> Iterator[Path]:
 def edits(wish: Wish) -> dict[Path, Edit]:
     def settings(fields: Fields) -> None:
         wiring.set_hooks(fields, NAME, TIMEOUTS, wish)
-        rules = [f"mcp__{wiring.SERVER}__{tool}" for tool in wiring.READING_TOOLS]
+        rules = [f"mcp__{wiring.SERVER}__{tool}" for tool in READING_TOOLS]
         allowed = fields.get("permissions", {}).get("allow", [])
         if wish.wired and wish.approve:
             wiring.put(fields, ["permissions", "allow"], allowed + [rule for rule in rules if rule not in allowed])

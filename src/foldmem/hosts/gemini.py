@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from foldmem.hosts import wiring
+from foldmem.hosts.memory_tools import READING_TOOLS
 from foldmem.hosts.wiring import Edit, Fields, Host, Wish
 
 NAME = "gemini"
@@ -13,7 +14,7 @@ TIMEOUTS = dict.fromkeys(("BeforeAgent", "AfterAgent", "SessionEnd"), 10_000)
 POLICY = f"""# Written by foldmem: its tools that only read may run without asking.
 [[rule]]
 mcpName = "{wiring.SERVER}"
-toolName = {json.dumps(wiring.READING_TOOLS)}
+toolName = {json.dumps(READING_TOOLS)}
 decision = "allow"
 priority = 100
 """

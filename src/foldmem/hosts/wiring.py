@@ -14,7 +14,6 @@ from foldmem.formats import jsonc
 from foldmem.machine import settings
 
 SERVER = "foldmem"
-READING_TOOLS = ("search", "context", "unfold", "brief", "wake")
 FILES = Path(__file__).with_name("files")
 
 Fields = dict[str, Any]

@@ -38,10 +38,12 @@ def submit(
         return _carried_out(scope, ticket, ticket.at)
 
 
-def submit_blocks(scope: Scope, turns: Iterable[Turn], agent: str, settings: Settings) -> list[Ticket]:
+def submit_blocks(
+    scope: Scope, turns: Iterable[Turn], agent: str, settings: Settings, second_opinion: Model | None = None
+) -> list[Ticket]:
     """What an assistant proposed in these turns."""
     proposed = (ticket for turn in turns for ticket in proposed_in(turn))
-    return [submit(scope, ticket._replace(agent=agent), settings) for ticket in proposed]
+    return [submit(scope, ticket._replace(agent=agent), settings, second_opinion=second_opinion) for ticket in proposed]
 
 
 def review(scope: Scope, ticket_id: str, *, accept: bool, reason: str, keep_rivals: bool = False) -> Ticket:

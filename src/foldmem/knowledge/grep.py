@@ -2,25 +2,21 @@
 
 import re
 import time
-from math import prod
-
-import regex
 
 from foldmem.core.errors import BadInput
 from foldmem.core.notes import Note
 from foldmem.core.text import quoted
+from foldmem.recall.patterns import compiled
 from foldmem.store import notes
 from foldmem.store.scope import Scope
 
 NOTE_SECONDS = 0.5
 TOTAL_SECONDS = 5  # And a little more for each note.
-MOST_CHARS = 1_000
-MOST_REPEATS = 100_000  # Counted repeats are unrolled when the pattern is compiled.
 
 
 def recall(scope: Scope, pattern: str, limit: int) -> list[Note]:
     """The newest `limit` matches, oldest first. Letter case is ignored."""
-    search, found = _compiled(pattern).search, list[Note]()
+    search, found = compiled(pattern, ignore_case=True).search, list[Note]()
     deadline = time.monotonic() + TOTAL_SECONDS + notes.count(scope) * 3e-5
     try:
         for note in notes.stream(scope, newest_first=True, words=required_words(pattern)):
@@ -45,13 +41,3 @@ def required_words(pattern: str) -> list[str]:
     certain = re.sub(r".(?:[?*]|\{[^}]*\})+", ".", plain)
     words = [max(re.findall(r"[A-Za-z0-9]+", branch), key=len, default="") for branch in certain.split("|")]
     return words if all(words) else []
-
-
-def _compiled(pattern: str) -> regex.Pattern[str]:
-    repeats = (max(1, int(count)) for count in re.findall(r"\{(\d+)", pattern[:MOST_CHARS]))
-    if len(pattern) > MOST_CHARS or prod(repeats) > MOST_REPEATS:
-        raise BadInput(f"the pattern is too large. Keep to {MOST_CHARS:,} characters, and to small counts in {{}}.")
-    try:
-        return regex.compile(pattern, regex.IGNORECASE)
-    except (regex.error, RecursionError, ValueError, KeyError) as error:
-        raise BadInput(f"{quoted(pattern)} is not a regular expression: {error}. Escape symbols with \\.") from None

@@ -35,7 +35,9 @@ def policy_for(info: SessionInfo | None, settings: Settings, budget: int | None)
         budget = settings.budget or min(DEFAULT_BUDGET, model_of(info, settings)[1] or DEFAULT_BUDGET)
     if type(budget) is not int or not LEAST_BUDGET <= budget <= MOST_BUDGET:
         raise BadInput(f"the budget is {quoted(budget)}. Use {LEAST_BUDGET:,} to {MOST_BUDGET:,} tokens.")
-    return Policy(budget, settings.clip_chars, settings.window_turns, settings.fold_at, settings.fold_to)
+    return Policy(
+        budget, settings.clip_chars, settings.window_turns, settings.fold_at, settings.fold_to, settings.keep_turns
+    )
 
 
 def window(
@@ -46,6 +48,7 @@ def window(
     system: str = "",
     tools: Sequence[object] = (),
     target: int | None = None,
+    keep_recent: bool = False,
 ) -> Window:
     """The window, folded if that is due or if it is larger than a `target` that was asked for."""
     overhead = text_tokens(to_json(list(tools))) if tools else 0
@@ -60,7 +63,15 @@ def window(
     scene = Scene(layout, present, policy)
     too_large = target is not None and fixed + map_tokens(layout) + scene.tokens > target
     if too_large or fold_is_due(layout, scene, fixed):
-        layout = fold(layout, present, fixed, policy, target=target if too_large else None, just_unfolded=just_unfolded)
+        layout = fold(
+            layout,
+            present,
+            fixed,
+            policy,
+            target=target if too_large else None,
+            just_unfolded=just_unfolded,
+            keep_recent=keep_recent,
+        )
         scene = Scene(layout, _staying(layout, present), policy)
     result = render(layout, scene, leading, overhead)
     if layout != before or _may_be_due(head, due, policy):

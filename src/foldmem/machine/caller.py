@@ -6,6 +6,7 @@ _MARKS = {
     "CLAUDECODE": "claude-code",
     "CODEX_THREAD_ID": "codex",
     "CODEX_SANDBOX": "codex",
+    "FOLDMEM_AGENT": "foldmem's agent",
     "GEMINI_CLI": "gemini",
     "OPENCODE": "opencode",
     "FOLDMEM_HOST_SESSION": "opencode",

@@ -4,7 +4,10 @@ from importlib.util import find_spec
 
 from foldmem.core.errors import FoldmemError
 
-_MODULES = {"semantic": ("numpy", "onnxruntime", "tokenizers", "huggingface_hub")}
+_MODULES = {
+    "semantic": ("numpy", "onnxruntime", "tokenizers", "huggingface_hub"),
+    "agent": ("pydantic_ai", "genai_prices", "prompt_toolkit", "markdownify", "yaml"),
+}
 
 
 def require(extra: str) -> None:

@@ -8,13 +8,13 @@ from typing import TextIO
 
 
 @contextmanager
-def replacing(path: str) -> Iterator[TextIO]:
+def replacing(path: str, errors: str = "backslashreplace") -> Iterator[TextIO]:
     """A private UTF-8 file that takes the place of `path` once the block ends well."""
     path = os.path.realpath(path)
     os.stat(os.path.dirname(path))  # So that an error names the missing folder, and not our draft.
     with tempfile.TemporaryDirectory(dir=os.path.dirname(path), prefix=".foldmem-") as folder:
         draft = os.path.join(folder, "draft")
-        with open(draft, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        with open(draft, "w", encoding="utf-8", errors=errors, newline="") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -30,6 +30,28 @@ class Settings(NamedTuple):
     semantic: bool = True
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     embedding_url: str | None = None
+    keep_turns: int = 1
+    fold_every: int = 0
+    base_url: str | None = None
+    fallback_models: tuple[str, ...] = ()
+    switch: tuple[str, ...] = ()
+    summary_model: str | None = None
+    curator_model: str | None = None
+    price: str | None = None
+    max_output: int | None = None
+    thinking: bool = False
+    retries: int = 4
+    requests_per_minute: int = 0
+    allow_tools: tuple[str, ...] = ()
+    ask_tools: tuple[str, ...] = ()
+    deny_tools: tuple[str, ...] = ()
+    blocked_commands: tuple[str, ...] = ()
+    bash_timeout: float = 120
+    sandbox: bool = False
+    sandbox_network: bool = False
+    max_depth: int = 2
+    search_url: str | None = None
+    webhook_url: str | None = None
 
 
 class Rule(NamedTuple):
@@ -65,6 +87,28 @@ RULES = {
     "semantic": Rule(bool, "Search by meaning too, once `index --semantic` has made vectors."),
     "embedding_model": Rule(str, "An ONNX model's folder or name on Hugging Face, or a model at embedding_url."),
     "embedding_url": Rule(str, "An OpenAI-compatible endpoint for embeddings. Unset: they are made on this machine."),
+    "keep_turns": Rule(int, "So many recent turns, with their tools' results, stay through an automatic fold.", 1),
+    "fold_every": Rule(int, "An agent also folds after every so many replies. 0 is never."),
+    "base_url": Rule(str, "An endpoint to use in place of the provider's own."),
+    "fallback_models": Rule(tuple, "Models to try, in order, when the agent's own fails."),
+    "switch": Rule(tuple, "Rules that change the model, such as cost>0.5=deepseek-chat."),
+    "summary_model": Rule(str, "Summarises folded turns, and notes for nap --auto."),
+    "curator_model": Rule(str, "Gives the curator a second opinion on conflicts."),
+    "price": Rule(str, "Dollars for a million tokens in and out, such as 3/15. Unset: the model's listed price."),
+    "max_output": Rule(int, "At most this many tokens in a reply.", 1),
+    "thinking": Rule(bool, "Ask the model to think, where it can."),
+    "retries": Rule(int, "How often a failed request is tried again.", 0, 20),
+    "requests_per_minute": Rule(int, "At most this many requests to models. 0 is no limit."),
+    "allow_tools": Rule(tuple, "Tools that run without asking."),
+    "ask_tools": Rule(tuple, "Tools that ask first."),
+    "deny_tools": Rule(tuple, "Tools that never run."),
+    "blocked_commands": Rule(tuple, "More commands that the bash tool refuses."),
+    "bash_timeout": Rule(float, "Seconds after which a command is killed.", 0.1),
+    "sandbox": Rule(bool, "Run commands under bubblewrap."),
+    "sandbox_network": Rule(bool, "Let commands in the sandbox use the network."),
+    "max_depth": Rule(int, "How deep sub-agents may nest.", 0, 10),
+    "search_url": Rule(str, "A SearXNG server for web_search."),
+    "webhook_url": Rule(str, "Told when a run ends."),
 }
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
@@ -131,7 +175,7 @@ def checked(key: str, value: object, where: str) -> Any:
     try:
         if rule.kind is bool:
             return _BOOLEANS[text.lower()]
-        if rule.kind is tuple and isinstance(value, str | list):
+        if rule.kind is tuple and isinstance(value, str | list | tuple):
             return tuple(filter(None, map(str.strip, value.split(",") if isinstance(value, str) else value)))
         if rule.kind is str and isinstance(value, str):
             return text
@@ -143,7 +187,7 @@ def checked(key: str, value: object, where: str) -> Any:
     wanted = {
         bool: "true or false",
         str: "text in quotes",
-        tuple: "a list of folders",
+        tuple: "a list of texts",
         int: f"a whole number {bounds}",
         float: f"a number {bounds}",
     }

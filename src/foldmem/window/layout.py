@@ -13,6 +13,7 @@ class Policy(NamedTuple):
     most_turns: int | None = None
     fold_at: float = 0.8
     fold_to: float = 0.5
+    keep: int = 1  # So many recent steps stay through an automatic fold.
 
 
 class Layout(NamedTuple):

@@ -38,13 +38,15 @@ def fold(
     *,
     target: int | None = None,
     just_unfolded: Collection[str] = (),
+    keep_recent: bool = False,
 ) -> Layout:
     """The layout after one fold: down to the policy's share of the budget, or to a `target` that was asked for."""
     plan = _Plan(layout, turns, fixed, policy)
     steps = plan.scene.steps
     # What the model is about to act on stays as long as anything can.
     fresh = {step for step in steps if step.first.id in just_unfolded}
-    fresh.update(step for step in steps[-1:] if target is None or step.waiting)
+    fresh.update(step for step in steps[-1:] if step.waiting)
+    fresh.update(steps[-policy.keep :] if target is None or keep_recent else ())
     plan.shed(int(policy.fold_to * policy.budget) if target is None else target, fresh)
     plan.squeeze()
     return plan.result()

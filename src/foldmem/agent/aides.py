@@ -1,0 +1,53 @@
+"""Models that do small jobs beside the conversation: summaries, and second opinions. Each is used only if it is set."""
+
+import asyncio
+from functools import partial
+
+from foldmem.agent.asking import Asker, Request
+from foldmem.agent.context import Summariser
+from foldmem.agent.crew import Crew
+from foldmem.agent.events import Emit, Spent, Warned
+from foldmem.core.errors import FoldmemError
+from foldmem.core.models import Model
+from foldmem.core.turns import Message
+from foldmem.machine.settings import Settings
+
+
+class Aides:
+    def __init__(self, crew: Crew, emit: Emit) -> None:
+        self._crew, self._emit, self._loop = crew, emit, asyncio.get_running_loop()
+        summary_model = crew.settings.summary_model
+        self.summariser: Summariser | None = (
+            partial(_answer, crew.asker, summary_model, emit) if summary_model else None
+        )
+        self.second_opinion: Model | None = self._opinion if crew.settings.curator_model else None
+
+    def _opinion(self, task: str, text: str) -> str:
+        """The curator runs in a thread. With no answer, it goes by its own rules."""
+        asking = _answer(self._crew.asker, self._crew.settings.curator_model or "", self._emit, task, text)
+        try:
+            return asyncio.run_coroutine_threadsafe(asking, self._loop).result()
+        except FoldmemError as error:
+            self._loop.call_soon_threadsafe(self._emit, Warned(text=f"there was no second opinion: {error}"))
+            return ""
+
+
+def as_function(name: str, settings: Settings) -> Model:
+    """For use outside a run."""
+    asker = Asker(settings, None)
+    asker.model(name)
+
+    async def once(task: str, text: str) -> str:
+        try:
+            return await _answer(asker, name, lambda _: None, task, text)
+        finally:
+            await asker.close()
+
+    return lambda task, text: asyncio.run(once(task, text))
+
+
+async def _answer(asker: Asker, model: str, emit: Emit, task: str, text: str) -> str:
+    request = Request(task, "", [Message("user", text)])
+    return (
+        await asker.ask([model], request, lambda event: emit(event) if isinstance(event, Spent) else None)
+    ).message.text

@@ -1,0 +1,115 @@
+"""Running an agent: `run`, `chat` and `workflow`. The extra is imported only when one of them runs."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from foldmem.cli.command import BUDGET, Call, Text, Usage, command, flag, number, standard_input, switch
+from foldmem.cli.output import Reply, write
+from foldmem.core.errors import FoldmemError
+
+COMMON = (
+    flag("--model -m", "such as anthropic:claude-sonnet-4-5, or deepseek/deepseek-chat on OpenRouter"),
+    flag("--base-url", "any OpenAI-compatible chat endpoint", metavar="URL"),
+    BUDGET,
+    flag("--max-cost-usd", "stop once this is spent, summarisers and sub-agents included", type=float, metavar="USD"),
+    flag("--memory-key", "the namespace", dest="namespace", metavar="NAME"),
+    switch("--verbose -v", "show thinking, tool output, folds and costs"),
+    switch("--dangerously-skip-permissions", "never ask; what is denied stays denied"),
+)
+OF_SESSION = (
+    flag("--session-id --session", "resume this session, or create it", dest="session", metavar="NAME"),
+    number("--max-turns", "stop after so many replies", 1),
+)
+
+
+@command(
+    'foldmem run "fix the failing test" -m anthropic:claude-sonnet-4-5',
+    Text("prompt", "what to do (default: standard input, or go on with the session)", required=False),
+    *COMMON,
+    *OF_SESSION,
+    flag("--file", "attach a text, an image or a PDF; may be repeated", action="append", default=[]),
+    switch("--subprocess", "run the agent in a child process, over JSON-RPC"),
+)
+def run(call: Call) -> None:
+    """Run an agent until it is done. With --json, print each event as a line."""
+    from foldmem.agent import Agent, Result, rpc
+    from foldmem.cli.watching import Watcher, approver, why_stopped
+
+    text = call.prompt if call.prompt is not None else standard_input(allow_empty=True)
+    if not (text.strip() or call.session or call.file):
+        raise Usage("give a prompt. See: foldmem run --help")
+    given = options(call) | {"model": call.model, "session": call.session, "max_turns": call.max_turns}
+    watcher = Watcher(as_json=call.json, verbose=call.verbose)
+
+    async def main() -> Result:
+        if call.subprocess:
+            parameters = given | {"prompt": text, "files": call.file, "namespace": call.namespace}
+            return await rpc.run_in_child(parameters, watcher, approver(), on_interrupt)
+        agent = Agent(**given, memory=call.memory, approve=approver())
+        agent.subscribe(watcher)
+        on_interrupt(agent.abort)
+        return await agent.run(text, call.file)
+
+    if (result := asyncio.run(main())).stop != "done":
+        raise FoldmemError(
+            f"{why_stopped(result.stop, result.error)} To go on: foldmem run --session-id {result.session}"
+        )
+
+
+@command("foldmem chat -m deepseek/deepseek-chat", *COMMON, *OF_SESSION)
+def chat(call: Call) -> None:
+    """Talk with an agent. Ctrl-C stops a turn, and Ctrl-D leaves."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise Usage("chat needs a terminal. From a script, use: foldmem run")
+    import foldmem.agent  # noqa: F401  It says how to install the extra.
+    from foldmem.cli.chatting import Chat
+
+    asyncio.run(
+        Chat(call.memory, options(call) | {"max_turns": call.max_turns}, call.model, call.session, call.verbose).talk()
+    )
+
+
+@command(
+    'foldmem workflow release.yaml "version 2.1"',
+    flag("file", "the steps, in YAML, JSON or TOML", metavar="FILE"),
+    Text("input", "what stands for {input} in their prompts", required=False),
+    *COMMON,
+)
+def workflow(call: Call) -> Reply | None:
+    """Run steps in a row, each with its role and model. Run it again to resume at the step that failed."""
+    from foldmem.agent import events, run_workflow
+    from foldmem.cli.watching import Watcher, approver, why_stopped
+
+    watcher, begun = Watcher(as_json=False, verbose=call.verbose), set[str]()
+
+    def watch(step: str, event: events.Event) -> None:
+        if step not in begun:
+            begun.add(step)
+            write(f"Step {step}", sys.stderr)
+        watcher(event)
+
+    given: dict[str, Any] = options(call) | {
+        "memory": call.memory,
+        "approve": approver(),
+        "on_event": None if call.json else watch,
+    }
+    outcome = asyncio.run(run_workflow(call.file, call.input or "", model=call.model, **given))
+    if outcome.failed:
+        raise FoldmemError(
+            f"step {outcome.failed}: {why_stopped(outcome.stop, outcome.error)} Run this again to resume there."
+        )
+    return Reply(outcome._asdict() | {"usage": outcome.usage.model_dump()}, "") if call.json else None
+
+
+def options(call: Call) -> dict[str, Any]:
+    given = {name: getattr(call, name) for name in ("base_url", "budget", "max_cost_usd")}
+    return given | {"skip_permissions": call.dangerously_skip_permissions}
+
+
+def on_interrupt(action: Callable[[], None]) -> None:
+    with suppress(NotImplementedError, ValueError, RuntimeError):  # Windows, or not the main thread.
+        asyncio.get_running_loop().add_signal_handler(signal.SIGINT, action)
