@@ -1,6 +1,7 @@
 import re
 from datetime import UTC, datetime
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -77,3 +78,11 @@ def test_sessions_that_overlap_stay_in_time_order(memory):
     for hour, name in enumerate("aba"):
         memory.session(name, create=True).capture("user", f"port {hour}00", at=datetime(2026, 5, 1, hour, tzinfo=UTC))
     assert re.findall(r"port (\d)", memory.context("port").text) == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("name", "asked"), [("mcp__foldmem__search", {"query": "heron"}), ("Bash", {"command": "foldmem search heron"})]
+)
+def test_a_search_does_not_find_itself(memory, session, name, asked):
+    session.capture("assistant", "", tool_calls=[{"id": "c", "name": name, "input": asked}])
+    assert memory.search("heron") == []

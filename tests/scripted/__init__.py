@@ -6,6 +6,7 @@ assert "half-up" in server.requests[-1].result
 """
 
 from scripted.server import ModelServer
+from scripted.strictness import strict
 from scripted.values import Call, Failure, Message, Reply, Request
 
-__all__ = ["Call", "Failure", "Message", "ModelServer", "Reply", "Request"]
+__all__ = ["Call", "Failure", "Message", "ModelServer", "Reply", "Request", "strict"]

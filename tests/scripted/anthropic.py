@@ -21,13 +21,14 @@ def read(path: str, body: Json) -> Request:
 
 def whole(request: Request, reply: Reply) -> Json:
     text = [{"type": "text", "text": reply.text}] if reply.text else []
+    thinking = [{"type": "thinking", "thinking": reply.thinking, "signature": reply.thinking[::-1]}]
     calls = [{"type": "tool_use", "id": c.id, "name": c.name, "input": c.arguments} for c in reply.calls]
     return {
         "type": "message",
         "id": new_id("msg"),
         "role": "assistant",
         "model": request.model,
-        "content": text + calls,
+        "content": thinking * bool(reply.thinking) + text + calls,
         "stop_reason": "tool_use" if calls else "end_turn",
         "usage": {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens},
     }
@@ -39,6 +40,8 @@ def stream(request: Request, reply: Reply) -> Iterator[Json]:
     for index, block in enumerate(message["content"]):
         if block["type"] == "text":
             empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+        elif block["type"] == "thinking":
+            empty, delta = {"signature": ""}, {"type": "signature_delta", "signature": block["signature"]}
         else:
             empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
         yield {"type": "content_block_start", "index": index, "content_block": block | empty}

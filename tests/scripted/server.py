@@ -61,7 +61,8 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(answer, Failure):
             return self._fail(answer)
         if request.streamed:
-            return self._send(200, "text/event-stream", "".join(map(_event, protocol.stream(request, answer))), {})
+            events = list(protocol.stream(request, answer))[: -3 if answer.is_cut else None]
+            return self._send(200, "text/event-stream", "".join(map(_event, events)), {})
         return self._send(200, "application/json", json.dumps(protocol.whole(request, answer)), {})
 
     def _fail(self, failure: Failure) -> None:

@@ -52,6 +52,8 @@ class Reply:
     calls: Sequence[Call] = ()
     input_tokens: int = 1000
     output_tokens: int = 10
+    thinking: str = ""  # Only in Anthropic's protocol, where it is signed with its own reverse.
+    is_cut: bool = False  # The stream stops before the reply is finished.
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from foldmem.core.turns import Attachment, Message, Turn
 from foldmem.formats.fields import Said
 from foldmem.formats.memory_blocks import without_blocks
 from foldmem.formats.readable import fenced
+from foldmem.hosts.memory_tools import READING_TOOLS
 from foldmem.knowledge.curator import submit_blocks
 from foldmem.log import heads
 from foldmem.log.capture import capture
@@ -57,6 +58,8 @@ class Journal:
 
     async def store_reply(self, answer: Answer, aides: Aides) -> Turn:
         meta = (answer.message.meta or {}) | {"session_usage": self._in_session.model_dump()}
+        if recalls := [call.id for call in answer.message.tool_calls if call.name in READING_TOOLS]:
+            meta["recalls"] = recalls  # They are not indexed.
         turn = self.store(answer.message._replace(meta=meta))
         self.replies += 1
         self._text = well_formed(without_blocks(turn.text)).strip()

@@ -52,7 +52,7 @@ class Agent:
         self._bus, self._inbox = Bus(), deque[Message]()
         self._task: asyncio.Task[Stop] | None = None
         self._last: Settled | Faulted
-        self._journal = Journal(self._crew, session, _parent and _parent.session, self._bus)
+        self._journal = Journal(self._crew, session, _parent.session if _parent else None, self._bus)
         self._context = Context(self._journal.scope, self.session, self._crew.settings, self._bus.emit)
 
     @property

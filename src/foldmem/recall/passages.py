@@ -9,7 +9,7 @@ from typing import get_args
 
 from foldmem.core.frames import without_frames
 from foldmem.core.records import Kind
-from foldmem.core.turns import Turn
+from foldmem.core.turns import ToolCall, Turn
 from foldmem.formats.readable import as_text
 
 PASSAGE_CHARS = 1_200
@@ -40,7 +40,18 @@ def keys_of_kinds(kinds: Iterable[Kind]) -> range:
 
 
 def searchable(turn: Turn) -> str:
-    return "" if turn.removal else without_frames(as_text(turn.message))
+    """Less what foldmem printed and what it was asked, or a search would find mostly itself."""
+    message = turn.message
+    if message.tool_calls:
+        own = recalls if isinstance(recalls := (message.meta or {}).get("recalls"), list) else []
+        calls = (call for call in message.tool_calls if call.id not in own and not _asks_foldmem(call))
+        message = message._replace(tool_calls=tuple(calls))
+    return "" if turn.removal else without_frames(as_text(message))
+
+
+def _asks_foldmem(call: ToolCall) -> bool:
+    command = call.input.get("command") or call.input.get("cmd") if isinstance(call.input, dict) else None
+    return "foldmem" in call.name or str(command).startswith(("foldmem search", "foldmem context", "foldmem unfold"))
 
 
 def passages(text: str) -> list[str]:

@@ -86,7 +86,7 @@ def file_tools(workspace: Path) -> list[Tool]:
         return _bounded(list(islice(found, MOST_RESULTS + 1)))
 
     writers = [from_function(each, is_risky=True) for each in (write_file, edit_file)]
-    return [*map(from_function, (read_file, glob, grep)), *writers]
+    return [from_function(read_file), from_function(glob), from_function(grep), *writers]
 
 
 def _bounded(lines: list[str]) -> str:

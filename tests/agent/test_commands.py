@@ -1,0 +1,145 @@
+import base64
+import hmac
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+from scripted import Call, Failure, Reply
+
+
+@pytest.fixture
+def run(serve, monkeypatch):
+    def start(script):
+        monkeypatch.setenv("FOLDMEM_BASE_URL", (server := serve(script)).url + "/v1")
+        monkeypatch.setenv("FOLDMEM_MODEL", "m")
+        return server
+
+    return start
+
+
+@pytest.mark.parametrize("flags", [[], ["--subprocess"]])
+def test_run_prints_the_reply_or_its_events(run, cli, flags):
+    Path("notes.txt").write_text("from the file")
+    server = run([Reply(calls=[Call("bash", {"command": "touch x"})]), "Done.", "Again.", Failure(400, "bad")])
+    ran = cli("run", "go", "--file", "notes.txt", "--session-id", "s", "--memory-key", "mine", *flags)
+    assert (ran.code, ran.out, Path("x").exists()) == (0, "Done.\n", False)
+    lines = cli("run", "more", "--session-id", "s", "--memory-key", "mine", "--json", *flags).out.splitlines()
+    assert json.loads(lines[-1])["stop"] == "done"
+    assert "from the file" in server.requests[-1].text
+    failed = cli("run", "go", *flags)
+    assert (failed.code, "--session-id" in failed.err) == (1, True)
+
+
+def test_after_kill_9_in_a_tool_the_session_resumes_and_does_not_run_it_again(run, cli):
+    calls = [Call("bash", {"command": "echo settled"})], [Call("bash", {"command": "echo ran >> log; kill -9 $PPID"})]
+    server = run([*(Reply(calls=each) for each in calls), "Resumed."])
+    words = ["--session-id", "s", "--dangerously-skip-permissions"]
+    assert subprocess.run([sys.executable, "-m", "foldmem", "run", "go", *words]).returncode == -signal.SIGKILL
+    assert cli("run", "", *words).out == "Resumed.\n"
+    assert "settled" in server.requests[-1].text
+    assert "may or may not have run" in server.requests[-1].result
+    assert Path("log").read_text() == "ran\n"
+
+
+def test_a_workflow_resumes_at_the_step_that_failed(run, cli):
+    steps = [{"name": "draft", "prompt": "Draft {input}", "role": "You write."}]
+    steps += [{"name": "check", "prompt": "Check {draft}", "model": "big", "tools": ["read_file"]}]
+    Path("flow.json").write_text(json.dumps({"steps": steps}))
+    server = run(["A {input} draft.", Failure(400, "bad"), "Checked.", "New draft.", "Checked again."])
+    assert "step check" in cli("workflow", "flow.json", "notes").err
+    assert cli("workflow", "flow.json", "notes", "--json").json["outputs"] == {
+        "draft": "A {input} draft.",
+        "check": "Checked.",
+    }
+    first, _, last = server.requests
+    assert ("You write." in first.text, first.prompt) == (True, "Draft notes")
+    assert (last.model, last.tools, last.text.count("Check \n```text\nA {input} draft.")) == ("big", ["read_file"], 1)
+    assert cli("workflow", "flow.json", "notes").out == "New draft.\nChecked again.\n"
+    Path("flow.yaml").write_text("steps:\n- name: a\n  permissions: {bash: allow}\n")
+    assert "steps.0.permissions" in cli("workflow", "flow.yaml").err
+
+
+def test_nap_auto_and_the_second_opinion(run, cli, monkeypatch):
+    run(["Both.", "Yes."])
+    cli("note", "one"), cli("note", "two"), cli("remember", "Ana in Porto is vegetarian")
+    assert cli("nap", "--auto").out == "Wrote 1 summary.\n"
+    monkeypatch.setenv("FOLDMEM_CURATOR_MODEL", "m")
+    assert cli("remember", "Ana eats steak", "--json").json["status"] == "open"
+
+
+def test_a_webhook_is_signed_and_spans_are_exported(run, monkeypatch):
+    posted = {}
+
+    class Receiver(BaseHTTPRequestHandler):
+        def do_POST(self):
+            posted[self.path] = self.headers, self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(200)
+            self.end_headers()
+
+    run(["Done."])
+    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        variables = {
+            "FOLDMEM_WEBHOOK_URL": f"{url}/hook",
+            "FOLDMEM_WEBHOOK_SECRET": "s",
+            "OTEL_EXPORTER_OTLP_ENDPOINT": url,
+        }
+        subprocess.run(
+            [sys.executable, "-m", "foldmem", "run", "private words"], env=os.environ | variables, check=True
+        )
+        server.shutdown()
+    headers, body = posted["/hook"]
+    signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+    assert headers["webhook-signature"] == "v1," + base64.b64encode(hmac.digest(b"s", signed, "sha256")).decode()
+    assert (b"gen_ai" in posted["/v1/traces"][1], b"private words" in posted["/v1/traces"][1]) == (True, False)
+
+
+def test_orager_s_settings_are_mapped(cli):
+    given = {"memory": {"tokenPressureThreshold": 0.4, "turnInterval": 6}, "permissions": {"bash": "Deny"}, "hooks": {}}
+    Path("s.json").write_text(
+        "\ufeff" + json.dumps(given | {"bashPolicy": {"blockedCommands": ["curl"], "isolateEnv": True}})
+    )
+    assert cli("config", "import", "s.json", "--json").json["skipped"] == ["bashPolicy.isolateEnv", "hooks"]
+    values = cli("config", "--json").json
+    assert [values[key] for key in ("fold_at", "fold_every", "deny_tools", "blocked_commands")] == [
+        0.4,
+        6,
+        ["bash"],
+        ["curl"],
+    ]
+
+
+def test_chat_at_a_terminal(run, memory):
+    pexpect = pytest.importorskip("pexpect")
+    calls = [Call("bash", {"command": "touch started; echo go; sleep 60"})]
+    server = run(["**Hello** \x1b]0;x\x07there.", Reply(calls=calls), "Still here."])
+    environment = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
+    chat = pexpect.spawn(sys.executable, ["-m", "foldmem", "chat"], env=environment, encoding="utf-8", timeout=60)
+
+    def enter(text, answer):
+        chat.expect("> ?")
+        chat.send(f"{text}\r")
+        chat.expect(answer)
+
+    enter("two\x1b\rlines", r"Hello\S* \\u001b")
+    enter("/pin auth is frozen", "Pinned")
+    enter("run it", "Allow")
+    chat.send("y\r")
+    subprocess.run(["sh", "-c", "until [ -e started ]; do sleep 0.05; done"], timeout=60)
+    chat.sendintr()
+    chat.expect("interrupted")
+    enter("/model other", "is other")
+    enter("/fork side", "fork side")
+    enter("/unfold lines", "turn_")
+    enter("go on", "Still here")
+    enter("/exit", "--session-id side")
+    assert (server.requests[0].prompt, server.requests[-1].model) == ("two\nlines", "other")
+    assert "auth is frozen" in server.requests[-1].text
+    assert memory.session("side").info.turns == 7
