@@ -10,7 +10,7 @@ from scripted.strictness import tokens_of
 import foldmem
 from foldmem.agent import Agent, Snapshot, asking
 
-PROTOCOLS = ["m", "anthropic:claude-sonnet-4-5"]
+PROTOCOLS = ["m", "anthropic:claude-sonnet-5-5"]
 
 
 def calling(name, **arguments):
@@ -44,7 +44,9 @@ def test_500_turns_and_a_million_tokens_in_a_window_of_16000(scripted, memory, m
     assert all("Read every page." in request.text for request in agent.server.requests)
 
 
-@pytest.mark.parametrize("model", [*PROTOCOLS, "google:gemini-2.5-pro", "ollama:small", "deepseek:deepseek-chat"])
+@pytest.mark.parametrize(
+    "model", [*PROTOCOLS, "google:gemini-flash-latest", "ollama:small", "deepseek:deepseek-chat", "openrouter:a/b"]
+)
 def test_events_come_in_order_and_add_up_to_the_snapshot(scripted, model):
     agent = scripted([calling("page", number=1), "Done."], model, tools=[page])
     agent.subscribe(lambda event: 1 / 0)

@@ -18,7 +18,6 @@ from foldmem.machine.settings import Settings
 class _Provider(NamedTuple):
     key: str | None
     prefixes: tuple[str, ...] = ()
-    url: str | None = None
 
 
 PROVIDERS = {
@@ -27,17 +26,18 @@ PROVIDERS = {
     "google": _Provider("GEMINI_API_KEY", ("gemini-",)),
     "deepseek": _Provider("DEEPSEEK_API_KEY", ("deepseek-",)),
     "openrouter": _Provider("OPENROUTER_API_KEY"),
-    "ollama": _Provider(None, url="http://127.0.0.1:11434/v1"),
+    "ollama": _Provider(None),
 }
 # With no model set, the first of these whose key is there.
 DEFAULTS = {"openrouter": "deepseek/deepseek-chat", "deepseek": "deepseek-chat"}
+OLLAMA_URL = "http://127.0.0.1:11434/v1"
 ENDPOINT_KEY = "FOLDMEM_API_KEY"  # For base_url, to which a provider's own key is not sent.
 
 
 def default_name(settings: Settings) -> str:
     keyed = (name for provider, name in DEFAULTS.items() if os.environ.get(PROVIDERS[provider].key or ""))
     if not (name := settings.model or next(keyed, None)):
-        raise BadInput("no model is set. Give --model, such as anthropic:claude-sonnet-4-5, or set OPENROUTER_API_KEY.")
+        raise BadInput("no model is set. Give --model, such as anthropic:claude-sonnet-5-5, or set OPENROUTER_API_KEY.")
     return name
 
 
@@ -57,38 +57,18 @@ class Named:
     @cached_property
     def client(self) -> Model:
         url, key = self.settings.base_url, self._key()
-        match self.provider:
-            case "anthropic":
-                from pydantic_ai.models.anthropic import AnthropicModel
-                from pydantic_ai.providers.anthropic import AnthropicProvider
+        if self.provider == "anthropic":
+            from pydantic_ai.models.anthropic import AnthropicModel
+            from pydantic_ai.providers.anthropic import AnthropicProvider
 
-                return AnthropicModel(
-                    self.own_name, provider=AnthropicProvider(api_key=key, base_url=url and url.removesuffix("/v1"))
-                )
-            case "google":
-                from pydantic_ai.models.google import GoogleModel
-                from pydantic_ai.providers.google import GoogleProvider
+            root = url and url.rstrip("/").removesuffix("/v1")
+            return AnthropicModel(self.own_name, provider=AnthropicProvider(api_key=key, base_url=root))
+        if self.provider == "google":
+            from pydantic_ai.models.google import GoogleModel
+            from pydantic_ai.providers.google import GoogleProvider
 
-                return GoogleModel(self.own_name, provider=GoogleProvider(api_key=key, base_url=url))
-            case "openrouter":
-                from pydantic_ai.models.openrouter import OpenRouterModel
-                from pydantic_ai.providers.openrouter import OpenRouterProvider
-
-                return OpenRouterModel(self.own_name, provider=OpenRouterProvider(api_key=key, base_url=url))
-        from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
-        from pydantic_ai.providers.deepseek import DeepSeekProvider
-        from pydantic_ai.providers.ollama import OllamaProvider
-        from pydantic_ai.providers.openai import OpenAIProvider
-
-        if self.provider == "ollama":
-            url = url or os.environ.get("OLLAMA_BASE_URL") or PROVIDERS["ollama"].url
-            return OpenAIChatModel(self.own_name, provider=OllamaProvider(base_url=url))
-        if self.provider == "deepseek" and not url:
-            return OpenAIChatModel(self.own_name, provider=DeepSeekProvider(api_key=key))
-        provider = OpenAIProvider(base_url=url, api_key=key)
-        # OpenAI's reasoning models take tools only in its Responses API, which few other servers have.
-        is_own = self.provider == "openai" and not (url or os.environ.get("OPENAI_BASE_URL"))
-        return (OpenAIResponsesModel if is_own else OpenAIChatModel)(self.own_name, provider=provider)
+            return GoogleModel(self.own_name, provider=GoogleProvider(api_key=key, base_url=url))
+        return _openai_compatible(self.provider, self.own_name, url, key)
 
     @property
     def context_size(self) -> int | None:
@@ -126,3 +106,26 @@ class Named:
         if variable and not key:
             raise BadInput(f"{self.name} needs a key. Set {variable}.")
         return (key or "none").strip()
+
+
+def _openai_compatible(provider: str, name: str, url: str | None, key: str) -> Model:
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+    from pydantic_ai.models.openrouter import OpenRouterModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+    from pydantic_ai.providers.deepseek import DeepSeekProvider
+    from pydantic_ai.providers.ollama import OllamaProvider
+    from pydantic_ai.providers.openai import OpenAIProvider
+    from pydantic_ai.providers.openrouter import OpenRouterProvider
+
+    # Otherwise a stream that is cut off passes for a whole reply.
+    strict = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+    if provider == "openrouter":
+        return OpenRouterModel(name, provider=OpenRouterProvider(api_key=key, base_url=url), profile=strict)
+    if provider == "ollama":
+        local = OllamaProvider(base_url=url or os.environ.get("OLLAMA_BASE_URL") or OLLAMA_URL)
+        return OpenAIChatModel(name, provider=local, profile=strict)
+    if provider == "deepseek" and not url:
+        return OpenAIChatModel(name, provider=DeepSeekProvider(api_key=key), profile=strict)
+    if provider == "openai" and not (url or os.environ.get("OPENAI_BASE_URL")):
+        return OpenAIResponsesModel(name, provider=OpenAIProvider(api_key=key))  # Few other servers have this API.
+    return OpenAIChatModel(name, provider=OpenAIProvider(base_url=url, api_key=key), profile=strict)

@@ -12,7 +12,7 @@ from foldmem.cli.output import Reply, write
 from foldmem.core.errors import FoldmemError
 
 COMMON = (
-    flag("--model -m", "such as anthropic:claude-sonnet-4-5, or deepseek/deepseek-chat on OpenRouter"),
+    flag("--model -m", "such as anthropic:claude-sonnet-5-5, or deepseek/deepseek-chat on OpenRouter"),
     flag("--base-url", "any OpenAI-compatible chat endpoint", metavar="URL"),
     BUDGET,
     flag("--max-cost-usd", "stop once this is spent, summarisers and sub-agents included", type=float, metavar="USD"),
@@ -27,7 +27,7 @@ OF_SESSION = (
 
 
 @command(
-    'foldmem run "fix the failing test" -m anthropic:claude-sonnet-4-5',
+    'foldmem run "fix the failing test" -m anthropic:claude-sonnet-5-5',
     Text("prompt", "what to do (default: standard input, or go on with the session)", required=False),
     *COMMON,
     *OF_SESSION,
