@@ -24,7 +24,6 @@ class Query(NamedTuple):
     only_quoted: bool
     only_time: bool  # As in "what did we do yesterday?"
     asks_when: bool
-    asks_amount: bool
     asks_of_assistant: bool
 
 
@@ -51,7 +50,6 @@ def parse(text: str, now: datetime) -> Query:
         only_quoted=not _subject(" ".join(pieces[::2])),
         only_time=bool(period and len(set(subject).difference(terms(" ".join(period.words)))) <= 1),
         asks_when="when" in words[:3] or ("how", "long") in pairwise(words),
-        asks_amount=any(pair in (("how", "many"), ("how", "much"), ("how", "long")) for pair in pairwise(words)),
         asks_of_assistant=any(
             (first, second) == ("did", "you") or (first == "you" and (second in _TOLD or second.endswith("ed")))
             for first, second in pairwise(words)

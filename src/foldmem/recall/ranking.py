@@ -4,7 +4,6 @@ Many items are scored by their surroundings, which costs no text; the best of th
 benchmarks/tune.py fits the weights, and docs/benchmarks.md says what each is worth.
 """
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -32,7 +31,6 @@ _TIME_WORDS = {"yesterday", "today", "tonight", "tomorrow", "ago", "last", "next
 
 class Surroundings(NamedTuple):
     own: float  # The weight of the query's terms in its best passage, less for a long one.
-    earlier: float  # The same for the turn two before, which is usually the same speaker's.
     exchange: float  # The weight of the terms in it and the turns around it, taken together.
     session: float  # Likewise for its session.
     topic: float  # The `own` of the turns around it, fading with their distance.
@@ -52,24 +50,22 @@ class Wording(NamedTuple):
     definition: float  # It is the code that defines one of those.
     telling: float  # It says "I" more than "you": people tell their own news, and react to that of others.
     dated: float  # The query asks when, and it speaks of time.
-    counted: float  # The query asks how many, and it has a number.
 
 
 SURROUNDINGS = Surroundings(
-    own=2.9,
-    earlier=0.5,
-    exchange=1.8,
-    session=2.1,
-    topic=0.9,
+    own=2.7,
+    exchange=1.9,
+    session=2.0,
+    topic=1.1,
     speaker=2.3,
     author=1.5,
-    opening=1.2,
-    substance=1.1,
-    length=-0.7,
+    opening=1.1,
+    substance=1.0,
+    length=-0.6,
     period=3.5,
     meaning=4.0,
 )
-WORDING = Wording(answer=1.3, pairs=3.4, literal=5.9, definition=2.0, telling=0.8, dated=2.0, counted=1.2)
+WORDING = Wording(answer=1.3, pairs=3.3, literal=5.8, definition=2.0, telling=0.8, dated=2.0)
 
 
 def score(signals: Sequence[float], weights: Sequence[float]) -> float:
@@ -97,7 +93,6 @@ def surroundings(
         near = masks[row] | masks.get(parent or 0, 0) | masks.get(child or 0, 0) | masks.get(earlier or 0, 0)
         result[row] = Surroundings(
             own[row],
-            own[earlier or 0],
             min(matches[near] / best, 1.5),
             sessions[session] if session else own[row],
             topics[session, number] if session else own[row],
@@ -123,7 +118,6 @@ def wording(query: Query, passage: str, item: Item, before: str, own_before: flo
         any(name.casefold() in query.literals or stem(name.casefold()) in query.terms for name in item.defines.split()),
         (mine - yours) / (mine + yours + 1) if item.role == "user" else 0,
         query.asks_when and any(word.rstrip("s.,!?") in _TIME_WORDS for word in words),
-        query.asks_amount and bool(re.search(r"\d", text)),
     )
 
 
