@@ -10,7 +10,7 @@ def run() -> int:
         # Not through argparse, whose exit status for a bad argument would block the user's prompt.
         from foldmem.hosts import hook
 
-        code = hook.run(sys.argv[2:])
+        code = hook.run(sys.argv[2:], hook.read_in_time)
     else:
         from foldmem.cli.main import main
 

@@ -2,6 +2,8 @@ import json
 import os
 import re
 import sqlite3
+import subprocess
+import sys
 import tarfile
 from contextlib import closing
 from pathlib import Path
@@ -96,7 +98,41 @@ def test_what_is_said_while_off_is_never_imported(claude, memory, cli, monkeypat
     assert said(memory) == ["before"]
     monkeypatch.delenv("FOLDMEM_EXCLUDE", raising=False)
     host.hook("SessionStart", source="resume"), host.turn("after")
-    assert said(memory) == ["before", *["private"] * (how == "exclude"), "after"]
+    assert said(memory) == ["before", "after"]
+
+
+def test_a_disabled_turn_stays_out_when_a_prompt_follows_at_once(claude, memory, monkeypatch):
+    host = claude()
+    monkeypatch.setenv("FOLDMEM_DISABLE", "1")
+    host.turn("private")
+    monkeypatch.delenv("FOLDMEM_DISABLE")
+    host.turn("after")
+    assert said(memory) == ["after"]
+
+
+def test_a_turn_in_an_excluded_folder_stays_out_of_a_session_that_goes_on(claude, memory, cli, monkeypatch):
+    host, folder = claude(), str(Path.home() / "private" / "diary")
+    monkeypatch.setenv("FOLDMEM_EXCLUDE", "private")
+    host.turn("before")
+    host.hook("UserPromptSubmit", prompt="private", cwd=folder), host.write("user", "private", cwd=folder)
+    host.hook("Stop", cwd=folder), host.turn("after"), cli("import")
+    assert said(memory) == ["before", "after"]
+
+
+def test_every_live_session_is_caught_up(claude, memory):
+    for host in (claude("one"), claude("two")):
+        host.hook("UserPromptSubmit", prompt="x"), host.write("user", host.session)
+    assert (memory.catch_up(), sorted(said(memory))) == ("two", ["one", "two"])
+
+
+@pytest.mark.parametrize("given", [b"", b'{"hook_event_name": "SessionStart", "session_id": "s"}'])
+def test_a_hook_does_not_wait_for_its_input_to_close(memory, given):
+    memory.pin("auth is frozen")
+    command = [sys.executable, "-m", "foldmem", "hook", "codex"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        process.stdin.write(given)
+        assert process.wait(20) == 0
+        assert b"frozen" in process.stdout.read() if given else "no input" in hook_log.last("codex", "error").text
 
 
 def test_inside_a_host_the_prompt_being_answered_is_evidence(claude, cli, monkeypatch):

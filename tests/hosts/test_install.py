@@ -74,6 +74,52 @@ def test_a_broken_file_stops_the_whole_install(cli, theirs, text):
     assert files() == before
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers.gh.command = "gh"\nmodel="x"\n',
+        '[mcp_servers.gh]\r\ncommand = "gh"\r\n\r\n# about the next\r\n[tui]\r\n',
+        'note = """\n[mcp_servers.foldmem]\n"""\nlist = [\n[1],\n]\n\n',
+    ],
+)
+def test_codex_s_table_comes_and_goes_and_nothing_else_moves(cli, theirs, text):
+    (path := Path.home() / ".codex/config.toml").write_bytes(text.encode())
+    cli("install", "codex")
+    after = path.read_bytes().decode()
+    assert text in after
+    assert tomllib.loads(after)["mcp_servers"]["foldmem"].keys() == {"command", "args", "env_vars", "omit_tools_from"}
+    later = "\n# mine\n[later]\n"
+    path.write_bytes((after + later).encode())
+    cli("uninstall", "codex")
+    assert path.read_bytes().decode() == text + later
+
+
+def test_what_the_user_put_in_codex_s_table_stays(cli, theirs):
+    own = 'env_vars = ["A"]\ntool_timeout_sec = 9  # slow\n[mcp_servers.foldmem.env]\nargs = "b"\n'
+    (path := Path.home() / ".codex/config.toml").write_text(f'[mcp_servers."foldmem"]\ncommand = "old"\n{own}')
+    cli("install", "codex")
+    entry = tomllib.loads(path.read_text())["mcp_servers"]["foldmem"]
+    assert (entry["env_vars"], entry["env"]) == (["A", "FOLDMEM_DISABLE"], {"args": "b"})
+    assert ("# slow" in path.read_text(), entry["command"] != "old") == (True, True)
+
+
+def test_servers_in_an_inline_table_are_refused(cli, theirs):
+    (Path.home() / ".codex/config.toml").write_text('mcp_servers = {gh = {command = "gh"}}\n')
+    before = files()
+    assert "[mcp_servers.NAME]" in cli("install", "codex").err
+    assert files() == before
+
+
+def test_settings_beside_the_hooks_stay_and_a_broken_file_stops_no_other_uninstall(cli, theirs):
+    own = {".gemini/settings.json": '{"hooks":{"enabled":true,"disabled":["my-hook"]}}'}
+    (Path.home() / ".gemini/settings.json").write_text(own[".gemini/settings.json"])
+    assert cli("install").code == 0
+    (Path.home() / ".claude/settings.json").write_text("{")
+    ran = cli("uninstall")
+    assert (ran.code, "settings.json cannot be read" in ran.err) == (1, True)
+    assert files() == THEIRS | own | {".claude/settings.json": "{"}
+
+
 @pytest.mark.skipif(os.name == "nt", reason="runs sh")
 def test_the_command_works_from_a_path_with_spaces_and_succeeds_once_foldmem_is_gone(cli, monkeypatch, tmp_path):
     (folder := tmp_path / "my 'own' tools").mkdir()

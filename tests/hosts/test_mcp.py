@@ -3,6 +3,7 @@ import json
 import os
 import sys
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from foldmem.hosts.mcp import server
@@ -23,18 +24,32 @@ def test_over_stdio_with_a_stripped_environment(memory, session, home):
     assert turn.text in found.content[0].text
 
 
+def call(tool, **arguments):
+    async def talk():
+        async with Client(server()) as client:
+            return await client.call_tool(tool, arguments)
+
+    result = asyncio.run(talk())
+    assert len(result.content[0].text.encode()) < 20_000
+    return "error: " * result.is_error + result.content[0].text
+
+
+@pytest.mark.parametrize("how", ["pause", "variable"])
+def test_nothing_is_written_while_off(cli, monkeypatch, how):
+    cli("pause") if how == "pause" else monkeypatch.setenv("FOLDMEM_DISABLE", "1")
+    for tool, more in (("note", {}), ("remember", {}), ("nap", {"block": "0-1"})):
+        assert "nothing was saved" in call(tool, text="private", **more).partition("error: ")[2]
+    assert call("search", query="private") == "Nothing matches."
+
+
+def test_context_tells_no_match_from_no_room(session):
+    session.capture("user", "Staging is in Ohio.")
+    assert "fits the budget" in call("context", query="staging", budget=5)
+    assert call("context", query="zebra", budget=5) == "Nothing matches."
+
+
 def test_results_are_paged_and_errors_say_why(memory, session):
     turn = session.capture("user", "Staging is in Ohio.\n" + "a line\n" * 5_000)
-
-    def call(tool, **arguments):
-        async def talk():
-            async with Client(server()) as client:
-                return await client.call_tool(tool, arguments)
-
-        result = asyncio.run(talk())
-        assert len(result.content[0].text.encode()) < 20_000
-        return "error: " * result.is_error + result.content[0].text
-
     assert call("unfold", id=turn.id).endswith("call again with page=2")
     assert "part 2 of 2" in call("unfold", id=turn.id, page=2)
     assert "is not a handle" in call("unfold", id="nonsense").partition("error: ")[2]

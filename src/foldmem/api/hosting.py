@@ -15,17 +15,20 @@ class Hosting(Opened):
             return injections.latest(self._scope, session, last)
 
     def mute(self, item_id: str, muted: bool = True) -> None:
-        """Keep a turn, note, fact or pin out of what hooks inject. A search still finds it."""
+        """Keep a turn, a fold's turns, a note, fact or pin out of what hooks inject. A search still finds it."""
         import re
 
         from foldmem.store import operations, turns
 
-        if not re.fullmatch(r"(?:turn_[0-9a-f]{12,}|(?:note|fact|pin|task|master|error)_[0-9a-f]{16})", item_id):
-            raise BadInput(f"{quoted(item_id)} is not the id of a turn, note, fact, pin or task. See: foldmem why")
+        is_span = item_id.startswith(("turn_", "fold_"))
+        if not (is_span or re.fullmatch(r"(?:note|fact|pin|task|master|error|checkpoint)_[0-9a-f]{16}", item_id)):
+            raise BadInput(
+                f"{quoted(item_id)} is not the id of a turn, fold, note, fact, pin or task. See: foldmem why"
+            )
         with self._scope.write():
-            if item_id.startswith("turn_"):
-                item_id = turns.place_at(self._scope, turns.span(self._scope, item_id)[0]).id
-            operations.record(self._scope, "mute" if muted else "unmute", item_id)
+            rows = turns.span(self._scope, item_id) if is_span else []
+            for item in [turns.place_at(self._scope, row).id for row in rows] or [item_id]:
+                operations.record(self._scope, "mute" if muted else "unmute", item)
 
     def catch_up(self) -> str | None:
         """Inside a host, capture its session as far as it has been written. Returns its name."""

@@ -4,11 +4,12 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from foldmem.cli.command import Call, agrees, command, confirm, flag, switch
-from foldmem.cli.output import Reply, progress_bar, write
+from foldmem.cli.output import Reply, as_json, progress_bar, write
 from foldmem.cli.transfer import described
-from foldmem.core.errors import NotFound
+from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
 from foldmem.core.times import minute
 from foldmem.hosts import changes, known, wiring
 from foldmem.hosts import doctor as checks
@@ -54,8 +55,11 @@ def install(call: Call) -> Reply:
 @command("foldmem uninstall codex", WHICH, *ASKING)
 def uninstall(call: Call) -> Reply:
     """Take foldmem's entries out of your agents' settings. The memory stays."""
-    hosts = known.chosen(call.hosts or list(known.HOSTS))
-    return Reply(*_carried_out(call, [change for host in hosts for change in changes.for_host(host, Wish(False))]))
+    planned, failures = changes.removals(known.chosen(call.hosts or list(known.HOSTS)))
+    data, lines = _carried_out(call, planned)
+    if failures:
+        _fail_after(call, data, lines if planned else [], BadInput("\n".join(failures)))
+    return Reply(data, lines)
 
 
 @command(
@@ -99,7 +103,8 @@ def mcp(call: Call) -> None:
 @command("foldmem doctor")
 def doctor(call: Call) -> Reply:
     """Show what is wired, the last capture and the last error of each host, and how to fix what is wrong."""
-    store, hosts = checks.check_store(), [checks.check_host(host) for host in known.HOSTS.values()]
+    store, is_usable = checks.check_store()
+    hosts = [checks.check_host(host) for host in known.HOSTS.values()]
     lines = [f"store: {'needs attention' if store else 'ok'}", *(f"  ! {problem}" for problem in store)]
     for each in hosts:
         is_used = each.present or each.last_capture or each.last_error
@@ -110,7 +115,16 @@ def doctor(call: Call) -> Reply:
         for what, logged in (("capture", each.last_capture), ("error", each.last_error)) if is_used else ():
             lines.append(f"  last {what}: {f'{minute(logged.at)} UTC, {logged.text}' if logged else 'none'}")
         lines += [f"  ! {problem}" for problem in each.problems]
-    return Reply({"ok": not (store or any(each.problems for each in hosts)), "store": store, "hosts": hosts}, lines)
+    data = {"ok": not (store or any(each.problems for each in hosts)), "store": store, "hosts": hosts}
+    if not is_usable:
+        _fail_after(call, data, lines, StoreError("the store cannot be used. The report says why."))
+    return Reply(data, lines)
+
+
+def _fail_after(call: Call, data: object, lines: list[str], error: FoldmemError) -> NoReturn:
+    for line in [as_json(data)] if call.json else lines:
+        write(line)
+    raise error
 
 
 def _present(call: Call) -> list[Host]:

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from tomlkit.exceptions import TOMLKitError
-
 from foldmem.core.errors import BadInput
 from foldmem.core.times import now
 from foldmem.hosts import wiring
@@ -31,6 +29,18 @@ def for_host(host: Host, wish: Wish) -> list[Change]:
     return planned(host.edits(wish) | skill(host.skills(), wish))
 
 
+def removals(hosts: Iterable[Host]) -> tuple[list[Change], list[str]]:
+    """Also returns what is wrong with each file that cannot be changed, which does not stop the rest."""
+    changes, failures, wish = [], [], Wish(wired=False)
+    for host in hosts:
+        for path, edit in (host.edits(wish) | skill(host.skills(), wish)).items():
+            try:
+                changes += planned({path: edit})
+            except BadInput as error:
+                failures.append(str(error))
+    return changes, failures
+
+
 def skill(folder: Path, wish: Wish, force: bool = False) -> dict[Path, Edit]:
     text = f"{(wiring.FILES / 'skill-front-matter.md').read_text('utf-8')}{wiring.instructions()}\n{SKILL_MARK}\n"
     return {
@@ -44,7 +54,9 @@ def planned(edits: Mapping[Path, Edit]) -> list[Change]:
         try:
             before = path.read_bytes().decode() if path.exists() else ""
             after = edit(before.removeprefix(BOM))
-        except (ValueError, TOMLKitError) as error:
+        except BadInput as error:
+            raise BadInput(f"{path} cannot be changed safely: {error}. Fix that, and run this again.") from None
+        except (ValueError, OSError) as error:
             raise BadInput(f"{path} cannot be read: {error}. Fix that, and run this again.") from None
         except (AttributeError, TypeError):
             raise BadInput(

@@ -41,4 +41,9 @@ def edits(wish: Wish) -> dict[Path, Edit]:
     return {home() / "settings.json": wiring.in_json(settings), state: wiring.in_json(servers)}
 
 
-HOST = Host(NAME, "claude", home, history, edits, lambda: home() / "skills", ".claude/skills")
+def left_to_do() -> str | None:
+    is_off = wiring.read_json(path := home() / "settings.json").get("disableAllHooks")
+    return f'Claude Code runs no hooks. Remove "disableAllHooks" from {path}' if is_off else None
+
+
+HOST = Host(NAME, "claude", home, history, edits, lambda: home() / "skills", ".claude/skills", left_to_do)

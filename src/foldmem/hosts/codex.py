@@ -1,19 +1,17 @@
 """Codex CLI."""
 
+import re
+import tomllib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-import tomlkit
-
-from foldmem.hosts import wiring
-from foldmem.hosts.wiring import SERVER, Edit, Host, Wish
+from foldmem.hosts import codex_config, wiring
+from foldmem.hosts.wiring import Edit, Host, Wish
 
 NAME = "codex"
 TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "SubagentStop", "PreCompact"), 10)
 TIMEOUTS["SessionEnd"] = 3  # The most that Codex allows.
-# Without this, a server that takes over a second to start is missing from the first request.
-GRACE = "mcp_optional_startup_grace_ms"
-GRACE_LINE = f"{GRACE} = 10000  # Added by foldmem, so that its tools are there from the start.\n"
 
 
 def home() -> Path:
@@ -27,32 +25,34 @@ def history() -> Iterator[Path]:
 
 def edits(wish: Wish) -> dict[Path, Edit]:
     def config(text: str) -> str:
-        newline = "\r\n" if "\r\n" in text else "\n"
-        document = tomlkit.parse(plain := text.replace("\r\n", "\n"))
+        if not wish.wired:
+            return codex_config.without_server(text)
         command, *arguments = wiring.launch("mcp")
-        # Codex approves tools that say they only read, so there is nothing to set for that.
-        entry = {"command": command, "args": arguments, "omit_tools_from": ["deferred"]}
-        present = document.unwrap().get("mcp_servers", {}).get(SERVER)
-        if wish.wired and (present or {}) | entry != present:
-            document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))[SERVER] = (present or {}) | entry
-            plain = GRACE_LINE * (GRACE not in document) + tomlkit.dumps(document)
-        elif not wish.wired and present is not None:
-            del document["mcp_servers"][SERVER]
-            plain = tomlkit.dumps(document).replace(GRACE_LINE, "").rstrip("\n")
-            plain += "\n" * bool(plain)
-        else:
-            return text
-        return plain.replace("\n", newline)
+        # Codex strips a server's environment of all that is not named here.
+        passed = list(dict.fromkeys([*(codex_config.server(text) or {}).get("env_vars", []), "FOLDMEM_DISABLE"]))
+        # It approves tools that say they only read, so there is nothing to set for that.
+        entry = {"command": command, "args": arguments, "env_vars": passed, "omit_tools_from": ["deferred"]}
+        return codex_config.with_server(text, entry)
 
     hooks = wiring.in_json(lambda fields: wiring.set_hooks(fields, NAME, TIMEOUTS, wish))
     return {home() / "hooks.json": hooks, home() / "config.toml": config}
 
 
 def left_to_do() -> str | None:
-    """Trust is the user's to give. We only look for a sign that some has been."""
-    config = home() / "config.toml"
-    if config.is_file() and "hooks.json:stop:" in config.read_text("utf-8", errors="replace"):
-        return None
+    """Trust is the user's to give. Codex keeps it by a hook's file, event and position."""
+    with suppress(OSError, ValueError, AttributeError, TypeError):
+        path, state = home() / "hooks.json", tomllib.loads((home() / "config.toml").read_text("utf-8-sig"))
+        given = [
+            key.rsplit(":", 3) for key, of in state.get("hooks", {}).get("state", {}).items() if "trusted_hash" in of
+        ]
+        trusted = {":".join(place) for file, *place in given if Path(file).resolve() == path.resolve()}
+        ours = {
+            f"{re.sub(r'(?<=.)(?=[A-Z])', '_', event).lower()}:{group}:{index}"
+            for event, groups in wiring.read_json(path).get("hooks", {}).items()
+            for group, index in wiring.our_hooks(groups, NAME)
+        }
+        if ours and ours <= trusted:
+            return None
     return "Codex skips hooks until you trust them. Start codex, type /hooks, and trust foldmem's."
 
 

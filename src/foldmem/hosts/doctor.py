@@ -27,35 +27,42 @@ class Checked(NamedTuple):
 
 def check_host(host: Host) -> Checked:
     capture, error = hook_log.last(host.name, "capture"), hook_log.last(host.name, "error")
-    install, problems, wired = f"Run: foldmem install {host.name}", [], []
+    install, problems, wired, is_hooked = f"Run: foldmem install {host.name}", [], [], False
     try:
         wired = [str(change.path) for change in changes.for_host(host, Wish(wired=False))]
+        is_hooked = bool(changes.planned(host.edits(Wish(wired=False))))  # The skill alone is a choice, not a fault.
         missing = [change.path.name for change in changes.for_host(host, Wish(wired=True))]
         if not wired and host.is_present:
             problems.append(f"foldmem is not installed in it. {install}")
-        elif wired and missing:
+        elif is_hooked and missing:
             problems.append(f"Entries in {', '.join(missing)} are missing, or start another foldmem. {install}")
     except FoldmemError as failure:
         problems.append(str(failure))
-    if wired and not capture and (step := host.left_to_do()):
+    if is_hooked and (step := host.left_to_do()):
         problems.append(step)
-    if error and not (capture and capture.at > error.at):
-        problems.append(
-            f"A hook failed at {minute(error.at)}: {error.text} What it missed comes in with: foldmem import"
+    if error and not any(mended and mended.at > error.at for mended in (capture, hook_log.last(host.name, "import"))):
+        fix = (
+            "To bring in what it missed, run: foldmem import"
+            if any(host.history())
+            else "It left no history to import."
         )
-    newest = max((path.stat().st_mtime for path in host.history()), default=0) if wired and capture else 0
+        problems.append(f"A hook failed at {minute(error.at)}, with the last error above. {fix}")
+    newest = max((path.stat().st_mtime for path in host.history()), default=0) if is_hooked and capture else 0
     if capture and newest > (capture.at + SILENCE).timestamp():
         problems.append(f"It has been used since the last capture, so its hooks may not be running. {install}")
     return Checked(host.name, host.is_present, wired, capture, error, problems)
 
 
-def check_store() -> list[str]:
+def check_store() -> tuple[list[str], bool]:
+    """Its problems, and whether it can be used."""
     problems = ["FOLDMEM_DISABLE is set, so hooks do nothing here. Unset it."] * switches.is_disabled()
     if since := switches.paused_since():
         problems.append(f"Hooks have been paused since {minute(since)}. Run: foldmem pause --off")
     try:
-        path = settings.store_path(settings.load().url)
-        if os.path.exists(path):
+        path = settings.store_path((chosen := settings.load()).url)
+        if chosen.read_only:
+            problems.append("read_only is set, so hooks capture nothing. Run: foldmem config set read_only false")
+        elif os.path.exists(path):
             db = Database(path, wait=1)
             try:
                 db.try_writing()
@@ -64,5 +71,5 @@ def check_store() -> list[str]:
         with Memory() as memory:
             problems += memory.status().warnings
     except (FoldmemError, OSError) as error:
-        problems.append(f"The store cannot be used. {error}")
-    return problems
+        return [*problems, f"The store cannot be used: {error}"], False
+    return problems, True

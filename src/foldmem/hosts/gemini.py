@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from foldmem.formats.hosts.loose import mapping
 from foldmem.hosts import wiring
 from foldmem.hosts.memory_tools import READING_TOOLS
 from foldmem.hosts.wiring import Edit, Fields, Host, Wish
@@ -40,4 +41,10 @@ def edits(wish: Wish) -> dict[Path, Edit]:
     return {home() / "settings.json": wiring.in_json(settings)} | policy
 
 
-HOST = Host(NAME, "gemini", home, history, edits, lambda: home() / "skills", ".gemini/skills")
+def left_to_do() -> str | None:
+    fields = wiring.read_json(path := home() / "settings.json")
+    off = [key for key in ("hooksConfig", "hooks") if mapping(fields.get(key)).get("enabled") is False]
+    return f'Gemini runs no hooks. Set "enabled" to true under "{off[0]}" in {path}' if off else None
+
+
+HOST = Host(NAME, "gemini", home, history, edits, lambda: home() / "skills", ".gemini/skills", left_to_do)

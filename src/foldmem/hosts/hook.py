@@ -1,10 +1,12 @@
 """The hook: capture what the host has written, and answer with what its model should know. It never fails."""
 
+import _thread
 import json
 import os
 import sys
 import time
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import closing, suppress
 from typing import Literal, NamedTuple
 
 from foldmem.core.errors import BadInput, FoldmemError
@@ -19,6 +21,7 @@ from foldmem.store.scope import Scope
 
 Moment = Literal["start", "prompt", "reply", "subagent", "compacting", "compacted", "exit"]
 
+INPUT_SECONDS = 1.5
 LOCK_SECONDS = 0.4
 CAPTURE_SECONDS = {"compacting": 5.0, "compacted": 5.0}  # Otherwise 1, and the next hook catches up.
 MOMENTS: dict[str, Moment] = {
@@ -45,7 +48,7 @@ class Event(NamedTuple):
     prompt: str
 
 
-def run(words: list[str]) -> int:
+def run(words: list[str], read: Callable[[], bytes] = lambda: sys.stdin.buffer.read(TURN_BYTES)) -> int:
     """`words` are the host, and perhaps `--home` and a folder."""
     host = words[0] if words else ""
     if words[1:2] == ["--home"] and words[2:]:
@@ -53,13 +56,30 @@ def run(words: list[str]) -> int:
     try:
         if host not in hook_log.HOSTS:
             print(f"foldmem: name the host, one of: {', '.join(hook_log.HOSTS)}.", file=sys.stderr)
-        elif (event := parse(host, sys.stdin.buffer.read(TURN_BYTES))) and (text := handle(event)):
+        elif (event := parse(host, read())) and (text := handle(event)):
             output = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": well_formed(text)}}
             sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode() + b"\n")
             sys.stdout.buffer.flush()
     except BaseException as error:  # Whatever happens, the host must not hear of it. `doctor` tells the user.
         hook_log.record(host, "error", str(error) if isinstance(error, FoldmemError) else repr(error))
     return 0
+
+
+def read_in_time() -> bytes:
+    """What comes on standard input before a deadline. It may leave a thread reading, so the process must end soon."""
+    data, reading = bytearray(), _thread.allocate_lock()  # `threading` takes a millisecond to import.
+
+    def read() -> None:
+        with suppress(OSError):
+            while len(data) < TURN_BYTES and (piece := os.read(0, 1 << 16)):
+                data.extend(piece)
+        reading.release()
+
+    reading.acquire()
+    _thread.start_new_thread(read, ())
+    if not reading.acquire(timeout=INPUT_SECONDS) and not data:
+        raise BadInput(f"the hook was given no input in {INPUT_SECONDS} seconds. If this recurs, run: foldmem install")
+    return bytes(data)
 
 
 def parse(host: str, data: bytes) -> Event | None:
@@ -83,13 +103,11 @@ def parse(host: str, data: bytes) -> Event | None:
 
 
 def handle(event: Event) -> str:
-    if switches.is_disabled() or switches.paused_since():
+    is_off = switches.is_disabled() or switches.paused_since()
+    if is_off or switches.is_excluded(event.folder, (chosen := settings.load()).exclude):
         switches.switch_off(event.session)
         return ""
     switches.switch_on(event.session, at_prompt=event.moment == "prompt")
-    chosen = settings.load()
-    if switches.is_excluded(event.folder, chosen.exclude):
-        return ""
     with closing(
         Database(settings.store_path(None if "://" in (chosen.url or "") else chosen.url), LOCK_SECONDS)
     ) as db:

@@ -1,13 +1,13 @@
 """What a hook puts before the model: a brief at the start, a way back after a compaction, passages on a prompt."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import timedelta
 
 from foldmem.core.errors import StoreError
 from foldmem.core.frames import frame
 from foldmem.core.records import Injection
-from foldmem.core.text import size
+from foldmem.core.text import size, to_json, well_formed
 from foldmem.core.times import now
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.hosts.hook import Event
@@ -15,7 +15,8 @@ from foldmem.machine.settings import Settings
 from foldmem.store import injections, pins, sessions
 from foldmem.store.scope import Scope
 
-ROOM = 8_200  # Bytes. Hosts cut at 10,000, and JSON's escapes need a margin.
+ROOM = 8_200  # Bytes. Hosts cut at 10,000.
+MOST_ESCAPED = 8_850  # With JSON's escapes, so that the hook's whole output is under 9,000.
 HANDOFF_KEEPS = timedelta(1)
 # Gemini loses the user's first words if a start hook injects, and opencode has no start event on resuming.
 AT_PROMPT = ("gemini", "opencode")
@@ -34,23 +35,26 @@ def inject(scope: Scope, event: Event, settings: Settings) -> str:
     is_late = event.host in AT_PROMPT and event.moment == "prompt"
     is_unanswered = is_late and compacted > max((each.turn for each in past if each.kind == "recovery"), default=0)
 
-    made: dict[str, Made] = {}
-    if event.moment == "compacted" or is_unanswered:
-        made["recovery"] = recovery(scope, event.session, ROOM, muted, settings)
-    elif (event.moment == "start" and event.host not in AT_PROMPT) or (is_late and not past):
-        made["handoff"] = _handoff(scope, event.host)
-        made["brief"] = briefing(scope, event.session, ROOM - size(made["handoff"][0]), muted, settings)
-        if any(each.text == made["brief"][0] for each in past[recovered:]):
-            del made["brief"]
-    if event.moment == "prompt" and settings.prompt_budget:
-        from foldmem.hosts.prompt_recall import passages_for
+    def make(room: int) -> dict[str, Made]:
+        made: dict[str, Made] = {}
+        if event.moment == "compacted" or is_unanswered:
+            made["recovery"] = recovery(scope, event.session, room, muted, settings)
+        elif (event.moment == "start" and event.host not in AT_PROMPT) or (is_late and not past):
+            made["handoff"] = _handoff(scope, event.host, muted)
+            made["brief"] = briefing(scope, event.session, room - size(made["handoff"][0]), muted, settings)
+            if any(each.text == made["brief"][0] for each in past[recovered:]):
+                del made["brief"]
+        budget = min(settings.prompt_budget, (room - size(_joined(made))) // BYTES_PER_TOKEN)
+        if event.moment == "prompt" and budget > 0:
+            from foldmem.hosts.prompt_recall import passages_for
 
-        known = set[str]().union(
-            *(each.reasons for each in past[recovered:]), *(reasons for _, reasons in made.values())
-        )
-        budget = min(settings.prompt_budget, (ROOM - sum(size(text) for text, _ in made.values())) // BYTES_PER_TOKEN)
-        made["recall"] = passages_for(scope, event.prompt, event.session, compacted, known, muted, budget)
+            known = set[str]().union(
+                *(each.reasons for each in past[recovered:]), *(reasons for _, reasons in made.values())
+            )
+            made["recall"] = passages_for(scope, event.prompt, event.session, compacted, known, muted, budget)
+        return made
 
+    made = _fitted(make)
     # opencode does not keep what is injected between prompts, so there the next prompt gets it again.
     is_kept = not (event.host == "opencode" and event.moment == "compacted")
     logged = {kind: each for kind, each in made.items() if each[0] or kind == "brief"}
@@ -63,7 +67,7 @@ def inject(scope: Scope, event: Event, settings: Settings) -> str:
                 sessions.mark_compacted(scope, head.n, max(compacted, number * (event.host not in AT_PROMPT)))
             if "handoff" in logged:
                 injections.drop(scope, "")
-    return "\n".join(text for text, _ in made.values() if text)
+    return _joined(made)
 
 
 def recovery(scope: Scope, session: str, room: int, muted: Collection[str], settings: Settings) -> Made:
@@ -72,6 +76,8 @@ def recovery(scope: Scope, session: str, room: int, muted: Collection[str], sett
 
     with scope.read():
         pinned = [pin for pin in pins.active(scope) if pin.id not in muted]
+    while sum(_escaped(f"- {pin.text}") for pin in pinned) > ROOM:
+        pinned.remove(max(pinned, key=lambda pin: _escaped(pin.text)))
     texts = [frame("pinned: these hold until unpinned", "\n".join(f"- {pin.text}" for pin in pinned))] * bool(pinned)
     way_back, reasons = thread(scope, session, room - sum(map(size, texts)), muted)
     reasons |= {pin.id: "pinned" for pin in pinned}
@@ -89,8 +95,27 @@ def briefing(scope: Scope, session: str, room: int, hidden: Collection[str], set
     return seen.pack.text, {item: f"in the brief, under {part}" for item, part in seen.items.items()}
 
 
-def _handoff(scope: Scope, host: str) -> Made:
+def _fitted(make: Callable[[int], dict[str, Made]]) -> dict[str, Made]:
+    """Escapes can make a text six times as long. It is made again in less room, since cutting would break a frame."""
+    room = ROOM
+    while (escaped := _escaped(_joined(made := make(room)))) > MOST_ESCAPED:
+        if not room:
+            return {}
+        room = max(0, min(room, size(_joined(made))) * ROOM // escaped)
+    return made
+
+
+def _escaped(text: str) -> int:
+    return size(to_json(well_formed(text)))
+
+
+def _joined(made: dict[str, Made]) -> str:
+    return "\n".join(text for text, _ in made.values() if text)
+
+
+def _handoff(scope: Scope, host: str, muted: set[str]) -> Made:
     """One that waits has no session yet, and as its host the one that it comes from."""
     with scope.read():
         waiting = [each for each in injections.of_session(scope, "") if now() - each.at < HANDOFF_KEEPS]
-    return next(((each.text, each.reasons) for each in waiting[-1:] if each.host != host), ("", {}))
+    wanted = (each for each in waiting[-1:] if each.host != host and muted.isdisjoint(each.reasons))
+    return next(((each.text, each.reasons) for each in wanted), ("", {}))

@@ -12,6 +12,7 @@ import foldmem
 from foldmem.core.text import well_formed
 from foldmem.hosts.memory_tools import READING_TOOLS, memory_tools
 from foldmem.hosts.wiring import SERVER
+from foldmem.machine import switches
 
 P = ParamSpec("P")
 
@@ -38,6 +39,8 @@ def _explaining(tool: Callable[P, str]) -> Callable[P, str]:
 
     @wraps(tool)
     def run(*given: P.args, **named: P.kwargs) -> str:
+        if tool.__name__ not in READING_TOOLS and (switches.is_disabled() or switches.paused_since()):
+            raise ToolError("nothing was saved: the user has paused or disabled foldmem. Go on without saving it.")
         try:
             return well_formed(tool(*given, **named))
         except foldmem.FoldmemError as error:

@@ -31,7 +31,9 @@ def memory_tools(
     def context(query: str, budget: int = 2_000) -> str:
         """The facts and exact past passages that best answer a question, within a budget of tokens."""
         with opened() as memory:
-            return memory.context(query, min(budget, MOST_TOKENS)).text or "Nothing matches."
+            if text := memory.context(query, min(budget, MOST_TOKENS)).text:
+                return text
+            return "No match fits the budget. Give a larger one." if memory.search(query, 1) else "Nothing matches."
 
     def unfold(id: str, page: int = 1) -> str:
         """The exact text behind a turn_… or fold_… handle. A large fold gives the handles inside it."""

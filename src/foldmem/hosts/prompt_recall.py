@@ -6,16 +6,18 @@ from itertools import chain, islice
 
 from foldmem.core.frames import without_frames
 from foldmem.core.times import now
-from foldmem.recall import packs
+from foldmem.recall import items, packs
 from foldmem.recall.analysis import terms
 from foldmem.recall.finding import Filter, Finder, Found
+from foldmem.recall.passages import passages
 from foldmem.recall.query import parse
 from foldmem.recall.variety import newer_first, without_copies
-from foldmem.store import sessions, turns
+from foldmem.store import outlines, sessions, turns
 from foldmem.store.scope import Scope
 from foldmem.store.terms import Index
 
 MOST_PASSAGES = 4
+LONGEST_EXCHANGE = 100  # Turns from a question to its answer.
 NEARLY_AS_GOOD = 2.5  # Points of score.
 CLEAR = 0.97  # Set with benchmarks/hooks.py.
 _SMALL_TALK = frozenset(
@@ -53,8 +55,16 @@ def passages_for(
     chosen = [each for each in found if each.score >= found[0].score - NEARLY_AS_GOOD and each.item.id not in known]
     if found[0].item.id in known:
         return "", {}  # The model has the best already, and the rest would be padding.
+    reasons = {each.item.id: _reason(finder, each) for each in chosen}
+    with scope.read():
+        # The best match may ask without a question mark.
+        for question in [each for each in chosen if each is found[0] or re.search("[?？؟]", each.passage)]:
+            answer = _answer(scope, question)
+            if answer and answer.ref not in in_context and answer.item.id not in {*known, *muted, *reasons}:
+                chosen.append(answer)
+                reasons[answer.item.id] = f"it is the reply to {question.item.id}"
     pack = packs.pack(finder, [], chosen, budget)
-    return pack.text, {each.item.id: _reason(finder, each) for each in chosen if each.item.id in pack.ids}
+    return pack.text, {item: reason for item, reason in reasons.items() if item in pack.ids}
 
 
 def is_clear(finder: Finder, found: Found) -> bool:
@@ -64,6 +74,24 @@ def is_clear(finder: Finder, found: Found) -> bool:
     clarity = share + 0.2 * min(surprise, 2.5) + 0.4 * found.wording.pairs + 0.2 * found.surroundings.speaker
     names_it = found.wording.literal == 1 and surprise >= 1
     return names_it or (found.mask.bit_count() >= 2 and clarity >= CLEAR)
+
+
+def _answer(scope: Scope, question: Found) -> Found | None:
+    """The agent's last words before the user's next, which are worth as much as the question."""
+    if question.item.role != "user":
+        return None
+    last, replies = question.ref, []
+    for each in sorted(outlines.around(scope.db, [question.ref], LONGEST_EXCHANGE)):
+        if each.parent == last:
+            if each.role == "user":
+                break
+            last = each.row
+            replies += [last] * (each.role == "assistant")
+    for row, turn in turns.stream(scope, replies[::-1][:3]):
+        if turn.text.strip() and not (turn.message.meta or {}).get("compaction"):
+            item = items.load(scope, [row])[row]
+            return question._replace(ref=row, item=item, passage=passages(item.text)[0]) if item.text else None
+    return None
 
 
 def _may_be_injected(found: Found) -> bool:

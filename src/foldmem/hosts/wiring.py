@@ -6,11 +6,13 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from foldmem.formats import jsonc
+from foldmem.formats.hosts.loose import listed, mapping, mappings
 from foldmem.machine import settings
 
 SERVER = "foldmem"
@@ -61,6 +63,14 @@ def instructions() -> str:
     return (FILES / "AGENTS.md").read_text("utf-8")
 
 
+def read_json(path: Path) -> Fields:
+    """Nothing, for a file that is missing or broken. Planning its edit says what is wrong with it."""
+    with suppress(OSError, ValueError):
+        if isinstance(fields := jsonc.loads(path.read_text("utf-8-sig")), dict):
+            return fields
+    return {}
+
+
 def in_json(change: Callable[[Fields], None]) -> Edit:
     def edit(text: str) -> str:
         before = jsonc.loads(text) if text.strip() else {}
@@ -93,12 +103,26 @@ def set_hooks(fields: Fields, host: str, timeouts: Mapping[str, int], wish: Wish
     """Ours goes last in each event's list, and is left in its place if it is there: Codex trusts hooks by position."""
     for event in {**timeouts, **fields.get("hooks", {})}:
         groups = fields.get("hooks", {}).get(event, [])
-        ours = {"hooks": [{"type": "command", "command": hook_command(host), "timeout": timeouts.get(event)}]}
-        is_wanted = wish.wired and event in timeouts
-        if isinstance(groups, list) and not (is_wanted and ours in groups):
-            theirs = [kept for group in groups if (kept := _less_ours(group, host))]
-            if is_wanted or theirs != groups:
-                put(fields, ["hooks", event], theirs + [ours] * is_wanted)
+        ours = {"type": "command", "command": hook_command(host), "timeout": timeouts.get(event)}
+        is_wanted, found = wish.wired and event in timeouts, list(our_hooks(groups, host).values())
+        if is_wanted and len(found) == 1:  # What the user has added to it stays, and so does a longer timeout.
+            found[0] |= ours | {"timeout": max(found[0].get("timeout") or 0, timeouts[event])}
+        elif is_wanted or found:
+            if not isinstance(groups, list):
+                raise TypeError(event)
+            theirs = [kept for group in groups for kept in _less(group, found)]
+            put(fields, ["hooks", event], theirs + [{"hooks": [ours]}] * is_wanted)
+
+
+def our_hooks(groups: object, host: str) -> dict[tuple[int, int], Fields]:
+    """By their places in an event's list. Beside the events there may be settings of any shape."""
+    ours = rf"""foldmem(?:\.exe)?['"]? "?hook"? "?{host}\b"""
+    return {
+        (place, index): each
+        for place, group in enumerate(listed(groups))
+        for index, each in enumerate(mappings(mapping(group).get("hooks")))
+        if re.search(ours, str(each.get("command")))
+    }
 
 
 def set_server(fields: Fields, section: str, entry: Fields, wish: Wish) -> None:
@@ -111,7 +135,8 @@ def whole(text: str, wish: Wish) -> Edit:
     return lambda _: text * wish.wired
 
 
-def _less_ours(group: Fields, host: str) -> Fields | None:
-    ours = rf"""foldmem(?:\.exe)?['"]? "?hook"? "?{host}\b"""
-    kept = [each for each in group.get("hooks", []) if not re.search(ours, str(each.get("command")))]
-    return group if kept == group.get("hooks", []) else group | {"hooks": kept} if kept else None
+def _less(group: Any, ours: list[Fields]) -> list[Any]:
+    """The group without these hooks, unless that leaves it empty."""
+    hooks = listed(mapping(group).get("hooks"))
+    kept = [each for each in hooks if each not in ours]
+    return [group] if kept == hooks else [group | {"hooks": kept}] * bool(kept)

@@ -45,7 +45,7 @@ def brief(scope: Scope, budget: int, session: str | None, most_notes: int, hidde
             Lead(t.id, f"{t.id} {t.at.date()}", one_line(t.text, 400)) for t in entries.listing(scope, "task")[::-1]
         ],
         "notes": _note_covers(places, min(most_notes, budget // 12), hidden),
-        "last session": _episode(scope, session),
+        "last session": _episode(scope, session, hidden),
         "waiting": [Lead("", counted(len(waiting), "ticket"), "a person can review them: foldmem tickets")]
         * bool(waiting),
     }
@@ -135,7 +135,13 @@ def _note_covers(places: Sequence[Scope], most: int, hidden: Collection[str]) ->
     return leads
 
 
-def _episode(scope: Scope, reader: str | None) -> list[Lead]:
+def _opens_hidden(scope: Scope, last: turns.Place, hidden: Collection[str]) -> bool:
+    """A host's session takes its goal from its first request."""
+    rows = turns.path(scope, last) if hidden and "last session" not in hidden else []
+    return next((turn.id in hidden for _, turn in turns.stream(scope, rows) if turn.role == "user"), False)
+
+
+def _episode(scope: Scope, reader: str | None, hidden: Collection[str]) -> list[Lead]:
     branch = scope.owner.branch if isinstance(scope.owner, Project) else None
     if not (last := sessions.before(scope, reader, branch)):
         return []
@@ -147,9 +153,8 @@ def _episode(scope: Scope, reader: str | None) -> list[Lead]:
     said = [(turn.id, str(turn.role), without_blocks(without_frames(turn.text))) for turn in (*request, *reply)]
     said += [(saved.id, "reason", saved.reason) for saved in checkpoints.listing(scope, info.name)[-1:]]
     said += [(e.id, "error", e.text) for e in entries.listing(scope, "error") if e.session == info.name][-2:]
+    goal = "" if _opens_hidden(scope, last.place, hidden) else one_line(info.goal, 200)
     return [
-        Lead(
-            "session", one_line(f"{info.name} ({where})", 250), one_line(info.goal, 200) or counted(info.turns, "turn")
-        ),
+        Lead("session", one_line(f"{info.name} ({where})", 250), goal or counted(info.turns, "turn")),
         *(Lead(name, f"{name} {what}", one_line(text, 320)) for name, what, text in said if text.strip()),
     ]

@@ -12,7 +12,7 @@ from foldmem.formats.hosts import claude_memory, opencode
 from foldmem.formats.hosts.reading import read
 from foldmem.knowledge.settling import Settling
 from foldmem.log.hosted import Capture
-from foldmem.machine import switches
+from foldmem.machine import hook_log, switches
 from foldmem.machine.settings import Settings
 from foldmem.store.scope import Scope
 from foldmem.store.sources import Source
@@ -39,6 +39,9 @@ def take(
             skipped.append(str(error))
         if progress:
             progress(done, len(dated))
+    for host in {host for host, _ in transcripts}:
+        if hook_log.last(host, "error"):
+            hook_log.record(host, "import", "done")
     for path in map(Path, memories):
         if not switches.is_excluded((folder := _folder_of(path.parent.parent)) or "/", settings.exclude):
             settling = Settling(home := capture.scope_of(folder), settings)

@@ -125,14 +125,15 @@ def catch_up(scope: Scope, session: str | None, settings: Settings) -> str | Non
     """Mid-turn, the prompt that an agent is answering has not been captured. Capture it, and say in which session."""
     with scope.read():
         # Claude Code gives an MCP server a wrong id after --continue.
-        found = sources.last_prompted(scope, session, 0) if session else None
-        found = found or sources.last_prompted(scope, None, to_micros(now()) - LIVE_MICROS)
+        found = sources.prompted(scope, session, 0)[:1] if session else []
+        found = found or sources.prompted(scope, None, to_micros(now()) - LIVE_MICROS)
     if not found or switches.is_disabled():
         return None
-    with suppress(BadInput):  # The host has not written the file yet.
-        Capture(scope, settings).take(found[0], ended=False, folder=os.getcwd())
+    for source, _ in found:  # Any live session may be the caller's. The last to be prompted is the likeliest.
+        with suppress(BadInput):  # The host has not written the file yet.
+            Capture(scope, settings).take(source, ended=False, folder=os.getcwd())
     with scope.read():
-        return found[1] if sessions.find(scope, found[1]) else None
+        return found[0][1] if sessions.find(scope, found[0][1]) else None
 
 
 def _listed(chat: Chat) -> int | None:

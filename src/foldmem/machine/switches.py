@@ -27,18 +27,19 @@ def paused_since() -> datetime | None:
 
 def set_paused(paused: bool) -> None:
     if paused != bool(paused_since()):
-        _append("pauses", now())
+        _append("pauses", to_micros(now()))
 
 
 def switch_off(session: str) -> None:
     """Whatever of the session has not been captured never will be, until it is switched on again."""
-    if not (marks := _marks(name := make_id("off", session))) or marks[-1] != 0:
-        _append(name, from_micros(0))
+    _append(
+        make_id("off", session), -to_micros(now())
+    )  # A mark that is not positive is the time of a hook that was off.
 
 
 def switch_on(session: str, at_prompt: bool) -> None:
-    if _marks(name := make_id("off", session))[-1:] == [0]:
-        _append(name, now() - PROMPT_LEAD * at_prompt)
+    if (marks := _marks(name := make_id("off", session))) and marks[-1] <= 0:
+        _append(name, max(to_micros(now() - PROMPT_LEAD * at_prompt), -marks[-1]))
 
 
 def silences(sessions: Sequence[str]) -> list[range]:
@@ -46,7 +47,7 @@ def silences(sessions: Sequence[str]) -> list[range]:
     marks = _marks("pauses")
     spans = [range(start, stop) for start, stop in zip(marks[::2], [*marks[1::2], FOREVER], strict=False)]
     offs = (_marks(make_id("off", session)) for session in sessions)
-    return spans + [range(-FOREVER, each[-1] or FOREVER) for each in offs if each]
+    return spans + [range(-FOREVER, each[-1] if each[-1] > 0 else FOREVER) for each in offs if each]
 
 
 def is_excluded(folder: str, patterns: Sequence[str]) -> bool:
@@ -55,8 +56,12 @@ def is_excluded(folder: str, patterns: Sequence[str]) -> bool:
     from fnmatch import fnmatch
 
     place = os.path.join(os.path.realpath(folder), "")
-    full = (each if each.startswith("*") else os.path.realpath(os.path.expanduser(each)) for each in patterns)
+    full = (each if each.startswith("*") else _from_home(each) for each in patterns)
     return any(place.startswith(os.path.join(each, "")) or fnmatch(place, os.path.join(each, "*")) for each in full)
+
+
+def _from_home(path: str) -> str:
+    return os.path.realpath(os.path.join(os.path.expanduser("~"), os.path.expanduser(path)))
 
 
 def _marks(name: str) -> list[int]:
@@ -65,6 +70,6 @@ def _marks(name: str) -> list[int]:
     return []
 
 
-def _append(name: str, moment: datetime) -> None:
+def _append(name: str, mark: int) -> None:
     with open(state_path(name, make=True), "a", encoding="ascii") as file:
-        file.write(f"{to_micros(moment)}\n")
+        file.write(f"{mark}\n")

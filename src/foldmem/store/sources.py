@@ -38,11 +38,11 @@ def mark_prompted(scope: Scope, source: Source, session: str) -> None:
     scope.db.run("UPDATE sources SET prompted = ? WHERE key = ?", to_micros(now()), source.key)
 
 
-def last_prompted(scope: Scope, session: str | None, since: int) -> tuple[Source, str] | None:
-    """The transcript of that session, or else of the one in which a person last typed, and its session."""
-    row = scope.db.row(
+def prompted(scope: Scope, session: str | None, since: int) -> list[tuple[Source, str]]:
+    """The transcripts, of that session or of any, in which a person has typed, the latest first, and their sessions."""
+    rows = scope.db.rows(
         "SELECT key, session FROM sources WHERE namespace = ? AND session = coalesce(?, session) AND prompted > ?"
-        " ORDER BY prompted DESC LIMIT 1",
+        " ORDER BY prompted DESC",
         *(scope.n, session, since),
     )
-    return (Source(*os.fsdecode(row[0]).split("\0")), row[1]) if row else None
+    return [(Source(*os.fsdecode(key).split("\0")), name) for key, name in rows]

@@ -90,7 +90,7 @@ def test_queued_prompts_summaries_and_notifications_are_told_apart(reader):
     assert [(each.role, each.meta) for each in reader.messages(rows)] == [
         ("user", None),
         ("assistant", {"compaction": True}),
-        ("user", {"generated": True}),
+        ("system", {"generated": True}),
     ]
 
 

@@ -59,6 +59,17 @@ def test_the_scripted_prompts_come_out_once_and_injections_not_at_all(reader, ho
     assert not [said for said in turns if "MEM[" in said.message.text and said.message.role != unmarked]
 
 
+def test_a_sub_agents_task_is_a_request_and_its_report_is_not(reader):
+    readings = [reading for path in sorted(SAMPLES.rglob("*.jsonl")) for reading in reader.readings(path)]
+    generated = {
+        (bool(reading.chat.parent), said.message.role)
+        for reading in readings
+        for said in reading.said
+        if (said.message.meta or {}).get("generated")
+    }
+    assert generated == {(True, "user"), (False, "system")}
+
+
 def test_public_claude_prompts_match_a_naive_count(files, reader):
     total = 0
     for path in (path for path in files if "claude-code" in str(path)):

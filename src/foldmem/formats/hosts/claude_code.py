@@ -5,10 +5,10 @@ import re
 
 from foldmem.core.turns import Message
 from foldmem.formats.fields import Fields
-from foldmem.formats.hosts.claude_code_text import is_generated, result_blocks, spoken
+from foldmem.formats.hosts.claude_code_text import is_generated, is_report, result_blocks, spoken
 from foldmem.formats.hosts.loose import checksum, is_unique, listed, mapping, name, number, reply_meta, string
 from foldmem.formats.hosts.parsing import Parser
-from foldmem.formats.hosts.threads import has_content
+from foldmem.formats.hosts.threads import attributed, has_content
 
 _TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}  # The weakest first.
 _BOOKKEEPING = (
@@ -128,4 +128,6 @@ class ClaudeCode(Parser):
 def _attributed(message: Message, row: Fields, is_agent: bool) -> Message:
     if row.get("isCompactSummary") or message.text.startswith("This session is being continued from a previous conv"):
         return message._replace(role="assistant", meta={"compaction": True})
-    return message._replace(meta={"generated": True}) if is_generated(message.text, row, is_agent) else message
+    if is_generated(message.text, row, is_agent):
+        return attributed(message, is_agent, is_report(message.text, row, is_agent))
+    return message

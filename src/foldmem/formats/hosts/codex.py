@@ -77,7 +77,7 @@ class Codex(CodexTurns):
             else:
                 self.piece(text, source_id, more=item.get("phase") == "commentary")
         elif kind == "agent_message":
-            self.report(items.from_agent(item), source_id)
+            self.report(items.from_agent(item), source_id, is_task="is_agent" in self.state and items.is_task(item))
         elif kind == "reasoning":
             self.piece(Message("assistant", "", thinking=items.thinking(item)), source_id, more=True)
         elif kind.endswith("_call"):

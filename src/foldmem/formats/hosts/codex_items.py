@@ -54,6 +54,11 @@ def from_agent(item: Fields) -> str:
     return "".join(text for text in texts if not text.startswith("gAAAA"))
 
 
+def is_task(item: Fields) -> bool:
+    """Agents are named by paths, so one that reports back has a name under its reader's."""
+    return not string(item.get("author")).startswith(f"{string(item.get('recipient')) or '-'}/")
+
+
 def without_preamble(summary: str) -> str:
     return summary.partition("\n")[2] if summary.startswith("Another language model started") else summary
 

@@ -5,7 +5,7 @@ from foldmem.formats.fields import Fields
 from foldmem.formats.hosts import codex_items as items
 from foldmem.formats.hosts.loose import checksum, reply_meta, string
 from foldmem.formats.hosts.parsing import Parser
-from foldmem.formats.hosts.threads import has_content
+from foldmem.formats.hosts.threads import attributed, has_content
 
 
 class CodexTurns(Parser):
@@ -28,12 +28,11 @@ class CodexTurns(Parser):
         if twin and twin[0] != is_event and (is_event or twin[1] == check):
             return
         self.state["twin"] = [is_event, check]
-        meta = {"generated": True} if self.state.get("is_agent") else None
-        self.thread.add(self.said(message._replace(meta=meta), source_id))
+        self.thread.add(self.said(attributed(message, "is_agent" in self.state, is_report=False), source_id))
 
-    def report(self, text: str, source_id: str) -> None:
+    def report(self, text: str, source_id: str, is_task: bool = False) -> None:
         if text:
-            self.thread.add(self.said(Message("user", text, meta={"generated": True}), source_id))
+            self.thread.add(self.said(attributed(Message("user", text), is_task, not is_task), source_id))
 
     def summary(self, text: str, source_id: str, is_repeat: bool) -> None:
         if not self.state.pop("summarised", False) and text:

@@ -10,7 +10,7 @@ from foldmem.formats.fields import Fields
 from foldmem.formats.hosts import gemini_parts as parts
 from foldmem.formats.hosts.loose import checksum, is_unique, mapping, mappings, name, number, reply_meta, string
 from foldmem.formats.hosts.parsing import Parser
-from foldmem.formats.hosts.threads import has_content
+from foldmem.formats.hosts.threads import attributed, has_content
 
 _NOTICES = ("info", "warning", "error")
 _COPYING_MICROS = 1_000_000
@@ -80,8 +80,8 @@ class Gemini(Parser):
             self.thread.add(self.said(Message("assistant", message.text, meta={"compaction": True}), source_id))
             self.state["compacted"] = self.state.get("at", 0)
         elif has_content(message):
-            is_generated = self.state.get("is_agent") or message.text.startswith("System: ")
-            self.thread.add(self.said(message._replace(meta={"generated": True} if is_generated else None), source_id))
+            message = attributed(message, bool(self.state.get("is_agent")), message.text.startswith("System: "))
+            self.thread.add(self.said(message, source_id))
 
     def _reply(self, row: Fields, source_id: str) -> None:
         """Its text is written first, looking just like a final reply. So its calls are always a turn of their own."""

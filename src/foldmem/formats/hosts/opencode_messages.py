@@ -13,7 +13,7 @@ from foldmem.formats.fields import Fields, Said, from_base64
 from foldmem.formats.hosts import chats
 from foldmem.formats.hosts.chats import Chat, Reading
 from foldmem.formats.hosts.loose import checksum, mapping, mappings, moment, name, number, parsed, reply_meta, string
-from foldmem.formats.hosts.threads import has_content
+from foldmem.formats.hosts.threads import attributed, has_content
 
 _KNOWN = (
     *("text", "reasoning", "file", "tool", "subtask", "agent"),
@@ -79,8 +79,8 @@ def _messages(entry: Entry, is_agent: bool, unknown: Counter[str]) -> Iterator[t
     results = []
     if entry.data.get("role") == "user":
         message = _message("user", entry.parts)
-        is_generated = is_agent or any(part.get("type") == "subtask" for part in entry.parts)
-        message = message._replace(meta={"generated": True} if is_generated else None)
+        is_task = is_agent or any(part.get("type") == "subtask" for part in entry.parts)
+        message = attributed(message, is_task, is_report=False)
     elif entry.data.get("role") == "assistant":
         tools = [_tool(part, index) for index, part in enumerate(entry.parts) if part.get("type") == "tool"]
         results = [(f"{entry.id}/{call.id}", result) for call, result in tools if result]

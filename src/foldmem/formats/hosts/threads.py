@@ -67,5 +67,12 @@ def joined(first: Message, second: Message) -> Message:
     )
 
 
+def attributed(message: Message, is_task: bool, is_report: bool) -> Message:
+    """A message in the user's name may be a sub-agent's task, or a report of the host's, which asks for nothing."""
+    if is_report:
+        return message._replace(role="system", meta={"generated": True})
+    return message._replace(meta={"generated": True} if is_task else None)
+
+
 def has_content(message: Message) -> bool:
     return bool(message.text.strip() or message.tool_calls or message.thinking or message.attachments)

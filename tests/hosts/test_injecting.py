@@ -1,0 +1,57 @@
+import re
+
+import pytest
+
+ASKED = "Which message broker should the billing service use for invoice retries?"
+ANSWER = "RabbitMQ with a dead-letter exchange."
+
+
+def test_a_recalled_question_brings_its_answer_unless_that_is_muted(claude, memory):
+    old = claude("old")
+    old.turn("The tests are slow."), old.write("user", ASKED)
+    old.write("assistant", [{"type": "text", "text": "Let me look."}])
+    old.write("assistant", [{"type": "text", "text": ANSWER}])
+    old.turn("Go on with the cart.", "Carted.")
+    prompt = "What broker did we pick for billing invoice retries?"
+    text = claude("new").hook("UserPromptSubmit", prompt=prompt)
+    assert [each in text for each in (ASKED, ANSWER, "Let me look", "Carted")] == [True, True, False, False]
+    assert claude("new").hook("UserPromptSubmit", prompt=prompt) == ""
+    memory.mute(memory.search("RabbitMQ")[0].id)
+    text = claude("third").hook("UserPromptSubmit", prompt=prompt)
+    assert (ASKED in text, ANSWER in text) == (True, False)
+
+
+@pytest.mark.parametrize("by", ["turn", "fold"])
+def test_muted_words_are_in_no_brief_map_or_handoff(claude, memory, cli, by):
+    host = claude()
+    host.turn("My cat Zyxwvut is ill."), host.turn("fix the cart")
+    text = host.hook("SessionStart", source="compact")
+    assert "asked: My cat Zyxwvut" in text
+    item = memory.search("Zyxwvut")[0].id if by == "turn" else re.findall(r"fold_\w+", text)[0]
+    assert cli("mute", item).code == 0
+    cli("resume", "--host", "claude-code")
+    texts = [host.hook("SessionStart", source="compact"), claude("two").hook("SessionStart", host="codex")]
+    assert all("fold_" in each and "Zyxwvut" not in each for each in texts)
+    assert ("asked: fix the cart" in texts[0]) == (by == "turn")
+    cli("mute", item, "--off")
+    assert "Zyxwvut" in claude("three").hook("SessionStart")
+
+
+def test_every_id_that_why_lists_can_be_muted(claude, memory, cli):
+    claude("old").turn("fix the cart"), memory.pin("auth is frozen"), memory.note("one")
+    memory.session("old").checkpoint("before the cart")
+    claude().hook("SessionStart")
+    assert {cli("mute", item).code for item in memory.why()[0].reasons} == {0}
+
+
+@pytest.mark.parametrize("filler", ['"', "\\", "\x01"])
+def test_escapes_never_take_the_output_over_its_limit_or_break_a_frame(claude, memory, cli, filler):
+    host = claude()
+    memory.pin("auth is frozen"), memory.pin("p" + filler * 1_900), memory.master("m" + filler * 3_000)
+    for n in range(12):
+        host.turn(f"task {n} " + filler * 9_000, "r" + filler * 9_000)
+    cli("resume", "--host", "claude-code")
+    for text in (host.hook("SessionStart", source="compact"), claude("two").hook("SessionStart", host="codex")):
+        assert "auth is frozen" in text
+        assert "fold_" in text
+        assert re.findall(r"<(foldmem-\w+)", text) == re.findall(r"</(foldmem-\w+)", text)
