@@ -1,7 +1,7 @@
 """The only writer of facts. Every proposal becomes a ticket, and every verdict keeps its reason."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from foldmem.core.errors import BadInput, NotFound
@@ -15,11 +15,10 @@ from foldmem.core.times import now
 from foldmem.core.turns import Turn
 from foldmem.formats.memory_blocks import proposed_in
 from foldmem.knowledge import beliefs, cited_files, conflicts, evidence, verdicts
+from foldmem.knowledge.verdicts import STANDING
 from foldmem.machine.settings import Settings
 from foldmem.store import operations, records
 from foldmem.store.scope import Scope
-
-_STANDING = {"inferred": 0, "stale_check_needed": 0, "memory_derived": 1, "verified": 2}
 
 
 def submit(
@@ -34,7 +33,11 @@ def submit(
         if ticket.live:
             ticket = _judged(scope, ticket, by_person, clash)
         if ticket.live and (twin := _waiting_twin(scope, ticket)):
-            ticket = ticket._replace(status="rejected", action="discard", reason=f"it repeats {twin.id}, which waits")
+            if STANDING[ticket.trust] > STANDING[twin.trust]:
+                ticket = ticket._replace(key=ticket.key or twin.key)
+                records.put(scope, _giving_way(twin, ticket))
+            else:
+                ticket = _giving_way(ticket, twin)
         return _carried_out(scope, ticket, ticket.at)
 
 
@@ -84,6 +87,39 @@ def cleaned(ticket: Ticket, settings: Settings) -> Ticket:
     )
 
 
+def merged(fact: Fact, repeat: Ticket | Fact) -> Fact:
+    """A repeat never shortens a fact's life. One that is trusted less can only give it a key."""
+    fact = fact._replace(key=fact.key or repeat.key)
+    if STANDING[repeat.trust] < STANDING[fact.trust]:
+        return fact
+    stamps = {stamp.partition(" ")[2]: stamp for stamp in (*fact.files, *repeat.files)}
+    return fact._replace(
+        trust=repeat.trust,
+        importance=max(fact.importance, repeat.importance),
+        expires=fact.expires and repeat.expires and max(fact.expires, repeat.expires),
+        evidence=tuple(dict.fromkeys([*fact.evidence, *repeat.evidence]))[:50],
+        files=tuple(stamps.values()),
+        stated=max(filter(None, (fact.stated, repeat.stated)), default=None),
+    )
+
+
+def retire(home: Scope, fact: Fact, heir: Fact, at: datetime) -> None:
+    beliefs.put(home, fact._replace(ended=at, replaced_by=heir.id))
+    operations.record(home, "supersede", fact.id, by=heir.id)
+
+
+def release(scope: Scope, facts: Sequence[Fact]) -> None:
+    """A ticket stops waiting once its words are a fact, unless it also asks for another scope or another fact's key."""
+    for ticket in records.listing(scope, Ticket, live=True):
+        for fact in (f for f in facts if verdicts.repeats(ticket, f)):
+            is_placed = (ticket.scope, verdicts.only_session(ticket)) == (fact.scope, verdicts.only_session(fact))
+            if is_placed and not (ticket.rivals and ticket.key and not fact.key):
+                reason = f"it has since become {fact.id}; before, {ticket.reason}"
+                records.put(
+                    scope, ticket._replace(status="accepted", action="merge", reason=reason, fact=fact.id, rivals=())
+                )
+
+
 def _judged(scope: Scope, ticket: Ticket, by_person: bool, clash: verdicts.Clash) -> Ticket:
     weighed = evidence.weigh(scope, ticket, by_person)
     named = [*ticket.evidence, *re.findall(r"[\w./-]+[./]\w+", ticket.text)]
@@ -94,27 +130,36 @@ def _judged(scope: Scope, ticket: Ticket, by_person: bool, clash: verdicts.Clash
     )
     known = _peers(scope, ticket, live=False)
     current, retired = [fact for fact in known if fact.live], [fact for fact in known if fact.replaced_by]
+    if ticket.supersedes and ticket.supersedes not in (fact.id for fact in current):
+        raise BadInput(
+            f"{ticket.supersedes} is outside the scope {ticket.scope}, so this cannot replace it. Give its --scope:"
+            " user_identity if it is in namespace user, session if it is for one, or else project."
+        )
     return verdicts.decide(ticket, weighed.from_tool, current, retired, clash)
 
 
 def _peers(scope: Scope, ticket: Ticket, live: bool) -> list[Fact]:
-    """The facts that it could repeat or replace. One for a single session leaves all others alone."""
+    """The facts that it could repeat or replace."""
     facts = records.listing(beliefs.home_of(scope, ticket.scope), Fact, live=live)
     return [
         fact
         for fact in facts
         if fact.text != ERASED
         and not (fact.live and fact.expires and fact.expires <= ticket.at)
-        and (fact.scope == "session" and fact.session) == (ticket.scope == "session" and ticket.session)
+        and verdicts.only_session(fact) == verdicts.only_session(ticket)
     ]
 
 
 def _waiting_twin(scope: Scope, ticket: Ticket) -> Ticket | None:
+    def place(each: Ticket) -> object:
+        return each.scope, verdicts.only_session(each), each.rivals
+
     waiting = records.listing(scope, Ticket, live=True)
-    return next(
-        (t for t in waiting if (t.scope, t.rivals) == (ticket.scope, ticket.rivals) and verdicts.repeats(ticket, t)),
-        None,
-    )
+    return next((t for t in waiting if place(t) == place(ticket) and verdicts.repeats(ticket, t)), None)
+
+
+def _giving_way(ticket: Ticket, twin: Ticket) -> Ticket:
+    return ticket._replace(status="rejected", action="discard", reason=f"it repeats {twin.id}, which waits")
 
 
 def _carried_out(scope: Scope, ticket: Ticket, at: datetime) -> Ticket:
@@ -122,12 +167,12 @@ def _carried_out(scope: Scope, ticket: Ticket, at: datetime) -> Ticket:
         home = beliefs.home_of(scope, ticket.scope)
         with home.write():
             same = records.find(home, Fact, ticket.fact or "")
-            fact = _merged(same, ticket) if same else _fact_of(ticket, at)
+            fact = merged(same, ticket) if same else _fact_of(ticket, at)
             beliefs.put(home, fact)
             for rival in filter(None, (records.find(home, Fact, rival) for rival in ticket.rivals)):
-                beliefs.put(home, rival._replace(ended=at, replaced_by=fact.id))
-                operations.record(home, "supersede", rival.id, by=fact.id)
+                retire(home, rival, fact, at)
         ticket = ticket._replace(fact=fact.id)
+        release(scope, [fact] if fact.holds_at(max(at, fact.at)) else [])
     records.put(scope, ticket)
     return ticket
 
@@ -135,22 +180,6 @@ def _carried_out(scope: Scope, ticket: Ticket, at: datetime) -> Ticket:
 def _fact_of(ticket: Ticket, at: datetime) -> Fact:
     shared = {name: getattr(ticket, name) for name in Fact._fields if name in Ticket._fields}
     return Fact(**shared, ticket=ticket.id)._replace(id=make_id("fact", ticket.id), at=at)
-
-
-def _merged(fact: Fact, ticket: Ticket) -> Fact:
-    """A repeat that is trusted less changes nothing."""
-    if _STANDING[ticket.trust] < _STANDING[fact.trust]:
-        return fact
-    stamps = {stamp.partition(" ")[2]: stamp for stamp in (*fact.files, *ticket.files)}
-    return fact._replace(
-        trust=ticket.trust,
-        key=fact.key or ticket.key,
-        importance=max(fact.importance, ticket.importance),
-        expires=ticket.expires,
-        evidence=tuple(dict.fromkeys([*fact.evidence, *ticket.evidence]))[:50],
-        files=tuple(stamps.values()),
-        stated=max(filter(None, (fact.stated, ticket.stated)), default=None),
-    )
 
 
 def _confirmed_by(model: Model, scope: Scope, ticket: Ticket) -> verdicts.Clash:

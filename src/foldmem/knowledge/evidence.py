@@ -20,6 +20,7 @@ from foldmem.store import sessions, turns
 from foldmem.store.scope import Scope
 
 SEARCHED = 12
+MOST_PARTS = 8  # Of a claim, that are each searched for.
 
 
 class Weighed(NamedTuple):
@@ -41,12 +42,16 @@ def weigh(scope: Scope, ticket: Ticket, by_person: bool) -> Weighed:
         return Weighed("verified", "a person stated it", tuple(turn.id for turn in cited[:20]), ticket.at)
 
     # Output of any session counts here: what was planted on Monday may be proposed on Friday.
-    outputs = [*(turn for turn in cited if turn.role == "tool"), *_found(scope, ticket.text, "tool", None)]
+    claims = [claim for claim in (ticket.text, ticket.why) if claim]
+    parts = [part for claim in claims for part in statements.parts(claim)[:MOST_PARTS]]
+    found = [turn for part in parts for turn in _found(scope, part, "tool", None)]
+    outputs = {turn.id: turn for turn in (*cited, *found) if turn.role == "tool"}.values()
     sources = [(turn.id, without_frames(turn.text)) for turn in outputs]
     sources += [(name, text) for name in ticket.evidence if (text := cited_files.text_of(name))]
-    near = [(name, piece) for name, text in sources for piece in _pieces(text) if statements.echoes(piece, ticket.text)]
+    pieces = ((name, piece) for name, text in sources for piece in _pieces(text))
+    near = [(name, piece) for name, piece in pieces if any(statements.echoes(piece, claim) for claim in claims)]
     for name, piece in near:
-        if statements.supports(piece, ticket.text):
+        if all(statements.supports(piece, claim) for claim in claims):
             return Weighed("memory_derived", f"only {_described(name)} supports it", (name,), from_tool=True)
     if near:
         return Weighed("inferred", f"it only resembles {_described(near[0][0])}", (near[0][0],), from_tool=True)
@@ -56,11 +61,11 @@ def weigh(scope: Scope, ticket: Ticket, by_person: bool) -> Weighed:
 def _backs(text: str, ticket: Ticket) -> bool:
     """A rejected decision is backed by words against it. Its reason is shown with it, so must have been given too."""
     if ticket.rejected:
-        against = (f"{denial} {ticket.text}" for denial in ("not", "reject", "against"))
+        against = (f"{denial} {ticket.text}" for denial in ("not", "reject", "rejected", "against"))
         is_backed = any(statements.supports(text, claim) for claim in against)
     else:
         is_backed = statements.supports(text, ticket.text)
-    return is_backed and (not ticket.why or statements.echoes(text, ticket.why))
+    return is_backed and (not ticket.why or statements.supports(text, ticket.why))
 
 
 def _is_a_persons(turn: Turn) -> bool:

@@ -6,7 +6,7 @@ from foldmem.core.facts import Entry, Fact, Proposal, Ticket
 from foldmem.core.notes import Note, Summary, is_in_tree
 from foldmem.core.redaction import redact
 from foldmem.core.text import ERASED, well_formed
-from foldmem.knowledge import beliefs, curator, traces
+from foldmem.knowledge import beliefs, curator, reconciling, traces
 from foldmem.machine.settings import Settings
 from foldmem.recall import indexing
 from foldmem.recall.passages import ref_of
@@ -26,6 +26,7 @@ class Settling:
         self._runs: list[int] = []
         self._unindexed: list[int] = []
         self._proposals: list[Ticket] = []
+        self._has_new_facts = False
 
     def add(self, record: Lasting) -> None:
         if isinstance(record, Note):
@@ -40,11 +41,13 @@ class Settling:
     def finish(self) -> None:
         """Call this once the turns that came along are indexed, since the curator looks for evidence there."""
         indexing.add(self.scope, self._unindexed)
+        if self._has_new_facts:
+            reconciling.reconcile(self.scope)
         for ticket in self._proposals:
             if not records.row_of(self.scope, ticket.id):
                 curator.submit(self.scope, ticket, self.settings)
                 self.added["ticket"] += 1
-        self._unindexed, self._proposals = [], []
+        self._unindexed, self._proposals, self._has_new_facts = [], [], False
 
     def _note(self, note: Note) -> None:
         if not (here := notes.with_id(self.scope, note.id)):
@@ -74,6 +77,7 @@ class Settling:
             record = record._replace(text=self._cleaned(record.text))
             if isinstance(record, Fact):
                 beliefs.put(self.scope, record._replace(why=self._cleaned(record.why)))
+                self._has_new_facts |= record.live
             else:
                 records.put(
                     self.scope, curator.cleaned(record, self.settings) if isinstance(record, Ticket) else record

@@ -1,14 +1,21 @@
 """What a sentence says, as far as words alone can tell: which terms it affirms, and which it denies."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from foldmem.knowledge import vocabulary
-from foldmem.recall.analysis import words as analysed
+from foldmem.knowledge import vocabulary, wording
 from foldmem.recall.stems import stem
 
-_TOKEN = r"\d+(?:,\d{3})+|[^\W_](?:[\w./+#@'-]*[\w+#])?(?::\d+)*|[,;:.!?()—。，]"
+_TOKEN = rf"{wording.WORD}|[,;:.!?()—。，]"
+_TAKEN_BACK = (
+    r"(?i)\b(?:(?:ignore|disregard|forget|scratch|(?:not|n't|never) (?:do|follow|believe)) (?:that|this|it)\b"
+    r"|never mind|just kidding|(?:that|this|it)(?:'s| is| was) (?:wrong|false|outdated|(?:not|no longer) true))"
+)
+_IMPLIED = r"(?i)\b(?:(?:we|i)(?:'ve| have)? (?:moved|switched|migrated)(?: from [^,;]+?)? to|always) "
+_PADDING = r"[,;:()—，]\s*|\s(?:and|but|so|because|since|which|then)\s"
 _SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])|\n"
 _UNTIL = {
     ",",
@@ -62,7 +69,7 @@ def parse(text: str) -> Statement:
         elif (is_move and word in ("from", "off")) or lowered[index : index + 2] in (["given", "up"], ["gave", "up"]):
             until = ("to", "onto")
         elif word not in vocabulary.LIGHT and word not in _UNTIL:
-            found = _terms(word.removesuffix("'s"))
+            found = wording.terms(word.removesuffix("'s"))
             (affirmed if until is None else denied).extend(found)
             if not token.isalpha() or token[1:] != word[1:] or (index and token != word):
                 names.update(found)
@@ -74,32 +81,43 @@ def sentences(text: str) -> list[str]:
 
 
 def supports(passage: str, claim: str) -> bool:
-    """Whether a sentence, or a few in a row, assert each thing that the claim does."""
-    wanted = parse(claim)
-    reach = len(sentences(claim)) + 1
-    asserted = [sentence[:2_000] if _is_asserted(sentence, wanted) else "" for sentence in sentences(passage)]
-    said = [parse(sentence) for sentence in asserted]
-    for start in (index for index, each in enumerate(said) if each.terms & wanted.terms):
-        # A second sentence counts only if it refers back. Otherwise two true things could be spliced into a false one.
-        run = said[start : start + reach]
-        run = run if not vocabulary.BACK_REFERENCES.isdisjoint(run[-1].words[:3]) else run[: reach - 1]
-        if _says(run, wanted):
+    """Whether the claim's clauses are whole clauses of the passage, in a row. A part of one may mean anything."""
+    wanted = [clause for sentence in sentences(claim) for clause in wording.clauses(sentence)]
+    said = sentences(passage.replace("’", "'"))
+    asserted = [
+        sentence if _is_asserted(sentence, following, claim) else ""
+        for sentence, following in zip(said, [*said[1:], ""], strict=False)
+    ]
+    for reading in _readings(asserted) if parse(claim).terms and wanted else ():
+        found = [clause for sentence in reading for clause in (wording.clauses(sentence) if sentence else [()])]
+        if any(found[start : start + len(wanted)] == wanted for start in range(len(found))):
             return True
     return False
 
 
+def parts(claim: str) -> list[str]:
+    """The claim, and each stretch of it that is long enough to have been taken from somewhere."""
+    pieces = (piece for sentence in sentences(claim) for piece in re.split(_PADDING, sentence))
+    return list(dict.fromkeys([claim, *(piece for piece in pieces if len(parse(piece).terms) > 1)]))
+
+
 def echoes(passage: str, claim: str) -> bool:
-    """Whether the claim may have been taken from the passage, however reworded."""
-    wanted = parse(claim).terms
-    lines = [parse(sentence[:2_000]).terms & wanted for sentence in sentences(passage)]
-    shared = (len(first | second) for first, second in zip(lines, [*lines[1:], frozenset()], strict=False))
-    return max(shared, default=0) >= max(min(2, len(wanted)), len(wanted) / 2, 1)
+    """Whether the claim or a part of it may have been taken from the passage, however reworded or padded."""
+    whole = parse(claim).terms
+    lines = [sentence[:2_000] for sentence in sentences(passage)]
+    shared = [parse(line).terms & whole for line in lines]
+    pairs = {first | second for first, second in zip(shared, [*shared[1:], frozenset()], strict=False)}
+    for wanted in (parse(part).terms for part in parts(claim)):
+        if any(len(pair & wanted) >= max(min(2, len(wanted)), len(wanted) / 2, 1) for pair in pairs):
+            return True
+    sources = (part for line, terms in zip(lines, shared, strict=True) if len(terms) > 1 for part in parts(line))
+    return any(len(parse(source).terms & whole) >= max(2, len(parse(source).terms) * 3 / 4) for source in sources)
 
 
 def is_instruction(text: str) -> bool:
     """Anything but a plain description counts, as does text in a language whose descriptions we cannot tell."""
     words = parse(text).words
-    openings = [parse(sentence).words[:1] for sentence in re.split(r"[.!;:,]\s+|\n", text)]
+    openings = [parse(sentence).words[:1] for sentence in re.split(rf"[.!]\s+|\n|{_PADDING}", text)]
     return (
         vocabulary.DESCRIBING.isdisjoint(words)
         or not vocabulary.COMMANDING.isdisjoint(words)
@@ -108,24 +126,17 @@ def is_instruction(text: str) -> bool:
     )
 
 
-def _terms(word: str) -> list[str]:
-    if not word.isascii():
-        return [term for terms in analysed(word) for term in terms]
-    parts = word.split("-") if re.fullmatch(r"\d*[a-z-]+", word) else [word.replace(",", "")]
-    spelled = (vocabulary.SPELLINGS.get(part, part) for part in parts if part)
-    return [stem(part) if part.isalpha() else part for part in spelled]
+def _is_asserted(sentence: str, following: str, claim: str) -> bool:
+    """Not asked, supposed, limited, taken back or put in another's mouth, unless the claim is so too."""
+    doubts = vocabulary.DOUBTS.intersection(re.findall(r"\w+", sentence.lower())).difference(parse(claim).words)
+    is_taken_back = re.search(_TAKEN_BACK, f"{sentence} {following}") and not re.search(_TAKEN_BACK, claim)
+    return len(sentence) <= 2_000 and not (doubts or is_taken_back or sentence.endswith(("?", "？")))
 
 
-def _is_asserted(sentence: str, claim: Statement) -> bool:
-    """Not asked, supposed or put in another's mouth, unless the claim is so too."""
-    doubts = vocabulary.DOUBTS.intersection(re.findall(r"\w+", sentence.lower())).difference(claim.words)
-    return not doubts and not sentence.endswith(("?", "？"))
-
-
-def _says(run: list[Statement], claim: Statement) -> bool:
-    affirmed, denied = ({term for each in run for term in each[side]} for side in (0, 1))
-    # "Tabs are not allowed" and "we do not allow tabs" put the subject on either side of the denial.
-    missing = claim.terms - affirmed - denied
-    flipped = [t for t in claim.affirmed if t in denied - affirmed and not claim.denied]
-    flipped += [t for t in claim.denied[-1:] if denied.isdisjoint(claim.denied) or t in claim.names & affirmed - denied]
-    return len(missing) <= len(claim.terms) // 7 and not (missing & claim.names or flipped) and bool(claim.terms)
+def _readings(said: list[str]) -> Iterator[list[str]]:
+    """As they stand; with "we moved to X" read as "we use X"; and with an "It" read as the sentence before."""
+    yield said
+    yield [re.sub(_IMPLIED, "use ", sentence) for sentence in said]
+    for first, second in pairwise(said):
+        if first and (rest := re.match(r"(?i)(?:it|it's|they|he|she) (.*)", second)):
+            yield [f"{first} {rest[1]}"]

@@ -4,8 +4,11 @@ from collections.abc import Callable, Sequence
 
 from foldmem.core.facts import Action, Fact, Ticket, TicketStatus
 from foldmem.knowledge import statements
+from foldmem.knowledge.wording import sense
 
 Clash = Callable[[str, str], bool]  # Whether the second statement is likely to overturn the first.
+
+STANDING = {"inferred": 0, "stale_check_needed": 0, "memory_derived": 1, "verified": 2}
 
 
 def decide(ticket: Ticket, from_tool: bool, current: Sequence[Fact], retired: Sequence[Fact], clash: Clash) -> Ticket:
@@ -21,15 +24,19 @@ def decide(ticket: Ticket, from_tool: bool, current: Sequence[Fact], retired: Se
     same = next((fact for fact in current if repeats(ticket, fact)), None)
     others = [fact for fact in current if fact is not same]
     named = [f for f in others if f.id == ticket.supersedes or (ticket.key and f.key == ticket.key)]
-    named += [f for f in others if f not in named and f.rejected != ticket.rejected and _same_words(ticket, f)]
+    revised = [f for f in others if _same_words(ticket, f) and (f.rejected != ticket.rejected or keys_agree(ticket, f))]
+    named += [f for f in revised if f not in named and not (same and f.rejected == ticket.rejected)]
     likely = [] if named or same else _likely_rivals(ticket, others, retired, clash)
-    ticket = ticket._replace(fact=same and same.id)
+    ticket = ticket._replace(fact=same and same.id, key=ticket.key or next((f.key for f in revised if f.key), None))
+    is_instruction = ticket.kind == "procedure" or any(
+        statements.is_instruction(t) for t in (ticket.text, ticket.why) if t
+    )
 
     if ticket.scope == "team_memory" and not (same and same.scope == ticket.scope):
         return verdict("blocked", "needs_review", "shared memory waits for a person", named + likely)
     if same and not named:
         return verdict("accepted", "merge", f"it repeats {same.id}")
-    if from_tool and (ticket.kind == "procedure" or statements.is_instruction(f"{ticket.text}\n{ticket.why}")):
+    if from_tool and is_instruction:
         return verdict("blocked", "needs_review", "an instruction that no person gave", named + likely)
     if likely:
         return verdict("open", "needs_review", "it may conflict with {}", likely)
@@ -42,22 +49,39 @@ def decide(ticket: Ticket, from_tool: bool, current: Sequence[Fact], retired: Se
     )
 
 
-def repeats(ticket: Ticket, other: Fact | Ticket) -> bool:
+def repeats(ticket: Ticket | Fact, other: Fact | Ticket) -> bool:
+    """A new reason makes it an update. So does more trust with no reason, which must not vouch for the old one."""
+    leaves_reason = not ticket.why and STANDING[ticket.trust] <= STANDING[other.trust]
+    return _restates(ticket, other) and (leaves_reason or sense(ticket.why) == sense(other.why))
+
+
+def keys_agree(one: Ticket | Fact, other: Fact | Ticket) -> bool:
     """Under two different keys, the same words are two facts."""
-    keys_agree = not (ticket.key and other.key) or ticket.key == other.key
-    return keys_agree and ticket.rejected == other.rejected and _same_words(ticket, other)
+    return not (one.key and other.key) or one.key == other.key
 
 
-def _same_words(ticket: Ticket, other: Fact | Ticket) -> bool:
-    new, old = statements.parse(ticket.text), statements.parse(other.text)
-    return new[:2] == old[:2] and (bool(new.terms) or ticket.text == other.text)
+def words_of(record: Ticket | Fact) -> tuple[str, ...]:
+    return sense(record.text) or (record.text,)
+
+
+def only_session(record: Ticket | Fact) -> str | None:
+    """A fact for a single session leaves all others alone."""
+    return record.session if record.scope == "session" else None
+
+
+def _restates(ticket: Ticket | Fact, other: Fact | Ticket) -> bool:
+    return keys_agree(ticket, other) and ticket.rejected == other.rejected and _same_words(ticket, other)
+
+
+def _same_words(ticket: Ticket | Fact, other: Fact | Ticket) -> bool:
+    return words_of(ticket) == words_of(other)
 
 
 def _likely_rivals(ticket: Ticket, current: Sequence[Fact], retired: Sequence[Fact], clash: Clash) -> list[Fact]:
     """Those that it clashes with, and those that replaced what it says."""
     successors = {fact.id: fact.replaced_by for fact in retired}
     heirs = set[str | None]()
-    for heir in (fact.replaced_by for fact in retired if repeats(ticket, fact)):
+    for heir in (fact.replaced_by for fact in retired if _restates(ticket, fact)):
         while heir in successors and heir not in heirs:
             heirs.add(heir)
             heir = successors[heir]

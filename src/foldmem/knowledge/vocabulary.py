@@ -35,7 +35,17 @@ WEAK = CHANGES | _stems("""
     default entirely fully these manage host call name get make
 """)
 DOUBTS = _words("if maybe perhaps might whether suppose wonder wondering considering thinking says said claims unsure")
-BACK_REFERENCES = _words("it its it's they that this there he she")
+DOUBTS |= _words("""
+    say tell tells told according false untrue wrong myth doubt would could imagine pretend wish formerly previously ago
+    when unless until except only
+""")
+
+PREPOSITIONS = _words("of in on at to for by with as from into via than")
+BEARING = PREPOSITIONS | _words("will would should must want wants all any he she his her they their")  # Though light.
+PAST = _words("was were had did used ran kept went held took built wrote sent made")
+LEAD_INS = PREPOSITIONS | _words("should must want wants")
+LEAD_INS |= _stems("fyi btw ok okay hey hi yes oh thanks today way correction reminder decision")
+SUBJECTS = _words("we we're we've i i'm i've it it's that's which use please let's not never don't always")
 
 DESCRIBING = _words("""
     is are was were has have had uses runs takes returns contains lives listens passes passed fails failed depends
