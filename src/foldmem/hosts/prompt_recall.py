@@ -19,7 +19,7 @@ from foldmem.store.terms import Index
 MOST_PASSAGES = 4
 LONGEST_EXCHANGE = 100  # Turns from a question to its answer.
 NEARLY_AS_GOOD = 2.5  # Points of score.
-CLEAR = 0.97  # Set with benchmarks/hooks.py.
+CLEAR = 1.2  # Set with benchmarks/hooks.py.
 _SMALL_TALK = frozenset(
     terms(
         "yes yeah yep no nope not ok okay sure fine good great nice cool perfect right wrong thanks thank hi hello hey "
@@ -71,13 +71,15 @@ def is_clear(finder: Finder, found: Found) -> bool:
     """It has much of what the prompt is about, and more than chance would put in one passage of this store."""
     matches, weight = finder.matches, finder.matches[found.mask]
     share, surprise = weight / matches.whole, weight / matches.rarest
-    clarity = share + 0.2 * min(surprise, 2.5) + 0.4 * found.wording.pairs + 0.2 * found.surroundings.speaker
+    words = found.mask.bit_count()  # Two or three words can be most of a short prompt, and still meet by chance.
+    clarity = share + 0.2 * min(surprise, 2.5) + 0.03 * min(words, 10)
+    clarity += 0.6 * found.wording.pairs + 0.2 * found.surroundings.speaker
     names_it = found.wording.literal == 1 and surprise >= 1
-    return names_it or (found.mask.bit_count() >= 2 and clarity >= CLEAR)
+    return names_it or (words >= 2 and clarity >= CLEAR)
 
 
 def _answer(scope: Scope, question: Found) -> Found | None:
-    """The agent's last words before the user's next, which are worth as much as the question."""
+    """The agent's last words before the user's next, ranked a little under the question."""
     if question.item.role != "user":
         return None
     last, replies = question.ref, []
@@ -88,9 +90,10 @@ def _answer(scope: Scope, question: Found) -> Found | None:
             last = each.row
             replies += [last] * (each.role == "assistant")
     for row, turn in turns.stream(scope, replies[::-1][:3]):
-        if turn.text.strip() and not (turn.message.meta or {}).get("compaction"):
+        if not turn.removal and without_frames(turn.text).strip() and not (turn.message.meta or {}).get("compaction"):
             item = items.load(scope, [row])[row]
-            return question._replace(ref=row, item=item, passage=passages(item.text)[0]) if item.text else None
+            score = question.score - NEARLY_AS_GOOD / 2
+            return question._replace(ref=row, item=item, passage=passages(item.text)[0], score=score)
     return None
 
 
