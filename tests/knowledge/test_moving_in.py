@@ -125,3 +125,81 @@ def test_lasting_memory_survives_export_merge_and_repair(memory, session, tmp_pa
     mirror = tmp_path / "shop/mirror"
     assert r"We use \<b\>Postgres" in (mirror / "memory.md").read_text()
     assert json.loads((mirror / "memory-tickets.jsonl").read_text().splitlines()[1])["action"] == "update"
+
+
+def node(name, parent):
+    turn = {"role": "user", "blocks": [{"kind": "text", "text": name}]}
+    return {"node": {"id": name, "parent": parent, "turn": turn, "createdAt": 1772359200000}, "type": "node"}
+
+
+def path_of(memory, session):
+    return [turn.text for turn in memory.session(session).turns()]
+
+
+def test_an_import_does_not_undo_forget_but_carries_a_new_summary(optmem, tmp_path):
+    with foldmem.open(namespace="mine") as memory, foldmem.open(namespace="copy") as copy:
+        memory.ingest(optmem)
+        assert memory.forget("0-1") == 2
+        assert memory.ingest(optmem).others == {}
+        memory.nap("0-1", "better"), memory.export(tmp_path / "all.jsonl"), copy.ingest(tmp_path / "all.jsonl")
+        assert [line.text for line in copy.zoom("0-3")] == ["better", "second pair"]
+
+
+def test_a_project_points_to_the_notes_in_user(cli, optmem):
+    assert "--namespace" not in cli("wake").out
+    cli("import", optmem)
+    assert all("--namespace user" in cli(*words).out for words in (["wake"], ["recall", "b"]))
+    assert "--namespace" not in cli("recall", "zebra", "--namespace", "user").out
+
+
+def test_a_note_is_erased_by_its_number(memory):
+    memory.note("one"), memory.note("two"), memory.erase("#0")
+    assert [note.text for note in memory.recall("one|two")] == ["two"]
+    with pytest.raises(foldmem.NotFound, match="no note #2"):
+        memory.erase("#2")
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_orager_s_keys_come_in_any_order_and_its_importance_in_any_size(memory, tmp_path, indent):
+    entry = {"id": "a", "content": "Deploys are manual", "createdAt": AT, "importance": float("inf")}
+    (tmp_path / "k.json").write_text(json.dumps({"entries": [entry], "memoryKey": "k"}, indent=indent))
+    assert memory.ingest(tmp_path / "k.json").skipped == []
+    assert [fact.importance for fact in memory.facts()] == [3]
+
+
+def test_lines_may_end_in_a_carriage_return(memory, tmp_path):
+    (tmp_path / "notes.txt").write_bytes(b"2026-03-01 one\r2026-03-02 two\r2026-03-03 three\r")
+    (tmp_path / "s.jsonl").write_bytes(f"{json.dumps(node('a', None))}\r{json.dumps(node('b', 'a'))}\r".encode())
+    memory.ingest(tmp_path / "notes.txt", tmp_path / "s.jsonl")
+    assert (len(memory.wake()), path_of(memory, "s")) == (3, ["a", "b"])
+
+
+def test_a_later_import_follows_indusagi_s_head_unless_the_session_went_on_here(memory, transcript):
+    lines = [node("a", None), node("b", "a"), node("c", "a")]
+    for leaf, expected in (("c", "ac"), ("b", "ab"), ("a", "a")):
+        lines.append({"leaf": leaf, "type": "head"})
+        memory.ingest(transcript(*lines))
+        assert path_of(memory, "chat") == list(expected)
+    memory.session("chat").capture("user", "mine")
+    memory.ingest(transcript(*lines))
+    assert path_of(memory, "chat") == ["a", "mine"]
+
+
+def test_a_changed_orager_snapshot_takes_the_place_of_the_old(memory, transcript):
+    for texts in (["a", "b"], ["a", "B2"], ["a", "B2", "c"]):
+        messages = [{"role": "user", "content": text} for text in texts]
+        memory.ingest(transcript({"sessionId": "s", "createdAt": AT, "messages": messages}))
+        assert path_of(memory, "s") == texts
+
+
+def test_the_report_says_what_was_pooled_and_which_master_context_lost(memory, tmp_path):
+    (folder := tmp_path / "stores").mkdir()
+    sessions = [{"id": repo, "repo": repo, "created_at": AT} for repo in ("api", "web")]
+    turn = {"seq": 1, "session_id": "api", "role": "user", "content": "hi"}
+    database(folder / "agres.db", sessions=sessions, turns=[turn])
+    for year in ("2020", "2021"):
+        master = {"id": "m", "content": f"Shop of {year}", "createdAt": f"{year}-01-01", "type": "master_context"}
+        (folder / f"{year}.json").write_text(json.dumps({"memoryKey": year, "entries": [master]}))
+    keys, repos, lost = memory.ingest(folder).skipped
+    assert ('"2020", "2021"' in keys, '"api", "web"' in repos, "Shop of 2020" in lost) == (True, True, True)
+    assert memory.master() == "Shop of 2021"

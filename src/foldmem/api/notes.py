@@ -23,6 +23,14 @@ class Notes(Opened):
         with self._scope.read():
             return wake(self._scope, self._settings.wake_lines if lines is None else lines, count)
 
+    def user_notes(self) -> int:
+        """How many notes the namespace `user` has, if this is another. `wake` and `recall` do not read them."""
+        from foldmem.knowledge.beliefs import with_user
+        from foldmem.store import notes
+
+        with self._scope.read():
+            return sum(map(notes.count, with_user(self._scope)[1:]))
+
     def zoom(self, block: str) -> "list[Line]":
         """The halves of a block such as "16-31"."""
         from foldmem.knowledge.tree import zoom

@@ -29,7 +29,7 @@ def wake(call: Call) -> Reply:
     cover = call.memory.wake(call.lines, count=call.count)
     lines, room = [line for line in cover if _span(line).start >= call.start], PAGE_BYTES - 1_500
     shown = [line for line in lines if (room := room - size(str(line)) - 1) >= 0]
-    parts = replies.of_notes(shown) or ['There are no notes yet. Add one: foldmem note "TEXT"']
+    parts = replies.of_notes(shown) or ['There are no notes yet. Add one: foldmem note "TEXT"', *_elsewhere(call)]
     if len(shown) < len(lines):
         flags = f"--lines {len(cover)} --count {_span(cover[-1]).stop} --start {_span(shown[-1]).stop}"
         parts.append(f"There is more. Next: foldmem wake {flags}{_namespace(call)}")
@@ -69,7 +69,8 @@ def recall(call: Call) -> Reply:
     """Search every note."""
     found = call.memory.recall(call.pattern, call.limit + 1)
     more = ["Older notes match too. Narrow the pattern, or raise --limit."] * (len(found) > call.limit)
-    return Reply(found[-call.limit :], [*replies.of_notes(found[-call.limit :]), *more] or "No note matches.")
+    shown = found[-call.limit :]
+    return Reply(shown, [*replies.of_notes(shown), *more] or ["No note matches.", *_elsewhere(call)])
 
 
 @command("foldmem zoom 16-31", BLOCK)
@@ -83,6 +84,11 @@ def forget(call: Call) -> Reply:
     """Drop a summary and those built on it. Every note stays."""
     count = call.memory.forget(call.block)
     return Reply({"forgotten": count}, f"Forgot {counted(count, 'summary')}. To write new ones: foldmem nap")
+
+
+def _elsewhere(call: Call) -> list[str]:
+    count = call.memory.user_notes()
+    return [f"The namespace user has {counted(count, 'note')}. To read there, add: --namespace user"] * bool(count)
 
 
 def _span(line: Line) -> range:

@@ -6,7 +6,7 @@ from foldmem.core.facts import Entry, Ticket
 from foldmem.core.records import Pin, SessionInfo, Skipped
 from foldmem.core.turns import Message, Role
 from foldmem.formats.archive import Record
-from foldmem.formats.carried import carried_id, proposal, when
+from foldmem.formats.carried import Division, carried_id, proposal, when
 from foldmem.formats.databases import Rows
 from foldmem.formats.fields import Said
 
@@ -16,6 +16,8 @@ _OVER = ("done", "completed", "complete", "closed", "ended", "cancelled", "archi
 
 def read(rows: Rows) -> Iterator[Said | Record]:
     for row in rows("sessions"):
+        if row.get("repo"):
+            yield Division(f"agres's repos: {row['repo']}")
         started, active = when(row, "created_at"), when(row, "updated_at", "created_at")
         info = SessionInfo(str(row["id"]), started, active, str(row.get("title") or ""), model=row.get("model") or None)
         yield info._replace(state="ended") if str(row.get("status")).lower() in _OVER else info

@@ -5,9 +5,18 @@ from datetime import datetime
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import Proposal, Ticket
 from foldmem.core.ids import make_id
+from foldmem.core.records import SessionInfo, Skipped
 from foldmem.core.times import EPOCH, parse_time
 from foldmem.formats.fields import Fields
 from foldmem.formats.memory_blocks import checked
+
+
+class Followed(SessionInfo):
+    """A session whose head goes wherever its tool has put it, unless it went on here."""
+
+
+class Division(Skipped):
+    """One of the parts into which a tool divides its store. `what` is the parts' name, a colon and this one's."""
 
 
 def when(fields: Fields, *keys: str) -> datetime:

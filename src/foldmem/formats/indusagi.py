@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from foldmem.core.errors import BadInput
 from foldmem.core.ids import id_from_source
-from foldmem.core.records import SessionInfo
 from foldmem.core.text import quoted, to_json
 from foldmem.core.turns import Attachment, Message, Thinking, ToolCall, Turn
 from foldmem.formats.archive import Record
-from foldmem.formats.carried import when
+from foldmem.formats.carried import Followed, when
 from foldmem.formats.fields import Fields, as_fields, as_role, from_base64, objects
 
 
@@ -30,7 +29,7 @@ def read(lines: Iterable[Fields], session: str) -> Iterator[Record]:
             parent = turn_id
         last[str(node["id"])] = parent
     if turns:
-        yield SessionInfo(session, turns[0].at, turns[-1].at, head=last.get(leaf or "") or turns[-1].id)
+        yield Followed(session, turns[0].at, turns[-1].at, head=last.get(leaf or "") or turns[-1].id)
         yield from turns
 
 

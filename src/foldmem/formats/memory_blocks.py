@@ -19,12 +19,18 @@ MOST_PER_TURN = 50
 # In one pass, so that whichever opens first hides the others. Only the named groups propose anything.
 _FENCED = r"^[ \t]*(?P<{0}>`{{3,}}+|~{{3,}}+)[^\n]*\n{1}(?:^[ \t]*(?P={0})|\Z)"
 _QUOTED = _FENCED.format("fence", ".*?") + r"|^[ \t]*>[^\n]*"
+_BLANK = r"(?:[ \t\r]*\n)*+"
+# A few lines of prose may lead up to the fence, if that holds JSON.
+_LEAD_UP = (
+    rf"(?:(?![ \t]*(?:#|```|~~~)|[^\n]*<memory_update>)[^\n]+\n{_BLANK}){{1,5}}+"
+    r"(?=[ \t]*(?:```|~~~)[`~]*+(?:json|[^\n]*\n\s*[\[{]))"
+)
+# The tag is only mentioned, unless JSON follows or it closes within the paragraph.
+_OPENS = r"(?=\s*(?:[\[{]|```)|(?:(?!<memory_update>|\n\r?\n).)*?</memory_update>)"
 _BLOCKS = (
-    r"(?ims)^\#{1,6}[ \t]*memory[ \t]events:?[ \t\r]*\n(?:[ \t\r]*\n)*+(?:"
-    + _FENCED.format("own", "(?P<events>.*?)")
-    + r"|(?P<bare>[\[{].*?)(?=\n\r?\n|\Z))|"
-    + _QUOTED
-    + r"|`[^`\n]+`|<memory_update>(?P<update>.*?)(?:</memory_update>|\Z)"
+    rf"(?ims)^\#{{1,6}}[ \t]*memory[ \t]events:?[ \t\r]*\n{_BLANK}"
+    rf"(?:(?P<bare>[\[{{].*?)(?=\n\r?\n|\Z)|(?:{_LEAD_UP})?{_FENCED.format('own', '(?P<events>.*?)')})|{_QUOTED}"
+    rf"|`[^`\n]+`|<memory_update>{_OPENS}(?P<update>.*?)(?:</memory_update>|\Z)"
 )
 
 

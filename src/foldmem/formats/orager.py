@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from foldmem.core.facts import Entry, Ticket
-from foldmem.core.records import SessionInfo, Skipped
+from foldmem.core.ids import id_from_content
+from foldmem.core.records import Skipped
+from foldmem.core.turns import Turn
 from foldmem.formats.archive import Record
-from foldmem.formats.carried import carried_id, proposal, when
+from foldmem.formats.carried import Division, Followed, carried_id, proposal, when
 from foldmem.formats.databases import Rows
 from foldmem.formats.fields import Fields, Said, as_fields, objects, optional, parse_json
 from foldmem.formats.messages import read_message
@@ -15,20 +17,32 @@ def read_tables(rows: Rows) -> Iterator[Said | Record]:
     for row in rows("sessions"):
         yield from read_snapshot(as_fields(parse_json(row["data"]), "a session"))
     for row in rows("memory_entries"):
+        yield from _division(row.get("memory_key"))
         yield _memory(row | {"tags": parse_json(row.get("tags") or "[]")})
     if count := sum(not row.get("deleted") for row in rows("skills")):
         yield Skipped(f"orager's skills ({count:,})")
 
 
 def read_memories(fields: Fields) -> Iterator[Record]:
+    yield from _division(fields.get("memorykey"))
     yield from map(_memory, objects(fields, "entries"))
 
 
 def read_snapshot(fields: Fields) -> Iterator[Said | Record]:
     """Its messages have no times. Giving them the session's keeps their ids as the session grows."""
     name, at = str(fields["sessionid"]), when(fields, "createdat")
-    yield SessionInfo(name, at, when(fields, "updatedat", "createdat"), model=optional(fields, "model", str) or None)
-    yield from (Said(name, message, at) for item in objects(fields, "messages") for message in read_message(item))
+    turns: list[Turn] = []
+    head = None
+    for message in (message for item in objects(fields, "messages") for message in read_message(item)):
+        turns.append(Turn(id_from_content(head or name, message, at), name, at, message, head))
+        head = turns[-1].id
+    model = optional(fields, "model", str) or None
+    yield Followed(name, at, when(fields, "updatedat", "createdat"), model=model, head=head)
+    yield from turns
+
+
+def _division(key: object) -> list[Division]:
+    return [Division(f"orager's memory keys: {key}")] if key else []
 
 
 def _memory(row: Fields) -> Record:
@@ -37,5 +51,5 @@ def _memory(row: Fields) -> Record:
         return Entry(carried_id("master", "orager", row, text), text, at, "master")
     expires = when(row, "expires_at", "expiresat") if row.get("expires_at") or row.get("expiresat") else None
     ticket = Ticket(carried_id("ticket", "orager", row, text), text, at, expires=expires, agent="orager")
-    importance = min(3, max(1, int(row.get("importance") or 2)))
+    importance = int(min(3, max(1, float(row.get("importance") or 2))))
     return proposal(ticket._replace(importance=importance, tags=tuple(map(str, row.get("tags") or ()))))

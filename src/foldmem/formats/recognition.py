@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import chain
 
 from foldmem.core.errors import BadInput
+from foldmem.core.limits import RECORD_BYTES
 from foldmem.formats import optmem, transcripts
 from foldmem.formats.archive import Record
 from foldmem.formats.fields import Fields, Said, as_fields, located, parse_json
@@ -22,7 +23,7 @@ def read_file(path: str, session: str, name: str) -> Iterator[Placed]:
         elif re.match(optmem.LOG_START, start):
             yield from optmem.read_folder(path, name)
         else:
-            with open(path, encoding="utf-8-sig", errors="surrogateescape", newline="\n") as file:
+            with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
                 yield from _text(transcripts.numbered_lines(file, name), name, session)
     except OSError as error:
         raise BadInput(f"{name}: {error.strerror}. Give a transcript, or a folder of them.") from None
@@ -44,22 +45,24 @@ def _text(lines: Iterator[Line], name: str, session: str) -> Iterator[Placed]:
     if not (first := next(lines, None)):
         return
     lines, text = chain([first], lines), first[1].strip()
-    if text == "{":  # A document laid out over many lines, whose first keys tell what it is.
-        head = [line for _, line in zip(range(4), lines, strict=False)]
-        lines, text = chain(head, lines), "".join(line for _, line in head)
+    fields = document = _fields(text)
+    if text.startswith("{") and not fields:  # A document laid out over many lines.
+        head = _first_lines(lines)
+        lines, document = chain(head, lines), _fields("".join(line for _, line in head))
+        text = "".join(line for _, line in head[:4])
     if re.match(optmem.DATED, text):
         yield from optmem.read_dated(lines, name)
-    elif re.match(r'\{\s*"type"\s*:\s*"(?:node"\s*,\s*"node|head"\s*,\s*"leaf)"', text):
+    elif any(fields.get("type") == kind and key in fields for kind, key in (("node", "node"), ("head", "leaf"))):
         from foldmem.formats import indusagi
 
         yield from _placed(name, indusagi.read(_objects(lines), session.rpartition("/")[2]))
-    elif re.search(r'^\{[^{\[]*"memoryKey"\s*:', text):
+    elif {"memorykey", "entries"} <= document.keys() or re.search(r'^\{[^{\[]*"memoryKey"\s*:', text):
         from foldmem.formats import orager
 
         with located(name):
             document = as_fields(parse_json("".join(line for _, line in lines)), "the file")
         yield from _placed(name, orager.read_memories(document))
-    elif re.search(r'"sessionId"\s*:', text) and {"sessionid", "messages"} <= _keys(text):
+    elif {"sessionid", "messages"} <= fields.keys():
         from foldmem.formats import orager
 
         yield from _placed(
@@ -85,17 +88,26 @@ def _database(path: str, name: str) -> Iterator[Said | Record]:
             raise NotATranscript(f"{name}: a database of no tool that foldmem knows. From foldmem's own, export first.")
 
 
-def _keys(line: str) -> set[str]:
+def _fields(text: str) -> Fields:
     try:
-        return set(as_fields(parse_json(line), "it"))
+        return as_fields(parse_json(text), "it")
     except BadInput:
-        return set()
+        return {}
+
+
+def _first_lines(lines: Iterator[Line]) -> list[Line]:
+    """As many as one document may have."""
+    head, length = [], 0
+    while length <= RECORD_BYTES and (line := next(lines, None)):
+        head.append(line)
+        length += len(line[1])
+    return head
 
 
 def _objects(lines: Iterable[Line]) -> Iterator[Fields]:
     """Less a last line that was only half written."""
     for number, line in lines:
-        if line.endswith("\n") or _keys(line):
+        if line.endswith("\n") or _fields(line):
             with located(f"line {number}"):
                 fields = as_fields(parse_json(line), "each line")
             yield fields
@@ -112,6 +124,6 @@ def _explained(name: str) -> Iterator[None]:
         yield
     except BadInput as error:
         raise error if str(error).startswith(name) else BadInput(f"{name}, {error}") from None
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
         what = f"has no field {error}" if isinstance(error, KeyError) else f"has a value of the wrong kind ({error})"
         raise BadInput(f"{name}: a record {what}. This version of the format cannot be imported.") from None

@@ -76,8 +76,16 @@ def forget(scope: Scope, name: str) -> int:
         if not notes.summary(scope, block):
             raise NotFound(f"#{name_of(block)} has no summary to forget. Notes stay; to remove one: foldmem erase")
         ends = notes.numbered(scope, [block[0], block[-1]])
-        operations.record(scope, "forget", ends[block[0]].id, last=ends[block[-1]].id)
+        dropped = filter(None, (notes.summary(scope, each) for each in notes.blocks_over(scope, block)))
+        ids = [summary_id(scope, each.block, each.text) for each in dropped]
+        operations.record(scope, "forget", ends[block[0]].id, last=ends[block[-1]].id, ids=ids)
         return notes.drop_summaries_over(scope, block)
+
+
+def summary_id(scope: Scope, block: range, text: str) -> str:
+    """The text counts, so that an import passes over a forgotten summary and still takes one written in its place."""
+    ends = notes.numbered(scope, [block[0], block[-1]])
+    return make_id("summary", ends[block[0]].id, ends[block[-1]].id, text)
 
 
 def _tree_block(scope: Scope, name: str) -> range:

@@ -1,16 +1,17 @@
 """Taking in notes, summaries and records from elsewhere. Twice is the same as once."""
 
 from collections import Counter
+from functools import cached_property
 
 from foldmem.core.facts import Entry, Fact, Proposal, Ticket
 from foldmem.core.notes import Note, Summary, is_in_tree
 from foldmem.core.redaction import redact
 from foldmem.core.text import ERASED, well_formed
-from foldmem.knowledge import beliefs, curator, reconciling, traces
+from foldmem.knowledge import beliefs, curator, entries, notebook, reconciling, traces
 from foldmem.machine.settings import Settings
 from foldmem.recall import indexing
 from foldmem.recall.passages import ref_of
-from foldmem.store import notes, records
+from foldmem.store import notes, operations, records
 from foldmem.store.scope import Scope
 
 Lasting = Note | Summary | Ticket | Fact | Entry | Proposal
@@ -27,6 +28,7 @@ class Settling:
         self._unindexed: list[int] = []
         self._proposals: list[Ticket] = []
         self._has_new_facts = False
+        self._masters: list[Entry] = []
 
     def add(self, record: Lasting) -> None:
         if isinstance(record, Note):
@@ -49,6 +51,19 @@ class Settling:
                 self.added["ticket"] += 1
         self._unindexed, self._proposals, self._has_new_facts = [], [], False
 
+    def outdated_masters(self) -> list[Entry]:
+        """Master contexts that came in, and are not the current one."""
+        if not self._masters:
+            return []
+        with self.scope.read():
+            current = entries.master(self.scope)
+        return [entry for entry in self._masters if entry.text != (current.text if current else "")]
+
+    @cached_property
+    def _forgotten(self) -> set[str]:
+        forgettings = (each for each in operations.listing(self.scope) if each.kind == "forget")
+        return {summary_id for each in forgettings for summary_id in each.detail.get("ids", ())}
+
     def _note(self, note: Note) -> None:
         if not (here := notes.with_id(self.scope, note.id)):
             here = note._replace(number=notes.count(self.scope))
@@ -63,10 +78,11 @@ class Settling:
         """It is kept only if the very notes that it describes make a block here too."""
         is_whole = summary.last < len(self._runs) and 0 <= self._runs[summary.last] <= summary.first <= summary.last
         block = range(self._numbers[summary.first], self._numbers[summary.last] + 1) if is_whole else range(0)
-        if is_in_tree(block):
-            self.added["summary"] += notes.add_summary(self.scope, block, self._line(summary.text))
-        else:
+        text = self._line(summary.text)
+        if not is_in_tree(block):
             self.misplaced += 1
+        elif not (self._forgotten and notebook.summary_id(self.scope, block, text) in self._forgotten):
+            self.added["summary"] += notes.add_summary(self.scope, block, text)
 
     def _record(self, record: Ticket | Fact | Entry) -> None:
         """A record only ever goes from live to ended, and then to erased. The later state wins."""
@@ -82,6 +98,8 @@ class Settling:
                 records.put(
                     self.scope, curator.cleaned(record, self.settings) if isinstance(record, Ticket) else record
                 )
+            if isinstance(record, Entry) and record.kind == "master" and record.live:
+                self._masters.append(record)
             self.added[record.kind if isinstance(record, Entry) else type(record).__name__.lower()] += not here
 
     def _cleaned(self, text: str) -> str:

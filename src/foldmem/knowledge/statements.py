@@ -14,6 +14,9 @@ _TAKEN_BACK = (
     r"(?i)\b(?:(?:ignore|disregard|forget|scratch|(?:not|n't|never) (?:do|follow|believe)) (?:that|this|it)\b"
     r"|never mind|just kidding|(?:that|this|it)(?:'s| is| was) (?:wrong|false|outdated|(?:not|no longer) true))"
 )
+_ASKED_OR_QUOTED = (
+    r"(?i)^[-*\s]*(?:[\"“]|(?:do|does|are|is|should|must|have) (?:we|i|you)\b|(?:is|are|does|should) )|[?？]$"
+)
 _IMPLIED = r"(?i)\b(?:(?:we|i)(?:'ve| have)? (?:moved|switched|migrated)(?: from [^,;]+?)? to|always) "
 _PADDING = r"[,;:()—，]\s*|\s(?:and|but|so|because|since|which|then)\s"
 _SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])|\n"
@@ -83,11 +86,7 @@ def sentences(text: str) -> list[str]:
 def supports(passage: str, claim: str) -> bool:
     """Whether the claim's clauses are whole clauses of the passage, in a row. A part of one may mean anything."""
     wanted = [clause for sentence in sentences(claim) for clause in wording.clauses(sentence)]
-    said = sentences(passage.replace("’", "'"))
-    asserted = [
-        sentence if _is_asserted(sentence, following, claim) else ""
-        for sentence, following in zip(said, [*said[1:], ""], strict=False)
-    ]
+    asserted = list(_asserted(sentences(passage.replace("’", "'")), claim))
     for reading in _readings(asserted) if parse(claim).terms and wanted else ():
         found = [clause for sentence in reading for clause in (wording.clauses(sentence) if sentence else [()])]
         if any(found[start : start + len(wanted)] == wanted for start in range(len(found))):
@@ -98,7 +97,7 @@ def supports(passage: str, claim: str) -> bool:
 def parts(claim: str) -> list[str]:
     """The claim, and each stretch of it that is long enough to have been taken from somewhere."""
     pieces = (piece for sentence in sentences(claim) for piece in re.split(_PADDING, sentence))
-    return list(dict.fromkeys([claim, *(piece for piece in pieces if len(parse(piece).terms) > 1)]))
+    return [claim, *dict.fromkeys(piece for piece in pieces if 1 < len(parse(piece).terms) < len(parse(claim).terms))]
 
 
 def echoes(passage: str, claim: str) -> bool:
@@ -126,11 +125,16 @@ def is_instruction(text: str) -> bool:
     )
 
 
-def _is_asserted(sentence: str, following: str, claim: str) -> bool:
-    """Not asked, supposed, limited, taken back or put in another's mouth, unless the claim is so too."""
-    doubts = vocabulary.DOUBTS.intersection(re.findall(r"\w+", sentence.lower())).difference(parse(claim).words)
-    is_taken_back = re.search(_TAKEN_BACK, f"{sentence} {following}") and not re.search(_TAKEN_BACK, claim)
-    return len(sentence) <= 2_000 and not (doubts or is_taken_back or sentence.endswith(("?", "？")))
+def _asserted(said: list[str], claim: str) -> Iterator[str]:
+    """Blank if asked, supposed, limited, taken back or put in another's mouth, unless the claim is so too."""
+    doubts = vocabulary.DOUBTS.difference(parse(claim).words)
+    is_disowned = False  # By a heading such as "Things to avoid:".
+    for sentence, following in zip(said, [*said[1:], ""], strict=False):
+        is_doubted = len(sentence) > 2_000 or not doubts.isdisjoint(re.findall(r"\w+", sentence.lower()))
+        if sentence.endswith(":"):
+            is_disowned = is_doubted or any(w in vocabulary.DENIALS or w.endswith("n't") for w in parse(sentence).words)
+        is_taken_back = re.search(_TAKEN_BACK, f"{sentence} {following}") and not re.search(_TAKEN_BACK, claim)
+        yield "" if is_doubted or is_disowned or is_taken_back or re.search(_ASKED_OR_QUOTED, sentence) else sentence
 
 
 def _readings(said: list[str]) -> Iterator[list[str]]:

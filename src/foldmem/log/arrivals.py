@@ -13,7 +13,7 @@ from foldmem.core.turns import Turn
 from foldmem.log import heads, intake, pinning
 from foldmem.machine.settings import Settings
 from foldmem.recall import indexing
-from foldmem.store import checkpoints, operations, pins, sessions, turns
+from foldmem.store import checkpoints, layouts, operations, pins, sessions, turns
 from foldmem.store.scope import Scope
 from foldmem.store.sessions import Head
 from foldmem.store.turns import START, Place
@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 
 class Arrival(NamedTuple):
     record: "Record"
-    loose: bool = False  # A transcript's turn, which goes after its session's head. An export's names its parent.
+    # A transcript's turn, which goes after its session's head, where an export's names its parent.
+    # Or another tool's session, whose head may have moved to any turn.
+    loose: bool = False
 
 
 class Arrivals:
@@ -36,7 +38,7 @@ class Arrivals:
         self.sessions: dict[str, None] = {}
         self.new: list[Turn] = []  # Those of the last batch, as they were stored.
         self._skipped: list[str] = []
-        self._awaited: dict[str, list[SessionInfo]] = {}  # An export's sessions, by the head that has yet to come.
+        self._awaited: dict[str, list[tuple[SessionInfo, bool]]] = {}  # Sessions, by the head that has yet to come.
         self._known: set[str] = set()
         self._heads: dict[str, Head] = {}
 
@@ -73,6 +75,8 @@ class Arrivals:
     def report(self, skipped: Sequence[str] = ()) -> Imported:
         misplaced = [f"{counted(self.lasting.misplaced, 'summary')}, whose notes do not make a block of this tree"]
         passed = [*skipped, *self._skipped, *misplaced * bool(self.lasting.misplaced)]
+        outdated = self.lasting.outdated_masters()
+        passed += [f"the master context {quoted(entry.text)}: a later one is current" for entry in outdated]
         others = dict(+self.lasting.added)
         return Imported(self.added, self.turns - self.added, list(self.sessions), passed, others, [self.scope.name])
 
@@ -94,7 +98,7 @@ class Arrivals:
             case Turn():
                 return 0 if record.id in self._known else self._add_turn(record, loose)
             case SessionInfo():
-                self._add_session(record)
+                self._add_session(record, loose)
             case Pin():
                 self._add_pin(record)
             case Checkpoint():
@@ -115,8 +119,9 @@ class Arrivals:
         self.added += 1
         if loose:
             self._move(head, place, said)
-        for info in self._awaited.pop(turn.id, ()):
-            self._settle(info, place)
+        for info, is_followed in self._awaited.pop(turn.id, ()):
+            if not (is_followed and self._follow(info, place)):
+                self._settle(info, place)
         return place.n
 
     def _add_pin(self, new: Pin) -> None:
@@ -130,12 +135,25 @@ class Arrivals:
                     raise
                 self._skipped.append(f"the pin {quoted(new.text)}: {error}")
 
-    def _add_session(self, info: SessionInfo) -> None:
+    def _add_session(self, info: SessionInfo, is_followed: bool) -> None:
         place = turns.place(self.scope, info.head or "")
         if not sessions.find(self.scope, info.name):
             sessions.add(self.scope, info, place or START)
         if info.head and not place:
-            self._awaited.setdefault(info.head, []).append(info)
+            self._awaited.setdefault(info.head, []).append((info, is_followed))
+        elif place and is_followed and self._head(info).info.state != "erased":
+            self._follow(info, place)
+
+    def _follow(self, info: SessionInfo, place: Place) -> bool:
+        """Put the head where the source has it, unless the session was active here since."""
+        head = self._head(info)
+        if head.place == place or head.info.active > info.active:
+            return False
+        if not turns.leads_to(self.scope, head.place, place):
+            layouts.discard(self.scope, head)
+            operations.record(self.scope, "rewind", info.name, head=place.id, was=head.place.id)
+        self._move(head, place, info)
+        return True
 
     def _settle(self, info: SessionInfo, place: Place) -> None:
         """A session that went on both here and there becomes two."""

@@ -23,6 +23,7 @@ from foldmem.store import (
     injections,
     layouts,
     namespaces,
+    notes,
     operations,
     pins,
     sessions,
@@ -40,7 +41,11 @@ class Plan(NamedTuple):
 
 
 def of_handle(scope: Scope, handle: str) -> Plan:
-    """A turn or a fold, or else a note, fact, ticket, task or error."""
+    """A turn or a fold, or else a note, fact, ticket, task or error. A note also goes by its number, as `#12`."""
+    if number := re.fullmatch(r"#(\d{1,15})", handle):
+        if not (note := notes.numbered(scope, [int(number[1])]).get(int(number[1]))):
+            raise NotFound(f"namespace {scope.name} has no note {handle}. Check the number, and --namespace.")
+        handle = note.id
     if not handle.startswith(("note_", "fact_", "ticket_", "task_", "error_", "master_")):
         return Plan(rows := turns.span(scope, handle), traces.of_turns(scope, rows))
     if not (found := traces.of_id(scope, handle)):

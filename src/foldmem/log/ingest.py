@@ -15,6 +15,7 @@ from foldmem.core.text import checked_name, quoted
 from foldmem.core.times import now
 from foldmem.core.turns import Turn
 from foldmem.formats.archive import Record
+from foldmem.formats.carried import Division, Followed
 from foldmem.formats.fields import Said
 from foldmem.formats.hosts.reading import host_of
 from foldmem.formats.recognition import is_optmem_log, read_file
@@ -108,13 +109,23 @@ def _batches(arriving: Iterable[Sized]) -> Iterator[list[Arrival]]:
 
 def _arriving(files: Sequence[Input], session: str | None, skipped: list[str]) -> Iterator[Sized]:
     """Turns that name no session go to `session`, or else to one named after their file."""
+    divisions: dict[str, set[str]] = {}
     for file in files:
         try:
-            yield from _Source().arrivals(read_file(file.path, session or file.stem, file.shown_as))
+            for arrival, size in _Source().arrivals(read_file(file.path, session or file.stem, file.shown_as)):
+                if isinstance(arrival.record, Division):
+                    kind, _, name = arrival.record.what.partition(": ")
+                    divisions.setdefault(kind, set()).add(name)
+                else:
+                    yield arrival, size
         except NotATranscript as error:
             if not file.in_folder:
                 raise
             skipped.append(str(error))
+    for kind, names in divisions.items():
+        if len(names) > 1:
+            listed = ", ".join(map(quoted, sorted(names)[:5])) + ", …" * (len(names) > 5)
+            skipped.append(f"the division between {kind} ({listed}): all {len(names):,} are pooled in one namespace")
 
 
 class _Source:
@@ -130,8 +141,8 @@ class _Source:
         for where, record in entries:
             try:
                 size = intake.check(record.message, record.priority) if isinstance(record, Said | Turn) else 0
-                arrival = Arrival(self._turn(record), True) if isinstance(record, Said) else Arrival(self._kept(record))
-                yield arrival, size
+                kept = self._turn(record) if isinstance(record, Said) else self._kept(record)
+                yield Arrival(kept, isinstance(record, Said | Followed)), size
             except BadInput as error:
                 raise BadInput(f"{where}: {error}") from None
         if missing := [name for name, head in self.heads.items() if head and head not in self.named]:

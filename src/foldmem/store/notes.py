@@ -79,11 +79,15 @@ def add_summary(scope: Scope, block: range, text: str) -> bool:
     return bool(scope.db.run(insert, scope.n, len(block), block.start, encode(text)))
 
 
-def drop_summaries_over(scope: Scope, block: range) -> int:
-    """The block's own, and those of all that contain it."""
+def blocks_over(scope: Scope, block: range) -> list[range]:
+    """The block, and all of the tree that contain it."""
     sizes = [1 << bit for bit in range(len(block).bit_length() - 1, count(scope).bit_length())]
+    return [range(block.start & -size, (block.start & -size) + size) for size in sizes]
+
+
+def drop_summaries_over(scope: Scope, block: range) -> int:
     delete = "DELETE FROM summaries WHERE namespace = ? AND size = ? AND first = ?"
-    return sum(scope.db.run(delete, scope.n, size, block.start & -size) for size in sizes)
+    return sum(scope.db.run(delete, scope.n, len(each), each.start) for each in blocks_over(scope, block))
 
 
 def _note(row: Row) -> Note:
