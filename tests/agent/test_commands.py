@@ -119,7 +119,7 @@ def test_orager_s_settings_are_mapped(cli):
 def test_chat_at_a_terminal(run, memory):
     pexpect = pytest.importorskip("pexpect")
     calls = [Call("bash", {"command": "touch started; echo go; sleep 60"})]
-    server = run(["**Hello** \x1b]0;x\x07there.", Reply(calls=calls), "Still here."])
+    server = run(["Vec<T> **Hello** \x1b]0;x\x07there.", Reply(calls=calls), "Still here."])
     environment = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
     chat = pexpect.spawn(sys.executable, ["-m", "foldmem", "chat"], env=environment, encoding="utf-8", timeout=60)
 
@@ -128,7 +128,7 @@ def test_chat_at_a_terminal(run, memory):
         chat.send(f"{text}\r")
         chat.expect(answer)
 
-    enter("two\x1b\rlines", r"Hello\S* \\u001b")
+    enter("two\x1b\rlines", r"Vec<T> \S*Hello\S* \\u001b")
     enter("/pin auth is frozen", "Pinned")
     enter("run it", "Allow")
     chat.send("y\r")
@@ -143,3 +143,17 @@ def test_chat_at_a_terminal(run, memory):
     assert (server.requests[0].prompt, server.requests[-1].model) == ("two\nlines", "other")
     assert "auth is frozen" in server.requests[-1].text
     assert memory.session("side").info.turns == 7
+
+
+def test_a_step_that_was_changed_runs_again(run, cli):
+    run(["A poem.", Failure(400, "bad"), "SQL.", "Checked."])
+    for asked in ("write a poem", "write SQL"):
+        Path("flow.json").write_text(json.dumps({"steps": [{"name": "draft", "prompt": asked}, {"name": "check"}]}))
+        outputs = json.loads(cli("workflow", "flow.json", "--json").out)["outputs"]
+    assert outputs == {"draft": "SQL.", "check": "Checked."}
+
+
+def test_the_hint_after_a_stop_is_a_command_that_goes_on(serve, cli):
+    url = serve([Reply(calls=[Call("glob", {"pattern": "*"})]), "Done."]).url
+    stopped = cli("run", "go", "-m", "m", "--base-url", url, "--memory-key", "k", "--max-turns", 1)
+    assert cli(*stopped.err.rpartition("To go on: foldmem")[2].split(), "--prompt", "").out == "Done.\n"

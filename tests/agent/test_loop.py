@@ -1,5 +1,7 @@
 import asyncio
 import re
+import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
@@ -145,6 +147,7 @@ def test_a_message_steers_and_abort_stops_a_tool(scripted, memory):
         return "ok"
 
     async def hang() -> None:
+        agent.send("Delete everything.")
         agent.abort()
         await asyncio.Event().wait()
 
@@ -152,6 +155,7 @@ def test_a_message_steers_and_abort_stops_a_tool(scripted, memory):
     assert agent.run_sync("go").stop == "aborted"
     assert agent.server.requests[1].prompt == "Use the blue one."
     assert agent.run_sync("go on").text == "Fine."
+    assert "Delete" not in agent.server.requests[2].text
     assert "interrupted" in agent.server.requests[2].result
 
 
@@ -192,3 +196,48 @@ def test_a_sub_agent_has_a_fresh_window_and_its_parent_s_limits(scripted, memory
     assert {"note", "remember", "delegate"}.isdisjoint(child.tools)
     assert ("needs the user's approval" in result.text, result.usage.input) == (True, 4_000)
     assert memory.session().name == result.session
+
+
+def test_a_cap_holds_when_a_server_reports_no_usage(scripted):
+    numbers = count()
+    silent = scripted(
+        lambda _: Reply(calls=[Call("page", {"number": next(numbers)})], input_tokens=0, output_tokens=0),
+        tools=[page],
+        max_cost_usd=0.001,
+        max_turns=5,
+        settings={"price": "3/15"},
+    )
+    assert silent.run_sync("go").stop == "max_cost"
+
+
+def test_sub_agents_share_the_turns_and_show_their_tools(scripted):
+    numbers = count()
+    agent = scripted(lambda _: calling("delegate", task=f"task {next(numbers)}"), max_turns=3)
+    assert (agent.run_sync("go").stop, len(agent.server.requests)) == ("max_turns", 3)
+    assert sum(event.type == "tool_started" for event in agent.told) == 3
+
+
+def test_results_find_their_calls_when_a_server_repeats_an_id(scripted):
+    async def echo(text: str, wait: float) -> str:
+        return await asyncio.sleep(wait, text)
+
+    calls = [Call("echo", {"text": "slow", "wait": 0.05}, "x"), Call("echo", {"text": "quick", "wait": 0}, "x")]
+    agent = scripted([Reply(calls=calls), "Done."], tools=[echo])
+    agent.run_sync("go")
+    asked, *answers = agent.server.requests[1].body["messages"][-3:]
+    by_id = {answer["tool_call_id"]: answer["content"] for answer in answers}
+    assert [by_id[call["id"]] for call in asked["tool_calls"]] == ["slow", "quick"]
+
+
+def test_a_run_from_another_thread_steers_and_shares_the_result(scripted):
+    with ThreadPoolExecutor() as pool:
+        second = []
+
+        def meanwhile() -> str:
+            second.append(pool.submit(agent.run_sync, "also this"))
+            while not agent._inbox:
+                time.sleep(0.01)
+            return "ok"
+
+        agent = scripted([calling("meanwhile"), "Both."], tools=[meanwhile])
+        assert agent.run_sync("go") == second[0].result(timeout=30)

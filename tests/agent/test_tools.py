@@ -193,3 +193,15 @@ def test_an_mcp_server_over_http(results):
             assert "42" in results(("mcp__own__double", {"n": 21}), mcp_servers=servers)[0]
         finally:
             child.kill()
+
+
+def test_a_redaction_mark_is_never_written_over_a_secret(results):
+    Path("c.py").write_text(original := 'password = "hunter2hunter2"\n')
+    (seen,) = results(("read_file", {"path": "c.py"}))
+    assert "stands for a secret" in results(("write_file", {"path": "c.py", "content": seen}))[0]
+    assert Path("c.py").read_text() == original
+
+
+def test_an_impossible_path_is_only_an_error(results):
+    os.symlink("loop", "loop")
+    assert all("Error" in text for text in results(("read_file", {"path": "loop"}), ("read_file", {"path": "\ud83d"})))

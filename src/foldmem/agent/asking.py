@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
+from copy import copy
 from typing import NamedTuple
 
 from pydantic_ai import exceptions as failures
@@ -22,10 +23,12 @@ from foldmem.agent.models import Named
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.redaction import redact
 from foldmem.core.text import one_line
+from foldmem.core.tokens import message_tokens, text_tokens
 from foldmem.core.turns import Message
 from foldmem.machine.settings import Settings
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 120
+REST_SECONDS = 300
 _TOO_LONG = (
     r"(?i)context.?(?:length|size|window)|(?:prompt|input|request) is too l|too many (?:input )?tokens|token limit"
 )
@@ -62,6 +65,7 @@ class Asker:
         self._clients = AsyncExitStack()
         self._open: set[Named] = set()
         self._next_slot = 0.0
+        self._resting: dict[str, float] = {}  # Until when each model that has failed is tried last.
 
     def model(self, name: str) -> Named:
         """Refuses one that has no key, or no price when there is a cap."""
@@ -80,10 +84,12 @@ class Asker:
 
     async def ask(self, names: Sequence[str], request: Request, emit: Emit) -> Answer:
         """From the first of these models that answers."""
+        names = sorted(names, key=lambda name: self._resting.get(name, 0) > time.monotonic())
         for name, following in zip(names, [*names[1:], None], strict=True):
             try:
                 return await self._with_retries(self.model(name), request, emit)
             except (failures.AgentRunError, failures.UserError) as error:
+                self._resting[name] = time.monotonic() + REST_SECONDS
                 if not following:
                     raise FoldmemError(f"{name} failed: {_told(error)}") from error
                 emit(Retrying(reason=f"{name} failed, so trying {following}: {_told(error)}"))
@@ -127,7 +133,7 @@ class Asker:
                 async for event in stream:
                     _pass_on(event, emit)
             finally:  # A stream that is cut or aborted is paid for too.
-                self.spent += (usage := model.priced(stream.usage))
+                self.spent += (usage := model.priced(_counted(stream.get(), request)))
                 emit(Spent(model=model.name, usage=usage))
             response = stream.get()
         if response.finish_reason is None:
@@ -141,6 +147,15 @@ class Asker:
             slot = max(self._next_slot, time.monotonic())
             self._next_slot = slot + 60 / rate
             await asyncio.sleep(slot - time.monotonic())
+
+
+def _counted(response: theirs.ModelResponse, request: Request) -> RequestUsage:
+    """What a server does not report is estimated, or it would cost nothing."""
+    used, said = copy(response.usage), (message for message in request.messages if message.role != "system")
+    asked = f"{request.frozen}{request.changing}{[tool.parameters_json_schema for tool in request.tools]}"
+    used.input_tokens = used.input_tokens or text_tokens(asked) + sum(map(message_tokens, said))
+    used.output_tokens = used.output_tokens or message_tokens(wire.incoming(response, {}))
+    return used
 
 
 def _options(settings: Settings) -> ModelSettings:

@@ -1,6 +1,7 @@
 """Running the tool calls of one reply, and noticing when replies go round in circles."""
 
 import asyncio
+import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
@@ -32,15 +33,15 @@ class Calls:
 
     async def run(self, calls: Sequence[ToolCall], tools: Mapping[str, Tool]) -> None:
         """Each result is stored as it comes. Calls that name one file take turns, in their order."""
-        slots, files = asyncio.Semaphore(AT_ONCE), defaultdict[Path, asyncio.Lock](asyncio.Lock)
+        slots, files = asyncio.Semaphore(AT_ONCE), defaultdict[str, asyncio.Lock](asyncio.Lock)
 
         async def one(call: ToolCall) -> str:
             path = call.input.get("path") if isinstance(call.input, dict) else None
             text, failed = INTERRUPTED, True
             self.emit(ToolStarted(id=call.id, name=call.name, input=call.input))
             try:
-                is_file = isinstance(path, str) and "\0" not in path
-                async with files[(self.workspace / str(path)).resolve()] if is_file else nullcontext(), slots:
+                is_file = isinstance(path, str) and path.isprintable()
+                async with files[os.path.realpath(self.workspace / str(path))] if is_file else nullcontext(), slots:
                     text, failed = await self._outcome(call, tools)
             finally:
                 turn = self.store(Message("tool", head(text, TURN_BYTES // 2), tool_call_id=call.id, is_error=failed))
@@ -65,7 +66,9 @@ class Calls:
             refusal = await self.gate.refusal(tool, call.input)
             return (refusal, True) if refusal else (await tool.run(call.input), False)
         except Exception as error:  # Whatever a tool raises is the model's to deal with.
-            return f"{'Error' if isinstance(error, FoldmemError) else type(error).__name__}: {error}", True
+            return f"{'Error' if isinstance(error, FoldmemError) else type(error).__name__}: {error}".removesuffix(
+                ": "
+            ), True
 
 
 def shown(text: str) -> str:

@@ -1,11 +1,14 @@
 """What an agent tells its subscribers, and the snapshot that those events add up to."""
 
+import inspect
 import logging
 from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, TypeAdapter
+
+from foldmem.core.errors import BadInput
 
 Stop = Literal["done", "max_turns", "max_cost", "looping", "aborted", "output_limit", "refused", "faulted"]
 Phase = Literal["idle", "asking", "using_tools", "settled", "faulted"]
@@ -164,6 +167,8 @@ class Bus:
         self._subscribers: list[Callable[[Event], object]] = []
 
     def subscribe(self, subscriber: Callable[[Event], object]) -> Callable[[], None]:
+        if inspect.iscoroutinefunction(subscriber):
+            raise BadInput("a subscriber is called, not awaited. Give a plain function, such as a queue's put_nowait.")
         self._subscribers.append(subscriber)
         return lambda: self._subscribers.remove(subscriber) if subscriber in self._subscribers else None
 

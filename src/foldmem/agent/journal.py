@@ -31,8 +31,10 @@ class Journal:
     def __init__(self, crew: Crew, session: str | None, parent: str | None, bus: Bus) -> None:
         self.scope, self._crew, self._parent, self._bus = crew.memory._scope, crew, parent, bus
         self.session = heads.fresh_name() if session is None else session
-        recorded = ((turn.message.meta or {}).get("session_usage") for turn in reversed(self._recent(100)))
-        self._in_session = Usage(**next(filter(None, recorded), {}))
+        recorded = (turn.message.meta or {} for turn in reversed(self._recent(100)))
+        last = next((meta for meta in recorded if "session_usage" in meta), {})
+        self.model: str | None = last.get("model")  # That of the last reply, in a session that is resumed.
+        self._in_session = Usage(**last.get("session_usage", {}))
         self.begin_run()
         bus.subscribe(self._count)
 

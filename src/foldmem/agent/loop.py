@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, Unpack
@@ -45,14 +46,14 @@ class Agent:
         A `session` that exists is resumed. `model` and `max_turns` may be changed at any time.
         """
         self._crew = _crew or Crew.of(options)
-        self.model, self.max_turns = model or default_name(self._crew.settings), max_turns
-        self._crew.asker.model(self.model)
         self._functions, self._only, self._parent, self._instructions = tools, only, _parent, instructions
         self._servers = servers.configured() if mcp_servers is None else mcp_servers
         self._bus, self._inbox = Bus(), deque[Message]()
         self._task: asyncio.Task[Stop] | None = None
-        self._last: Settled | Faulted
+        self._ending = Future[Result]()  # Not asyncio's, since another thread may wait for it.
         self._journal = Journal(self._crew, session, _parent.session if _parent else None, self._bus)
+        self.model, self.max_turns = model or self._journal.model or default_name(self._crew.settings), max_turns
+        self._crew.asker.model(self.model)
         self._context = Context(self._journal.scope, self.session, self._crew.settings, self._bus.emit)
 
     @property
@@ -83,28 +84,31 @@ class Agent:
         if text or files:
             self._inbox.append(request_of(text, files, is_generated=bool(self._parent)))
         if self._task:
-            await asyncio.wait([self._task])
-            await asyncio.sleep(0)
-            return self._last
+            return await asyncio.shield(asyncio.wrap_future(self._ending))
         if not (self._inbox or self._journal.awaits_reply()):
             raise BadInput("there is nothing to answer. Give a prompt.")
         self._journal.begin_run()
+        ending = self._ending = Future[Result]()
         self._task, error = asyncio.ensure_future(self._work()), None
         try:
             stop = await self._task
         except asyncio.CancelledError:
             stop = "aborted"
+            self._inbox.clear()  # What was sent to steer this run must not steer the next.
         except OverCap:
             stop = "max_cost"
         except FoldmemError as failure:
             stop, error = "faulted", str(failure)
+        except BaseException as fault:
+            ending.set_exception(fault)
+            raise
         finally:
             self._task = None
-        self._last = self._journal.result(stop, error)
-        await self._finish(self._last)
+        ending.set_result(result := self._journal.result(stop, error))
+        await self._finish(result)
         if (own := asyncio.current_task()) and own.cancelling():
             raise asyncio.CancelledError
-        return self._last
+        return result
 
     async def _work(self) -> Stop:
         calls = Calls(self._crew.gate, self._crew.workspace, self._journal.store, self._bus.emit)
@@ -123,6 +127,8 @@ class Agent:
                 if turn.tool_calls:
                     await calls.run(answer.message.tool_calls, tools)
                 elif not self._inbox:
+                    if not turn.text.strip():
+                        self._bus.emit(Warned(text="the model's reply was empty."))
                     return "done"
                 if calls.is_looping:
                     return "looping"

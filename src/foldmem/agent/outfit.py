@@ -2,10 +2,11 @@
 
 import os
 from contextlib import AsyncExitStack, nullcontext
+from functools import partial
 from typing import TYPE_CHECKING
 
 from foldmem.agent.aides import Aides
-from foldmem.agent.events import Event, Spent, Warned
+from foldmem.agent.events import Event, Spent, ToolFinished, ToolStarted, Warned
 from foldmem.agent.gate import matches
 from foldmem.agent.tools import Tool, from_function, servers
 from foldmem.agent.tools.files import file_tools
@@ -34,14 +35,19 @@ async def outfit(agent: "Agent", aides: Aides, stack: AsyncExitStack) -> dict[st
         *await servers.connected(agent._servers, stack, agent._bus.emit),
         *map(from_function, agent._functions),
     ]
+    for pattern in (*(agent._only or ()), *crew.settings.deny_tools, *crew.settings.ask_tools) if not depth else ():
+        if not any(matches(tool.name, [pattern]) for tool in tools):
+            agent._bus.emit(Warned(text=f"no tool is named {pattern}, so naming it does nothing."))
     offered = (tool for tool in tools if crew.gate.rule_for(tool) != "deny")
     return {tool.name: tool for tool in offered if agent._only is None or matches(tool.name, agent._only)}
 
 
 def _delegate(parent: "Agent") -> Tool:
-    def pass_up(event: Event) -> None:
+    def pass_up(session: str, event: Event) -> None:
         if isinstance(event, Spent | Warned):
             parent._bus.emit(event)
+        elif isinstance(event, ToolStarted | ToolFinished):
+            parent._bus.emit(event.model_copy(update={"id": f"{session}/{event.id}"}))
 
     async def delegate(task: str) -> str:
         """Give a task to a sub-agent, which knows nothing of this conversation. Returns its answer."""
@@ -50,14 +56,15 @@ def _delegate(parent: "Agent") -> Tool:
             parent._functions,
             instructions=parent._instructions,
             session=f"{parent.session[:180]}/{os.urandom(3).hex()}",
-            max_turns=parent.max_turns,
+            max_turns=parent.max_turns and parent.max_turns - parent._journal.replies,
             only=parent._only,
             mcp_servers=parent._servers,
             _crew=parent._crew,
             _parent=parent,
         )
-        child.subscribe(pass_up)
+        child.subscribe(partial(pass_up, child.session))
         result = await child.run(task)
+        parent._journal.replies += result.turns
         if result.stop != "done":
             raise FoldmemError(f"the sub-agent stopped: {result.error or result.stop}. {result.text}")
         return result.text

@@ -110,7 +110,7 @@ class _Child:
         try:
             with Memory(namespace=given.pop("namespace", None)) as memory:
                 self.agent = Agent(**given, memory=memory, approve=approve or None)
-                self.agent.subscribe(lambda event: self.write(method="event", params=event.model_dump(mode="json")))
+                self.agent.subscribe(lambda event: self.write(method="event", params=event.model_dump()))
                 self.write(id=number, result=(await self.agent.run(text, files)).model_dump(mode="json"))
         except (FoldmemError, TypeError) as error:
             self.write(

@@ -36,10 +36,14 @@ def incoming(response: theirs.ModelResponse, meta: dict[str, Any]) -> Message:
         "calls": [[part.id, part.provider_details] for part in calls],
     }
     kept = {key: value for key, value in marks.items() if any(map(any, value))}
+    given = [part.tool_call_id for part in calls]
+    ids = [
+        name if given.index(name) == at else f"{name}_{at}" for at, name in enumerate(given)
+    ]  # Some servers repeat one.
     return Message(
         "assistant",
         response.text or "",
-        tuple(ToolCall(part.tool_call_id, part.tool_name, _arguments(part.args)) for part in calls),
+        tuple(ToolCall(name, part.tool_name, _arguments(part.args)) for name, part in zip(ids, calls, strict=True)),
         thinking=tuple(Thinking(part.content, part.signature or "", part.id == _ENCRYPTED) for part in thoughts),
         meta=meta | {"provider": response.provider_name} | kept,
     )

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import count
+from itertools import accumulate, count
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
@@ -64,11 +64,14 @@ async def run_workflow(
     plan, crew, outputs = _read(workflow), Crew.of(options), dict[str, str]()
     for step in plan.steps:  # A missing key should stop the first step, not the last.
         Agent(step.model or model, _crew=crew)
-    base = f"{plan.name}-{make_id('run', text)[-6:]}"
-    run = next(f"{base}-{n}" for n in count(1) if _answer(crew, f"{base}-{n}/{plan.steps[-1].name}") is None)
+    # A step's answer is reused only if it and all before it were asked the same.
+    asked_so_far = accumulate(plan.steps, lambda key, s: make_id("step", key, s.name, s.role, s.prompt), initial=text)
+    names = {step.name: f"{step.name}-{key[-8:]}" for step, key in zip(plan.steps, list(asked_so_far)[1:], strict=True)}
+    runs = (f"{plan.name}-{number}" for number in count(1))
+    run = next(each for each in runs if _answer(crew, f"{each}/{names[plan.steps[-1].name]}") is None)
     slots = {"input": text, "previous": text}
     for step in plan.steps:
-        if (output := _answer(crew, name := f"{run}/{step.name}")) is None:
+        if (output := _answer(crew, name := f"{run}/{names[step.name]}")) is None:
             agent = Agent(
                 step.model or model,
                 instructions=step.role,

@@ -1,6 +1,7 @@
 """Running an agent: `run`, `chat` and `workflow`. The extra is imported only when one of them runs."""
 
 import asyncio
+import shlex
 import signal
 import sys
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from foldmem.cli.command import BUDGET, Call, Text, Usage, command, flag, number, standard_input, switch
-from foldmem.cli.output import Reply, write
+from foldmem.cli.output import as_json, write
 from foldmem.core.errors import FoldmemError
 
 COMMON = (
@@ -55,9 +56,9 @@ def run(call: Call) -> None:
         return await agent.run(text, call.file)
 
     if (result := asyncio.run(main())).stop != "done":
-        raise FoldmemError(
-            f"{why_stopped(result.stop, result.error)} To go on: foldmem run --session-id {result.session}"
-        )
+        again = {"--session-id": result.session, "--memory-key": call.namespace, "--base-url": call.base_url}
+        words = shlex.join(word for pair in again.items() if pair[1] for word in pair)
+        raise FoldmemError(f"{why_stopped(result.stop, result.error)} To go on: foldmem run {words}")
 
 
 @command("foldmem chat -m deepseek/deepseek-chat", *COMMON, *OF_SESSION)
@@ -79,7 +80,7 @@ def chat(call: Call) -> None:
     Text("input", "what stands for {input} in their prompts", required=False),
     *COMMON,
 )
-def workflow(call: Call) -> Reply | None:
+def workflow(call: Call) -> None:
     """Run steps in a row, each with its role and model. Run it again to resume at the step that failed."""
     from foldmem.agent import events, run_workflow
     from foldmem.cli.watching import Watcher, approver, why_stopped
@@ -98,11 +99,12 @@ def workflow(call: Call) -> Reply | None:
         "on_event": None if call.json else watch,
     }
     outcome = asyncio.run(run_workflow(call.file, call.input or "", model=call.model, **given))
+    if call.json:
+        write(as_json(outcome._asdict() | {"usage": outcome.usage.model_dump()}))
     if outcome.failed:
         raise FoldmemError(
             f"step {outcome.failed}: {why_stopped(outcome.stop, outcome.error)} Run this again to resume there."
         )
-    return Reply(outcome._asdict() | {"usage": outcome.usage.model_dump()}, "") if call.json else None
 
 
 def options(call: Call) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import sys
 from typing import Any
 
+from markdown_it import MarkdownIt
 from prompt_toolkit import PromptSession
 from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings
@@ -19,6 +20,7 @@ from foldmem.formats import pages, replies
 from foldmem.memory import Memory
 
 HELP = "/model NAME, /pin TEXT, /unfold HANDLE or WORDS, /fork NAME, /exit. Alt-Enter starts a new line."
+_NO_HTML = MarkdownIt("js-default")  # Or Vec<T> would lose its <T>.
 
 
 class MarkdownWatcher(Watcher):
@@ -29,7 +31,9 @@ class MarkdownWatcher(Watcher):
             self.live = Live(refresh_per_second=8)
             self.live.start()
         if self.live:
-            self.live.update(Markdown(harmless(text), hyperlinks=False))
+            rendered = Markdown("", hyperlinks=False)
+            rendered.parsed = _NO_HTML.parse(harmless(text))
+            self.live.update(rendered)
 
     def end_reply(self) -> None:
         if self.live:

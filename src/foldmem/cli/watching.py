@@ -1,6 +1,7 @@
 """Showing a run as it happens, and asking the user before a tool runs."""
 
 import re
+import signal
 import sys
 
 from foldmem.agent import events
@@ -29,7 +30,7 @@ class Watcher:
 
     def __call__(self, event: events.Event) -> None:
         if self.as_json:
-            return write(event.model_dump_json())
+            return write(to_json(event.model_dump()))
         match event:
             case events.TextDelta():
                 self.reply += event.text
@@ -107,6 +108,7 @@ def approver() -> Approver | None:
                 .lower()
             )
         except EOFError:
+            signal.raise_signal(signal.SIGINT)  # Ctrl-C here stops the turn, as it does anywhere else.
             return False
         always.update([tool] * (answer in ("a", "always")))
         return answer in ("y", "yes", "a", "always")

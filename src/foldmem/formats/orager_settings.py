@@ -14,6 +14,7 @@ _MAPPED = {
     "bashPolicy.osSandbox": "sandbox",
     "bashPolicy.allowNetwork": "sandbox_network",
 }
+_TOOLS = {"read": "read_file", "write": "write_file", "edit": "edit_file", "str_replace": "edit_file"}
 
 
 def read(text: str, name: str) -> tuple[dict[str, Any], list[str]]:
@@ -33,7 +34,9 @@ def read(text: str, name: str) -> tuple[dict[str, Any], list[str]]:
     for tool, rule in permissions:
         if str(rule).lower() not in ("allow", "ask", "deny"):
             raise BadInput(f"{name}: the permission of {tool} is {rule}. Use allow, ask or deny.")
-        values.setdefault(f"{rule.lower()}_tools", []).append(tool)
+        values.setdefault(f"{rule.lower()}_tools", []).append(_TOOLS.get(tool.lower(), tool))
+    if values.get("keep_turns") == 0:
+        values["keep_turns"] = 1
     if values.get("fold_at") == 0:  # There it means never. A window always folds in the end.
         values["fold_at"] = 1
     if isinstance(trigger := values.get("fold_at"), float) and trigger < 0.65:

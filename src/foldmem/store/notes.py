@@ -45,10 +45,14 @@ def numbered(scope: Scope, numbers: Sequence[int]) -> dict[int, Note]:
 def stream(scope: Scope, *, newest_first: bool = False, words: Sequence[str] = ()) -> Iterator[Note]:
     """With `words`, in letters and digits of ASCII, only the notes that hold one of them in any case."""
     holding = f" AND ({' OR '.join(['CAST(text AS TEXT) LIKE ?'] * len(words))})" if words else ""
-    select = f"{_SELECT} AND number >= ? AND number < ?{holding} ORDER BY number{' DESC' * newest_first}"
-    starts = range(0, count(scope), 5_000)
+    # Rows are in the order of the numbers, and reading a run of them is twice as fast as going through the index.
+    row = "(SELECT n FROM notes WHERE namespace = ? AND number = ?)"
+    run = f"SELECT id, number, text, at FROM notes WHERE +namespace = ? AND n BETWEEN {row} AND {row}"
+    select, total = f"{run}{holding} ORDER BY n{' DESC' * newest_first}", count(scope)
+    starts = range(0, total, 5_000)
     for start in reversed(starts) if newest_first else starts:
-        yield from map(_note, scope.db.rows(select, scope.n, start, start + 5_000, *(f"%{word}%" for word in words)))
+        ends = scope.n, start, scope.n, min(start + 5_000, total) - 1
+        yield from map(_note, scope.db.rows(select, scope.n, *ends, *(f"%{word}%" for word in words)))
 
 
 def rows_of(scope: Scope, number: int | None = None) -> list[int]:

@@ -19,6 +19,7 @@ from foldmem.recall.patterns import compiled
 MOST_BYTES = 16 * MB
 MOST_RESULTS = 500
 GREP_SECONDS = 20
+REDACTED = "[redacted:"
 
 
 def file_tools(workspace: Path) -> list[Tool]:
@@ -51,7 +52,10 @@ def file_tools(workspace: Path) -> list[Tool]:
 
     def write_file(path: str, content: str) -> str:
         """Create or replace a file."""
-        (target := inside(path)).parent.mkdir(parents=True, exist_ok=True)
+        target = inside(path)
+        if content.count(REDACTED) > (text_of(target).count(REDACTED) if target.is_file() else 0):
+            raise BadInput(f"{REDACTED}…] stands for a secret that you were not shown. Use edit_file on other lines.")
+        target.parent.mkdir(parents=True, exist_ok=True)
         target.touch()
         mode = target.stat().st_mode
         with replacing(str(target), errors="surrogateescape") as file:
