@@ -8,7 +8,7 @@ SESSION = "11111111-2222-4333-8444-555555555555"
 
 
 def row(kind, message, **more):
-    common = {"sessionId": SESSION, "cwd": "/work/shop", "gitBranch": "main", "timestamp": "2026-03-01T10:00:00Z"}
+    common = {"sessionId": SESSION, "cwd": "/home/dev/shop", "gitBranch": "main", "timestamp": "2026-03-01T10:00:00Z"}
     return common | {"type": kind, "uuid": str(uuid.uuid4()), "message": {"role": kind} | message} | more
 
 
@@ -125,7 +125,7 @@ def test_interleaved_sidechains_are_chats_of_their_own(reader):
     assert [[said.message.text for said in agent.said] for agent in agents] == [["One.", "1"], ["Two.", "2"]]
     assert {agent.chat.parent for agent in agents} == {SESSION}
     assert agents[0].said[0].message.meta == {"generated": True}
-    assert main.chat == ("claude-code", SESSION, None, "/work/shop", "main", "opus", None, 105, "Cart")
+    assert main.chat == ("claude-code", SESSION, None, "/home/dev/shop", "main", "opus", None, 105, "Cart")
     assert len(reader.said(reader.write(rows), agents[-1].cursor)) == 7
 
 

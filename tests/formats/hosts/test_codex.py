@@ -27,7 +27,7 @@ def output(name, text="ok"):
     return item("function_call_output", call_id=name, output=text)
 
 
-HEADER = row("session_meta", id="s1", cwd="/work/shop", git={"branch": "main"})
+HEADER = row("session_meta", id="s1", cwd="/home/dev/shop", git={"branch": "main"})
 AS_ITEM, AS_EVENT = message("user", "yes"), event("user_message", message="yes")
 AS_NEW_EVENT = event("item_completed", item={"type": "UserMessage", "content": [{"type": "text", "text": "yes"}]})
 
@@ -64,7 +64,7 @@ def test_reasoning_commentary_and_parallel_calls_are_one_turn(reader):
         "codex",
         "s1",
         None,
-        "/work/shop",
+        "/home/dev/shop",
         "main",
         "gpt",
         900,
@@ -90,13 +90,13 @@ def test_a_script_gives_way_to_its_steps_if_they_are_all_known(reader, script, t
 
 
 def test_a_rollout_without_envelopes_is_read(reader):
-    context = message("user", "<environment_context>\n<cwd>/work/shop</cwd>\n</environment_context>")
+    context = message("user", "<environment_context>\n<cwd>/home/dev/shop</cwd>\n</environment_context>")
     failure = output("a", json.dumps({"output": "no", "metadata": {"exit_code": 1}}))
     rows = [{"id": "s0", "timestamp": "2025-08-01T10:00:00Z", "instructions": None}, {"record_type": "state"}]
     rows += [each["payload"] for each in (context, AS_ITEM, call("a"), failure, message("assistant", "Done."))]
     assert [(each.text, each.is_error) for each in reader.messages(rows)][::2] == [("yes", False), ("no", True)]
     (reading,) = reader.readings(reader.write(rows))
-    assert (reading.chat.session, reading.chat.folder, reading.unknown) == ("s0", "/work/shop", {})
+    assert (reading.chat.session, reading.chat.folder, reading.unknown) == ("s0", "/home/dev/shop", {})
     assert {said.at.year for said in reading.said} == {2025}
 
 

@@ -89,11 +89,11 @@ def test_the_folder_comes_from_the_files_around_the_chat(reader):
     path = reader.write(
         [HEADER | {"sessionId": "s2", "kind": "subagent"}, user("1", "Do.")], "tmp/shop/chats/s1/s2.jsonl"
     )
-    reader.write([{"projects": {"/work/other": "other", "/work/shop": "shop"}}], "projects.json")
+    reader.write([{"projects": {"/home/dev/other": "other", "/home/dev/shop": "shop"}}], "projects.json")
     (reading,) = reader.readings(path)
     assert (reading.chat[:4], reading.said[0].message.meta) == (
-        ("gemini", "s2", "s1", "/work/shop"),
+        ("gemini", "s2", "s1", "/home/dev/shop"),
         {"generated": True},
     )
-    (reader.folder / "tmp/shop/.project_root").write_text("/work/moved\n")
-    assert reader.readings(path)[0].chat.folder == "/work/moved"
+    (reader.folder / "tmp/shop/.project_root").write_text("/home/dev/moved\n")
+    assert reader.readings(path)[0].chat.folder == "/home/dev/moved"
