@@ -30,14 +30,6 @@ COMMANDS = {
         "control": ["why", "mute", "pause"],
     },
     "Agent": {"agent": ["run", "chat", "workflow"]},
-    "Learning": {
-        "skills": ["skills list", "skills show", "skills learn", "skills stats", "skills retire", "skills export"],
-        "training": ["skill-train"],
-    },
-    "Agent repos": {
-        "building": ["agent new", "agent package", "agent verify"],
-        "operating": ["agent run", "agent evolve", "agent refresh"],
-    },
     "Store": {
         "transfer": ["import", "export"],
         "upkeep": ["erase", "prune", "gc", "repair", "namespaces list", "namespaces merge"],

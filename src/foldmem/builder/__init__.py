@@ -1,1 +1,0 @@
-"""Agent repos: building, packaging, verifying and running them."""

@@ -1,1 +1,0 @@
-"""The HTTP API and the dashboard. They need the `server` extra."""

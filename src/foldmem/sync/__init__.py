@@ -1,1 +1,0 @@
-"""Exchanging bundles with other stores."""

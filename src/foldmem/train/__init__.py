@@ -1,1 +1,0 @@
-"""Adapters: training them on what worked, and using them."""
