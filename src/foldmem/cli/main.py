@@ -30,6 +30,15 @@ COMMANDS = {
         "control": ["why", "mute", "pause"],
     },
     "Agent": {"agent": ["run", "chat", "workflow"]},
+    "Learning": {
+        "skills": ["skills list", "skills show", "skills learn", "skills stats", "skills retire", "skills export"],
+        "training": ["skill-train"],
+    },
+    "Agent repos": {
+        "building": ["agent new", "agent package", "agent verify"],
+        "operating": ["agent run", "agent evolve", "agent refresh"],
+    },
+    "Teams": {"serving": ["serve", "token list", "token create", "token revoke", "audit"]},
     "Store": {
         "transfer": ["import", "export"],
         "upkeep": ["erase", "prune", "gc", "repair", "namespaces list", "namespaces merge"],

@@ -6,7 +6,9 @@ from foldmem.core.errors import FoldmemError
 
 _MODULES = {
     "semantic": ("numpy", "onnxruntime", "tokenizers", "huggingface_hub"),
-    "agent": ("pydantic_ai", "genai_prices", "prompt_toolkit", "markdownify", "yaml"),
+    "agent": ("pydantic_ai", "genai_prices", "prompt_toolkit", "markdownify"),
+    "train": ("torch", "transformers", "peft", "filelock", "psutil"),
+    "server": ("fastapi", "uvicorn", "jwt", "psycopg"),
 }
 
 

@@ -52,6 +52,9 @@ class Settings(NamedTuple):
     max_depth: int = 2
     search_url: str | None = None
     webhook_url: str | None = None
+    learn: bool = True
+    skill_budget: int = 400
+    base_model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 class Rule(NamedTuple):
@@ -109,6 +112,9 @@ RULES = {
     "max_depth": Rule(int, "How deep sub-agents may nest.", 0, 10),
     "search_url": Rule(str, "A SearXNG server for web_search."),
     "webhook_url": Rule(str, "Told when a run ends."),
+    "learn": Rule(bool, "Keep what worked in a run as a skill."),
+    "skill_budget": Rule(int, "Tokens of skills that a run or a prompt may be given. 0 turns that off."),
+    "base_model": Rule(str, "The model that adapters are trained on: a folder, or a name on Hugging Face."),
 }
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)

@@ -9,6 +9,7 @@ import os
 from collections.abc import Callable
 
 from foldmem.core.errors import StoreError
+from foldmem.store import access_tables
 from foldmem.store.database import Database
 
 APPLICATION_ID = int.from_bytes(b"fold")
@@ -141,7 +142,7 @@ def create_caches(db: Database) -> None:
 
 
 def _create(db: Database) -> None:
-    for statement in _LOG.split(";"):
+    for statement in filter(str.strip, f"{_LOG};{access_tables.TABLES}".split(";")):
         db.run(statement)
     create_caches(db)
     db.run("INSERT INTO replica VALUES (?, 0, 0)", os.urandom(8).hex())

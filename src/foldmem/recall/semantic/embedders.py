@@ -54,16 +54,16 @@ def _ask(url: str, model: str, texts: Sequence[str]) -> Vectors:
 @lru_cache(2)
 def _local(model: str, download: bool) -> Embedder:
     from onnxruntime import InferenceSession
-    from tokenizers import Padding, Tokenizer, Truncation
+    from tokenizers import Tokenizer
 
     weights, vocabulary = _file(model, "onnx/model.onnx", download), _file(model, "tokenizer.json", download)
     try:
         session = InferenceSession(weights, providers=["CPUExecutionProvider"])
-        draft = Tokenizer.from_file(vocabulary)
+        tokenizer = Tokenizer.from_file(vocabulary)
     except Exception as error:  # Neither library's errors have a narrower base.
         raise FoldmemError(f"cannot load {model} ({one_line(str(error), 160)}). Check embedding_model.") from None
-    draft.truncation, draft.padding = Truncation(MOST_TOKENS), Padding()
-    tokenizer = draft.compile()
+    tokenizer.enable_truncation(MOST_TOKENS)
+    tokenizer.enable_padding()
 
     def embed(texts: Sequence[str]) -> Vectors:
         encoded = tokenizer.encode_batch(list(texts))

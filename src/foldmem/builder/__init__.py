@@ -1,0 +1,1 @@
+"""Agent repos: building, packaging, verifying and running them."""

@@ -1,0 +1,1 @@
+"""Learning from the log: what worked, and the skills in it."""

@@ -1,0 +1,3 @@
+"""The tables that a server keeps about its callers."""
+
+TABLES = ""

@@ -1,0 +1,1 @@
+"""Exchanging bundles with other stores."""

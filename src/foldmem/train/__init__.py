@@ -1,0 +1,1 @@
+"""Adapters: training them on what worked, and using them."""
