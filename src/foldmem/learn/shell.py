@@ -1,0 +1,80 @@
+"""Reading a shell command without running it: its parts, the programs in them, and the files that it writes."""
+
+import re
+from typing import NamedTuple
+
+LONGEST = 20_000  # Of a command, that is read.
+
+_HEREDOC = r"(?ms)<<-? ?(['\"]?)(\w+)\1([^\n]*)\n(.*?)(?:^\s*\2$|\Z)"
+_PIECE = r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|\$\([^()]*\)|\d?>&\d|&>|[^\s;&|()])+|&&|\|\||[;&|\n]"""
+_WRAPPERS = (
+    r"(?:(?:sudo|time|env|nice|npx|bunx|uvx|xvfb-run|timeout \S+|(?:uv|poetry|pipenv|pdm|hatch) run|\w+ exec) )*"
+)
+_INTERPRETERS = r"python[\d.]*|py|node|ruby|perl|php|bash|sh|zsh|deno|tsx|ts-node"
+_LOOKING = (
+    "[ ag awk cat cd cut date df diff du echo egrep false fd file find grep head jq less ls nl printf ps pwd rg sed "
+    "sleep sort stat tail test tr tree true type uniq wc which xargs"
+)
+
+
+class Part(NamedTuple):
+    """One simple command."""
+
+    text: str
+    words: list[str]  # From the program on: without variables, wrappers such as `uv run`, or redirections.
+
+    @property
+    def program(self) -> str:
+        """What really runs: for an interpreter, its script or module."""
+        names = [word.strip("'\"").rpartition("/")[2] for word in self.words]
+        if re.fullmatch(_INTERPRETERS, names[0]) and not {"-c", "-e"} & set(names[1:3]):
+            return next((name for name in names[1:] if not name.startswith("-")), names[0])
+        return names[0]
+
+    @property
+    def written(self) -> str | None:
+        """The file that it writes or edits."""
+        if self.words[0] in ("sed", "perl") and any(re.match(r"-\w?i|--in-place", word) for word in self.words):
+            return self.words[-1]
+        if self.words[0] in ("cat", "echo", "printf") and (
+            target := re.search(r"(?<![\d&])>>? ?([\w./~-]+)", self.bare)
+        ):
+            return None if target[1].startswith("/dev/") else target[1]
+        return self.words[-1] if self.words[0] in ("tee", "patch", "apply_patch") else None
+
+    @property
+    def only_looks(self) -> bool:
+        is_query = self.words[0] == "git" and bool({"status", "diff", "log", "show", "grep"} & set(self.words[1:3]))
+        return (is_query or self.words[0] in _LOOKING.split()) and not self.written
+
+    @property
+    def bare(self) -> str:
+        """With what is quoted left out."""
+        return re.sub(r"""'[^']*'|"(?:\\.|[^"\\])*\"""", "''", self.text)
+
+
+def parts(command: str) -> list[Part]:
+    """Of a pipeline, only the start: the rest filters its output."""
+    script = re.sub(r"(?m)^\s*#.*", "", re.sub(_HEREDOC, r"\3", command[:LONGEST])).replace("\\\n", " ")
+    groups: list[list[str]] = [[]]
+    for piece in re.findall(_PIECE, script, re.DOTALL):
+        if piece in ("&&", "||", ";", "&", "\n"):
+            groups.append([])
+        else:
+            groups[-1].append(piece)
+    return [part for group in groups if (part := _part(group[: group.index("|")] if "|" in group else group)).words]
+
+
+def documents(command: str) -> list[str]:
+    """The text of its here-documents."""
+    return [found[4] for found in re.finditer(_HEREDOC, command[:LONGEST])]
+
+
+def _part(pieces: list[str]) -> Part:
+    words = pieces[: next((at for at, piece in enumerate(pieces) if re.match(r"[\d&]?>", piece)), None)]
+    while words:
+        wrapped = re.match(_WRAPPERS, " ".join(words[:8]))
+        if not (skipped := 1 if re.match(r"\w+=", words[0]) else wrapped[0].count(" ") if wrapped else 0):
+            break
+        words = words[skipped:]
+    return Part(" ".join(pieces), words)
