@@ -39,6 +39,14 @@ class Opened:
     def close(self) -> None:
         self._db.close()
 
+    def confined(self, namespace: str) -> Self:
+        """For serving others: a view of that namespace on this connection, which knows nothing of any other
+        namespace, or of this machine's files and sessions."""
+        view = object.__new__(type(self))
+        view._db, view._settings = self._db, self._settings._replace(session=None)
+        view._scope = Scope(self._db, checked_name(namespace, "namespace"), is_confined=True)
+        return view
+
     @property
     def namespace(self) -> str:
         return self._scope.name
@@ -49,7 +57,8 @@ class Opened:
 
         name = self._settings.session if name is None else name
         with self._scope.read():
-            if name is None and (own := calling_session()) and sessions.find(self._scope, own):
+            own = name is None and not self._scope.is_confined and calling_session()
+            if own and sessions.find(self._scope, own):
                 return own
             head = (
                 sessions.latest(self._scope, hosted=hosted, ended=ended)

@@ -69,7 +69,8 @@ class Upkeep(Opened):
 
     def namespaces(self) -> list[Namespace]:
         with self._db.read():
-            return namespaces.listing(self._db)
+            visible = self._scope.visible().values()
+            return [each for each in namespaces.listing(self._db) if each.name in visible]
 
     def merge(self, namespace: str) -> Imported:
         """Move everything from another namespace into this one. Its name and its folders lead here afterwards."""

@@ -12,7 +12,7 @@ from foldmem.core.turns import Turn
 from foldmem.knowledge import cited_files
 from foldmem.recall import indexing
 from foldmem.recall.passages import ref_of
-from foldmem.store import namespaces, records, turns
+from foldmem.store import records, turns
 from foldmem.store.scope import Scope
 
 
@@ -23,12 +23,12 @@ class Version(NamedTuple):
 
 
 def home_of(scope: Scope, fact_scope: FactScope) -> Scope:
-    return Scope(scope.db, namespaces.USER) if fact_scope == "user_identity" else scope
+    return scope.user() if fact_scope == "user_identity" else scope
 
 
 def with_user(scope: Scope) -> list[Scope]:
     """This namespace, and the one that spans projects."""
-    user = Scope(scope.db, namespaces.USER)
+    user = scope.user()
     return [scope, user] if user.n not in (0, scope.n) else [scope]
 
 
@@ -45,11 +45,12 @@ def current(scope: Scope, as_of: datetime | None = None) -> list[Fact]:
     """Oldest first."""
     known = (fact for each in with_user(scope) for fact in records.listing(each, Fact, live=as_of is None))
     holding = [fact for fact in known if fact.holds_at(as_of or max(now(), fact.at)) and fact.text != ERASED]
-    return sorted(holding if as_of else map(checked, holding), key=lambda fact: fact.at)
+    return sorted(holding if as_of else (checked(scope, fact) for fact in holding), key=lambda fact: fact.at)
 
 
-def checked(fact: Fact) -> Fact:
-    return fact._replace(trust="stale_check_needed") if cited_files.changed(fact.files) else fact
+def checked(scope: Scope, fact: Fact) -> Fact:
+    is_stale = not scope.is_confined and cited_files.changed(fact.files)
+    return fact._replace(trust="stale_check_needed") if is_stale else fact
 
 
 def lineage(scope: Scope, fact_id: str) -> list[Fact]:
@@ -71,7 +72,7 @@ def history(scope: Scope, fact_id: str) -> list[Version]:
     """A fact about the user may have its ticket and its turns in any project."""
     versions = []
     for fact in lineage(scope, fact_id):
-        others = namespaces.names(scope.db).values() if fact.scope == "user_identity" else ()
+        others = scope.visible().values() if fact.scope == "user_identity" else ()
         places = [scope, *(Scope(scope.db, name) for name in others)]
         ticket = next(filter(None, (records.find(place, Ticket, fact.ticket) for place in places)), None)
         cited = {turn.id: turn for place in places for handle in fact.evidence for turn in _turns(place, handle)}

@@ -84,7 +84,7 @@ def facts_for(scope: Scope, question: Question, budget: int) -> list[Lead]:
     for place in filter(records.fact_rows, beliefs.with_user(scope)):
         found += search(finder(place, asked, Settings(semantic=False)), 20)
     rows = [row_of(each.ref) for each in sorted(found, key=lambda each: -each.score)]
-    facts = {row: beliefs.checked(fact) for row, _, fact in records.load_facts(scope, rows)}
+    facts = {row: beliefs.checked(scope, fact) for row, _, fact in records.load_facts(scope, rows)}
     leads = fact_leads(scope, [facts[row] for row in dict.fromkeys(rows)], question.session)
     lengths = accumulate(size(lead.heading + lead.text) for lead in leads)
     return leads[: max(1, sum(length <= budget * BYTES_PER_TOKEN // 3 for length in lengths))]

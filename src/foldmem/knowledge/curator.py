@@ -123,7 +123,7 @@ def release(scope: Scope, facts: Sequence[Fact]) -> None:
 def _judged(scope: Scope, ticket: Ticket, by_person: bool, clash: verdicts.Clash) -> Ticket:
     weighed = evidence.weigh(scope, ticket, by_person)
     named = [*ticket.evidence, *re.findall(r"[\w./-]+[./]\w+", ticket.text)]
-    files = cited_files.stamps(named, absolute=ticket.scope == "user_identity")
+    files = () if scope.is_confined else cited_files.stamps(named, absolute=ticket.scope == "user_identity")
     kept = tuple(dict.fromkeys([*weighed.evidence, *ticket.evidence]))
     ticket = ticket._replace(
         trust=weighed.trust, reason=weighed.reason, evidence=kept, stated=weighed.stated, files=files

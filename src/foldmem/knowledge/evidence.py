@@ -47,7 +47,9 @@ def weigh(scope: Scope, ticket: Ticket, by_person: bool) -> Weighed:
     found = [turn for part in parts for turn in _found(scope, part, "tool", None)]
     outputs = {turn.id: turn for turn in (*cited, *found) if turn.role == "tool"}.values()
     sources = [(turn.id, without_frames(turn.text)) for turn in outputs]
-    sources += [(name, text) for name in ticket.evidence if (text := cited_files.text_of(name))]
+    sources += [
+        (name, text) for name in ticket.evidence if not scope.is_confined and (text := cited_files.text_of(name))
+    ]
     pieces = ((name, piece) for name, text in sources for piece in _pieces(text))
     near = [(name, piece) for name, piece in pieces if any(statements.echoes(piece, claim) for claim in claims)]
     for name, piece in near:

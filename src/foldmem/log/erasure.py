@@ -22,7 +22,6 @@ from foldmem.store import (
     copies,
     injections,
     layouts,
-    namespaces,
     notes,
     operations,
     pins,
@@ -104,7 +103,7 @@ def of_text(scope: Scope, text: str) -> Plan:
     )
     files = sorted(set(holding))
     others += [(f"the index of {path}", partial(refresh.drop, scope, path)) for path in files]
-    neighbours = (known.name for known in namespaces.listing(scope.db) if known.name != scope.name)
+    neighbours = (name for n, name in scope.visible().items() if n != scope.n)
     elsewhere = [*files, *(f"namespace {name}" for name in neighbours if holds_it(Scope(scope.db, name)))]
     elsewhere += [
         f"the name of session {h.info.name}" for h in sessions.listing(scope) if wanted in h.info.name.casefold()
@@ -130,7 +129,10 @@ def carry_out(scope: Scope, planner: Callable[[], Plan], removal: Removal, dry_r
     with scope.read() if dry_run else scope.write():
         plan = planner()
         doomed = {n: turn.id for n, turn in turns.stream(scope, plan.rows) if turn.removal not in (removal, "erased")}
-        unreached = [*plan.elsewhere, *copies.existing(scope), *upkeep.backups(scope.db)]
+        unreached = [
+            *plan.elsewhere,
+            *([] if scope.is_confined else [*copies.existing(scope), *upkeep.backups(scope.db)]),
+        ]
         if not dry_run:
             _remove(scope, doomed, removal)
             injections.blank(scope)

@@ -52,7 +52,10 @@ def budget_of(scope: Scope, session: str | None, settings: Settings, budget: int
 def status(scope: Scope, session: str | None, settings: Settings, budget: int | None) -> Status:
     window = budget_of(scope, session, settings, budget)
     with scope.read():
-        sizes, counts = upkeep.sizes(scope.db), upkeep.namespace_counts(scope)
+        counts = upkeep.namespace_counts(scope)
+        if scope.is_confined:
+            return Status(window, scope.name, "", {}, counts, [], {})
+        sizes = upkeep.sizes(scope.db)
         warnings = list(_warnings(scope, window, sizes, settings))
     outcomes: tuple[hook_log.Outcome, ...] = ("capture", "error")
     hosts = {

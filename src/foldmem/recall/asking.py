@@ -16,7 +16,7 @@ from foldmem.recall.passages import KINDS, keys_of_kinds
 from foldmem.recall.periods import named_in
 from foldmem.recall.query import parse
 from foldmem.recall.search import search
-from foldmem.store import namespaces, pins, sessions, turns, vectors
+from foldmem.store import pins, sessions, turns, vectors
 from foldmem.store.scope import Scope
 from foldmem.store.terms import Index
 
@@ -40,7 +40,7 @@ class Question(NamedTuple):
 
 def hits(scope: Scope, question: Question, limit: int, settings: Settings) -> list[Hit]:
     with scope.read():
-        names = namespaces.names(scope.db)
+        names = scope.visible()
         return [_hit(found, names) for found in search(finder(scope, question, settings), _amount(limit, "limit"))]
 
 
@@ -76,7 +76,7 @@ def finder(scope: Scope, question: Question, settings: Settings) -> Finder:
     )
     if not only.during:
         raise BadInput("since is later than until, so nothing could match. Swap them.")
-    index = Index(scope.db, (all_namespaces and list(namespaces.names(scope.db))) or [scope.n])
+    index = Index(scope.db, (all_namespaces and list(scope.visible())) or [scope.n])
     if only.kinds:
         index = index._replace(keys=keys_of_kinds(only.kinds))
     made = Finder(scope, index, parse(text, now), only)

@@ -12,9 +12,9 @@ from foldmem.store.database import Database
 class Scope:
     """The namespace comes into being with its first write, so looking around leaves nothing behind."""
 
-    def __init__(self, db: Database, owner: str | Project) -> None:
-        self.db = db
-        self.owner = owner
+    def __init__(self, db: Database, owner: str | Project, *, is_confined: bool = False) -> None:
+        """One that `is_confined` serves a stranger: it sees no other namespace, and no file of this machine."""
+        self.db, self.owner, self.is_confined = db, owner, is_confined
         self.n = 0  # No row has this number, so reading a namespace that does not exist finds nothing.
         with db.read():
             self.n, complete = namespaces.find(db, owner)
@@ -49,3 +49,11 @@ class Scope:
     def name(self) -> str:
         with self.read():
             return namespaces.name_of(self.db, self.n) or namespaces.free_name(self.db, self.owner)
+
+    def visible(self) -> dict[int, str]:
+        """The names of the namespaces that may be read from here, by row."""
+        return {self.n: self.name} if self.is_confined else namespaces.names(self.db)
+
+    def user(self) -> "Scope":
+        """Where facts about the user are kept."""
+        return self if self.is_confined else Scope(self.db, namespaces.USER)
