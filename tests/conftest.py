@@ -8,6 +8,7 @@ from unittest import mock
 import pytest
 from hypothesis import HealthCheck, settings
 from isolation import isolated
+from postgres import INITDB, Cluster
 
 import foldmem
 from foldmem.cli.main import main
@@ -16,6 +17,38 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 settings.register_profile("suite", deadline=None, database=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("suite")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="run every test's default store on PostgreSQL")
+
+
+def pytest_generate_tests(metafunc):
+    """Tests marked `contract` run on both stores."""
+    if metafunc.config.getoption("postgres"):
+        metafunc.parametrize("store", ["postgres"], indirect=True)
+    elif metafunc.definition.get_closest_marker("contract"):
+        metafunc.parametrize("store", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def store(request, home):
+    if (name := getattr(request, "param", "sqlite")) == "postgres":
+        os.environ["FOLDMEM_URL"] = request.getfixturevalue("postgres_url")
+    return name
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    if not INITDB:
+        pytest.skip("PostgreSQL's server is not installed")
+    with Cluster(durable=False) as started:
+        yield started
+
+
+@pytest.fixture
+def postgres_url(cluster):
+    return cluster.new_database()
 
 
 @pytest.fixture(autouse=True)

@@ -8,8 +8,7 @@ from foldmem.core.text import checked_name
 from foldmem.machine import settings
 from foldmem.machine.caller import calling_session
 from foldmem.machine.repository import current_project
-from foldmem.store.database import Database
-from foldmem.store.schema import migrate
+from foldmem.store.opening import connect
 from foldmem.store.scope import Scope
 
 Path = str | os.PathLike[str]
@@ -21,9 +20,8 @@ class Opened:
         self._settings = settings.load()
         named = self._settings.namespace if namespace is None else namespace
         owner = current_project() if named is None else checked_name(named, "namespace")
-        self._db = Database(settings.store_path(os.fspath(path) if path else self._settings.url))
+        self._db = connect(os.fspath(path) if path else self._settings.url)
         try:
-            migrate(self._db)
             self._db.read_only = self._settings.read_only
             self._scope = Scope(self._db, owner)
         except BaseException:

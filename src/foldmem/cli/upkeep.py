@@ -56,7 +56,7 @@ def repair(call: Call) -> Reply:
     return Reply(
         done,
         [
-            f"Backed up to {done.backup}",
+            *([f"Backed up to {done.backup}"] if done.backup else []),
             *found,
             f"Rebuilt the indexes of {counted(done.turns, 'turn')}. If you search by meaning: foldmem index --semantic",
         ],

@@ -68,7 +68,7 @@ class Collected(NamedTuple):
 
 
 class Repaired(NamedTuple):
-    backup: str
+    backup: str | None  # None on PostgreSQL.
     problems: list[str]  # What was wrong beforehand.
     turns: int
 

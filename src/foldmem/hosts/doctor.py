@@ -1,6 +1,6 @@
 """What is wired, what last happened, what is wrong, and the fix."""
 
-import os
+from contextlib import closing
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from foldmem.hosts.wiring import Host, Wish
 from foldmem.machine import hook_log, settings, switches
 from foldmem.machine.hook_log import Logged
 from foldmem.memory import Memory
-from foldmem.store.database import Database
+from foldmem.store.opening import connect
 
 SILENCE = timedelta(days=1)
 
@@ -59,15 +59,11 @@ def check_store() -> tuple[list[str], bool]:
     if since := switches.paused_since():
         problems.append(f"Hooks have been paused since {minute(since)}. Run: foldmem pause --off")
     try:
-        path = settings.store_path((chosen := settings.load()).url)
-        if chosen.read_only:
+        if (chosen := settings.load()).read_only:
             problems.append("read_only is set, so hooks capture nothing. Run: foldmem config set read_only false")
-        elif os.path.exists(path):
-            db = Database(path, wait=1)
-            try:
-                db.try_writing()
-            finally:
-                db.close()
+        else:
+            with closing(connect(chosen.url, wait=1)) as db, db.migrating(db.version()):
+                pass  # That is a write which changes nothing.
         with Memory() as memory:
             problems += memory.status().warnings
     except (FoldmemError, OSError) as error:

@@ -15,8 +15,7 @@ from foldmem.core.text import checked_name, well_formed
 from foldmem.machine import hook_log, settings, switches
 from foldmem.machine.repository import project_at
 from foldmem.store import sources
-from foldmem.store.database import Database
-from foldmem.store.schema import migrate
+from foldmem.store.opening import connect
 from foldmem.store.scope import Scope
 
 Moment = Literal["start", "prompt", "reply", "subagent", "compacting", "compacted", "exit"]
@@ -108,10 +107,7 @@ def handle(event: Event) -> str:
         switches.switch_off(event.session)
         return ""
     switches.switch_on(event.session, at_prompt=event.moment == "prompt")
-    with closing(
-        Database(settings.store_path(None if "://" in (chosen.url or "") else chosen.url), LOCK_SECONDS)
-    ) as db:
-        migrate(db)
+    with closing(connect(chosen.url, LOCK_SECONDS)) as db:
         db.read_only = chosen.read_only
         scope = Scope(db, chosen.namespace or project_at(event.folder))
         try:

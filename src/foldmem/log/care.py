@@ -5,6 +5,7 @@ from foldmem.core.reports import Collected, Repaired
 from foldmem.recall import indexing, items
 from foldmem.store import namespaces, upkeep
 from foldmem.store.database import Database
+from foldmem.store.schema import create_caches
 from foldmem.store.scope import Scope
 
 
@@ -15,32 +16,32 @@ def collect(db: Database, dry_run: bool) -> Collected:
         return Collected(attachments, idle, before["free"])
     with db.write():
         upkeep.drop_idle_layouts(db)
-    upkeep.compact(db)
+        upkeep.drop_unused_blobs(db)
+    db.housekeeping.compact()
     with db.read():
         return Collected(attachments, idle, max(0, before["database"] - upkeep.sizes(db)["database"]))
 
 
 def repair(db: Database) -> Repaired:
-    backup = upkeep.back_up(db)
-    with db.explained():
-        problems = upkeep.problems(db)
+    keeping = db.housekeeping
+    backup, problems = keeping.back_up(), upkeep.problems(db)
     try:
         with db.write():
-            before = upkeep.log_counts(db)
-            upkeep.reset_caches(db)
+            before = keeping.log_counts()
+            keeping.drop_caches()
+            create_caches(db)
             for namespace in namespaces.listing(db):
                 scope = Scope(db, namespace.id)
                 indexing.add(scope, items.every(scope))
-            if upkeep.log_counts(db) != before:
+            if keeping.log_counts() != before:
                 raise StoreError("the log's counts changed")
-        upkeep.compact(db)
-        with db.explained():
-            remaining = upkeep.problems(db)
+        keeping.compact()
+        remaining = upkeep.problems(db)
     except (StoreError, ValueError) as error:  # Damaged text fails to decode.
         remaining = problems or [str(error.__cause__ or error)]
     if remaining:
         raise StoreError(
             f"the log itself is damaged ({remaining[0].splitlines()[-1]}), and nothing was removed from it. "
-            f"Restore an earlier backup or export, or try: sqlite3 {backup} .recover"
+            f"Restore an earlier backup or export{f', or try: sqlite3 {backup} .recover' if backup else '.'}"
         )
     return Repaired(backup, problems, before["turns"])

@@ -129,18 +129,17 @@ def carry_out(scope: Scope, planner: Callable[[], Plan], removal: Removal, dry_r
     with scope.read() if dry_run else scope.write():
         plan = planner()
         doomed = {n: turn.id for n, turn in turns.stream(scope, plan.rows) if turn.removal not in (removal, "erased")}
-        unreached = [
-            *plan.elsewhere,
-            *([] if scope.is_confined else [*copies.existing(scope), *upkeep.backups(scope.db)]),
-        ]
+        unreached = list(plan.elsewhere)
+        if not scope.is_confined:
+            unreached += [*copies.existing(scope), *scope.db.housekeeping.backups()]
         if not dry_run:
             _remove(scope, doomed, removal)
             injections.blank(scope)
             for _, change in plan.others:
                 change()
-    # Even with nothing new to remove: the last attempt may have been cut short here.
-    if not dry_run and not upkeep.compact(scope.db):
-        unreached.append(f"{scope.db.path}, until another process stops reading it and you run: foldmem gc")
+            # Even with nothing new to remove: the last attempt may have been cut short here.
+            upkeep.drop_unused_blobs(scope.db)
+            scope.db.afterwards(lambda: unreached.extend(scope.db.housekeeping.scrub()))
     return Removed(list(doomed.values()), [name for name, _ in plan.others], plan.spared, unreached)
 
 

@@ -38,7 +38,7 @@ def records(scope: Scope, session: str | None = None) -> Iterator[archive.Record
 def export(scope: Scope, to: str | TextIO, session: str | None, format: str) -> None:
     if format not in ("jsonl", "markdown"):
         raise BadInput(f"the format is {quoted(format)}. Use jsonl or markdown.")
-    if isinstance(to, str) and os.path.realpath(to).startswith(os.path.realpath(scope.db.path)):
+    if isinstance(to, str) and scope.db.path and os.path.realpath(to).startswith(os.path.realpath(scope.db.path)):
         raise BadInput(f"{to} is the store itself. Export to another file.")
     with scope.read():
         if session is not None:

@@ -61,7 +61,7 @@ def status(scope: Scope, session: str | None, settings: Settings, budget: int | 
     hosts = {
         host: {str(o): minute(last.at) for o in outcomes if (last := hook_log.last(host, o))} for host in hook_log.HOSTS
     }
-    return Status(window, scope.name, scope.db.path, sizes, counts, warnings, {h: t for h, t in hosts.items() if t})
+    return Status(window, scope.name, scope.db.location, sizes, counts, warnings, {h: t for h, t in hosts.items() if t})
 
 
 def _confidence(percent: float) -> Literal["high", "medium", "low", "critical"]:
@@ -69,18 +69,22 @@ def _confidence(percent: float) -> Literal["high", "medium", "low", "critical"]:
 
 
 def _warnings(scope: Scope, window: Budget, sizes: dict[str, int], settings: Settings) -> Iterator[str]:
-    path = scope.db.path
     if window.context_size and window.budget > window.context_size:
         yield f"The budget is more than the model can read. Run: foldmem config set budget {window.context_size}"
     if not settings.redact:
         yield "Redaction is off, so secrets are stored as they come. Run: foldmem config set redact true"
     if sum(size(pin.text) for pin in pins.active(scope)) > PIN_BYTES * 0.9:
         yield f"The pins take nearly all of their {PIN_BYTES:,} bytes. See them with: foldmem pin --list"
+    if scope.db.path:
+        yield from _file_warnings(scope.db.path, sizes)
+
+
+def _file_warnings(path: str, sizes: dict[str, int]) -> Iterator[str]:
     if sizes["free"] + sizes["journal"] > max(64 * MB, sizes["database"] // 3):
         yield "Much of the store is free space or journal. Run: foldmem gc"
     if disk_usage(path).free < max(100 * MB, sizes["database"]):
         yield "The disk is nearly full. Erasing and repairing need room for a copy of the store."
     if any(name in os.path.realpath(path).lower() for name in _SYNCED_FOLDERS):
-        yield "The store is in a synced folder, where a live database gets corrupted. Set FOLDMEM_HOME elsewhere."
+        yield "The store is in a synced folder, which corrupts it. Move FOLDMEM_HOME, and use: foldmem sync"
     if os.name == "posix" and os.stat(path).st_mode & 0o077:
         yield f"Other users may read the store. Run: chmod 600 {path}"

@@ -16,6 +16,7 @@ from foldmem.store.scope import Scope
 def merge(source: Scope, target: Scope, settings: Settings) -> Imported:
     """An export and an import in one transaction. Afterwards the source's name and aliases lead to the target."""
     with target.write(), source.read():
+        source.db.exclude_writers(source.n)
         if not source.n:
             raise NotFound(f"there is no namespace {quoted(source.name)}. See: foldmem namespaces list")
         if source.n == target.n:

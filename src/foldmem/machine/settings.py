@@ -81,7 +81,7 @@ RULES = {
     "redact": Rule(bool, "Replace secrets before anything is written."),
     "namespace": Rule(str, "Whose memory. Unset: this repository's."),
     "session": Rule(str, "The session that commands mean. Unset: the open one last active."),
-    "url": Rule(str, "Where the store is. Unset: memory.db in foldmem's home."),
+    "url": Rule(str, "The store: a path or a postgresql:// URL. Unset: memory.db in foldmem's home."),
     "read_only": Rule(bool, "Refuse every write, as for a sub-agent."),
     "wake_lines": Rule(int, "At most this many lines from wake.", 1, 100_000),
     "brief_budget": Rule(int, "Tokens of the brief that hooks inject."),
@@ -143,7 +143,10 @@ def opencode_database() -> str:
 
 def store_path(url: str | None) -> str:
     if url and "://" in url:
-        raise BadInput(f"this foldmem cannot open a {url.partition(':')[0]}:// store. Give the path of a file.")
+        raise BadInput(
+            f"a store cannot be at a {url.partition(':')[0]}:// URL. "
+            "Give a path or a postgresql:// URL. For a team's server: foldmem sync URL"
+        )
     path = os.path.abspath(os.path.expanduser(url)) if url else os.path.join(home(), "memory.db")
     return os.path.join(path, "memory.db") if os.path.isdir(path) else path
 

@@ -32,6 +32,7 @@ def find(db: Database, owner: str | Project) -> tuple[int, bool]:
 
 def ensure(db: Database, owner: str | Project) -> int:
     """Find or make the owner's namespace, and record the aliases that it goes by now."""
+    db.exclude_writers(0)
     n, _ = find(db, owner)
     aliases = [] if isinstance(owner, str) else _aliases(owner)
     if not n:
@@ -39,7 +40,7 @@ def ensure(db: Database, owner: str | Project) -> int:
         new_id = make_id("ns", aliases[0] if aliases else f"name:{name}")
         if db.row("SELECT 1 FROM namespaces WHERE id = ?", new_id):
             new_id = make_id("ns", os.urandom(16).hex())
-        n = db.insert("INSERT INTO namespaces (id, name) VALUES (?, ?)", new_id, name)
+        n = db.insert("INSERT INTO namespaces (id, name, origin) VALUES (?, ?, ?)", new_id, name, os.urandom(8).hex())
     for alias in aliases:
         if alias.startswith("path:"):
             db.run("DELETE FROM aliases WHERE alias = ?", alias)

@@ -44,7 +44,7 @@ def numbered(scope: Scope, numbers: Sequence[int]) -> dict[int, Note]:
 
 def stream(scope: Scope, *, newest_first: bool = False, words: Sequence[str] = ()) -> Iterator[Note]:
     """With `words`, in letters and digits of ASCII, only the notes that hold one of them in any case."""
-    holding = f" AND ({' OR '.join(['CAST(text AS TEXT) LIKE ?'] * len(words))})" if words else ""
+    holding = f" AND ({' OR '.join([scope.db.text_like] * len(words))})" if words else ""
     # Rows are in the order of the numbers, and reading a run of them is twice as fast as going through the index.
     row = "(SELECT n FROM notes WHERE namespace = ? AND number = ?)"
     run = f"SELECT id, number, text, at FROM notes WHERE +namespace = ? AND n BETWEEN {row} AND {row}"

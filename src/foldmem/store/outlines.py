@@ -46,7 +46,7 @@ def said_during(db: Database, namespaces: Sequence[int], during: range, most: in
     return db.column(
         "SELECT n FROM (SELECT t.n, t.role FROM sessions s CROSS JOIN turns t"
         f" WHERE s.namespace IN ({marks(namespaces)}) AND s.active >= ? AND s.started < ?"
-        " AND t.session = s.n AND t.at >= ? AND t.at < ? AND t.removal IS NULL LIMIT ?)"
+        " AND t.session = s.n AND t.at >= ? AND t.at < ? AND t.removal IS NULL LIMIT ?) AS said"
         " ORDER BY role != 'user', n DESC",
         *(*namespaces, during.start, during.stop, during.start, during.stop, most),
     )

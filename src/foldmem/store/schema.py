@@ -5,14 +5,11 @@ microseconds since 1970. What people wrote is a BLOB of UTF-8, because TEXT in P
 neither NUL nor a lone surrogate.
 """
 
-import os
 from collections.abc import Callable
 
 from foldmem.core.errors import StoreError
 from foldmem.store import access_tables
 from foldmem.store.database import Database
-
-APPLICATION_ID = int.from_bytes(b"fold")
 
 LOG_TABLES = (
     *("namespaces", "aliases", "sessions", "turns", "bodies", "blobs", "attachments"),
@@ -21,9 +18,10 @@ LOG_TABLES = (
 )
 
 _LOG = """
-CREATE TABLE replica (origin TEXT NOT NULL, sequence BIGINT NOT NULL, clock BIGINT NOT NULL);
 CREATE TABLE namespaces (
-    n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL UNIQUE, merged_into BIGINT REFERENCES namespaces
+    n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL UNIQUE, merged_into BIGINT REFERENCES namespaces,
+    origin TEXT NOT NULL,  -- What this store signs the namespace's operations with.
+    sequence BIGINT NOT NULL DEFAULT 0, clock BIGINT NOT NULL DEFAULT 0
 );
 CREATE TABLE aliases (
     alias TEXT NOT NULL, namespace BIGINT NOT NULL REFERENCES namespaces,
@@ -74,9 +72,10 @@ CREATE TABLE copies (
     PRIMARY KEY (namespace, path)
 );
 CREATE TABLE operations (
-    namespace BIGINT NOT NULL REFERENCES namespaces, origin TEXT NOT NULL, sequence BIGINT NOT NULL,
-    clock BIGINT NOT NULL, kind TEXT NOT NULL, subject TEXT NOT NULL, detail TEXT NOT NULL, at BIGINT NOT NULL,
-    PRIMARY KEY (namespace, origin, sequence)
+    n INTEGER PRIMARY KEY, namespace BIGINT NOT NULL REFERENCES namespaces,
+    origin TEXT NOT NULL, sequence BIGINT NOT NULL, clock BIGINT NOT NULL,
+    kind TEXT NOT NULL, subject TEXT NOT NULL, detail TEXT NOT NULL, at BIGINT NOT NULL,
+    UNIQUE (namespace, origin, sequence, at)  -- The time tells two copies of one store's file apart.
 );
 CREATE INDEX operations_by_kind ON operations (namespace, kind);
 CREATE TABLE code_files (
@@ -115,9 +114,6 @@ CACHES = {
         layout TEXT NOT NULL,
         PRIMARY KEY (session, budget)
     )""",
-    "terms": """CREATE VIRTUAL TABLE terms USING fts5(
-        words, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_#./-'"
-    )""",
     "sources": """CREATE TABLE sources (
         key BLOB PRIMARY KEY, namespace BIGINT NOT NULL, session TEXT NOT NULL, cursor TEXT, prompted BIGINT NOT NULL
     )""",
@@ -132,21 +128,17 @@ CACHES = {
     );
     CREATE INDEX vectors_by_model ON vectors (namespace, model)""",
 }
+CACHE_TABLES = (*CACHES, "terms")
 
 
 def create_caches(db: Database) -> None:
-    for statement in ";".join(CACHES.values()).split(";"):
-        db.run(statement)
-    # Room for an import's batch to go in as one segment, which is quicker and smaller than merging several.
-    db.run("INSERT INTO terms (terms, rank) VALUES ('hashsize', 16000000)")
+    _define(db, ";".join(CACHES.values()))
+    db.postings.create(db)
 
 
 def _create(db: Database) -> None:
-    for statement in filter(str.strip, f"{_LOG};{access_tables.TABLES}".split(";")):
-        db.run(statement)
+    _define(db, f"{_LOG};{access_tables.TABLES}")
     create_caches(db)
-    db.run("INSERT INTO replica VALUES (?, 0, 0)", os.urandom(8).hex())
-    db.run(f"PRAGMA application_id = {APPLICATION_ID}")
 
 
 MIGRATIONS: list[Callable[[Database], None]] = [_create]
@@ -157,20 +149,20 @@ def migrate(db: Database) -> None:
     with db.read():
         if _version(db) == len(MIGRATIONS):
             return
-    db.use_wal()
-    with db.write():
+    with db.migrating(len(MIGRATIONS)):
         for migration in MIGRATIONS[_version(db) :]:
             migration(db)
-        db.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 
 def _version(db: Database) -> int:
-    version: int = db.value("PRAGMA user_version")
-    if db.value("PRAGMA application_id") != APPLICATION_ID and (version or db.row("SELECT 1 FROM sqlite_master")):
-        raise StoreError(f"{db.path} is another program's database. Give foldmem a path of its own.")
-    if version > len(MIGRATIONS):
+    if (version := db.version()) > len(MIGRATIONS):
         raise StoreError(
-            f"{db.path} was written by a newer foldmem (format {version}; this one reads up to {len(MIGRATIONS)}). "
+            f"{db.location} was written by a newer foldmem (format {version}; this one reads up to {len(MIGRATIONS)}). "
             "Upgrade foldmem."
         )
     return version
+
+
+def _define(db: Database, statements: str) -> None:
+    for statement in filter(str.strip, statements.split(";")):
+        db.define(statement)

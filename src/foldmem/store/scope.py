@@ -31,14 +31,21 @@ class Scope:
     @contextmanager
     def write(self) -> Iterator[None]:
         with self.db.write():
-            self._refresh()
             known = self.n
             try:
-                self.n = known or namespaces.ensure(self.db, self.owner)
+                self._hold()
                 yield
             except BaseException:
                 self.n = known
                 raise
+
+    def _hold(self) -> None:
+        """Become its only writer. It may be merged into another while we wait."""
+        self.n = self.n or namespaces.ensure(self.db, self.owner)
+        self.db.exclude_writers(self.n)
+        if not namespaces.name_of(self.db, self.n):
+            self.n = 0
+            self._hold()
 
     def _refresh(self) -> None:
         """Another process may have made the namespace meanwhile, or merged it into another."""

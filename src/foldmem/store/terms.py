@@ -3,9 +3,8 @@
 Each term is stored under its namespace's number, so a small namespace costs the same in a big store.
 """
 
-import json
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from foldmem.store.database import Database, marks
 from foldmem.store.scope import Scope
@@ -18,14 +17,30 @@ class Term(NamedTuple):
     root: str = ""  # With a root, it stands for the other terms that start so, and not for itself.
 
 
+Wanted = Sequence[Sequence[Term]]  # Any term of each group.
+
+
+class Postings(Protocol):
+    """A database's own full-text index. Analysis leaves no quotation mark or backslash in a term."""
+
+    def create(self, db: Database) -> None: ...
+
+    def add(self, db: Database, passages: Iterable[Indexed]) -> None: ...
+
+    def remove(self, db: Database, passages: Iterable[Indexed]) -> None: ...
+
+    def count(self, db: Database, wanted: Wanted, keys: range, most: int) -> int: ...
+
+    def newest(self, db: Database, wanted: Wanted, keys: range, most: int) -> list[int]: ...
+
+
 def add(scope: Scope, passages: Sequence[Indexed]) -> None:
-    scope.db.run_many("INSERT INTO terms (rowid, words) VALUES (?, ?)", _rows(scope, passages))
+    scope.db.postings.add(scope.db, _rows(scope, passages))
     _count(scope, len(passages))
 
 
 def remove(scope: Scope, passages: Sequence[Indexed]) -> None:
-    """An index without content has to be told what it was given."""
-    scope.db.run_many("INSERT INTO terms (terms, rowid, words) VALUES ('delete', ?, ?)", _rows(scope, passages))
+    scope.db.postings.remove(scope.db, _rows(scope, passages))
     _count(scope, -len(passages))
 
 
@@ -43,29 +58,15 @@ class Index(NamedTuple):
 
     def frequency(self, term: Term, most: int) -> int:
         """How many passages hold the term, counting no further than `most`."""
-        found = f"SELECT 1 FROM {self._matching} LIMIT ?"
-        return int(self.db.value(f"SELECT count(*) FROM ({found})", self._any([term]), most))
+        return self.db.postings.count(self.db, [self._stored([term])], self.keys, most)
 
     def holding(self, term: Term, beside: Sequence[Term] = (), most: int = -1) -> list[int]:
         """The keys of the passages that hold the term, and if given, any of those `beside` it. The newest first."""
-        query = f"{self._any([term])} AND {self._any(beside)}" if beside else self._any([term])
-        # One row of JSON crosses into Python several times faster than a row for each key.
-        found = f"SELECT rowid AS key FROM {self._matching} ORDER BY rowid DESC LIMIT ?"
-        keys: list[int] = json.loads(self.db.value(f"SELECT json_group_array(key) FROM ({found})", query, most))
-        return keys
+        wanted = [self._stored(group) for group in ([term], beside) if group]
+        return self.db.postings.newest(self.db, wanted, self.keys, most if most >= 0 else 1 << 62)
 
-    @property
-    def _matching(self) -> str:
-        return f"terms WHERE terms MATCH ? AND rowid >= {self.keys.start} AND rowid < {self.keys.stop}"
-
-    def _any(self, terms: Sequence[Term]) -> str:
-        """Analysis leaves no quotation mark in a term, so none can end its quotes."""
-        each = (
-            f'("{n}_{root}"* NOT "{n}_{text}")' if root else f'"{n}_{text}"'
-            for text, root in terms
-            for n in self.namespaces
-        )
-        return f"({' OR '.join(each)})"
+    def _stored(self, terms: Sequence[Term]) -> list[Term]:
+        return [Term(f"{n}_{text}", root and f"{n}_{root}") for text, root in terms for n in self.namespaces]
 
 
 def _rows(scope: Scope, passages: Sequence[Indexed]) -> Iterable[Indexed]:

@@ -1,0 +1,1 @@
+"""What is particular to PostgreSQL. It needs the `server` extra."""
