@@ -12,6 +12,7 @@ from foldmem.memory import Memory
 if TYPE_CHECKING:
     from foldmem.core.facts import Fact, Ticket
     from foldmem.core.notes import Note, Summary
+    from foldmem.core.skills import Skill
     from foldmem.session import Session
     from foldmem.window.render import Window
 
@@ -27,6 +28,7 @@ __all__ = [
     "Pack",
     "Pin",
     "Session",
+    "Skill",
     "StoreError",
     "Summary",
     "Ticket",
@@ -38,6 +40,7 @@ _ON_DEMAND = {
     "Fact": "core.facts",
     "Note": "core.notes",
     "Session": "session",
+    "Skill": "core.skills",
     "Summary": "core.notes",
     "Ticket": "core.facts",
     "Window": "window.render",

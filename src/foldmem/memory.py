@@ -6,6 +6,7 @@ from foldmem.api.facts import Facts
 from foldmem.api.hosting import Hosting
 from foldmem.api.notes import Notes
 from foldmem.api.recall import Recall
+from foldmem.api.skills import Skills
 from foldmem.api.upkeep import Upkeep
 from foldmem.core.records import Pin, SessionInfo
 from foldmem.core.reports import Status, Unfolded
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from foldmem.session import Session
 
 
-class Memory(Recall, Notes, Facts, Hosting, Upkeep):
+class Memory(Recall, Notes, Facts, Skills, Hosting, Upkeep):
     """Get one from `foldmem.open`. Threads may share it, and any number of processes may open the same store."""
 
     # Sessions

@@ -226,3 +226,29 @@ def test_real_files_import_whole_and_only_once(samples, tmp_path):
         assert {info.host for info in memory.sessions()} == set(hook_log.HOSTS)
         assert (first.turns > 500, again.turns, first.namespaces) == (True, 0, ["all"])
         assert not any("MEM[" in text for text in said(memory))
+
+
+def test_hooks_learn_a_skill_give_it_once_and_see_how_it_fared(claude, memory):
+    def run(host, command, output, failed=False):
+        call = os.urandom(4).hex()
+        host.write("assistant", [{"type": "tool_use", "id": call, "name": "Bash", "input": {"command": command}}])
+        host.write("user", [{"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}])
+
+    first, second = claude("one"), claude("two")
+    first.write("user", "Do the cart tests pass?")
+    run(first, "pytest", "Exit code 127\nbash: pytest: command not found", failed=True)
+    run(first, "uv run pytest", "9 passed")
+    first.hook("Stop")
+    (skill,) = memory.skills()
+
+    assert skill.id not in second.turn("Rename the login button")
+    prompt = "Add VAT to invoices, and then run the tests"
+    assert skill.text in second.hook("UserPromptSubmit", prompt=prompt)
+    assert skill.id in {item for each in memory.why(last=2) for item in each.reasons}
+    second.write("user", prompt)
+    run(second, "uv run pytest", "10 passed")
+    second.hook("Stop")
+    assert skill.id not in second.turn("Run the tests again")
+    assert memory.skill(skill.id)[5:8] == (1, 1, 0)
+    memory.mute(skill.id)
+    assert skill.id not in claude("three").turn(prompt)

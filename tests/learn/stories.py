@@ -37,3 +37,9 @@ def path_of(*pieces):
         Turn(f"turn_{number:016x}", "s", start + timedelta(seconds=number), message, number=number)
         for number, message in enumerate(messages, 1)
     ]
+
+
+def fumble(request="Build the invoice PDFs for March", fix="FONT_DIR=assets/fonts make invoices"):
+    """A command that fails, and another way that passes."""
+    failure = fails("make invoices", "Exit code 2\nrender: cannot find the font Inter")
+    return [*user(request), *failure, *runs("ls assets", "fonts"), *runs(fix, "12 written"), *says("Done.")]

@@ -1,4 +1,4 @@
-"""Models that do small jobs beside the conversation: summaries, and second opinions. Each is used only if it is set."""
+"""Small jobs beside the conversation: summaries, second opinions and skills. Each uses a model only if one is set."""
 
 import asyncio
 from functools import partial
@@ -10,6 +10,7 @@ from foldmem.agent.events import Emit, Spent, Warned
 from foldmem.core.errors import FoldmemError
 from foldmem.core.models import Model
 from foldmem.core.turns import Message
+from foldmem.learn import learning
 from foldmem.machine.settings import Settings
 
 
@@ -22,14 +23,30 @@ class Aides:
         )
         self.second_opinion: Model | None = self._opinion if crew.settings.curator_model else None
 
-    def _opinion(self, task: str, text: str) -> str:
-        """The curator runs in a thread. With no answer, it goes by its own rules."""
-        asking = _answer(self._crew.asker, self._crew.settings.curator_model or "", self._emit, task, text)
+    async def learn(self, session: str) -> None:
+        """A run's result stands, whatever becomes of this."""
+        scope, settings = self._crew.memory._scope, self._crew.settings
+        drafter = learning.asking(self._curator, 1, self._warn) if settings.curator_model else None
         try:
-            return asyncio.run_coroutine_threadsafe(asking, self._loop).result()
+            await asyncio.to_thread(learning.learn, scope, session, settings, drafter, recent=True)
         except FoldmemError as error:
-            self._loop.call_soon_threadsafe(self._emit, Warned(text=f"there was no second opinion: {error}"))
+            self._warn(f"nothing was learned from this run: {error}")
+
+    def _opinion(self, task: str, text: str) -> str:
+        """With no answer, the curator goes by its own rules."""
+        try:
+            return self._curator(task, text)
+        except FoldmemError as error:
+            self._warn(f"there was no second opinion: {error}")
             return ""
+
+    def _curator(self, task: str, text: str) -> str:
+        """For work that runs in a thread."""
+        asking = _answer(self._crew.asker, self._crew.settings.curator_model or "", self._emit, task, text)
+        return asyncio.run_coroutine_threadsafe(asking, self._loop).result()
+
+    def _warn(self, text: str) -> None:
+        self._loop.call_soon_threadsafe(self._emit, Warned(text=text))
 
 
 def as_function(name: str, settings: Settings) -> Model:

@@ -12,7 +12,9 @@ from foldmem.core.ids import span_of
 from foldmem.core.limits import LEAST_BUDGET
 from foldmem.core.text import head, well_formed
 from foldmem.core.tokens import BYTES_PER_TOKEN
+from foldmem.core.turns import Turn
 from foldmem.formats.readable import as_text
+from foldmem.knowledge import skills
 from foldmem.knowledge.brief import brief
 from foldmem.log import windows
 from foldmem.machine.settings import Settings
@@ -23,7 +25,7 @@ from foldmem.window.render import Window
 
 Summariser = Callable[[str, str], Awaitable[str]]
 
-SUMMARY_SHARE, BRIEF_SHARE = 16, 12
+SUMMARY_SHARE, BRIEF_SHARE, SKILL_SHARE = 16, 12, 12
 PIECE_BYTES = 24_000  # What a summariser reads at once.
 
 
@@ -34,7 +36,7 @@ class Context:
         self.shares: dict[str, float] = {}  # By model: how much of its budget we have learned to use.
         self._frozen: dict[int, str] = {}
         self._cut: int | None = None
-        self._brief = self._summary = ""
+        self._brief = self._summary = self._skills = ""
 
     async def request(
         self, budget: int, frozen: str, tools: Sequence[ToolDefinition], summariser: Summariser | None, *, fold: bool
@@ -44,7 +46,7 @@ class Context:
         policy = windows.policy_for(None, self.settings, budget)
 
         def take(target: int | None = None) -> Window:
-            system = "\n\n".join(filter(None, [frozen, self._brief, self._summary]))
+            system = "\n\n".join(filter(None, [frozen, self._brief, self._summary, self._skills]))
             return windows.window(
                 self.scope, self.session, policy, system=system, tools=schemas, target=target, keep_recent=True
             )
@@ -59,7 +61,18 @@ class Context:
         self.tokens = window.tokens
         # The first is the system prompt as we gave it. The pins follow.
         rest = [part.text for part in window.parts if part.role == "system" and not part.text.startswith(frozen)]
-        return Request(frozen, "\n\n".join(filter(None, [self._brief, self._summary, *rest])), window.parts, tools)
+        changing = "\n\n".join(filter(None, [self._brief, self._summary, self._skills, *rest]))
+        return Request(frozen, changing, window.parts, tools)
+
+    def recall_skills(self, request: Turn, budget: int, *, counted: bool) -> None:
+        """Those of an earlier request stay until others fit, since any change empties the provider's cache."""
+        with self.scope.read():
+            size = min(self.settings.skill_budget, budget // SKILL_SHARE)
+            pack = skills.for_task(self.scope, request.text, size, injections.muted(self.scope))
+        self._skills = pack.text or self._skills
+        if pack.ids and counted:
+            with self.scope.write():
+                skills.record_uses(self.scope, pack.ids, self.session, request.number - 1)
 
     def frozen(self, budget: int, make: Callable[[int], str]) -> str:
         """Made once for each budget, so that an edit to AGENTS.md mid-session does not empty the provider's cache."""

@@ -116,28 +116,40 @@ class Agent:
             aides = Aides(self._crew, self._bus.emit)
             tools = await outfit(self, aides, stack)
             while True:
-                while self._inbox:
-                    self._journal.store(self._inbox.popleft())
-                if self.max_turns is not None and self._journal.replies >= self.max_turns:
-                    return "max_turns"
-                answer = await self._ask(tools, aides)
-                turn = await self._journal.store_reply(answer, aides)
-                if answer.finish in _STOPS:
-                    return _STOPS[answer.finish]  # A call that was cut short must not run.
-                if turn.tool_calls:
-                    await calls.run(answer.message.tool_calls, tools)
-                elif not self._inbox:
-                    if not turn.text.strip():
-                        self._bus.emit(Warned(text="the model's reply was empty."))
-                    return "done"
-                if calls.is_looping:
-                    return "looping"
+                stop = await self._converse(calls, tools, aides)
+                if not self._parent:
+                    await aides.learn(self.session)
+                if stop != "done" or not self._inbox:  # More may have been sent meanwhile.
+                    return stop
+
+    async def _converse(self, calls: Calls, tools: dict[str, Tool], aides: Aides) -> Stop:
+        while True:
+            while self._inbox:
+                request = self._journal.store(self._inbox.popleft())
+                self._context.recall_skills(request, self._room(self.model), counted=not self._parent)
+            if self.max_turns is not None and self._journal.replies >= self.max_turns:
+                return "max_turns"
+            answer = await self._ask(tools, aides)
+            turn = await self._journal.store_reply(answer, aides)
+            if answer.finish in _STOPS:
+                return _STOPS[answer.finish]  # A call that was cut short must not run.
+            if turn.tool_calls:
+                await calls.run(answer.message.tool_calls, tools)
+            elif not self._inbox:
+                if not turn.text.strip():
+                    self._bus.emit(Warned(text="the model's reply was empty."))
+                return "done"
+            if calls.is_looping:
+                return "looping"
+
+    def _room(self, model: str) -> int:
+        settings, size = self._crew.settings, self._crew.asker.model(model).context_size or UNKNOWN_CONTEXT
+        return settings.budget or size - min(size // 4, settings.max_output or 16_000)
 
     async def _ask(self, tools: dict[str, Tool], aides: Aides) -> Answer:
         settings, context, replies = self._crew.settings, self._context, self._journal.replies
         model = switched(settings.switch, replies, self._journal.used) or self.model
-        size = self._crew.asker.model(model).context_size or UNKNOWN_CONTEXT
-        full = settings.budget or size - min(size // 4, settings.max_output or 16_000)
+        full = self._room(model)
         definitions = [tool.definition for tool in tools.values()]
         is_due = bool(settings.fold_every and replies and replies % settings.fold_every == 0)
         while True:

@@ -24,7 +24,7 @@ def why(call: Call) -> Reply:
 
 @command(
     "foldmem mute turn_3fa9c1d27e40b5a8",
-    flag("id", "of a turn, fold, note, fact, pin or task", metavar="ID"),
+    flag("id", "of a turn, fold, note, fact, skill, pin or task", metavar="ID"),
     switch("--off", "let it in again"),
 )
 def mute(call: Call) -> Reply:

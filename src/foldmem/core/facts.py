@@ -7,6 +7,7 @@ FactKind = Literal[
     "fact", "insight", "decision", "preference", "procedure", "risk", "competitor",
     "open_question", "hypothesis", "evidence", "deprecation", "conflict",
 ]  # fmt: skip
+RecordKind = Literal[FactKind, "skill"]  # Skills are learned, and cannot be proposed.
 FactScope = Literal["project", "agent_repo", "sitemap", "team_memory", "user_identity", "session", "discard"]
 Trust = Literal["verified", "memory_derived", "inferred", "stale_check_needed"]
 Action = Literal["promote", "update", "merge", "discard", "needs_review"]
@@ -20,7 +21,7 @@ class Ticket(NamedTuple):
     id: str
     text: str
     at: datetime
-    kind: FactKind = "fact"
+    kind: RecordKind = "fact"
     scope: FactScope = "project"
     key: str | None = None
     supersedes: str | None = None
@@ -52,7 +53,7 @@ class Fact(NamedTuple):
     id: str
     text: str
     at: datetime
-    kind: FactKind
+    kind: RecordKind
     scope: FactScope
     key: str | None
     importance: int

@@ -1,10 +1,11 @@
-"""orager's memories and sessions, in SQLite or JSON."""
+"""orager's memories, sessions and skills, in SQLite or JSON."""
 
+import re
 from collections.abc import Iterator
 
-from foldmem.core.facts import Entry, Ticket
+from foldmem.core.facts import Entry, Proposal, Ticket
 from foldmem.core.ids import id_from_content
-from foldmem.core.records import Skipped
+from foldmem.core.text import counted
 from foldmem.core.turns import Turn
 from foldmem.formats.archive import Record
 from foldmem.formats.carried import Division, Followed, carried_id, proposal, when
@@ -19,8 +20,7 @@ def read_tables(rows: Rows) -> Iterator[Said | Record]:
     for row in rows("memory_entries"):
         yield from _division(row.get("memory_key"))
         yield _memory(row | {"tags": parse_json(row.get("tags") or "[]")})
-    if count := sum(not row.get("deleted") for row in rows("skills")):
-        yield Skipped(f"orager's skills ({count:,})")
+    yield from (_skill(row) for row in rows("skills") if not row.get("deleted"))
 
 
 def read_memories(fields: Fields) -> Iterator[Record]:
@@ -43,6 +43,17 @@ def read_snapshot(fields: Fields) -> Iterator[Said | Record]:
 
 def _division(key: object) -> list[Division]:
     return [Division(f"orager's memory keys: {key}")] if key else []
+
+
+def _skill(row: Fields) -> Proposal:
+    """Its record is kept as words: the counts here are only of outcomes that had evidence."""
+    text, uses, rate = str(row["text"] or ""), int(row.get("use_count") or 0), float(row.get("success_rate") or 0)
+    reason = f"orager used it {counted(uses, 'time')}" + f", with {rate:.0%} success" * bool(uses)
+    ticket = Ticket(carried_id("ticket", "orager's skill", row, text), text, when(row, "created_at"), agent="orager")
+    ticket = proposal(ticket._replace(reason=reason)).ticket._replace(kind="skill")
+    if ticket.live and uses >= 3 and rate < 1 / 3:
+        return Proposal(ticket._replace(status="rejected", action="discard", reason=f"it kept failing; {reason}"))
+    return Proposal(ticket._replace(tags=(re.split(r"[,.:\n]\s", text)[0], text) if ticket.live else ()))
 
 
 def _memory(row: Fields) -> Record:

@@ -142,3 +142,7 @@ def _capture(scope: Scope, event: Event, chosen: settings.Settings) -> None:
     if capture.turns:
         passed = "".join(f"; skipped {what}: {count}" for what, count in capture.passed.items())
         hook_log.record(event.host, "capture", f"session {event.session}{passed}")
+    if capture.turns and event.moment == "reply" and event.name != "PreCompress":
+        from foldmem.learn.learning import learn
+
+        learn(scope, event.session, chosen, recent=True)

@@ -1,4 +1,4 @@
-"""What a hook puts before the model: a brief at the start, a way back after a compaction, passages on a prompt."""
+"""What a hook puts before the model: a brief at the start, a way back after a compaction, and more on a prompt."""
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -11,6 +11,7 @@ from foldmem.core.text import size, to_json, well_formed
 from foldmem.core.times import now
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.hosts.hook import Event
+from foldmem.knowledge import skills
 from foldmem.machine.settings import Settings
 from foldmem.store import injections, pins, sessions
 from foldmem.store.scope import Scope
@@ -44,13 +45,16 @@ def inject(scope: Scope, event: Event, settings: Settings) -> str:
             made["brief"] = briefing(scope, event.session, room - size(made["handoff"][0]), muted, settings)
             if any(each.text == made["brief"][0] for each in past[recovered:]):
                 del made["brief"]
-        budget = min(settings.prompt_budget, (room - size(_joined(made))) // BYTES_PER_TOKEN)
-        if event.moment == "prompt" and budget > 0:
+        if event.moment != "prompt":
+            return made
+        known = set[str]().union(*(each.reasons for each in past[recovered:]), *(why for _, why in made.values()))
+        budget = min(settings.skill_budget, (room - size(_joined(made))) // BYTES_PER_TOKEN)
+        with scope.read():
+            pack = skills.for_task(scope, event.prompt, budget, known | muted)
+        made["skills"] = pack.text, dict.fromkeys(pack.ids, "the prompt is like the task that it was learned in")
+        if (budget := min(settings.prompt_budget, (room - size(_joined(made))) // BYTES_PER_TOKEN)) > 0:
             from foldmem.hosts.prompt_recall import passages_for
 
-            known = set[str]().union(
-                *(each.reasons for each in past[recovered:]), *(reasons for _, reasons in made.values())
-            )
             made["recall"] = passages_for(scope, event.prompt, event.session, compacted, known, muted, budget)
         return made
 
@@ -65,6 +69,8 @@ def inject(scope: Scope, event: Event, settings: Settings) -> str:
                 injections.add(scope, Injection(event.host, event.session, kind, now(), turn, reasons, text))
             if "recovery" in logged and head:
                 sessions.mark_compacted(scope, head.n, max(compacted, number * (event.host not in AT_PROMPT)))
+            if "skills" in logged:
+                skills.record_uses(scope, logged["skills"][1], event.session, number)
             if "handoff" in logged:
                 injections.drop(scope, "")
     return _joined(made)

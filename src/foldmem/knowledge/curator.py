@@ -92,12 +92,15 @@ def merged(fact: Fact, repeat: Ticket | Fact) -> Fact:
     fact = fact._replace(key=fact.key or repeat.key)
     if STANDING[repeat.trust] < STANDING[fact.trust]:
         return fact
+    cited = tuple(dict.fromkeys([*fact.evidence, *repeat.evidence]))
+    if fact.kind == "skill" and len(cited) <= 50:  # Its cues may come only from turns whose erasure would take it.
+        fact = fact._replace(tags=tuple(dict.fromkeys([*fact.tags, *repeat.tags])))
     stamps = {stamp.partition(" ")[2]: stamp for stamp in (*fact.files, *repeat.files)}
     return fact._replace(
         trust=repeat.trust,
         importance=max(fact.importance, repeat.importance),
         expires=fact.expires and repeat.expires and max(fact.expires, repeat.expires),
-        evidence=tuple(dict.fromkeys([*fact.evidence, *repeat.evidence]))[:50],
+        evidence=cited[:50],
         files=tuple(stamps.values()),
         stated=max(filter(None, (fact.stated, repeat.stated)), default=None),
     )
@@ -121,6 +124,8 @@ def release(scope: Scope, facts: Sequence[Fact]) -> None:
 
 
 def _judged(scope: Scope, ticket: Ticket, by_person: bool, clash: verdicts.Clash) -> Ticket:
+    if ticket.kind == "skill":
+        return verdicts.decide_skill(ticket, _peers(scope, ticket, live=True))
     weighed = evidence.weigh(scope, ticket, by_person)
     named = [*ticket.evidence, *re.findall(r"[\w./-]+[./]\w+", ticket.text)]
     files = () if scope.is_confined else cited_files.stamps(named, absolute=ticket.scope == "user_identity")
@@ -145,6 +150,7 @@ def _peers(scope: Scope, ticket: Ticket, live: bool) -> list[Fact]:
         fact
         for fact in facts
         if fact.text != ERASED
+        and (fact.kind == "skill") == (ticket.kind == "skill")
         and not (fact.live and fact.expires and fact.expires <= ticket.at)
         and verdicts.only_session(fact) == verdicts.only_session(ticket)
     ]

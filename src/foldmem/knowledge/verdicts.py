@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from foldmem.core.facts import Action, Fact, Ticket, TicketStatus
-from foldmem.knowledge import statements
+from foldmem.knowledge import cues, statements
 from foldmem.knowledge.wording import sense
 
 Clash = Callable[[str, str], bool]  # Whether the second statement is likely to overturn the first.
 
 STANDING = {"inferred": 0, "stale_check_needed": 0, "memory_derived": 1, "verified": 2}
+NEARLY_ALL = 0.7
 
 
 def decide(ticket: Ticket, from_tool: bool, current: Sequence[Fact], retired: Sequence[Fact], clash: Clash) -> Ticket:
@@ -49,6 +50,17 @@ def decide(ticket: Ticket, from_tool: bool, current: Sequence[Fact], retired: Se
     )
 
 
+def decide_skill(ticket: Ticket, current: Sequence[Fact]) -> Ticket:
+    """Its trust follows from how it was made, and it comes blocked if there was a doubt. Skills do not conflict."""
+    ticket = ticket._replace(tags=tuple(dict.fromkeys(filter(None, map(cues.cue, ticket.tags)))))
+    if ticket.status == "blocked":
+        return ticket
+    if twin := next((fact for fact in current if _is_twin(ticket, fact)), None):
+        reason = f"it repeats {twin.id}; {ticket.reason}"
+        return ticket._replace(status="accepted", action="merge", fact=twin.id, reason=reason)
+    return ticket._replace(status="accepted", action="promote", reason=f"it is new; {ticket.reason}")
+
+
 def repeats(ticket: Ticket | Fact, other: Fact | Ticket) -> bool:
     """A new reason makes it an update. So does more trust with no reason, which must not vouch for the old one."""
     leaves_reason = not ticket.why and STANDING[ticket.trust] <= STANDING[other.trust]
@@ -67,6 +79,14 @@ def words_of(record: Ticket | Fact) -> tuple[str, ...]:
 def only_session(record: Ticket | Fact) -> str | None:
     """A fact for a single session leaves all others alone."""
     return record.session if record.scope == "session" else None
+
+
+def _is_twin(ticket: Ticket, skill: Fact) -> bool:
+    """An extracted skill's key names its trap and remedy. Others are compared by their terms."""
+    if ticket.key and skill.key:
+        return ticket.key == skill.key
+    new, old = set(cues.terms_of(ticket.text)), set(cues.terms_of(skill.text))
+    return len(new & old) > NEARLY_ALL * len(new | old)
 
 
 def _restates(ticket: Ticket | Fact, other: Fact | Ticket) -> bool:

@@ -11,12 +11,6 @@ from foldmem.learn import shell
 _COMMAND_KEYS = ("command", "cmd")
 _PATH_KEYS = ("file_path", "path", "filename", "filePath", "notebook_path")
 _EDITING = r"(?i)edit|patch|replace|(?<!todo)(?<!todo_)write(?!_todos|_stdin)|create_file"
-_CHECKERS = (
-    r"py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|mypy|pyright|tsc|ruff|flake8|pylint|eslint"
-    r"|(?:run_?)?tests?\b.*|.*[._]test\.\w+|(?:test|check|verify|repro)[\w-]*\.\w+"
-)
-_RUNNERS = r"npm|pnpm|yarn|bun|cargo|go|make|just|mvnw?|gradlew?|dotnet|mix|rake|swift|zig|bazel|manage\.py|cmake"
-_TARGETS = r"-*(?:test|check|build|lint|verify|vet|clippy|typecheck|compile)\b"
 _STATUS = r"(?im)^\W{0,2}(?:returncode|exit[ _]?(?:code|status)|process exited with code)\W{1,3}?(-?\d+)"
 # A pipe or a script that catches its own errors exits with 0 all the same.
 _TROUBLE = (
@@ -55,7 +49,7 @@ class Action(NamedTuple):
     @property
     def checks(self) -> list[str]:
         """The names of the tests, linters and builds that it ran."""
-        return [name for part in self.work if (name := _check_in(part))]
+        return [part.check for part in self.work if part.check]
 
     @property
     def edited(self) -> list[str]:
@@ -86,13 +80,3 @@ def argument(call: ToolCall, keys: tuple[str, ...]) -> str:
         case list():
             return " ".join(map(str, value))
     return str(value or "")
-
-
-def _check_in(part: shell.Part) -> str | None:
-    if {"--help", "--version", "-h"} & set(part.words):
-        return None
-    if re.fullmatch(_CHECKERS, part.program):
-        return part.program
-    targets = (word for word in part.words[1:4] if re.match(_TARGETS, word))
-    target = next(targets, "all" if part.words == ["make"] else None)
-    return f"{part.program} {target}" if target and re.fullmatch(_RUNNERS, part.program) else None

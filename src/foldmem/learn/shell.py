@@ -11,6 +11,12 @@ _WRAPPERS = (
     r"(?:(?:sudo|time|env|nice|npx|bunx|uvx|xvfb-run|timeout \S+|(?:uv|poetry|pipenv|pdm|hatch) run|\w+ exec) )*"
 )
 _INTERPRETERS = r"python[\d.]*|py|node|ruby|perl|php|bash|sh|zsh|deno|tsx|ts-node"
+_CHECKERS = (
+    r"py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|mypy|pyright|tsc|ruff|flake8|pylint|eslint"
+    r"|(?:run_?)?tests?\b.*|.*[._]test\.\w+|(?:test|check|verify|repro)[\w-]*\.\w+"
+)
+_RUNNERS = r"npm|pnpm|yarn|bun|cargo|go|make|just|mvnw?|gradlew?|dotnet|mix|rake|swift|zig|bazel|manage\.py|cmake"
+_TARGETS = r"-*(?:test|check|build|lint|verify|vet|clippy|typecheck|compile)\b"
 _LOOKING = (
     "[ ag awk cat cd cut date df diff du echo egrep false fd file find grep head jq less ls nl printf ps pwd rg sed "
     "sleep sort stat tail test tr tree true type uniq wc which xargs"
@@ -24,12 +30,49 @@ class Part(NamedTuple):
     words: list[str]  # From the program on: without variables, wrappers such as `uv run`, or redirections.
 
     @property
+    def launcher(self) -> list[str]:
+        """The interpreter and its flags, if it runs a script or a module."""
+        if not re.fullmatch(_INTERPRETERS, _name(self.words[0])) or {"-c", "-e"} & set(self.words[1:3]):
+            return []
+        return self.words[: next((at for at, word in enumerate(self.words) if at and not word.startswith("-")), 0)]
+
+    @property
     def program(self) -> str:
-        """What really runs: for an interpreter, its script or module."""
-        names = [word.strip("'\"").rpartition("/")[2] for word in self.words]
-        if re.fullmatch(_INTERPRETERS, names[0]) and not {"-c", "-e"} & set(names[1:3]):
-            return next((name for name in names[1:] if not name.startswith("-")), names[0])
-        return names[0]
+        """What really runs."""
+        return _name(self.words[len(self.launcher)])
+
+    @property
+    def arguments(self) -> list[str]:
+        return self.words[len(self.launcher) + 1 :]
+
+    @property
+    def check(self) -> str | None:
+        """The name of the tests, linter or build that it runs."""
+        if self.is_query:
+            return None
+        if re.fullmatch(_CHECKERS, self.program):
+            return self.program
+        targets = (word for word in self.arguments[:3] if re.match(_TARGETS, word))
+        target = next(targets, "all" if self.words == ["make"] else None)
+        return f"{self.program} {target}" if target and re.fullmatch(_RUNNERS, self.program) else None
+
+    @property
+    def runs_tests(self) -> bool:
+        """It is a runner of tests, and not one test's own script."""
+        return bool(re.search("test|spec|jest|mocha|[tn]ox", self.check or "")) and not re.match(
+            "test[_-]", self.program
+        )
+
+    @property
+    def builds(self) -> bool:
+        return bool(re.search(r" -*(?:build|compile|all)", self.check or ""))
+
+    @property
+    def is_query(self) -> bool:
+        """It asks a tool something, or tries out a line of code."""
+        is_inline = re.fullmatch(_INTERPRETERS, self.program) and self.words[1:2] in (["-c"], ["-e"])
+        asking = {"--help", "--version", "-h"} & set(self.words) or {"list", "show", "ps"} & set(self.arguments[:1])
+        return bool(is_inline or asking)
 
     @property
     def written(self) -> str | None:
@@ -44,8 +87,8 @@ class Part(NamedTuple):
 
     @property
     def only_looks(self) -> bool:
-        is_query = self.words[0] == "git" and bool({"status", "diff", "log", "show", "grep"} & set(self.words[1:3]))
-        return (is_query or self.words[0] in _LOOKING.split()) and not self.written
+        is_history = self.words[0] == "git" and bool({"status", "diff", "log", "show", "grep"} & set(self.words[1:3]))
+        return (is_history or self.words[0] in _LOOKING.split()) and not self.written
 
     @property
     def bare(self) -> str:
@@ -55,7 +98,7 @@ class Part(NamedTuple):
 
 def parts(command: str) -> list[Part]:
     """Of a pipeline, only the start: the rest filters its output."""
-    script = re.sub(r"(?m)^\s*#.*", "", re.sub(_HEREDOC, r"\3", command[:LONGEST])).replace("\\\n", " ")
+    script = re.sub(r"(?m)^\s*#.*", "", re.sub(_HEREDOC, r"<< \3", command[:LONGEST])).replace("\\\n", " ")
     groups: list[list[str]] = [[]]
     for piece in re.findall(_PIECE, script, re.DOTALL):
         if piece in ("&&", "||", ";", "&", "\n"):
@@ -70,8 +113,12 @@ def documents(command: str) -> list[str]:
     return [found[4] for found in re.finditer(_HEREDOC, command[:LONGEST])]
 
 
+def _name(program: str) -> str:
+    return program.strip("'\"").rpartition("/")[2]
+
+
 def _part(pieces: list[str]) -> Part:
-    words = pieces[: next((at for at, piece in enumerate(pieces) if re.match(r"[\d&]?>", piece)), None)]
+    words = pieces[: next((at for at, piece in enumerate(pieces) if re.match(r"[\d&]?[<>]", piece)), None)]
     while words:
         wrapped = re.match(_WRAPPERS, " ".join(words[:8]))
         if not (skipped := 1 if re.match(r"\w+=", words[0]) else wrapped[0].count(" ") if wrapped else 0):

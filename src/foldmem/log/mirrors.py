@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from foldmem.core.facts import Entry, Fact, Ticket
 from foldmem.formats.memory_blocks import ticket_line
 from foldmem.formats.readable import inline, markdown_heading, markdown_turn
-from foldmem.knowledge import beliefs
+from foldmem.knowledge import beliefs, skills
 from foldmem.store import notes, pins, records, sessions, turns
 from foldmem.store.scope import Scope
 
@@ -19,11 +19,13 @@ def of_sessions(scope: Scope, session: str | None = None) -> Iterator[str]:
 
 def of_memory(scope: Scope) -> Iterator[str]:
     entries = records.listing(scope, Entry, live=True)
+    replaced = (fact for fact in records.listing(scope, Fact) if fact.replaced_by)
     sections = {
         "Master context": [(e.id, e.at, e.text) for e in entries if e.kind == "master" and e.text],
         "Pins": [(pin.id, pin.at, pin.text) for pin in pins.active(scope)],
         "Facts": [(fact.id, fact.at, str(fact)) for fact in beliefs.current(scope)],
-        "Superseded facts": [(f.id, f.at, str(f)) for f in records.listing(scope, Fact) if f.replaced_by],
+        "Superseded facts": [(f.id, f.at, str(f)) for f in replaced if f.kind != "skill"],
+        "Skills": [(skill.id, skill.at, skill.text) for skill in skills.listing(scope) if not skill.retired],
         "Open tasks": [(e.id, e.at, e.text) for e in entries if e.kind == "task"],
         "Errors": [(e.id, e.at, e.text) for e in entries if e.kind == "error"],
     }

@@ -50,7 +50,8 @@ def _notes(scope: Scope, rows: Sequence[int]) -> Loaded:
 
 def _facts(scope: Scope, rows: Sequence[int]) -> Loaded:
     for n, namespace, fact in records.load_facts(scope, rows):
-        yield n, Item("fact", namespace, fact.id, str(fact), fact.at, fact.key, expires=fact.expires)
+        text = "" if fact.kind == "skill" else str(fact)  # Skills are matched by their cues.
+        yield n, Item("fact", namespace, fact.id, text, fact.at, fact.key, expires=fact.expires)
 
 
 class _Table(NamedTuple):

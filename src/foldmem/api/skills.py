@@ -1,0 +1,86 @@
+"""The skill bank."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from foldmem.api.opened import Opened, Path, Progress
+from foldmem.core.errors import NotFound
+from foldmem.core.models import Model
+from foldmem.core.records import Pack
+
+if TYPE_CHECKING:
+    from foldmem.core.facts import Ticket
+    from foldmem.core.skills import Skill
+    from foldmem.learn.folders import Exported
+
+
+class Skills(Opened):
+    def skills(self, *, retired: bool = False) -> "list[Skill]":
+        """Those in use in this namespace and in `user`, oldest first, and with `retired` the others too."""
+        from foldmem.knowledge import skills
+
+        with self._scope.read():
+            return [skill for skill in skills.listing(self._scope) if retired or not skill.retired]
+
+    def skill(self, skill_id: str) -> "Skill":
+        if not (found := next((each for each in self.skills(retired=True) if each.id == skill_id), None)):
+            raise NotFound(f"there is no skill {skill_id} in namespace {self.namespace}. See: foldmem skills list")
+        return found
+
+    def skills_for(self, task: str, budget: int | None = None) -> Pack:
+        """The few that fit a task, for a model to read. This does not count as a use."""
+        from foldmem.knowledge import skills
+        from foldmem.store import injections
+
+        with self._scope.read():
+            tokens = self._settings.skill_budget if budget is None else budget
+            return skills.for_task(self._scope, task, tokens, injections.muted(self._scope))
+
+    def learn(
+        self,
+        session: str | None = None,
+        *,
+        model: Model | None = None,
+        limit: int = 50,
+        progress: Progress | None = None,
+        warn: Callable[[str], object] = lambda _: None,
+    ) -> "list[Ticket]":
+        """Find the skills in one session or in all, and return the new tickets.
+
+        `model` is asked about at most `limit` pieces of work, the latest first. `warn` is told when it fails.
+        """
+        from foldmem.learn import learning
+        from foldmem.store import sessions
+
+        with self._scope.read():
+            heads = sessions.listing(self._scope) if session is None else [sessions.get(self._scope, session)]
+        drafter, tickets = learning.asking(model, limit, warn) if model else None, []
+        for done, head in enumerate(heads, 1):
+            tickets += learning.learn(self._scope, head.info.name, self._settings, drafter)
+            if progress:
+                progress(done, len(heads))
+        return tickets
+
+    def retire_skill(self, skill_id: str, retired: bool = True) -> "Skill":
+        """Stop giving it to tasks, or start again. It is not learned anew."""
+        from foldmem.store import operations, skills
+
+        with self._scope.write():
+            operations.record(self._scope, skills.RETIRE if retired else skills.RESTORE, self.skill(skill_id).id)
+        return self.skill(skill_id)
+
+    def export_skills(self, folder: Path) -> "Exported":
+        """Write each skill in use as `folder/NAME/SKILL.md`."""
+        import pathlib
+
+        from foldmem.learn import folders
+        from foldmem.store import copies, skills
+
+        with self._scope.read():
+            known = {fact.id for fact in skills.facts(self._scope)}
+        exported = folders.export(self.skills(), known, pathlib.Path(folder))
+        if exported.files and not self._db.read_only:
+            with self._scope.write():
+                copies.add(self._scope, os.fspath(folder))
+        return exported

@@ -1,0 +1,50 @@
+"""What an edit changed, as far as the calls themselves show."""
+
+import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from os.path import normpath
+from textwrap import dedent
+
+from foldmem.core.turns import strings
+from foldmem.learn import shell
+from foldmem.learn.actions import Action, argument
+
+_OLD = ("old_string", "oldString", "old_str", "old_text", "old")
+_NEW = ("new_string", "newString", "new_str", "new_text", "new")
+_WHOLE = ("content", "file_text", "text")
+_IDLE = r"\s*(?:$|#|//|print\(|console\.log\()"
+
+
+def written(action: Action) -> dict[str, str]:
+    """The whole new content of each file, by its path."""
+    if not action.command:
+        text = argument(action.call, _WHOLE)
+        return {normpath(path): text for path in action.edited if text}
+    files = [part.written for part in action.parts if "<<" in part.bare]
+    texts = [] if re.search(r">> ?[\w./]", action.command.partition("\n")[0]) else shell.documents(action.command)
+    return {normpath(path): text for path, text in zip(files, texts, strict=False) if path}
+
+
+def difference(action: Action, earlier: Iterable[Action]) -> list[str]:
+    """Lines that start with + or -. A file that was written whole is compared with how it was last written."""
+    if new := argument(action.call, _NEW):
+        return _changed(argument(action.call, _OLD), new)
+    if files := written(action):
+        before = {name: text for each in earlier for name, text in written(each).items()}
+        return [line for name, text in files.items() for line in _changed(before.get(name, ""), text)]
+    patch = action.command or "\n".join(strings(action.call.input))
+    return re.findall(r"(?m)^[-+](?![-+]{2}).*\S", patch) if re.search(r"(?m)^(?:@@|\*\*\* )", patch) else []
+
+
+def _changed(old: str, new: str) -> list[str]:
+    """Comments, prints and a change of indentation do not count."""
+    before, after = ([line for line in text.splitlines()[:2_000] if not re.match(_IDLE, line)] for text in (old, new))
+    matcher = SequenceMatcher(None, [line.strip() for line in before], [line.strip() for line in after])
+    return [
+        f"{sign} {line}"
+        for change, start, stop, first, last in matcher.get_opcodes()
+        for sign, lines in (("-", before[start:stop]), ("+", after[first:last]))
+        for line in dedent("\n".join(lines)).splitlines()
+        if change != "equal"
+    ]

@@ -1,0 +1,99 @@
+"""A repair, written up as a skill. Every step is something that the agent really did."""
+
+import re
+from os.path import basename
+
+from foldmem.core.facts import Ticket
+from foldmem.core.frames import without_frames
+from foldmem.core.ids import make_id
+from foldmem.core.skills import skill_text
+from foldmem.core.text import one_line
+from foldmem.knowledge.cues import terms_of
+from foldmem.learn import edits, errors
+from foldmem.learn.actions import Action
+from foldmem.learn.episodes import Episode
+from foldmem.learn.repairs import Repair, main_part
+
+COMMAND_BYTES = 240
+MOST_LINES = 12  # Of a change. A longer one hides what mattered in it.
+TESTING = "run tests"
+
+
+def lesson(episode: Episode, repair: Repair) -> Ticket | None:
+    """None if the change cannot be shown in a few lines."""
+    failure, error, retry, request = repair.failure, repair.error, repair.retry, episode.turns[0]
+    steps = [_step(step, repair) for step in repair.steps]
+    failed, tried = _command(failure), main_part(failure)
+    if not (all(steps) and failed and _command(retry)):
+        return None
+    is_about_tests = (tried.runs_tests or main_part(retry).runs_tests) and not any(s.edited for s in repair.steps)
+    if repair.is_another_way:
+        when = f"running {'the tests, or ' * is_about_tests}`{_manner(failure)}`"
+        steps.append(f"Run it like this: `{_command(retry)}`")
+        trap, key = f"`{failed}` failed with: {error}", f"{_remedy(retry)} for {tried.program}"
+    else:
+        when = f"`{failed}` fails with: {error}"
+        trap = _explanation(repair)
+        key = errors.kind_of(error) if any(step.edited for step in repair.steps) else error
+    quoted = (turn.id for action in (failure, *repair.steps, retry) for turn in (action.asked, action.answer))
+    return Ticket(
+        make_id("ticket", "skill", failure.answer.id),
+        skill_text(when, steps, trap),
+        repair.success.answer.at,
+        "skill",
+        key=f"skill: {key}",
+        tags=(request.text, error, _manner(failure), *[TESTING] * is_about_tests),
+        session=request.session,
+        source=repair.success.answer.id,
+        evidence=tuple(dict.fromkeys([request.id, *quoted, repair.success.answer.id])),
+        trust="memory_derived",
+        reason=f"the command passed in {repair.success.answer.id}",
+    )
+
+
+def _step(action: Action, repair: Repair) -> str:
+    if action.edited and (
+        lines := edits.difference(action, [*repair.before, *repair.steps[: repair.steps.index(action)]])
+    ):
+        shown = lines if len(lines) <= MOST_LINES else [line for line in lines if line.startswith("+")]
+        names = ", ".join(dict.fromkeys(map(basename, action.edited)))
+        return "\n".join([f"Change {names}:", *(line[:160] for line in shown)]) * (0 < len(shown) <= MOST_LINES)
+    return f"Run `{command}`" if (command := _command(action)) else ""
+
+
+def _command(action: Action) -> str:
+    """On one line, and whole or not at all: half a command is a trap of its own."""
+    lines = [
+        line.strip() for line in action.command.replace("\\\n", " ").splitlines() if not re.match(r"\s*(#|$)", line)
+    ]
+    line = "; ".join(lines)
+    is_plain = len(lines) == 1 or not re.search(r"<<|['\"]|[&|(]$", "\n".join(lines), re.MULTILINE)
+    return line if is_plain and len(line) <= COMMAND_BYTES and line.isprintable() else ""
+
+
+def _manner(action: Action) -> str:
+    """Such as `python -m pytest` or `npm run build`: without the files that it was given."""
+    part = main_part(action)
+    named = [word for word in part.arguments[:2] if re.fullmatch(r"[a-z][a-z:-]*", word)]
+    return " ".join(
+        [*part.words[: len(part.launcher) + 1], *named * (not part.runs_tests or part.check != part.program)]
+    )
+
+
+def _remedy(action: Action) -> str:
+    """The same for `./bin/test a.py` and `python3 bin/test b.py`."""
+    part = main_part(action)
+    others = [each.words[0] for each in action.work if each is not part]
+    marks = re.findall(r"(?<!\S)(?:\w+(?==)|--\w[\w-]*)", part.bare)
+    return " ".join([*others, *marks, part.program])
+
+
+def _explanation(repair: Repair) -> str:
+    """The sentence in which the agent, about to mend it, said most about the error and the change."""
+    first = repair.steps[0]
+    prose = re.sub(r"(?s)```.*?```|\A[A-Z]+:", "\n", without_frames(first.asked.text))
+    subject = set(terms_of(f"{repair.error} {_step(first, repair)}"))
+    sentences = [each.strip() for each in re.split(r"(?<=[.!?])\s+|\n", prose.strip())[:4] if 30 < len(each) < 300]
+    telling = [each for each in sentences if errors.gist(repair.error) not in each.lower()]
+    best = max(telling, key=lambda each: len(subject.intersection(terms_of(each))), default="")
+    return f'in the agent\'s words, "{one_line(best, 300)}"' if subject.intersection(terms_of(best)) else ""
