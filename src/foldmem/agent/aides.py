@@ -10,7 +10,8 @@ from foldmem.agent.events import Emit, Spent, Warned
 from foldmem.core.errors import FoldmemError
 from foldmem.core.models import Model
 from foldmem.core.turns import Message
-from foldmem.learn import learning
+from foldmem.learn.keeping import Writer
+from foldmem.learn.learning import learn
 from foldmem.machine.settings import Settings
 
 
@@ -26,9 +27,9 @@ class Aides:
     async def learn(self, session: str) -> None:
         """A run's result stands, whatever becomes of this."""
         scope, settings = self._crew.memory._scope, self._crew.settings
-        drafter = learning.asking(self._curator, 1, self._warn) if settings.curator_model else None
+        writer = Writer(self._curator, 1, self._warn) if settings.curator_model else None
         try:
-            await asyncio.to_thread(learning.learn, scope, session, settings, drafter, recent=True)
+            await asyncio.to_thread(learn, scope, session, settings, writer, after_run=True)
         except FoldmemError as error:
             self._warn(f"nothing was learned from this run: {error}")
 

@@ -20,6 +20,7 @@ from foldmem.log import windows
 from foldmem.machine.settings import Settings
 from foldmem.store import injections, sessions, turns
 from foldmem.store.scope import Scope
+from foldmem.store.skills import record_uses
 from foldmem.window.clip import shown
 from foldmem.window.render import Window
 
@@ -72,7 +73,7 @@ class Context:
         self._skills = pack.text or self._skills
         if pack.ids and counted:
             with self.scope.write():
-                skills.record_uses(self.scope, pack.ids, self.session, request.number - 1)
+                record_uses(self.scope, pack.ids, self.session, request.number - 1)
 
     def frozen(self, budget: int, make: Callable[[int], str]) -> str:
         """Made once for each budget, so that an edit to AGENTS.md mid-session does not empty the provider's cache."""

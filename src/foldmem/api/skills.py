@@ -50,14 +50,14 @@ class Skills(Opened):
 
         `model` is asked about at most `limit` pieces of work, the latest first. `warn` is told when it fails.
         """
-        from foldmem.learn import learning
+        from foldmem.learn import keeping, learning
         from foldmem.store import sessions
 
         with self._scope.read():
             heads = sessions.listing(self._scope) if session is None else [sessions.get(self._scope, session)]
-        drafter, tickets = learning.asking(model, limit, warn) if model else None, []
+        writer, tickets = keeping.Writer(model, limit, warn) if model else None, []
         for done, head in enumerate(heads, 1):
-            tickets += learning.learn(self._scope, head.info.name, self._settings, drafter)
+            tickets += learning.learn(self._scope, head.info.name, self._settings, writer)
             if progress:
                 progress(done, len(heads))
         return tickets

@@ -145,4 +145,4 @@ def _capture(scope: Scope, event: Event, chosen: settings.Settings) -> None:
     if capture.turns and event.moment == "reply" and event.name != "PreCompress":
         from foldmem.learn.learning import learn
 
-        learn(scope, event.session, chosen, recent=True)
+        learn(scope, event.session, chosen, after_run=True)

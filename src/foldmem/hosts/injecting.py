@@ -15,6 +15,7 @@ from foldmem.knowledge import skills
 from foldmem.machine.settings import Settings
 from foldmem.store import injections, pins, sessions
 from foldmem.store.scope import Scope
+from foldmem.store.skills import record_uses
 
 ROOM = 8_200  # Bytes. Hosts cut at 10,000.
 MOST_ESCAPED = 8_850  # With JSON's escapes, so that the hook's whole output is under 9,000.
@@ -70,7 +71,7 @@ def inject(scope: Scope, event: Event, settings: Settings) -> str:
             if "recovery" in logged and head:
                 sessions.mark_compacted(scope, head.n, max(compacted, number * (event.host not in AT_PROMPT)))
             if "skills" in logged:
-                skills.record_uses(scope, logged["skills"][1], event.session, number)
+                record_uses(scope, logged["skills"][1], event.session, number)
             if "handoff" in logged:
                 injections.drop(scope, "")
     return _joined(made)

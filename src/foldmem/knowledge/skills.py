@@ -1,15 +1,14 @@
 """The skill bank: how each skill has fared, which is derived from appended operations, and which ones a task gets."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from foldmem.core.facts import Fact
 from foldmem.core.frames import Sheet, without_frames
-from foldmem.core.ids import make_id
 from foldmem.core.records import Operation, Pack
 from foldmem.core.skills import Skill
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.knowledge import beliefs
-from foldmem.store import operations, skills
+from foldmem.store import skills
 from foldmem.store.scope import Scope
 from foldmem.store.skills import OUTCOME, RESTORE, RETIRE, USE
 
@@ -44,29 +43,11 @@ def for_task(scope: Scope, task: str, budget: int, hidden: Collection[str] = ())
     return Pack.of(sheet.render(list(chosen.values())), list(chosen))
 
 
-def record_uses(scope: Scope, ids: Iterable[str], session: str, after: int) -> None:
-    """They were given for a request that comes after the turn of that number. A hook cannot know the request's id."""
-    for skill_id in ids:
-        operations.record(scope, USE, skill_id, session=make_id("session", session), after=after)
-
-
-def uses_in(scope: Scope, session: str) -> list[tuple[Operation, str]]:
-    """Each with its outcome so far."""
-    past, wanted = skills.operations(scope), make_id("session", session)
-    outcomes = {each.detail.get("use"): each.detail.get("outcome") for each in past if each.kind == OUTCOME}
-    uses = (each for each in past if each.kind == USE and each.detail.get("session") == wanted)
-    return [(use, outcomes.get(_name(use)) or "unknown") for use in uses]
-
-
-def record_outcome(scope: Scope, use: Operation, outcome: str) -> None:
-    operations.record(scope, OUTCOME, use.subject, use=_name(use), outcome=outcome)
-
-
-def with_record(fact: Fact, past: Sequence[Operation]) -> Skill:
+def _with_record(fact: Fact, past: Sequence[Operation]) -> Skill:
     """The last word on each use stands. Bringing a skill back forgives the failures before."""
     outcomes = {each.detail.get("use"): each.detail.get("outcome") for each in past if each.kind == OUTCOME}
     ruling = max((at for at, each in enumerate(past) if each.kind in (RETIRE, RESTORE)), default=-1)
-    since = (outcomes.get(_name(each)) for each in past[ruling + 1 :] if each.kind == USE)
+    since = (outcomes.get(skills.name_of(each)) for each in past[ruling + 1 :] if each.kind == USE)
     judged = [outcome for outcome in since if outcome in ("succeeded", "failed")]
     retired = None
     if ruling >= 0 and past[ruling].kind == RETIRE:
@@ -86,14 +67,10 @@ def _with_records(scope: Scope, known: Sequence[Fact], wanted: Sequence[Fact]) -
     """When two stores meet, one of two twins replaces the other, and takes over its record."""
     heirs = {fact.id: fact.replaced_by for fact in known if fact.replaced_by}
     past: dict[str, list[Operation]] = {fact.id: [] for fact in wanted}
-    met = (each for place in beliefs.with_user(scope) for each in skills.operations(place)) if wanted else ()
+    met = (each for place in beliefs.with_user(scope) for each in skills.history(place)) if wanted else ()
     for each in sorted(met, key=lambda each: (each.clock, each.origin)):
         line = [each.subject]
         while line[-1] in heirs and heirs[line[-1]] not in line:
             line.append(heirs[line[-1]])
         past.get(line[-1], []).append(each)
-    return [with_record(fact, past[fact.id]) for fact in wanted]
-
-
-def _name(use: Operation) -> str:
-    return f"{use.origin}:{use.sequence}"
+    return [_with_record(fact, past[fact.id]) for fact in wanted]

@@ -53,11 +53,11 @@ def decide(ticket: Ticket, from_tool: bool, current: Sequence[Fact], retired: Se
 def decide_skill(ticket: Ticket, current: Sequence[Fact]) -> Ticket:
     """Its trust follows from how it was made, and it comes blocked if there was a doubt. Skills do not conflict."""
     ticket = ticket._replace(tags=tuple(dict.fromkeys(filter(None, map(cues.cue, ticket.tags)))))
-    if ticket.status == "blocked":
-        return ticket
     if twin := next((fact for fact in current if _is_twin(ticket, fact)), None):
         reason = f"it repeats {twin.id}; {ticket.reason}"
         return ticket._replace(status="accepted", action="merge", fact=twin.id, reason=reason)
+    if ticket.status == "blocked":
+        return ticket
     return ticket._replace(status="accepted", action="promote", reason=f"it is new; {ticket.reason}")
 
 

@@ -17,6 +17,7 @@ from foldmem.learn.repairs import Repair, main_part
 COMMAND_BYTES = 240
 MOST_LINES = 12  # Of a change. A longer one hides what mattered in it.
 TESTING = "run tests"
+_PLAN = r"(?:Now,? )?(?:I'll|I will|[Ll]et me|[Ll]et's)\b"
 
 
 def lesson(episode: Episode, repair: Repair) -> Ticket | None:
@@ -30,11 +31,12 @@ def lesson(episode: Episode, repair: Repair) -> Ticket | None:
     if repair.is_another_way:
         when = f"running {'the tests, or ' * is_about_tests}`{_manner(failure)}`"
         steps.append(f"Run it like this: `{_command(retry)}`")
-        trap, key = f"`{failed}` failed with: {error}", f"{_remedy(retry)} for {tried.program}"
+        trap, symptom = f"`{failed}` failed with: {error}", error
+        key = f"{_remedy(retry)} for {tried.program}"
     else:
-        when = f"`{failed}` fails with: {error}"
-        trap = _explanation(repair)
-        key = errors.kind_of(error) if any(step.edited for step in repair.steps) else error
+        when, trap = f"`{failed}` fails with: {error}", _explanation(repair)
+        # One missing module is not another, but one edit mends the same fault under any name.
+        key = symptom = errors.kind_of(error) if any(step.edited for step in repair.steps) else error
     quoted = (turn.id for action in (failure, *repair.steps, retry) for turn in (action.asked, action.answer))
     return Ticket(
         make_id("ticket", "skill", failure.answer.id),
@@ -42,7 +44,7 @@ def lesson(episode: Episode, repair: Repair) -> Ticket | None:
         repair.success.answer.at,
         "skill",
         key=f"skill: {key}",
-        tags=(request.text, error, _manner(failure), *[TESTING] * is_about_tests),
+        tags=(request.text, symptom, _manner(failure), *[TESTING] * is_about_tests),
         session=request.session,
         source=repair.success.answer.id,
         evidence=tuple(dict.fromkeys([request.id, *quoted, repair.success.answer.id])),
@@ -94,6 +96,8 @@ def _explanation(repair: Repair) -> str:
     prose = re.sub(r"(?s)```.*?```|\A[A-Z]+:", "\n", without_frames(first.asked.text))
     subject = set(terms_of(f"{repair.error} {_step(first, repair)}"))
     sentences = [each.strip() for each in re.split(r"(?<=[.!?])\s+|\n", prose.strip())[:4] if 30 < len(each) < 300]
-    telling = [each for each in sentences if errors.gist(repair.error) not in each.lower()]
+    telling = [
+        each for each in sentences if errors.gist(repair.error) not in each.lower() and not re.match(_PLAN, each)
+    ]
     best = max(telling, key=lambda each: len(subject.intersection(terms_of(each))), default="")
     return f'in the agent\'s words, "{one_line(best, 300)}"' if subject.intersection(terms_of(best)) else ""

@@ -43,20 +43,22 @@ def repairs(episode: Episode) -> Iterator[Repair]:
     for at, failure in enumerate(done):
         if not (failure.work and failure.failed and (error := errors.error_in(failure.output))):
             continue
-        if (repair := _repair(failure, error, done[:at], done[at + 1 :])) and _teaches(repair, request):
+        if (repair := _repair(failure, error, done[:at], done[at + 1 : at + 4 * REACH])) and _teaches(repair, request):
             yield repair
 
 
 def _repair(failure: Action, error: str, before: Sequence[Action], after: Sequence[Action]) -> Repair | None:
     """If the same error comes again, what was tried did not help, and that later failure is the one to learn from."""
-    tries = [(at, each) for at, each in enumerate(after) if _has_same_aim(failure, each)]
-    success = next((each for _, each in tries if not each.failed), None)
-    if not success or tries[0][0] >= REACH:
+    at = next((at for at, each in enumerate(after[:REACH]) if _has_same_aim(failure, each)), None)
+    if at is None:
         return None
-    at, retry = tries[0]
-    is_stuck = errors.kind_of(errors.error_in(retry.output)) == errors.kind_of(error)
-    if retry.failed and (is_stuck or not _is_same(failure, retry) or not _is_same(retry, success)):
-        return None
+    success = retry = after[at]
+    if retry.failed:  # Getting as far as another error counts, if the same command passes in the end.
+        if not _is_same(failure, retry) or errors.kind_of(errors.error_in(retry.output)) == errors.kind_of(error):
+            return None
+        passing = (each for each in after[at:] if each.work and _is_same(retry, each) and not each.failed)
+        if (success := next(passing, retry)) is retry:
+            return None
     steps = [each for each in after[:at] if not each.failed and (each.edited or _prepares(each))]
     return Repair(failure, error, steps, retry, success, before)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 LONGEST = 20_000  # Of a command, that is read.
 
-_HEREDOC = r"(?ms)<<-? ?(['\"]?)(\w+)\1([^\n]*)\n(.*?)(?:^\s*\2$|\Z)"
+_HEREDOC = r"(?ms)<<-? ?(['\"]?)(\w+)\1([^\n]*)\n(.*?)(?:^[ \t]*\2\r?$|\Z)"
 _PIECE = r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|\$\([^()]*\)|\d?>&\d|&>|[^\s;&|()])+|&&|\|\||[;&|\n]"""
 _WRAPPERS = (
     r"(?:(?:sudo|time|env|nice|npx|bunx|uvx|xvfb-run|timeout \S+|(?:uv|poetry|pipenv|pdm|hatch) run|\w+ exec) )*"
@@ -98,7 +98,7 @@ class Part(NamedTuple):
 
 def parts(command: str) -> list[Part]:
     """Of a pipeline, only the start: the rest filters its output."""
-    script = re.sub(r"(?m)^\s*#.*", "", re.sub(_HEREDOC, r"<< \3", command[:LONGEST])).replace("\\\n", " ")
+    script = re.sub(r"(?m)^[ \t]*#.*", "", re.sub(_HEREDOC, r"<< \3", command[:LONGEST])).replace("\\\n", " ")
     groups: list[list[str]] = [[]]
     for piece in re.findall(_PIECE, script, re.DOTALL):
         if piece in ("&&", "||", ";", "&", "\n"):

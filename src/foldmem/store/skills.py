@@ -1,11 +1,13 @@
-"""Reading skills, and the operations that tell how they have fared. A prompt hook waits for both."""
+"""Skills among the facts, and the operations that tell how they have fared."""
 
 import json
+from collections.abc import Iterable
 
 from foldmem.core.facts import Fact
+from foldmem.core.ids import make_id
 from foldmem.core.records import Operation
 from foldmem.core.times import from_micros
-from foldmem.store import records
+from foldmem.store import operations, records
 from foldmem.store.scope import Scope
 
 USE, OUTCOME, RETIRE, RESTORE = _KINDS = "skill-use", "skill-outcome", "skill-retire", "skill-restore"
@@ -17,7 +19,7 @@ def facts(scope: Scope) -> list[Fact]:
     return [fact for _, _, fact in records.load_facts(scope, [n for n, body in rows if b'"kind":"skill"' in body])]
 
 
-def operations(scope: Scope) -> list[Operation]:
+def history(scope: Scope) -> list[Operation]:
     """In the order that every store agrees on."""
     rows = scope.db.rows(
         "SELECT origin, sequence, clock, kind, subject, detail, at FROM operations"
@@ -25,3 +27,26 @@ def operations(scope: Scope) -> list[Operation]:
         *(scope.n, *_KINDS),
     )
     return [Operation._make((*row[:5], json.loads(row[5]), from_micros(row[6]))) for row in rows]
+
+
+def record_uses(scope: Scope, ids: Iterable[str], session: str, after: int) -> None:
+    """They were given for a request that comes after the turn of that number. A hook cannot know the request's id."""
+    for skill_id in ids:
+        operations.record(scope, USE, skill_id, session=make_id("session", session), after=after)
+
+
+def uses_in(scope: Scope, session: str) -> list[tuple[Operation, str]]:
+    """Each with its outcome so far."""
+    past, wanted = history(scope), make_id("session", session)
+    outcomes = {each.detail.get("use"): each.detail.get("outcome") for each in past if each.kind == OUTCOME}
+    uses = (each for each in past if each.kind == USE and each.detail.get("session") == wanted)
+    return [(use, outcomes.get(name_of(use)) or "unknown") for use in uses]
+
+
+def record_outcome(scope: Scope, use: Operation, outcome: str) -> None:
+    operations.record(scope, OUTCOME, use.subject, use=name_of(use), outcome=outcome)
+
+
+def name_of(use: Operation) -> str:
+    """It does not depend on the store, or on the namespace that the operation ends up in."""
+    return make_id("use", use.subject, use.detail["session"], str(use.detail["after"]))
