@@ -1,6 +1,6 @@
 """The MCP server."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, ParamSpec
 
@@ -23,10 +23,17 @@ INSTRUCTIONS = (
 
 
 def server(namespace: str | None = None) -> MCPServer[Any]:
-    made = MCPServer[Any](SERVER, instructions=INSTRUCTIONS, version=foldmem.__version__, log_level="ERROR")
-    for tool in memory_tools(
-        lambda: foldmem.open(namespace=namespace), lambda m: {"session": m.catch_up(), "agent": "mcp"}
-    ):
+    return server_of(
+        memory_tools(lambda: foldmem.open(namespace=namespace), lambda m: {"session": m.catch_up(), "agent": "mcp"})
+    )
+
+
+def server_of(tools: Iterable[Callable[..., str]]) -> MCPServer[Any]:
+    """Its tools never change, so there is nothing to subscribe to."""
+    made = MCPServer[Any](
+        SERVER, instructions=INSTRUCTIONS, version=foldmem.__version__, log_level="ERROR", subscriptions=False
+    )
+    for tool in tools:
         hints = ToolAnnotations(
             read_only_hint=tool.__name__ in READING_TOOLS, destructive_hint=False, open_world_hint=False
         )

@@ -1,1 +1,5 @@
 """The HTTP API and the dashboard. They need the `server` extra."""
+
+from foldmem.machine.extras import require
+
+require("server")

@@ -1,0 +1,144 @@
+"""Facts and skills, and the tickets that lead to them."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from pydantic import Field
+
+from foldmem.core.errors import BadInput, NotFound
+from foldmem.core.facts import Action, Fact, FactKind, FactScope, Ticket, TicketStatus, Trust
+from foldmem.core.skills import Skill
+from foldmem.core.text import quoted
+from foldmem.core.turns import Turn
+from foldmem.knowledge.beliefs import Version
+from foldmem.server import answers
+from foldmem.server.answers import Given
+from foldmem.server.visits import Reader, Reviewer, Visit, Writer, recorded
+
+router = answers.router("facts")
+
+MOST_CITED = 10  # Turns shown of each fold that a ticket cites.
+
+
+class Claim(Given):
+    text: str
+    key: str | None = Field(None, description="A newer fact with this key replaces it.")
+    supersedes: str | None = None
+    evidence: list[str] = Field([], description="Turn ids and fold handles. With none, the session is searched.")
+    scope: FactScope = "project"
+    importance: int = Field(2, ge=1, le=3)
+    expires: str | None = Field(None, description="A time, or a span such as 30d.")
+    tags: tuple[str, ...] = ()
+    session: str | None = None
+    by_person: bool = Field(False, description="Vouch that a person stated it. This needs the scope review.")
+
+
+class NewFact(Claim):
+    kind: FactKind = "fact"
+
+
+class NewDecision(Claim):
+    accepted: bool = True
+    reason: str = ""
+
+
+class Rejection(Given):
+    reason: str = ""
+
+
+class Acceptance(Rejection):
+    keep_both: bool = Field(default=False, description="It does not conflict after all, so replace nothing.")
+
+
+class Verdict(NamedTuple):
+    id: str  # The ticket's.
+    status: TicketStatus
+    action: Action
+    trust: Trust
+    fact: str | None
+    rivals: tuple[str, ...]
+
+
+class Case(NamedTuple):
+    ticket: Ticket
+    rivals: list[Fact]
+    turns: list[Turn]
+
+
+@router.get("/facts")
+def list_facts(visit: Reader, as_of: str | None = None) -> list[Fact]:
+    """What is believed: now, or at a time, or by the end of a day."""
+    return visit.memory.facts(as_of)
+
+
+@router.get("/facts/{id}/history")
+def fact_history(visit: Reader, id: str) -> list[Version]:
+    """What replaced what, oldest first: each fact with its ticket and the turns that it cites."""
+    return visit.memory.history(id)
+
+
+@router.post("/facts")
+@recorded
+def remember(visit: Writer, body: NewFact) -> Verdict:
+    """Propose a fact. The curator gives its verdict at once, and the ticket has its reason."""
+    return _verdict(visit.memory.remember(**_details(visit, body)))
+
+
+@router.post("/decisions")
+@recorded
+def decide(visit: Writer, body: NewDecision) -> Verdict:
+    """Propose a decision for or against something."""
+    return _verdict(visit.memory.decision(**_details(visit, body)))
+
+
+@router.get("/skills")
+def list_skills(visit: Reader, retired: bool = False) -> list[Skill]:
+    """Those in use, oldest first, and with `retired` the others too."""
+    return visit.memory.skills(retired=retired)
+
+
+@router.get("/tickets")
+def list_tickets(visit: Reader, waiting: bool = False) -> list[Ticket]:
+    """Oldest first: all, or those that wait for a person."""
+    return visit.memory.tickets(waiting=waiting)
+
+
+@router.get("/tickets/{id}")
+def show_ticket(visit: Reader, id: str) -> Case:
+    """A ticket, with the facts that it would replace and the turns that it cites."""
+    memory = visit.memory
+    if not (ticket := next((each for each in memory.tickets() if each.id == id), None)):
+        raise NotFound(f"namespace {memory.namespace} has no ticket {quoted(id)}.")
+    rivals, cited = list[Fact](), dict[str, Turn]()
+    for rival in ticket.rivals:
+        with suppress(NotFound):  # It may be in the namespace `user`.
+            rivals += [version.fact for version in memory.history(rival) if version.fact.id == rival]
+    for handle in ticket.evidence:
+        with suppress(BadInput, NotFound):  # It may be a file, or made up.
+            cited |= {turn.id: turn for turn in memory.unfold(handle)[-MOST_CITED:]}
+    return Case(ticket, rivals, list(cited.values()))
+
+
+@router.post("/tickets/{id}/accept")
+@recorded
+def accept(visit: Reviewer, id: str, body: Acceptance | None = None) -> Verdict:
+    """Make it a verified fact, in place of those that it conflicts with."""
+    return _verdict(visit.memory.accept(id, **dict(body or Acceptance())))
+
+
+@router.post("/tickets/{id}/reject")
+@recorded
+def reject(visit: Reviewer, id: str, body: Rejection | None = None) -> Verdict:
+    return _verdict(visit.memory.reject(id, **dict(body or Rejection())))
+
+
+def _details(visit: Visit, claim: Claim) -> dict[str, Any]:
+    if claim.by_person:
+        visit.require("review")
+    if claim.scope == "session" and claim.session is None:  # The one last active may be anybody's.
+        raise BadInput('a fact for one session needs its name. Add "session".')
+    return dict(claim) | {"agent": visit.grant.name}
+
+
+def _verdict(ticket: Ticket) -> Verdict:
+    return Verdict._make(getattr(ticket, name) for name in Verdict._fields)
