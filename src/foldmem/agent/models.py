@@ -12,6 +12,7 @@ from foldmem.agent.events import Usage
 from foldmem.core.errors import BadInput
 from foldmem.core.models import context_size
 from foldmem.core.text import quoted
+from foldmem.machine import extras
 from foldmem.machine.settings import Settings
 
 
@@ -27,6 +28,7 @@ PROVIDERS = {
     "deepseek": _Provider("DEEPSEEK_API_KEY", ("deepseek-",)),
     "openrouter": _Provider("OPENROUTER_API_KEY"),
     "ollama": _Provider(None),
+    "local": _Provider(None),
 }
 # With no model set, the first of these whose key is there.
 DEFAULTS = {"openrouter": "deepseek/deepseek-chat", "deepseek": "deepseek-chat"}
@@ -57,6 +59,11 @@ class Named:
     @cached_property
     def client(self) -> Model:
         url, key = self.settings.base_url, self._key()
+        if self.provider == "local":
+            extras.require("train")
+            from foldmem.agent import local
+
+            return local.client(self.own_name, self.settings)
         if self.provider == "anthropic":
             from pydantic_ai.models.anthropic import AnthropicModel
             from pydantic_ai.providers.anthropic import AnthropicProvider
@@ -80,14 +87,10 @@ class Named:
         if self.settings.price:
             per_input, per_output = map(float, self.settings.price.split("/"))
             cost: float | None = (used.input_tokens * per_input + used.output_tokens * per_output) / 1e6
+        elif self.provider in ("ollama", "local"):
+            cost = 0
         else:
-            cost = (
-                0
-                if self.provider == "ollama"
-                else float(listed.total_price)
-                if (listed := self._listed(used))
-                else None
-            )
+            cost = float(listed.total_price) if (listed := self._listed(used)) else None
         return Usage(input=used.input_tokens, cached=used.cache_read_tokens, output=used.output_tokens, cost_usd=cost)
 
     def _listed(self, used: RequestUsage) -> genai_prices.types.PriceCalculation | None:
