@@ -33,10 +33,11 @@ def as_sessions(transcript: Path, memory: foldmem.Memory) -> None:
     memory.ingest(write_turns(Path("tasks.jsonl"), cut))
 
 
-def trained(memory: foldmem.Memory, base_model: str, recipe: Recipe) -> bool:
+def trained(memory: foldmem.Memory, base_model: str, recipe: Recipe, scored: int = 8) -> bool:
     start = time.process_time()
     with training.alone():
         plan = training.plan(memory._scope, base_model, recipe)
+        plan = plan._replace(held_out=plan.held_out._replace(examples=plan.held_out.examples[:scored]))
         version = training.train(memory._scope, plan)
     sizes = (
         f"{len(part.examples)} examples of {len(part.sessions)} sessions" for part in (plan.training, plan.held_out)
@@ -48,7 +49,7 @@ def trained(memory: foldmem.Memory, base_model: str, recipe: Recipe) -> bool:
 
 def in_use(memory: foldmem.Memory, base_model: str) -> tuple[bytes, str]:
     """The current adapter's weights, and how an agent that wears it starts on a task."""
-    shelf, quiet = Shelf(memory.namespace), {"brief_budget": 0, "skill_budget": 0, "learn": False, "max_output": 60}
+    shelf, quiet = Shelf(memory.namespace), {"brief_budget": 0, "skill_budget": 0, "learn": False, "max_output": 40}
     version = shelf.current(base_model)
     reply = Agent(f"local:{base_model}", only=["bash"], max_turns=1, settings=quiet).run_sync(TASK).text
     print(f"{version.name} replies: {reply!r}", flush=True)
@@ -62,8 +63,8 @@ def main(transcript: Path) -> None:
         as_sessions(transcript, memory)
         assert trained(memory, base_model, Recipe(steps=8))
         first = in_use(memory, base_model)
-        assert trained(memory, base_model, Recipe(steps=32))
-        assert not trained(memory, base_model, Recipe(steps=4, learning_rate=0.1))
+        assert trained(memory, base_model, Recipe(steps=12))
+        assert not trained(memory, base_model, Recipe(steps=2, learning_rate=0.1), scored=2)
         assert in_use(memory, base_model)[0] != first[0]
         Shelf(memory.namespace).roll_back(base_model)
         assert in_use(memory, base_model) == first

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import threading
 import warnings
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
@@ -94,9 +95,8 @@ class _Reply(StreamedResponse):
     started: datetime = field(default_factory=now)
 
     async def _get_event_iterator(self) -> AsyncIterator[theirs.ModelResponseStreamEvent]:
-        """A token at a time, off the event loop, so that an abort is heard."""
-        writing, written, text, sent = self.network.reply(self.prompt), list[int](), "", ""
-        while len(written) < self.limit and (token := await asyncio.to_thread(next, writing, None)) is not None:
+        written, text, sent = list[int](), "", ""
+        async for token in self._tokens():
             written.append(token)
             self._usage = RequestUsage(input_tokens=len(self.prompt), output_tokens=len(written))
             text = self.network.tokenizer.decode(written, clean_up_tokenization_spaces=False)
@@ -111,6 +111,23 @@ class _Reply(StreamedResponse):
                 vendor_part_id=number, tool_name=name, args=arguments, tool_call_id=f"call_{os.urandom(6).hex()}"
             )
         self.finish_reason = "length" if len(written) == self.limit else "tool_call" if calls else "stop"
+
+    async def _tokens(self) -> AsyncIterator[int]:
+        """The model writes in a thread, so that an abort is heard, and stops at the next token after one."""
+        loop, queue, unwanted = asyncio.get_running_loop(), asyncio.Queue[int | None](), threading.Event()
+
+        def take(token: int) -> bool:
+            loop.call_soon_threadsafe(queue.put_nowait, token)
+            return not unwanted.is_set()
+
+        writing = loop.run_in_executor(None, self.network.reply, self.prompt, self.limit, take)
+        writing.add_done_callback(lambda _: queue.put_nowait(None))
+        try:
+            while (token := await queue.get()) is not None:
+                yield token
+            await writing
+        finally:
+            unwanted.set()
 
     def _said(self, text: str) -> Iterator[theirs.ModelResponseStreamEvent]:
         if text:

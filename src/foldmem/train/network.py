@@ -1,6 +1,6 @@
 """A language model on this machine, with any LoRA adapter: scoring it, fitting it, and letting it write."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -61,18 +61,17 @@ class Network:
             yield
         self.model.eval()
 
-    def reply(self, prompt: list[int]) -> Iterator[int]:
-        """The likeliest token each time, until the model ends its turn."""
-        ends, cache, fresh = special_ids(self.tokenizer), None, prompt
-        while True:
-            with torch.no_grad():
-                out = self.model(
-                    input_ids=self._tensor([fresh]), past_key_values=cache, use_cache=True, logits_to_keep=1
-                )
-            cache, fresh = out.past_key_values, [int(out.logits[0, -1].argmax())]
-            if fresh[0] in ends:
-                return
-            yield fresh[0]
+    def reply(self, prompt: list[int], limit: int, take: Callable[[int], bool]) -> None:
+        """Hand over each token as it is chosen, until the model ends its turn or `take` says that it wants no more."""
+        ends, ids = special_ids(self.tokenizer), self._tensor([prompt])
+
+        def is_over(so_far: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
+            token = int(so_far[0, -1])
+            return self._tensor([token in ends or not take(token)])
+
+        self.model.generate(
+            input_ids=ids, attention_mask=torch.ones_like(ids), max_new_tokens=limit, stopping_criteria=[is_over]
+        )
 
     def _loss(self, example: Tokens) -> torch.Tensor:
         """Logits are worked out only where they count: they are the largest tensor."""

@@ -57,8 +57,10 @@ def families(scope: Scope) -> dict[str, str]:
 
 def export(scope: Scope, path: str, *, dry_run: bool = False) -> int:
     """Write a line for each trajectory, in the chat format of OpenAI's fine-tuning, and return how many."""
-    if os.path.isdir(target := os.path.realpath(path)) or target.startswith(os.path.realpath(scope.db.path)):
-        raise BadInput(f"{target} is {'a folder' if os.path.isdir(target) else 'the store itself'}. Name another file.")
+    if os.path.isdir(target := os.path.realpath(path)):
+        raise BadInput(f"{target} is a folder. Name a file.")
+    if scope.db.path and target.startswith(os.path.realpath(scope.db.path)):
+        raise BadInput(f"{path} is the store itself. Export to another file.")
     if not (work := list(successful(scope))):
         raise BadInput(f"namespace {scope.name} has no work that succeeded. Come back after more, or: foldmem import")
     if not dry_run:
