@@ -1,0 +1,87 @@
+"""Turning a workspace into an agent repo that can be shared. The workspace is only read."""
+
+import os
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from foldmem.builder import agentlas, ledger, render, source, writing
+from foldmem.builder.adopting import adopted
+from foldmem.builder.blueprint import Blueprint, slug
+from foldmem.builder.documents import Document, Faulty
+from foldmem.builder.drafting import assembled
+from foldmem.builder.render import File, Files
+from foldmem.builder.sifting import Removal, Sieve
+from foldmem.builder.verifying import changed_by_hand
+from foldmem.core.errors import BadInput
+
+
+class Package(NamedTuple):
+    blueprint: Blueprint
+    removals: list[Removal]
+    moved: dict[str, str]  # The workspace's own files whose names a rendered one took, and their new names.
+
+
+def package(workspace: Path, out: Path, options: dict[str, object]) -> Package:
+    """`options` are fields of the blueprint. `out` appears whole or not at all."""
+    _check(workspace, out)
+    sieve = Sieve(workspace)
+    files = sieve.files
+    _keep_shared_tickets(sieve)
+    if source.BLUEPRINT in files:
+        blueprint = _own_blueprint(workspace, files)
+    else:
+        blueprint = adopted(files, slug(out.resolve().name, "agent"))
+    blueprint = assembled(blueprint.model_dump() | options)
+    if (readme := files.get("README.md")) and render.INSTALLER.encode() + b" PROJECT" not in readme.data:
+        files["README.md"] = File(readme.data.rstrip() + b"\n\n" + render.filled("use.md", blueprint).encode())
+    out.resolve().parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=out.resolve().parent, prefix=".foldmem-") as folder:
+        draft = Path(folder, "repo")
+        moved = {name: _aside(name) for name in render.rendered(blueprint, draft) if name in files}
+        for name, file in files.items():
+            writing.put(draft, moved.get(name, name), file)
+        writing.build(blueprint, draft)
+        out.mkdir(exist_ok=True)
+        for path in list(draft.iterdir()):
+            path.rename(out / path.name)
+    return Package(blueprint, sieve.removals, moved)
+
+
+def _check(workspace: Path, out: Path) -> None:
+    if not workspace.is_dir():
+        raise BadInput(f"{workspace} is not a folder. Give the workspace that holds the agent.")
+    if Path.home().resolve().is_relative_to(workspace.resolve()):
+        raise BadInput(f"{workspace} holds your whole home. Give the agent's own folder.")
+    if out.resolve().is_relative_to(workspace.resolve()):
+        raise BadInput(f"{out} is inside the workspace, which is never changed. Choose a folder outside it.")
+    if os.path.lexists(out) and (not out.is_dir() or any(out.iterdir())):
+        raise BadInput(f"{out} is not empty. Choose a new folder.")
+
+
+def _own_blueprint(workspace: Path, files: Files) -> Blueprint:
+    """Of a repo that was built here. What was rendered from it will be again."""
+    blueprint = source.read(Document.at(workspace / source.BLUEPRINT, source.BLUEPRINT))
+    rendered = render.rendered(blueprint, workspace)
+    if problems := list(changed_by_hand(workspace, {name: rendered[name] for name in rendered.keys() & files.keys()})):
+        raise Faulty(*problems)
+    for name in (*rendered, source.BLUEPRINT, writing.HASHES):
+        files.pop(name, None)
+    return blueprint
+
+
+def _keep_shared_tickets(sieve: Sieve) -> None:
+    if file := sieve.files.get(agentlas.TICKETS):
+        kept = []
+        for number, text, entry in ledger.parsed(file.data.decode("utf-8-sig", "replace")):
+            if isinstance(entry, ledger.Entry) and entry.scope in agentlas.ROOTS:
+                kept.append(f"{text}\n")
+            else:
+                what = "private memory" if isinstance(entry, ledger.Entry) else "a ticket that cannot be read"
+                sieve.remove(agentlas.TICKETS, what, number)
+        sieve.files[agentlas.TICKETS] = File("".join(kept).encode())
+
+
+def _aside(name: str) -> str:
+    path = PurePosixPath(name)
+    return str(path.with_stem(f"{path.stem}.original"))
