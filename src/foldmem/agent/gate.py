@@ -40,11 +40,15 @@ class Gate:
     async def refusal(self, tool: Tool, arguments: object) -> str | None:
         if (rule := self.rule_for(tool)) != "ask":
             return None if rule == "allow" else f"{tool.name} is denied by the user's settings."
+        return await self.ask(tool.name, arguments)
+
+    async def ask(self, action: str, arguments: object) -> str | None:
+        """The refusal, unless a person agrees."""
         if not self._approver:
-            return f"{tool.name} needs the user's approval, and nobody is there to give it."
+            return f"{action} needs the user's approval, and nobody is there to give it."
         self._asking = self._asking or asyncio.Lock()
         async with self._asking:  # One question at a time, however many agents there are.
-            answer = self._approver(tool.name, arguments)
+            answer = self._approver(action, arguments)
             return None if (await answer if inspect.isawaitable(answer) else answer) else "The user declined this call."
 
     def close(self) -> None:

@@ -90,13 +90,20 @@ def records(blueprint: Blueprint) -> dict[str, Record]:
             slug=blueprint.name,
             summary=blueprint.summary,
             capabilities=[skill.id for skill in blueprint.skills],
-            entrypoints={"claude-code": "CLAUDE.md", "codex": "AGENTS.md", "gemini": "GEMINI.md", "opencode": "AGENTS.md"},
+            entrypoints={
+                "claude-code": "CLAUDE.md",
+                "codex": "AGENTS.md",
+                "gemini": "GEMINI.md",
+                "opencode": "AGENTS.md",
+            },
         ),
         COMPANY: Company(
             name=blueprint.name,
             topology="hub-and-spoke" if others else "single-agent",
             orchestrator=lead.id,
-            nodes=[Node(id=r.id, role=r.kind, tier=int(r is not lead), path=blueprint.path_of(r)) for r in blueprint.roles],
+            nodes=[
+                Node(id=r.id, role=r.kind, tier=int(r is not lead), path=blueprint.path_of(r)) for r in blueprint.roles
+            ],
             edges=[Edge.model_validate({"from": a, "to": b, "handoff": what}) for two in edges for (a, b), what in two],
         ),
         MEMORY_MAP: MemoryMap(

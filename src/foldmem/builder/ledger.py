@@ -37,14 +37,17 @@ class Entry(Record, str_strip_whitespace=True, coerce_numbers_to_str=True):
     rejected: bool = False
     why: str = ""
     expires: Moment | None = None
-    replaces: list[str] = []  # Ids of tickets.
+    replaces: tuple[str, ...] = ()  # Ids of tickets.
 
     @classmethod
     def of(cls, ticket: Ticket, replaces: list[str]) -> "Entry":
         """Of evidence, only handles and the repo's own files mean anything elsewhere."""
         paths = [stamp.partition(" ")[2] for stamp in ticket.files]
         return cls(
-            **{name: getattr(ticket, name) for name in ("id", "scope", "action", "status", "kind", "rejected", "expires")},
+            **{
+                name: getattr(ticket, name)
+                for name in ("id", "scope", "action", "status", "kind", "rejected", "expires")
+            },
             timestamp=ticket.at.replace(microsecond=0),
             source_agent=ticket.agent[:200],
             trust_label=ticket.trust,
@@ -52,7 +55,7 @@ class Entry(Record, str_strip_whitespace=True, coerce_numbers_to_str=True):
             evidence=[*filter(span_of, ticket.evidence), *(path for path in paths if not re.match(r"/|\w:", path))],
             key=ticket.key and scrubbed(ticket.key),
             why=scrubbed(ticket.why),
-            replaces=replaces,
+            replaces=tuple(replaces),
         )
 
     @property

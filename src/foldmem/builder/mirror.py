@@ -46,7 +46,7 @@ def mirror(memory: Memory, root: Path) -> Mirrored:
     news = [
         Entry.of(ticket._replace(id=shared_id(id)), [shared_id(facts[r].ticket) for r in ticket.rivals if r in facts])
         for id, ticket in tickets.items()
-        if ticket.scope in ROOTS and id not in erased and _is_news(ticket, known.get(id))
+        if ticket.scope in ROOTS and ticket.kind != "skill" and id not in erased and _is_news(ticket, known.get(id))
     ]
     _save(root, TICKETS, "".join([*(line for line, _ in lines), *(entry.line() for entry in news)]))
     standing = ledger.standing([*(entry for _, entry in lines), *news])

@@ -21,24 +21,29 @@ _HOME = re.compile(
 _NAMED_SECRET = re.compile(
     r"""(?x) ( (?: (?:API_?KEY|ACCESS_KEY|SECRET(?:_KEY)?|_TOKEN|PASSWORD|PASSWD|_PASS) (?: ["']?\ *[:=]\ *["'] | = )
         | (?i:password|passwd|client_?secret|api_?key)"\ *:\ *" | (?i:--(?:token|password|api-key))(?:=|",\s*") )
-        | (?m:^)[\ -]*(?:[A-Z_]*PASSWORD|password):\ +(?!(?:string|number|boolean|required|optional)\b)(?=\S+\r?(?m:$)) )
+        | (?m:^)[\ -]*(?:[A-Z_]*PASSWORD|password):\ +
+            (?!(?:string|number|boolean|required|optional)\b)(?=\S+\r?(?m:$)) )
     (?! [A-Z_]+["'\s] | (?i:your|xxx|example|changeme|placeholder|os\.|process\.) )
     [^\s"'`\\$<{\[(*%.~/] [^\s"'`\\()\[\],;]{5,200}+ (?![(\[])"""
 )
 # Names, as in a .gitignore, in lower case.
 _PRIVATE = {
-    "credentials": """.env* *.env !.env.example !.env.sample !.env.template .netrc _netrc .npmrc .pypirc .pgpass .htpasswd
-        .git-credentials .ssh/ .aws/ .gnupg/ .kube/ .docker/ kubeconfig id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key
-        *.p8 *.p12 *.pfx *.jks *.keystore *.ppk *.kdbx *.tfstate* *.tfvars .credentials* credentials credentials.json
-        credentials.y*ml credentials.toml !credentials/ .secrets secrets/ secrets.json secrets.y*ml secrets.toml secrets.txt
-        auth.json token.json oauth_creds.json google_accounts.json service-account*.json cookies.txt""",
-    "a transcript": """**/.claude/projects/ **/.claude/todos/ **/.claude/file-history/ **/.claude/shell-snapshots/
-        **/.claude/session*/ **/.claude/paste-cache/ **/.codex/*sessions/ **/.gemini/tmp/ **/.gemini/history/ history.jsonl
-        rollout-*.jsonl .specstory/ .aider*history* transcripts/ /sessions/*.json* /sessions/*.md /chats/ /conversations/
-        transcript.md transcript.txt transcript*.json* chat?history* .*_history""",
+    "credentials": """
+        .env* *.env !.env.example !.env.sample !.env.template .netrc _netrc .npmrc .pypirc .pgpass .htpasswd
+        .git-credentials .ssh/ .aws/ .gnupg/ .kube/ .docker/ kubeconfig id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem
+        *.key *.p8 *.p12 *.pfx *.jks *.keystore *.ppk *.kdbx *.tfstate* *.tfvars .credentials* credentials
+        credentials.json credentials.y*ml credentials.toml !credentials/ .secrets secrets/ secrets.json secrets.y*ml
+        secrets.toml secrets.txt auth.json token.json oauth_creds.json google_accounts.json service-account*.json
+        cookies.txt""",
+    "a transcript": """
+        **/.claude/projects/ **/.claude/todos/ **/.claude/file-history/ **/.claude/shell-snapshots/
+        **/.claude/session*/ **/.claude/paste-cache/ **/.codex/*sessions/ **/.gemini/tmp/ **/.gemini/history/
+        history.jsonl rollout-*.jsonl .specstory/ .aider*history* transcripts/ /sessions/*.json* /sessions/*.md
+        /chats/ /conversations/ transcript.md transcript.txt transcript*.json* chat?history* .*_history""",
     "a log": "*.log *.log.* logs/ /log/ **/.codex/log/ **/.claude/debug/ **/.claude/statsig/ nohup.out *.har",
-    "private memory": """claude.local.md agents.override.md *.local.md .foldmem/ .agres/ .optmem/ .orager/ .memory/
-        /memory/**/*.md /memory/*.json* /memories/ /private/ /user.md /memory.md **/.claude/*memory*/ **/.codex/memories/
+    "private memory": """
+        claude.local.md agents.override.md *.local.md .foldmem/ .agres/ .optmem/ .orager/ .memory/ /memory/**/*.md
+        /memory/*.json* /memories/ /private/ /user.md /memory.md **/.claude/*memory*/ **/.codex/memories/
         **/.claude/memory.md **/.gemini/memory.md **/.claude/plans/ *.private.* *.db *.db-wal *.db-shm *.sqlite*""",
     "one person's settings": "settings.local.json .claude.json **/.gemini/trustedfolders.json **/.gemini/projects.json",
     "an archive, which cannot be checked": "*.zip *.tar *.tgz *.gz *.bz2 *.xz *.7z *.zst *.rar",

@@ -20,10 +20,13 @@ _TEAM = (
     r"|(?:several|multiple|two|three|four|five|[2-9]) (?:\w+ )?(?:agents|roles|workers|specialists))\b|团队|チーム|팀"
 )
 # Whom it serves is not who it is.
-_SERVED = r"(?i)\b(?:for|helps?|helping|assists?|tells?|to|my|our|the user's) (?:(?:an?|the|my|our) )?(?:[\w-]+ )?[\w-]+"
+_SERVED = (
+    r"(?i)\b(?:for|helps?|helping|assists?|tells?|to|my|our|the user's) (?:(?:an?|the|my|our) )?(?:[\w-]+ )?[\w-]+"
+)
 _EXISTING = (
     r"(?i)\b(?:re-?package|(?:package|convert|migrate|port|clean up|share|publish) (?:up )?(?:my|our|this|the existing)"
-    r"|(?:my|our|this|an?) existing) (?:[\w-]+ ){0,3}(?:agents?|workspace|setup|prompts?|skills|plugin|bot)\b|^re-?package\b"
+    r"|(?:my|our|this|an?) existing) (?:[\w-]+ ){0,3}(?:agents?|workspace|setup|prompts?|skills|plugin|bot)\b"
+    r"|^re-?package\b"
 )
 
 

@@ -19,7 +19,9 @@ CLUTTER = (
     ".ruff_cache",
 )  # fmt: skip
 # People often keep these out of git, yet they are the agent.
-_AGENTS_OWN = r"(?i)(?:\.(?:claude|codex|gemini|opencode|agents|agentlas)(?:/|$)|(?:agents|claude|gemini)\.md$|\.mcp\.json$)"
+_AGENTS_OWN = (
+    r"(?i)(?:\.(?:claude|codex|gemini|opencode|agents|agentlas)(?:/|$)|(?:agents|claude|gemini)\.md$|\.mcp\.json$)"
+)
 _SAVED_BY_GEMINI = r"(?ms)^## Gemini Added Memories\b.*?(?=^#{1,2} |\Z)"
 _REDACTED_VARIABLE = r"""(\b([A-Z][A-Z0-9_]+)["']? *[:=] *["']?)\[redacted:\w+\]"""
 

@@ -68,7 +68,9 @@ def agent_verify(call: Call) -> Reply:
     from foldmem.builder.verifying import verify
 
     if not (problems := verify(call.repo)):
-        return Reply([], "No faults: the schemas, references, handoffs and host files agree, and nothing looks private.")
+        return Reply(
+            [], "No faults: the schemas, references, handoffs and host files agree, and nothing looks private."
+        )
     write(as_json(problems) if call.json else "\n".join(map(str, problems)))
     raise FoldmemError(f"{call.repo} has {counted(len(problems), 'fault')}.")
 
@@ -102,7 +104,9 @@ def _from_description(call: Call, description: str, is_team: bool, notes: list[s
             notes.append(f"Assumed: {question.text} {question.default or 'none'}")
             answers[question.field] = question.default
     notes += ["A secret or a home path was taken out of the description."] * (scrubbed(description) != description)
-    base = drafting.starter(slug(call.out.resolve().name, "agent"), description, "team" if is_team else "single", answers)
+    base = drafting.starter(
+        slug(call.out.resolve().name, "agent"), description, "team" if is_team else "single", answers
+    )
     blueprint = drafting.assembled(base.model_dump() | _options(call))
     blueprint = drafting.drafted(blueprint, model) if model else blueprint
     writing.build(blueprint, call.out)

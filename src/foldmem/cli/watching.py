@@ -3,12 +3,16 @@
 import re
 import signal
 import sys
+from typing import TYPE_CHECKING
 
 from foldmem.agent import events
 from foldmem.agent.gate import Approver
 from foldmem.cli.output import harmless, write
 from foldmem.core.text import one_line, to_json
 from foldmem.formats.memory_blocks import without_blocks
+
+if TYPE_CHECKING:
+    from foldmem.builder.running.seats import Verdict
 
 _STOPS = {
     "max_turns": "it reached --max-turns.",
@@ -77,6 +81,22 @@ class Watcher:
                     f"Session {event.session}: {spent(event.usage)} in this run, {spent(event.session_usage)} in all."
                 )
         return None
+
+
+class RoleWatcher(Watcher):
+    """For an agent repo. A reply is not shown, since it has yet to pass the gates."""
+
+    def __init__(self, *, verbose: bool) -> None:
+        super().__init__(as_json=False, verbose=verbose)
+
+    def tell(self, role: str, event: "events.Event | Verdict") -> None:
+        if isinstance(event, tuple):
+            faults = (f"  {one_line(fault, 300)}" for fault in event.faults)
+            write("\n".join([f"{role}: {event.verdict} the gate", *faults]), sys.stderr)
+        elif isinstance(event, events.ThinkingDelta):
+            self(event)
+        elif remark := self.remark(event):
+            write(f"{role}: {remark}", sys.stderr)
 
 
 def spent(usage: events.Usage) -> str:
