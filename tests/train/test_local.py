@@ -3,7 +3,7 @@ import time
 import pytest
 
 from foldmem.agent import Agent
-from foldmem.train import training
+from foldmem.train import network, training
 from foldmem.train.network import Network
 
 pytestmark = pytest.mark.filterwarnings("ignore:namespace .* has no adapter")
@@ -95,3 +95,14 @@ def test_an_abort_stops_the_model_writing(base, monkeypatch):
     agent = Agent("local:tiny", only=[])
     agent.subscribe(lambda event: event.type == "text_delta" and agent.abort())
     assert agent.run_sync("Talk.").stop == "aborted"
+
+
+def test_a_reply_ends_with_the_model_s_turn(base, monkeypatch):
+    def written():
+        tokens = []
+        Network(base).reply([1, 2, 3], 6, lambda token: tokens.append(token) or True)
+        return tokens
+
+    unended = written()
+    monkeypatch.setattr(network, "special_ids", lambda _: {unended[-1]})
+    assert (len(unended), written()) == (6, unended[: unended.index(unended[-1])])

@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -141,3 +142,9 @@ def test_a_model_that_does_not_load_is_one_line(cli, work, monkeypatch, tmp_path
 def test_any_namespace_has_a_folder_of_its_own():
     folders = {Shelf(name).folder for name in ("a/b", "a-b", "A-B", "..", "../..", "店")}
     assert (len(folders), {folder.resolve().parent for folder in folders}) == (6, {adapters.root().resolve()})
+
+
+def test_a_full_gpu_is_one_line(cli, base, work, monkeypatch):
+    work(*range(5))
+    monkeypatch.setattr(torch.autograd, "backward", Mock(side_effect=torch.OutOfMemoryError))
+    assert cli("skill-train").err == "foldmem: the GPU is out of memory. Free some, or use a smaller model.\n"

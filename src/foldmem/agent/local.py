@@ -39,11 +39,13 @@ def client(name: str, settings: Settings) -> Model:
     base_model = canonical(settings.base_model if name == Path(settings.base_model).name else name)
     with Memory(settings.url, settings.namespace) as memory:
         shelf = Shelf(memory.namespace)
-        if not (version := shelf.current(base_model)):
-            warnings.warn(f"namespace {memory.namespace} has no adapter for {name}, so it runs without.", stacklevel=1)
+        version = shelf.current(base_model)
+        network = _loaded(base_model, shelf.checked(version) if version else None)
+        if not version:
+            warnings.warn(f"namespace {memory.namespace} has no adapter for {name}, so none is used.", stacklevel=1)
         elif erased(memory._scope, version):
             warnings.warn(f"{version.name} was trained on text since erased. Run: foldmem skill-train", stacklevel=1)
-    return _Local(name, _loaded(base_model, shelf.checked(version) if version else None))
+    return _Local(name, network)
 
 
 @lru_cache(1)  # A chat asks for its client again at every turn.
@@ -82,7 +84,9 @@ class _Local(Model):
         prompt = tokens.encode(self._network.tokenizer, lines, to_answer=True).ids
         wanted, room = (model_settings or {}).get("max_tokens", LONGEST_REPLY), self._network.context_size - len(prompt)
         if room < min(wanted, LEAST_REPLY):
-            raise ModelContextWindowExceededError(self._name, f"{len(prompt):,} tokens leave no room for a reply")
+            raise ModelContextWindowExceededError(
+                self._name, f"{len(prompt):,} of {self._network.context_size:,} tokens"
+            )
         yield _Reply(model_request_parameters, self._name, self._network, prompt, min(wanted, room))
 
 

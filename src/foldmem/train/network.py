@@ -1,6 +1,7 @@
 """A language model on this machine, with any LoRA adapter: scoring it, fitting it, and letting it write."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,14 @@ import transformers
 from foldmem.core.errors import FoldmemError
 from foldmem.core.text import one_line
 from foldmem.train.tokens import Tokens, special_ids
+
+
+@contextmanager
+def _within_memory() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise FoldmemError("the GPU is out of memory. Free some, or use a smaller model.") from None
 
 
 class Network:
@@ -40,6 +49,7 @@ class Network:
         self.model.save_pretrained(folder, save_embedding_layers=False)
         Path(folder, "README.md").unlink(missing_ok=True)  # An empty form for the hub.
 
+    @_within_memory()
     def total_loss(self, example: Tokens) -> float:
         with torch.no_grad():
             return float(self._loss(example))
@@ -53,14 +63,16 @@ class Network:
         optimiser = torch.optim.AdamW(weights, learning_rate)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(examples))
         for example in examples:
-            torch.autograd.backward(self._loss(example) / len(example.learned))
-            torch.nn.utils.clip_grad_norm_(weights, 1)
-            optimiser.step()
+            with _within_memory():
+                torch.autograd.backward(self._loss(example) / len(example.learned))
+                torch.nn.utils.clip_grad_norm_(weights, 1)
+                optimiser.step()
             schedule.step()
             optimiser.zero_grad()
             yield
         self.model.eval()
 
+    @_within_memory()
     def reply(self, prompt: list[int], limit: int, take: Callable[[int], bool]) -> None:
         """Hand over each token as it is chosen, until the model ends its turn or `take` says that it wants no more."""
         ends, ids = special_ids(self.tokenizer), self._tensor([prompt])

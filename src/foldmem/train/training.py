@@ -55,7 +55,7 @@ def plan(scope: Scope, base_model: str, recipe: Recipe) -> Plan:
 def train(scope: Scope, planned: Plan, watch: Watch = lambda _: nullcontext()) -> Version:
     """Call it under `alone`. It starts from the base model, so that nothing erased is handed on."""
     shelf, recipe = Shelf(scope.name), planned.recipe
-    with watch(f"Loading {planned.base_model}"):
+    with watch("Loading the model"):
         from foldmem.train.network import Network
 
         network = Network(planned.base_model)
