@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from learn.stories import calls, edits, fails, fumble, path_of, runs, user
 
 from foldmem.learn.episodes import episodes
@@ -39,6 +41,7 @@ def test_a_skill_says_when_it_applies_the_steps_the_trap_and_its_sources():
         ([fails("npm install", "npm ERR! code ERESOLVE"), runs("npm install --legacy-peer-deps")], "peer-deps`"),
         ([fails("docker-compose up", "not found"), runs("docker compose up")], "`docker compose up`"),
         ([fails("cargo test", "error: could not find `Cargo.toml`"), runs("cd core && cargo test")], "`cd core &&"),
+        ([fails("npm test", "npm error no package.json"), runs("cd web"), runs("npm test")], "Run `cd web`"),
         ([fails("./ship.sh", "missing argument: region"), runs("./ship.sh eu")], "`./ship.sh eu`"),
         ([fails("pytest", MISSING), runs("pip install pyyaml"), runs("pytest")], "Run `pip install pyyaml`"),
         ([fails("go test ./...", "FAIL stale mocks"), runs("go generate"), runs("go test ./...")], "`go generate`"),
@@ -77,6 +80,7 @@ def test_the_change_that_made_a_command_pass_is_kept(pieces, step):
         pytest.param([fails("pytest tset_a.py", "ERROR: file not found"), runs("pytest test_a.py")], id="typo"),
         pytest.param([fails("pytest", "FAILED test_a"), runs("pytest --deselect=test_a")], id="dodged"),
         pytest.param([fails("pytest", "FAILED test_a"), runs("pytest test_b.py")], id="other tests"),
+        pytest.param([fails("pytest", "FAILED test_a"), edits("test_a.py"), runs("pytest")], id="test loosened"),
         pytest.param([fails("git commit", "error: hook"), runs("git commit --no-verify")], id="guard skipped"),
         pytest.param([fails("git push", "error: rejected"), runs("git push --force")], id="forced"),
         pytest.param([fails("cat a/b", "No such file"), runs("cat ./a/b")], id="looking around"),
@@ -119,3 +123,20 @@ def test_the_long_session_gives_a_few_good_skills(memory, long_session):
     assert len(texts) <= 20
     for wanted in ("PYTHONIOENCODING=utf-8", "`bin/test ", "`./tests/runtests.py ", "schema_editor.create_model"):
         assert sum(wanted in text.partition("\n")[2] for text in texts) == 1, wanted
+
+
+WORDS = """pytest python -c -m sudo A=1 cat sed -i > <<E E ' " \\ ( ) $( | && ; # x.py \n"""
+SHELL = st.lists(st.sampled_from(WORDS.split(" ")), max_size=6)
+CALLS = st.builds(
+    calls,
+    st.sampled_from(["bash", "Edit", "Write"]),
+    st.one_of(st.none(), st.text(), st.fixed_dictionaries({"command": SHELL | SHELL.map(" ".join)})),
+    st.sampled_from(["", MISSING, UNSET, "\ud83d not found"]),
+    st.booleans(),
+)
+
+
+@settings(max_examples=30)
+@given(st.lists(CALLS, max_size=6))
+def test_no_command_is_too_odd_to_read(pieces):
+    assert all(text.startswith("When: ") for text in lessons(*pieces))

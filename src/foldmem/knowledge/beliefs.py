@@ -42,8 +42,9 @@ def put(scope: Scope, fact: Fact) -> None:
 
 
 def current(scope: Scope, as_of: datetime | None = None) -> list[Fact]:
-    """Oldest first."""
-    known = (fact for each in with_user(scope) for fact in records.listing(each, Fact, live=as_of is None))
+    """Oldest first. Skills are not beliefs."""
+    stored = (fact for each in with_user(scope) for fact in records.listing(each, Fact, live=as_of is None))
+    known = (fact for fact in stored if fact.kind != "skill")
     holding = [fact for fact in known if fact.holds_at(as_of or max(now(), fact.at)) and fact.text != ERASED]
     return sorted(holding if as_of else (checked(scope, fact) for fact in holding), key=lambda fact: fact.at)
 

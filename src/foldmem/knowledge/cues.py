@@ -15,7 +15,7 @@ CONTAINED = 0.75  # Or the share of the set that stands together anywhere in the
 # What any request may say, whatever it is about.
 _GENERIC = (
     "yes no not ok okay thanks now next then new one more other same still let want need get make use add fix change "
-    "update write try help see look check work fail error issue problem bug file code project repo thing way sure like"
+    "update write try help see look check work error issue problem bug file code project repo thing way sure like"
 )
 _EMPTY = frozenset(terms(" ".join([_GENERIC, *filter(str.isascii, STOP_WORDS)]))) | STOP_WORDS
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from functools import cached_property
 
 from foldmem.core.frames import without_frames
 from foldmem.core.turns import ToolCall, Turn
@@ -20,38 +20,37 @@ _TROUBLE = (
 _REFUSED = r"(?i)user (?:doesn't want|declined|rejected|denied)|user's (?:approval|settings|blocklist)|by (?:the )?user"
 
 
-class Action(NamedTuple):
-    asked: Turn
-    answer: Turn
-    call: ToolCall
-    command: str  # Empty unless it ran in a shell.
-    parts: list[shell.Part]
+class Action:
+    def __init__(self, asked: Turn, answer: Turn, call: ToolCall) -> None:
+        self.asked, self.answer, self.call = asked, answer, call
+        self.command = "" if re.search(_EDITING, call.name) else argument(call, _COMMAND_KEYS)
+        self.parts = shell.parts(self.command)
 
-    @property
+    @cached_property
     def output(self) -> str:
         """Its two ends, without colours."""
         text = self.answer.text
         text = text if len(text) < 20_000 else f"{text[:5_000]}\n{text[-15_000:]}"
         return re.sub(r"\x1b\[[\d;]*\w|\r", "", without_frames(text))
 
-    @property
+    @cached_property
     def failed(self) -> bool:
         status = re.search(_STATUS, f"{self.answer.text[:100]}\n{self.answer.text[-100:]}") if self.command else None
         if self.answer.message.is_error or (status and int(status[1])):
             return True
         return bool(self.work and re.search(_TROUBLE, self.output))
 
-    @property
+    @cached_property
     def work(self) -> list[shell.Part]:
         """The parts of its command that neither look around nor write a file."""
         return [part for part in self.parts if not (part.only_looks or part.written)]
 
-    @property
+    @cached_property
     def checks(self) -> list[str]:
         """The names of the tests, linters and builds that it ran."""
         return [part.check for part in self.work if part.check]
 
-    @property
+    @cached_property
     def edited(self) -> list[str]:
         if self.command:
             return [path for part in self.parts if (path := part.written)]
@@ -68,8 +67,7 @@ def actions(turns: Iterable[Turn]) -> Iterator[Action]:
             continue
         asked, call = found
         if not (asked.removal or turn.removal or (turn.message.is_error and re.search(_REFUSED, turn.text[:100]))):
-            command = "" if re.search(_EDITING, call.name) else argument(call, _COMMAND_KEYS)
-            yield Action(asked, turn, call, command, shell.parts(command))
+            yield Action(asked, turn, call)
 
 
 def argument(call: ToolCall, keys: tuple[str, ...]) -> str:

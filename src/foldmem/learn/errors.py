@@ -19,7 +19,9 @@ _EVERYDAY = r"(?:Assertion|Attribute|Index|Key|Range|Type|Value|ZeroDivision)?(?
 
 def error_in(output: str) -> str:
     """The last exception, or else the first line that complains, or else the last of a few."""
-    stripped = (re.sub(_WRAPPING, "", line[:500]).strip() for line in output.splitlines())
+    ends = output.splitlines()
+    del ends[50:-150]
+    stripped = (re.sub(_WRAPPING, "", line[:500]).strip() for line in ends)
     lines = [line for line in stripped if not re.match(_STATUS, line)]
     named = (found[1] for line in reversed(lines) if (found := re.match(_NAMED, line)))
     stated = (line for pattern in (_STATED, _COMPLAINING) for line in lines if re.search(pattern, line))

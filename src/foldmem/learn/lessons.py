@@ -6,8 +6,9 @@ from os.path import basename
 from foldmem.core.facts import Ticket
 from foldmem.core.frames import without_frames
 from foldmem.core.ids import make_id
+from foldmem.core.limits import FACT_BYTES
 from foldmem.core.skills import skill_text
-from foldmem.core.text import one_line
+from foldmem.core.text import one_line, size
 from foldmem.knowledge.cues import terms_of
 from foldmem.learn import edits, errors
 from foldmem.learn.actions import Action
@@ -16,7 +17,7 @@ from foldmem.learn.repairs import Repair, main_part
 
 COMMAND_BYTES = 240
 MOST_LINES = 12  # Of a change. A longer one hides what mattered in it.
-TESTING = "run tests"
+TESTING = "run tests", "tests fail", "tests pass"
 _PLAN = r"(?:Now,? )?(?:I'll|I will|[Ll]et me|[Ll]et's)\b"
 
 
@@ -27,7 +28,7 @@ def lesson(episode: Episode, repair: Repair) -> Ticket | None:
     failed, tried = _command(failure), main_part(failure)
     if not (all(steps) and failed and _command(retry)):
         return None
-    is_about_tests = (tried.runs_tests or main_part(retry).runs_tests) and not any(s.edited for s in repair.steps)
+    is_about_tests = (tried.runs_tests or main_part(retry).runs_tests) and not repair.edited
     if repair.is_another_way:
         when = f"running {'the tests, or ' * is_about_tests}`{_manner(failure)}`"
         steps.append(f"Run it like this: `{_command(retry)}`")
@@ -35,16 +36,20 @@ def lesson(episode: Episode, repair: Repair) -> Ticket | None:
         key = f"{_remedy(retry)} for {tried.program}"
     else:
         when, trap = f"`{failed}` fails with: {error}", _explanation(repair)
-        # One missing module is not another, but one edit mends the same fault under any name.
-        key = symptom = errors.kind_of(error) if any(step.edited for step in repair.steps) else error
-    quoted = (turn.id for action in (failure, *repair.steps, retry) for turn in (action.asked, action.answer))
+        # A way of misusing the project is the same under any name. One missing module is not another.
+        key = symptom = errors.kind_of(error) if repair.edited and repair.edited <= set(repair.own) else error
+    rewritten = [action for path, action in repair.own.items() if path in repair.edited]
+    sources = (*rewritten, failure, *repair.steps, retry)
+    quoted = (turn.id for action in sources for turn in (action.asked, action.answer))
+    if size(text := skill_text(when, steps, trap)) > FACT_BYTES:
+        return None
     return Ticket(
         make_id("ticket", "skill", failure.answer.id),
-        skill_text(when, steps, trap),
+        text,
         repair.success.answer.at,
         "skill",
         key=f"skill: {key}",
-        tags=(request.text, symptom, _manner(failure), *[TESTING] * is_about_tests),
+        tags=(request.text, symptom, _manner(failure), *TESTING * is_about_tests),
         session=request.session,
         source=repair.success.answer.id,
         evidence=tuple(dict.fromkeys([request.id, *quoted, repair.success.answer.id])),
@@ -54,9 +59,8 @@ def lesson(episode: Episode, repair: Repair) -> Ticket | None:
 
 
 def _step(action: Action, repair: Repair) -> str:
-    if action.edited and (
-        lines := edits.difference(action, [*repair.before, *repair.steps[: repair.steps.index(action)]])
-    ):
+    earlier = [*repair.before, *repair.steps[: repair.steps.index(action)]]
+    if action.edited and (lines := edits.difference(action, earlier)):
         shown = lines if len(lines) <= MOST_LINES else [line for line in lines if line.startswith("+")]
         names = ", ".join(dict.fromkeys(map(basename, action.edited)))
         return "\n".join([f"Change {names}:", *(line[:160] for line in shown)]) * (0 < len(shown) <= MOST_LINES)
@@ -65,9 +69,8 @@ def _step(action: Action, repair: Repair) -> str:
 
 def _command(action: Action) -> str:
     """On one line, and whole or not at all: half a command is a trap of its own."""
-    lines = [
-        line.strip() for line in action.command.replace("\\\n", " ").splitlines() if not re.match(r"\s*(#|$)", line)
-    ]
+    stripped = map(str.strip, action.command.replace("\\\n", " ").splitlines())
+    lines = [line for line in stripped if line and not line.startswith("#")]
     line = "; ".join(lines)
     is_plain = len(lines) == 1 or not re.search(r"<<|['\"]|[&|(]$", "\n".join(lines), re.MULTILINE)
     return line if is_plain and len(line) <= COMMAND_BYTES and line.isprintable() else ""
@@ -76,10 +79,8 @@ def _command(action: Action) -> str:
 def _manner(action: Action) -> str:
     """Such as `python -m pytest` or `npm run build`: without the files that it was given."""
     part = main_part(action)
-    named = [word for word in part.arguments[:2] if re.fullmatch(r"[a-z][a-z:-]*", word)]
-    return " ".join(
-        [*part.words[: len(part.launcher) + 1], *named * (not part.runs_tests or part.check != part.program)]
-    )
+    words = [] if part.check == part.program else part.arguments[:2]  # Those of pytest name tests, not subcommands.
+    return " ".join([*part.words[: len(part.launcher) + 1], *(w for w in words if re.fullmatch(r"[a-z][a-z:-]*", w))])
 
 
 def _remedy(action: Action) -> str:
@@ -96,8 +97,7 @@ def _explanation(repair: Repair) -> str:
     prose = re.sub(r"(?s)```.*?```|\A[A-Z]+:", "\n", without_frames(first.asked.text))
     subject = set(terms_of(f"{repair.error} {_step(first, repair)}"))
     sentences = [each.strip() for each in re.split(r"(?<=[.!?])\s+|\n", prose.strip())[:4] if 30 < len(each) < 300]
-    telling = [
-        each for each in sentences if errors.gist(repair.error) not in each.lower() and not re.match(_PLAN, each)
-    ]
+    gist = errors.gist(repair.error)
+    telling = [each for each in sentences if gist not in each.lower() and not re.match(_PLAN, each)]
     best = max(telling, key=lambda each: len(subject.intersection(terms_of(each))), default="")
     return f'in the agent\'s words, "{one_line(best, 300)}"' if subject.intersection(terms_of(best)) else ""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from os.path import basename, normpath
 from typing import NamedTuple
 
@@ -36,21 +37,29 @@ class Repair(NamedTuple):
     def is_another_way(self) -> bool:
         return not _is_same(self.failure, self.retry)
 
+    @property
+    def edited(self) -> set[str]:
+        return {normpath(path) for step in self.steps for path in step.edited}
+
+    @property
+    def own(self) -> dict[str, Action]:
+        """The files that the agent had written whole, and the last time that it did."""
+        return {path: each for each in self.before for path in edits.written(each)}
+
 
 def repairs(episode: Episode) -> Iterator[Repair]:
     done = list(actions(episode.turns))
     request = episode.turns[0].text.lower()
     for at, failure in enumerate(done):
-        if not (failure.work and failure.failed and (error := errors.error_in(failure.output))):
-            continue
-        if (repair := _repair(failure, error, done[:at], done[at + 1 : at + 4 * REACH])) and _teaches(repair, request):
+        repair = _repair(failure, done[:at], done[at + 1 : at + 4 * REACH]) if failure.work and failure.failed else None
+        if repair and _teaches(repair, request):
             yield repair
 
 
-def _repair(failure: Action, error: str, before: Sequence[Action], after: Sequence[Action]) -> Repair | None:
+def _repair(failure: Action, before: Sequence[Action], after: Sequence[Action]) -> Repair | None:
     """If the same error comes again, what was tried did not help, and that later failure is the one to learn from."""
     at = next((at for at, each in enumerate(after[:REACH]) if _has_same_aim(failure, each)), None)
-    if at is None:
+    if at is None or not (error := errors.error_in(failure.output)):
         return None
     success = retry = after[at]
     if retry.failed:  # Getting as far as another error counts, if the same command passes in the end.
@@ -68,8 +77,7 @@ def _teaches(repair: Repair, request: str) -> bool:
     failure, error, steps = repair[:3]
     if len(steps) > MOST_STEPS or any(re.search(_UNDOING, step.command) for step in steps):
         return False
-    edited = {normpath(path) for step in steps for path in step.edited}
-    own = {path for each in repair.before for path in edits.written(each)}
+    edited, own = repair.edited, set(repair.own)
     if {part.program for step in steps for part in step.work} & set(map(basename, own)):
         return False  # A script of the agent's made some change that we cannot see.
     if {part.program for part in failure.work} & set(map(basename, edited - own)) and "no such file" in error.lower():
@@ -83,7 +91,8 @@ def _teaches(repair: Repair, request: str) -> bool:
         return False
     if edited <= own:  # The project was not changed, so it had been used in the wrong way.
         return errors.is_complaint(error) or errors.is_particular(error)
-    return not (repair.retry.failed or any(each.edited for each in repair.before))  # It was broken to begin with.
+    was_broken = not any(each.edited for each in repair.before)
+    return was_broken and not repair.retry.failed and not any(re.search("test|spec", basename(p)) for p in edited)
 
 
 def _differs_in_manner(failure: Action, retry: Action, error: str) -> bool:
@@ -101,8 +110,9 @@ def _differs_in_manner(failure: Action, retry: Action, error: str) -> bool:
 
 def main_part(action: Action, like: Action | None = None) -> Part:
     """The part of a command that it was run for."""
-    alike = (part for part in action.work if like and part.program == main_part(like).program)
-    return next(alike, None) or next((part for part in action.work if part.check), action.work[-1])
+    program = like and main_part(like).program
+    alike = (part for part in action.work if part.program == program)
+    return next(chain(alike, (part for part in action.work if part.check)), action.work[-1])
 
 
 def _has_same_aim(failure: Action, other: Action) -> bool:
@@ -125,7 +135,8 @@ def _is_same(failure: Action, other: Action) -> bool:
 
 def _prepares(action: Action) -> bool:
     """Rather than being an experiment."""
-    return any(not (part.is_query or part.check) or part.builds for part in action.work)
+    only_moves = [part.words[0] for part in action.parts] == ["cd"]
+    return only_moves or any(not (part.is_query or part.check) or part.builds for part in action.work)
 
 
 def _setting(action: Action, part: Part) -> list[str]:

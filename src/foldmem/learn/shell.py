@@ -1,9 +1,10 @@
 """Reading a shell command without running it: its parts, the programs in them, and the files that it writes."""
 
 import re
-from typing import NamedTuple
+from functools import cached_property
+from itertools import islice
 
-LONGEST = 20_000  # Of a command, that is read.
+LONGEST, MOST_PARTS = 20_000, 100  # Of a command, that are read.
 
 _HEREDOC = r"(?ms)<<-? ?(['\"]?)(\w+)\1([^\n]*)\n(.*?)(?:^[ \t]*\2\r?$|\Z)"
 _PIECE = r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|\$\([^()]*\)|\d?>&\d|&>|[^\s;&|()])+|&&|\|\||[;&|\n]"""
@@ -23,29 +24,30 @@ _LOOKING = (
 )
 
 
-class Part(NamedTuple):
+class Part:
     """One simple command."""
 
-    text: str
-    words: list[str]  # From the program on: without variables, wrappers such as `uv run`, or redirections.
+    def __init__(self, text: str, words: list[str]) -> None:
+        self.text = text
+        self.words = words  # From the program on: without variables, wrappers such as `uv run`, or redirections.
 
-    @property
+    @cached_property
     def launcher(self) -> list[str]:
         """The interpreter and its flags, if it runs a script or a module."""
         if not re.fullmatch(_INTERPRETERS, _name(self.words[0])) or {"-c", "-e"} & set(self.words[1:3]):
             return []
         return self.words[: next((at for at, word in enumerate(self.words) if at and not word.startswith("-")), 0)]
 
-    @property
+    @cached_property
     def program(self) -> str:
         """What really runs."""
         return _name(self.words[len(self.launcher)])
 
-    @property
+    @cached_property
     def arguments(self) -> list[str]:
         return self.words[len(self.launcher) + 1 :]
 
-    @property
+    @cached_property
     def check(self) -> str | None:
         """The name of the tests, linter or build that it runs."""
         if self.is_query:
@@ -56,25 +58,25 @@ class Part(NamedTuple):
         target = next(targets, "all" if self.words == ["make"] else None)
         return f"{self.program} {target}" if target and re.fullmatch(_RUNNERS, self.program) else None
 
-    @property
+    @cached_property
     def runs_tests(self) -> bool:
         """It is a runner of tests, and not one test's own script."""
         return bool(re.search("test|spec|jest|mocha|[tn]ox", self.check or "")) and not re.match(
             "test[_-]", self.program
         )
 
-    @property
+    @cached_property
     def builds(self) -> bool:
         return bool(re.search(r" -*(?:build|compile|all)", self.check or ""))
 
-    @property
+    @cached_property
     def is_query(self) -> bool:
         """It asks a tool something, or tries out a line of code."""
         is_inline = re.fullmatch(_INTERPRETERS, self.program) and self.words[1:2] in (["-c"], ["-e"])
         asking = {"--help", "--version", "-h"} & set(self.words) or {"list", "show", "ps"} & set(self.arguments[:1])
         return bool(is_inline or asking)
 
-    @property
+    @cached_property
     def written(self) -> str | None:
         """The file that it writes or edits."""
         if self.words[0] in ("sed", "perl") and any(re.match(r"-\w?i|--in-place", word) for word in self.words):
@@ -85,12 +87,12 @@ class Part(NamedTuple):
             return None if target[1].startswith("/dev/") else target[1]
         return self.words[-1] if self.words[0] in ("tee", "patch", "apply_patch") else None
 
-    @property
+    @cached_property
     def only_looks(self) -> bool:
         is_history = self.words[0] == "git" and bool({"status", "diff", "log", "show", "grep"} & set(self.words[1:3]))
         return (is_history or self.words[0] in _LOOKING.split()) and not self.written
 
-    @property
+    @cached_property
     def bare(self) -> str:
         """With what is quoted left out."""
         return re.sub(r"""'[^']*'|"(?:\\.|[^"\\])*\"""", "''", self.text)
@@ -105,7 +107,8 @@ def parts(command: str) -> list[Part]:
             groups.append([])
         else:
             groups[-1].append(piece)
-    return [part for group in groups if (part := _part(group[: group.index("|")] if "|" in group else group)).words]
+    starts = (group[: group.index("|")] if "|" in group else group for group in groups if group)
+    return [part for part in map(_part, islice(starts, MOST_PARTS)) if part.words]
 
 
 def documents(command: str) -> list[str]:
