@@ -1,5 +1,6 @@
 """The application: the gate, then the routes and the dashboard's files. It keeps nothing between requests."""
 
+import mimetypes
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -51,6 +52,7 @@ def application(
         app.include_router(module.router)
     app.add_api_route("/health", health, tags=["access"])
     app.add_api_route("/", lambda: FileResponse(DASHBOARD / "index.html"), include_in_schema=False)
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and browsers then refuse a module.
     app.mount("/dashboard", StaticFiles(directory=DASHBOARD))
     return app
 

@@ -29,7 +29,7 @@ class Point(NamedTuple):
 
 class Spending(NamedTuple):
     points: list[Point]
-    budget: int
+    budget: int | None  # For a host's own window, the model's context size if that is known.
     reported: bool  # The tokens are the provider's counts. Otherwise they are our window's, replayed at the budget.
     input: int
     cached: int
@@ -55,9 +55,10 @@ def of_session(session: Session, budget: int | None) -> Spending:
     reported = bool(replies) and budget is None
     sizes = {n: reply.input + reply.output for n, reply in replies.items()} if reported else _replayed(turns, policy)
     points = [Point(n, turns[n - 1].at, tokens, round(spent[n], 6)) for n, tokens in sizes.items()]
+    limit = windows.model_of(info, session._settings)[1] if reported and info.host else policy.budget
     return Spending(
         list(_thinned(points)),
-        policy.budget,
+        limit,
         reported,
         sum(reply.input for reply in replies.values()),
         sum(reply.cached for reply in replies.values()),

@@ -1,0 +1,150 @@
+"""In a real Chromium. Any script error, and anything that the content security policy blocks, fails a test."""
+
+import shutil
+from urllib.parse import urlencode
+
+import pytest
+from learn.stories import fumble
+from playwright.sync_api import expect, sync_playwright
+from server.sample import REMARK, furnish
+
+from foldmem.core.turns import Message, Thinking, ToolCall
+from foldmem.formats.fields import Said
+from foldmem.log.capture import capture
+from foldmem.server import tokens
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+PAGES = "sessions", "search", "budget", "notes", "facts", "tickets", "skills"
+MARKUP = '<img src=x onerror="alert(1)"><i>plain</i>'
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    if not CHROMIUM:
+        pytest.skip("Chromium is not installed")
+    own = {"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": "/usr/bin:/bin"}
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, env=own)
+
+
+@pytest.fixture
+def page(browser, server):
+    """Signed in by the owner's link. `asked` has each request that it has made."""
+    with browser.new_context() as context:
+        opened, faults = context.new_page(), []
+        opened.asked, opened.link = [], tokens.for_link(server.store._db)
+        opened.on("request", lambda request: opened.asked.append(request))
+        opened.on("pageerror", lambda error: faults.append(error))
+        opened.on("console", lambda said: "Failed to load" in said.text or said.type != "error" or faults.append(said))
+        opened.goto(f"{server.url}/#sign-in={opened.link}")
+        expect(opened.get_by_role("heading", name="Welcome")).to_be_visible()
+        yield opened
+        assert faults == []
+
+
+def visit(page, name, **query):
+    page.goto(f"{page.url.partition('#')[0]}#/{name}?{urlencode({'namespace': 'shop'} | query)}")
+    expect(page.locator("nav [aria-current]")).to_contain_text(name.capitalize())
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+    return page.locator("main")
+
+
+def test_the_link_leaves_no_trace_and_works_once(page, server):
+    assert "sign-in" not in page.url
+    assert all(each.url.startswith(server.url) and page.link not in each.url.partition("#")[0] for each in page.asked)
+    assert not any(each.all_headers().get("referer") for each in page.asked)
+    page.get_by_role("button", name="Sign out").click()
+    page.goto(f"{server.url}/#sign-in={page.link}")
+    expect(page.get_by_role("alert")).to_contain_text("has been used")
+    server.store.remember("Deploys need two approvals", scope="team_memory")
+    page.get_by_label("Token").fill(f" {server.token('read')} ")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="Sessions", exact=True)).to_be_visible()
+    expect(visit(page, "tickets")).to_contain_text("scope review")
+    tokens.revoke(server.store._db, "ana")
+    page.get_by_role("link", name="Notes").click()
+    expect(page.get_by_role("alert")).to_contain_text("revoked")
+
+
+def test_every_page_says_what_to_do_when_it_is_empty_in_either_theme(page, server):
+    server.store.task("ship")
+    for name in PAGES:
+        expect(visit(page, name).locator(".empty")).to_have_count(1)
+    ground = "getComputedStyle(document.body).backgroundColor"
+    light = page.evaluate(ground)
+    page.emulate_media(color_scheme="dark")
+    assert page.evaluate(ground) != light
+    page.get_by_label("Theme").select_option("Light")
+    page.reload()
+    assert page.evaluate(ground) == light
+
+
+def test_from_a_search_to_the_exact_turn_and_on_to_a_review_by_keyboard(page, server):
+    furnish(server.store, bugs=8)
+    main, keys = visit(page, "sessions"), page.keyboard
+
+    def tab_to(target):
+        expect(target).to_be_visible()
+        for _ in range(40):
+            if target.evaluate("element => element === document.activeElement"):
+                return
+            keys.press("Tab")
+        pytest.fail("Tab does not reach it")
+
+    keys.press("/")
+    expect(page.get_by_label("Words")).to_be_focused()
+    keys.type("staging port\n")
+    tab_to(main.get_by_role("link").filter(has_text="41872"))
+    keys.press("Enter")
+    expect(main.locator(".fold[open] .sought")).to_be_focused()
+    assert main.locator(".sought .stored").text_content() == REMARK
+    tab_to(main.locator(".sought ~ .tool button").first)
+    keys.press("Enter")
+    assert page.evaluate("document.activeElement.previousSibling.textContent") in [
+        turn.text for turn in server.store.session("bug-list").turns() if len(turn.text) > 3_000
+    ]
+
+    visit(page, "budget", session="bug-list")
+    tab_to(main.locator(".plot").first)
+    keys.press("Home")
+    expect(main.locator("figcaption").first).to_contain_text("at turn 2,")
+    cost = server.client().get("/v1/usage?session=bug-list").json()["cost_usd"]
+    expect(main.locator(".stats")).to_contain_text(f"${cost:.2f}")
+
+    visit(page, "tickets")
+    for label, left in (("Accept", "1 proposal"), ("Reject", "0 proposals")):
+        tab_to(main.get_by_role("button", name=label).first)
+        keys.press("Enter")
+        expect(main.locator("hgroup")).to_contain_text(left)
+    assert [ticket.status for ticket in server.store.tickets() if ticket.agent] == ["accepted", "rejected"]
+
+    visit(page, "facts").get_by_text("half-even").click()
+    expect(main.locator(".version").last).to_contain_text("half-up")
+    main.get_by_text("Orders live in PostgreSQL now").click()
+    expect(main.locator(".turn .stored")).to_have_text(REMARK)
+    visit(page, "notes").get_by_text("#30–31").click()
+    expect(main.locator(".fold .turn b")).to_have_text(["#31", "#30"])
+
+
+def test_stored_markup_is_shown_as_text_on_every_page(page, server):
+    memory = server.store.confined(MARKUP)
+    memory.start(MARKUP, name=MARKUP, model=MARKUP)
+    call = ToolCall("c", MARKUP, {MARKUP: MARKUP})
+    messages = [Message("assistant", MARKUP, (call,), thinking=(Thinking(MARKUP),), speaker=MARKUP)]
+    messages += [*fumble(f"Build {MARKUP}"), *[Message("user", f"{MARKUP} {'word ' * 500}")] * 12]
+    capture(memory._scope, MARKUP, [Said(MARKUP, message) for message in messages], memory._settings)
+    memory.note(MARKUP), memory.pin(MARKUP), memory.learn()
+    memory.decision(MARKUP, reason=MARKUP, key=MARKUP, evidence=[MARKUP], agent=MARKUP, by_person=True)
+    memory.remember(f"Not {MARKUP}", key=MARKUP, agent=MARKUP)
+    for name, query in [*((name, {"query": "plain"}) for name in PAGES[::-1]), ("sessions", {"session": MARKUP})]:
+        main = visit(page, name, namespace=MARKUP, **query)
+        if "session" in query:
+            expect(main.locator("h1")).to_have_text(MARKUP)
+        for summary in main.locator("summary").element_handles():
+            summary.click()
+        expect(main).to_contain_text(MARKUP)
+        expect(page.locator("[aria-busy]")).to_have_count(0)
+        assert page.locator("main img, i, option img").count() == 0, name
+    assert "require-trusted-types-for" in server.client().get("/").headers["content-security-policy"]
