@@ -26,12 +26,12 @@ def skill(memory, told):
 def use(memory, told, skill):
     """Give the skill to a piece of work in another session."""
 
-    def given(*pieces, into=memory):
-        request, *_ = told(user(SIMILAR), *pieces, session="two", into=into)
-        with into._scope.write():
-            skills.record_uses(into._scope, [skill.id], "two", request.number - 1)
-        into.learn("two")
-        return into.skill(skill.id)
+    def given(*pieces):
+        request, *_ = told(user(SIMILAR), *pieces, session="two")
+        with memory._scope.write():
+            skills.record_uses(memory._scope, [skill.id], "two", request.number - 1, request.id)
+        memory.learn("two")
+        return memory.skill(skill.id)
 
     return given
 
@@ -104,6 +104,7 @@ def test_a_few_skills_are_given_whole_and_within_the_budget(memory, told):
     assert all(pack.tokens <= budget for budget, pack in packs.items())
 
 
+@pytest.mark.contract
 def test_a_skill_that_keeps_failing_is_retired_until_it_is_brought_back(memory, told, skill, use):
     for pieces in (fails("make"), runs("make"), fails("make"), says("Done."), fails("make")):
         assert not use(pieces).retired
@@ -141,8 +142,7 @@ def test_erasing_any_source_turn_erases_the_skill_for_good(memory, skill, source
     memory.erase(skill.evidence[source])
     memory.learn()
     assert memory.skills(retired=True) == []
-    with closing(sqlite3.connect(memory._db.path)) as db:
-        assert not re.search(rb"(?i)font|invoic", b"".join(body for (body,) in db.execute("SELECT body FROM records")))
+    assert not re.search(rb"(?i)font|invoic", b"".join(memory._db.column("SELECT body FROM records")))
 
 
 def test_erasing_the_earlier_version_of_a_file_erases_the_skill_that_quotes_it(memory, told):

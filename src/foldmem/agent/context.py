@@ -73,7 +73,7 @@ class Context:
         self._skills = pack.text or self._skills
         if pack.ids and counted:
             with self.scope.write():
-                record_uses(self.scope, pack.ids, self.session, request.number - 1)
+                record_uses(self.scope, pack.ids, self.session, request.number - 1, request.id)
 
     def frozen(self, budget: int, make: Callable[[int], str]) -> str:
         """Made once for each budget, so that an edit to AGENTS.md mid-session does not empty the provider's cache."""

@@ -52,7 +52,9 @@ def learn(
 
 
 def _served(use: Operation, found: "Sequence[Episode]") -> "Episode | None":
-    """The work that a skill was given for. Capture may have been behind at the time, so the clock decides."""
+    """The work that a skill was given for. A hook's capture may have been behind at the time, so the clock decides."""
+    if request := use.detail.get("request"):
+        return next((each for each in found if any(turn.id == request for turn in each.turns)), None)
     later = ((turn, each) for each in found for turn in each.turns if turn.number > use.detail["after"])
     asks = {abs(turn.at - use.at): episode for turn, episode in later if turn.role == "user"}
     return asks[min(asks)] if asks and min(asks) < NEAR else None

@@ -29,10 +29,10 @@ def history(scope: Scope) -> list[Operation]:
     return [Operation._make((*row[:5], json.loads(row[5]), from_micros(row[6]))) for row in rows]
 
 
-def record_uses(scope: Scope, ids: Iterable[str], session: str, after: int) -> None:
+def record_uses(scope: Scope, ids: Iterable[str], session: str, after: int, request: str | None = None) -> None:
     """They were given for a request that comes after the turn of that number. A hook cannot know the request's id."""
     for skill_id in ids:
-        operations.record(scope, USE, skill_id, session=make_id("session", session), after=after)
+        operations.record(scope, USE, skill_id, session=make_id("session", session), after=after, request=request)
 
 
 def uses_in(scope: Scope, session: str) -> list[tuple[Operation, str]]:
