@@ -12,6 +12,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from datetime import timedelta
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from statistics import quantiles
@@ -23,6 +24,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from postgres import Cluster
 
 import foldmem
+from foldmem.core.times import now
+from foldmem.server.tokens import issue
+from foldmem.store import access_log
 
 CLIENTS, NAMESPACES, SESSIONS = 32, 4, 8  # So four clients share each session.
 RESEND_EVERY = 10  # So many writes apart, a client acts as if an answer had been lost.
@@ -75,16 +79,15 @@ def replica(stack: ExitStack) -> subprocess.Popen[bytes]:
     return process
 
 
-def token(namespace: str) -> str:
+def token(store: foldmem.Memory, namespace: str) -> str:
     """With a rate limit that is never reached, so that each request is counted too."""
-    words = ["token", "create", "load", "--namespace", namespace, "--requests-per-minute", "1000000"]
-    return subprocess.run([FOLDMEM, *words], check=True, capture_output=True, text=True).stdout.strip()
+    return issue(store._db, "load", ["write"], [namespace], now() + timedelta(1), requests_per_minute=10**6)[0]
 
 
-def load(cluster: Cluster, writes: int) -> tuple[list[Client], float]:
+def load(cluster: Cluster, store: foldmem.Memory, writes: int) -> tuple[list[Client], float]:
     with ExitStack() as stack:
         replicas = [replica(stack), replica(stack)]
-        tokens = [token(f"team-{number}") for number in range(NAMESPACES)]
+        tokens = [token(store, f"team-{number}") for number in range(NAMESPACES)]
         ports = [urlsplit(json.loads(each.stdout.readline())["url"]).port for each in replicas]
         clients = [Client(number, ports, tokens[number % NAMESPACES]) for number in range(CLIENTS)]
 
@@ -109,11 +112,12 @@ def load(cluster: Cluster, writes: int) -> tuple[list[Client], float]:
 
 def main(writes: int) -> bool:
     with Cluster() as cluster, sandbox(FOLDMEM_URL=cluster.url), foldmem.open(namespace="team-0") as store:
-        clients, seconds = load(cluster, writes)
+        clients, seconds = load(cluster, store, writes)
         sessions = (store.confined(name).session(each) for name, each in {(c.namespace, c.session) for c in clients})
         stored = [(turn.text, turn.id) for session in sessions for turn in session.turns()]
-        audit = subprocess.run([FOLDMEM, "audit", "--limit", "1000000", "--json"], check=True, capture_output=True)
-    audited = Counter(each["receipt"]["ids"][0] for each in json.loads(audit.stdout) if each["action"] == "capture")
+        with store._db.read():
+            log = access_log.latest(store._db, None, 10**9)
+    audited = Counter(each.receipt["ids"][0] for each in log if each.action == "capture")
     acknowledged = {pair for client in clients for pair in client.acknowledged.items()}
     met = sum((client.met for client in clients), Counter[str]())
     cuts = quantiles([wait for client in clients for wait in client.waits], n=100)

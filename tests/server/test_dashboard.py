@@ -113,12 +113,13 @@ def test_from_a_search_to_the_exact_turn_and_on_to_a_review_by_keyboard(page, se
     cost = server.client().get("/v1/usage?session=bug-list").json()["cost_usd"]
     expect(main.locator(".stats")).to_contain_text(f"${cost:.2f}")
 
+    waiting = [ticket.id for ticket in server.store.tickets(waiting=True)]
     visit(page, "tickets")
     for label, left in (("Accept", "1 proposal"), ("Reject", "0 proposals")):
         tab_to(main.get_by_role("button", name=label).first)
         keys.press("Enter")
         expect(main.locator("hgroup")).to_contain_text(left)
-    assert [ticket.status for ticket in server.store.tickets() if ticket.agent] == ["accepted", "rejected"]
+    assert [ticket.status for ticket in server.store.tickets() if ticket.id in waiting] == ["accepted", "rejected"]
 
     visit(page, "facts").get_by_text("half-even").click()
     expect(main.locator(".version").last).to_contain_text("half-up")
