@@ -22,8 +22,8 @@ def foldmem():
 
 
 @pytest.fixture
-def installed(home, foldmem):
-    """Set a host up in the test's home and project, with a model of its own, and install foldmem into it."""
+def started(home):
+    """Set a host up in the test's home and project, with a model of its own."""
     if not PREFIX:
         pytest.skip("FOLDMEM_TEST_HOSTS is not set. Run: tests/e2e/run.sh PREFIX")
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
@@ -32,13 +32,24 @@ def installed(home, foldmem):
     os.environ["PATH"] = os.pathsep.join([str(programs), os.environ["PATH"]])
     subprocess.run(["git", "init", "--quiet", "--initial-branch=main"], check=True)
 
-    def install(driver):
+    def start(driver):
         if not (programs / driver.name).exists():
             pytest.skip(f"{driver.name} is not in {programs}. See tests/e2e/run.sh")
         host = driver(programs)
         servers.enter_context(host.server)
-        foldmem("install", host.name, "--yes")
         return host
 
     with ExitStack() as servers:
-        yield install
+        yield start
+
+
+@pytest.fixture
+def installed(started, foldmem):
+    """Likewise, and install foldmem into it."""
+
+    def install(driver):
+        host = started(driver)
+        foldmem("install", host.name, "--yes")
+        return host
+
+    return install

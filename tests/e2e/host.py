@@ -47,19 +47,24 @@ class Host(ABC):
     def say(self, prompt: str, *replies: Reply) -> list[Request]:
         """Take a turn, and return the agent's own requests: not those for titles or summaries."""
         self._replies, self._heard = list(replies), []
+        self.run(*self.arguments(resume=self._started), stdin=prompt)
+        assert not self._replies, f"{self.name} stopped before the end of the script"
+        self._started = True
+        return self._heard
+
+    def run(self, *words: str, stdin: str = "") -> str:
+        """Run the host's program, which must succeed, and return all that it printed."""
         done = subprocess.run(
-            [self._program, *self.arguments(resume=self._started)],
-            input=prompt,
+            [self._program, *words],
+            input=stdin,
             env=os.environ | {"SHELL": "/bin/bash", "PWD": os.getcwd()} | self._variables,
             capture_output=True,
             text=True,
             timeout=180,
         )
-        print(f"{self.name} < {prompt}", done.stdout, done.stderr, sep="\n")  # pytest shows it on a failure.
+        print(f"{self.name} {words} < {stdin}", done.stdout, done.stderr, sep="\n")  # pytest shows it on a failure.
         assert done.returncode == 0, f"{self.name} failed"
-        assert not self._replies, f"{self.name} stopped before the end of the script"
-        self._started = True
-        return self._heard
+        return done.stdout + done.stderr
 
     def call(self, tool: str, **arguments: str) -> str:
         """Have the model call one of foldmem's tools, and return the result as the model gets it."""

@@ -49,8 +49,8 @@ def agent_files(role: Role, body: str) -> dict[str, str]:
         fields["gemini"]["tools"] = tool_names("gemini", role.tools)
         fields["opencode"]["permission"] = dict.fromkeys(tool_names("opencode", withheld), "deny")
         fields["codex"] |= {"sandbox_mode": "read-only"} if {"write", "shell"} <= set(withheld) else {}
-    # Gemini takes ${NAME} for an input that the agent lacks, and has no way to escape it.
-    bodies = {"gemini": re.sub(r"\$(?=\{\w+\})", "$\u2060", body)}
+    # Gemini takes ${NAME} for an input that the agent lacks, and fails. To a shell, ${NAME:-} is the same.
+    bodies = {"gemini": re.sub(r"\$\{(?!query\})(\w+)\}", r"${\1:-}", body)}
     return {
         path.format(role.id): tomlkit.dumps(own) if host == "codex" else with_front_matter(own, bodies.get(host, body))
         for host, path in AGENTS.items()

@@ -21,6 +21,7 @@ _PROMPTS = (
     r"(?i)(?:prompts?/)?(?:system|(?:system.)?prompt|instructions|persona|soul|agent|skill)\.(?:md|txt)"
     r"|\.cursorrules|\.windsurfrules|\.github/copilot-instructions\.md"
 )
+_ANY_PAGE = r"(?i)(?!readme|licen[cs]e|change|contributing|memory\.)[^/]+\.md"  # If it is the only one.
 _POINTER = r"(?im)^[ \t]*@(?:\.\.?/)?(?:agents|claude|gemini)\.md[ \t]*$"
 _SKILL = r"(?i)((?:\.(?:claude|agents|codex|gemini|opencode)/)?skills?/([^/]+)/)skill\.md"
 _ROLE = r"(?:\.(claude|codex|gemini|opencode)/)?agents?/(?:[^/]+/)?(?!(?i:readme)\.md)[^/]+\.(?:md|toml)"
@@ -48,8 +49,10 @@ def adopted(files: Files, name: str) -> Blueprint:
 def _instructions(files: Files, named: object) -> Iterator[str]:
     """Each host's file may repeat another's. A paragraph that an earlier file has is left out."""
     own = [name for name in files if re.fullmatch(_INSTRUCTIONS, name) or name == named]
+    prompts = [name for name in files if re.fullmatch(_PROMPTS, name)]
+    pages = [name for name in files if re.fullmatch(_ANY_PAGE, name)]
     seen: set[str] = set()
-    for name in sorted(own, key=lambda name: name.count("/")) or [n for n in files if re.fullmatch(_PROMPTS, n)]:
+    for name in sorted(own, key=lambda name: name.count("/")) or prompts or pages * (len(pages) == 1):
         text = re.sub(_POINTER, "", split_front_matter(_text(files, name, take=name in own))[1]).strip()
         paragraphs = re.findall(r"(?ms)(?:^```.*?^```|[^\n]|\n(?![ \t]*\n))+", text)
         if new := [part.strip("\n") for part in paragraphs if part.strip() and part.strip() not in seen]:

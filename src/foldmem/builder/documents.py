@@ -49,7 +49,7 @@ class Document(NamedTuple):
 
     def value(self) -> Any:
         try:
-            return json.loads(self.text) if ".json" in self.name.lower() else yaml.safe_load(self.text)
+            return json.loads(self.text) if ".json" in self.name.lower() else yaml.load(self.text, _Loader)
         except json.JSONDecodeError as error:
             raise Faulty(Problem(self.name, error.lineno, f"it is not JSON: {error.msg}.")) from None
         except (yaml.YAMLError, ValueError, RecursionError) as error:
@@ -90,6 +90,15 @@ def complaints(error: ValidationError) -> Iterable[tuple[Place, str]]:
         if "[a-z0-9]+" in message:
             message = "use lower-case letters, digits and hyphens"
         yield each["loc"], f"{one_line('.'.join(map(str, each['loc'])), 200) or 'the whole'}: {message}."
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """YAML would keep the last of two equal keys, and drop the other without a word."""
+        keys = [key.value for key, _ in node.value]
+        for key in (key for index, (key, _) in enumerate(node.value) if key.value in keys[:index]):
+            raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
 
 
 class _Dumper(yaml.SafeDumper):

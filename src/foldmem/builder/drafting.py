@@ -43,17 +43,17 @@ class Draft(Part):
 
 def starter(name: str, description: str, mode: Mode, answers: Mapping[str, str]) -> Blueprint:
     """`answers` are to the router's questions, by their fields."""
-    named = routing.roles_in(description) if mode == "team" else []
+    jobs = {job: f"the {job}'s part of a task" for job in routing.roles_in(description) if mode == "team"}
     roles = [
-        {"id": job, "description": f"Does the {job}'s part of a task for {name}.", "skills": ["verify-work"]}
-        for job in named or ["worker"]
+        {"id": job, "description": f"Does {part}.", "instructions": _WORKING, "skills": ["verify-work"]}
+        for job, part in (jobs or {"worker": f"the work of {name}"}).items()
     ]
     default = next(question.default for question in routing.QUESTIONS if question.field == "criteria")
     return assembled(
         {"name": name, "mode": mode, "starter": True, "summary": one_line(scrubbed_value(description), 200)}
         | {"description": description, "audience": answers.get("audience") or None}
         | {"criteria": [answers.get("criteria") or default], "checks": list(filter(None, [answers.get("checks")]))}
-        | {"roles": [role | {"instructions": _WORKING} for role in roles], "skills": [_VERIFYING]}
+        | {"roles": roles, "skills": [_VERIFYING]}
     )
 
 

@@ -24,7 +24,7 @@ def proposal(memory: Memory, root: Path) -> Files:
     blueprint = source.of_repo(root)
     if not blueprint.evolve:
         raise BadInput(f"self-evolution is off for {blueprint.name}. Add `evolve: true` to {root / source.BLUEPRINT}.")
-    known = {ticket.id for ticket in memory.tickets()}
+    known = {ticket.id for ticket in memory.tickets() if not ticket.live}  # In a clone, a lesson's ticket may wait.
     drawn = {lesson.source: lesson for lesson in (*_from_facts(memory, blueprint), *_from_faults(memory, blueprint))}
     kept = [lesson for lesson in blueprint.lessons if lesson.source in drawn or lesson.source not in known]
     had = {lesson.source for lesson in kept}

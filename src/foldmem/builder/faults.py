@@ -7,3 +7,7 @@ class Fault(NamedTuple):
     kind: Literal["form", "evidence", "check", "criterion"]
     subject: str  # The command or the criterion.
     told: str  # What the role is told.
+
+    @property
+    def gist(self) -> str:
+        return self.told.partition("\n")[0]

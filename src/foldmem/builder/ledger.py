@@ -33,9 +33,9 @@ class Entry(Record, str_strip_whitespace=True, coerce_numbers_to_str=True):
     action: Action
     status: TicketStatus
     kind: FactKind = "fact"
-    key: str | None = None
+    key: str | None = Field(None, max_length=FACT_BYTES)
     rejected: bool = False
-    why: str = ""
+    why: str = Field("", max_length=FACT_BYTES)
     expires: Moment | None = None
     replaces: tuple[str, ...] = ()  # Ids of tickets.
 
@@ -53,8 +53,8 @@ class Entry(Record, str_strip_whitespace=True, coerce_numbers_to_str=True):
             trust_label=ticket.trust,
             summary=scrubbed(ticket.text)[:FACT_BYTES],
             evidence=[*filter(span_of, ticket.evidence), *(path for path in paths if not re.match(r"/|\w:", path))],
-            key=ticket.key and scrubbed(ticket.key),
-            why=scrubbed(ticket.why),
+            key=ticket.key and scrubbed(ticket.key)[:FACT_BYTES],
+            why=scrubbed(ticket.why)[:FACT_BYTES],
             replaces=tuple(replaces),
         )
 

@@ -65,8 +65,8 @@ def hold(memory: Memory, ticket: Ticket) -> Ticket:
 
 def _take(memory: Memory, entries: list[Entry]) -> int:
     """The curator sees each as text that a tool read: never verified, and held if it is an instruction."""
-    seen = {ticket.id for ticket in memory.tickets()}
-    wanted = [*ledger.standing(entries), *(entry for entry in ledger.latest(entries).values() if entry.waits)]
+    seen, latest = {ticket.id for ticket in memory.tickets()}, ledger.latest(entries)
+    wanted = [*ledger.standing(entries), *(entry for entry in latest.values() if entry.waits)]
     if not (wanted := [entry for entry in wanted if entry.scope in ROOTS and _own_id(entry.id) not in seen]):
         return 0
     session = memory.start(f"Read {TICKETS}", name=f"{TICKETS}/{os.urandom(3).hex()}")
@@ -75,9 +75,8 @@ def _take(memory: Memory, entries: list[Entry]) -> int:
         kept = entry.model_dump(include={"kind", "scope", "key", "rejected", "why", "expires"})
         at = min(entry.timestamp, now())
         ticket = Ticket(_own_id(entry.id), entry.summary, at, agent=entry.source_agent, evidence=(read.id,), **kept)
-        older = map(_own_id, _forerunners(entry, ledger.latest(entries)))
-        current = {fact.ticket: fact.id for fact in memory.facts() if fact.scope == entry.scope}
-        rivals = tuple(current[id] for id in older if id in current)
+        older = set(map(_own_id, _forerunners(entry, latest)))
+        rivals = tuple(f.id for f in (memory.facts() if older else ()) if f.ticket in older and f.scope in ROOTS)
         if entry.waits:
             hold(memory, ticket._replace(status=entry.status, rivals=rivals, reason=f"it waits in {TICKETS}"))
         else:

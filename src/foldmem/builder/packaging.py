@@ -14,6 +14,7 @@ from foldmem.builder.render import File, Files
 from foldmem.builder.sifting import Removal, Sieve
 from foldmem.builder.verifying import changed_by_hand
 from foldmem.core.errors import BadInput
+from foldmem.recall.code.walk import _rules
 
 
 class Package(NamedTuple):
@@ -41,7 +42,7 @@ def package(workspace: Path, out: Path, options: dict[str, object]) -> Package:
         moved = {name: _aside(name) for name in render.rendered(blueprint, draft) if name in files}
         for name, file in files.items():
             writing.put(draft, moved.get(name, name), file)
-        writing.build(blueprint, draft)
+        _unhide(draft, [*writing.build(blueprint, draft), *files, writing.HASHES])
         out.mkdir(exist_ok=True)
         for path in list(draft.iterdir()):
             path.rename(out / path.name)
@@ -80,6 +81,15 @@ def _keep_shared_tickets(sieve: Sieve) -> None:
                 what = "private memory" if isinstance(entry, ledger.Entry) else "a ticket that cannot be read"
                 sieve.remove(agentlas.TICKETS, what, number)
         sieve.files[agentlas.TICKETS] = File("".join(kept).encode())
+
+
+def _unhide(root: Path, names: list[str]) -> None:
+    """A workspace often keeps the hosts' folders out of git, and a clone would then lack the agent."""
+    hidden = [name for _, spec in _rules(root, root / ".gitignore") for name in names if spec.match_file(name)]
+    paths = {f"{folder}/" for name in hidden for folder in PurePosixPath(name).parents[:-1]}.union(hidden)
+    if paths:
+        lines = ["", "# The agent itself.", *(f"!/{path}" for path in sorted(paths)), "settings.local.json", ""]
+        writing.put(root, ".gitignore", File((root / ".gitignore").read_bytes() + "\n".join(lines).encode()))
 
 
 def _aside(name: str) -> str:

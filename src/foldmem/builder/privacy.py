@@ -50,7 +50,9 @@ _PRIVATE = {
 }
 _SPECS = {kind: GitIgnoreSpec.from_lines(names.split()) for kind, names in _PRIVATE.items()}
 _SPOKEN = r'"(?:role|type)"\s*:\s*"(?:user|assistant|gemini|session_meta)"'
-_DATED = r'"(?:session(?:_?id)?|timestamp|parentUuid|at|createdAt)"\s*:'
+_DATED = r'(?i)"(?:session(?:_?id)?|timestamp|parentUuid|at|created_?at)"\s*:'
+_ANSWERED = r'"role"\s*:\s*"(?:assistant|model)"'
+_MADE_UP = r"(?i)example|eval|few.?shot|fixture|prompt|test"  # In a name: a conversation with no dates is not real.
 
 
 def private_kind(name: str, data: bytes = b"") -> str | None:
@@ -60,7 +62,8 @@ def private_kind(name: str, data: bytes = b"") -> str | None:
     if data.startswith(b"SQLite format 3\0"):
         return "private memory"
     start = data[:200_000].decode(errors="replace") if name.lower().endswith((".json", ".jsonl", ".ndjson")) else ""
-    return "a transcript" if re.search(_SPOKEN, start) and re.search(_DATED, start) else None
+    is_real = re.search(_DATED, start) or (re.search(_ANSWERED, start) and not re.search(_MADE_UP, name))
+    return "a transcript" if is_real and re.search(_SPOKEN, start) else None
 
 
 def text_of(data: bytes) -> tuple[str, str] | None:

@@ -115,9 +115,11 @@ def _from_description(call: Call, description: str, is_team: bool, notes: list[s
 
 def _packaged(call: Call, source: Path, notes: list[str]) -> Reply:
     from foldmem.builder.packaging import package
+    from foldmem.builder.verifying import verify
 
     blueprint, removals, moved = package(source, call.out, _options(call))
     notes += [f"Moved {old} to {new}, to make room." for old, new in moved.items()]
+    notes += [f"Still to put right: {problem}" for problem in verify(call.out)]
     reply = _built(call, blueprint, notes, removed=removals)
     listed = ["Left out:", *(f"  {removal}" for removal in removals)] if removals else ["Nothing private was found."]
     return reply._replace(text=[*listed, *reply.text])

@@ -98,14 +98,14 @@ class Seat:
                 await self._close(reply)
                 return value
         await self._close(None)
-        raise Refused(" ".join(fault.told.partition("\n")[0] for fault in faults or ()))
+        raise Refused(" ".join([f"{self.role.id}'s result did not pass.", *(fault.gist for fault in faults or ())]))
 
     def _record(self, faults: list[Fault]) -> None:
         verdict, told = "failed" if faults else "passed", [fault.told for fault in faults]
         text = "\n".join(["The gate refused this result.", *told, "Put that right, and answer again in full."])
         meta = {"generated": True, "verdict": verdict, "role": self.role.id, "faults": [f[:2] for f in faults]}
         self.agent._journal.store(Message("user", text if faults else "The gate passed this result.", meta=meta))
-        self.stage.watch(self.role.id, Verdict(verdict, [each.partition("\n")[0] for each in told]))
+        self.stage.watch(self.role.id, Verdict(verdict, [fault.gist for fault in faults]))
 
     async def _close(self, reply: Turn | None) -> None:
         """The curator gets the Memory Events of the reply that stands. The runtime has passed on the lead's."""

@@ -100,7 +100,7 @@ class Run:
             try:
                 answer = await seat.answer(request, Return, partial(self._qa_gate, seat, role.checks))
             except Refused as refusal:
-                answer = Return(status="blocked", blockers=[f"The QA gate refused its result. {refusal}"])
+                answer = Return(status="blocked", blockers=[f"The QA gate refused it: {refusal}"])
             except Stopped as stop:
                 if stop.stop in ("faulted", "max_cost", "aborted"):  # Another handoff would fare no better.
                     self._stopped = stop
