@@ -68,7 +68,7 @@ def main(transcript: Path) -> None:
         assert in_use(memory, base_model)[0] != first[0]
         Shelf(memory.namespace).roll_back(base_model)
         assert in_use(memory, base_model) == first
-        print("The rollback restored the weights and the reply exactly.")
+        print("The rollback restored the weights exactly.")
 
 
 if __name__ == "__main__":
