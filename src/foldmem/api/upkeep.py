@@ -5,7 +5,8 @@ from datetime import timedelta
 from functools import partial
 from typing import Literal, TextIO
 
-from foldmem.api.opened import Opened, Path, Progress
+from foldmem.api.opened import Path, Progress
+from foldmem.api.syncing import Syncing
 from foldmem.core.errors import BadInput
 from foldmem.core.reports import Collected, Imported, Namespace, Removed, Repaired
 from foldmem.core.text import checked_name, quoted
@@ -14,7 +15,7 @@ from foldmem.store import namespaces
 from foldmem.store.scope import Scope
 
 
-class Upkeep(Opened):
+class Upkeep(Syncing):
     def ingest(self, *sources: Path, session: str | None = None, progress: Progress | None = None) -> Imported:
         """Import files or folders. `session` is for turns that name none. Twice is the same as once."""
         from foldmem.log.ingest import ingest
@@ -44,7 +45,12 @@ class Upkeep(Opened):
         given = [partial(planner, self._scope, value) for planner, value in choices if value is not None]
         if len(given) != 1:
             raise BadInput("say what to erase in one way: by handle, by session or by matching text.")
-        return erasure.carry_out(self._scope, given[0], "erased", dry_run)
+        removed = erasure.carry_out(self._scope, given[0], "erased", dry_run)
+        if not self._scope.is_confined:
+            from foldmem.sync.peering import after_erasure
+
+            removed.copies.extend(after_erasure(self._scope, self._settings, dry_run))
+        return removed
 
     def prune(self, keep_days: float, *, dry_run: bool = False) -> Removed:
         """Remove the text of older turns, except those that pins and facts cite."""

@@ -38,7 +38,7 @@ COMMANDS = {
         "building": ["agent new", "agent package", "agent verify"],
         "operating": ["agent run", "agent evolve", "agent refresh"],
     },
-    "Teams": {"serving": ["serve", "token list", "token create", "token revoke", "audit"]},
+    "Teams": {"syncing": ["sync"], "serving": ["serve", "token list", "token create", "token revoke", "audit"]},
     "Store": {
         "transfer": ["import", "export"],
         "upkeep": ["erase", "prune", "gc", "repair", "namespaces list", "namespaces merge"],

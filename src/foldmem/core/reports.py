@@ -29,6 +29,17 @@ class Imported(NamedTuple):
         )
 
 
+class Synced(NamedTuple):
+    namespace: str
+    peer: str
+    sent: dict[str, int]  # How many turns, notes and so on.
+    received: dict[str, int]  # Of those that were news.
+    branches: list[str]  # New sessions, for what went on in two places.
+    conflicts: list[str]  # New tickets, for facts that compete.
+    notices: list[str]
+    problems: list[str]  # What could not be taken.
+
+
 class Indexed(NamedTuple):
     files: int
     unchanged: int

@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import Entry, Fact, Proposal, Ticket
+from foldmem.core.limits import NAME_CHARS
 from foldmem.core.notes import Note, Summary
 from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo, Skipped
 from foldmem.core.text import quoted, to_json
@@ -26,6 +27,7 @@ HEADER = to_json({"type": "foldmem", "version": VERSION})
 _TYPES: dict[str, Any] = {"session": SessionInfo, "pin": Pin, "checkpoint": Checkpoint, "operation": Operation}
 _TYPES |= {"note": Note, "summary": Summary, "ticket": Ticket, "fact": Fact, "entry": Entry}
 _TRANSIENT = ("repeat", "merge", "extract")
+_PROSE = ("text", "goal", "reason", "why", "key", "agent")
 _NAMES = {kind: name for name, kind in _TYPES.items()}
 
 
@@ -69,7 +71,12 @@ def _field(fields: Fields, key: str, hint: Any) -> object:
         return _one_of(required(fields, key, str), key, hint)
     if get_origin(hint) is tuple:
         return tuple(map(str, required(fields, key, list)))
-    return required(fields, key, get_origin(hint) or hint)
+    value = required(fields, key, get_origin(hint) or hint)
+    if hint is int and not 0 <= value < 1 << 53:
+        raise BadInput(f'"{key}" is {quoted(value)}, which is out of range.')
+    if hint is str and key not in _PROSE and not (value.isprintable() and len(value) <= 2 * NAME_CHARS):
+        raise BadInput(f'"{key}" is {quoted(value)}. Use a short name of printable characters.')
+    return value
 
 
 def _one_of(value: str, key: str, literal: object) -> Any:
@@ -84,6 +91,8 @@ def _turn(fields: Fields) -> Turn:
         raise BadInput(f'"id" is {quoted(turn_id)}, which foldmem did not write. Import such turns from another file.')
     parent, removal = optional(fields, "parent", str), optional(fields, "removal", str)
     said = read_turn({key: value for key, value in fields.items() if key not in ("parent", "removal")}, "")
+    if parent and not re.fullmatch(r"turn_[0-9a-f]{16}", parent):
+        raise BadInput(f'"parent" is {quoted(parent)}, which is not the id of a turn.')
     at = parse_time(required(fields, "at", str))
     gone = _one_of(removal, "removal", Removal) if removal else None
     return Turn(turn_id, said.session, at, said.message, parent, priority=said.priority, removal=gone)

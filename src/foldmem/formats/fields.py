@@ -34,7 +34,7 @@ def located(where: str) -> Iterator[None]:
     try:
         yield
     except BadInput as error:
-        raise BadInput(f"{where}: {error}") from None
+        raise type(error)(f"{where}: {error}") from None
 
 
 def parse_json(text: str) -> Any:

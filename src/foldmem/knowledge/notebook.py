@@ -75,11 +75,16 @@ def forget(scope: Scope, name: str) -> int:
         block = _tree_block(scope, name)
         if not notes.summary(scope, block):
             raise NotFound(f"#{name_of(block)} has no summary to forget. Notes stay; to remove one: foldmem erase")
-        ends = notes.numbered(scope, [block[0], block[-1]])
-        dropped = filter(None, (notes.summary(scope, each) for each in notes.blocks_over(scope, block)))
-        ids = [summary_id(scope, each.block, each.text) for each in dropped]
-        operations.record(scope, "forget", ends[block[0]].id, last=ends[block[-1]].id, ids=ids)
-        return notes.drop_summaries_over(scope, block)
+        return drop_summaries(scope, block)
+
+
+def drop_summaries(scope: Scope, block: range) -> int:
+    """The block's and those above it, in a way that other stores follow."""
+    ends = notes.numbered(scope, [block[0], block[-1]])
+    dropped = filter(None, (notes.summary(scope, each) for each in notes.blocks_over(scope, block)))
+    ids = [summary_id(scope, each.block, each.text) for each in dropped]
+    operations.record(scope, "forget", ends[block[0]].id, last=ends[block[-1]].id, ids=ids)
+    return notes.drop_summaries_over(scope, block)
 
 
 def summary_id(scope: Scope, block: range, text: str) -> str:

@@ -23,7 +23,7 @@ def reconcile(scope: Scope) -> None:
             if verdicts.repeats(fact, heir):
                 beliefs.put(scope, heir := curator.merged(heir, fact))
             elif _said(fact) > _said(heir):
-                records.put(scope, _held(fact, heir))
+                records.put(scope, held(fact, heir, f"it is not verified, so it cannot replace {heir.id}"))
             slots = [(verdicts.only_session(heir), heir.key)] if heir.key else []
         kept = heir or fact
         standing[kept.id] = kept
@@ -36,7 +36,8 @@ def _said(fact: Fact) -> datetime:
     return fact.stated or fact.at
 
 
-def _held(fact: Fact, heir: Fact) -> Ticket:
+def held(fact: Fact, heir: Fact, why: str) -> Ticket:
+    """For a person to decide whether the fact should stand after all."""
     shared = {name: getattr(fact, name) for name in Fact._fields if name in Ticket._fields}
-    reason = f"it is not verified, so it cannot replace {heir.id}; it was {fact.id} before two stores were joined"
+    reason = f"{why}; it was {fact.id} before two stores were joined"
     return Ticket(**shared, rivals=(heir.id,), fact=fact.id, reason=reason)._replace(id=make_id("ticket", fact.id))

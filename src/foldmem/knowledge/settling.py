@@ -61,8 +61,7 @@ class Settling:
 
     @cached_property
     def _forgotten(self) -> set[str]:
-        forgettings = (each for each in operations.listing(self.scope) if each.kind == "forget")
-        return {summary_id for each in forgettings for summary_id in each.detail.get("ids", ())}
+        return operations.named_by(self.scope, "forget")
 
     def _note(self, note: Note) -> None:
         if not (here := notes.with_id(self.scope, note.id)):

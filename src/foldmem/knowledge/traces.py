@@ -9,7 +9,7 @@ from foldmem.core.ids import span_of
 from foldmem.core.notes import Note
 from foldmem.core.text import ERASED
 from foldmem.core.times import now
-from foldmem.knowledge import beliefs
+from foldmem.knowledge import beliefs, notebook
 from foldmem.recall import indexing
 from foldmem.recall.passages import ref_of
 from foldmem.store import notes, operations, records, turns
@@ -38,7 +38,7 @@ def of_text(scope: Scope, wanted: str) -> list[Trace]:
 
     found = [_of_note(scope, note) for note in notes.stream(scope) if wanted in note.text.casefold() != ERASED]
     summaries = (each.block for each in notes.summaries(scope) if wanted in each.text.casefold())
-    found += [(f"summary #{b[0]}-{b[-1]}", partial(notes.drop_summaries_over, scope, b)) for b in summaries]
+    found += [(f"summary #{b[0]}-{b[-1]}", partial(notebook.drop_summaries, scope, b)) for b in summaries]
     return found + _traces(scope, holds)
 
 
@@ -46,6 +46,11 @@ def of_id(scope: Scope, record_id: str) -> list[Trace]:
     if note := notes.with_id(scope, record_id):
         return [_of_note(scope, note)]
     return _traces(scope, lambda record: record.id == record_id)
+
+
+def of_erased(scope: Scope) -> list[Trace]:
+    """What another store made of a ticket or fact before it heard of the erasure."""
+    return _traces(scope, lambda record: record.text == ERASED)
 
 
 def cited_turns(scope: Scope) -> set[int]:

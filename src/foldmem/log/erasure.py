@@ -66,9 +66,9 @@ def of_session(scope: Scope, name: str) -> Plan:
     def close() -> None:
         for rows, heir in heirs:
             turns.reassign(scope, rows, head.n, heir)
-        sessions.set_goal(scope, head.n, "")
+        sessions.erase_goal(scope, head)
         for checkpoint in checkpoints.listing(scope, name):
-            checkpoints.set_reason(scope, checkpoint.id, "")
+            checkpoints.erase_reason(scope, checkpoint)
         heads.set_state(scope, head, "erased")
 
     return Plan(
@@ -89,15 +89,15 @@ def of_text(scope: Scope, text: str) -> Plan:
         return bool(rows_in(where) or traces.of_text(where, wanted))
 
     others: list[tuple[str, Callable[[], object]]] = []
-    for pin in pins.active(scope):
+    for pin in pins.pinned(scope):
         if wanted in pin.text.casefold():
             others.append((pin.id, partial(pins.remove, scope, pin)))
     for head in sessions.listing(scope):
         if wanted in head.info.goal.casefold():
-            others.append((f"the goal of {head.info.name}", partial(sessions.set_goal, scope, head.n, "[erased]")))
+            others.append((f"the goal of {head.info.name}", partial(sessions.erase_goal, scope, head)))
     for saved in checkpoints.listing(scope):
         if wanted in saved.reason.casefold():
-            others.append((saved.id, partial(checkpoints.set_reason, scope, saved.id, "[erased]")))
+            others.append((saved.id, partial(checkpoints.erase_reason, scope, saved)))
     holding = (
         path for _, _, path, _, chunk in code.load(scope, code.rows_of(scope)) if wanted in chunk.text.casefold()
     )
@@ -151,10 +151,12 @@ def _remove(scope: Scope, doomed: dict[int, str], removal: Removal) -> None:
     for n, turn in turns.stream(scope, list(doomed)):
         asked.add(turn.role == "user" and turn.session)
         turns.replace_with_stub(scope, n, turn, removal)
+    turns.recount(scope, min(doomed))
     for head in sessions.listing(scope):
         layouts.discard(scope, head)  # Their digests quote the text.
         if head.info.host and head.info.name in asked:
-            sessions.set_goal(scope, head.n, "")  # So may this, which was taken from the first request.
+            # So may this, which was taken from the first request. A pruning stays on this machine.
+            (sessions.erase_goal if removal == "erased" else sessions.clear_goal)(scope, head)
     if removal == "erased":
         operations.record(scope, "erase", "turns", ids=list(doomed.values()))
 

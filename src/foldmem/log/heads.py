@@ -31,7 +31,7 @@ def start(scope: Scope, info: SessionInfo, place: Place = START) -> Head:
 def set_state(scope: Scope, head: Head, state: SessionState) -> None:
     if head.info.state != state:
         sessions.set_state(scope, head.n, state)
-        operations.record(scope, "state", head.info.name, state=state)
+        operations.record(scope, "state", head.info.name, state=state, head=head.place.id)
 
 
 def checkpoint(scope: Scope, head: Head, reason: str) -> Checkpoint:

@@ -73,7 +73,10 @@ def _warnings(scope: Scope, window: Budget, sizes: dict[str, int], settings: Set
         yield f"The budget is more than the model can read. Run: foldmem config set budget {window.context_size}"
     if not settings.redact:
         yield "Redaction is off, so secrets are stored as they come. Run: foldmem config set redact true"
-    if sum(size(pin.text) for pin in pins.active(scope)) > PIN_BYTES * 0.9:
+    shown = {pin.text for pin in pins.active(scope)}
+    if waiting := [pin.id for pin in pins.pinned(scope) if pin.text not in shown]:
+        yield f"Pins from another machine do not fit: {', '.join(waiting)}. Make room with: foldmem unpin"
+    elif sum(map(size, shown)) > PIN_BYTES * 0.9:
         yield f"The pins take nearly all of their {PIN_BYTES:,} bytes. See them with: foldmem pin --list"
     if scope.db.path:
         yield from _file_warnings(scope.db.path, sizes)

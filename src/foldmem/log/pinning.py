@@ -38,8 +38,10 @@ def admit(scope: Scope, new: Pin) -> None:
 
 
 def unpin(scope: Scope, id_or_text: str) -> Pin:
-    for pin in pins.active(scope):
-        if id_or_text in (pin.id, pin.text):
-            pins.remove(scope, pin)
-            return pin
+    present = pins.pinned(scope)
+    if found := next((pin for pin in present if id_or_text in (pin.id, pin.text)), None):
+        for pin in present:
+            if pin.text == found.text:  # Two machines may each have pinned it.
+                pins.remove(scope, pin)
+        return found
     raise NotFound(f"no pin has the id or the text {quoted(id_or_text)}. See them with: foldmem pin --list")

@@ -41,11 +41,20 @@ def ensure(db: Database, owner: str | Project) -> int:
         if db.row("SELECT 1 FROM namespaces WHERE id = ?", new_id):
             new_id = make_id("ns", os.urandom(16).hex())
         n = db.insert("INSERT INTO namespaces (id, name, origin) VALUES (?, ?, ?)", new_id, name, os.urandom(8).hex())
-    for alias in aliases:
-        if alias.startswith("path:"):
-            db.run("DELETE FROM aliases WHERE alias = ?", alias)
-        db.run("INSERT INTO aliases VALUES (?, ?) ON CONFLICT DO NOTHING", alias, n)
+    db.run_many("DELETE FROM aliases WHERE alias = ?", [(alias,) for alias in aliases if alias.startswith("path:")])
+    add_aliases(db, n, aliases)
     return n
+
+
+def identity(db: Database, n: int) -> tuple[str, str, list[str]]:
+    """Its id, its origin here, and the aliases that hold on any machine."""
+    namespace_id, origin = db.row("SELECT id, origin FROM namespaces WHERE n = ?", n) or ("", "")
+    aliases = db.column("SELECT alias FROM aliases WHERE namespace = ? ORDER BY alias", n)
+    return namespace_id, origin, [alias for alias in aliases if not alias.startswith("path:")]
+
+
+def add_aliases(db: Database, n: int, aliases: list[str]) -> None:
+    db.run_many("INSERT INTO aliases VALUES (?, ?) ON CONFLICT DO NOTHING", [(alias, n) for alias in aliases])
 
 
 def name_of(db: Database, n: int) -> str | None:
@@ -86,7 +95,23 @@ def dissolve(db: Database, n: int, into: int) -> None:
     db.run("DELETE FROM code_files WHERE namespace = ?", n)
     db.run("INSERT INTO aliases SELECT alias, ? FROM aliases WHERE namespace = ? ON CONFLICT DO NOTHING", into, n)
     db.run("INSERT INTO copies SELECT ?, path FROM copies WHERE namespace = ? ON CONFLICT DO NOTHING", into, n)
-    owned = "turns", "sessions", "pins", "checkpoints", "operations", "notes", "summaries", "records"
+    # The bundles that were written under the old name are still ours to clear.
+    db.run("INSERT INTO peers SELECT ?, location, '{}' FROM peers WHERE namespace = ? ON CONFLICT DO NOTHING", into, n)
+    kept = "SELECT ?, location, name, size FROM bundles WHERE namespace = ?"
+    db.run(f"INSERT INTO bundles {kept} ON CONFLICT DO NOTHING", into, n)
+    owned = (
+        "changes",
+        "peers",
+        "bundles",
+        "turns",
+        "sessions",
+        "pins",
+        "checkpoints",
+        "operations",
+        "notes",
+        "summaries",
+        "records",
+    )
     for table in (*owned, "aliases", "copies", "term_totals", "sources", "injections"):
         db.run(f"DELETE FROM {table} WHERE namespace = ?", n)
     db.run("UPDATE namespaces SET merged_into = ? WHERE ? IN (n, merged_into)", into, n)

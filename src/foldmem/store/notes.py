@@ -79,7 +79,7 @@ def summaries(scope: Scope) -> Iterator[Summary]:
 
 
 def add_summary(scope: Scope, block: range, text: str) -> bool:
-    insert = "INSERT INTO summaries VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+    insert = "INSERT INTO summaries (namespace, size, first, text) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
     return bool(scope.db.run(insert, scope.n, len(block), block.start, encode(text)))
 
 

@@ -1,9 +1,12 @@
 """Pins. An unpinned one keeps its id and loses its text, so an old export cannot pin it again."""
 
+from itertools import accumulate
+
+from foldmem.core.limits import PIN_BYTES, PIN_COUNT
 from foldmem.core.records import Pin
-from foldmem.core.text import decode, encode
+from foldmem.core.text import decode, encode, size
 from foldmem.core.times import from_micros, to_micros
-from foldmem.store import operations
+from foldmem.store import changes, operations
 from foldmem.store.scope import Scope
 
 
@@ -13,8 +16,19 @@ def listing(scope: Scope) -> list[Pin]:
     return [Pin(pin_id, decode(text), from_micros(at), bool(active)) for pin_id, text, at, active in rows]
 
 
-def active(scope: Scope) -> list[Pin]:
+def pinned(scope: Scope) -> list[Pin]:
     return [pin for pin in listing(scope) if pin.active]
+
+
+def active(scope: Scope) -> list[Pin]:
+    """Those that go into windows. Two machines may together pin more than fits: the latest then wait for room."""
+    distinct = sorted({pin.text: pin for pin in reversed(pinned(scope))}.values(), key=lambda pin: (pin.at, pin.id))
+    totals = accumulate(size(pin.text) for pin in distinct)
+    return [pin for pin, total in zip(distinct[:PIN_COUNT], totals, strict=False) if total <= PIN_BYTES]
+
+
+def find(scope: Scope, pin_id: str) -> Pin | None:
+    return next((pin for pin in listing(scope) if pin.id == pin_id), None)
 
 
 def put(scope: Scope, pin: Pin) -> None:
@@ -23,6 +37,7 @@ def put(scope: Scope, pin: Pin) -> None:
         " DO UPDATE SET text = excluded.text, at = excluded.at, active = excluded.active",
         *(scope.n, pin.id, encode(pin.text), to_micros(pin.at), pin.active),
     )
+    changes.touch(scope, "pin", pin.id)
 
 
 def remove(scope: Scope, pin: Pin) -> None:

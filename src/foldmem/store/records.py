@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from foldmem.core.facts import Entry, Fact, Ticket
 from foldmem.core.text import decode, encode, to_json
 from foldmem.core.times import from_micros, to_micros
+from foldmem.store import changes
 from foldmem.store.database import chunks, marks
 from foldmem.store.scope import Scope
 
@@ -26,6 +27,7 @@ def put(scope: Scope, record: Ticket | Fact | Entry) -> int:
         " ON CONFLICT (namespace, id) DO UPDATE SET live = excluded.live, body = excluded.body",
         *(scope.n, record.id, _TYPES[type(record)], record.live, encode(to_json(fields))),
     )
+    changes.touch(scope, "record", record.id)
     return row_of(scope, record.id)
 
 
@@ -38,6 +40,11 @@ def find(scope: Scope, kind: type[R], record_id: str) -> R | None:
     body = record_id.isascii() and scope.db.value(select, scope.n, record_id, _TYPES[kind])
     found: R | None = _record(_TYPES[kind], body) if body else None
     return found
+
+
+def any_with_id(scope: Scope, record_id: str) -> Ticket | Fact | Entry | None:
+    row = scope.db.row("SELECT type, body FROM records WHERE namespace = ? AND id = ?", scope.n, record_id)
+    return _record(*row) if row else None
 
 
 def listing(scope: Scope, kind: type[R], *, live: bool = False) -> list[R]:

@@ -14,7 +14,7 @@ from foldmem.store.database import Database
 LOG_TABLES = (
     *("namespaces", "aliases", "sessions", "turns", "bodies", "blobs", "attachments"),
     *("pins", "checkpoints", "unfolded", "copies", "operations", "code_files", "code_chunks"),
-    *("notes", "summaries", "records"),
+    *("notes", "summaries", "records", "changes", "peers", "bundles"),
 )
 
 _LOG = """
@@ -43,9 +43,10 @@ CREATE TABLE turns (
     parent BIGINT REFERENCES turns, number BIGINT NOT NULL, session BIGINT NOT NULL REFERENCES sessions,
     role TEXT NOT NULL, speaker BLOB, at BIGINT NOT NULL, priority BIGINT NOT NULL, removal TEXT,
     tokens BIGINT NOT NULL,
-    total BIGINT NOT NULL,  -- Tokens on the path up to here, as they were written.
+    total BIGINT NOT NULL,  -- Tokens on the path up to here.
     UNIQUE (namespace, id)
 );
+CREATE INDEX turns_by_arrival ON turns (namespace, n);
 CREATE INDEX turns_by_session ON turns (session, number);
 CREATE TABLE bodies (turn INTEGER PRIMARY KEY REFERENCES turns, text BLOB NOT NULL, parts BLOB);
 CREATE TABLE blobs (hash TEXT PRIMARY KEY, data BLOB NOT NULL);
@@ -95,15 +96,30 @@ CREATE TABLE notes (
 );
 CREATE INDEX notes_by_checksum ON notes (namespace, checksum);
 CREATE TABLE summaries (
+    n INTEGER PRIMARY KEY AUTOINCREMENT,  -- Sync must not take a new one for one that was forgotten.
     namespace BIGINT NOT NULL REFERENCES namespaces, size BIGINT NOT NULL, first BIGINT NOT NULL, text BLOB NOT NULL,
-    PRIMARY KEY (namespace, size, first)
+    UNIQUE (namespace, size, first)
 );
 CREATE TABLE records (
     n INTEGER PRIMARY KEY, namespace BIGINT NOT NULL REFERENCES namespaces, id TEXT NOT NULL, type TEXT NOT NULL,
     live BOOLEAN NOT NULL, body BLOB NOT NULL,
     UNIQUE (namespace, id)
 );
-CREATE INDEX records_by_type ON records (namespace, type, live)
+CREATE INDEX records_by_type ON records (namespace, type, live);
+CREATE TABLE changes (
+    namespace BIGINT NOT NULL REFERENCES namespaces, kind TEXT NOT NULL, subject TEXT NOT NULL, serial BIGINT NOT NULL,
+    PRIMARY KEY (namespace, kind, subject)
+);
+CREATE INDEX changes_by_serial ON changes (namespace, serial);
+CREATE TABLE peers (
+    namespace BIGINT NOT NULL REFERENCES namespaces, location TEXT NOT NULL, state TEXT NOT NULL,
+    PRIMARY KEY (namespace, location)
+);
+CREATE TABLE bundles (
+    namespace BIGINT NOT NULL REFERENCES namespaces, location TEXT NOT NULL, name TEXT NOT NULL,
+    size BIGINT,  -- Of one that this store wrote.
+    PRIMARY KEY (namespace, location, name)
+)
 """
 
 # Caches hold nothing that the log does not: `repair` drops them and builds them again.

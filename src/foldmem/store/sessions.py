@@ -6,9 +6,10 @@ from typing import NamedTuple
 from foldmem.core.errors import NotFound
 from foldmem.core.limits import NAME_CHARS
 from foldmem.core.records import SessionInfo, SessionState
-from foldmem.core.text import checked_name, decode, encode, one_line, quoted
+from foldmem.core.text import ERASED, checked_name, decode, encode, one_line, quoted
 from foldmem.core.times import from_micros, to_micros
-from foldmem.store.database import Row
+from foldmem.store import changes, operations
+from foldmem.store.database import Row, marks
 from foldmem.store.scope import Scope
 from foldmem.store.turns import START, Place
 
@@ -69,20 +70,22 @@ def listing(scope: Scope) -> list[Head]:
 
 
 def add(scope: Scope, info: SessionInfo, place: Place = START) -> Head:
+    """Or overwrite the one of that name."""
+    columns = "started, active, goal, state, host, model, context_size, branch, forked_from, parent, used_tokens, head"
+    values = (to_micros(info.started), to_micros(info.active), encode(info.goal), *info[4:12], place.n or None)
     scope.db.run(
-        "INSERT INTO sessions (namespace, name, started, active, goal, state, host, model, context_size, branch,"
-        " forked_from, parent, used_tokens, head) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(scope.n, checked_name(info.name, "session"), to_micros(info.started), to_micros(info.active)),
-        *(encode(info.goal), info.state, info.host, info.model, info.context_size, info.branch, info.forked_from),
-        *(info.parent, info.used_tokens, place.n or None),
+        f"INSERT INTO sessions (namespace, name, {columns}) VALUES (?, ?, {marks(values)})"
+        f" ON CONFLICT (namespace, name) DO UPDATE SET ({columns}) = ({marks(values)})",
+        *(scope.n, checked_name(info.name, "session"), *values, *values),
     )
+    changes.touch(scope, "session", info.name)
     return get(scope, info.name)
 
 
 def advance(scope: Scope, n: int, place: Place, active: datetime) -> None:
     """Move the head forward along its own path."""
-    scope.db.run("UPDATE sessions SET head = ? WHERE n = ?", place.n or None, n)
     scope.db.run("UPDATE sessions SET active = ? WHERE n = ? AND active < ?", to_micros(active), n, to_micros(active))
+    _change(scope, n, "head = ?", place.n or None)
 
 
 def backdate(scope: Scope, n: int, at: datetime) -> None:
@@ -94,11 +97,9 @@ def describe(
     scope: Scope, n: int, model: str | None, context_size: int | None, branch: str | None, used_tokens: int | None
 ) -> None:
     """None leaves a value as it is."""
-    scope.db.run(
-        "UPDATE sessions SET model = coalesce(?, model), context_size = coalesce(?, context_size),"
-        " branch = coalesce(?, branch), used_tokens = coalesce(?, used_tokens) WHERE n = ?",
-        *(model and one_line(model, NAME_CHARS), context_size, branch and one_line(branch, NAME_CHARS), used_tokens, n),
-    )
+    columns = ", ".join(f"{name} = coalesce(?, {name})" for name in ("model", "context_size", "branch", "used_tokens"))
+    model, branch = (name and one_line(name, NAME_CHARS) for name in (model, branch))
+    _change(scope, n, columns, model, context_size, branch, used_tokens)
 
 
 def compacted(scope: Scope, n: int) -> int:
@@ -110,11 +111,21 @@ def mark_compacted(scope: Scope, n: int, number: int) -> None:
 
 
 def set_state(scope: Scope, n: int, state: SessionState) -> None:
-    scope.db.run("UPDATE sessions SET state = ? WHERE n = ?", state, n)
+    _change(scope, n, "state = ?", state)
 
 
-def set_goal(scope: Scope, n: int, goal: str) -> None:
-    scope.db.run("UPDATE sessions SET goal = ? WHERE n = ?", encode(goal), n)
+def erase_goal(scope: Scope, head: Head) -> None:
+    _change(scope, head.n, "goal = ?", encode(ERASED))
+    operations.record(scope, "erase", "goals", ids=[head.info.name])
+
+
+def clear_goal(scope: Scope, head: Head) -> None:
+    scope.db.run("UPDATE sessions SET goal = ? WHERE n = ?", b"", head.n)
+
+
+def _change(scope: Scope, n: int, columns: str, *values: object) -> None:
+    scope.db.run(f"UPDATE sessions SET {columns} WHERE n = ?", *values, n)
+    changes.touch(scope, "session", scope.db.value("SELECT name FROM sessions WHERE n = ?", n))
 
 
 def _head(row: Row) -> Head:

@@ -10,6 +10,7 @@ from foldmem.core.text import decode, encode, quoted, to_json
 from foldmem.core.times import from_micros, to_micros
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Attachment, Message, Removal, Thinking, ToolCall, Turn
+from foldmem.store import changes
 from foldmem.store.database import Row, chunks, marks
 from foldmem.store.scope import Scope
 
@@ -41,13 +42,35 @@ def add(scope: Scope, session: int, parent: Place, turn: Turn) -> Place:
 
 def replace_with_stub(scope: Scope, n: int, turn: Turn, removal: Removal) -> None:
     """The stub keeps the id, and so is the tombstone that stops an import from bringing the text back."""
-    stub = turn.message.stub(removal)
+    rewrite(scope, n, turn.message.stub(removal), removal)
+
+
+def rewrite(scope: Scope, n: int, message: Message, removal: Removal | None) -> None:
     scope.db.run("DELETE FROM attachments WHERE turn = ?", n)
     scope.db.run("DELETE FROM bodies WHERE turn = ?", n)
-    scope.db.run(
-        "UPDATE turns SET speaker = NULL, removal = ?, tokens = ? WHERE n = ?", removal, message_tokens(stub), n
+    values = message.speaker and encode(message.speaker), removal, message_tokens(message)
+    scope.db.run("UPDATE turns SET speaker = ?, removal = ?, tokens = ? WHERE n = ?", *values, n)
+    _add_body(scope, n, message)
+
+
+def recount(scope: Scope, first: int) -> None:
+    """Put the totals right after turns have been rewritten, the earliest of them at that row."""
+    select = (
+        "SELECT t.n, t.parent, t.tokens, t.total, coalesce(p.total, 0) FROM turns t"
+        " LEFT JOIN turns p ON p.n = t.parent WHERE t.namespace = ? AND t.n >= ? ORDER BY t.n"
     )
-    _add_body(scope, n, stub)
+    changed: dict[int, int] = {}
+    for n, parent, tokens, total, before in scope.db.rows(select, scope.n, first):
+        if (right := changed.get(parent, before) + tokens) != total:
+            changed[n] = right
+    scope.db.run_many("UPDATE turns SET total = ? WHERE n = ?", [(total, n) for n, total in changed.items()])
+
+
+def refile(scope: Scope, n: int, session: int, turn: Turn) -> None:
+    """Take over another store's word on when and where the turn was first said."""
+    update = "UPDATE turns SET session = ?, at = ?, priority = ? WHERE n = ?"
+    scope.db.run(update, session, to_micros(turn.at), turn.priority, n)
+    changes.touch(scope, "turn", turn.id)
 
 
 def place(scope: Scope, turn_id: str) -> Place | None:
@@ -119,7 +142,9 @@ def is_result(scope: Scope, n: int) -> bool:
 
 def reassign(scope: Scope, rows: Sequence[int], session: int, heir: int) -> None:
     """Those of these rows that were first said in `session` count as the heir's from now on."""
-    scope.db.run_many("UPDATE turns SET session = ? WHERE n = ? AND session = ?", [(heir, n, session) for n in rows])
+    for n in rows:
+        if scope.db.run("UPDATE turns SET session = ? WHERE n = ? AND session = ?", heir, n, session):
+            changes.touch(scope, "turn", place_at(scope, n).id)
 
 
 def load(scope: Scope, rows: Sequence[int]) -> list[Turn]:

@@ -1,0 +1,55 @@
+"""`sync`."""
+
+import os
+
+import foldmem
+from foldmem.cli.command import Call, Usage, command, flag, switch
+from foldmem.cli.output import Reply, as_json, progress_bar, write
+from foldmem.core.reports import Synced
+from foldmem.core.text import counted
+
+
+@command(
+    "foldmem sync ~/Dropbox/foldmem",
+    flag("peer", "a folder, a git repository or a server (default: each one used before)", nargs="?", metavar="PEER"),
+    switch("--all", "every namespace, here and there (default: only this one)"),
+    flag("--token", "for a server; it is remembered (default: FOLDMEM_TOKEN)"),
+    flag("--as", "this namespace's name on the server, if it is not recognised", dest="name", metavar="NAME"),
+    switch("--again", "send everything again, as to a server that was restored from a backup"),
+    switch("--list", "show what this namespace is synced with"),
+    switch("--drop", "forget that peer, and its token"),
+)
+def sync(call: Call) -> Reply:
+    """Exchange memory with other machines."""
+    memory = call.memory
+    if call.list:
+        return Reply(memory.peers(), memory.peers() or f"Namespace {memory.namespace} is not synced with anything.")
+    if call.peer is None and (call.drop or call.all or call.token or call.name):
+        raise Usage("say with what. See: foldmem sync --help")
+    if call.drop:
+        memory.drop_peer(call.peer)
+        return Reply(memory.peers(), f"Namespace {memory.namespace} is no longer synced with {call.peer}.")
+    token = call.token or os.environ.get("FOLDMEM_TOKEN")
+    with progress_bar("Syncing") as progress:
+        done = memory.sync(
+            call.peer, all_namespaces=call.all, token=token, name=call.name, again=call.again, progress=progress
+        )
+    reply = Reply(done, [line for report in done for line in _described(report)] or "There is nothing to sync.")
+    if problems := list(dict.fromkeys(problem for report in done for problem in report.problems)):
+        write(as_json(done) if call.json else "\n".join(map(str, reply.text)))
+        raise foldmem.FoldmemError("\nfoldmem: ".join(problems[:10]))
+    return reply
+
+
+def _described(report: Synced) -> list[str]:
+    def listed(counts: dict[str, int]) -> str:
+        return ", ".join(counted(number, noun) for noun, number in counts.items()) or "nothing"
+
+    return [
+        f"Synced {report.namespace} with {report.peer}",
+        f"  received  {listed(report.received)}",
+        f"  sent      {listed(report.sent)}",
+        *(f"A session went on in two places. Its other branch is {name}." for name in report.branches),
+        *(f"Two facts compete. See: foldmem tickets show {ticket}" for ticket in report.conflicts),
+        *report.notices,
+    ]

@@ -1,0 +1,37 @@
+"""What comes from another store passes the same limits and redaction as what is written here."""
+
+from foldmem.core.facts import Entry, Fact, Ticket
+from foldmem.core.notes import Note
+from foldmem.core.records import Checkpoint, Pin, SessionInfo
+from foldmem.core.text import checked_name, well_formed
+from foldmem.core.turns import Turn
+from foldmem.formats.bundles import Block, Record
+from foldmem.knowledge import curator
+from foldmem.log import intake
+from foldmem.machine.settings import Settings
+
+
+def cleaned(record: Record, settings: Settings) -> Record:
+    def clean(text: str) -> str:
+        return intake.label(text, "text of a record", settings)
+
+    match record:
+        case Turn():
+            intake.check(record.message, record.priority)
+            checked_name(record.session, "session")
+            return record._replace(message=intake.cleaned(record.message, settings))
+        case SessionInfo():
+            return record._replace(goal=clean(record.goal))
+        case Checkpoint():
+            return record._replace(reason=clean(record.reason))
+        case Note() | Block():
+            return record._replace(text=" ".join(well_formed(clean(record.text)).replace("\0", "").splitlines()))
+        case Pin():
+            return record._replace(text=well_formed(clean(record.text)) if record.active else "")
+        case Entry():
+            return record._replace(text=clean(record.text))
+        case Fact():
+            return record._replace(text=well_formed(clean(record.text)), why=well_formed(clean(record.why)))
+        case Ticket():
+            return curator.cleaned(record, settings)
+    return record

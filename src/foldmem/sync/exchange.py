@@ -1,0 +1,71 @@
+"""One namespace's sync with one peer: what it has shared so far, and what there is to tell afterwards."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from foldmem.core.reports import Synced
+from foldmem.formats.bundles import Bundle
+from foldmem.machine.settings import Settings
+from foldmem.store import peers
+from foldmem.store.scope import Scope
+from foldmem.sync.sending import PAGE_CHARS, Page, next_page, tally
+from foldmem.sync.shared import Shared, union
+from foldmem.sync.taking import take
+
+T = TypeVar("T")
+
+
+class Exchange:
+    def __init__(
+        self, scope: Scope, location: str, settings: Settings, progress: Callable[[int, int], None] | None = None
+    ) -> None:
+        self.scope, self.location, self.settings, self._progress = scope, location, settings, progress
+        self.room = PAGE_CHARS
+        self.notices: list[str] = []
+        self.problems: list[str] = []
+        self._sent, self._received = Counter[str](), Counter[str]()
+        self._branches: list[str] = []
+        self._conflicts: list[str] = []
+
+    def recall(self, key: str, default: T) -> T:
+        with self.scope.read():
+            found: T = peers.state(self.scope, self.location).get(key, default)
+        return found
+
+    def keep(self, **state: object) -> None:
+        with self.scope.write():
+            peers.update(self.scope, self.location, **state)
+
+    def share(self, side: str, more: Shared) -> None:
+        """The `side` is "ours" for stretches of our feeds, and "theirs" for a server's."""
+        with self.scope.write():
+            self.keep(**{side: union(self.recall(side, {}), more)})
+
+    def receive(self, bundle: Bundle) -> None:
+        with self.scope.write():
+            taken = take(self.scope, bundle, self.settings)
+            self.share("ours", taken.shared)
+        self._received += tally(taken.news)
+        self._branches += taken.branches
+        self._conflicts += taken.conflicts
+        self._tell()
+
+    def pages(self) -> Iterator[Page]:
+        """Each comes again until it is marked as `sent`."""
+        while (page := next_page(self.scope, self.recall("ours", {}), self.room)).bundle.records:
+            yield page
+
+    def sent(self, page: Page) -> None:
+        self.share("ours", page.covers)
+        self._sent += tally(page.bundle.records)
+        self._tell()
+
+    def report(self) -> Synced:
+        moved = dict(self._sent), dict(self._received)
+        notices = list(dict.fromkeys(self.notices))
+        return Synced(self.scope.name, self.location, *moved, self._branches, self._conflicts, notices, self.problems)
+
+    def _tell(self) -> None:
+        if self._progress:
+            self._progress(self._sent.total() + self._received.total(), 0)  # How much is left is not known.

@@ -1,0 +1,134 @@
+"""Taking in a bundle: all of it or nothing, and twice is the same as once."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from foldmem.core.facts import Entry, Fact, Ticket
+from foldmem.core.notes import Note
+from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo
+from foldmem.core.text import ERASED
+from foldmem.core.turns import Turn
+from foldmem.formats.bundles import Block, Bundle, Record
+from foldmem.knowledge import beliefs, traces
+from foldmem.log import erasure
+from foldmem.machine.settings import Settings
+from foldmem.store import changes, checkpoints, notes, operations, pins, records, sessions, turns
+from foldmem.store.changes import Changeable
+from foldmem.store.scope import Scope
+from foldmem.sync import additions, joins, rivals
+from foldmem.sync.branches import Branches
+from foldmem.sync.cleaning import cleaned
+from foldmem.sync.identity import adopt
+from foldmem.sync.sending import current
+from foldmem.sync.shared import Shared, union
+
+R = TypeVar("R", bound=Record)
+
+
+class Taken(NamedTuple):
+    news: list[Record]
+    branches: list[str]
+    conflicts: list[str]
+    shared: Shared  # What this added to our feeds that the sender has.
+
+
+def take(scope: Scope, bundle: Bundle, settings: Settings) -> Taken:
+    """Raises `additions.Early` if the bundle builds on another that has not come."""
+    bundle = bundle._replace(records=[cleaned(record, settings) for record in bundle.records])
+    with scope.write():
+        adopt(scope, bundle.source)
+        return _Taking(scope, bundle).run()
+
+
+class _Taking:
+    def __init__(self, scope: Scope, bundle: Bundle) -> None:
+        self.scope, self.bundle = scope, bundle
+        self.news: list[Record] = []
+        self.shared: Shared = {}
+        self.answers: list[tuple[Changeable, str]] = []  # Where we know better than the sender.
+        self.loses_text = False
+
+    def run(self) -> Taken:
+        scope, branches = self.scope, Branches(self.scope)
+        with self._known_to_sender():
+            self.news += [each for each in self._all(Operation) if operations.add(scope, each)]
+        self._erase()
+        with self._known_to_sender():
+            self.news += additions.add_turns(scope, self._all(Turn))
+            self.news += additions.add_notes(scope, self._all(Note), self._all(Block))
+            for info in self._all(SessionInfo):
+                before = sessions.find(scope, info.name)
+                place = additions.place_of(scope, info.head)
+                branches.join(theirs := info._replace(turns=place.number, tokens=place.total), place)
+                self._compare("session", info.name, before and before.info, theirs)
+            self.answers += (("turn", each) for each in additions.join_turns(scope, self._all(Turn)))
+            for record in self.bundle.records:
+                self._join(record)
+        for kind, subject in (*self.answers, *(("session", name) for name in branches.touched)):
+            changes.touch(scope, kind, subject)
+        if self.loses_text or (any(isinstance(r, Ticket | Fact) for r in self.news) and traces.of_erased(scope)):
+            erasure.carry_out(scope, lambda: erasure.Plan([], traces.of_erased(scope)), "erased", dry_run=False)
+        arrived = [record.id for record in self.news if isinstance(record, Fact)]
+        conflicts = rivals.weigh(scope, arrived, set(self.bundle.known_facts)) if arrived else []
+        return Taken(self.news, branches.made, conflicts, self.shared)
+
+    def _erase(self) -> None:
+        """What the sender erased, and whatever we have derived from it. This comes first, to spare what is newer."""
+        scope, told = self.scope, self._all(Operation)
+        ids = {item for each in told if each.kind == "erase" for item in each.detail.get("ids", ())}
+        ids |= {turn.id for turn in self._all(Turn) if turn.removal == "erased"}
+        ids |= {note.id for note in self._all(Note) if note.text == ERASED}
+        places = [turns.place(scope, each) for each in turns.known(scope, sorted(ids))]
+        rows = [n for n, turn in turns.stream(scope, [p.n for p in places if p]) if turn.removal != "erased"]
+        noted = (notes.with_id(scope, each) for each in ids if each.startswith("note_"))
+        others: list[traces.Trace] = [
+            (n.id, partial(traces.erase_note, scope, n)) for n in noted if n and n.text != ERASED
+        ]
+        others += additions.forgotten(scope) if any(each.kind == "forget" for each in told) else []
+        if rows or others:
+            plan = erasure.Plan(sorted(rows), [*others, *traces.of_turns(scope, rows)])
+            erasure.carry_out(scope, lambda: plan, "erased", dry_run=False)
+
+    def _join(self, theirs: Record) -> None:
+        scope = self.scope
+        if isinstance(theirs, Pin):
+            pin = pins.find(scope, theirs.id)
+            if (joined := joins.of_pins(pin or theirs, theirs)) != pin:
+                pins.put(scope, joined)
+            self._compare("pin", theirs.id, pin, theirs)
+        elif isinstance(theirs, Checkpoint):
+            saved = checkpoints.find(scope, theirs.id)
+            if not saved or theirs.reason == ERASED != saved.reason:
+                checkpoints.put(scope, theirs)
+            self._compare("checkpoint", theirs.id, saved, theirs)
+        elif isinstance(theirs, Ticket | Fact | Entry):
+            ours = records.any_with_id(scope, theirs.id)
+            if (record := joins.of_records(ours or theirs, theirs)) != ours:
+                beliefs.put(scope, record) if isinstance(record, Fact) else records.put(scope, record)
+            self._compare("record", theirs.id, ours, theirs)
+
+    def _compare(self, kind: Changeable, subject: str, before: Record | None, theirs: Record) -> None:
+        after = current(self.scope, kind, subject)
+        if after and after != before:
+            self.news.append(after)
+            self.loses_text |= bool(before and _is_blank(after) and not _is_blank(before))
+        if after != theirs:
+            self.answers.append((kind, subject))
+
+    def _all(self, kind: type[R]) -> Sequence[R]:
+        return [record for record in self.bundle.records if isinstance(record, kind)]
+
+    @contextmanager
+    def _known_to_sender(self) -> Iterator[None]:
+        before = changes.ends(self.scope)
+        yield
+        added = {feed: [(before[feed], end)] for feed, end in changes.ends(self.scope).items()}
+        self.shared = union(self.shared, added)
+
+
+def _is_blank(record: Record) -> bool:
+    if isinstance(record, Pin):
+        return not record.active
+    return any(getattr(record, field, None) == ERASED for field in ("text", "goal", "reason"))
