@@ -14,6 +14,7 @@ from foldmem.core.times import to_micros
 from foldmem.core.turns import Removal, Turn, strings
 from foldmem.knowledge import traces
 from foldmem.log import heads
+from foldmem.machine.adapters import trained_on
 from foldmem.recall import indexing
 from foldmem.recall.code import refresh
 from foldmem.store import (
@@ -131,7 +132,7 @@ def carry_out(scope: Scope, planner: Callable[[], Plan], removal: Removal, dry_r
         doomed = {n: turn.id for n, turn in turns.stream(scope, plan.rows) if turn.removal not in (removal, "erased")}
         unreached = list(plan.elsewhere)
         if not scope.is_confined:
-            unreached += [*copies.existing(scope), *scope.db.housekeeping.backups()]
+            unreached += [*copies.existing(scope), *scope.db.housekeeping.backups(), *trained_on(doomed.values())]
         if not dry_run:
             _remove(scope, doomed, removal)
             injections.blank(scope)

@@ -1,5 +1,58 @@
 """Exchanging bundles with `foldmem sync URL`."""
 
-from fastapi import APIRouter
+import json
+from typing import Any, NamedTuple
 
-router = APIRouter(prefix="/v1", tags=["sync"])
+from fastapi import Request, Response
+
+from foldmem.core.limits import MB
+from foldmem.formats.bundles import BUNDLE_BYTES, Identity, read_bundle, write_bundle
+from foldmem.formats.fields import parse_json
+from foldmem.server import answers
+from foldmem.server.visits import Reader, Writer
+from foldmem.sync.identity import identity
+from foldmem.sync.sending import next_page, tally
+from foldmem.sync.servers import COVERS
+from foldmem.sync.shared import read_shared
+from foldmem.sync.taking import take
+from foldmem.sync.vetting import unreviewed
+
+router = answers.router("sync")
+
+_BUNDLE = {"content": {"application/gzip": {"schema": {"type": "string", "format": "binary"}}}}
+
+
+class Pushed(NamedTuple):
+    received: dict[str, int]
+    withheld: int  # Verdicts and shared facts that need the scope review.
+    shared: dict[str, list[list[int]]]
+    origin: str
+
+
+@router.get("/sync")
+def identify(visit: Reader) -> Identity:
+    """Which repository the namespace belongs to."""
+    return identity(visit.memory._scope)
+
+
+@router.get("/sync/pull", responses={200: _BUNDLE})
+def pull(visit: Reader, shared: str = "{}") -> Any:
+    """The next bundle of what the caller lacks, or an empty one. `shared` joins the Foldmem-Covers of those before."""
+    page = next_page(visit.memory._scope, read_shared(parse_json(shared)))
+    headers = {COVERS: json.dumps(page.covers)}
+    return Response(write_bundle(page.bundle), media_type="application/gzip", headers=headers)
+
+
+@router.post("/sync/push", openapi_extra={"requestBody": _BUNDLE})
+def push(visit: Writer, request: Request) -> Pushed:
+    """Take in a bundle. Twice is the same as once. `shared` is what the caller need not pull back."""
+    bundle = read_bundle(request.state.body, min(BUNDLE_BYTES, 32 * MB + 16 * visit.grant.max_bytes))
+    scope, withheld = visit.memory._scope, 0
+    with scope.write():
+        if "review" not in visit.grant.scopes:
+            allowed, withheld = unreviewed(scope, bundle.records)
+            bundle = bundle._replace(records=allowed)
+        taken = take(scope, bundle, visit.memory._settings)
+        visit._replace(attempt=None).record("sync", received := dict(tally(taken.news)))
+        shared = {str(feed): list(map(list, spans)) for feed, spans in taken.shared.items()}
+        return Pushed(received, withheld, shared, identity(scope).origin)

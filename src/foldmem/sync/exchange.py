@@ -34,6 +34,7 @@ class Exchange:
         return found
 
     def keep(self, **state: object) -> None:
+        """Remember the peer, and these things about it."""
         with self.scope.write():
             peers.update(self.scope, self.location, **state)
 

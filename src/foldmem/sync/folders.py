@@ -30,6 +30,7 @@ def namespaces_in(folder: Path, problems: list[str]) -> Iterator[tuple[Path, Ide
 
 
 def sync(exchange: Exchange, folder: Path) -> None:
+    exchange.keep()
     _check_own(exchange, folder)
     _receive(exchange, folder)
     clear(exchange, folder)

@@ -1,14 +1,13 @@
 """From what the user named to the peer that it is, and the namespaces to sync with it."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.reports import Synced
 from foldmem.core.text import quoted
-from foldmem.formats.bundles import Identity
 from foldmem.machine.repository import work_tree
 from foldmem.machine.settings import Settings
 from foldmem.store import peers
@@ -27,27 +26,27 @@ class Peer:
         self.location = location_of(named)
 
     def sync(self, *, everything: bool, again: bool, token: str | None, name: str | None) -> list[Synced]:
-        server = self._server(token) if _is_server(self.location) else None
-        folder = None if server else self._folder()
-        theirs = server.namespaces if server else [each for _, each in folders.namespaces_in(folder or Path(), [])]
-        scopes = self._all(theirs, server) if everything else [self.scope]
+        peer = self._server(token) if _is_server(self.location) else self._folder()
+        scopes = self._all(peer) if everything else [self.scope]
         exchanges = [Exchange(scope, self.location, self.settings, self.progress) for scope in scopes]
         for exchange in exchanges:
-            exchange.keep(**({"ours": {}, "theirs": {}} if again else {}))
-            if server:
-                server.sync(exchange, name)
-            elif folder:
-                folders.sync(exchange, folder)
-        if exchanges and folder and git.is_repository(self.location):
+            if again:
+                exchange.keep(ours={}, theirs={})
+            if isinstance(peer, Server):
+                peer.sync(exchange, name)
+            else:
+                folders.sync(exchange, peer)
+        if exchanges and git.is_repository(self.location):
             git.push(self.location)
-        elif exchanges and folder and work_tree(self.location):
+        elif exchanges and isinstance(peer, Path) and work_tree(self.location):
             exchanges[-1].notices.append("This folder is in a git work tree: commit and push it yourself.")
         return [exchange.report() for exchange in exchanges]
 
-    def _all(self, theirs: Iterable[Identity], server: Server | None) -> list[Scope]:
-        """Every namespace of the peer's, and every one of ours that it may have."""
+    def _all(self, peer: Server | Path) -> list[Scope]:
+        """Every namespace of the peer's, and every one of ours that it would take."""
+        theirs = peer.namespaces if isinstance(peer, Server) else dict(folders.namespaces_in(peer, [])).values()
         found = {scope.n: scope for scope in (counterpart(self.scope, other) for other in theirs)}
-        if not server or server.is_open:
+        if isinstance(peer, Path) or peer.is_open:
             with self.scope.read():
                 found = {n: Scope(self.scope.db, name) for n, name in self.scope.visible().items()} | found
         return list(found.values())

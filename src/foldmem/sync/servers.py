@@ -2,6 +2,7 @@
 
 import json
 import time
+from functools import cached_property
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
@@ -9,11 +10,12 @@ from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
 from foldmem.core.errors import BadInput, FoldmemError
-from foldmem.core.text import counted, one_line, quoted
+from foldmem.core.text import counted, one_line, quoted, to_json
 from foldmem.formats.bundles import BUNDLE_BYTES, Identity, read_bundle, read_identity, write_bundle
-from foldmem.formats.fields import as_fields, located, parse_json
+from foldmem.formats.fields import located, parse_json
 from foldmem.sync.exchange import Exchange
 from foldmem.sync.identity import identity, is_same
+from foldmem.sync.shared import read_shared
 
 COVERS = "Foldmem-Covers"  # The header that says which stretches of the server's feeds a bundle holds.
 MOST_WAITS = 3
@@ -28,69 +30,77 @@ class Server:
         if not (token.isascii() and token.isprintable()):
             raise BadInput("the token holds characters that no token has. Copy it again.")
         self.url, self.token = url, token
-        listed = self._answer("", None)
-        with located(url):
-            self.namespaces = [read_identity(each) for each in listed.get("namespaces", ())]
-        self.scopes = listed.get("scopes", ())
-        self.is_open = bool(listed.get("any_namespace"))
+        grant = self._answer("token")
+        self.scopes, self.is_open = grant["scopes"], grant["namespaces"] is None
+
+    @cached_property
+    def namespaces(self) -> list[Identity]:
+        """Those that the token is for."""
+        return [self._identity(name) for name in self._answer("namespaces")]
 
     def sync(self, exchange: Exchange, name: str | None) -> None:
         """`name` is the namespace's name there, if it is not to be worked out."""
-        there = self._counterpart(exchange, name or exchange.recall("name", ""))
-        if exchange.recall("origin", "") not in ("", there.origin) or exchange.recall("name", there.name) != there.name:
-            exchange.keep(ours={}, theirs={})  # It is another store now.
+        name = name or exchange.recall("name", "")
+        there = self._identity(name) if name else self._counterpart(identity(exchange.scope))
+        if exchange.recall("origin", there.origin) not in ("", there.origin):
+            exchange.keep(ours={}, theirs={})  # It is another store now, or another namespace.
         exchange.keep(name=there.name, origin=there.origin, token=self.token)
-        query = f"?{urlencode({'namespace': there.name})}"
-        for step, scope in ((self._pull, "read"), (self._push, "write"), (self._pull, "read")):
-            if scope in self.scopes:  # The second pull is for what the server made of ours.
-                step(exchange, query)
-            else:
-                exchange.notices.append(f"The token may not {scope}, so memory went one way only.")
+        self._pull(exchange, there.name)
+        if "write" not in self.scopes:
+            exchange.notices.append("The token may not write, so nothing was sent.")
+        elif self._push(exchange, there.name):
+            self._pull(exchange, there.name)  # What the server made of it.
 
-    def _counterpart(self, exchange: Exchange, name: str) -> Identity:
-        own = identity(exchange.scope)
-        for other in self.namespaces:
-            if other.name == name if name else is_same(own, other):
-                return other
-        if self.is_open and (name or own.name not in (other.name for other in self.namespaces)):
-            return Identity(name or own.name, "", "", [])
-        names = ", ".join(quoted(other.name) for other in self.namespaces[:10])
-        raise BadInput(f"{quoted(name or own.name)} is none of this token's namespaces ({names}). Choose with --as.")
+    def _identity(self, name: str) -> Identity:
+        return read_identity(self._answer("sync", namespace=name))
 
-    def _pull(self, exchange: Exchange, query: str) -> None:
+    def _counterpart(self, own: Identity) -> Identity:
+        if found := next((other for other in self.namespaces if is_same(own, other)), None):
+            return found
+        names = [other.name for other in self.namespaces]
+        if self.is_open and own.name not in names:
+            return self._identity(own.name)
+        listed = ", ".join(map(quoted, names[:10]))
+        raise BadInput(f"{quoted(own.name)} here is none of this token's namespaces ({listed}). Choose with --as NAME.")
+
+    def _pull(self, exchange: Exchange, name: str) -> None:
         while True:
-            data, covers = self._ask(f"/pull{query}", json.dumps({"shared": exchange.recall("theirs", {})}).encode())
+            data, covers = self._ask(
+                "sync/pull", None, {"namespace": name, "shared": to_json(exchange.recall("theirs", {}))}
+            )
             with located(self.url):
-                bundle, more = read_bundle(data), parse_json(covers)
+                bundle, more = read_bundle(data), read_shared(parse_json(covers))
             if not bundle.records:
                 return
             with exchange.scope.write():
                 exchange.receive(bundle)
                 exchange.share("theirs", more)
 
-    def _push(self, exchange: Exchange, query: str) -> None:
+    def _push(self, exchange: Exchange, name: str) -> bool:
+        """Returns whether there was anything to send."""
+        answer = None
         for page in exchange.pages():
             try:
-                answer = self._answer(f"/push{query}", write_bundle(page.bundle))
+                answer = self._answer("sync/push", data := write_bundle(page.bundle), namespace=name)
             except TooLarge:
                 if len(page.bundle.records) == 1:
                     raise
-                exchange.room //= 2
+                exchange.room = min(exchange.room, 4 * len(data)) // 2
                 continue
             with exchange.scope.write():
                 exchange.sent(page)
-                exchange.share("theirs", answer["shared"])
+                exchange.share("theirs", read_shared(answer["shared"]))
                 exchange.keep(origin=answer["origin"])
             if withheld := answer["withheld"]:
                 exchange.notices.append(f"The token may not review, so {counted(withheld, 'record')} stayed here.")
+        return answer is not None
 
-    def _answer(self, path: str, body: bytes | None) -> dict[str, Any]:
+    def _answer(self, path: str, body: bytes | None = None, **query: str) -> Any:
         with located(f"{self.url} is no foldmem server"):
-            return as_fields(parse_json(self._ask(path, body)[0].decode(errors="replace")), "its answer")
+            return parse_json(self._ask(path, body, query)[0].decode(errors="replace"))
 
-    def _ask(self, path: str, body: bytes | None, waits: int = MOST_WAITS) -> tuple[bytes, str]:
-        kind = "application/gzip" if path.startswith("/push") else "application/json"
-        request = Request(f"{self.url}/v1/sync{path}", body, {"Content-Type": kind})
+    def _ask(self, path: str, body: bytes | None, query: dict[str, str], waits: int = MOST_WAITS) -> tuple[bytes, str]:
+        request = Request(f"{self.url}/v1/{path}?{urlencode(query)}", body, {"Content-Type": "application/gzip"})
         request.add_unredirected_header("Authorization", f"Bearer {self.token}")
         try:
             with urlopen(request, timeout=300) as response:
@@ -100,7 +110,7 @@ class Server:
                 pause, said = error.headers.get("Retry-After", ""), _detail(error)
             if error.code == 429 and waits and pause.isdecimal() and int(pause) <= 60:
                 time.sleep(int(pause))
-                return self._ask(path, body, waits - 1)
+                return self._ask(path, body, query, waits - 1)
             raise (TooLarge if error.code == 413 else FoldmemError)(f"{self.url}: {said}") from None
         except (OSError, HTTPException) as error:
             cause = getattr(error, "reason", error)

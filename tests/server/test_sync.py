@@ -1,0 +1,80 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+
+import foldmem
+
+
+@pytest.fixture
+def laptop(tmp_path):
+    with ExitStack() as stack:
+        yield lambda name, namespace="shop": stack.enter_context(foldmem.open(tmp_path / f"{name}.db", namespace))
+
+
+@pytest.mark.contract
+def test_teammates_share_through_a_server_and_nothing_echoes(server, laptop):
+    a, b = laptop("a"), laptop("b")
+    turn = a.start(name="work").capture("user", "carts are priced in cents")
+    b.note("the password is zyxwvut")
+    for memory in (a, b):
+        memory.sync(server.url, token=server.token())
+    assert [(report.sent, report.received) for report in a.sync() + b.sync() + a.sync()] == [
+        ({}, {"note": 1}),
+        *[({}, {})] * 2,
+    ]
+    assert b.unfold(turn.id) == server.store.unfold(turn.id) == [turn]
+    a.erase(matching="zyxwvut")
+    a.sync()
+    b.sync()
+    assert b.search("zyxwvut") == server.store.search("zyxwvut") == []
+
+
+def test_a_conflict_that_the_server_finds_comes_back(server, laptop):
+    server.store.remember("Orders are in MySQL", key="db", by_person=True)
+    (a := laptop("a")).remember("Orders are in PostgreSQL", key="db", by_person=True)
+    a.sync(server.url, token=server.token())
+    assert a.tickets(waiting=True) == server.store.tickets(waiting=True) != []
+    assert a.facts() == server.store.facts()
+
+
+def test_a_verdict_needs_the_scope_review(server, laptop):
+    a = laptop("a")
+    a.accept(a.remember("We deploy on Fridays", scope="team_memory").id)
+    assert "may not review" in a.sync(server.url, token=server.token())[0].notices[0]
+    assert (server.store.facts(), len(server.store.tickets(waiting=True))) == ([], 1)
+    a.sync()
+    assert a.sync()[0].sent == {}
+    a.sync(server.url, token=server.token("read write review"), again=True)
+    assert (server.store.facts(), server.store.tickets(waiting=True)) == (a.facts(), [])
+
+
+def test_a_token_syncs_its_own_namespaces_in_its_own_directions(server, laptop):
+    server.store.note("for the shop")
+    (blog := laptop("a", "blog")).note("for the blog")
+    with pytest.raises(foldmem.BadInput, match="none of this token's namespaces"):
+        blog.sync(server.url, token=server.token())
+    (report,) = blog.sync(server.url, token=server.token("read"), name="shop")
+    assert (report.sent, report.received) == ({}, {"note": 1})
+    assert [note.text for note in server.store.wake()] == ["for the shop"]
+    with pytest.raises(foldmem.FoldmemError, match="token"):
+        blog.sync(server.url, token="wrong")
+
+
+def test_bundles_shrink_to_the_token_s_size_limit(server, laptop):
+    session = (a := laptop("a")).start(name="work")
+    session.extend([{"role": "user", "content": os.urandom(400).hex(" ", 4)} for _ in range(30)])
+    a.sync(server.url, token=server.token(max_bytes=4_000))
+    assert server.store.session("work").turns() == session.turns()
+    session.capture("user", os.urandom(9_000).hex(" ", 4))
+    with pytest.raises(foldmem.FoldmemError, match="4,000 bytes"):
+        a.sync()
+
+
+def test_a_truncated_push_changes_nothing(server, api, laptop, tmp_path):
+    (a := laptop("a")).note("hello")
+    a.sync(tmp_path / "shared")
+    data = next(tmp_path.glob("shared/*/*.bundle")).read_bytes()
+    assert api.post("/v1/sync/push", content=data[:-4]).status_code == 400
+    assert server.store.wake() == []
+    assert [api.post("/v1/sync/push", content=data).json()["received"] for _ in range(2)] == [{"note": 1}, {}]
