@@ -24,7 +24,9 @@ def pytest_addoption(parser):
 
 
 def pytest_generate_tests(metafunc):
-    """Tests marked `contract` run on both stores."""
+    """Tests marked `contract` run on both stores, except those that look into the `sqlite` file."""
+    if metafunc.definition.get_closest_marker("sqlite"):
+        return
     if metafunc.config.getoption("postgres"):
         metafunc.parametrize("store", ["postgres"], indirect=True)
     elif metafunc.definition.get_closest_marker("contract"):
@@ -48,7 +50,7 @@ def cluster():
 
 @pytest.fixture
 def postgres_url(cluster):
-    return cluster.new_database()
+    return cluster.emptied()
 
 
 @pytest.fixture(autouse=True)

@@ -8,6 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psycopg
+
 # Debian keeps the server's programs off the PATH.
 INITDB = shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None)
 
@@ -41,12 +43,11 @@ class Cluster:
     def stop(self, immediate=False):
         self._run("pg_ctl", "stop", "--wait", "--mode", "immediate" if immediate else "fast")
 
-    def new_database(self):
-        import psycopg
-
+    def emptied(self):
+        """Its URL, with no store there. That is quicker than a new database."""
         with psycopg.connect(self.url, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {(name := f'test_{os.urandom(6).hex()}')}")
-        return f"{self.url.removesuffix('postgres')}{name}"
+            connection.execute("DROP SCHEMA IF EXISTS foldmem CASCADE")
+        return self.url
 
     def _run(self, program, *arguments):
         command = [Path(INITDB).with_name(program), "-D", self.folder / "data", *arguments]

@@ -8,6 +8,8 @@ import pytest
 import foldmem
 from foldmem.knowledge import conflicts
 
+pytestmark = pytest.mark.contract
+
 KEY = "sk-ant-api03-" + "Zq8vN2xLp0Rt" * 4
 
 
@@ -173,6 +175,7 @@ def test_the_brief_fits_any_budget(memory, session, budget):
     assert budget < 1_000 or sorted(layers, key=pack.text.index) == layers
 
 
+@pytest.mark.sqlite
 def test_erasing_a_turn_takes_its_facts_and_pruning_spares_it(memory, session, home):
     turn = session.capture("user", "My cat is called Zyxwvut.", at=datetime(2020, 1, 1, tzinfo=UTC))
     memory.remember("The user's cat is called Zyxwvut", scope="user_identity")

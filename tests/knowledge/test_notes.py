@@ -12,6 +12,8 @@ from foldmem.core.cover import cover
 from foldmem.core.notes import due_after, halves
 from foldmem.knowledge.grep import required_words
 
+pytestmark = pytest.mark.contract
+
 
 @pytest.fixture
 def dated(memory, tmp_path):
@@ -148,6 +150,7 @@ def test_a_read_only_agent_reads_and_cannot_write(cli, monkeypatch):
     assert all(cli(*words).code == 0 for words in (["wake"], ["brief"], ["window"], ["unfold", "hello"]))
 
 
+@pytest.mark.sqlite
 def test_an_erased_note_keeps_its_number_and_takes_its_summaries(memory, dated, home):
     dated(4, "zyxwvut{}x")
     memory.nap("0-1", "about zyxwvut1x"), memory.nap("2-3", "the rest"), memory.nap("0-3", "zyxwvut1x and the rest")

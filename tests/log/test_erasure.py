@@ -7,6 +7,8 @@ from promises import assert_valid, work
 
 import foldmem
 
+pytestmark = pytest.mark.contract
+
 OLD = datetime(2020, 1, 1, tzinfo=UTC)
 
 
@@ -14,6 +16,7 @@ def on_disk(home, word):
     return any(word.encode() in file.read_bytes().lower() for file in home.glob("memory.db*"))
 
 
+@pytest.mark.sqlite
 def test_erased_text_is_in_no_file_index_or_digest(home, memory):
     session = memory.start("ask Zyxwvut")
     session.capture("user", "Zyxwvut lives in Porto")
@@ -36,6 +39,7 @@ def test_erased_text_is_in_no_file_index_or_digest(home, memory):
     assert memory.repair().problems == []
 
 
+@pytest.mark.sqlite
 def test_an_import_does_not_bring_erased_text_back_and_its_source_is_listed(memory, transcript):
     path = transcript({"role": "user", "text": "private"}, {"role": "user", "text": "public"})
     memory.ingest(path)
@@ -57,6 +61,7 @@ def test_erasing_a_session_spares_what_another_shares(memory, session):
     assert [info.name for info in memory.sessions()] == ["fork"]
 
 
+@pytest.mark.sqlite
 def test_an_erasure_names_other_namespaces_that_hold_the_text(memory, session):
     with foldmem.open(namespace="other") as other:
         other.start().capture("user", "the secret plan")
@@ -80,6 +85,7 @@ def test_gc_drops_only_caches(memory, session):
 
 
 @pytest.mark.parametrize("damage", ["DELETE FROM terms_data", "DROP TABLE terms", "UPDATE layouts SET layout = '['"])
+@pytest.mark.sqlite
 def test_repair_rebuilds_every_cache_from_the_whole_log(memory, transcript, damage):
     memory.ingest(transcript(*({"role": "user", "text": f"item{n}"} for n in range(10_500))))
     memory.session().window(2_000)

@@ -7,6 +7,8 @@ import pytest
 import foldmem
 from foldmem.log import ingest, intake
 
+pytestmark = pytest.mark.contract
+
 CLEAN = [
     {"session": "s1", "role": "user", "speaker": "Ana", "text": "héllo", "at": "2026-03-01T10:00:00Z"},
     {"session": "s1", "role": "assistant", "text": "", "tool_calls": [{"id": "c1", "name": "ls", "input": {}}]},

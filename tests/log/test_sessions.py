@@ -2,6 +2,8 @@ import pytest
 
 import foldmem
 
+pytestmark = pytest.mark.contract
+
 
 def say(session, *texts):
     return [session.capture("user", text) for text in texts]

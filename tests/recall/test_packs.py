@@ -9,6 +9,8 @@ import foldmem
 from foldmem.core.frames import without_frames
 from foldmem.core.text import size
 
+pytestmark = pytest.mark.contract
+
 
 def test_a_pack_has_pins_then_exact_dated_text_in_time_order(memory, session):
     late = session.capture("user", "Cache: we  chose Redis.\nIt is fast.", at=datetime(2026, 5, 2, tzinfo=UTC))

@@ -8,6 +8,8 @@ import foldmem
 from foldmem.recall import matching
 from foldmem.recall.periods import named_in
 
+pytestmark = pytest.mark.contract
+
 NOW = datetime(2026, 6, 17, 12, tzinfo=UTC)  # A Wednesday.
 
 

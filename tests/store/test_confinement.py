@@ -2,6 +2,8 @@ import pytest
 
 import foldmem
 
+pytestmark = pytest.mark.contract
+
 
 @pytest.fixture
 def guest(memory):

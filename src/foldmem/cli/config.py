@@ -1,5 +1,6 @@
 """`config`: see and change the settings."""
 
+import re
 from pathlib import Path
 
 from foldmem.cli.command import Call, command, flag
@@ -13,7 +14,7 @@ KEY = flag("key", "a setting's name", metavar="KEY", type=lambda key: key.lower(
 @command("foldmem config list")
 def config_list(call: Call) -> Reply:
     """Show every setting, its value and where that comes from."""
-    values, sources = settings.load()._asdict(), settings.sources()
+    values, sources = _current(), settings.sources()
     rows = [
         (key, _shown(value), sources[key][1] if key in sources else "default", settings.RULES[key].meaning)
         for key, value in values.items()
@@ -25,7 +26,7 @@ def config_list(call: Call) -> Reply:
 def config_get(call: Call) -> Reply:
     """Print one setting's value."""
     settings.rule_for(call.key, "config get")
-    value = getattr(settings.load(), call.key)
+    value = _current()[call.key]
     return Reply({call.key: value}, _shown(value))
 
 
@@ -61,6 +62,13 @@ def config_import(call: Call) -> Reply:
         {"set": values | lists, "skipped": skipped},
         lines + [f"Skipped {key}: foldmem has none like it." for key in skipped],
     )
+
+
+def _current() -> dict[str, object]:
+    values = settings.load()
+    return values._replace(
+        url=values.url and re.sub(r"(?<=:)[^:/]*(?=@)|(?<=password=)[^&]*", "***", values.url)
+    )._asdict()
 
 
 def _shown(value: object) -> str:

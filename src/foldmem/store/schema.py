@@ -92,9 +92,9 @@ CREATE INDEX code_chunks_by_file ON code_chunks (file);
 CREATE TABLE notes (
     n INTEGER PRIMARY KEY, namespace BIGINT NOT NULL REFERENCES namespaces, id TEXT NOT NULL, number BIGINT NOT NULL,
     text BLOB NOT NULL, at BIGINT NOT NULL, checksum BIGINT NOT NULL,
-    UNIQUE (namespace, id), UNIQUE (namespace, number)
+    UNIQUE (id, namespace), UNIQUE (namespace, number)
 );
-CREATE INDEX notes_by_checksum ON notes (namespace, checksum);
+CREATE INDEX notes_by_checksum ON notes (checksum, namespace);
 CREATE TABLE summaries (
     n INTEGER PRIMARY KEY AUTOINCREMENT,  -- Sync must not take a new one for one that was forgotten.
     namespace BIGINT NOT NULL REFERENCES namespaces, size BIGINT NOT NULL, first BIGINT NOT NULL, text BLOB NOT NULL,

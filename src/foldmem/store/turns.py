@@ -80,8 +80,10 @@ def place(scope: Scope, turn_id: str) -> Place | None:
 
 def known(scope: Scope, ids: Sequence[str]) -> set[str]:
     """Those of these ids that the namespace has."""
-    select = "SELECT id FROM turns WHERE namespace = ? AND id IN ({})"
-    return {found for chunk in chunks(ids) for found in scope.db.column(select.format(marks(chunk)), scope.n, *chunk)}
+    # Given IN, PostgreSQL reads the whole of a namespace that it takes for a small one.
+    select = "SELECT (SELECT id FROM turns WHERE id = wanted.column1 AND namespace = ?) FROM (VALUES {}) AS wanted"
+    batches = (scope.db.column(select.format(",".join(["(?)"] * len(some))), scope.n, *some) for some in chunks(ids))
+    return {found for batch in batches for found in batch if found}
 
 
 def span(scope: Scope, handle: str) -> list[int]:

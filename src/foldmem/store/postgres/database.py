@@ -76,8 +76,9 @@ class Postgres(Database):
             statement = re.sub(ours, theirs, statement)
         self.run(statement)
         if table := re.search(r"CREATE TABLE (\w+)", statement):
-            # The planner's statistics would keep samples of people's text, beyond the reach of an erasure.
-            for column in re.findall(r"(\w+) (?:BYTEA|TSVECTOR)", statement):
+            # Statistics would keep samples of people's text, beyond the reach of an erasure.
+            # And they would have the planner take a new namespace for an empty one, however fast it grows.
+            for column in re.findall(r"\w+(?= BYTEA| TSVECTOR)|\bnamespace(?= BIGINT)", statement):
                 self.run(f"ALTER TABLE {table[1]} ALTER {column} SET STATISTICS 0")
 
     def version(self) -> int:

@@ -1,0 +1,94 @@
+"""What is particular to PostgreSQL. The tests marked `contract` cover the rest."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from postgres import INITDB, Cluster
+
+import foldmem
+from foldmem.store.opening import connect
+from foldmem.store.schema import CACHE_TABLES, LOG_TABLES
+from foldmem.store.scope import Scope
+
+
+@pytest.fixture
+def memory(postgres_url):
+    with foldmem.open(postgres_url, "shop") as opened:
+        yield opened
+
+
+def test_writers_that_all_start_at_once_lose_nothing(postgres_url):
+    def write(writer):
+        with foldmem.open(postgres_url, "shop") as memory:
+            for n in range(10):
+                memory.session("work", create=True).capture("user", f"{writer} {n}")
+                memory.note(f"{writer} {n}")
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(write, range(6)))
+    with foldmem.open(postgres_url, "shop") as memory:
+        assert [turn.number for turn in memory.session("work").turns()] == list(range(1, 61))
+        assert [note.number for note in memory.wake()] == list(range(60))
+
+
+def test_a_writer_holds_only_its_own_namespace(memory, postgres_url):
+    memory.note("one")
+    memory.confined("blog").note("one")
+    other = connect(postgres_url, wait=0.05)
+    with memory._scope.write():
+        with Scope(other, "blog").write():
+            pass
+        with pytest.raises(foldmem.StoreError, match="Another writer"), Scope(other, "shop").write():
+            pass
+    other.close()
+
+
+def test_erased_text_is_in_no_table_and_no_statistic(memory):
+    memory.start("find zyxwvut").extend([{"role": "user", "content": "zyxwvut"}] * 20)
+    memory.remember("The word is zyxwvut")
+    memory._db.run("ANALYZE")
+
+    def holders():
+        select = "SELECT count(*) FROM {} t WHERE t::text LIKE '%zyxwvut%' OR t::text LIKE ?"
+        tables = (*LOG_TABLES, *CACHE_TABLES, "pg_stats")
+        return {table for table in tables if memory._db.value(select.format(table), f"%{b'zyxwvut'.hex()}%")}
+
+    assert holders() == {"sessions", "bodies", "records", "terms"}
+    assert any("write-ahead log" in place for place in memory.erase(matching="zyxwvut").copies)
+    assert holders() == set()
+
+
+def test_repair_and_gc_work_without_a_file(memory):
+    memory.start().capture("user", "carts are priced in cents")
+    memory._db.run("DELETE FROM terms")
+    assert memory.repair().backup is None
+    memory.gc()
+    assert memory.search("cents")
+
+
+@pytest.mark.skipif(not INITDB, reason="PostgreSQL's server is not installed")
+def test_a_crash_of_the_server_loses_nothing_and_the_connection_comes_back():
+    with Cluster() as cluster, foldmem.open(cluster.url, "shop") as memory:
+        memory.note("before")
+        cluster.stop(immediate=True)
+        with pytest.raises(foldmem.StoreError, match="Check the URL and the server"):
+            memory.note("during")
+        cluster.start()
+        assert [note.text for note in memory.wake()] == ["before"]
+
+
+def test_a_password_is_never_shown(postgres_url, cli):
+    os.environ["FOLDMEM_URL"] = url = postgres_url.replace("foldmem@", "foldmem:hunter2@")
+    shown = [cli("status"), cli("config", "list"), cli("config", "get", "url", "--json"), cli("doctor")]
+    assert "postgresql://127.0.0.1" in shown[0].out
+    for os.environ["FOLDMEM_URL"] in (f"{url}_missing", f"{url}?no=1", url.replace("hunter2", "hunter2%zz")):
+        shown.append(cli("status"))
+        assert shown[-1].code == 1
+    assert "hunter2" not in str(shown)
+
+
+def test_a_newer_store_is_refused(memory, postgres_url):
+    memory._db.run("INSERT INTO format VALUES (999)")
+    with pytest.raises(foldmem.StoreError, match="newer foldmem"):
+        foldmem.open(postgres_url)
