@@ -142,6 +142,7 @@ def test_the_link_signs_the_owner_in_once(server, secrets):
         ("[::1]:8765", None, 200),
         ("Memory.example", "https://memory.example", 200),
         ("127.0.0.1:8765", "https://memory.example", 200),
+        ("team.example", "https://team.example:8443", 200),
         ("other.example", None, 421),
         ("localhost.other.example", None, 421),
         ("localhost:8765", "http://localhost:3000", 403),
@@ -150,7 +151,7 @@ def test_the_link_signs_the_owner_in_once(server, secrets):
     ],
 )
 def test_host_and_origin_are_checked(replicate, host, origin, status):
-    client = replicate(hosts=["memory.example", "localhost"]).client()
+    client = replicate(hosts=["memory.example", "https://Team.example:8443/", "localhost"]).client()
     headers = {"Host": host} | ({"Origin": origin} if origin else {})
     assert [client.get(path, headers=headers).status_code for path in ("/v1/notes", "/", "/health")] == [
         status,

@@ -30,6 +30,11 @@ def test_text_comes_back_exactly(api):
     assert turn in api.get("/v1/context", params={"query": "emoji"}).json()["ids"]
 
 
+def test_a_number_that_json_lacks_does_not_spoil_an_answer(server, api):
+    server.store.start(name="s").capture("assistant", "", tool_calls=[{"name": "plot", "input": [float("nan")]}])
+    assert api.get("/v1/turns?session=s").json()[0]["tool_calls"][0]["input"] == [None]
+
+
 def test_answers_are_what_the_commands_print(server, api, cli):
     server.store.start("a goal").capture("user", "Orders live in PostgreSQL.")
     fact = server.store.remember("Orders live in PostgreSQL").fact

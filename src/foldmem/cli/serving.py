@@ -51,6 +51,8 @@ def serve(call: Call) -> None:
         else "To sign in, make a token: foldmem token create NAME --all-namespaces --scopes read,review"
     )
     write(as_json({"url": listener.url, "link": link}) if call.json else f"Serving on {listener.url}. {how}")
+    if not listener.is_local:
+        write("foldmem: this is plain HTTP. Put a proxy with TLS in front, or tokens travel in the clear.", sys.stderr)
     call.stack.close()
     listener.serve(app)
 

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache, reduce, wraps
+from math import isfinite
 from operator import or_
 from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
@@ -38,7 +39,9 @@ def router(tag: str) -> APIRouter:
 def plain(value: Any) -> Any:
     match value:
         case Turn():
-            return write_turn(value) | {"number": value.number}
+            return plain(write_turn(value) | {"number": value.number})
+        case float() if not isfinite(value):  # Python reads and writes NaN, which is not JSON.
+            return None
         case datetime():
             return iso(value)
         case dict():

@@ -34,7 +34,8 @@ class Gate:
 
     def __init__(self, app: ASGIApp, pool: Pool, key: bytes, hosts: Collection[str]) -> None:
         self._app, self._pool, self._key = app, pool, key
-        self._hosts = {_name_in(host) for host in hosts}
+        self._sites = {host.lower().split("://")[-1].rstrip("/") for host in hosts}.difference(LOOPBACK)
+        self._names = {*LOOPBACK, *map(_name_in, self._sites)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -63,10 +64,10 @@ class Gate:
     def _check_source(self, request: Request) -> None:
         """A page elsewhere can reach this machine by a name of its own, or send requests from its own origin."""
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
-        if _name_in(host) not in (*LOOPBACK, *self._hosts):
+        if _name_in(host) not in self._names:
             raise HTTPException(421, f"this server does not go by {quoted(host)}. Start it with --allow-host.")
         site = host if origin is None else origin.lower().partition("://")[2]
-        if site != host and site not in self._hosts.difference(LOOPBACK):  # A proxy may have rewritten the host.
+        if site != host and site not in self._sites:  # A proxy may have rewritten the host.
             raise HTTPException(403, f"requests from pages at {quoted(origin)} are refused.")
 
     async def _grant_of(self, request: Request) -> Grant:
@@ -112,5 +113,5 @@ def _replaying(body: bytes, receive: Receive) -> Receive:
 
 
 def _name_in(host: str) -> str:
-    name, colon, port = host.lower().rpartition(":")
-    return name if colon and port.isdecimal() else host.lower()
+    name, colon, port = host.rpartition(":")
+    return name if colon and port.isdecimal() else host
