@@ -35,6 +35,11 @@ def test_a_number_that_json_lacks_does_not_spoil_an_answer(server, api):
     assert api.get("/v1/turns?session=s").json()[0]["tool_calls"][0]["input"] == [None]
 
 
+def test_json_sent_as_a_form_is_told_so(api):
+    answer = api.post("/v1/notes", content='{"text": "as curl -d sends it"}')
+    assert (answer.status_code, "Content-Type" in answer.text) == (415, True)
+
+
 def test_answers_are_what_the_commands_print(server, api, cli):
     server.store.start("a goal").capture("user", "Orders live in PostgreSQL.")
     fact = server.store.remember("Orders live in PostgreSQL").fact

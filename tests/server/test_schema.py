@@ -1,12 +1,41 @@
 """Requests that Schemathesis makes up from the OpenAPI document, both valid and not."""
 
+import json
 import os
+import re
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
+from urllib.parse import quote, urlencode
+
+import pytest
 
 EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "5")  # For each route.
+PHASES = "examples,coverage,fuzzing" if "SCHEMATHESIS_EXAMPLES" in os.environ else "fuzzing"
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+
+
+@pytest.mark.contract
+@pytest.mark.parametrize("odd", ["\ud83d", "a\0b", 10**30], ids=["surrogate", "nul", "huge"])
+def test_values_that_a_database_may_not_hold_get_no_500_in_any_field(server, api, odd):
+    server.store.start(name="s").capture("user", "Orders live in PostgreSQL.")
+    waiting, document = server.store.remember("Ours", scope="team_memory").id, server.app.openapi()
+    usual = {"text": "One", "to": 1, "prompt": "Go", "messages": [{"role": "user", "content": "Hi"}]}
+    for path, operations in document["paths"].items():
+        if named := re.search(r"schemas/(\w+)", json.dumps(operations.get("post", {}).get("requestBody"))):
+            fields = document["components"]["schemas"][named[1]]["properties"]
+            url = path.format(id=waiting, block="0-1") + "?session=s"
+            for field, value in product(fields, (odd, [odd], [{"role": "user", "content": "", "name": odd}])):
+                body = json.dumps({name: usual[name] for name in fields if name in usual} | {field: value})
+                answer = api.post(url, content=body, headers={"Content-Type": "application/json"})
+                assert answer.status_code < 500, (path, body)
+    for path, operations in document["paths"].items():
+        query = {"session": "s", "query": "orders"}
+        for name in (each["name"] for each in operations.get("get", {}).get("parameters", ())):
+            given = quote(str(odd), errors="surrogatepass")
+            url = re.sub(r"\{.*?}", given, path) + f"?{urlencode(query)}&{name}={given}"
+            assert api.get(url).status_code < 500, url
 
 
 def test_no_request_gets_a_500_or_an_answer_outside_the_schema(server):
@@ -23,7 +52,7 @@ def test_no_request_gets_a_500_or_an_answer_outside_the_schema(server):
     )
     token = server.token("read write review run", None)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json", "--checks", CHECKS]
-    options = ["--max-examples", EXAMPLES, "--phases", "fuzzing", "--generation-deterministic", "--no-color"]
+    options = ["--max-examples", EXAMPLES, "--phases", PHASES, "--generation-deterministic", "--no-color"]
     ran = subprocess.run([*command, *options, "-H", f"Authorization: Bearer {token}"], capture_output=True, text=True)
     print(ran.stdout, ran.stderr)
     assert ran.returncode == 0

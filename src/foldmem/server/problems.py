@@ -19,6 +19,8 @@ async def problem(_: Request, error: Exception) -> Answer:
     match error:
         case HTTPException():
             return Answer({"detail": error.detail}, error.status_code, error.headers)
+        case RequestValidationError(body=bytes()):
+            return Answer({"detail": 'the body must be JSON, with the header "Content-Type: application/json".'}, 415)
         case RequestValidationError():
             faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
             return Answer({"detail": "; ".join(faults)}, 422)

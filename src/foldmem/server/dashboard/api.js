@@ -26,9 +26,11 @@ export const post = (path, body) => request("POST", path, { body });
 
 export async function request(method, path, { query = {}, body, bearer = token.get() }) {
   const headers = { Authorization: `Bearer ${bearer}`, "Content-Type": "application/json" };
-  const answer = await fetch(`v1/${path}?${withNamespace(query)}`, { method, headers, body: JSON.stringify(body) }).catch(
-    () => Promise.reject(new Refused(0, "the server does not answer. Is foldmem serve still running?")),
-  );
+  const answer = await fetch(`v1/${path}?${withNamespace(query)}`, {
+    method,
+    headers,
+    body: JSON.stringify(body),
+  }).catch(() => Promise.reject(new Refused(0, "the server does not answer. Is foldmem serve still running?")));
   if (answer.ok) return answer.json();
   const { detail } = await answer.json().catch(() => ({ detail: `the server failed, with status ${answer.status}.` }));
   throw new Refused(answer.status, detail);

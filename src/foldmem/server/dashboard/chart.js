@@ -17,7 +17,8 @@ export function chart({ title, points, measure, format, height, limit }) {
   const ticks = ticksTo(Math.max(peak, showsLimit ? limit : 0));
   const x = (number) => LEFT + ((box.clientWidth - LEFT - RIGHT) * (number - first)) / (last - first || 1);
   const y = (value) => TOP + (height - TOP - BOTTOM) * (1 - value / ticks.at(-1));
-  const across = (kind, value) => h(`line.${kind}`, { x1: x(first), x2: box.clientWidth - RIGHT, y1: y(value), y2: y(value) });
+  const across = (kind, value) =>
+    h(`line.${kind}`, { x1: x(first), x2: box.clientWidth - RIGHT, y1: y(value), y2: y(value) });
   const dot = h("circle", { r: 4 });
   let picked = points.length - 1;
 
@@ -37,7 +38,10 @@ export function chart({ title, points, measure, format, height, limit }) {
       ticks.map((tick) => [across("grid", tick), h("text.end", { x: LEFT - 8, y: y(tick) + 4 }, format(tick))]),
       h("path.area", { d: `M${x(first)},${y(0)}L${trace}V${y(0)}Z` }),
       h("path.trace", { d: `M${trace}` }),
-      showsLimit && [across("limit", limit), h("text.limit", { x: LEFT + 4, y: y(limit) - 5 }, `budget ${format(limit)}`)],
+      showsLimit && [
+        across("limit", limit),
+        h("text.limit", { x: LEFT + 4, y: y(limit) - 5 }, `budget ${format(limit)}`),
+      ],
       h("text", { x: LEFT, y: height - 4 }, `turn ${figure(first)}`),
       last > first && h("text.end", { x: x(last), y: height - 4 }, `turn ${figure(last)}`),
       dot,

@@ -14,7 +14,9 @@ import { empty, failure, heading } from "./parts.js";
 
 const PAGES = { sessions, search, budget, notes, facts, tickets, skills };
 const COUNTS = { sessions: "sessions", notes: "notes", tickets: "waiting_tickets" };
-const [main, nav, namespaces, theme] = ["main", "nav", "#namespace", "#theme"].map((each) => document.querySelector(each));
+const [main, nav, namespaces, theme] = ["main", "nav", "#namespace", "#theme"].map((each) =>
+  document.querySelector(each),
+);
 let latest;
 
 async function draw() {
@@ -36,13 +38,20 @@ async function page() {
   if (!token.get()) return signIn(null, draw);
   const [grant, names] = await Promise.all([get("token"), get("namespaces")]);
   const namespace = names.includes(place().namespace) ? place().namespace : names[0];
-  if (!namespace) return [heading("Welcome"), empty("This store is empty", "Connect your coding agents:", "foldmem install")];
+  if (!namespace)
+    return [heading("Welcome"), empty("This store is empty", "Connect your coding agents:", "foldmem install")];
   const { page: asked, ...query } = namespace === place().namespace ? place() : { page: place().page };
   const name = Object.hasOwn(PAGES, asked) ? asked : "sessions";
   history.replaceState(null, "", link(name, { ...query, namespace }));
-  fill(namespaces, names.map((each) => h("option", { value: each, selected: each === namespace }, each)));
+  fill(
+    namespaces,
+    names.map((each) => h("option", { value: each, selected: each === namespace }, each)),
+  );
   const { counts } = await get("status");
-  fill(nav, Object.keys(PAGES).map((each) => entry(each, each === name, counts[COUNTS[each]])));
+  fill(
+    nav,
+    Object.keys(PAGES).map((each) => entry(each, each === name, counts[COUNTS[each]])),
+  );
   return PAGES[name](query, { grant, redraw: draw });
 }
 

@@ -15,12 +15,24 @@ const TONES = {
 };
 
 export const badge = (label, tone = TONES[label]) => h(`span.badge.${tone ?? "plain"}`, label.replaceAll("_", " "));
-export const details = (...items) => h("p.details", items.flat().filter(Boolean).map((item) => h("span", item)));
+export const details = (...items) =>
+  h(
+    "p.details",
+    items
+      .flat()
+      .filter(Boolean)
+      .map((item) => h("span", item)),
+  );
 export const heading = (title, ...about) => h("hgroup", h("h1", { dir: "auto" }, title), details(...about));
 export const stored = (text) => h("div.stored", { dir: "auto" }, text);
 export const failure = (error) => h("p.failure", { role: "alert" }, error.message);
-export const empty = (title, why, command) => h("div.empty", h("h2", title), h("p", why), command && h("code", command));
-export const stats = (...pairs) => h("dl.stats", pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+export const empty = (title, why, command) =>
+  h("div.empty", h("h2", title), h("p", why), command && h("code", command));
+export const stats = (...pairs) =>
+  h(
+    "dl.stats",
+    pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 
 /** A placeholder, until the promise gives what goes there. */
 export function later(promise) {
@@ -72,6 +84,6 @@ export const sessionAbout = (session) => [
   session.model,
   session.branch && `on ${session.branch}`,
   session.forked_from && `forked from ${session.forked_from}`,
-  session.parent && `sub-agent of ${session.parent}`,
+  session.parent && badge("sub-agent"),
   counted(session.turns, "turn"),
 ];

@@ -9,7 +9,11 @@ const SHOWN_CHARACTERS = 1500;
 
 /** `sought` is the number of a turn to open the way to. */
 export function outline({ folds, turns }, sought) {
-  return h("div.outline", folds.map((each) => fold(each, sought)), turns.map((each) => turn(each, sought)));
+  return h(
+    "div.outline",
+    folds.map((each) => fold(each, sought)),
+    turns.map((each) => turn(each, sought)),
+  );
 }
 
 /** A turn away from its session, with the way there. */
@@ -19,9 +23,10 @@ export function cited(said) {
 }
 
 function fold(folded, sought) {
+  const span = `${figure(folded.first)}–${figure(folded.last)}`;
   const summary = [
     details(
-      h("b", `Turns ${figure(folded.first)}–${figure(folded.last)}`),
+      h("b", folded.first < folded.last ? `Turns ${span}` : `Turn ${figure(folded.first)}`),
       time(folded.at),
       `${brief(folded.tokens)} tokens`,
       folded.requests > 1 && counted(folded.requests, "request"),
@@ -60,7 +65,9 @@ function turn(said, sought, way) {
 function argumentsOf(input) {
   const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   return input?.constructor === Object
-    ? Object.entries(input).map(([name, value]) => `${name}: ${shown(value)}`).join("\n")
+    ? Object.entries(input)
+        .map(([name, value]) => `${name}: ${shown(value)}`)
+        .join("\n")
     : shown(input);
 }
 

@@ -17,8 +17,15 @@ export default async function budget({ session, budget }) {
   return [
     heading("Budget", "How full the model's context was, and what its replies cost"),
     filters(
-      choice("Session", "session", all.map((each) => [each.name, (each.goal || each.name).slice(0, 70)])),
-      choice("Window", "budget", [["", "As it ran"], ...BUDGETS.map((each) => [`${each}`, `Replayed at ${brief(each)}`])]),
+      choice(
+        "Session",
+        "session",
+        all.map((each) => [each.name, (each.goal || each.name).slice(0, 70)]),
+      ),
+      choice("Window", "budget", [
+        ["", "As it ran"],
+        ...BUDGETS.map((each) => [`${each}`, `Replayed at ${brief(each)}`]),
+      ]),
     ),
     stats(
       ["Largest context", brief(Math.max(0, ...usage.points.map((point) => point.tokens)))],
@@ -34,7 +41,9 @@ export default async function budget({ session, budget }) {
       isPriced
         ? "A reply's cost is the one that foldmem's agent recorded, or else its model's list price. A subscription costs otherwise."
         : "No cost is known: that takes a reply's token counts and a model with a listed price.",
-      isPriced && usage.unpriced > 0 && ` It leaves out ${counted(usage.unpriced, "turn")} whose model has no listed price.`,
+      isPriced &&
+        usage.unpriced > 0 &&
+        ` It leaves out ${counted(usage.unpriced, "turn")} whose model has no listed price.`,
     ),
   ];
 }

@@ -8,10 +8,20 @@ import { cited } from "../turns.js";
 export default async function facts({ words = "", as_of, fact: sought }) {
   const [all, pins] = await Promise.all([get("facts", { as_of }), get("pins")]);
   const holds = (fact) => `${fact.text} ${fact.key ?? ""} ${fact.why}`.toLowerCase().includes(words.toLowerCase());
-  const shown = all.filter(holds).toReversed().toSorted((a, b) => (b.id === sought) - (a.id === sought));
-  const pinned = pins.length > 0 && [h("h2", "Pinned"), h("div.list", pins.map(({ text }) => h("div.row", stored(text))))];
+  const shown = all
+    .filter(holds)
+    .toReversed()
+    .toSorted((a, b) => (b.id === sought) - (a.id === sought));
+  const pinned = pins.length > 0 && [
+    h("h2", "Pinned"),
+    h(
+      "div.list",
+      pins.map(({ text }) => h("div.row", stored(text))),
+    ),
+  ];
   if (!all.length && !as_of) {
-    const why = "A fact is what is believed now. Agents propose them, and the curator checks each against its evidence.";
+    const why =
+      "A fact is what is believed now. Agents propose them, and the curator checks each against its evidence.";
     return [heading("Facts"), empty("No facts yet", why, 'foldmem remember "Orders live in PostgreSQL"'), pinned];
   }
   const entry = (fact) => opening(".fold.fact", statement(fact), () => history(fact.id), fact.id === sought);
@@ -47,7 +57,14 @@ export function statement({ text, why, trust, kind, rejected, key, scope, at, ex
 
 export function evidence(handles, turns) {
   const others = handles.filter((handle) => !handle.startsWith("fold_") && !turns.some(({ id }) => id === handle));
-  return [turns.map(cited), others.length > 0 && details("Also cites", others.map((name) => h("code", name)))];
+  return [
+    turns.map(cited),
+    others.length > 0 &&
+      details(
+        "Also cites",
+        others.map((name) => h("code", name)),
+      ),
+  ];
 }
 
 async function history(id) {

@@ -16,10 +16,18 @@ export default async function notes() {
   return [heading("Notes", counted(count, "note"), "the newest first"), branch(lines)];
 }
 
-const branch = (lines) => h("div.outline", lines.toReversed().map((line) => (line.id ? note(line) : block(line))));
+const branch = (lines) =>
+  h(
+    "div.outline",
+    lines.toReversed().map((line) => (line.id ? note(line) : block(line))),
+  );
 const note = ({ number, at, text }) => h("article.turn", details(h("b", `#${number}`), time(at)), stored(text));
 
 function block({ first, last, text, extract }) {
-  const about = details(h("b", `#${first}–${last}`), `${figure(last - first + 1)} notes`, badge(extract ? "extract" : "summary"));
+  const about = details(
+    h("b", `#${first}–${last}`),
+    `${figure(last - first + 1)} notes`,
+    badge(extract ? "extract" : "summary"),
+  );
   return opening(".fold", [about, stored(text)], async () => branch(await get(`notes/${first}-${last}`)));
 }

@@ -14,7 +14,11 @@ export const NO_SESSIONS = [
 
 export default async function sessions({ session, turn }) {
   const all = await get("sessions");
-  if (session) return timeline(all.find((each) => each.name === session), turn);
+  if (session)
+    return timeline(
+      all.find((each) => each.name === session),
+      turn,
+    );
   const turns = all.reduce((sum, each) => sum + each.turns, 0);
   return all.length
     ? [heading("Sessions", counted(all.length, "session"), counted(turns, "turn")), h("div.list", some(all, row))]
@@ -33,7 +37,10 @@ function row(session) {
 async function timeline(info, turn) {
   if (!info) throw new Refused(404, "this namespace has no such session.");
   const session = info.name;
-  const [whole, sought] = await Promise.all([get("timeline", { session }), turn && get(`unfold/${encodeURIComponent(turn)}`)]);
+  const [whole, sought] = await Promise.all([
+    get("timeline", { session }),
+    turn && get(`unfold/${encodeURIComponent(turn)}`),
+  ]);
   const top = heading(info.goal || session, sessionAbout(info), `${brief(info.tokens)} tokens`, h("code", session));
   if (!info.turns) return [top, empty("No turns yet", "This session has begun, and nothing has been said in it.")];
   const context = get("usage", { session }).then((usage) => contextChart(usage, 130));

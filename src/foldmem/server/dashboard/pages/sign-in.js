@@ -5,7 +5,12 @@ import { h } from "../dom.js";
 import { failure, heading } from "../parts.js";
 
 export default function signIn(error, redraw) {
-  const field = h("input.first", { type: "password", required: true, autocomplete: "off", pattern: "\\s*[\\w.\\-]+\\s*" });
+  const field = h("input.first", {
+    type: "password",
+    required: true,
+    autocomplete: "off",
+    pattern: "\\s*[\\w.\\-]+\\s*",
+  });
   const onsubmit = (event) => {
     event.preventDefault();
     token.set(field.value.trim());
@@ -15,7 +20,12 @@ export default function signIn(error, redraw) {
     "div.card.sign-in",
     heading("Sign in"),
     error && failure(error),
-    h("p", "Open the link that ", h("code", "foldmem serve"), " printed, or paste a token. The server's owner makes one with:"),
+    h(
+      "p",
+      "Open the link that ",
+      h("code", "foldmem serve"),
+      " printed, or paste a token. The server's owner makes one with:",
+    ),
     h("p", h("code", "foldmem token create NAME --scopes read,review")),
     h("form.filters", { onsubmit }, h("label.wide", "Token", field), h("button.main", "Sign in")),
   );

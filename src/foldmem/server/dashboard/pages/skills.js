@@ -8,7 +8,8 @@ import { outline } from "../turns.js";
 export default async function skills() {
   const all = await get("skills", { retired: true });
   if (!all.length) {
-    const why = "A skill is a way of doing something that worked, kept for the next such task. Find them in your sessions:";
+    const why =
+      "A skill is a way of doing something that worked, kept for the next such task. Find them in your sessions:";
     return [heading("Skills"), empty("No skills yet", why, "foldmem skills learn")];
   }
   const [used, retired] = [all.filter((skill) => !skill.retired), all.filter((skill) => skill.retired)];

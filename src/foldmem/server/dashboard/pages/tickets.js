@@ -18,10 +18,18 @@ export default async function tickets({ show }, { grant, redraw }) {
     );
   return [
     heading("Tickets", `${counted(all.filter(waits).length, "proposal")} waiting for a person`),
-    filters(choice("Show", "show", [["", "Waiting"], ["all", "All, the newest first"]])),
+    filters(
+      choice("Show", "show", [
+        ["", "Waiting"],
+        ["all", "All, the newest first"],
+      ]),
+    ),
     all.length
       ? h("div.stack", some(show === "all" ? all.toReversed() : all, card, 20))
-      : empty("Nothing waits for you", "A proposal stops here if it conflicts with a fact, or if only a tool's output supports an instruction."),
+      : empty(
+          "Nothing waits for you",
+          "A proposal stops here if it conflicts with a fact, or if only a tool's output supports an instruction.",
+        ),
   ];
 }
 
@@ -55,7 +63,8 @@ function verdict(ticket, redraw) {
     "fieldset.verdict",
     reason,
     button("button.main", "Accept", "accept", "Accepted. It is now a verified fact."),
-    ticket.rivals.length > 0 && button("button", "Keep both", "accept", "Accepted, beside the older fact.", { keep_both: true }),
+    ticket.rivals.length > 0 &&
+      button("button", "Keep both", "accept", "Accepted, beside the older fact.", { keep_both: true }),
     button("button.refusing", "Reject", "reject", "Rejected."),
   );
   return row;
