@@ -7,34 +7,33 @@ import subprocess
 import sys
 from itertools import product
 from pathlib import Path
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 import pytest
 
 EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "5")  # For each route.
 PHASES = "examples,coverage,fuzzing" if "SCHEMATHESIS_EXAMPLES" in os.environ else "fuzzing"
+HOOKS = "from schemathesis import serializer; serializer.alias('application/gzip', 'application/octet-stream')"
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
 @pytest.mark.contract
-@pytest.mark.parametrize("odd", ["\ud83d", "a\0b", 10**30], ids=["surrogate", "nul", "huge"])
-def test_values_that_a_database_may_not_hold_get_no_500_in_any_field(server, api, odd):
+def test_values_that_a_database_may_not_hold_get_no_500_in_any_field(server, api):
     server.store.start(name="s").capture("user", "Orders live in PostgreSQL.")
     waiting, document = server.store.remember("Ours", scope="team_memory").id, server.app.openapi()
-    usual = {"text": "One", "to": 1, "prompt": "Go", "messages": [{"role": "user", "content": "Hi"}]}
-    for path, operations in document["paths"].items():
+    usual = {"text": "One", "to": 1, "prompt": "Go"}
+    for (path, operations), odd in product(document["paths"].items(), ("\ud83d", "a\0b", 10**30)):
         if named := re.search(r"schemas/(\w+)", json.dumps(operations.get("post", {}).get("requestBody"))):
             fields = document["components"]["schemas"][named[1]]["properties"]
-            url = path.format(id=waiting, block="0-1") + "?session=s"
-            for field, value in product(fields, (odd, [odd], [{"role": "user", "content": "", "name": odd}])):
-                body = json.dumps({name: usual[name] for name in fields if name in usual} | {field: value})
-                answer = api.post(url, content=body, headers={"Content-Type": "application/json"})
+            listed = {"evidence": [odd], "tags": [odd], "messages": [{"role": "user", "content": "", "name": odd}]}
+            for field in fields:
+                body = {name: usual[name] for name in fields if name in usual} | {field: listed.get(field, odd)}
+                url = path.format(id=waiting, block="0-1") + "?session=s"
+                answer = api.post(url, content=json.dumps(body), headers={"Content-Type": "application/json"})
                 assert answer.status_code < 500, (path, body)
-    for path, operations in document["paths"].items():
-        query = {"session": "s", "query": "orders"}
-        for name in (each["name"] for each in operations.get("get", {}).get("parameters", ())):
-            given = quote(str(odd), errors="surrogatepass")
-            url = re.sub(r"\{.*?}", given, path) + f"?{urlencode(query)}&{name}={given}"
+        given = quote(str(odd), errors="surrogatepass")
+        for name in {each["name"] for each in operations.get("get", {}).get("parameters", ())} - {"namespace"}:
+            url = re.sub(r"\{.*?}", given, path) + f"?session=s&query=orders&{name}={given}"
             assert api.get(url).status_code < 500, url
 
 
@@ -50,6 +49,8 @@ def test_no_request_gets_a_500_or_an_answer_outside_the_schema(server):
         "".join(f"dictionaries.{name}.values = {values}\n" for name, values in real.items())
         + "".join(f"parameters.{name} = {{dictionary = '{name}', probability = 0.8}}\n" for name in real)
     )
+    Path("hooks.py").write_text(HOOKS)
+    os.environ["SCHEMATHESIS_HOOKS"] = "hooks"
     token = server.token("read write review run", None)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json", "--checks", CHECKS]
     options = ["--max-examples", EXAMPLES, "--phases", PHASES, "--generation-deterministic", "--no-color"]

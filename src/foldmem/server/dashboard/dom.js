@@ -2,7 +2,7 @@
 
 const SVG = new Set(["svg", "g", "path", "line", "circle", "text"]);
 
-/** `h("p.quiet", {title}, "text", child)`. The attributes may be left out, and so is a child that is false, null or empty. */
+/** `h("p.quiet", {title}, "text", child)`. Attributes are optional. A false or empty child is left out. */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const made = SVG.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);

@@ -39,7 +39,7 @@ export default async function budget({ session, budget }) {
     h(
       "p.quiet",
       isPriced
-        ? "A reply's cost is the one that foldmem's agent recorded, or else its model's list price. A subscription costs otherwise."
+        ? "Costs are those that foldmem's agent recorded, or else list prices. A subscription costs otherwise."
         : "No cost is known: that takes a reply's token counts and a model with a listed price.",
       isPriced &&
         usage.unpriced > 0 &&
