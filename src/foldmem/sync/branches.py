@@ -23,6 +23,7 @@ class Branches:
     def join(self, theirs: SessionInfo, place: Place) -> None:
         if not (ours := sessions.find(self.scope, theirs.name)):
             sessions.add(self.scope, theirs, place)
+            self.made += [theirs.name] if _trunk(theirs) != theirs.name else []
             return
         info = joins.of_sessions(ours.info, theirs)
         head, parting = self._head(info.name, ours.place, place)
@@ -64,9 +65,8 @@ class Branches:
 
     def _branch(self, info: SessionInfo, parting: Place, head: Place) -> None:
         """It is named after the turn at which it parts, so it stays one branch however far it goes on."""
-        trunk = info.forked_from if info.forked_from and info.name.startswith(f"{info.forked_from}@") else info.name
+        trunk = _trunk(info)
         name = f"{trunk[: NAME_CHARS - 7]}@{parting.id[-6:]}"
-        self.made += [] if sessions.find(self.scope, name) else [name]
         self.touched.append(name)
         self.join(info._replace(name=name, goal="", state="open", forked_from=trunk), head)
 
@@ -82,3 +82,7 @@ class Branches:
         for each in operations.listing(self.scope, "rewind", "state"):
             found.setdefault((each.kind, each.subject), []).append(each)
         return found
+
+
+def _trunk(info: SessionInfo) -> str:
+    return info.forked_from if info.forked_from and info.name.startswith(f"{info.forked_from}@") else info.name

@@ -72,6 +72,7 @@ class _Taking:
             erasure.carry_out(scope, lambda: erasure.Plan([], traces.of_erased(scope)), "erased", dry_run=False)
         arrived = [record.id for record in self.news if isinstance(record, Fact)]
         conflicts = rivals.weigh(scope, arrived, set(self.bundle.known_facts)) if arrived else []
+        conflicts += [each.id for each in self.news if isinstance(each, Ticket) and each.live and each.rivals]
         return Taken(self.news, branches.made, conflicts, self.shared)
 
     def _erase(self) -> None:
