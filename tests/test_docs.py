@@ -1,11 +1,13 @@
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import reference
 
-from foldmem.cli.main import MODULES
+from foldmem.cli.command import Command
 from foldmem.machine.settings import RULES
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -30,7 +32,37 @@ def test_a_page_s_python_runs_and_its_links_lead_somewhere(page):
     assert [link for link in re.findall(r"\]\(([^):#]+)[#)]", text) if not (page.parent / link).exists()] == []
 
 
-def test_every_command_and_setting_is_documented():
-    commands, settings = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("cli.md", "settings.md"))
-    assert [name for name in MODULES if f"`{name}" not in commands] == []
-    assert [key for key in RULES if f"`{key}`" not in settings] == []
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_s_links_to_headings_find_them(page):
+    def headings(path):
+        titles = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
+        return [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+
+    links = re.findall(r"\]\(([^):#]*)#([^)]+)\)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if link[1] not in headings(page.parent / link[0] if link[0] else page)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_s_commands_are_well_formed(page, cli, monkeypatch):
+    monkeypatch.setattr(Command, "invoke", lambda self, name, words: self._parsed(self.parser(name), words))
+    blocks = "".join(re.findall(r"(?s)```(?:sh|console)\n(.*?)```", page.read_text(encoding="utf-8")))
+    lines = re.findall(r"(?m)^(?:\$ )?(?:\w+=\S+ )?foldmem (.*?)(?: [&|<>].*)?$", blocks)
+    assert [ran.err for line in lines if (ran := cli(*shlex.split(line, comments=True))).code] == []
+
+
+def test_the_tour_prints_what_it_shows(cli):
+    blocks = "".join(re.findall(r"(?s)```console\n(.*?)```", (ROOT / "docs/tour.md").read_text(encoding="utf-8")))
+    steps = [step.partition("\n") for step in blocks.split("$ foldmem ")[1:]]
+    assert len(steps) == 10
+    for line, _, shown in steps:
+        pattern = ".*".join(map(re.escape, shown.strip().split("…")))
+        assert re.fullmatch(pattern, (ran := cli(*shlex.split(line))).out.strip(), re.DOTALL), ran
+
+
+def test_the_reference_is_that_of_today_s_commands():
+    assert reference.PAGE.read_text(encoding="utf-8") == reference.reference(), "Run scripts/reference.py"
+
+
+def test_every_setting_is_documented():
+    page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    assert [key for key in RULES if f"`{key}`" not in page] == []

@@ -10,6 +10,11 @@ from pydantic import BaseModel, Field, TypeAdapter
 
 from foldmem.core.errors import BadInput
 
+__all__ = [
+    "Event", "Faulted", "Folded", "Requested", "Retrying", "Settled", "Snapshot", "Spent", "Stored", "TextDelta",
+    "ThinkingDelta", "ToolFinished", "ToolStarted", "Usage", "Warned", "from_json",
+]  # fmt: skip
+
 Stop = Literal["done", "max_turns", "max_cost", "looping", "aborted", "output_limit", "refused", "faulted"]
 Phase = Literal["idle", "asking", "using_tools", "settled", "faulted"]
 
