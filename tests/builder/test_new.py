@@ -120,7 +120,11 @@ def test_a_description_stays_text_in_every_file(mode):
 
 
 @settings(max_examples=30)
-@given(st.text(st.sampled_from("\"'`\\\n\r\t\x1b\x85\u2028 -:#{}%$@&*!|é語") | st.characters(codec="utf-8")))
+@given(
+    st.text(
+        st.sampled_from("\"'`\\\n\r\t\x1b\x85\u2028 -:#{}%$@&*!|é語") | st.characters(codec="utf-8", min_codepoint=1)
+    )
+)
 def test_any_description_survives_the_blueprint(text):
     blueprint, _ = parsed_everywhere(f"Do {text}.", "single")
     assert blueprint.description == re.sub(r"\r\n?", "\n", f"Do {text}.")
@@ -168,6 +172,7 @@ def test_a_blueprint_reads_as_people_save_it(cli):
         ("- {id: c, description: d}\ncriteria: [e]", "b.yml:6: two roles have the id c"),
         ("watch: ['file:///etc/hosts']", "b.yml:6: watch.0: give an http"),
         ("watch: [../outside.txt]", "b.yml:6: watch.0: give an http"),
+        ('checks: ["a\\0"]', "b.yml:6: checks.0: it holds a NUL"),
         ("criteria: [a", "b.yml:6: it cannot be parsed"),
         ("roles: [{id: d, description: e}]", "b.yml:6: it cannot be parsed: roles is given twice"),
     ],

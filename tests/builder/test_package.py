@@ -155,6 +155,7 @@ def test_what_cannot_be_packaged_is_refused_and_nothing_is_written(cli, tree, wo
         ("PATH=/root/bin:/home/josé/bin", "PATH=~/bin:~/bin"),
         ("POSTGRES_PASSWORD: swordfish", "POSTGRES_PASSWORD: [redacted:secret]"),
         ('["--token", "swordfish"]', '["--token", "[redacted:secret]"]'),
+        pytest.param("\\" * 100_000, None, id="a long run of backslashes"),
         ("src/home/page ./home/a /Users/Shared/x /home/$USER C:\\Users\\Public", None),
         ('API_KEY=$API_KEY SECRET="your-secret" "api_key": "OPENAI_KEY" API_KEY=os.getenv("K") password: string', None),
     ],

@@ -39,7 +39,7 @@ def run(cli, build):
         (repo / "catalogue.txt").write_text("kettle: 12 euros\n")
         with ModelServer(script) as server:
             model = "-m", "m", "--base-url", f"{server.url}/v1"
-            ran = cli("agent", "run", repo, "What does a kettle cost?", *model, "--json", *flags)
+            ran = cli("agent", "run", repo, *model, "What does a kettle cost?", "--json", *flags)
         return ran, json.loads(ran.out or "{}"), server.requests
 
     return go

@@ -62,7 +62,7 @@ def manifests(blueprint: Blueprint) -> dict[str, str]:
     named = {"name": blueprint.name, "version": blueprint.version}
     described = named | {"description": blueprint.summary, "author": {"name": blueprint.name}}
     fields: dict[HostName, dict[str, Any]] = {
-        "claude-code": described,
+        "claude-code": described | {"agents": [f"./{AGENTS['claude-code'].format(r.id)}" for r in blueprint.roles]},
         "codex": described | {"skills": "./skills/"},
         "gemini": named | {"contextFileName": "AGENTS.md"},  # No description: Gemini would expand variables in it.
     }

@@ -16,10 +16,16 @@ def _lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _said(text: str) -> str:
+def _prose(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("it holds a NUL character")
+    return re.sub(r"\r\n?", "\n", text).strip()
+
+
+def _line(text: str) -> str:
     if not text.strip():
         raise ValueError("it is blank")
-    return " ".join(text.split())
+    return " ".join(_prose(text).split())
 
 
 def _source(text: str) -> str:
@@ -30,8 +36,8 @@ def _source(text: str) -> str:
 
 
 Slug = Annotated[str, Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=64)]
-Line = Annotated[str, Field(max_length=8_000), AfterValidator(_said)]
-Prose = Annotated[str, Field(max_length=200_000), AfterValidator(lambda text: re.sub(r"\r\n?", "\n", text).strip())]
+Line = Annotated[str, Field(max_length=8_000), AfterValidator(_line)]
+Prose = Annotated[str, Field(max_length=200_000), AfterValidator(_prose)]
 Command = Annotated[Prose, Field(min_length=1)]
 Mode = Annotated[Literal["single", "team", "package"], BeforeValidator(_lowered)]
 Kind = Annotated[Literal["hq", "pm", "curator", "policy", "worker", "judge", "qa"], BeforeValidator(_lowered)]

@@ -128,7 +128,7 @@ def with_front_matter(fields: Mapping[str, object], body: str) -> str:
 
 def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     """Hosts accept `key: any text`, which is not always YAML, so people write it."""
-    if not (found := re.match(r"(?s)\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", text)):
+    if not (found := re.match(r"(?s)\s*+---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", text)):
         return {}, text
     try:
         fields = json.loads(json.dumps(yaml.safe_load(found[1]), default=str))

@@ -13,7 +13,7 @@ _HOME = re.compile(
     r"""(?x) (?:(?<![\w.~})\]-]) | (?<=\\[nt]) | (?<=\ -[IL]) ) (?:
         (?: [A-Za-z]: | (?:/mnt|/cygdrive)?/[a-z] ) (?P<step>\\\\|[\\/]) (?i:Users|Documents\ and\ Settings) (?P=step)
             (?!(?i:Public|Default)\b) (?: \w[\w.'-]*(?:\ [\w.'-]+){1,2}(?=(?P=step)) | \w(?:[\w.~-]*\w)? )
-      | (?: \\\\+wsl[$.\w]*\\+[\w.-]+\\+home\\+ | (?:/var|/usr)?\\?/(?:home|Users)\\?/ )
+      | (?: \\{2,4}wsl[$.\w]*\\+[\w.-]+\\+home\\+ | (?:/var|/usr)?\\?/(?:home|Users)\\?/ )
             (?!(?:linuxbrew|node|runner|Shared)(?![\w.-])) \w(?:[\w.-]*\w)?
       | /root(?=/\S) )"""
 )

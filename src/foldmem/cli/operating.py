@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from foldmem.cli.agent import COMMON, options
 from foldmem.cli.building import REPO
-from foldmem.cli.command import DELETING, Call, Text, Usage, agrees, command, flag, number
+from foldmem.cli.command import DELETING, Call, Usage, agrees, command, flag, number
 from foldmem.cli.output import Reply, as_json, write
 from foldmem.core.errors import FoldmemError
 from foldmem.core.facts import Ticket
@@ -23,7 +23,7 @@ HERE = Path()
 @command(
     'foldmem agent run notes-team "Write the notes for 2.1" -m anthropic:claude-sonnet-5-5',
     flag("repo", "an agent repo, which is also the workspace", metavar="DIR", type=Path),
-    Text("task", "what to do"),
+    flag("task", "what to do, in quotes", metavar="TASK"),
     *COMMON,
     number("--max-turns", "stop once the lead has made so many replies in one round (default: 60)", 1),
 )

@@ -12,10 +12,10 @@ from foldmem.builder.agentlas import ROOTS
 from foldmem.core.text import one_line, to_json
 
 # At the start of a command, after any words that only run another.
-_DESTRUCTIVE = r"""(?x) (?: ^ | [;&|(){`\n] | \s-(?:exec(?:dir)?|l?c)\s ) [\s"'\\]*
+_DESTRUCTIVE = r"""(?x) (?: ^ | [;&|(){`\n] | \s-(?:exec(?:dir)?|l?c)\s ) [\ \t"'\\]*+
     (?: (?: sudo|env|xargs|time|nohup|nice|command|exec|eval|timeout|then|else|do
         | \w+=\S* | -\S+ | \d\w* | \{\} )\s+["']? )*+
-    (?:\S*/)? (?: (?: rm|rmdir|unlink|shred|truncate|dd|mkfs\S*|dropdb|pkill|killall ) (?!\S)
+    (?:[\w./~-]*/)? (?: (?: rm|rmdir|unlink|shred|truncate|dd|mkfs\S*|dropdb|pkill|killall ) (?!\S)
     | git\s (?:\s*-[Cc]\s+\S+|\s*--\S+)* \s* (?: (?:push|clean|rebase|restore|rm|filter-\w+)\b | stash\s+(?:drop|clear)
         | (?:reset|checkout|switch|branch|commit|tag) [^;&|\n]*
             \s(?:--hard|--amend|--force|--delete|-[fdD]|--|\.)(?!\S) )
