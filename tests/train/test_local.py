@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+import foldmem
 from foldmem.agent import Agent
 from foldmem.train import network, training
 from foldmem.train.network import Network
@@ -34,8 +35,8 @@ def stock(item: str) -> int:
 
 
 def test_a_run_wears_the_promoted_adapter_of_its_namespace(cli, base, work, memory):
-    def reply(**settings):
-        agent = Agent("local:tiny", only=[], settings=QUIET | {"max_output": 20} | settings)
+    def reply(opened=memory):
+        agent = Agent("local:tiny", only=[], memory=opened, settings=QUIET | {"max_output": 20})
         return agent.run_sync("Fix bug 9 in the cart.").text
 
     def train(steps):
@@ -48,7 +49,8 @@ def test_a_run_wears_the_promoted_adapter_of_its_namespace(cli, base, work, memo
     first = reply()
     train(12)
     assert len({bare, first, reply()}) == 3
-    assert reply(namespace="other") == bare
+    with foldmem.open(namespace="other") as other:
+        assert reply(other) == bare
     cli("skill-train", "--rollback")
     assert reply() == first
 

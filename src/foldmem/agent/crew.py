@@ -40,7 +40,8 @@ class Crew(NamedTuple):
         given = {**options.get("settings", {}), **{key: options.get(key) for key in ("base_url", "budget")}}
         checked = {key: configuration.checked(key, value, "Agent") for key, value in given.items() if value is not None}
         memory = options.get("memory") or Memory()
-        settings = configuration.combined(memory._settings._asdict() | checked)
+        opened = {"namespace": memory.namespace, "url": memory._db.path or memory._settings.url}
+        settings = configuration.combined(memory._settings._asdict() | opened | checked)
         if settings.webhook_url:
             webhooks.key()
         if settings.price and not re.fullmatch(r"\d+(\.\d+)?/\d+(\.\d+)?", settings.price):
