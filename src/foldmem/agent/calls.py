@@ -66,9 +66,8 @@ class Calls:
             refusal = await self.gate.refusal(tool, call.input)
             return (refusal, True) if refusal else (await tool.run(call.input), False)
         except Exception as error:  # Whatever a tool raises is the model's to deal with.
-            return f"{'Error' if isinstance(error, FoldmemError) else type(error).__name__}: {error}".removesuffix(
-                ": "
-            ), True
+            kind = "Error" if isinstance(error, FoldmemError) else type(error).__name__
+            return f"{kind}: {error}".removesuffix(": "), True
 
 
 def shown(text: str) -> str:

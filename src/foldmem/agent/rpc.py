@@ -102,21 +102,16 @@ class _Child:
                 self.write(id=number, error={"code": NO_SUCH_METHOD, "message": "the one call is run, with params"})
 
     async def run(self, number: object, given: dict[str, Any]) -> None:
-        text, files, approve = (
-            given.pop("prompt", ""),
-            given.pop("files", ()),
-            given.pop("asks", False) and self.approve,
-        )
+        text, files = given.pop("prompt", ""), given.pop("files", ())
+        approve = self.approve if given.pop("asks", False) else None
         try:
             with Memory(namespace=given.pop("namespace", None)) as memory:
-                self.agent = Agent(**given, memory=memory, approve=approve or None)
+                self.agent = Agent(**given, memory=memory, approve=approve)
                 self.agent.subscribe(lambda event: self.write(method="event", params=event.model_dump()))
                 self.write(id=number, result=(await self.agent.run(text, files)).model_dump(mode="json"))
         except (FoldmemError, TypeError) as error:
-            self.write(
-                id=number,
-                error={"code": BAD_PARAMETERS if isinstance(error, TypeError) else FAILED, "message": str(error)},
-            )
+            code = BAD_PARAMETERS if isinstance(error, TypeError) else FAILED
+            self.write(id=number, error={"code": code, "message": str(error)})
 
     async def approve(self, tool: str, given: object) -> bool:
         self.questions[number := next(self.numbers)] = asyncio.get_running_loop().create_future()

@@ -17,9 +17,8 @@ def outgoing(window: Sequence[Message]) -> list[theirs.ModelMessage]:
     """System messages are left out: they go as instructions."""
     names = {call.id: call.name for message in window for call in message.tool_calls}
     result: list[theirs.ModelMessage] = []
-    for is_reply, run in groupby(
-        (m for m in window if m.role != "system"), lambda message: message.role == "assistant"
-    ):
+    said = (message for message in window if message.role != "system")
+    for is_reply, run in groupby(said, lambda message: message.role == "assistant"):
         if is_reply:
             result += map(_response, run)
         else:
@@ -37,9 +36,8 @@ def incoming(response: theirs.ModelResponse, meta: dict[str, Any]) -> Message:
     }
     kept = {key: value for key, value in marks.items() if any(map(any, value))}
     given = [part.tool_call_id for part in calls]
-    ids = [
-        name if given.index(name) == at else f"{name}_{at}" for at, name in enumerate(given)
-    ]  # Some servers repeat one.
+    # Some servers repeat an id.
+    ids = [name if given.index(name) == at else f"{name}_{at}" for at, name in enumerate(given)]
     return Message(
         "assistant",
         response.text or "",

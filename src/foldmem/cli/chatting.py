@@ -18,6 +18,7 @@ from foldmem.core.errors import FoldmemError
 from foldmem.core.ids import span_of
 from foldmem.formats import pages, replies
 from foldmem.memory import Memory
+from foldmem.session import Session
 
 HELP = "/model NAME, /pin TEXT, /unfold HANDLE or WORDS, /fork NAME, /exit. Alt-Enter starts a new line."
 _NO_HTML = MarkdownIt("js-default")  # Or Vec<T> would lose its <T>.
@@ -80,13 +81,10 @@ class Chat:
             case "/pin", pinned:
                 write(f"Pinned as {self.memory.pin(pinned).id}.")
             case "/unfold", wanted:
-                session = self.memory.session(self.agent.session)
-                found = session.unfold(wanted) if span_of(wanted) else session.unfold(query=wanted)
+                found = self._session().unfold(wanted) if span_of(wanted) else self._session().unfold(query=wanted)
                 write(pages.page(replies.of_unfolded(found), 1, lambda _: "foldmem unfold, in another terminal"))
             case "/fork", name:
-                self.agent = self._agent(
-                    self.agent.model, self.memory.session(self.agent.session).fork(name or None).name
-                )
+                self.agent = self._agent(self.agent.model, self._session().fork(name or None).name)
                 write(f"Now in the fork {self.agent.session}.")
             case _ if word.startswith("/") and word[1:].isalpha():
                 write(HELP)
@@ -94,6 +92,10 @@ class Chat:
                 on_interrupt(self.agent.abort)
                 if (result := await self.agent.run(text)).stop != "done":
                     write(why_stopped(result.stop, result.error), sys.stderr)
+
+    def _session(self) -> Session:
+        """It is not stored until something is said in it, or done with it."""
+        return self.memory.session(self.agent.session, create=True)
 
     def _agent(self, model: str | None, session: str | None) -> Agent:
         """The cost cap is for the whole chat, so a new agent takes the old one's crew."""

@@ -121,12 +121,9 @@ def approver() -> Approver | None:
         shown = (f"  {key}: {value}" for key, value in given.items()) if isinstance(given, dict) else ()
         write(harmless("\n".join([f"{tool} wants to run:", *shown])), sys.stderr)
         asking = PromptSession[str](output=create_output(sys.stderr), interrupt_exception=EOFError)
+        question = f"Allow? [y]es, [N]o, [a]lways for {tool}: "
         try:
-            answer = (
-                (await asking.prompt_async(f"Allow? [y]es, [N]o, [a]lways for {tool}: ", handle_sigint=False))
-                .strip()
-                .lower()
-            )
+            answer = (await asking.prompt_async(question, handle_sigint=False)).strip().lower()
         except EOFError:
             signal.raise_signal(signal.SIGINT)  # Ctrl-C here stops the turn, as it does anywhere else.
             return False

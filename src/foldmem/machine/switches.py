@@ -32,9 +32,8 @@ def set_paused(paused: bool) -> None:
 
 def switch_off(session: str) -> None:
     """Whatever of the session has not been captured never will be, until it is switched on again."""
-    _append(
-        make_id("off", session), -to_micros(now())
-    )  # A mark that is not positive is the time of a hook that was off.
+    # A mark that is not positive is the time of a hook that was off.
+    _append(make_id("off", session), -to_micros(now()))
 
 
 def switch_on(session: str, at_prompt: bool) -> None:
