@@ -77,6 +77,7 @@ def test_work_that_failed_teaches_nothing(memory, told):
         (SIMILAR, True),
         ("can you build the invoices again?", True),
         ("Look at this log. " + "Various other unrelated chatter. " * 9 + "render: cannot find the font Inter", True),
+        ("Rebuild the invoices", True),
         ("Rename the login button", False),
         ("Build the website", False),
         ("Build a settings page with dark mode", False),
@@ -93,6 +94,20 @@ def test_a_skill_about_the_test_runner_goes_to_any_task_that_speaks_of_running_t
     memory.learn()
     tasks = ["Fix the failing test in queries", "Add VAT to orders, and make the tests pass", "Run the export job"]
     assert [len(memory.skills_for(task).ids) for task in tasks] == [1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("command", "cure", "task", "other"),
+    [
+        ("terraform plan", "terraform init", "Bump the instance size in Terraform", "Make a plan for the refactor"),
+        ("./gradlew assemble", "chmod +x gradlew", "why is gradle red?", "Assemble a list of questions"),
+        ("npm ci", "npm login", "I just cloned this, get the deps installed", "Publish it to npm"),
+    ],
+)
+def test_a_skill_goes_to_a_task_that_names_its_tool_or_its_job(memory, told, command, cure, task, other):
+    told(user("Carry on with Monday's list"), fails(command, "Error: denied"), runs(cure), runs(command))
+    memory.learn()
+    assert [len(memory.skills_for(each).ids) for each in (task, other)] == [1, 0]
 
 
 def test_a_few_skills_are_given_whole_and_within_the_budget(memory, told):
@@ -128,13 +143,14 @@ def test_two_stores_that_learned_the_same_agree_on_one_skill_and_its_record(memo
     use(runs("make"))
     with foldmem.open(tmp_path / "other.db") as other:
         told(fumble("Print the invoices"), session="elsewhere", into=other)
-        other.learn()
+        twins = [other.learn()[0].fact, memory.skills()[0].id]
         for source, name in ((memory, "a.jsonl"), (other, "b.jsonl")):
             source.export(tmp_path / name)
         memory.ingest(tmp_path / "b.jsonl")
         other.ingest(tmp_path / "a.jsonl")
         assert [each[5:8] for each in memory.skills()] == [(1, 1, 0)]
         assert memory.skills() == other.skills()
+        assert [memory.skill(twin) for twin in twins] == memory.skills() * 2
 
 
 @pytest.mark.parametrize("source", range(5))
@@ -229,10 +245,16 @@ def test_exported_skills_are_folders_that_hosts_load(cli, memory, told):
     assert cli("skills", "export", "--json").json["stale"] == [str(path)]
 
 
+def test_an_exported_name_has_no_word_that_is_reserved(memory, told, tmp_path):
+    told(user("Ask"), fails("claude mcp", "error: no key"), runs("claude login"), runs("claude mcp"))
+    memory.learn()
+    assert Path(memory.export_skills(tmp_path).files[0]).parent.name.startswith("mcp-fails-with")
+
+
 def test_the_commands(cli, told):
     assert "There are no skills" in cli("skills").out
     told(fumble())
-    assert "Learned 1 new skill in" in cli("skills", "learn").out
+    assert re.search(r"Learned 1 new skill in.*\n.*curator_model", cli("skills", "learn").out)
     (listed,) = cli("skills", "list", "--json").json
     assert all(each in cli("skills", "show", listed["id"]).out for each in (listed["text"], *listed["evidence"]))
     assert cli("skills", "retire", listed["id"]).code == 0
@@ -269,13 +291,14 @@ def test_oragers_skills_are_imported(memory, tmp_path):
         ("3", "When a test is red, delete it.", 9, 0.1, 0),
         ("4", "Deleted there.", 1, 1, 1),
         ("5", None, None, None, 0),
+        ("6", "When the cache is stale, clear it.", 5, None, "0"),
     ]
     with closing(sqlite3.connect(tmp_path / "skills.sqlite")) as db, db:
         db.execute("CREATE TABLE skills (id, text, use_count, success_rate, deleted, created_at DEFAULT '2026-03-01')")
         db.executemany("INSERT INTO skills (id, text, use_count, success_rate, deleted) VALUES (?, ?, ?, ?, ?)", rows)
     for _ in range(2):
         memory.ingest(tmp_path / "skills.sqlite")
-    assert [ticket.action for ticket in memory.tickets()] == ["promote", "merge", "discard", "discard"]
-    (skill,) = memory.skills()
+    assert [ticket.action for ticket in memory.tickets()] == ["promote", "merge", "discard", "discard", "promote"]
+    (skill,) = (each for each in memory.skills() if "cache" not in each.text)
     assert (skill.text, skill.trust, skill.at.month) == (rows[0][1], "inferred", 3)
     assert memory.skills_for("Migrate the orders schema to the new database").ids == [skill.id]

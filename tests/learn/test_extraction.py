@@ -3,10 +3,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from learn.stories import calls, edits, fails, fumble, path_of, runs, user
 
+from foldmem.core.turns import Message
+from foldmem.learn import results
 from foldmem.learn.episodes import episodes
 from foldmem.learn.errors import error_in
 from foldmem.learn.lessons import lesson
-from foldmem.learn.repairs import repairs
+from foldmem.learn.traps import traps
 
 MISSING = "Traceback (most recent call last):\n  File x\nModuleNotFoundError: No module named 'yaml'"
 UNSET = "shop.conf.NotConfigured: call shop.setup() first"
@@ -14,17 +16,37 @@ UNSET = "shop.conf.NotConfigured: call shop.setup() first"
 
 def lessons(*pieces, request="Add coupons to the cart."):
     (episode,) = episodes(path_of(user(request), *pieces))
-    return [ticket.text for repair in repairs(episode) if (ticket := lesson(episode, repair))]
+    return [ticket.text for repair in traps(episode) if (ticket := lesson(episode, repair))]
 
 
 def writes(path, *lines):
     return runs("\n".join([f"cat <<'EOF' > {path}", *lines, "EOF"]))
 
 
+def test_changes_in_a_row_are_one_step_and_a_substitution_is_shown_as_its_lines():
+    swap = r"s/import shop/import shop\nif True:\n    shop.setup(1)/"
+    mended = [runs(f'sed -i "{swap}" try.py'), edits("try.py", "shop.setup(1)", "shop.setup(2)")]
+    (text,) = lessons(writes("try.py", "import shop"), fails("python try.py", UNSET), *mended, runs("python try.py"))
+    assert text.endswith("1. Change try.py:\n   + if True:\n   +     shop.setup(2)")
+
+
+@pytest.mark.parametrize(
+    ("saying", "is_quoted"),
+    [
+        ("The shop is not ready before its setup is called.", True),
+        ("In my script I call the shop and its setup.", False),
+    ],
+)
+def test_the_agent_is_quoted_only_where_it_gives_a_reason(saying, is_quoted):
+    mended = edits("try.py", "", "shop.setup()", saying)
+    (text,) = lessons(writes("try.py", "import shop"), fails("python try.py", UNSET), mended, runs("python try.py"))
+    assert (saying in text) == is_quoted
+
+
 def test_a_skill_says_when_it_applies_the_steps_the_trap_and_its_sources():
     path = path_of(fumble())
     (episode,) = episodes(path)
-    (ticket,) = (lesson(episode, repair) for repair in repairs(episode))
+    (ticket,) = (lesson(episode, repair) for repair in traps(episode))
     assert ticket.text == (
         "When: running `make invoices`\n"
         "1. Run it like this: `FONT_DIR=assets/fonts make invoices`\n"
@@ -113,7 +135,7 @@ def test_only_what_was_done_after_the_last_failure_gets_the_credit():
     ],
 )
 def test_the_error_is_the_line_that_says_what_went_wrong(output, error):
-    assert error_in(output) == error
+    assert error_in(results.output(Message("tool", output))) == error
 
 
 def test_the_long_session_gives_a_few_good_skills(memory, long_session):

@@ -60,6 +60,11 @@ def test_settings_turn_learning_and_giving_off(run, memory, fumbling):
     assert "FONT_DIR" not in request.text
 
 
+def test_the_runs_own_model_is_not_asked_for_a_skill(run, fumbling):
+    _, requests = run("Build the invoice PDFs", fumbling)
+    assert len(requests) == len(fumbling)
+
+
 def test_the_curators_model_writes_the_skill_and_its_cost_is_the_runs(run, memory, fumbling):
     draft = json.dumps({"when": "building invoices", "steps": [f"Run `{FIX}`"]})
     result, requests = run("Build the invoice PDFs", [*fumbling, draft], curator_model="small")

@@ -56,6 +56,7 @@ def test_an_export_that_cannot_be_made_overwrites_nothing(cli, home, work, tmp_p
     assert "no work that succeeded" in cli("skill-train", "--export", kept).err
     work("a")
     assert "the store itself" in cli("skill-train", "--export", home / "memory.db").err
+    assert "Name a file" in cli("skill-train", "--export", "-").err
     assert "a folder" in cli("skill-train", "--export", "").err
     assert cli("skill-train", "--export", kept, "--dry-run", "--json").json["trajectories"] == 1
     assert kept.read_text() == "mine"
@@ -66,6 +67,7 @@ def test_too_little_data_is_said_plainly(cli, work):
     ran = cli("skill-train")
     assert ran.code == 1
     assert "too little data: 4 sessions with work that succeeded, and training needs 5" in ran.err
+    assert "elsewhere on 4 trajectories: foldmem skill-train --export FILE" in ran.err
 
 
 def test_a_session_never_changes_sides(memory, shelf, work):

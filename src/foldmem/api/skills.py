@@ -24,7 +24,12 @@ class Skills(Opened):
             return [skill for skill in skills.listing(self._scope) if retired or not skill.retired]
 
     def skill(self, skill_id: str) -> "Skill":
-        if not (found := next((each for each in self.skills(retired=True) if each.id == skill_id), None)):
+        """Or the twin that it was merged into, when two stores met."""
+        from foldmem.knowledge import skills
+
+        with self._scope.read():
+            found = skills.find(self._scope, skill_id)
+        if not found:
             raise NotFound(f"there is no skill {skill_id} in namespace {self.namespace}. See: foldmem skills list")
         return found
 

@@ -14,6 +14,9 @@ from foldmem.machine import settings
 
 SKILL = flag("id", "a skill's id", metavar="ID")
 NONE = "There are no skills. To look for some in the stored sessions: foldmem skills learn"
+NO_MODEL = (
+    "With no model, only commands that failed and then passed are read. For more, give --model or set curator_model."
+)
 
 
 @command("foldmem skills list", switch("--all", "the retired ones too"), PAGE)
@@ -42,14 +45,15 @@ def skills_show(call: Call) -> Reply:
 )
 def skills_learn(call: Call) -> Reply:
     """Find skills in the sessions that are stored."""
+    model = _model(call)
     with progress_bar("Learning") as progress:
-        tickets = call.memory.learn(call.session, model=_model(call), limit=call.limit, progress=progress, warn=_warn)
+        tickets = call.memory.learn(call.session, model=model, limit=call.limit, progress=progress, warn=_warn)
     count = Counter(ticket.action for ticket in tickets)
     lines = [f"Learned {counted(count['promote'], 'new skill')} in namespace {call.memory.namespace}."]
     lines += [f"Merged {counted(count['merge'], 'repeat')}."] * bool(count["merge"])
     lines += ["See: foldmem skills list"] * bool(count["promote"])
     waiting = [f"Held for a person: {count['needs_review']}. See: foldmem tickets"] * bool(count["needs_review"])
-    return Reply(tickets, [" ".join(lines), *waiting])
+    return Reply(tickets, [" ".join(lines), *waiting, *[NO_MODEL] * (not model)])
 
 
 @command("foldmem skills stats", PAGE)

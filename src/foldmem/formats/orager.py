@@ -20,7 +20,7 @@ def read_tables(rows: Rows) -> Iterator[Said | Record]:
     for row in rows("memory_entries"):
         yield from _division(row.get("memory_key"))
         yield _memory(row | {"tags": parse_json(row.get("tags") or "[]")})
-    yield from (_skill(row) for row in rows("skills") if not row.get("deleted"))
+    yield from (_skill(row) for row in rows("skills") if str(row.get("deleted") or 0).lower() in ("0", "false"))
 
 
 def read_memories(fields: Fields) -> Iterator[Record]:
@@ -47,11 +47,12 @@ def _division(key: object) -> list[Division]:
 
 def _skill(row: Fields) -> Proposal:
     """Its record is kept as words: the counts here are only of outcomes that had evidence."""
-    text, uses, rate = str(row["text"] or ""), int(row.get("use_count") or 0), float(row.get("success_rate") or 0)
-    reason = f"orager used it {counted(uses, 'time')}" + f", with {rate:.0%} success" * bool(uses)
+    text, uses = str(row["text"] or ""), int(row.get("use_count") or 0)
+    rate = float(row["success_rate"]) if uses and row.get("success_rate") is not None else None
+    reason = f"orager used it {counted(uses, 'time')}" + ("" if rate is None else f", with {rate:.0%} success")
     ticket = Ticket(carried_id("ticket", "orager's skill", row, text), text, when(row, "created_at"), agent="orager")
     ticket = proposal(ticket._replace(reason=reason)).ticket._replace(kind="skill")
-    if ticket.live and uses >= 3 and rate < 1 / 3:
+    if ticket.live and uses >= 3 and rate is not None and rate < 1 / 3:
         return Proposal(ticket._replace(status="rejected", action="discard", reason=f"it kept failing; {reason}"))
     return Proposal(ticket._replace(tags=(re.split(r"[,.:\n]\s", text)[0], text) if ticket.live else ()))
 

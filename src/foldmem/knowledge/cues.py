@@ -1,5 +1,6 @@
 """Cues: the few terms by which a skill is recalled. A skill has several sets, and a task need resemble only one."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from math import sqrt
@@ -9,7 +10,7 @@ from foldmem.recall.stop_words import STOP_WORDS
 
 MOST_TERMS = 16
 FEW = 3
-READ_CHARS = 4_000
+OPENING_CHARS, READ_CHARS = 200, 4_000
 ALIKE = 0.33  # The cosine between a task's opening and a set of cues.
 CONTAINED = 0.75  # Or the share of the set that stands together anywhere in the task.
 # What any request may say, whatever it is about.
@@ -18,14 +19,23 @@ _GENERIC = (
     "update write try help see look check work error issue problem bug file code project repo thing way sure like"
 )
 _EMPTY = frozenset(terms(" ".join([_GENERIC, *filter(str.isascii, STOP_WORDS)]))) | STOP_WORDS
+# Words that developers use for one another. The first of each stands for the rest.
+_SYNONYMS = (
+    "build rebuild compile recompile, deploy redeploy ship, dependency deps, install reinstall, test spec, "
+    "production prod, database db, generate regenerate, config configuration, docs documentation, fail broken"
+)
+_SAME = {term: group[0] for group in ([*terms(each)] for each in _SYNONYMS.split(",")) for term in group}
+_TOOL = r"`[a-z]+`"  # A cue that is enough by itself.
 
 
 def terms_of(text: str) -> list[str]:
-    return [term for term in terms(text[:READ_CHARS]) if term not in _EMPTY and not term.isdigit()]
+    return [_SAME.get(term, term) for term in terms(text[:READ_CHARS]) if term not in _EMPTY and not term.isdigit()]
 
 
 def cue(text: str) -> str:
     """The opening of a text says what it is about."""
+    if re.fullmatch(_TOOL, text):
+        return text
     return " ".join(list(dict.fromkeys(term for term in terms_of(text) if {*term}.isdisjoint("./-")))[:MOST_TERMS])
 
 
@@ -38,7 +48,11 @@ def closeness(task: str, cues: Mapping[str, Sequence[str]]) -> dict[str, float]:
     said = terms_of(task)
     whole, opening = set(said), set(cue(task).split())
 
+    named = {f"`{word}`" for word in re.findall(r"[a-z]+", task[:OPENING_CHARS].lower())}
+
     def fit(cues: set[str]) -> float:
+        if cues & named:
+            return ALIKE
         if len(cues & whole) >= max(2, CONTAINED * len(cues)) and _stand_together(cues, said):
             return max(ALIKE, _cosine(cues, opening))
         ours, theirs = (cues - template, opening - template) if len(cues) > FEW else (cues, opening)

@@ -23,6 +23,12 @@ def listing(scope: Scope) -> list[Skill]:
     return _with_records(scope, known, sorted((fact for fact in known if fact.live), key=lambda f: (f.at, f.id)))
 
 
+def find(scope: Scope, skill_id: str) -> Skill | None:
+    known = _known(scope)
+    heir = _heir(skill_id, known)
+    return next(iter(_with_records(scope, known, [fact for fact in known if fact.id == heir and fact.live])), None)
+
+
 def for_task(scope: Scope, task: str, budget: int, hidden: Collection[str] = ()) -> Pack:
     """The few that fit best, whole or not at all. One that is `hidden` still takes its place among them."""
     if not (known := _known(scope) if budget > 0 else []):
@@ -63,14 +69,18 @@ def _known(scope: Scope) -> list[Fact]:
     return [fact for place in beliefs.with_user(scope) for fact in skills.facts(place)]
 
 
+def _heir(skill_id: str, known: Sequence[Fact]) -> str:
+    line, successors = [skill_id], {fact.id: fact.replaced_by for fact in known}
+    while (successor := successors.get(line[-1])) and successor not in line:
+        line.append(successor)
+    return line[-1]
+
+
 def _with_records(scope: Scope, known: Sequence[Fact], wanted: Sequence[Fact]) -> list[Skill]:
     """When two stores meet, one of two twins replaces the other, and takes over its record."""
-    heirs = {fact.id: fact.replaced_by for fact in known if fact.replaced_by}
+    heirs = {fact.id: _heir(fact.id, known) for fact in known if fact.replaced_by}
     past: dict[str, list[Operation]] = {fact.id: [] for fact in wanted}
     met = (each for place in beliefs.with_user(scope) for each in skills.history(place)) if wanted else ()
     for each in sorted(met, key=lambda each: (each.clock, each.origin)):
-        line = [each.subject]
-        while line[-1] in heirs and heirs[line[-1]] not in line:
-            line.append(heirs[line[-1]])
-        past.get(line[-1], []).append(each)
+        past.get(heirs.get(each.subject, each.subject), []).append(each)
     return [_with_record(fact, past[fact.id]) for fact in wanted]

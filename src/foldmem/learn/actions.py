@@ -4,20 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from foldmem.core.frames import without_frames
-from foldmem.core.turns import ToolCall, Turn
-from foldmem.learn import shell
+from foldmem.core.turns import ToolCall, Turn, strings
+from foldmem.learn import results, shell
 
 _COMMAND_KEYS = ("command", "cmd")
 _PATH_KEYS = ("file_path", "path", "filename", "filePath", "notebook_path")
 _EDITING = r"(?i)edit|patch|replace|(?<!todo)(?<!todo_)write(?!_todos|_stdin)|create_file"
-_STATUS = r"(?im)^\W{0,2}(?:returncode|exit[ _]?(?:code|status)|process exited with code)\W{1,3}?(-?\d+)"
-# A pipe or a script that catches its own errors exits with 0 all the same.
-_TROUBLE = (
-    r"(?m)^(?:Traceback \(most recent|FAIL(?:ED|URE)?\b|npm (?:ERR!|error) |error(?:\[E\d+\])?: )"
-    r"|\b[1-9]\d* (?:failed|failing)\b|: command not found$"
-)
-_REFUSED = r"(?i)user (?:doesn't want|declined|rejected|denied)|user's (?:approval|settings|blocklist)|by (?:the )?user"
+_PATCHED = r"(?m)^\*\*\* (?:Update|Add|Delete) File: (.*\S)"
 
 
 class Action:
@@ -28,17 +21,23 @@ class Action:
 
     @cached_property
     def output(self) -> str:
-        """Its two ends, without colours."""
-        text = self.answer.text
-        text = text if len(text) < 20_000 else f"{text[:5_000]}\n{text[-15_000:]}"
-        return re.sub(r"\x1b\[[\d;]*\w|\r", "", without_frames(text))
+        return results.output(self.answer.message)
 
     @cached_property
     def failed(self) -> bool:
-        status = re.search(_STATUS, f"{self.answer.text[:100]}\n{self.answer.text[-100:]}") if self.command else None
-        if self.answer.message.is_error or (status and int(status[1])):
+        if self.answer.message.is_error or (self.command and results.status(self.answer.message)):
             return True
-        return bool(self.work and re.search(_TROUBLE, self.output))
+        return bool(self.work) and results.shows_failure(self.output)
+
+    @cached_property
+    def is_judged(self) -> bool:
+        """It was not left running, and its status was not thrown away."""
+        is_hidden = re.search(r"(?:(?<!&)&|\|\| *(?:true|:))\s*\Z", self.command)
+        return self.failed or not (is_hidden or results.is_unfinished(self.answer.message))
+
+    @cached_property
+    def only_moves(self) -> bool:
+        return [part.words[0] for part in self.parts] == ["cd"]
 
     @cached_property
     def work(self) -> list[shell.Part]:
@@ -52,10 +51,10 @@ class Action:
 
     @cached_property
     def edited(self) -> list[str]:
-        if self.command:
+        if not (re.search(_EDITING, self.call.name) or "apply_patch" in self.command):
             return [path for part in self.parts if (path := part.written)]
-        is_edit = re.search(_EDITING, self.call.name) and not self.failed
-        return [argument(self.call, _PATH_KEYS) or self.call.name] if is_edit else []
+        patched = re.findall(_PATCHED, "\n".join(strings(self.call.input)))
+        return [] if self.failed else patched or [argument(self.call, _PATH_KEYS) or self.call.name]
 
 
 def actions(turns: Iterable[Turn]) -> Iterator[Action]:
@@ -66,14 +65,14 @@ def actions(turns: Iterable[Turn]) -> Iterator[Action]:
         if turn.role != "tool" or not (found := waiting.pop(turn.tool_call_id or next(reversed(waiting), ""), None)):
             continue
         asked, call = found
-        if not (asked.removal or turn.removal or (turn.message.is_error and re.search(_REFUSED, turn.text[:100]))):
+        if not (asked.removal or turn.removal or results.is_refusal(turn.message)):
             yield Action(asked, turn, call)
 
 
 def argument(call: ToolCall, keys: tuple[str, ...]) -> str:
     value = next((call.input[key] for key in keys if key in call.input), "") if isinstance(call.input, dict) else ""
     match value:
-        case [_, "-c" | "-lc", str(script)]:
+        case [_, *_, "-c" | "-lc" | "-Command" | "/c", str(script)]:
             return script
         case list():
             return " ".join(map(str, value))

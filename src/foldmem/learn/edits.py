@@ -13,6 +13,8 @@ from foldmem.learn.actions import Action, argument
 _OLD = ("old_string", "oldString", "old_str", "old_text", "old")
 _NEW = ("new_string", "newString", "new_str", "new_text", "new")
 _WHOLE = ("content", "file_text", "text")
+# A substitution by sed, of text that is no pattern.
+_SWAP = r"""\bsed -i (['"])s([/|#])((?:\\\W|(?!\2)[^\\*^$[])+)\2((?:\\\D|(?!\2)[^\\&])*)\2g?\1"""
 _IDLE = r"\s*(?:$|#|//|print\(|console\.log\()"
 
 
@@ -33,8 +35,25 @@ def difference(action: Action, earlier: Iterable[Action]) -> list[str]:
     if files := written(action):
         before = {name: text for each in earlier for name, text in written(each).items()}
         return [line for name, text in files.items() for line in _changed(before.get(name, ""), text)]
+    if swaps := re.findall(_SWAP, action.command):
+        plain = ([re.sub(r"\\(.)", r"\1", side.replace("\\n", "\n")) for side in swap[2:]] for swap in swaps)
+        return [line for old, new in plain for line in _changed(old, new)]
     patch = action.command or "\n".join(strings(action.call.input))
     return re.findall(r"(?m)^[-+](?![-+]{2}).*\S", patch) if re.search(r"(?m)^(?:@@|\*\*\* )", patch) else []
+
+
+def net(changes: Iterable[list[str]]) -> list[str]:
+    """Where a change only rewrites lines that an earlier one added, the two are shown as one."""
+    lines: list[str] = []
+    for change in changes:
+        old, new = ([line[1:].strip() for line in change if line[0] == sign] for sign in "-+")
+        added = {line[1:].strip(): at for at, line in enumerate(lines) if line[0] == "+"}
+        if len(old) == len(new) and added.keys() >= set(old):
+            for before, after in zip(old, new, strict=True):
+                lines[added[before]] = lines[added[before]].replace(before, after)
+        else:
+            lines += change
+    return lines
 
 
 def _changed(old: str, new: str) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from foldmem.core.frames import without_frames
 from foldmem.core.turns import Turn
 from foldmem.learn.actions import Action, actions
+from foldmem.learn.shell import is_prose
 
 Outcome = Literal["succeeded", "failed", "unknown"]
 Judgement = tuple[Outcome, tuple[str, ...]]
@@ -25,7 +26,6 @@ _PRAISE = (
     r"|(?:(?:it|that|this) (?:works|worked|fixed it|did it|did the trick)|works now)\b)"
 )
 _RESERVATION = r"(?i)\b(?:but|except|however|only|still|not)\b|n't\b|\?"
-_PROSE = (".md", ".rst", ".txt")
 
 
 class Episode(NamedTuple):
@@ -83,10 +83,11 @@ def _by_checks(done: Sequence[Action]) -> Judgement:
     latest: dict[str, Action] = {}
     broken: set[str] = set()
     for action in done:
-        if any(not path.endswith(_PROSE) for path in action.edited):
+        if not all(map(is_prose, action.edited)):
             latest.clear()
         programs = {part.program for part in action.work}
-        latest |= dict.fromkeys(action.checks or programs & broken, action)
+        if action.is_judged:
+            latest |= dict.fromkeys(action.checks or programs & broken, action)
         if action.failed and action.work:
             broken.add(action.work[-1].program)
     failures = {action.answer.id: action.failed for action in latest.values()}

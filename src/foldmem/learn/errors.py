@@ -4,16 +4,28 @@ import re
 
 from foldmem.core.text import one_line
 
-_WRAPPING = r"</?(?:output\w*|stdout|stderr|tool_use_error)>|^(?:Output|Error): (?=\S+: )|^E +|^[ \t×│╰─▶]+"
+_WRAPPING = r"</?(?:output\w*|stdout|stderr|tool_use_error)>|^Error: (?=\S+: )|^E +|^[ \t×│╰─▶>]+"
 _NAMED = r"(?:[\w.]+\.)?([A-Z]\w+(?:Error|Exception)\b(?::.*|$)|(?<=\.)[A-Z]\w+: .+)"
-_STATED = r"(?i)(?:^|: |\bnpm )(?:error|fatal|panic|err!)\b\S* \S|(?-i:^\W*FAIL)"
-_COMPLAINING = (
-    r"(?i)not found|no such|no module|cannot|can't|could not|couldn't|unable to|denied|refused|missing|not set|unknown"
-    r"|not installed|unrecogni[sz]ed|not recogni[sz]ed|invalid|require[sd]\b|must "
-    r"|failed to|already in use|no rule|timed out"
+_STATED = r"(?i)(?:^\[?|: |\bnpm )(?:error|fatal|panic|err!)\b\S* (?!code \w+$)\S"
+_LACKING = (
+    r"(?i)not found|no such|no module|(?:cannot|can't|could not|unable to) (?:find|connect|load|open)|refused|pending"
+    r"|not (?:set|installed|running|up to date|recogni[sz]ed)|missing go\.sum|no rule|denied"
 )
-_STATUS = r"(?i)\W*(?:error: )?(?:returncode|exit[ _]?(?:code|status)|process (?:exited|group)|wall time)|\W*$"
-_SLIP = r"\b(?:Syntax|Indentation|Tab|Name|UnboundLocal|Reference)Error\b"
+_COMPLAINING = (
+    rf"{_LACKING}|cannot|can't|could not|couldn't|unable to|missing|unknown|unrecogni[sz]ed|invalid|unsupported"
+    r"|unresolved|require[sd]\b|must |failed to|already in use|timed out"
+)
+_SUMMARY = r"\W*FAIL|(?:error: )?test(?:s| result)?:? (?i:failed)|.*Tests run: "
+# Lines that say only that it failed.
+_STATUS = r"(?i)\W*(?:error: )?(?:returncode|exit[ _]?(?:code|status)|process exited|wall time)|\W*$|output:$"
+_ASSERTION = (
+    r"(?m)Assertion(?:Failed)?Error|assertion .*failed|^E +assert |^\s*[Ee]xpected: |\bgot\b.*\bwant\b|\d problems? \("
+)
+_TRANSIENT = (
+    r"(?i)time[d ]*out|ECONNRESET|EAI_AGAIN|connection reset|network|temporar|rate limit|\b(?:429|50[234])\b"
+    r"|\^C|interrupt"
+)
+_SLIP = r"\b(?:Syntax|Indentation|Tab|Name|UnboundLocal|Reference)Error\b|\.\w+[:(]\[?\d+[:,]\d+|^error\[E\d"
 _EVERYDAY = r"(?:Assertion|Attribute|Index|Key|Range|Type|Value|ZeroDivision)?(?:Error|Exception)\b"
 
 
@@ -24,11 +36,14 @@ def error_in(output: str) -> str:
     stripped = (re.sub(_WRAPPING, "", line[:500]).strip() for line in ends)
     lines = [line for line in stripped if not re.match(_STATUS, line)]
     named = (found[1] for line in reversed(lines) if (found := re.match(_NAMED, line)))
-    stated = (line for pattern in (_STATED, _COMPLAINING) for line in lines if re.search(pattern, line))
+    stated = (
+        line for pattern in (_STATED, _COMPLAINING, f"^(?:{_SUMMARY})") for line in lines if re.search(pattern, line)
+    )
     return one_line(next(named, "") or next(stated, "") or "".join(lines[-1:] * (len(lines) <= 5)), 220)
 
 
 def is_slip(error: str) -> bool:
+    """It is a mistake in one line of code, as a compiler reports it."""
     return bool(re.search(_SLIP, error))
 
 
@@ -40,6 +55,20 @@ def is_particular(error: str) -> bool:
 def is_complaint(error: str) -> bool:
     """It says that something is missing, forbidden or misconfigured, rather than that a result is wrong."""
     return bool(re.search(_COMPLAINING, error))
+
+
+def is_lack(error: str) -> bool:
+    """It says that something is not there, or not running."""
+    return bool(re.search(_LACKING, error))
+
+
+def is_wrong_result(error: str, output: str) -> bool:
+    """The tests or the linter ran, and found fault."""
+    return bool(re.match(_SUMMARY, error) or re.search(_ASSERTION, output))
+
+
+def is_transient(error: str) -> bool:
+    return bool(re.search(_TRANSIENT, error))
 
 
 def gist(error: str) -> str:

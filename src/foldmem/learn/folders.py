@@ -32,7 +32,8 @@ def export(skills: Sequence[Skill], known: set[str], folder: Path) -> Exported:
 
 
 def _name(skill: Skill) -> str:
-    words = "-".join(list(dict.fromkeys(re.findall(r"[a-z0-9]+", skill.title.lower())))[:10])
+    title = re.sub(r"claude|anthropic", "", skill.title.lower())  # Reserved in a skill's name.
+    words = "-".join(list(dict.fromkeys(re.findall(r"[a-z0-9]+", title)))[:10])
     return f"{words[: NAME_CHARS - 9].strip('-') or 'skill'}-{_mark(skill.id)}"
 
 

@@ -10,7 +10,7 @@ from foldmem.learn import drafting
 from foldmem.learn.doubts import doubt
 from foldmem.learn.episodes import Episode
 from foldmem.learn.lessons import lesson
-from foldmem.learn.repairs import repairs
+from foldmem.learn.traps import traps
 from foldmem.machine.settings import Settings
 from foldmem.store import records
 from foldmem.store.scope import Scope
@@ -44,7 +44,7 @@ def keep(scope: Scope, found: Sequence[Episode], settings: Settings, writer: Wri
 
     drafts, plain = [], list[tuple[Ticket, Episode]]()
     for episode in reversed(found):
-        lessons = [ticket for repair in repairs(episode) if (ticket := lesson(episode, repair))]
+        lessons = [ticket for repair in traps(episode) if (ticket := lesson(episode, repair))]
         with scope.read():
             drafted = records.find(scope, Ticket, drafting.draft_id(episode))
             new = [ticket for ticket in lessons if not records.row_of(scope, ticket.id)]

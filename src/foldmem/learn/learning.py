@@ -36,7 +36,7 @@ def learn(
     if not (uses or any(turn.tool_calls for turn in path)):
         return []
     from foldmem.learn.episodes import episodes
-    from foldmem.learn.repairs import repairs
+    from foldmem.learn.traps import traps
 
     found = list(episodes(path))
     for use, outcome in uses:
@@ -44,7 +44,7 @@ def learn(
             with scope.write():
                 skills.record_outcome(scope, use, episode.outcome)
     sound = (each for each in found if may_keep and each.outcome != "failed" and not each.turns[0].removal)
-    if not (teaching := [each for each in sound if writer or any(repairs(each))]):
+    if not (teaching := [each for each in sound if writer or any(traps(each))]):
         return []
     from foldmem.learn.keeping import keep
 

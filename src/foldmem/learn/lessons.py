@@ -1,7 +1,7 @@
 """A repair, written up as a skill. Every step is something that the agent really did."""
 
 import re
-from os.path import basename
+from itertools import groupby
 
 from foldmem.core.facts import Ticket
 from foldmem.core.frames import without_frames
@@ -14,17 +14,24 @@ from foldmem.learn import edits, errors
 from foldmem.learn.actions import Action
 from foldmem.learn.episodes import Episode
 from foldmem.learn.repairs import Repair, main_part
+from foldmem.learn.shell import Part, file_name
 
 COMMAND_BYTES = 240
 MOST_LINES = 12  # Of a change. A longer one hides what mattered in it.
-TESTING = "run tests", "tests fail", "tests pass"
-_PLAN = r"(?:Now,? )?(?:I'll|I will|[Ll]et me|[Ll]et's)\b"
+TESTING = "run tests", "tests fail", "tests pass", "test suite"
+INSTALLING = ("install dependencies",)
+# To name one of these says nothing of what a task is about.
+_EVERYDAY = r"make|just|go|git|p?npm|yarn|bun|cargo|pip\d?|uv|python[\d.]*|node|(?:ba)?sh|.*test.*|manage|main|app|run"
+_REASON = (
+    r"(?!(?:Now,? )?(?:I'll|I will|[Ll]et me|[Ll]et's)\b)"
+    r".*(?:n't|\b(?:because|since|due to|need\w*|require\w*|must|forgot|before|missing|instead|without|not|only))\b"
+)
 
 
 def lesson(episode: Episode, repair: Repair) -> Ticket | None:
     """None if the change cannot be shown in a few lines."""
     failure, error, retry, request = repair.failure, repair.error, repair.retry, episode.turns[0]
-    steps = [_step(step, repair) for step in repair.steps]
+    steps = _steps(repair)
     failed, tried = _command(failure), main_part(failure)
     if not (all(steps) and failed and _command(retry)):
         return None
@@ -35,7 +42,7 @@ def lesson(episode: Episode, repair: Repair) -> Ticket | None:
         trap, symptom = f"`{failed}` failed with: {error}", error
         key = f"{_remedy(retry)} for {tried.program}"
     else:
-        when, trap = f"`{failed}` fails with: {error}", _explanation(repair)
+        when, trap = f"`{failed}` fails with: {error}", _explanation(repair, steps[0])
         # A way of misusing the project is the same under any name. One missing module is not another.
         key = symptom = errors.kind_of(error) if repair.edited and repair.edited <= set(repair.own) else error
     rewritten = [action for path, action in repair.own.items() if path in repair.edited]
@@ -49,7 +56,7 @@ def lesson(episode: Episode, repair: Repair) -> Ticket | None:
         repair.success.answer.at,
         "skill",
         key=f"skill: {key}",
-        tags=(request.text, symptom, _manner(failure), *TESTING * is_about_tests),
+        tags=(request.text, symptom, _manner(failure), *_subjects(tried), *TESTING * is_about_tests),
         session=request.session,
         source=repair.success.answer.id,
         evidence=tuple(dict.fromkeys([request.id, *quoted, repair.success.answer.id])),
@@ -58,13 +65,20 @@ def lesson(episode: Episode, repair: Repair) -> Ticket | None:
     )
 
 
-def _step(action: Action, repair: Repair) -> str:
-    earlier = [*repair.before, *repair.steps[: repair.steps.index(action)]]
-    if action.edited and (lines := edits.difference(action, earlier)):
-        shown = lines if len(lines) <= MOST_LINES else [line for line in lines if line.startswith("+")]
-        names = ", ".join(dict.fromkeys(map(basename, action.edited)))
-        return "\n".join([f"Change {names}:", *(line[:160] for line in shown)]) * (0 < len(shown) <= MOST_LINES)
-    return f"Run `{command}`" if (command := _command(action)) else ""
+def _steps(repair: Repair) -> list[str]:
+    """Changes in a row to the same files are one step. One that cannot be shown is empty."""
+    done = [*repair.before, *repair.steps]
+    changes = {step: edits.difference(step, done[: done.index(step)]) for step in repair.steps if step.edited}
+    steps = []
+    for paths, run in groupby(repair.steps, lambda step: step.edited * bool(changes.get(step))):
+        if paths:
+            lines = edits.net([changes[step] for step in run])
+            shown = lines if len(lines) <= MOST_LINES else [line for line in lines if line.startswith("+")]
+            heading = f"Change {', '.join(dict.fromkeys(map(file_name, paths)))}:"
+            steps.append("\n".join([heading, *(line[:160] for line in shown)]) * (0 < len(shown) <= MOST_LINES))
+        else:
+            steps += [f"Run `{command}`" if command else "" for command in map(_command, run)]
+    return steps
 
 
 def _command(action: Action) -> str:
@@ -83,6 +97,13 @@ def _manner(action: Action) -> str:
     return " ".join([*part.words[: len(part.launcher) + 1], *(w for w in words if re.fullmatch(r"[a-z][a-z:-]*", w))])
 
 
+def _subjects(part: Part) -> list[str]:
+    """Cues for a task that names its tool, such as terraform, or that is about what it does."""
+    tool = re.sub(r"\.\w+$|(?<=gradle)w|(?<=mvn)w", "", part.program.lower())
+    is_installing = bool({"install", "ci", "sync"} & set(part.arguments[:1]))
+    return [f"`{tool}`"] * (tool.isalpha() and not re.fullmatch(_EVERYDAY, tool)) + [*INSTALLING] * is_installing
+
+
 def _remedy(action: Action) -> str:
     """The same for `./bin/test a.py` and `python3 bin/test b.py`."""
     part = main_part(action)
@@ -91,13 +112,12 @@ def _remedy(action: Action) -> str:
     return " ".join([*others, *marks, part.program])
 
 
-def _explanation(repair: Repair) -> str:
+def _explanation(repair: Repair, step: str) -> str:
     """The sentence in which the agent, about to mend it, said most about the error and the change."""
-    first = repair.steps[0]
-    prose = re.sub(r"(?s)```.*?```|\A[A-Z]+:", "\n", without_frames(first.asked.text))
-    subject = set(terms_of(f"{repair.error} {_step(first, repair)}"))
+    prose = re.sub(r"(?s)```.*?```|\A[A-Z]+:", "\n", without_frames(repair.steps[0].asked.text))
+    subject = set(terms_of(f"{repair.error} {step}"))
     sentences = [each.strip() for each in re.split(r"(?<=[.!?])\s+|\n", prose.strip())[:4] if 30 < len(each) < 300]
     gist = errors.gist(repair.error)
-    telling = [each for each in sentences if gist not in each.lower() and not re.match(_PLAN, each)]
+    telling = [each for each in sentences if gist not in each.lower() and re.match(_REASON, each)]
     best = max(telling, key=lambda each: len(subject.intersection(terms_of(each))), default="")
     return f'in the agent\'s words, "{one_line(best, 300)}"' if subject.intersection(terms_of(best)) else ""

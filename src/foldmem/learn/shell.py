@@ -18,10 +18,21 @@ _CHECKERS = (
 )
 _RUNNERS = r"npm|pnpm|yarn|bun|cargo|go|make|just|mvnw?|gradlew?|dotnet|mix|rake|swift|zig|bazel|manage\.py|cmake"
 _TARGETS = r"-*(?:test|check|build|lint|verify|vet|clippy|typecheck|compile)\b"
-_LOOKING = (
-    "[ ag awk cat cd cut date df diff du echo egrep false fd file find grep head jq less ls nl printf ps pwd rg sed "
-    "sleep sort stat tail test tr tree true type uniq wc which xargs"
+_SETTING_UP = (
+    r"(?:install|i|ci|add|get|sync|restore|tidy|vendor|download|pull|init|setup|bootstrap|configure|venv|use|login"
+    r"|(?:code)?gen(?:erate)?|(?:make)?migrat\w+|upgrade|update|seed|up|start|restart|rebuild|clean"
+    r"|source|\.|export|activate|chmod|createdb)(?:\.\w+)?"
 )
+_SETTINGS = (
+    r"(?i)(?:\.(?:toml|cfg|ini|ya?ml|json|lock|gradle|kts|mod|properties|\w\wproj|mk|cmake)|(?<!\w)pom\.xml|rc|file"
+    r"|\.env.*|(?:requirements|constraints|cmakelists).*\.txt|-versions?)$|conf"
+)
+_LOOKING = (
+    "[ ag awk cat cd cut date df diff dir du echo egrep false fd file find findstr grep head id jq less ls lsof "
+    "netstat nl pgrep ping printenv printf ps pwd rg sed sleep sort ss stat tail test tr tree true type uname uniq wc "
+    "where which whoami xargs Get-ChildItem Get-Command Get-Content Select-String"
+)
+_HISTORY = "add blame branch diff grep log rev-parse show status"
 
 
 class Part:
@@ -48,6 +59,10 @@ class Part:
         return self.words[len(self.launcher) + 1 :]
 
     @cached_property
+    def operands(self) -> set[str]:
+        return {word for word in self.arguments if not word.startswith("-")}
+
+    @cached_property
     def check(self) -> str | None:
         """The name of the tests, linter or build that it runs."""
         if self.is_query:
@@ -70,10 +85,17 @@ class Part:
         return bool(re.search(r" -*(?:build|compile|all)", self.check or ""))
 
     @cached_property
+    def sets_up(self) -> bool:
+        """It installs, generates, migrates or starts something."""
+        verbs = re.split(r"[\s:_-]+", " ".join([self.program, *(w for w in self.arguments[:3] if w[0] != "-")]))
+        return any(re.fullmatch(_SETTING_UP, verb) for verb in verbs[:1] + [v for v in verbs[1:] if v != "."])
+
+    @cached_property
     def is_query(self) -> bool:
         """It asks a tool something, or tries out a line of code."""
         is_inline = re.fullmatch(_INTERPRETERS, self.program) and self.words[1:2] in (["-c"], ["-e"])
-        asking = {"--help", "--version", "-h"} & set(self.words) or {"list", "show", "ps"} & set(self.arguments[:1])
+        asks = {"--help", "--version", "-version", "-h"} & set(self.words) or self.arguments in (["-v"], ["-V"])
+        asking = asks or {"list", "ls", "show", "ps", "status", "logs", "info", "version"} & set(self.arguments[:2])
         return bool(is_inline or asking)
 
     @cached_property
@@ -89,7 +111,7 @@ class Part:
 
     @cached_property
     def only_looks(self) -> bool:
-        is_history = self.words[0] == "git" and bool({"status", "diff", "log", "show", "grep"} & set(self.words[1:3]))
+        is_history = self.words[0] == "git" and bool(set(_HISTORY.split()) & set(self.words[1:3]))
         return (is_history or self.words[0] in _LOOKING.split()) and not self.written
 
     @cached_property
@@ -116,8 +138,20 @@ def documents(command: str) -> list[str]:
     return [found[4] for found in re.finditer(_HEREDOC, command[:LONGEST])]
 
 
+def file_name(path: str) -> str:
+    return re.split(r"[/\\]", path.strip("'\""))[-1]
+
+
+def is_settings(path: str) -> bool:
+    return bool(re.search(_SETTINGS, file_name(path)))
+
+
+def is_prose(path: str) -> bool:
+    return path.lower().endswith((".md", ".rst", ".txt")) and not re.search(r"(?i)requirements|cmakelists", path)
+
+
 def _name(program: str) -> str:
-    return program.strip("'\"").rpartition("/")[2]
+    return re.sub(r"(?i)\.(?:exe|bat|cmd)$", "", file_name(program))
 
 
 def _part(pieces: list[str]) -> Part:

@@ -1,12 +1,10 @@
 """Skills among the facts, and the operations that tell how they have fared."""
 
-import json
 from collections.abc import Iterable
 
 from foldmem.core.facts import Fact
 from foldmem.core.ids import make_id
 from foldmem.core.records import Operation
-from foldmem.core.times import from_micros
 from foldmem.store import operations, records
 from foldmem.store.scope import Scope
 
@@ -20,13 +18,7 @@ def facts(scope: Scope) -> list[Fact]:
 
 
 def history(scope: Scope) -> list[Operation]:
-    """In the order that every store agrees on."""
-    rows = scope.db.rows(
-        "SELECT origin, sequence, clock, kind, subject, detail, at FROM operations"
-        " WHERE namespace = ? AND kind IN (?, ?, ?, ?) ORDER BY clock, origin",
-        *(scope.n, *_KINDS),
-    )
-    return [Operation._make((*row[:5], json.loads(row[5]), from_micros(row[6]))) for row in rows]
+    return operations.listing(scope, *_KINDS)
 
 
 def record_uses(scope: Scope, ids: Iterable[str], session: str, after: int, request: str | None = None) -> None:

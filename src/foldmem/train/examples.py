@@ -46,7 +46,9 @@ def split(
     if len(present) < LEAST_SESSIONS:
         raise BadInput(
             f"too little data: {counted(len(present), 'session')} with work that succeeded, and training needs "
-            f"{LEAST_SESSIONS}. Come back after more work, or run: foldmem import"
+            f"{LEAST_SESSIONS}, since it holds out whole ones. Come back after more sessions, or run: foldmem import"
+            + f"\nTo train elsewhere on {counted(len(work), 'trajectory')}: foldmem skill-train --export FILE"
+            * bool(work)
         )
     trained = {families.get(name) for version in earlier for name in version.trained}
     held = {families.get(name) for version in earlier for name in version.held_out} - trained

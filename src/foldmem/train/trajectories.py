@@ -57,6 +57,8 @@ def families(scope: Scope) -> dict[str, str]:
 
 def export(scope: Scope, path: str, *, dry_run: bool = False) -> int:
     """Write a line for each trajectory, in the chat format of OpenAI's fine-tuning, and return how many."""
+    if path == "-":
+        raise BadInput("the data set is not written to standard output. Name a file.")
     if os.path.isdir(target := os.path.realpath(path)):
         raise BadInput(f"{target} is a folder. Name a file.")
     if scope.db.path and target.startswith(os.path.realpath(scope.db.path)):
