@@ -75,6 +75,7 @@ def read(host, story):
             ],
             "1. Run `alembic upgrade head`",
         ),
+        ([("git fetch up", 128, "fatal: no such remote"), "git remote add up ../a", "git fetch up"], "remote add"),
         ([("make", *NO_RULE), "git submodule update --init", "make"], "1. Run `git submodule update --init`"),
         ([("docker build .", 1, "ERROR: no such file"), "docker build -f ci/Dockerfile ."], "-f ci/Dockerfile"),
         ([("cargo test", 101, "error[E0432]: unresolved import"), "cargo test --features pg"], "--features pg"),

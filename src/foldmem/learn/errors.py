@@ -15,8 +15,7 @@ _COMPLAINING = (
     rf"{_LACKING}|cannot|can't|could not|couldn't|unable to|missing|unknown|unrecogni[sz]ed|invalid|unsupported"
     r"|unresolved|require[sd]\b|must |failed to|already in use|timed out"
 )
-_SUMMARY = r"\W*FAIL|(?:error: )?test(?:s| result)?:? (?i:failed)|.*Tests run: "
-# Lines that say only that it failed.
+_SUMMARY = r"^\W*FAIL|^(?:error: )?test(?:s| result)?:? (?i:failed)|Tests run: "
 _STATUS = r"(?i)\W*(?:error: )?(?:returncode|exit[ _]?(?:code|status)|process exited|wall time)|\W*$|output:$"
 _ASSERTION = (
     r"(?m)Assertion(?:Failed)?Error|assertion .*failed|^E +assert |^\s*[Ee]xpected: |\bgot\b.*\bwant\b|\d problems? \("
@@ -36,9 +35,7 @@ def error_in(output: str) -> str:
     stripped = (re.sub(_WRAPPING, "", line[:500]).strip() for line in ends)
     lines = [line for line in stripped if not re.match(_STATUS, line)]
     named = (found[1] for line in reversed(lines) if (found := re.match(_NAMED, line)))
-    stated = (
-        line for pattern in (_STATED, _COMPLAINING, f"^(?:{_SUMMARY})") for line in lines if re.search(pattern, line)
-    )
+    stated = (line for pattern in (_STATED, _COMPLAINING, _SUMMARY) for line in lines if re.search(pattern, line))
     return one_line(next(named, "") or next(stated, "") or "".join(lines[-1:] * (len(lines) <= 5)), 220)
 
 
@@ -64,7 +61,7 @@ def is_lack(error: str) -> bool:
 
 def is_wrong_result(error: str, output: str) -> bool:
     """The tests or the linter ran, and found fault."""
-    return bool(re.match(_SUMMARY, error) or re.search(_ASSERTION, output))
+    return bool(re.search(_SUMMARY, error) or re.search(_ASSERTION, output))
 
 
 def is_transient(error: str) -> bool:

@@ -69,7 +69,7 @@ def _has_same_aim(failure: Action, other: Action) -> bool:
     if old.is_query or new.is_query:
         return old.words == new.words
     if old.program == new.program:
-        return old.check == new.check and (bool(old.check) or _first(old) in ([], _first(new)))
+        return old.check == new.check and (bool(old.check) or old.verb in (None, new.verb))
     before, now = ({_stem(word) for word in part.operands} for part in (old, new))
     has_same_subject = before and now and (before <= now or now <= before) and (new.check or not old.check)
     return bool((old.runs_tests and new.runs_tests) or has_same_subject)
@@ -97,10 +97,6 @@ def setting(action: Action, part: Part) -> list[str]:
     earlier = action.parts[: action.parts.index(part)]
     leading = [each.text for each in earlier if each.words[0] == "cd" or not (each.only_looks or each.written)]
     return [*leading, part.text[: part.text.find(part.words[0])], *part.launcher]
-
-
-def _first(part: Part) -> list[str]:
-    return [word for word in part.arguments if not word.startswith("-")][:1]
 
 
 def _stem(operand: str) -> str:

@@ -21,7 +21,7 @@ _TARGETS = r"-*(?:test|check|build|lint|verify|vet|clippy|typecheck|compile)\b"
 _SETTING_UP = (
     r"(?:install|i|ci|add|get|sync|restore|tidy|vendor|download|pull|init|setup|bootstrap|configure|venv|use|login"
     r"|(?:code)?gen(?:erate)?|(?:make)?migrat\w+|upgrade|update|seed|up|start|restart|rebuild|clean"
-    r"|source|\.|export|activate|chmod|createdb)(?:\.\w+)?"
+    r"|source|\.|export|activate|chmod|create(?:db)?)(?:\.\w+)?"
 )
 _SETTINGS = (
     r"(?i)(?:\.(?:toml|cfg|ini|ya?ml|json|lock|gradle|kts|mod|properties|\w\wproj|mk|cmake)|(?<!\w)pom\.xml|rc|file"
@@ -61,6 +61,11 @@ class Part:
     @cached_property
     def operands(self) -> set[str]:
         return {word for word in self.arguments if not word.startswith("-")}
+
+    @cached_property
+    def verb(self) -> str | None:
+        """Its subcommand, if it has one."""
+        return next((word for word in self.arguments if not word.startswith("-")), None)
 
     @cached_property
     def check(self) -> str | None:
@@ -111,7 +116,7 @@ class Part:
 
     @cached_property
     def only_looks(self) -> bool:
-        is_history = self.words[0] == "git" and bool(set(_HISTORY.split()) & set(self.words[1:3]))
+        is_history = self.words[0] == "git" and self.verb in _HISTORY.split()
         return (is_history or self.words[0] in _LOOKING.split()) and not self.written
 
     @cached_property
