@@ -128,6 +128,7 @@ def test_chat_at_a_terminal(run, memory):
         chat.send(f"{text}\r")
         chat.expect(answer)
 
+    enter("/unfold anything", "(?i)nothing")
     enter("two\x1b\rlines", r"Vec<T> \S*Hello\S* \\u001b")
     enter("/pin auth is frozen", "Pinned")
     enter("run it", "Allow")

@@ -252,3 +252,11 @@ def test_hooks_learn_a_skill_give_it_once_and_see_how_it_fared(claude, memory):
     assert memory.skill(skill.id)[5:8] == (1, 1, 0)
     memory.mute(skill.id)
     assert skill.id not in claude("three").turn(prompt)
+
+
+def test_hooks_use_only_the_local_store(claude, memory, postgres_url):
+    os.environ["FOLDMEM_URL"] = postgres_url
+    claude().turn(DECISION)
+    assert said(memory) == [DECISION]
+    with foldmem.open() as remote:
+        assert remote.sessions() == []

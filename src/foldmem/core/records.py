@@ -63,7 +63,7 @@ class Skipped(NamedTuple):
 class Injection(NamedTuple):
     host: str
     session: str
-    kind: str  # brief, recovery, recall or handoff.
+    kind: str  # brief, recovery, recall, skills or handoff.
     at: datetime
     turn: int  # How many turns the session had.
     reasons: dict[str, str]  # By the id of each item.

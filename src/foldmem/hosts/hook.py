@@ -107,7 +107,8 @@ def handle(event: Event) -> str:
         switches.switch_off(event.session)
         return ""
     switches.switch_on(event.session, at_prompt=event.moment == "prompt")
-    with closing(connect(chosen.url, LOCK_SECONDS)) as db:
+    local = None if "://" in (chosen.url or "") else chosen.url  # A prompt never waits for a network.
+    with closing(connect(local, LOCK_SECONDS)) as db:
         db.read_only = chosen.read_only
         scope = Scope(db, chosen.namespace or project_at(event.folder))
         try:

@@ -96,7 +96,7 @@ RULES = {
     "fallback_models": Rule(tuple, "Models to try, in order, when the agent's own fails."),
     "switch": Rule(tuple, "Rules that change the model, such as cost>0.5=deepseek-chat."),
     "summary_model": Rule(str, "Summarises folded turns, and notes for nap --auto."),
-    "curator_model": Rule(str, "Gives the curator a second opinion on conflicts."),
+    "curator_model": Rule(str, "Writes skills, and gives the curator a second opinion on conflicts."),
     "price": Rule(str, "Dollars for a million tokens in and out, such as 3/15. Unset: the model's listed price."),
     "max_output": Rule(int, "At most this many tokens in a reply.", 1),
     "thinking": Rule(bool, "Ask the model to think, where it can."),
