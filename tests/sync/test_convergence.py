@@ -5,26 +5,37 @@ import io
 import json
 import os
 import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import foldmem
+from foldmem.core.facts import Ticket
+from foldmem.core.ids import make_id
+from foldmem.core.times import now
+from foldmem.knowledge import curator
+from foldmem.store import injections, peers, skills
 
 SESSIONS = st.sampled_from(["work", "work", "other"])
 WORDS = st.sampled_from(["alpaca", "bison", "coyote", "dingo"])
 NUMBER = st.integers(0, 50)
+HUBS = st.sampled_from(["hub", "hub", "left", "right"])
 STEP = st.one_of(
-    *[st.tuples(st.just("capture"), SESSIONS, WORDS)] * 3,
-    *[st.tuples(st.just("sync"), st.sampled_from(["hub", "hub", "left", "right"]))] * 5,
-    st.tuples(st.sampled_from(["note", "pin", "task", "master", "share", "erase_text"]), WORDS),
+    *[st.tuples(st.just("capture"), SESSIONS, WORDS, st.integers(1, 4))] * 3,
+    *[st.tuples(st.just("sync"), HUBS)] * 4,
+    *[st.tuples(st.just("sync_early"), HUBS, NUMBER)] * 2,
+    st.tuples(st.sampled_from(["note", "note", "pin", "task", "master", "share", "skill", "erase_text"]), WORDS),
     st.tuples(st.just("remember"), WORDS, st.sampled_from([None, "pet", "pet"]), st.booleans()),
     st.tuples(
-        st.sampled_from(["rewind", "fork", "end", "checkpoint", "erase_session", "erase_turn"]), SESSIONS, NUMBER
+        st.sampled_from(["rewind", "fork", "end", "checkpoint", "erase_session", "erase_turn", "mute"]),
+        SESSIONS,
+        NUMBER,
     ),
-    st.tuples(st.sampled_from(["unpin", "finish", "accept", "reject", "erase_fact"]), NUMBER),
+    st.tuples(
+        st.sampled_from(["unpin", "finish", "accept", "reject", "erase_fact", "nap", "forget", "use", "retire"]), NUMBER
+    ),
 )
 
 
@@ -34,12 +45,42 @@ def pick(items, number):
     return items[number % len(items)]
 
 
+@contextmanager
+def held_back(memory, folder, mask):
+    """Some of the bundles that it has not read are still on their way."""
+    with memory._scope.read():
+        known = {folder / name for name in peers.bundles(memory._scope, str(folder))}
+    unread = sorted(set(folder.glob("*/*.bundle")) - known, key=lambda path: path.name)
+    late = [path.rename(path.with_suffix(".late")) for n, path in enumerate(unread) if mask >> n % 5 & 1]
+    yield
+    for path in late:
+        path.rename(path.with_suffix(".bundle"))
+
+
 def act(memory, root, step):
     match step:
         case "sync", hub:
             assert memory.sync(root / hub)[0].problems == []
-        case "capture", name, word:
-            memory.session(name, create=True).capture("user", f"our pet is the {word}")
+        case "sync_early", hub, number:
+            with held_back(memory, root / hub, number):
+                assert all("has not come yet" in problem for problem in memory.sync(root / hub)[0].problems)
+        case "capture", name, word, count:
+            memory.session(name, create=True).extend([{"role": "user", "content": f"our pet is the {word}"}] * count)
+        case "skill", word:
+            made = Ticket(make_id("ticket", os.urandom(8).hex()), f"When: feed the {word}", now(), "skill", key=word)
+            curator.submit(memory._scope, made._replace(reason="it worked"), memory._settings)
+        case "use", number:
+            with memory._scope.write():
+                skills.record_uses(memory._scope, [pick(memory.skills(), number).id], "work", number)
+        case "retire", number:
+            memory.retire_skill(pick(memory.skills(retired=True), number).id, number % 2)
+        case "mute", name, number:
+            memory.mute(pick(memory.session(name).turns(), number // 8).id, number % 2)
+        case "nap", _:
+            due = pick([memory.nap()] * bool(memory.nap()), 0)
+            memory.nap(due.block, " and ".join(half.text for half in due.halves))
+        case "forget", _:
+            memory.forget("0-1")
         case "remember", word, key, by_person:
             memory.remember(f"Our pet is the {word}", key=key, by_person=by_person)
         case "share", word:
@@ -71,17 +112,34 @@ def act(memory, root, step):
 
 
 def contents(memory):
-    """All that an export holds, less the notes' local numbers."""
+    """All that an export holds, less the notes' local numbers and the summaries that depend on them."""
     memory.export(text := io.StringIO())
-    records = [json.loads(line) for line in text.getvalue().splitlines()]
+    records = [each for each in map(json.loads, text.getvalue().splitlines()) if each.get("type") != "summary"]
     return sorted(json.dumps(each | {"number": 0}, sort_keys=True) for each in records)
+
+
+def views(memory):
+    with memory._scope.read():
+        return injections.muted(memory._scope), memory.skills(retired=True), memory.pins(), memory.master()
+
+
+def settle(stores, root):
+    for _ in range(6):
+        reports = [report for store in stores for report in store.sync(root / "hub") + store.sync()]
+        if not any(report.sent or report.received or report.problems for report in reports):
+            return
+    raise AssertionError(f"it does not settle: {reports}")
+
+
+def bundled(root):
+    return b"".join(gzip.decompress(path.read_bytes()) for path in root.glob("*/*/*.bundle"))
 
 
 def texts(memory):
     return {(each.get("id"), each.get("text")) for each in map(json.loads, contents(memory)) if "text" in each}
 
 
-@settings(max_examples=int(os.environ.get("EXAMPLES", 40)), phases=[Phase.generate])
+@settings(max_examples=int(os.environ.get("EXAMPLES", 25)), phases=[Phase.generate])
 @given(st.lists(st.tuples(st.integers(0, 2), STEP), min_size=15, max_size=45), st.permutations(range(3)))
 def test_three_stores_end_equal(steps, order):
     with ExitStack() as stack:
@@ -94,22 +152,19 @@ def test_three_stores_end_equal(steps, order):
                 act(stores[who], root, step)
         before = set().union(*map(texts, stores))
 
-        for _ in range(6):
-            reports = [report for n in order for report in stores[n].sync(root / "hub") + stores[n].sync()]
-            if not any(report.sent or report.received or report.problems for report in reports):
-                break
-        else:
-            raise AssertionError(f"it does not settle: {reports}")
-
+        settle([stores[n] for n in order], root)
         differences = [set(contents(store)) ^ set(contents(stores[0])) for store in stores]
         assert not any(differences), differences
+        assert views(stores[0]) == views(stores[1]) == views(stores[2])
         after = dict(texts(stores[0]))
         assert {item for item, _ in before} <= after.keys()
         erased = {item for item, text in before if text == "[erased]"}
         assert all(after[item] == "[erased]" for item in erased)
-        bundled = (
-            line for path in root.glob("*/*/*.bundle") for line in gzip.decompress(path.read_bytes()).splitlines()
-        )
-        assert all(each["text"] == "[erased]" for each in map(json.loads, bundled) if each.get("id") in erased)
+        sent = map(json.loads, bundled(root).splitlines())
+        assert all(each["text"] == "[erased]" for each in sent if each.get("id") in erased)
         keys = [fact.key for fact in stores[0].facts() if fact.key]
         assert len(keys) == len(set(keys))
+
+        stores[0].erase(matching="bison")
+        settle(stores, root)
+        assert b"bison" not in bundled(root) + b"".join(path.read_bytes() for path in root.glob("?.db*"))

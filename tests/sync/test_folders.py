@@ -3,6 +3,8 @@ import json
 import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
@@ -179,3 +181,80 @@ def test_a_shelf_s_description_may_be_saved_by_an_editor(a, b, folder):
     (about,) = folder.glob(f"*/{folders.ABOUT}")
     about.write_text(json.dumps(json.loads(about.read_text()), indent=2), "utf-8-sig", newline="\r\n")
     assert b.sync(folder)[0].received == {"note": 1}
+
+
+def test_what_was_read_from_a_shelf_that_has_gone_is_sent_by_its_reader(a, b, machine, folder):
+    a.start(name="work").capture("user", "one")
+    a.sync(folder)
+    b.sync(folder)
+    shutil.rmtree(bundles(folder)[0].parent)
+    b.session("work").capture("user", "two")
+    b.sync(folder)
+    assert machine("c").sync(folder)[0].received["turn"] == 2
+
+
+def test_what_cannot_be_read_or_written_is_reported_and_the_rest_is_taken(a, b, folder, monkeypatch):
+    a.note("from a")
+    b.note("from b")
+    a.sync(folder)
+    (bundles(folder)[0].parent / "._x.bundle").write_bytes(b"Mac OS X")
+    (bundles(folder)[0].parent / "odd.bundle").mkdir()
+    with monkeypatch.context() as patch:
+        patch.setattr(folders, "write_whole", mock.Mock(side_effect=OSError(30, "Read-only file system")))
+        (report,) = b.sync(folder)
+    assert report.received == {"note": 1}
+    assert ["odd.bundle" in report.problems[0], "cannot write" in report.problems[1]] == [True] * len(report.problems)
+    assert b.sync(folder)[0].sent == {"note": 1}
+
+
+def test_one_peer_that_is_away_does_not_stop_the_others(a, tmp_path):
+    a.sync(tmp_path / "drive")
+    a.sync(tmp_path / "other")
+    shutil.rmtree(tmp_path / "drive")
+    a.note("hello")
+    assert [(report.sent, len(report.problems)) for report in a.sync()] == [({}, 1), ({"note": 1}, 0)]
+
+
+def test_syncs_at_once_send_each_thing_once(a, machine, folder, monkeypatch):
+    monkeypatch.setattr(exchange, "PAGE_CHARS", 500)
+    a.start(name="work").extend([{"role": "user", "content": f"turn {n}"} for n in range(20)])
+    with ThreadPoolExecutor() as pool:
+        reports = list(pool.map(lambda memory: memory.sync(folder)[0], [machine("a") for _ in range(3)]))
+    assert [report.notices + report.problems for report in reports] == [[]] * 3
+    assert unpacked(folder).count(b'"role"') == 20
+
+
+def test_an_import_s_long_text_travels(a, b, meet, transcript):
+    master = {"type": "entry", "id": f"master_{1:016}", "text": "word " * 4_000, "at": "2026-03-01", "kind": "master"}
+    a.ingest(transcript({"type": "foldmem", "version": 1}, master))
+    assert [report.problems for report in meet()] == [[]] * 4
+    assert b.master() == a.master() != ""
+
+
+def test_a_name_that_fits_two_repositories_mixes_neither(machine, folder, tmp_path, monkeypatch):
+    for owner in ("acme", "other"):
+        git("init", clone := tmp_path / owner / "shop")
+        git("remote", "add", "origin", f"git@example.com:{owner}/shop.git", cwd=clone)
+        monkeypatch.chdir(clone)
+        machine(owner, None).note(f"from {owner}")
+        assert machine(owner, None).sync(folder)[0].received == {}
+    with pytest.raises(foldmem.BadInput, match=r"could be any of .*acme/shop.*other/shop"):
+        machine("c").sync(folder)
+    machine("d", "user").sync(folder, all_namespaces=True)
+    assert [len(machine("d", name).wake()) for name in ("shop", "shop-2")] == [1, 1]
+
+
+def test_a_merged_namespace_goes_on_hearing_from_machines_that_know_its_old_name(a, machine, folder):
+    old = machine("b", "old")
+    old.note("before")
+    for memory in (old, machine("a", "old")):
+        memory.sync(folder)
+    a.note("of the shop")
+    a.merge("old")
+    old.note("after")
+    for memory in (old, a, old):
+        memory.sync()
+    for memory in (a, c := machine("c", "user")):
+        memory.sync(folder, all_namespaces=True)
+        assert [each.name for each in memory.namespaces()] == ["shop"]
+    assert [len(memory.wake()) for memory in (a, old, c.confined("shop"))] == [3] * 3

@@ -3,7 +3,7 @@
 import os
 
 from foldmem.api.opened import Opened, Path, Progress
-from foldmem.core.errors import BadInput, NotFound
+from foldmem.core.errors import BadInput, FoldmemError, NotFound
 from foldmem.core.reports import Synced
 
 
@@ -21,7 +21,7 @@ class Syncing(Opened):
         """Send what a folder, git repository or server lacks, and take what it has. By default, each used before.
 
         `token` and `name`, the namespace's name there, are for a server, and are remembered.
-        With `again`, nothing counts as sent.
+        With `again`, nothing counts as sent. Of several peers, one that fails is reported, and the rest go on.
         """
         from foldmem.sync.peering import Peer
 
@@ -31,9 +31,16 @@ class Syncing(Opened):
             raise NotFound(f"namespace {self.namespace} has not been synced before. Run: foldmem sync FOLDER")
         if peer is None:
             token = None  # It is for the one server that it is given with.
-        peers = [Peer(self._scope, each, self._settings, progress) for each in named]
-        reports = (each.sync(everything=all_namespaces, again=again, token=token, name=name) for each in peers)
-        return [report for some in reports for report in some]
+        reports = []
+        for location in named:
+            try:
+                other = Peer(self._scope, location, self._settings, progress)
+                reports += other.sync(everything=all_namespaces, again=again, token=token, name=name)
+            except FoldmemError as error:
+                if len(named) == 1:
+                    raise
+                reports.append(Synced(self.namespace, location, {}, {}, [], [], [], [str(error)]))
+        return reports
 
     def peers(self) -> list[str]:
         """What this namespace has been synced with."""

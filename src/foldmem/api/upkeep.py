@@ -49,7 +49,7 @@ class Upkeep(Syncing):
         if not self._scope.is_confined:
             from foldmem.sync.peering import after_erasure
 
-            removed.copies.extend(after_erasure(self._scope, self._settings, dry_run))
+            removed.copies.extend(after_erasure(self._scope, dry_run))
         return removed
 
     def prune(self, keep_days: float, *, dry_run: bool = False) -> Removed:

@@ -34,11 +34,13 @@ def sync(call: Call) -> Reply:
         done = memory.sync(
             call.peer, all_namespaces=call.all, token=token, name=call.name, again=call.again, progress=progress
         )
-    reply = Reply(done, [line for report in done for line in _described(report)] or "There is nothing to sync.")
+    told = (report for report in done if report.sent or report.received or not report.problems)
+    lines = [line for report in told for line in _described(report)]
     if problems := list(dict.fromkeys(problem for report in done for problem in report.problems)):
-        write(as_json(done) if call.json else "\n".join(map(str, reply.text)))
+        if call.json or lines:
+            write(as_json(done) if call.json else "\n".join(lines))
         raise foldmem.FoldmemError("\nfoldmem: ".join(problems[:10]))
-    return reply
+    return Reply(done, lines or "There is nothing to sync.")
 
 
 def _described(report: Synced) -> list[str]:

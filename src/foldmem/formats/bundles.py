@@ -22,6 +22,10 @@ from foldmem.formats.fields import Fields, as_fields, located, parse_json, requi
 
 VERSION = 1
 BUNDLE_BYTES = RECORD_BYTES + 16 * MB  # Unpacked.
+_DETAILS: dict[str, dict[str, type]] = {
+    "skill-use": {"session": str, "after": int},
+    "skill-outcome": {"use": str, "outcome": str},
+}
 
 
 class Identity(NamedTuple):
@@ -30,7 +34,7 @@ class Identity(NamedTuple):
     name: str
     id: str
     origin: str  # Of the store that speaks.
-    aliases: list[str]
+    aliases: list[str]  # Its remotes, its first commits, and the names of what was merged into it.
 
 
 class Block(NamedTuple):
@@ -89,7 +93,7 @@ def read_bundle(data: bytes, most: int = BUNDLE_BYTES) -> Bundle:
 def read_identity(value: object) -> Identity:
     fields = as_fields(value, "a namespace")
     name, aliases = checked_name(required(fields, "name", str), "namespace"), _names(fields, "aliases")
-    portable = [alias for alias in aliases if alias.startswith(("remote:", "root:"))]
+    portable = [alias for alias in aliases if alias.startswith(("remote:", "root:", "name:"))]
     return Identity(name, required(fields, "id", str), required(fields, "origin", str), portable)
 
 
@@ -100,12 +104,19 @@ def _record(fields: Fields) -> Record:
     if not isinstance(record := archive.read_record(fields), Record):
         raise BadInput(f"a bundle holds no {quoted(fields['type'])}.")
     if isinstance(record, Operation):
-        _names({"ids": [], **record.detail}, "ids")
+        _check_detail(record)
     if not isinstance(record, Operation | SessionInfo) and not re.fullmatch(
         f"{_prefix(record)}_[0-9a-f]{{16}}", record.id
     ):
         raise BadInput(f"{quoted(record.id)} is not the id of a {_prefix(record)}.")
     return record
+
+
+def _check_detail(operation: Operation) -> None:
+    """Its readers take it on trust. A kind that a later foldmem adds is kept, and passed on."""
+    _names({"ids": [], **operation.detail}, "ids")
+    for key, kind in _DETAILS.get(operation.kind, {}).items():
+        required(operation.detail, key, kind)
 
 
 def _prefix(record: Record) -> str:

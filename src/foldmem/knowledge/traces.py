@@ -1,18 +1,19 @@
 """What lasting memory holds of a text, a session or some turns, and how that is erased."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 
 from foldmem.core.errors import FoldmemError
 from foldmem.core.facts import Entry, Fact, Ticket
-from foldmem.core.ids import span_of
+from foldmem.core.ids import make_id, span_of
 from foldmem.core.notes import Note
 from foldmem.core.text import ERASED
 from foldmem.core.times import now
-from foldmem.knowledge import beliefs, notebook
+from foldmem.knowledge import beliefs, notebook, verdicts
 from foldmem.recall import indexing
 from foldmem.recall.passages import ref_of
 from foldmem.store import notes, operations, records, turns
+from foldmem.store.namespaces import USER
 from foldmem.store.scope import Scope
 
 Trace = tuple[str, Callable[[], object]]  # A name, and the way to remove it.
@@ -42,10 +43,10 @@ def of_text(scope: Scope, wanted: str) -> list[Trace]:
     return found + _traces(scope, holds)
 
 
-def of_id(scope: Scope, record_id: str) -> list[Trace]:
-    if note := notes.with_id(scope, record_id):
-        return [_of_note(scope, note)]
-    return _traces(scope, lambda record: record.id == record_id)
+def of_ids(scope: Scope, ids: Collection[str]) -> list[Trace]:
+    noted = (notes.with_id(scope, each) for each in sorted(ids) if each.startswith("note_") and each.isascii())
+    found = [_of_note(scope, note) for note in noted if note and note.text != ERASED]
+    return found + _traces(scope, lambda record: record.id in ids) if ids else []
 
 
 def of_erased(scope: Scope) -> list[Trace]:
@@ -68,6 +69,7 @@ def erase_note(scope: Scope, note: Note) -> None:
 
 
 def erase_record(scope: Scope, record: Record) -> None:
+    scope.hold()  # It may be another namespace than the one that the erasure began in.
     if isinstance(record, Entry):
         records.put(scope, record._replace(text=ERASED, ended=record.ended or now()))
     elif isinstance(record, Fact):
@@ -85,18 +87,30 @@ def _of_note(scope: Scope, note: Note) -> Trace:
 
 
 def _traces(scope: Scope, is_doomed: Callable[[Record], bool]) -> list[Trace]:
-    """A fact and its tickets say the same, so they go together."""
-    tickets = records.listing(scope, Ticket)
-    own = {ticket.fact for ticket in tickets}
-    facts = [(place, f) for place in beliefs.with_user(scope) for f in records.listing(place, Fact)]
-    doomed = {ticket.id for ticket in tickets if is_doomed(ticket)}
-    doomed |= {fact.id for place, fact in facts if (place is scope or fact.id in own) and is_doomed(fact)}
-    doomed |= {fact.id for _, fact in facts if fact.ticket in doomed}
-    doomed |= {ticket.id for ticket in tickets if ticket.fact in doomed}
-    chosen: list[tuple[Scope, Record]] = [(place, fact) for place, fact in facts if fact.id in doomed]
-    chosen += [(scope, ticket) for ticket in tickets if ticket.id in doomed]
-    chosen += [(scope, entry) for entry in records.listing(scope, Entry) if is_doomed(entry)]
-    return [(each.id, partial(erase_record, place, each)) for place, each in chosen if each.text != ERASED]
+    """A fact about the user is in `user`, and its tickets are in the projects where it was said."""
+    projects = [Scope(scope.db, name) for n, name in scope.visible().items() if n != scope.n and scope.name == USER]
+    tickets = [(place, ticket) for place in (scope, *projects) for ticket in records.listing(place, Ticket)]
+    facts = [(place, fact) for place in beliefs.with_user(scope) for fact in records.listing(place, Fact)]
+    entries = [(scope, entry) for entry in records.listing(scope, Entry)]
+    known: list[tuple[Scope, Record]] = [*facts, *tickets, *entries]
+    own = {ticket.fact for place, ticket in tickets if place is scope}
+    doomed = {each.id for place, each in known if (place is scope or each.id in own) and is_doomed(each)}
+    links = list(_same_words([ticket for _, ticket in tickets], {fact.id: fact for _, fact in facts}))
+    while more := {follower for leader, follower in links if leader in doomed} - doomed:
+        doomed |= more
+    chosen = ((place, each) for place, each in known if each.id in doomed and each.text != ERASED)
+    return [(each.id, partial(erase_record, place, each)) for place, each in chosen]
+
+
+def _same_words(tickets: Iterable[Ticket], facts: Mapping[str, Fact]) -> Iterator[tuple[str, str]]:
+    """Pairs of ids in which the second must go with the first."""
+    yield from ((ticket.fact, ticket.id) for ticket in tickets if ticket.fact)
+    for fact in facts.values():
+        conflict = make_id("ticket", fact.id)  # What it became, if it lost to another store's fact.
+        yield from ((fact.ticket, fact.id), (conflict, fact.id), (fact.id, conflict))
+        heir = facts.get(fact.replaced_by or "")
+        if heir and (fact.kind == "skill" or verdicts.words_of(fact) == verdicts.words_of(heir)):
+            yield heir.id, fact.id
 
 
 def _cited_by(scope: Scope, record: Record) -> Iterator[int]:

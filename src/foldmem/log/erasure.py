@@ -1,7 +1,7 @@
 """Erasing and pruning: the only ways in which text leaves the log. A stub stays, as a tombstone."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
@@ -48,7 +48,7 @@ def of_handle(scope: Scope, handle: str) -> Plan:
         handle = note.id
     if not handle.startswith(("note_", "fact_", "ticket_", "task_", "error_", "master_")):
         return Plan(rows := turns.span(scope, handle), traces.of_turns(scope, rows))
-    if not (found := traces.of_id(scope, handle)):
+    if not (found := traces.of_ids(scope, {handle})):
         raise NotFound(f"namespace {scope.name} has no {handle}, or it is erased. Check the id, and --namespace.")
     return Plan([], found)
 
@@ -112,6 +112,14 @@ def of_text(scope: Scope, text: str) -> Plan:
     rows = rows_in(scope)
     others += dict(traces.of_text(scope, wanted) + traces.of_turns(scope, rows)).items()
     return Plan(rows, others, elsewhere=elsewhere)
+
+
+def of_ids(scope: Scope, ids: Collection[str]) -> Plan:
+    """What was erased elsewhere and still has its text here, and whatever was derived from it."""
+    places = filter(None, (turns.place(scope, each) for each in turns.known(scope, sorted(ids))))
+    rows = [n for n, turn in turns.stream(scope, sorted(place.n for place in places)) if turn.removal != "erased"]
+    others = traces.of_ids(scope, {each for each in ids if not each.startswith("turn_")})
+    return Plan(rows, list(dict(others + (traces.of_turns(scope, rows) if rows else [])).items()))
 
 
 def of_age(scope: Scope, before: datetime) -> Plan:

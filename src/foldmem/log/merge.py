@@ -5,26 +5,31 @@ from itertools import islice
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.reports import Imported
 from foldmem.core.text import quoted
+from foldmem.log import erasure
 from foldmem.log.arrivals import Arrival, Arrivals
 from foldmem.log.export import records
 from foldmem.machine.settings import Settings
 from foldmem.recall import indexing, items
-from foldmem.store import namespaces, operations
+from foldmem.store import namespaces, operations, peers
 from foldmem.store.scope import Scope
 
 
 def merge(source: Scope, target: Scope, settings: Settings) -> Imported:
     """An export and an import in one transaction. Afterwards the source's name and aliases lead to the target."""
     with target.write(), source.read():
-        source.db.exclude_writers(source.n)
         if not source.n:
             raise NotFound(f"there is no namespace {quoted(source.name)}. See: foldmem namespaces list")
+        source.hold()
         if source.n == target.n:
             raise BadInput(f"{target.name} and {source.owner} are one namespace already.")
         arrivals, arriving = Arrivals(target, settings, is_strict=True), map(Arrival, records(source))
         while batch := list(islice(arriving, 1_000)):
             arrivals.write(batch)
         operations.record(target, "merge", source.name)
+        peers.inherit(target, source)
         indexing.remove(source, items.every(source))
         namespaces.dissolve(source.db, source.n, target.n)
+        # Both may have had one text, and only one have erased it.
+        if (plan := erasure.of_ids(target, operations.named_by(target, "erase"))).rows or plan.others:
+            erasure.carry_out(target, lambda: plan, "erased", dry_run=False)
     return arrivals.report()

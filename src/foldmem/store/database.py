@@ -16,6 +16,7 @@ T = TypeVar("T")
 Row = tuple[Any, ...]
 
 WAIT_SECONDS = 60
+BLOBS = -2  # All namespaces share them, so their writers take this lock as they would a namespace's.
 CLOSED = "this memory is closed. Open it again with foldmem.open()."
 
 

@@ -41,7 +41,7 @@ def drop(scope: Scope, session: str) -> None:
 def blank(scope: Scope) -> None:
     """After an erasure. All namespaces, since a brief quotes from `user`."""
     scope.db.run("DELETE FROM injections WHERE session = ''")
-    scope.db.run("UPDATE injections SET text = ?", b"")
+    scope.db.run("UPDATE injections SET text = ? WHERE text != ?", b"", b"")
 
 
 def muted(scope: Scope) -> set[str]:

@@ -94,25 +94,14 @@ def dissolve(db: Database, n: int, into: int) -> None:
     db.run("DELETE FROM code_chunks WHERE file IN (SELECT n FROM code_files WHERE namespace = ?)", n)
     db.run("DELETE FROM code_files WHERE namespace = ?", n)
     db.run("INSERT INTO aliases SELECT alias, ? FROM aliases WHERE namespace = ? ON CONFLICT DO NOTHING", into, n)
+    if not (_has(db, n, "remote") or _has(db, n, "root")):  # Other stores know it by its name.
+        add_aliases(db, into, [f"name:{name_of(db, n)}"])
     db.run("INSERT INTO copies SELECT ?, path FROM copies WHERE namespace = ? ON CONFLICT DO NOTHING", into, n)
     # The bundles that were written under the old name are still ours to clear.
-    db.run("INSERT INTO peers SELECT ?, location, '{}' FROM peers WHERE namespace = ? ON CONFLICT DO NOTHING", into, n)
     kept = "SELECT ?, location, name, size FROM bundles WHERE namespace = ?"
     db.run(f"INSERT INTO bundles {kept} ON CONFLICT DO NOTHING", into, n)
-    owned = (
-        "changes",
-        "peers",
-        "bundles",
-        "turns",
-        "sessions",
-        "pins",
-        "checkpoints",
-        "operations",
-        "notes",
-        "summaries",
-        "records",
-    )
-    for table in (*owned, "aliases", "copies", "term_totals", "sources", "injections"):
+    owned = "turns", "sessions", "pins", "checkpoints", "operations", "notes", "summaries", "records", "changes"
+    for table in (*owned, "peers", "bundles", "aliases", "copies", "term_totals", "sources", "injections"):
         db.run(f"DELETE FROM {table} WHERE namespace = ?", n)
     db.run("UPDATE namespaces SET merged_into = ? WHERE ? IN (n, merged_into)", into, n)
 

@@ -8,6 +8,7 @@ from foldmem.core.times import from_micros, now, to_micros
 from foldmem.store.database import Row, marks
 from foldmem.store.scope import Scope
 
+_MOST_CLOCK = 1 << 52  # Far enough below what readers refuse that our next operations still travel.
 _SELECT = "SELECT origin, sequence, clock, kind, subject, detail, at FROM operations WHERE namespace = ?"
 
 
@@ -25,7 +26,8 @@ def add(scope: Scope, operation: Operation) -> bool:
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
         *(scope.n, *values),
     )
-    scope.db.run("UPDATE namespaces SET clock = ? WHERE n = ? AND clock < ?", operation.clock, scope.n, operation.clock)
+    clock = min(operation.clock, _MOST_CLOCK)
+    scope.db.run("UPDATE namespaces SET clock = ? WHERE n = ? AND clock < ?", clock, scope.n, clock)
     return bool(added)
 
 

@@ -10,6 +10,11 @@ def locations(scope: Scope) -> list[str]:
     return scope.db.column("SELECT location FROM peers WHERE namespace = ? ORDER BY location", scope.n)
 
 
+def written_to(scope: Scope) -> list[str]:
+    """Where this store has bundles of its own, even if it no longer syncs there."""
+    return scope.db.column("SELECT DISTINCT location FROM bundles WHERE namespace = ? AND size IS NOT NULL", scope.n)
+
+
 def state(scope: Scope, location: str) -> dict[str, Any]:
     select = "SELECT state FROM peers WHERE namespace = ? AND location = ?"
     found: dict[str, Any] = json.loads(scope.db.value(select, scope.n, location) or "{}")
@@ -25,6 +30,13 @@ def update(scope: Scope, location: str, **changed: object) -> None:
 
 def remove(scope: Scope, location: str) -> bool:
     return bool(scope.db.run("DELETE FROM peers WHERE namespace = ? AND location = ?", scope.n, location))
+
+
+def inherit(scope: Scope, source: Scope) -> None:
+    """The source's peers, with their tokens. Its positions mean nothing in our feeds."""
+    for location in locations(source):
+        kept = {key: value for key, value in state(source, location).items() if key in ("token", "name")}
+        update(scope, location, **kept | state(scope, location) | {"erasures": None})
 
 
 def bundles(scope: Scope, location: str) -> dict[str, int | None]:

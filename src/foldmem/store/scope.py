@@ -33,19 +33,19 @@ class Scope:
         with self.db.write():
             known = self.n
             try:
-                self._hold()
+                self.hold()
                 yield
             except BaseException:
                 self.n = known
                 raise
 
-    def _hold(self) -> None:
-        """Become its only writer. It may be merged into another while we wait."""
+    def hold(self) -> None:
+        """Inside a write: become its only writer. It may be merged into another while we wait."""
         self.n = self.n or namespaces.ensure(self.db, self.owner)
         self.db.exclude_writers(self.n)
         if not namespaces.name_of(self.db, self.n):
             self.n = 0
-            self._hold()
+            self.hold()
 
     def _refresh(self) -> None:
         """Another process may have made the namespace meanwhile, or merged it into another."""

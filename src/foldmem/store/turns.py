@@ -11,7 +11,7 @@ from foldmem.core.times import from_micros, to_micros
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Attachment, Message, Removal, Thinking, ToolCall, Turn
 from foldmem.store import changes
-from foldmem.store.database import Row, chunks, marks
+from foldmem.store.database import BLOBS, Row, chunks, marks
 from foldmem.store.scope import Scope
 
 
@@ -196,6 +196,7 @@ def _add_body(scope: Scope, n: int, message: Message) -> None:
 
 def _add_blob(scope: Scope, n: int, data: bytes) -> str:
     digest = content_hash(data)
+    scope.db.exclude_writers(BLOBS)
     scope.db.run("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", digest, data)
     scope.db.run("INSERT INTO attachments VALUES (?, ?) ON CONFLICT DO NOTHING", n, digest)
     return digest

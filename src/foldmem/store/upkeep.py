@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from foldmem.store.database import Database
+from foldmem.store.database import BLOBS, Database
 from foldmem.store.scope import Scope
 
 _UNUSED_BLOBS = "blobs WHERE NOT EXISTS (SELECT 1 FROM attachments WHERE attachments.hash = blobs.hash)"
@@ -57,6 +57,7 @@ def garbage(db: Database) -> tuple[int, int]:
 
 
 def drop_unused_blobs(db: Database) -> None:
+    db.exclude_writers(BLOBS)
     db.run(f"DELETE FROM {_UNUSED_BLOBS}")
 
 

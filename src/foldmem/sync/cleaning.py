@@ -1,4 +1,7 @@
-"""What comes from another store passes the same limits and redaction as what is written here."""
+"""What comes from another store passes the same redaction as what is written here.
+
+Only turns are held to a size: an import may have brought in a longer text than a command takes, and it must travel.
+"""
 
 from foldmem.core.facts import Entry, Fact, Ticket
 from foldmem.core.notes import Note
@@ -13,7 +16,7 @@ from foldmem.machine.settings import Settings
 
 def cleaned(record: Record, settings: Settings) -> Record:
     def clean(text: str) -> str:
-        return intake.label(text, "text of a record", settings)
+        return intake.cleaned_text(text, settings)
 
     match record:
         case Turn():
@@ -31,7 +34,12 @@ def cleaned(record: Record, settings: Settings) -> Record:
         case Entry():
             return record._replace(text=clean(record.text))
         case Fact():
-            return record._replace(text=well_formed(clean(record.text)), why=well_formed(clean(record.why)))
+            text, why = well_formed(clean(record.text)), well_formed(clean(record.why))
+            return record._replace(text=text, why=why, files=_paths(record.files))
         case Ticket():
-            return curator.cleaned(record, settings)
+            return curator.cleaned(record, settings)._replace(files=_paths(record.files))
     return record
+
+
+def _paths(stamps: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(filter(str.isprintable, stamps))

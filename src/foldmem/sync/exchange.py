@@ -1,7 +1,7 @@
 """One namespace's sync with one peer: what it has shared so far, and what there is to tell afterwards."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TypeVar
 
 from foldmem.core.reports import Synced
@@ -44,23 +44,24 @@ class Exchange:
             self.keep(**{side: union(self.recall(side, {}), more)})
 
     def receive(self, bundle: Bundle) -> None:
-        with self.scope.write():
-            taken = take(self.scope, bundle, self.settings)
-            self.share("ours", taken.shared)
+        """Inside a write."""
+        taken = take(self.scope, bundle, self.settings)
+        self.share("ours", taken.shared)
+        self.scope.db.afterwards(self._tell)
         self._received += tally(taken.news)
         self._branches += taken.branches
         self._conflicts += taken.conflicts
-        self._tell()
 
-    def pages(self) -> Iterator[Page]:
-        """Each comes again until it is marked as `sent`."""
-        while (page := next_page(self.scope, self.recall("ours", {}), self.room)).bundle.records:
-            yield page
+    def page(self) -> Page | None:
+        """The next to send. It comes again until it is marked as `sent`."""
+        page = next_page(self.scope, self.recall("ours", {}), self.room)
+        return page if page.bundle.records else None
 
     def sent(self, page: Page) -> None:
+        """Inside a write."""
         self.share("ours", page.covers)
         self._sent += tally(page.bundle.records)
-        self._tell()
+        self.scope.db.afterwards(self._tell)
 
     def report(self) -> Synced:
         moved = dict(self._sent), dict(self._received)

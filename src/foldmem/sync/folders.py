@@ -1,6 +1,7 @@
 """Syncing through a folder. Each store writes only its own files, so no two machines ever change the same one."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,12 +12,14 @@ from foldmem.formats.bundles import Bundle, Identity, read_bundle, read_identity
 from foldmem.formats.fields import located, parse_json
 from foldmem.machine.files import write_whole
 from foldmem.store import operations, peers
+from foldmem.store.scope import Scope
 from foldmem.sync.additions import Early
 from foldmem.sync.exchange import Exchange
-from foldmem.sync.identity import identity, is_same
+from foldmem.sync.identity import identity, matching
 from foldmem.sync.scrubbing import scrubbed
 
 ABOUT = "foldmem.json"
+_BUNDLES = "[!.]*.bundle"  # macOS puts a ._NAME beside each file on a drive that is not its own kind.
 
 
 def namespaces_in(folder: Path, problems: list[str]) -> Iterator[tuple[Path, Identity]]:
@@ -24,53 +27,68 @@ def namespaces_in(folder: Path, problems: list[str]) -> Iterator[tuple[Path, Ide
     for about in sorted(folder.glob(f"*/{ABOUT}")):
         try:
             with located(str(about)):
-                yield about.parent, read_identity(parse_json(about.read_text("utf-8-sig", errors="replace")))
+                yield about.parent, read_identity(parse_json(_bytes(about).decode("utf-8-sig", errors="replace")))
         except BadInput as error:
             problems.append(f"{error} Its bundles were not read.")
 
 
 def sync(exchange: Exchange, folder: Path) -> None:
+    found = dict(namespaces_in(folder, exchange.problems))
+    same = matching(identity(exchange.scope), found.values())
     exchange.keep()
-    _check_own(exchange, folder)
-    _receive(exchange, folder)
-    clear(exchange, folder)
-    _send(exchange, folder)
+    _check_known(exchange, folder)
+    _receive(exchange, folder, [shelf for shelf, other in found.items() if other in same])
+    try:
+        with exchange.scope.read():
+            erasures = operations.count(exchange.scope, "erase", "unpin", "forget")
+        if erasures != exchange.recall("erasures", 0) and clear(exchange.scope, exchange.location, folder):
+            exchange.keep(erasures=erasures)
+        _send(exchange, folder)
+    except OSError as error:
+        exchange.problems.append(f"cannot write to {folder} ({error.strerror}). Fix that, and sync again to send.")
 
 
-def clear(exchange: Exchange, folder: Path) -> None:
-    """Take what has been erased since the last time out of the bundles that this store wrote."""
-    scope = exchange.scope
-    with scope.read():
-        erasures = operations.count(scope, "erase", "unpin", "forget")
-    if erasures == exchange.recall("erasures", 0):
-        return
-    for name in _own(exchange):
-        bundle = _read(folder / name)
-        with scope.read():
-            cleared = bundle._replace(records=list(scrubbed(scope, bundle.records)))
-        if cleared != bundle:
-            _write(exchange, folder, name, cleared)
-    exchange.keep(erasures=erasures)
+def clear(scope: Scope, location: str, folder: Path) -> bool:
+    """Take what has been erased out of this store's shelves. Returns whether every bundle could be read."""
+    with scope.write():
+        paths = {folder / name for name, size in peers.bundles(scope, location).items() if size}
+        for shelf in {folder / identity(scope).origin, *(path.parent for path in paths)}:
+            paths.update(shelf.glob(_BUNDLES))  # A killed sync, or a store since restored, leaves some unlisted.
+            for draft in shelf.glob(".foldmem-*"):
+                shutil.rmtree(draft)
+    is_whole = True
+    for path in paths:
+        try:
+            bundle = _read(path)
+        except BadInput:
+            is_whole = False
+            continue
+        with scope.write():
+            if (records := list(scrubbed(scope, bundle.records))) != bundle.records:
+                _write(scope, location, path, bundle._replace(records=records))
+    return is_whole
 
 
-def _check_own(exchange: Exchange, folder: Path) -> None:
-    """What is lost from the folder is sent again."""
-    for name, size in _own(exchange).items():
-        if not _is_whole(folder / name, size):
+def _check_known(exchange: Exchange, folder: Path) -> None:
+    """What is lost from the folder is sent again, whoever wrote it: our later bundles may build on it."""
+    with exchange.scope.read():
+        known = peers.bundles(exchange.scope, exchange.location)
+    for name, size in known.items():
+        if not (_is_whole(folder / name, size) if size else (folder / name).exists()):
             (folder / name).unlink(missing_ok=True)
-            exchange.notices.append("Some of this machine's bundles were missing or damaged, so all was sent again.")
+            exchange.notices.append("Some bundles were missing or damaged, so all was sent again.")
             with exchange.scope.write():
                 peers.drop_bundle(exchange.scope, exchange.location, name)
                 exchange.keep(ours={})
 
 
-def _receive(exchange: Exchange, folder: Path) -> None:
-    scope, own = exchange.scope, identity(exchange.scope)
-    shelves = [shelf for shelf, other in namespaces_in(folder, exchange.problems) if is_same(own, other)]
+def _receive(exchange: Exchange, folder: Path, shelves: list[Path]) -> None:
+    scope = exchange.scope
     with scope.read():
         done = peers.bundles(scope, exchange.location)
-    names = (f"{shelf.name}/{path.name}" for shelf in shelves for path in shelf.glob("*.bundle"))
-    waiting = dict.fromkeys(sorted((name for name in names if name not in done), key=os.path.basename), "")
+    names = (f"{shelf.name}/{path.name}" for shelf in shelves for path in shelf.glob(_BUNDLES))
+    new = (name for name in names if name not in done and name.isprintable())
+    waiting = dict.fromkeys(sorted(new, key=os.path.basename), "")
     while waiting:
         tried, waiting = waiting, {}
         for name in tried:
@@ -80,9 +98,9 @@ def _receive(exchange: Exchange, folder: Path) -> None:
                     exchange.receive(bundle)
                     peers.put_bundle(scope, exchange.location, name, None)
             except Early as error:
-                waiting[name] = f"{error} It is tried again on the next sync."
+                waiting[name] = f"{error} If it stays away, run on the other machine: foldmem sync --again"
             except BadInput as error:
-                exchange.problems.append(f"{error} Nothing was taken from it. Sync on the machine that wrote it.")
+                exchange.problems.append(f"{error} Nothing was taken. If it stays so, delete it, and sync its writer.")
         if len(waiting) == len(tried):
             break
     exchange.problems += waiting.values()
@@ -94,28 +112,35 @@ def _send(exchange: Exchange, folder: Path) -> None:
     if not about.exists() or about.read_bytes() != text:
         about.parent.mkdir(exist_ok=True)
         write_whole(about, text)
-    for page in exchange.pages():
-        name = f"{own.origin}/{now():%Y%m%dT%H%M%S%f}-{os.urandom(4).hex()}.bundle"
-        _write(exchange, folder, name, page.bundle)
-        exchange.sent(page)
+    while _send_page(exchange, about.parent):
+        pass
 
 
-def _write(exchange: Exchange, folder: Path, name: str, bundle: Bundle) -> None:
-    """It is listed first: a bundle that we did not know for ours would escape the next erasure."""
-    data = write_bundle(bundle)
+def _send_page(exchange: Exchange, shelf: Path) -> bool:
+    """Under the lock, so that no erasure or other sync comes between reading a page and writing it."""
     with exchange.scope.write():
-        peers.put_bundle(exchange.scope, exchange.location, name, len(data))
-    write_whole(folder / name, data)
+        if page := exchange.page():
+            name = f"{now():%Y%m%dT%H%M%S%f}-{os.urandom(4).hex()}.bundle"
+            _write(exchange.scope, exchange.location, shelf / name, page.bundle)
+            exchange.sent(page)
+    return bool(page)
+
+
+def _write(scope: Scope, location: str, path: Path, bundle: Bundle) -> None:
+    write_whole(path, data := write_bundle(bundle))
+    peers.put_bundle(scope, location, f"{path.parent.name}/{path.name}", len(data))
 
 
 def _read(path: Path) -> Bundle:
     with located(str(path)):
-        return read_bundle(path.read_bytes())
+        return read_bundle(_bytes(path))
 
 
-def _own(exchange: Exchange) -> dict[str, int]:
-    with exchange.scope.read():
-        return {name: size for name, size in peers.bundles(exchange.scope, exchange.location).items() if size}
+def _bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"{error.strerror}.") from None
 
 
 def _is_whole(path: Path, size: int) -> bool:

@@ -11,7 +11,10 @@ from foldmem.core.text import one_line
 from foldmem.machine.settings import home
 
 BRANCH = "foldmem"  # One of its own, so the repository may hold anything else too.
-_OPTIONS = "user.name=foldmem", "user.email=foldmem@localhost", "commit.gpgsign=false", "core.autocrlf=false"
+_OPTIONS = (
+    *("user.name=foldmem", "user.email=foldmem@localhost", "commit.gpgsign=false"),
+    *("core.autocrlf=false", "core.symlinks=false", f"core.hooksPath={os.devnull}"),
+)
 
 
 def is_repository(location: str) -> bool:
@@ -58,7 +61,7 @@ def _commit(location: str) -> None:
 def _git(location: str, *arguments: str) -> str:
     """The repository is named outright: run from a git hook, we inherit variables that point at another."""
     folder = checkout_of(location)
-    options = [word for option in (*_OPTIONS, f"core.hooksPath={os.devnull}") for word in ("-c", option)]
+    options = [word for option in _OPTIONS for word in ("-c", option)]
     own = {"GIT_DIR": str(folder / ".git"), "GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(folder / ".git/index")}
     done = subprocess.run(
         ["git", *options, *arguments],

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import TypeVar
 
 from foldmem.core.facts import Entry, Fact, Ticket
-from foldmem.core.records import Pin, SessionInfo
+from foldmem.core.records import Checkpoint, Pin, SessionInfo
 from foldmem.core.text import ERASED
 from foldmem.formats.bundles import Record, write_record
 from foldmem.knowledge.verdicts import STANDING
@@ -19,6 +19,10 @@ R = TypeVar("R", bound=Record)
 
 def of_pins(one: Pin, other: Pin) -> Pin:
     return _ranked(one, other, lambda pin: (not pin.active,))[0]
+
+
+def of_checkpoints(one: Checkpoint, other: Checkpoint) -> Checkpoint:
+    return _ranked(one, other, lambda saved: (saved.reason == ERASED,))[0]
 
 
 def of_records(one: Ticket | Fact | Entry, other: Ticket | Fact | Entry) -> Ticket | Fact | Entry:

@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.reports import Synced
 from foldmem.core.text import quoted
+from foldmem.knowledge.beliefs import with_user
 from foldmem.machine.repository import work_tree
 from foldmem.machine.settings import Settings
-from foldmem.store import peers
+from foldmem.store import operations, peers
+from foldmem.store.namespaces import USER
 from foldmem.store.scope import Scope
 from foldmem.sync import folders, git
 from foldmem.sync.exchange import Exchange
@@ -26,16 +29,18 @@ class Peer:
         self.location = location_of(named)
 
     def sync(self, *, everything: bool, again: bool, token: str | None, name: str | None) -> list[Synced]:
+        if name and not _is_server(self.location):
+            raise BadInput("only a server is told a namespace's name. Leave out --as.")
         peer = self._server(token) if _is_server(self.location) else self._folder()
         scopes = self._all(peer) if everything else [self.scope]
         exchanges = [Exchange(scope, self.location, self.settings, self.progress) for scope in scopes]
         for exchange in exchanges:
-            if again:
-                exchange.keep(ours={}, theirs={})
-            if isinstance(peer, Server):
-                peer.sync(exchange, name)
-            else:
-                folders.sync(exchange, peer)
+            try:
+                _exchange(exchange, peer, again, name)
+            except BadInput as error:
+                if not everything:
+                    raise
+                exchange.problems.append(str(error))
         if exchanges and git.is_repository(self.location):
             git.push(self.location)
         elif exchanges and isinstance(peer, Path) and work_tree(self.location):
@@ -45,7 +50,8 @@ class Peer:
     def _all(self, peer: Server | Path) -> list[Scope]:
         """Every namespace of the peer's, and every one of ours that it would take."""
         theirs = peer.namespaces if isinstance(peer, Server) else dict(folders.namespaces_in(peer, [])).values()
-        found = {scope.n: scope for scope in (counterpart(self.scope, other) for other in theirs)}
+        merged_first = sorted(theirs, key=lambda other: -len(other.aliases))
+        found = {scope.n: scope for scope in (counterpart(self.scope, other) for other in merged_first)}
         if isinstance(peer, Path) or peer.is_open:
             with self.scope.read():
                 found = {n: Scope(self.scope.db, name) for n, name in self.scope.visible().items()} | found
@@ -88,25 +94,43 @@ def location_of(named: str) -> str:
     return named.rstrip("/")
 
 
-def after_erasure(scope: Scope, settings: Settings, dry_run: bool) -> list[str]:
+def after_erasure(scope: Scope, dry_run: bool = False) -> list[str]:
     """Clear our own bundles where they are within reach. Returns the places that may hold the text still."""
-    with scope.read():
-        locations = peers.locations(scope)
+    with scope.read():  # A fact about the user is erased from wherever it is seen.
+        touched = (
+            [Scope(scope.db, name) for name in scope.visible().values()] if scope.name == USER else with_user(scope)
+        )
+        used = [(each, at) for each in touched for at in sorted({*peers.locations(each), *peers.written_to(each)})]
     places = []
-    for location in locations:
+    for each, location in used:
         is_repository = git.is_repository(location)
         folder = git.checkout_of(location) if is_repository else Path(location)
-        cleared = (
-            "what other machines have or wrote in" if not _is_server(location) else "the server and its clients at"
-        )
-        if not (dry_run or _is_server(location)):
-            try:
-                folders.clear(Exchange(scope, location, settings), folder)
-            except (BadInput, OSError):
-                cleared = "every bundle in"
-        places.append(f"{cleared} {location}, until you and they run: foldmem sync")
+        what = "the server and its clients at" if _is_server(location) else "what other machines have or wrote in"
+        if not (dry_run or _is_server(location) or _cleared(each, location, folder)):
+            what = "every bundle in"
+        option = f" --namespace {each.name}" * (each.n != scope.n)
+        places.append(f"{what} {location}, until you and they run: foldmem sync{option}")
         places += [f"the git history of {location}, and of {folder}"] * is_repository
-    return places
+    return list(dict.fromkeys(places))
+
+
+def _cleared(scope: Scope, location: str, folder: Path) -> bool:
+    with suppress(OSError):
+        return folders.clear(scope, location, folder)
+    return False
+
+
+def _exchange(exchange: Exchange, peer: Server | Path, again: bool, name: str | None) -> None:
+    scope = exchange.scope
+    with scope.write():  # In a new clone this makes the namespace, which has no aliases to be known by until then.
+        before = operations.count(scope, "erase", "unpin")
+        if again:
+            exchange.keep(ours={}, theirs={})
+    peer.sync(exchange, name) if isinstance(peer, Server) else folders.sync(exchange, peer)
+    with scope.read():
+        has_erased = operations.count(scope, "erase", "unpin") != before
+    if has_erased:  # We may have written that text to other peers too.
+        after_erasure(scope)
 
 
 def _is_server(location: str) -> bool:

@@ -27,7 +27,7 @@ def scrubbed(scope: Scope, written: Iterable[Record]) -> Iterator[Record]:
                 yield record._replace(reason=ERASED)
             case Pin():
                 yield unpinned.get(record.id, record)
-            case Ticket() | Fact() | Entry() if record.id in erased:
+            case Ticket() | Fact() | Entry():
                 ours = records.any_with_id(scope, record.id)
                 yield ours if ours and ours.text == ERASED else record
             case Block() if not _stands(scope, record):

@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import AbstractContextManager
 from functools import cached_property
 from http.client import HTTPException
 from typing import Any
@@ -12,10 +13,10 @@ from urllib.request import Request, urlopen
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.text import counted, one_line, quoted, to_json
 from foldmem.formats.bundles import BUNDLE_BYTES, Identity, read_bundle, read_identity, write_bundle
-from foldmem.formats.fields import located, parse_json
+from foldmem.formats.fields import as_fields, located, parse_json, required
 from foldmem.sync.exchange import Exchange
-from foldmem.sync.identity import identity, is_same
-from foldmem.sync.shared import read_shared
+from foldmem.sync.identity import identity, matching
+from foldmem.sync.shared import Shared, read_shared, union
 
 COVERS = "Foldmem-Covers"  # The header that says which stretches of the server's feeds a bundle holds.
 MOST_WAITS = 3
@@ -30,13 +31,16 @@ class Server:
         if not (token.isascii() and token.isprintable()):
             raise BadInput("the token holds characters that no token has. Copy it again.")
         self.url, self.token = url, token
-        grant = self._answer("token")
-        self.scopes, self.is_open = grant["scopes"], grant["namespaces"] is None
+        with self._answering():
+            grant = as_fields(self._answer("token"), "its answer")
+            self.scopes, self.is_open = required(grant, "scopes", list), grant.get("namespaces") is None
 
     @cached_property
     def namespaces(self) -> list[Identity]:
         """Those that the token is for."""
-        return [self._identity(name) for name in self._answer("namespaces")]
+        with self._answering():
+            names = required({"namespaces": self._answer("namespaces")}, "namespaces", list)
+        return [self._identity(str(name)) for name in names]
 
     def sync(self, exchange: Exchange, name: str | None) -> None:
         """`name` is the namespace's name there, if it is not to be worked out."""
@@ -44,6 +48,8 @@ class Server:
         there = self._identity(name) if name else self._counterpart(identity(exchange.scope))
         if exchange.recall("origin", there.origin) not in ("", there.origin):
             exchange.keep(ours={}, theirs={})  # It is another store now, or another namespace.
+        if "review" in self.scopes and exchange.recall("withheld", False):
+            exchange.keep(ours={}, withheld=False)
         exchange.keep(name=there.name, origin=there.origin, token=self.token)
         self._pull(exchange, there.name)
         if "write" not in self.scopes:
@@ -52,11 +58,12 @@ class Server:
             self._pull(exchange, there.name)  # What the server made of it.
 
     def _identity(self, name: str) -> Identity:
-        return read_identity(self._answer("sync", namespace=name))
+        with self._answering():
+            return read_identity(self._answer("sync", namespace=name))
 
     def _counterpart(self, own: Identity) -> Identity:
-        if found := next((other for other in self.namespaces if is_same(own, other)), None):
-            return found
+        if found := matching(own, self.namespaces):
+            return found[0]
         names = [other.name for other in self.namespaces]
         if self.is_open and own.name not in names:
             return self._identity(own.name)
@@ -65,39 +72,49 @@ class Server:
 
     def _pull(self, exchange: Exchange, name: str) -> None:
         while True:
-            data, covers = self._ask(
-                "sync/pull", None, {"namespace": name, "shared": to_json(exchange.recall("theirs", {}))}
-            )
+            known: Shared = exchange.recall("theirs", {})
+            data, covers = self._ask("sync/pull", None, {"namespace": name, "shared": to_json(known)})
             with located(self.url):
-                bundle, more = read_bundle(data), read_shared(parse_json(covers))
-            if not bundle.records:
-                return
-            with exchange.scope.write():
-                exchange.receive(bundle)
-                exchange.share("theirs", more)
+                if not (bundle := read_bundle(data)).records:
+                    return
+                if union(known, more := read_shared(parse_json(covers))) == union(known):
+                    raise BadInput("it sent the same again. Check that nothing between you and it caches answers.")
+                with exchange.scope.write():
+                    exchange.receive(bundle)
+                    exchange.share("theirs", more)
 
     def _push(self, exchange: Exchange, name: str) -> bool:
         """Returns whether there was anything to send."""
-        answer = None
-        for page in exchange.pages():
+        has_sent = False
+        while page := exchange.page():
+            data = write_bundle(page.bundle)
             try:
-                answer = self._answer("sync/push", data := write_bundle(page.bundle), namespace=name)
-            except TooLarge:
+                with self._answering():
+                    answer = as_fields(self._answer("sync/push", data, namespace=name), "its answer")
+                    shared, origin = read_shared(answer.get("shared")), required(answer, "origin", str)
+                    withheld = required(answer, "withheld", int)
+            except TooLarge as error:
                 if len(page.bundle.records) == 1:
-                    raise
+                    what = getattr(page.bundle.records[0], "id", "a record")
+                    advice = "Ask for a token with a larger --max-bytes, or erase it."
+                    raise FoldmemError(f"{what} takes {counted(len(data), 'byte')}. {advice}\n{error}") from None
                 exchange.room = min(exchange.room, 4 * len(data)) // 2
                 continue
             with exchange.scope.write():
                 exchange.sent(page)
-                exchange.share("theirs", read_shared(answer["shared"]))
-                exchange.keep(origin=answer["origin"])
-            if withheld := answer["withheld"]:
-                exchange.notices.append(f"The token may not review, so {counted(withheld, 'record')} stayed here.")
-        return answer is not None
+                exchange.share("theirs", shared)
+                exchange.keep(origin=origin)
+                if withheld:
+                    exchange.keep(withheld=True)
+                    exchange.notices.append(f"The token may not review, so {counted(withheld, 'record')} stayed here.")
+            has_sent = True
+        return has_sent
+
+    def _answering(self) -> AbstractContextManager[None]:
+        return located(f"{self.url} is no foldmem server")
 
     def _answer(self, path: str, body: bytes | None = None, **query: str) -> Any:
-        with located(f"{self.url} is no foldmem server"):
-            return parse_json(self._ask(path, body, query)[0].decode(errors="replace"))
+        return parse_json(self._ask(path, body, query)[0].decode(errors="replace"))
 
     def _ask(self, path: str, body: bytes | None, query: dict[str, str], waits: int = MOST_WAITS) -> tuple[bytes, str]:
         request = Request(f"{self.url}/v1/{path}?{urlencode(query)}", body, {"Content-Type": "application/gzip"})
@@ -108,11 +125,15 @@ class Server:
         except HTTPError as error:
             with error:
                 pause, said = error.headers.get("Retry-After", ""), _detail(error)
+            if error.url != request.full_url:
+                raise FoldmemError(f"{self.url} redirects to {quoted(error.url)}. Give the server's own URL.") from None
+            if error.code == 401:
+                said += f" To use another token: foldmem sync {self.url} --token TOKEN"
             if error.code == 429 and waits and pause.isdecimal() and int(pause) <= 60:
                 time.sleep(int(pause))
                 return self._ask(path, body, query, waits - 1)
             raise (TooLarge if error.code == 413 else FoldmemError)(f"{self.url}: {said}") from None
-        except (OSError, HTTPException) as error:
+        except (OSError, HTTPException, UnicodeError) as error:
             cause = getattr(error, "reason", error)
             raise FoldmemError(f"cannot reach {self.url} ({cause}). Sync again: it goes on where it stopped.") from None
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import NamedTuple, TypeVar
 
 from foldmem.core.facts import Entry, Fact, Ticket
@@ -14,7 +13,7 @@ from foldmem.formats.bundles import Block, Bundle, Record
 from foldmem.knowledge import beliefs, traces
 from foldmem.log import erasure
 from foldmem.machine.settings import Settings
-from foldmem.store import changes, checkpoints, notes, operations, pins, records, sessions, turns
+from foldmem.store import changes, checkpoints, operations, peers, pins, records, sessions
 from foldmem.store.changes import Changeable
 from foldmem.store.scope import Scope
 from foldmem.sync import additions, joins, rivals
@@ -70,6 +69,8 @@ class _Taking:
             changes.touch(scope, kind, subject)
         if self.loses_text or (any(isinstance(r, Ticket | Fact) for r in self.news) and traces.of_erased(scope)):
             erasure.carry_out(scope, lambda: erasure.Plan([], traces.of_erased(scope)), "erased", dry_run=False)
+        for location in peers.locations(scope) if self.loses_text else ():
+            peers.update(scope, location, erasures=None)  # Its operation may have come first, and been acted on.
         arrived = [record.id for record in self.news if isinstance(record, Fact)]
         conflicts = rivals.weigh(scope, arrived, set(self.bundle.known_facts)) if arrived else []
         conflicts += [each.id for each in self.news if isinstance(each, Ticket) and each.live and each.rivals]
@@ -80,17 +81,11 @@ class _Taking:
         scope, told = self.scope, self._all(Operation)
         ids = {item for each in told if each.kind == "erase" for item in each.detail.get("ids", ())}
         ids |= {turn.id for turn in self._all(Turn) if turn.removal == "erased"}
-        ids |= {note.id for note in self._all(Note) if note.text == ERASED}
-        places = [turns.place(scope, each) for each in turns.known(scope, sorted(ids))]
-        rows = [n for n, turn in turns.stream(scope, [p.n for p in places if p]) if turn.removal != "erased"]
-        noted = (notes.with_id(scope, each) for each in ids if each.startswith("note_"))
-        others: list[traces.Trace] = [
-            (n.id, partial(traces.erase_note, scope, n)) for n in noted if n and n.text != ERASED
-        ]
-        others += additions.forgotten(scope) if any(each.kind == "forget" for each in told) else []
-        if rows or others:
-            plan = erasure.Plan(sorted(rows), [*others, *traces.of_turns(scope, rows)])
-            erasure.carry_out(scope, lambda: plan, "erased", dry_run=False)
+        ids |= {r.id for r in self.bundle.records if isinstance(r, Note | Ticket | Fact | Entry) and r.text == ERASED}
+        plan = erasure.of_ids(scope, ids)
+        forgotten = additions.forgotten(scope) if any(each.kind == "forget" for each in told) else []
+        if plan.rows or plan.others or forgotten:
+            erasure.carry_out(scope, lambda: plan._replace(others=[*plan.others, *forgotten]), "erased", dry_run=False)
 
     def _join(self, theirs: Record) -> None:
         scope = self.scope
@@ -101,8 +96,8 @@ class _Taking:
             self._compare("pin", theirs.id, pin, theirs)
         elif isinstance(theirs, Checkpoint):
             saved = checkpoints.find(scope, theirs.id)
-            if not saved or theirs.reason == ERASED != saved.reason:
-                checkpoints.put(scope, theirs)
+            if (later := joins.of_checkpoints(saved or theirs, theirs)) != saved:
+                checkpoints.put(scope, later)
             self._compare("checkpoint", theirs.id, saved, theirs)
         elif isinstance(theirs, Ticket | Fact | Entry):
             ours = records.any_with_id(scope, theirs.id)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import count
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import psycopg
@@ -52,7 +53,7 @@ class Postgres(Database):
             raise BadInput("the store's URL is not valid. Write it as postgresql://USER@HOST/DATABASE.") from None
         host = ":".join(str(parts[key]) for key in ("host", "port") if key in parts)
         super().__init__(f"postgresql://{host}/{parts.get('dbname', '')}")
-        self._options: dict[str, Any] = {"connect_timeout": 10, "application_name": "foldmem", **parts}
+        self._options: dict[str, Any] = {"connect_timeout": ceil(min(wait, 10)), "application_name": "foldmem", **parts}
         self._options["client_encoding"] = "utf8"
         self._wait = wait
         with self.explained():
@@ -137,6 +138,7 @@ class Postgres(Database):
             return BadInput(f"a name or a number cannot be stored ({cause}). Check what was given.")
         remedy = {
             "55P03": "Another writer is holding the namespace; try again when that has finished.",
+            "40P01": "Another writer needed the same two namespaces. Nothing was written; try again.",
             "53100": "Free some disk space and try again; everything acknowledged is safe.",
             "42501": "Grant this role CREATE on the database, or make it the owner of a schema named foldmem.",
         }.get(getattr(error, "sqlstate", None) or "", "Check the URL and the server, and try again.")
