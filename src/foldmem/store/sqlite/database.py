@@ -29,7 +29,7 @@ class SQLite(Database):
             if not os.path.exists(path):
                 os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
                 os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-            self.connection = sqlite3.connect(path, wait, isolation_level=None, check_same_thread=False)
+            self.connection = sqlite3.connect(path, timeout=wait, isolation_level=None, check_same_thread=False)
             self.run("PRAGMA synchronous = FULL")  # In WAL mode, NORMAL may lose a commit to a power cut.
 
     def close(self) -> None:
