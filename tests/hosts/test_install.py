@@ -138,6 +138,26 @@ def test_the_command_works_from_a_path_with_spaces_and_succeeds_once_foldmem_is_
     assert (run("b").stdout, run("b").stderr) == ("", "")
 
 
+def test_the_standalone_executable_names_itself(cli, monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "foldmem"))
+    cli("install", "claude-code")
+    server = json.loads(files()[".claude.json"])["mcpServers"]["foldmem"]
+    assert (server["command"], server["args"][0]) == (sys.executable, "mcp")
+
+
+def test_no_host_is_wired_to_a_cache(cli, monkeypatch, tmp_path):
+    cli("install", "gemini")
+    before = files()
+    (tmp_path / "CACHEDIR.TAG").touch()
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / "archive" / "1"))
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "archive" / "1" / "python"))
+    ran = cli("install", "gemini")
+    assert (ran.code, "uv tool install" in ran.err, files()) == (1, True, before)
+    assert cli("install", "--print").code == 0
+    assert "another foldmem" not in cli("doctor").out
+
+
 def test_the_skill_alone_and_the_block_for_other_agents(cli):
     cli("skill-install", "codex", "--project")
     skill = Path(".agents/skills/foldmem/SKILL.md")

@@ -15,6 +15,7 @@ from foldmem.hosts import changes, known, wiring
 from foldmem.hosts import doctor as checks
 from foldmem.hosts.changes import Change
 from foldmem.hosts.wiring import Host, Wish
+from foldmem.machine import extras
 from foldmem.machine.repository import work_tree
 
 WHICH = flag("hosts", f"any of {', '.join(known.HOSTS)} (default: all that are here)", nargs="*", metavar="HOST")
@@ -37,6 +38,7 @@ def install(call: Call) -> Reply:
     """Wire hooks, MCP and the skill into your agents, and import their history."""
     if call.print:
         return Reply({"text": (text := wiring.instructions())}, text.rstrip())
+    extras.require_lasting()
     hosts = _present(call)
     question = "Let the tools that only read memory run without asking?"
     wish = Wish(True, not call.no_approve and (call.yes or (not call.dry_run and agrees(question))))

@@ -8,7 +8,7 @@ from foldmem.core.errors import FoldmemError
 from foldmem.core.times import minute
 from foldmem.hosts import changes
 from foldmem.hosts.wiring import Host, Wish
-from foldmem.machine import hook_log, settings, switches
+from foldmem.machine import extras, hook_log, settings, switches
 from foldmem.machine.hook_log import Logged
 from foldmem.memory import Memory
 from foldmem.store.opening import connect
@@ -34,7 +34,7 @@ def check_host(host: Host) -> Checked:
         missing = [change.path.name for change in changes.for_host(host, Wish(wired=True))]
         if not wired and host.is_present:
             problems.append(f"foldmem is not installed in it. {install}")
-        elif is_hooked and missing:
+        elif is_hooked and missing and not extras.is_in_a_cache():  # From there, they should start another.
             problems.append(f"Entries in {', '.join(missing)} are missing, or start another foldmem. {install}")
     except FoldmemError as failure:
         problems.append(str(failure))

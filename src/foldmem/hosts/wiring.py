@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from foldmem.formats import jsonc
 from foldmem.formats.hosts.loose import listed, mapping, mappings
-from foldmem.machine import settings
+from foldmem.machine import extras, settings
 
 SERVER = "foldmem"
 FILES = Path(__file__).with_name("files")
@@ -48,7 +48,7 @@ def folder(variable: str, default: str) -> Path:
 
 def launch(*words: str) -> list[str]:
     """By absolute path, and with the store's home, since a host may have another PATH and may strip the environment."""
-    script = shutil.which("foldmem", path=os.path.dirname(sys.executable))
+    script = sys.executable if extras.is_standalone() else shutil.which("foldmem", path=os.path.dirname(sys.executable))
     return [*([script] if script else [sys.executable, "-P", "-m", "foldmem"]), *words, "--home", settings.home()]
 
 
