@@ -1,6 +1,7 @@
 import json
 import lzma
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -15,12 +16,48 @@ from foldmem.cli.main import main
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
+# By the start of a test's id, what it needs that Windows lacks.
+POSIX_ONLY = {
+    "bash": """
+        agent/test_commands.py::test_run_prints_the_reply agent/test_tools.py::test_huge_output
+        agent/test_tools.py::test_one_gate agent/test_tools.py::test_bash_has agent/test_tools.py::test_the_sandbox
+        builder/test_run.py learn/test_runs.py""",
+    "sh": "builder/test_package.py::test_the_installer e2e/ test_installer.py",
+    "signals": "agent/test_commands.py::test_after_kill_9 server/test_serving.py::test_serve_prints_a_link",
+    "a pseudo-terminal": "agent/test_commands.py::test_chat_at_a_terminal",
+    "cron": "train/test_nightly.py",
+    "POSIX permissions": "store/test_durability.py::test_the_store_is_private",
+    "named pipes": """
+        builder/test_package.py::test_a_messy_workspace builder/test_package.py::test_a_package_keeps
+        builder/test_package.py::test_git_takes""",
+    "symbolic links": """
+        agent/test_tools.py::test_file_tools_stay agent/test_tools.py::test_an_impossible_path
+        builder/test_memory.py::test_a_link builder/test_verify.py::test_links recall/test_code.py::test_ignored""",
+}
+
 settings.register_profile("suite", deadline=None, database=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("suite")
 
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="run every test's default store on PostgreSQL")
+
+
+class Untrainable(pytest.Module):
+    def collect(self):
+        pytest.skip("needs the train extra")
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    if module_path.parent.name == "train" and not find_spec("peft"):
+        return Untrainable.from_parent(parent, path=module_path)
+    return None
+
+
+def pytest_itemcollected(item):
+    for need, starts in POSIX_ONLY.items():
+        if item.nodeid.removeprefix("tests/").startswith(tuple(starts.split())):
+            item.add_marker(pytest.mark.skipif(os.name == "nt", reason=f"needs {need}"))
 
 
 def pytest_generate_tests(metafunc):

@@ -12,19 +12,20 @@ import psycopg
 
 # Debian keeps the server's programs off the PATH.
 INITDB = shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None)
+IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 
 
 class Cluster:
     """Its files are in a folder of their own, since PostgreSQL will not run as root, and cannot read root's."""
 
     def __init__(self, folder=None, durable=True):
-        self.folder = Path(tempfile.mkdtemp(prefix="foldmem-pg-", dir=folder if os.geteuid() else "/tmp"))
-        self.user = None if os.geteuid() else "nobody"
+        self.folder = Path(tempfile.mkdtemp(prefix="foldmem-pg-", dir="/tmp" if IS_ROOT else folder))
+        self.user = "nobody" if IS_ROOT else None
         if self.user:
             shutil.chown(self.folder, self.user)
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self.options = f"-h 127.0.0.1 -p {self.port} -k '' -c fsync={'on' if durable else 'off'}"
+        self.options = f"-h 127.0.0.1 -p {self.port} -c unix_socket_directories= -c fsync={'on' if durable else 'off'}"
         self.url = f"postgresql://foldmem@127.0.0.1:{self.port}/postgres"
         self._run("initdb", "--username=foldmem", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
 
