@@ -30,7 +30,7 @@ from foldmem.store import access_log
 
 CLIENTS, NAMESPACES, SESSIONS = 32, 4, 8  # So four clients share each session.
 RESEND_EVERY = 10  # So many writes apart, a client acts as if an answer had been lost.
-DEADLINE_SECONDS = 300
+PATIENCE_SECONDS = 120  # For one write.
 
 
 class Client:
@@ -42,7 +42,7 @@ class Client:
         self.acknowledged: dict[str, str] = {}  # Each text's turn.
         self.waits: list[float] = []
         self.met = Counter[str]()
-        self._replica, self._deadline = number % 2, time.monotonic() + DEADLINE_SECONDS
+        self._replica = number % 2
 
     def work(self, writes: int) -> None:
         for count in range(writes):
@@ -57,7 +57,8 @@ class Client:
     def _write(self, text: str) -> tuple[str, bool]:
         body = json.dumps({"messages": [{"role": "user", "content": text}]})
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json", "Idempotency-Key": text}
-        while time.monotonic() < self._deadline:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while time.monotonic() < deadline:
             try:
                 with closing(HTTPConnection("127.0.0.1", self.ports[self._replica], timeout=60)) as connection:
                     connection.request("POST", f"/v1/turns?session={self.session}", body, headers)

@@ -29,6 +29,7 @@ _KEY = Header(
 
 class Visit(NamedTuple):
     memory: Memory  # It sees the one namespace alone.
+    namespace: str
     grant: Grant
     attempt: Attempt | None = None  # If the request has an Idempotency-Key.
 
@@ -37,8 +38,8 @@ class Visit(NamedTuple):
 
     def record(self, action: str, receipt: object) -> None:
         """Add to the audit log, within the write that it is about. `receipt` must hold no text that can be erased."""
-        with self.memory._scope.write():
-            access_log.add(self.memory._db, self.grant.id, self.memory.namespace, action, plain(receipt), self.attempt)
+        with self.memory._db.write():
+            access_log.add(self.memory._db, self.grant.id, self.namespace, action, plain(receipt), self.attempt)
 
     def earlier_receipt(self) -> dict[str, Any] | None:
         """If this is a retry of a write that succeeded. Ask under the namespace's lock."""
@@ -80,7 +81,7 @@ def needs(right: str, *, writes: bool = True) -> Any:
     ) -> Visit:
         require(grant, right)
         memory, name = await run_in_threadpool(_confined, store, grant, namespace)
-        return Visit(memory, grant, _attempt(request, to_json([grant.id, name, key])) if key else None)
+        return Visit(memory, name, grant, _attempt(request, to_json([grant.id, name, key])) if key else None)
 
     return Depends(visit, scope="function")
 

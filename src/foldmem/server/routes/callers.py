@@ -47,7 +47,7 @@ def list_namespaces(grant: Caller, store: Store) -> list[str]:
 def status(visit: Reader) -> Holdings:
     """How many sessions, turns, notes, facts and waiting tickets the namespace has."""
     with visit.memory._scope.read():
-        return Holdings(visit.memory.namespace, upkeep.namespace_counts(visit.memory._scope))
+        return Holdings(visit.namespace, upkeep.namespace_counts(visit.memory._scope))
 
 
 @router.get("/audit")
@@ -56,4 +56,4 @@ def audit(
 ) -> list[Audited]:
     """The namespace's writes and reviews, the newest first."""
     with visit.memory._scope.read():
-        return access_log.latest(visit.memory._db, visit.memory.namespace, limit)
+        return access_log.latest(visit.memory._db, visit.namespace, limit)
