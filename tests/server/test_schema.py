@@ -51,7 +51,7 @@ def test_no_request_gets_a_500_or_an_answer_outside_the_schema(server):
     )
     Path("hooks.py").write_text(HOOKS)
     os.environ["SCHEMATHESIS_HOOKS"] = "hooks"
-    token = server.token("read write review run", None)
+    token = server.token("read write review run")
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json", "--checks", CHECKS]
     options = ["--max-examples", EXAMPLES, "--phases", PHASES, "--generation-deterministic", "--no-color"]
     ran = subprocess.run([*command, *options, "-H", f"Authorization: Bearer {token}"], capture_output=True, text=True)

@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 from urllib.parse import parse_qs
 
 import httpx2
@@ -40,6 +41,13 @@ def test_a_token_s_life(server, cli):
 def test_a_mistake_is_told_in_a_line(server, cli, words, cause):
     ran = cli(*words.replace("PORT", server.url.rpartition(":")[2]).split())
     assert (ran.code > 0, ran.out, cause in ran.err, ran.err.count("\n")) == (True, "", True, 1)
+
+
+def test_beyond_loopback_the_link_stays_out_of_logs(cli, monkeypatch):
+    afar = SimpleNamespace(is_local=False, name="memory.example", url="http://memory.example", serve=lambda _: None)
+    monkeypatch.setattr("foldmem.server.listening.Listener", lambda *_: afar)
+    ran = cli("serve")
+    assert ("token create" in ran.out, "sign-in=" in ran.out + ran.err, "TLS" in ran.err) == (True, False, True)
 
 
 def test_serve_prints_a_link_and_logs_no_token_or_query():
