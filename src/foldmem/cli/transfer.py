@@ -8,6 +8,7 @@ from foldmem.cli.output import Reply, progress_bar, write
 from foldmem.core.reports import Imported
 from foldmem.core.text import counted
 from foldmem.formats.fields import parse_json
+from foldmem.log.ingest import POOLED
 
 
 @command(
@@ -39,7 +40,8 @@ def described(done: Imported) -> list[str]:
     summary = f"Imported {', '.join(taken) or 'nothing new'}{' into ' * bool(places)}{' of '.join(places)}."
     known = f" {counted(done.known, 'turn')} had been imported before." if done.known else ""
     more = [f"Skipped {len(done.skipped) - 20:,} more: see --json"] * (len(done.skipped) > 20)
-    return [*(f"Skipped {reason}" for reason in done.skipped[:20]), *more, summary + known]
+    passed = (reason if reason.startswith(POOLED) else f"Skipped {reason}" for reason in done.skipped[:20])
+    return [*passed, *more, summary + known]
 
 
 @command(

@@ -1,6 +1,7 @@
 """agres.db."""
 
 from collections.abc import Iterator
+from typing import get_args
 
 from foldmem.core.facts import Entry, Ticket
 from foldmem.core.records import Pin, SessionInfo, Skipped
@@ -10,7 +11,7 @@ from foldmem.formats.carried import Division, carried_id, proposal, when
 from foldmem.formats.databases import Rows
 from foldmem.formats.fields import Said
 
-_ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "system": "system", "tool": "tool"}
+_ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
 _OVER = ("done", "completed", "complete", "closed", "ended", "cancelled", "archived")
 
 

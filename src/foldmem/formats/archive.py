@@ -10,7 +10,8 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import Entry, Fact, Proposal, Ticket
-from foldmem.core.limits import NAME_CHARS
+from foldmem.core.ids import DIGITS
+from foldmem.core.limits import LEAST_BUDGET, NAME_CHARS
 from foldmem.core.notes import Note, Summary
 from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo, Skipped
 from foldmem.core.text import quoted, to_json
@@ -54,7 +55,36 @@ def read_record(fields: Fields) -> Record:
     if not (kind := _TYPES.get(required(fields, "type", str))):
         raise BadInput(f'"type" is {quoted(fields["type"])}. Use one of: {", ".join(_TYPES)}.')
     record: Record = kind(*(_field(fields, key, hint) for key, hint in _hints(kind)))
+    check(record)
     return record
+
+
+def check(record: Any) -> None:
+    """Refuse a record that, once it was stored, could not be read, exported or synced."""
+    kind: type = type(record)
+    for key, hint in _hints(kind):
+        value = getattr(record, key)
+        if hint in (str, str | None) and value is not None and key not in _PROSE and not _is_name(value):
+            raise BadInput(f'"{key}" is {quoted(value)}. Use a short name of printable characters.')
+        if type(value) is int and not (LEAST_BUDGET if key == "context_size" else 0) <= value < 1 << 53:
+            raise BadInput(f'"{key}" is {quoted(value)}, which is out of range.')
+    if isinstance(record, Operation):
+        if not (isinstance(ids := record.detail.get("ids", []), list) and all(map(_is_name, ids))):
+            raise BadInput(f'"ids" is {quoted(ids)}. Use a list of names.')
+    elif not isinstance(record, SessionInfo | Summary):
+        _checked_id(record.id, record.kind if isinstance(record, Entry) else _NAMES[kind])
+
+
+def _is_name(value: object) -> bool:
+    return isinstance(value, str) and value.isprintable() and len(value) <= 2 * NAME_CHARS
+
+
+def _checked_id(value: str, kind: str) -> str:
+    if not re.fullmatch(f"{kind}_[0-9a-f]{{{DIGITS}}}", value):
+        raise BadInput(
+            f"{quoted(value)} is not the id of a {kind}. Import what foldmem did not write from another file."
+        )
+    return value
 
 
 @cache
@@ -71,12 +101,7 @@ def _field(fields: Fields, key: str, hint: Any) -> object:
         return _one_of(required(fields, key, str), key, hint)
     if get_origin(hint) is tuple:
         return tuple(map(str, required(fields, key, list)))
-    value = required(fields, key, get_origin(hint) or hint)
-    if hint is int and not 0 <= value < 1 << 53:
-        raise BadInput(f'"{key}" is {quoted(value)}, which is out of range.')
-    if hint is str and key not in _PROSE and not (value.isprintable() and len(value) <= 2 * NAME_CHARS):
-        raise BadInput(f'"{key}" is {quoted(value)}. Use a short name of printable characters.')
-    return value
+    return required(fields, key, get_origin(hint) or hint)
 
 
 def _one_of(value: str, key: str, literal: object) -> Any:
@@ -86,13 +111,11 @@ def _one_of(value: str, key: str, literal: object) -> Any:
 
 
 def _turn(fields: Fields) -> Turn:
-    turn_id = required(fields, "id", str)
-    if not re.fullmatch(r"turn_[0-9a-f]{16}", turn_id):
-        raise BadInput(f'"id" is {quoted(turn_id)}, which foldmem did not write. Import such turns from another file.')
+    turn_id, session = _checked_id(required(fields, "id", str), "turn"), required(fields, "session", str)
     parent, removal = optional(fields, "parent", str), optional(fields, "removal", str)
     said = read_turn({key: value for key, value in fields.items() if key not in ("parent", "removal")}, "")
-    if parent and not re.fullmatch(r"turn_[0-9a-f]{16}", parent):
-        raise BadInput(f'"parent" is {quoted(parent)}, which is not the id of a turn.')
     at = parse_time(required(fields, "at", str))
     gone = _one_of(removal, "removal", Removal) if removal else None
-    return Turn(turn_id, said.session, at, said.message, parent, priority=said.priority, removal=gone)
+    return Turn(
+        turn_id, session, at, said.message, parent and _checked_id(parent, "turn"), priority=said.priority, removal=gone
+    )

@@ -8,7 +8,7 @@ from foldmem.core.text import quoted, to_json
 from foldmem.core.turns import Attachment, Message, Thinking, ToolCall, Turn
 from foldmem.formats.archive import Record
 from foldmem.formats.carried import Followed, when
-from foldmem.formats.fields import Fields, as_fields, as_role, from_base64, objects
+from foldmem.formats.fields import Fields, as_fields, as_role, from_base64, label, objects
 
 
 def read(lines: Iterable[Fields], session: str) -> Iterator[Record]:
@@ -58,7 +58,7 @@ def _messages(turn: Fields) -> Iterator[Message]:
             ),
             thinking=tuple(Thinking(_text(block, "text", "thinking")) for block in of("thinking")),
             attachments=tuple(
-                Attachment(b.get("mediatype") or b.get("mimetype") or "image/png", from_base64(b["data"]))
+                Attachment(label(b, "mediatype") or label(b, "mimetype") or "image/png", from_base64(b["data"]))
                 for b in images
             ),
         )

@@ -3,77 +3,86 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
+from typing import TextIO
 
 from foldmem.core.errors import BadInput
-from foldmem.core.limits import RECORD_BYTES
-from foldmem.formats import optmem, transcripts
+from foldmem.core.facts import Proposal
+from foldmem.core.records import Skipped
+from foldmem.core.turns import Turn
+from foldmem.formats import archive, databases, optmem, transcripts
 from foldmem.formats.archive import Record
 from foldmem.formats.fields import Fields, Said, as_fields, located, parse_json
-from foldmem.formats.transcripts import Line, NotATranscript, Placed
+from foldmem.formats.text_files import Line, NotATranscript, numbered_lines, whole_text
+from foldmem.formats.transcripts import Placed
 
 
 def read_file(path: str, session: str, name: str) -> Iterator[Placed]:
     """The file's records. Turns that name no session go to `session`. `name` is for messages."""
     try:
-        start = opening(path)
-        if start.startswith(b"SQLite format 3\0"):
-            yield from _placed(name, _database(path, name))
+        start = _opening(path)
+        if start.startswith(databases.MAGIC):
+            yield from _carried(name, _database(path, name))
         elif re.match(optmem.LOG_START, start):
             yield from optmem.read_folder(path, name)
         else:
             with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-                yield from _text(transcripts.numbered_lines(file, name), name, session)
+                yield from _text(file, name, session)
     except OSError as error:
         raise BadInput(f"{name}: {error.strerror}. Give a transcript, or a folder of them.") from None
 
 
 def is_optmem_log(path: str) -> bool:
     try:
-        return bool(re.match(optmem.LOG_START, opening(path)))
+        return bool(re.match(optmem.LOG_START, _opening(path)))
     except OSError:
         return False  # Reading it will say why.
 
 
-def opening(path: str) -> bytes:
+def _opening(path: str) -> bytes:
     with open(path, "rb") as file:
         return file.read(32)
 
 
-def _text(lines: Iterator[Line], name: str, session: str) -> Iterator[Placed]:
-    if not (first := next(lines, None)):
+def _text(file: TextIO, name: str, session: str) -> Iterator[Placed]:
+    lines = numbered_lines(file, name)
+    if not (head := list(islice(lines, 2))):
         return
-    lines, text = chain([first], lines), first[1].strip()
-    fields = document = _fields(text)
-    if text.startswith("{") and not fields:  # A document laid out over many lines.
-        head = _first_lines(lines)
-        lines, document = chain(head, lines), _fields("".join(line for _, line in head))
-        text = "".join(line for _, line in head[:4])
-    if re.match(optmem.DATED, text):
+    lines, (number, first) = chain(head, lines), head[0]
+    fields = _fields(first := first.strip())
+    if re.match(optmem.DATED, first):
         yield from optmem.read_dated(lines, name)
+    elif not first.startswith(("{", "[")):
+        raise NotATranscript(f"{name}, line {number}: not JSON. Give JSON Lines of turns, or an array of messages.")
     elif any(fields.get("type") == kind and key in fields for kind, key in (("node", "node"), ("head", "leaf"))):
         from foldmem.formats import indusagi
 
-        yield from _placed(name, indusagi.read(_objects(lines), session.rpartition("/")[2]))
-    elif {"memorykey", "entries"} <= document.keys() or re.search(r'^\{[^{\[]*"memoryKey"\s*:', text):
-        from foldmem.formats import orager
-
-        with located(name):
-            document = as_fields(parse_json("".join(line for _, line in lines)), "the file")
-        yield from _placed(name, orager.read_memories(document))
+        yield from _carried(name, indusagi.read(_objects(lines), session.rpartition("/")[2]))
     elif {"sessionid", "messages"} <= fields.keys():
         from foldmem.formats import orager
 
-        yield from _placed(
-            name, (record for last in deque(_objects(lines), 1) for record in orager.read_snapshot(last))
-        )
-    else:
+        yield from _carried(name, chain.from_iterable(map(orager.read_snapshot, deque(_objects(lines), 1))))
+    elif first.startswith("{") and head[1:] and (first.endswith("}") or head[1][1].startswith("{")):
         yield from transcripts.read_lines(lines, name, session)
+    else:
+        yield from _document(whole_text(file, name).rstrip(), name, session)
+
+
+def _document(text: str, name: str, session: str) -> Iterator[Placed]:
+    try:
+        value = parse_json(text)
+    except BadInput as error:
+        raise BadInput(f"{name}, line {getattr(error.__cause__, 'lineno', 1)}: {error}") from None
+    fields = as_fields(value, "a document") if isinstance(value, dict) else {}
+    if "memorykey" in fields and not {"role", "messages"} & fields.keys():
+        from foldmem.formats import orager
+
+        return _carried(name, orager.read_memories(fields))
+    return transcripts.read_document(text, value, name, session)
 
 
 def _database(path: str, name: str) -> Iterator[Said | Record]:
-    from foldmem.formats import agres, databases, orager
+    from foldmem.formats import agres, orager
 
     with databases.opened(path, name) as (tables, rows):
         if "seq" in tables.get("turns", ()):
@@ -95,15 +104,6 @@ def _fields(text: str) -> Fields:
         return {}
 
 
-def _first_lines(lines: Iterator[Line]) -> list[Line]:
-    """As many as one document may have."""
-    head, length = [], 0
-    while length <= RECORD_BYTES and (line := next(lines, None)):
-        head.append(line)
-        length += len(line[1])
-    return head
-
-
 def _objects(lines: Iterable[Line]) -> Iterator[Fields]:
     """Less a last line that was only half written."""
     for number, line in lines:
@@ -113,17 +113,15 @@ def _objects(lines: Iterable[Line]) -> Iterator[Fields]:
             yield fields
 
 
-def _placed(name: str, records: Iterable[Said | Record]) -> Iterator[Placed]:
-    with _explained(name):
-        yield from ((name, record) for record in records)
-
-
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
+def _carried(name: str, records: Iterable[Said | Record]) -> Iterator[Placed]:
+    """Another tool's records, whose readers take its fields on trust."""
     try:
-        yield
+        for record in records:
+            if not isinstance(record, Said | Turn | Skipped):
+                archive.check(record.ticket if isinstance(record, Proposal) else record)
+            yield name, record
     except BadInput as error:
         raise error if str(error).startswith(name) else BadInput(f"{name}, {error}") from None
-    except (KeyError, TypeError, ValueError, OverflowError) as error:
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
         what = f"has no field {error}" if isinstance(error, KeyError) else f"has a value of the wrong kind ({error})"
         raise BadInput(f"{name}: a record {what}. This version of the format cannot be imported.") from None

@@ -2,49 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterator
-from itertools import chain, islice
-from typing import TextIO
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from foldmem.core.errors import BadInput
-from foldmem.core.limits import MB, RECORD_BYTES
 from foldmem.formats import archive
 from foldmem.formats.fields import Fields, Said, as_fields, label, located, parse_json, time_of
 from foldmem.formats.messages import read_message
 from foldmem.formats.plain import read_turn
-
-Line = tuple[int, str]
+from foldmem.formats.text_files import Line, NotATranscript
 
 Placed = tuple[str, Said | archive.Record]  # Where in which file, and what.
 
 
-class NotATranscript(BadInput):
-    """A file that is something else altogether, which the import of a folder passes over."""
-
-
-def numbered_lines(file: TextIO, name: str) -> Iterator[Line]:
-    for number, line in enumerate(iter(lambda: file.readline(RECORD_BYTES + 1), ""), 1):
-        if len(line) > RECORD_BYTES:
-            raise BadInput(f"{name}, line {number}: longer than the limit of {RECORD_BYTES // MB} MB. Split it.")
-        if not line.isascii() and re.search("[\udc80-\udcff]", line):  # How surrogateescape marks bad bytes.
-            error = BadInput if number > 1 or line.startswith(("{", "[")) else NotATranscript
-            raise error(f"{name}, line {number}: not UTF-8 text. Unpack the file, or save it as UTF-8.")
-        if not line.isspace():
-            yield number, line.removeprefix("\ufeff")  # Joining files leaves their marks in the middle.
-
-
-def read_lines(lines: Iterator[Line], name: str, session: str) -> Iterator[Placed]:
-    opening = list(islice(lines, 2))
-    if not opening:
-        return
-    number, first = opening[0][0], opening[0][1].strip()
-    if not first.startswith(("{", "[")):
-        raise NotATranscript(f"{name}, line {number}: not JSON. Give JSON Lines of turns, or an array of messages.")
-    lines = chain(opening, lines)
-    is_whole_line = first.endswith("}") or opening[-1][1].startswith("{")
-    if first.startswith("[") or len(opening) == 1 or not is_whole_line:
-        yield from _document(lines, name, session)
-        return
+def read_lines(lines: Iterable[Line], name: str, session: str) -> Iterator[Placed]:
     in_archive = False
     for index, (number, line) in enumerate(lines):
         where = f"{name}, line {number}"
@@ -61,19 +32,8 @@ def read_lines(lines: Iterator[Line], name: str, session: str) -> Iterator[Place
                 yield from ((where, said) for said in _said(fields, session))
 
 
-def _document(lines: Iterator[Line], name: str, session: str) -> Iterator[Placed]:
+def read_document(text: str, value: Any, name: str, session: str) -> Iterator[Placed]:
     """One JSON value: an array of messages, a request that holds one, or a single turn."""
-    pieces, last, length = [], 0, 0
-    for number, line in lines:
-        pieces += ["\n" * (number - last - 1), line]
-        last, length = number, length + len(line)
-        if length > RECORD_BYTES:
-            raise BadInput(f"{name}: a JSON document over the limit of {RECORD_BYTES // MB} MB. Use JSON Lines.")
-    text = "".join(pieces).rstrip()
-    try:
-        value = parse_json(text)
-    except BadInput as error:
-        raise BadInput(f"{name}, line {getattr(error.__cause__, 'lineno', 1)}: {error}") from None
     if isinstance(value, dict):
         fields = as_fields(value, "a document")
         with located(name):

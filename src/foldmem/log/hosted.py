@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from foldmem.core.errors import BadInput
 from foldmem.core.ids import id_from_source
+from foldmem.core.limits import LEAST_BUDGET
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import one_line
 from foldmem.core.times import now, to_micros
@@ -110,7 +111,8 @@ class Capture:
 
     def _update(self, scope: Scope, head: sessions.Head, chat: Chat, new: list[Turn], ended: bool) -> None:
         context_size = chat.context_size or (chat.host == "opencode" and not head.info.context_size and _listed(chat))
-        sessions.describe(scope, head.n, chat.model, context_size or None, chat.branch, chat.used_tokens)
+        usable = context_size if (context_size or 0) >= LEAST_BUDGET else None  # It becomes the default budget.
+        sessions.describe(scope, head.n, chat.model, usable or None, chat.branch, chat.used_tokens)
         for summary in [turn for turn in new if (turn.message.meta or {}).get("compaction")][-1:]:
             sessions.mark_compacted(scope, head.n, (turns.place(scope, summary.id) or head.place).number)
         if head.info.state != "erased" and (new or ended):

@@ -3,34 +3,26 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from datetime import datetime
 from itertools import islice
 
-from foldmem.core.errors import BadInput
-from foldmem.core.ids import id_from_content, id_from_source
 from foldmem.core.limits import MB
-from foldmem.core.records import SessionInfo
 from foldmem.core.reports import Imported
-from foldmem.core.text import checked_name, quoted
-from foldmem.core.times import now
-from foldmem.core.turns import Turn
-from foldmem.formats.archive import Record
-from foldmem.formats.carried import Division, Followed
-from foldmem.formats.fields import Said
+from foldmem.core.text import quoted
+from foldmem.formats.carried import Division
 from foldmem.formats.hosts.reading import host_of
 from foldmem.formats.recognition import is_optmem_log, read_file
-from foldmem.formats.transcripts import NotATranscript, Placed
-from foldmem.log import intake
+from foldmem.formats.text_files import NotATranscript
 from foldmem.log.arrivals import Arrival, Arrivals
+from foldmem.log.checking import Sized, checked
 from foldmem.machine.inputs import Input, inputs
 from foldmem.machine.settings import Settings
 from foldmem.store import copies, namespaces
 from foldmem.store.scope import Scope
 
+POOLED = "Pooled"  # How the one entry of `skipped` starts for which nothing was left out.
 BATCH_BYTES = 8 * MB  # Others wait for the lock while a batch is written, which takes a fraction of a second.
 CLAUDE_MEMORY = r"projects[/\\][^/\\]+[/\\]memory[/\\][^/\\]+\.md$"
 
-Sized = tuple[Arrival, int]
 Progress = Callable[[int, int], None]  # Records written so far, and in all.
 
 
@@ -112,7 +104,7 @@ def _arriving(files: Sequence[Input], session: str | None, skipped: list[str]) -
     divisions: dict[str, set[str]] = {}
     for file in files:
         try:
-            for arrival, size in _Source().arrivals(read_file(file.path, session or file.stem, file.shown_as)):
+            for arrival, size in checked(read_file(file.path, session or file.stem, file.shown_as)):
                 if isinstance(arrival.record, Division):
                     kind, _, name = arrival.record.what.partition(": ")
                     divisions.setdefault(kind, set()).add(name)
@@ -125,45 +117,4 @@ def _arriving(files: Sequence[Input], session: str | None, skipped: list[str]) -
     for kind, names in divisions.items():
         if len(names) > 1:
             listed = ", ".join(map(quoted, sorted(names)[:5])) + ", …" * (len(names) > 5)
-            skipped.append(f"the division between {kind} ({listed}): all {len(names):,} are pooled in one namespace")
-
-
-class _Source:
-    """One file, as it is read: it gives turns their ids, and checks that records agree with each other."""
-
-    def __init__(self) -> None:
-        self.last: dict[str, tuple[str, datetime]] = {}  # By session: the id and time of its latest turn.
-        self.named: dict[str, int] = {}  # The turns that have an id of their own, and a hash of the text.
-        self.heads: dict[str, str | None] = {}  # The sessions that an export declares.
-
-    def arrivals(self, entries: Iterator[Placed]) -> Iterator[Sized]:
-        where = ""
-        for where, record in entries:
-            try:
-                size = intake.check(record.message, record.priority) if isinstance(record, Said | Turn) else 0
-                kept = self._turn(record) if isinstance(record, Said) else self._kept(record)
-                yield Arrival(kept, isinstance(record, Said | Followed)), size
-            except BadInput as error:
-                raise BadInput(f"{where}: {error}") from None
-        if missing := [name for name, head in self.heads.items() if head and head not in self.named]:
-            raise BadInput(f"{where}: this export stops before the end of session {missing[0]}. Export it again.")
-
-    def _turn(self, said: Said) -> Turn:
-        previous, at = self.last.get(said.session) or (checked_name(said.session, "session"), now())
-        if said.source_id is None:
-            turn_id = id_from_content(previous, said.message, said.at)
-        else:
-            turn_id = id_from_source(said.session, said.source_id)
-            if self.named.setdefault(turn_id, hash(said.message[:2])) != hash(said.message[:2]):
-                raise BadInput(f'the "id" {quoted(said.source_id)} belongs to an earlier turn. Give each its own.')
-        self.last[said.session] = turn_id, said.at or at
-        return Turn(turn_id, said.session, said.at or at, said.message, priority=said.priority)
-
-    def _kept(self, record: Record) -> Record:
-        if isinstance(record, SessionInfo):
-            self.heads[checked_name(record.name, "session")] = record.head
-        elif isinstance(record, Turn):
-            if record.session not in self.heads or (record.parent and record.parent not in self.named):
-                raise BadInput("this turn's session or parent is not earlier in the export. Export it again.")
-            self.named[record.id] = 0
-        return record
+            skipped.append(f"{POOLED} {len(names):,} of {kind} in one namespace: {listed}")

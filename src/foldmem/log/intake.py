@@ -36,9 +36,13 @@ def cleaned_text(text: str, settings: Settings) -> str:
 
 def label(text: str, what: str, settings: Settings) -> str:
     """A goal, a reason or a pin, fit to store."""
+    check_label(text, what)
+    return cleaned_text(text, settings)
+
+
+def check_label(text: str, what: str) -> None:
     if size(text) > LABEL_BYTES:
         raise BadInput(f"the {what} is {size(text):,} bytes, over the limit of {LABEL_BYTES:,}. Shorten it.")
-    return cleaned_text(text, settings)
 
 
 def _json_size(value: object, depth: int) -> int:

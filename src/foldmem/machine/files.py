@@ -23,10 +23,20 @@ def write_whole(path: os.PathLike[str], data: bytes) -> None:
 
 
 @contextmanager
+def naming(path: str) -> Iterator[None]:
+    """A failed write, as to a full disk, names no file of its own."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or path
+        raise
+
+
+@contextmanager
 def _drafted(path: str | os.PathLike[str]) -> Iterator[str]:
     path = os.path.realpath(path)
     os.stat(os.path.dirname(path))  # So that an error names the missing folder, and not our draft.
-    with tempfile.TemporaryDirectory(dir=os.path.dirname(path), prefix=".foldmem-") as folder:
+    with naming(path), tempfile.TemporaryDirectory(dir=os.path.dirname(path), prefix=".foldmem-") as folder:
         yield (draft := os.path.join(folder, "draft"))
         with open(draft, "rb+") as file:
             os.fsync(file.fileno())

@@ -10,14 +10,16 @@ from foldmem.formats.hosts.chats import Reading
 from foldmem.formats.hosts.gemini import Gemini
 from foldmem.formats.hosts.lines import read_lines
 from foldmem.formats.hosts.loose import checksum, listed, mapping, parsed
+from foldmem.formats.text_files import check_document
 
 _DOCUMENT = rb'\W*\{(?:\s*\n|[^\n$]*"messages"\s*:)'
 
 
 def read_gemini(path: str, cursor: str | None, ended: bool) -> Iterator[Reading]:
     with open(path, "rb") as file:
-        start = file.read(4096)
-        text = (start + file.read()).decode("utf-8", "replace") if re.match(_DOCUMENT, start) else ""
+        if is_document := re.match(_DOCUMENT, start := file.read(4096)):
+            check_document(file, path)
+        text = (start + file.read()).decode("utf-8", "replace") if is_document else ""
     if document := parsed(text):
         return _read_document(path, document, cursor, ended)
     if not re.match(r"\W*\{\s*\n", text):

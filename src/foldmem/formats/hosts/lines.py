@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 from zlib import crc32
 
+from foldmem.core.limits import MB, RECORD_BYTES
 from foldmem.formats.fields import Fields
 from foldmem.formats.hosts import chats
 from foldmem.formats.hosts.chats import Reading
@@ -13,6 +14,7 @@ from foldmem.formats.hosts.loose import parsed
 from foldmem.formats.hosts.parsing import Parser
 
 _SAMPLE_BYTES = 4096
+_TOO_LONG = b"too long\n"
 
 
 class Mark(NamedTuple):
@@ -28,7 +30,7 @@ def read_lines(kind: type[Parser], path: str, cursor: str | None, ended: bool) -
         seen, settled, state = _mark(file, cursor)
         parser, before = kind(path, dict(state)), _cursor(file, Mark(seen, settled, state))
         position = given = file.seek(settled)
-        while line := file.readline():
+        while line := _next_line(file):
             text = line.decode("utf-8", "replace")
             if (row := parsed(text)) is not None:
                 parser.feed(row)
@@ -37,10 +39,10 @@ def read_lines(kind: type[Parser], path: str, cursor: str | None, ended: bool) -
             elif not line.endswith(b"\n"):
                 break
             elif text.strip("\ufeff \t\r\n"):
-                parser.count("unparsable line")
+                parser.count(f"line over {RECORD_BYTES // MB} MB" if line is _TOO_LONG else "unparsable line")
             if position < seen:
                 parser.discard()
-            position += len(line)
+            position = file.tell()
             if parser.is_settled:
                 settled, state = position, dict(parser.state)
             if position - max(given, seen) >= chats.READING_BYTES:
@@ -51,6 +53,16 @@ def read_lines(kind: type[Parser], path: str, cursor: str | None, ended: bool) -
             parser.close()
             settled, state = position, parser.state
         yield from parser.readings(before, _cursor(file, Mark(position, settled, state)))
+
+
+def _next_line(file: BinaryIO) -> bytes:
+    """One past the limit is read to its end, and not kept."""
+    line = file.readline(RECORD_BYTES)
+    if len(line) < RECORD_BYTES or line.endswith(b"\n"):
+        return line
+    while (line := file.readline(MB)) and not line.endswith(b"\n"):
+        pass
+    return _TOO_LONG if line else b""
 
 
 def _mark(file: BinaryIO, cursor: str | None) -> Mark:

@@ -37,7 +37,8 @@ def mappings(value: object) -> list[Fields]:
 
 
 def number(value: object) -> int:
-    return value if type(value) is int and 0 <= value < 1 << 62 else 0
+    """A count, or a time in milliseconds. A sum of a few is still in the range that an export allows."""
+    return value if type(value) is int and 0 <= value < 1 << 48 else 0
 
 
 def name(value: object) -> str:

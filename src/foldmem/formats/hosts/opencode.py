@@ -1,17 +1,18 @@
 """opencode's database and exports. The database also holds credentials: only its conversation tables are read."""
 
 import json
-import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager
 from functools import cache
 
 from foldmem.core.errors import BadInput
+from foldmem.formats.databases import snapshot
 from foldmem.formats.fields import Fields
 from foldmem.formats.hosts.chats import Reading
 from foldmem.formats.hosts.loose import mapping, mappings, number, parsed, string
 from foldmem.formats.hosts.opencode_messages import Entry, read_entries
+from foldmem.formats.text_files import check_document
 
 _WAIT_SECONDS = 0.5  # A hook must not wait for a lock.
 
@@ -58,6 +59,7 @@ def read_database(path: str, cursor: str | None, session: str | None, ended: boo
 
 def read_export(path: str, cursor: str | None, session: str | None, ended: bool) -> Iterator[Reading]:
     with open(path, encoding="utf-8", errors="replace") as file:
+        check_document(file, path)
         export = parsed("".join(file.read().partition("{")[1:]))  # Some versions print a line before it.
     if not export or not string((info := mapping(export.get("info"))).get("id")):
         raise BadInput(f"{path}: not an opencode database or a whole export. Write one with: opencode export ID")
@@ -99,17 +101,5 @@ def _likeness(data: Fields) -> str:
     return json.dumps([data.get(key) for key in ("role", "agent", "time")], sort_keys=True)
 
 
-@contextmanager
-def _opened(path: str) -> Iterator[sqlite3.Connection]:
-    escaped = os.path.abspath(path).replace("%", "%25").replace("?", "%3F").replace("#", "%23").replace(os.sep, "/")
-    # Even a reader makes files beside a database in WAL mode. Where it cannot, and no log is there, none is needed.
-    is_frozen = not os.access(os.path.dirname(path) or ".", os.W_OK) and not os.path.exists(f"{path}-wal")
-    uri = f"file:///{escaped.lstrip('/')}?mode=ro{'&immutable=1' if is_frozen else ''}"
-    try:
-        with closing(sqlite3.connect(uri, uri=True, timeout=_WAIT_SECONDS)) as database:
-            database.row_factory = sqlite3.Row
-            database.text_factory = lambda data: data.decode("utf-8", "replace")
-            database.execute("BEGIN")  # One snapshot, while opencode goes on writing.
-            yield database
-    except sqlite3.Error as error:
-        raise BadInput(f"{path}: {error}. Give opencode's database, or a file from: opencode export ID") from None
+def _opened(path: str) -> AbstractContextManager[sqlite3.Connection]:
+    return snapshot(path, path, "Give opencode's database, or a file from: opencode export ID", _WAIT_SECONDS)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import MB
-from foldmem.core.text import quoted
+from foldmem.core.text import quoted, well_formed
+from foldmem.formats import databases
 from foldmem.formats.fields import Fields
 from foldmem.formats.hosts.chats import Reading
 from foldmem.formats.hosts.lines import read_lines
 from foldmem.formats.hosts.loose import parsed
 
-SQLITE = b"SQLite format 3\0"
-
+_LONGEST_PATH = 1_000
 _OPENING_LINES, _OPENING_BYTES = 20, 16 * MB
 _GEMINI_DOCUMENT = rb'(?s)\W*\{(?=[^\[]*"sessionId"\s*:)[^\[]*"(?:projectHash|startTime)"\s*:'
 _OPENCODE_EXPORT = rb'(?s)\W*(?:Exporting session[^{]*)?\{\s*"info"\s*:\s*\{[^{]*"id"\s*:\s*"ses'
@@ -22,7 +22,7 @@ def host_of(path: str) -> str | None:
     try:
         with open(path, "rb") as file:
             start = file.read(4096)
-            if start.startswith(SQLITE):
+            if start.startswith(databases.MAGIC):
                 from foldmem.formats.hosts.opencode import is_database
 
                 return "opencode" if is_database(path) else None
@@ -51,7 +51,8 @@ def read(
     except in opencode, which rewrites a reply in place: there the rest is missed.
     """
     try:
-        yield from _readings(host, path, cursor, session, ended)
+        for reading in _readings(host, path, cursor, session, ended):
+            yield reading._replace(chat=reading.chat._replace(folder=_if_path(reading.chat.folder)))
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}. Give a transcript of {host} that can be read.") from None
 
@@ -74,9 +75,14 @@ def _readings(host: str, path: str, cursor: str | None, session: str | None, end
             from foldmem.formats.hosts import opencode
 
             with open(path, "rb") as file:
-                in_database = file.read(len(SQLITE)) == SQLITE
+                in_database = file.read(len(databases.MAGIC)) == databases.MAGIC
             return (opencode.read_database if in_database else opencode.read_export)(path, cursor, session, ended)
     raise BadInput(f"{quoted(host)} is not a host. Use claude-code, codex, gemini or opencode.")
+
+
+def _if_path(folder: str | None) -> str | None:
+    is_path = folder and "\0" not in folder and len(folder) <= _LONGEST_PATH and well_formed(folder) == folder
+    return folder if is_path else None
 
 
 def _host_of_row(row: Fields) -> str | None:
