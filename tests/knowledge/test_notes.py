@@ -65,7 +65,7 @@ def test_note_nap_zoom_forget(cli):
     assert numbers(cli("zoom", "0-3").out) == [0, 1, 2, 3]
     assert cli("forget", "2-3", "--json").json == {"forgotten": 2}
     assert "#0-3 [extract]" in cli("wake", "--lines", 2).out
-    assert cli("nap", "--json").json["next"]["block"] == "2-3"
+    assert cli("nap", "--json").json["merge"]["block"] == "2-3"
     assert len(cli("wake", "--json").json) == 5
 
 

@@ -99,3 +99,22 @@ def test_a_folder_that_is_gone_leaves_the_index(memory, tmp_path):
     memory.index("../other")
     (tmp_path / "other").rename(tmp_path / "moved")
     assert memory.index("../other").removed == 1
+
+
+def test_the_same_text_with_another_time_is_not_indexed_again(memory):
+    write(**{"cart.py": f"\n\n{CART}", "moved.py": "marker\n\n", "edited.py": "marker one"})
+    memory.index()
+    write(**{"moved.py": "\n\nmarker", "edited.py": "marker two"})
+    for name in ("cart.py", "moved.py", "edited.py"):
+        os.utime(name, (1e9, 1e9))
+    assert memory.index()[:2] == (2, 1)
+    assert paths(memory, "two") == ["edited.py"]
+
+
+def test_the_id_of_a_hit_unfolds_and_so_do_other_lines(cli, memory):
+    write(**{"src/cart.py": CART})
+    memory.index()
+    hit = memory.search("apply_discount")[0]
+    assert [(t["id"], t["text"]) for t in cli("unfold", hit.id, "--json").json["turns"]] == [(hit.id, hit.text)]
+    assert all(f"def step_{n}(" in cli("unfold", "src/cart.py:1-999", "--all").out for n in (0, 39))
+    assert "foldmem index" in cli("unfold", "src/gone.py:1-9").err

@@ -88,3 +88,29 @@ def test_sessions_that_overlap_stay_in_time_order(memory):
 def test_a_search_does_not_find_itself(memory, session, name, asked):
     session.capture("assistant", "", tool_calls=[{"id": "c", "name": name, "input": asked}])
     assert memory.search("heron") == []
+
+
+def test_output_without_the_words_comes_only_with_a_call_that_is_among_the_best(memory, session):
+    def run(*pairs):
+        calls = [{"id": command, "name": "bash", "input": {"command": command}} for command, _ in pairs]
+        session.capture("assistant", "", tool_calls=calls)
+        return [session.capture("tool", output, tool_call_id=command).id for command, output in pairs]
+
+    answers = run(("pwd", "/srv"), ("node --version", "v22.1.0"))
+    for n in range(5):
+        session.capture("assistant", f"Point {n} about the version of node.")
+    [stray] = run(("touch x", "Saved."))
+    assert stray not in memory.context("node --version").ids
+    assert set(answers) <= set(memory.context("node --version").ids)
+
+
+def test_an_excerpt_starts_with_a_line(memory, session):
+    lines = [f"line {n} has a few more words" for n in range(35)]
+    session.capture("user", "\n".join([*lines[:20], "the needle is here", *lines[20:]]))
+    assert re.search(r"(?s)\(part\): line \d+ has.*the needle", memory.context("needle", 150).text)
+
+
+def test_an_empty_answer_says_what_to_try(cli, session):
+    session.capture("user", "needle")
+    assert "larger" in cli("context", "needle", "--budget", 5).out
+    assert all("--all-namespaces" in cli(command, "haystack").out for command in ("search", "context"))

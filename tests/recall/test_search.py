@@ -186,3 +186,17 @@ def test_a_question_about_a_day_finds_that_day_whatever_its_other_words(memory, 
     turn = session.capture("user", "fixed the login bug", at=day(6, 16))
     assert memory.search("recap the changes from yesterday", now=NOW)[0].id == turn.id
     assert memory.search("login", now="2026-06-17", since="yesterday")[0].id == turn.id
+
+
+def test_a_phrase_may_be_only_signs(memory, session):
+    signed = session.capture("user", "filler text. " * 300 + "\nRead it with user?.name")
+    session.capture("user", "Read it with user.name")
+    for query in ('"?."', 'name "?."'):
+        [hit] = memory.search(query)
+        assert (hit.id, "user?.name" in hit.text) == (signed.id, True)
+    assert "user?.name" in memory.context('"?."').text
+    output = session.capture("tool", "a <=> b")
+    assert output.id in memory.context('"<=>"').ids
+    assert memory.search('"!=="') == memory.search('"?."', role="tool") == memory.search('""') == []
+    with foldmem.open(namespace="other") as other:
+        assert [hit.id for hit in other.search('"?."', all_namespaces=True)] == [signed.id]

@@ -18,9 +18,13 @@ def _point(text: str) -> str | int:
 @command("foldmem sessions list", number("--limit", "at most this many", 1), PAGE)
 def sessions_list(call: Call) -> Reply:
     """List the sessions, the last active first."""
-    found = call.memory.sessions()[: call.limit]
-    rows = [("SESSION", "STATE", "TURNS", "LAST ACTIVE", "GOAL"), *map(_row, found)]
-    return Reply(found, table(rows) if found else f"Namespace {call.memory.namespace} has no sessions yet.")
+    found = call.memory.sessions()
+    names = {info.name for info in found}
+    own = [info for info in found if info.parent not in names][: call.limit]
+    hidden = sum(info.parent in names for info in found)
+    lines = table([("SESSION", "STATE", "TURNS", "LAST ACTIVE", "GOAL"), *map(_row, own)])
+    lines += [f"And {counted(hidden, 'session')} of their sub-agents. See: foldmem sessions show NAME"] * bool(hidden)
+    return Reply(found[: call.limit], lines if found else f"Namespace {call.memory.namespace} has no sessions yet.")
 
 
 @command("foldmem sessions show long --last 20", WHICH, number("--last", "only the last so many turns"), PAGE)
@@ -28,11 +32,13 @@ def sessions_show(call: Call) -> Reply:
     """Print a session's details, checkpoints and turns."""
     session = call.memory.session(call.session, ended=True)
     info, saved, turns = session.info, session.checkpoints(), session.turns(call.last)
+    agents = [each for each in call.memory.sessions() if each.parent == info.name]
     details = {"model": info.model, "host": info.host, "branch": info.branch, "forked from": info.forked_from}
     parts: list[Part] = [
         f"Session {info.name} ({info.state}): {counted(info.turns, 'turn')}, {counted(info.tokens, 'token')}, "
         f"{minute(info.started)} to {minute(info.active)}",
         *(f"{name.capitalize()}: {value}" for name, value in details.items() if value),
+        *(f"Sub-agent: {each.name}, {counted(each.turns, 'turn')}" for each in agents),
         *([Framed("goal", info.goal)] if info.goal else []),
         *(Framed(f"{each.id} {minute(each.at)} at {each.turn or 'the start'}", each.reason) for each in saved),
         *map(framed, turns),

@@ -3,7 +3,7 @@
 from foldmem.cli.command import PAGE, Call, Text, Usage, command, flag, number, switch
 from foldmem.cli.output import Reply
 from foldmem.core.limits import NOTE_BYTES, PAGE_BYTES
-from foldmem.core.notes import Line, Merge, Note
+from foldmem.core.notes import Line, Merge, Note, name_of
 from foldmem.core.text import counted, size
 from foldmem.formats import replies
 from foldmem.formats.pages import Part
@@ -49,14 +49,17 @@ def nap(call: Call) -> Reply:
         if not (model := call.model_for("summary_model") or call.model_for("model")):
             raise Usage("--auto needs a model. Run: foldmem config set summary_model NAME")
         made = call.memory.nap_with(model, call.limit)
-        more = " More are missing: run it again." * bool(call.memory.nap())
-        return Reply(made, f"Wrote {counted(len(made), 'summary')}.{more}")
+        merge = call.memory.nap()
+        more = " More are missing: run it again." * bool(merge)
+        saved = [name_of(summary.block) for summary in made]
+        return Reply({"saved": saved, "merge": merge}, f"Wrote {counted(len(made), 'summary')}.{more}")
     if (call.block is None) != (call.text is None):
         raise Usage("give a block and its summary, or neither. See: foldmem nap --help")
     merge = call.memory.nap(call.block, call.text or "")
     if call.block:
-        return Reply({"saved": call.block, "next": merge}, f"Saved the summary of #{call.block.lstrip('#')}.")
-    return Reply({"next": merge}, _request(call, merge) or "Every block has its summary.")
+        block = call.block.lstrip("#")
+        return Reply({"saved": [block], "merge": merge}, f"Saved the summary of #{block}.")
+    return Reply({"saved": [], "merge": merge}, _request(call, merge) or "Every block has its summary.")
 
 
 @command(

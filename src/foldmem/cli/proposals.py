@@ -56,7 +56,9 @@ def decision(call: Call) -> Reply:
 def tickets_list(call: Call) -> Reply:
     """List the tickets that wait for a person."""
     found = call.memory.tickets(waiting=not call.all)
-    listed = [Framed(f"{_heading(ticket)}: {ticket.reason}", ticket.text) for ticket in found]
+    listed: list[Part] = []
+    for ticket in found:
+        listed += [_framed(ticket), f"Reason: {one_line(ticket.reason, 1_000)}"]
     return Reply(
         found, listed or ("There are no tickets." if call.all else "No ticket waits. See the rest with --all.")
     )
@@ -72,7 +74,7 @@ def tickets_show(call: Call) -> Reply:
     rivals = [
         version.fact for rival in ticket.rivals for version in call.memory.history(rival) if version.fact.id == rival
     ]
-    parts: list[Part] = [Framed(_heading(ticket), ticket.text)]
+    parts: list[Part] = [_framed(ticket)]
     parts += [f"{name.capitalize()}: {one_line(value, 1_000)}" for name, value in details.items() if value]
     return Reply(ticket, [*parts, *(Framed(f"its rival {fact.id} {minute(fact.at)}", str(fact)) for fact in rivals)])
 
@@ -106,8 +108,9 @@ def _details(call: Call) -> dict[str, Any]:
     return given | {"by_person": is_person, "agent": calling_agent() or ("person" if is_person else "")}
 
 
-def _heading(ticket: Ticket) -> str:
-    return f"{ticket.id} {minute(ticket.at)} {ticket.status}, {ticket.trust}"
+def _framed(ticket: Ticket) -> Framed:
+    against = ", a decision against" * ticket.rejected
+    return Framed(f"{ticket.id} {minute(ticket.at)} {ticket.status}, {ticket.trust}{against}", ticket.text)
 
 
 def _verdict(ticket: Ticket) -> Reply:

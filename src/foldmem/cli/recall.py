@@ -42,17 +42,19 @@ def search(call: Call) -> Reply:
 def context(call: Call) -> Reply:
     """Print the best exact passages for a question, within a budget."""
     pack = call.memory.context(call.query, call.budget, **_filters(call))
-    return Reply(pack, Framed.around(pack.text) or "Nothing matches, or nothing fits the budget.")
+    if not pack.text and call.memory.search(call.query, 1, **_filters(call)):
+        return Reply(pack, "No match fits the budget. Give a larger one.")
+    return Reply(pack, Framed.around(pack.text) or _nothing(call))
 
 
 @command(
     "foldmem index --path src",
     Text("path", "a folder or a file (default: the whole repository)", required=False),
-    number("--limit", "read at most this many files, and leave the rest for the next run"),
+    number("--limit", "index at most this many files, and leave the rest for the next run"),
     switch("--semantic", "embed all that is stored, to find it by meaning too; reads files only if given a path"),
 )
 def index(call: Call) -> Reply:
-    """Make the repository's files searchable. Only what has changed is read."""
+    """Make the repository's files searchable. Only what has changed is indexed."""
     data, lines = {}, []
     if call.path or not call.semantic:
         with progress_bar("Indexing") as progress:
@@ -71,7 +73,9 @@ def index(call: Call) -> Reply:
 
 
 def _nothing(call: Call) -> str:
-    return "Nothing matches." if call.all_namespaces else f"Nothing in namespace {call.memory.namespace} matches."
+    if call.all_namespaces:
+        return "Nothing matches."
+    return f"Nothing in namespace {call.memory.namespace} matches. To look in the others, add: --all-namespaces"
 
 
 def _filters(call: Call) -> dict[str, Any]:

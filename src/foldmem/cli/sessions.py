@@ -4,10 +4,11 @@ from foldmem.cli.command import PAGE, SESSION, Call, Text, Usage, command, flag,
 from foldmem.cli.output import Reply
 from foldmem.core.errors import BadInput
 from foldmem.core.frames import origin
+from foldmem.core.ids import fold_handle
 from foldmem.core.limits import LEAST_BUDGET
 from foldmem.core.text import counted
 from foldmem.core.times import minute, parse_time
-from foldmem.core.turns import Message
+from foldmem.core.turns import Message, Turn
 from foldmem.formats.fields import as_role, located, objects, parse_json
 from foldmem.formats.messages import tool_calls
 from foldmem.formats.pages import Framed, Part
@@ -16,7 +17,8 @@ from foldmem.log import intake
 from foldmem.machine.caller import calling_agent, calling_session
 from foldmem.window.clip import shown
 
-RESUMED_CHARS = 1_200
+# How much of a turn `resume` prints, in characters.
+REQUEST_CHARS, LAST_CHARS, USUAL_CHARS, OUTPUT_CHARS = 9_600, 4_800, 1_200, 300
 
 
 @command(
@@ -73,7 +75,7 @@ def checkpoint(call: Call) -> Reply:
     held = (
         f"{counted(len(tasks), 'open task')}, {counted(len(decisions), 'decision')} and {counted(len(errors), 'error')}"
     )
-    return Reply(saved._asdict() | work._asdict(), f"Saved {saved.id} in session {saved.session}, with {held}.")
+    return Reply(saved._asdict() | {"work": work}, f"Saved {saved.id} in session {saved.session}, with {held}.")
 
 
 @command(
@@ -92,8 +94,9 @@ def resume(call: Call) -> Reply:
     parts += [Framed(pin.id, pin.text) for pin in pins]
     parts += [Framed(f"{entry.id} {minute(entry.at)}", entry.text) for entry in (*work.tasks, *work.errors)]
     parts += [Framed(f"{fact.id} {minute(fact.at)}", str(fact)) for fact in work.decisions]
-    request = next((turn for turn in reversed(turns) if turn.role == "user"), None)
-    parts += [Framed(origin(t), as_text(shown(t, RESUMED_CHARS * (8 if t is request else 1)))) for t in turns]
+    parts += _recent(turns)
+    if info.head and len(turns) < info.turns:
+        parts.append(f"For the whole session, run: foldmem unfold {fold_handle(info.head, info.turns)}")
     if call.host and not calling_agent():
         call.memory.hand_over(info.name)
         parts.append("The next session that starts here in another host will be told where this one stands.")
@@ -106,6 +109,14 @@ def end(call: Call) -> Reply:
     session = call.to_change
     session.end()
     return Reply(session.info, f"Ended session {session.name}.")
+
+
+def _recent(turns: list[Turn]) -> list[Part]:
+    """What was asked and where it stopped count for more than the output along the way."""
+    caps = {turn.id: OUTPUT_CHARS if turn.role == "tool" else USUAL_CHARS for turn in turns}
+    caps |= {turn.id: LAST_CHARS for turn in turns[-1:]}
+    caps |= dict.fromkeys([turn.id for turn in turns if turn.role == "user"][-1:], REQUEST_CHARS)
+    return [Framed(origin(turn), as_text(shown(turn, caps[turn.id]))) for turn in turns]
 
 
 def _latest_of(call: Call) -> str | None:

@@ -1,11 +1,9 @@
 """The window: see it, pin to it, fold it and unfold into it."""
 
-import re
-
 from foldmem.cli.command import BUDGET, PAGE, SESSION, Call, Text, Usage, command, flag, number, switch
 from foldmem.cli.output import Reply
 from foldmem.core.errors import NotFound
-from foldmem.core.ids import HANDLE
+from foldmem.core.ids import span_of
 from foldmem.core.reports import Unfolded
 from foldmem.core.text import counted, one_line
 from foldmem.formats import replies
@@ -73,8 +71,8 @@ def fold(call: Call) -> Reply:
 
 @command(
     'foldmem unfold --query "separability matrix"',
-    Text("query", "words to look for in the session, or a handle", required=False),
-    flag("--fold-id", "a fold's handle or a turn's id", metavar="HANDLE"),
+    Text("query", "words to look for in the session, or an id", required=False),
+    flag("--fold-id", "a fold's handle, or any id from a search, a pack or a brief", metavar="HANDLE"),
     switch("--all", "print every turn of a large fold, in pages, and leave the window as it is"),
     SESSION,
     PAGE,
@@ -84,12 +82,14 @@ def unfold(call: Call) -> Reply:
 
     A fold that is longer than a page shows the folds inside it, so that you can zoom in.
     """
+    from foldmem.log.lookup import is_id
+
     if (call.query is None) == (call.fold_id is None):
         raise Usage("give either a query or a handle. See: foldmem unfold --help")
-    handle = call.query if re.fullmatch(HANDLE, call.query or "") else call.fold_id
+    handle = call.query if is_id(call.query or "") else call.fold_id
     if handle is None:
         found = call.memory.session(call.session, ended=True).unfold(query=call.query)
-    elif call.all:
+    elif call.all and span_of(handle.strip().lower()):
         found = Unfolded(call.memory.unfold(handle), [], "", False)
     else:
         found = _by_handle(call, handle)

@@ -7,6 +7,7 @@ from foldmem.core.errors import NotFound
 from foldmem.core.frames import frame, origin
 from foldmem.core.limits import PAGE_BYTES
 from foldmem.core.text import counted, head, size
+from foldmem.core.times import minute
 from foldmem.core.turns import Turn
 from foldmem.formats.readable import as_text
 
@@ -32,7 +33,7 @@ Part = str | Framed
 
 
 def framed(turn: Turn) -> Framed:
-    return Framed(origin(turn), as_text(turn.message))
+    return Framed(origin(turn) if turn.session else f"{turn.id} {minute(turn.at)}", as_text(turn.message))
 
 
 def page(parts: Sequence[Part], number: int, how: Callable[[int], str], room: int = PAGE_BYTES - 100) -> str:

@@ -1,9 +1,13 @@
 """The memory tools, for MCP and for the runtime. Their descriptions are sent with every request, so they are short."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import Any, Literal
 
+from foldmem.core.errors import NotFound
+from foldmem.core.ids import span_of
+from foldmem.core.limits import PAGE_BYTES
+from foldmem.core.reports import Unfolded
 from foldmem.formats import pages, replies
 from foldmem.formats.pages import Part
 from foldmem.memory import Memory
@@ -15,7 +19,7 @@ MOST_HITS, MOST_TOKENS = 50, 4_500
 def memory_tools(
     opened: Callable[[], AbstractContextManager[Memory]],
     source: Callable[[Memory], Mapping[str, Any]],
-    page_bytes: int = 19_900,
+    page_bytes: int = PAGE_BYTES - 100,
 ) -> list[Callable[..., str]]:
     """`source` gives the details of a proposal that its caller knows, such as the session."""
 
@@ -36,9 +40,9 @@ def memory_tools(
             return "No match fits the budget. Give a larger one." if memory.search(query, 1) else "Nothing matches."
 
     def unfold(id: str, page: int = 1) -> str:
-        """The exact text behind a turn_… or fold_… handle. A large fold gives the handles inside it."""
+        """The exact text behind a fold_… handle or any other id. A large fold gives the handles inside it."""
         with opened() as memory:
-            return paged(replies.of_unfolded(memory.peek(id)), page)
+            return paged(replies.of_unfolded(_peek(memory, id)), page)
 
     def brief() -> str:
         """Pins, current facts, open tasks, and where the last session stood."""
@@ -79,3 +83,14 @@ def memory_tools(
             return replies.of_ticket(memory.remember(text, kind=kind, **details))
 
     return [search, context, unfold, brief, wake, note, nap, remember]
+
+
+def _peek(memory: Memory, name: str) -> Unfolded:
+    """A search of all projects gives handles from any of them."""
+    try:
+        return memory.peek(name)
+    except NotFound:
+        for other in memory.namespaces() if span_of(name) else ():
+            with suppress(NotFound):
+                return memory.confined(other.name).peek(name)
+        raise

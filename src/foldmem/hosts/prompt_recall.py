@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Collection
-from itertools import chain, islice
+from itertools import islice
 
 from foldmem.core.frames import without_frames
 from foldmem.core.times import now
 from foldmem.recall import items, packs
-from foldmem.recall.analysis import terms
 from foldmem.recall.finding import Filter, Finder, Found
 from foldmem.recall.passages import passages
 from foldmem.recall.query import parse
+from foldmem.recall.requests import is_small_talk
+from foldmem.recall.search import NEARLY_AS_GOOD, near_the_best
 from foldmem.recall.variety import newer_first, without_copies
 from foldmem.store import outlines, sessions, turns
 from foldmem.store.scope import Scope
@@ -18,15 +19,7 @@ from foldmem.store.terms import Index
 
 MOST_PASSAGES = 4
 LONGEST_EXCHANGE = 100  # Turns from a question to its answer.
-NEARLY_AS_GOOD = 2.5  # Points of score.
 CLEAR = 1.2  # Set with benchmarks/hooks.py.
-_SMALL_TALK = frozenset(
-    terms(
-        "yes yeah yep no nope not ok okay sure fine good great nice cool perfect right wrong thanks thank hi hello hey "
-        "go going ahead continue proceed keep carry try retry look looks sound sounds seem work works fix done stop "
-        "wait now next other one more else first last make sense let know think see like want need get same way still"
-    )
-)
 
 
 def passages_for(
@@ -34,27 +27,19 @@ def passages_for(
 ) -> tuple[str, dict[str, str]]:
     """The host's context has the session's turns after number `seen_from`, and the items in `known`."""
     query = parse(without_frames(prompt), now())._replace(phrases=[], only_time=False)
-    is_small_talk = query.is_empty or len(set(query.terms) - _SMALL_TALK) < 2 - bool(query.literals)
-    if is_small_talk or re.match(r"\s*/[\w:-]+(?:\s|$)", prompt):  # The second is a host's own command.
+    if is_small_talk(query) or re.match(r"\s*/[\w:-]+(?:\s|$)", prompt):  # The second is a host's own command.
         return "", {}
     with scope.read():
         head = sessions.find(scope, session)
         in_context = set(turns.path(scope, head.place, seen_from)) if head else set()
         finder = Finder(scope, Index(scope.db, [scope.n]), query, Filter(), unwanted=in_context)
-        ranked = chain.from_iterable(map(newer_first, islice(finder.rounds(30, neighbours=False), 1)))
-        found = list(
-            islice(
-                without_copies(
-                    (each for each in ranked if _may_be_injected(each) and each.item.id not in muted), repeats=1
-                ),
-                MOST_PASSAGES,
-            )
-        )
-    if not any(is_clear(finder, each) for each in found):
+        ranked = newer_first(next(finder.rounds(30, neighbours=False), []))
+    allowed = (each for each in ranked if _may_be_injected(each) and each.item.id not in muted)
+    found = list(islice(without_copies(allowed, repeats=1), MOST_PASSAGES))
+    # If the model has the best already, the rest would be padding.
+    if not any(_is_clear(finder, each) for each in found) or found[0].item.id in known:
         return "", {}
-    chosen = [each for each in found if each.score >= found[0].score - NEARLY_AS_GOOD and each.item.id not in known]
-    if found[0].item.id in known:
-        return "", {}  # The model has the best already, and the rest would be padding.
+    chosen = [each for each in near_the_best(found) if each.item.id not in known]
     reasons = {each.item.id: _reason(finder, each) for each in chosen}
     with scope.read():
         # The best match may ask without a question mark.
@@ -67,7 +52,7 @@ def passages_for(
     return pack.text, {item: reason for item, reason in reasons.items() if item in pack.ids}
 
 
-def is_clear(finder: Finder, found: Found) -> bool:
+def _is_clear(finder: Finder, found: Found) -> bool:
     """It has much of what the prompt is about, and more than chance would put in one passage of this store."""
     matches, weight = finder.matches, finder.matches[found.mask]
     share, surprise = weight / matches.whole, weight / matches.rarest

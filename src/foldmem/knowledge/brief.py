@@ -5,20 +5,18 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from foldmem.core.facts import Fact, Ticket
-from foldmem.core.frames import Sheet, without_frames
+from foldmem.core.frames import Sheet
 from foldmem.core.records import Pack
 from foldmem.core.text import counted, head, one_line, size
-from foldmem.core.times import minute
 from foldmem.core.tokens import BYTES_PER_TOKEN
-from foldmem.formats.memory_blocks import without_blocks
 from foldmem.knowledge import beliefs, entries, tree
-from foldmem.machine.repository import Project
+from foldmem.knowledge.last_session import last_session
 from foldmem.machine.settings import Settings
 from foldmem.recall.asking import Question, finder
 from foldmem.recall.packs import Lead
 from foldmem.recall.passages import row_of
 from foldmem.recall.search import search
-from foldmem.store import checkpoints, notes, pins, records, sessions, turns
+from foldmem.store import notes, pins, records
 from foldmem.store.scope import Scope
 
 LABEL = "memory from earlier sessions"
@@ -37,6 +35,7 @@ def brief(scope: Scope, budget: int, session: str | None, most_notes: int, hidde
     """`session` is the one that will read it, if that is known."""
     places = beliefs.with_user(scope)
     waiting = records.listing(scope, Ticket, live=True)
+    review = Lead("", counted(len(waiting), "ticket"), "for a person to review, with: foldmem tickets")
     offered = {
         "master": [_master(entry.id, entry.text, budget) for place in places if (entry := entries.master(place))],
         "pins": [Lead(pin.id, pin.id, pin.text) for place in places for pin in pins.active(place)],
@@ -45,9 +44,8 @@ def brief(scope: Scope, budget: int, session: str | None, most_notes: int, hidde
             Lead(t.id, f"{t.id} {t.at.date()}", one_line(t.text, 400)) for t in entries.listing(scope, "task")[::-1]
         ],
         "notes": _note_covers(places, min(most_notes, budget // 12), hidden),
-        "last session": _episode(scope, session, hidden),
-        "waiting": [Lead("", counted(len(waiting), "ticket"), "a person can review them: foldmem tickets")]
-        * bool(waiting),
+        "last session": [] if "last session" in hidden else last_session(scope, session, hidden),
+        "waiting": [review] if waiting else [],
     }
     offered = {
         part: [lead for lead in leads if lead.id not in hidden and part not in hidden]
@@ -133,28 +131,3 @@ def _note_covers(places: Sequence[Scope], most: int, hidden: Collection[str]) ->
             )
             leads.append(Lead(f"notes {place.n}", f"{counted(count, 'note')} in {place.name}", text))
     return leads
-
-
-def _opens_hidden(scope: Scope, last: turns.Place, hidden: Collection[str]) -> bool:
-    """A host's session takes its goal from its first request."""
-    rows = turns.path(scope, last) if hidden and "last session" not in hidden else []
-    return next((turn.id in hidden for _, turn in turns.stream(scope, rows) if turn.role == "user"), False)
-
-
-def _episode(scope: Scope, reader: str | None, hidden: Collection[str]) -> list[Lead]:
-    branch = scope.owner.branch if isinstance(scope.owner, Project) else None
-    if not (last := sessions.before(scope, reader, branch)):
-        return []
-    info = last.info
-    request = turns.load(scope, [turns.latest_request(scope, last.place) or 0])
-    recent = turns.load(scope, turns.path(scope, last.place, last.place.number - 8))
-    reply = [turn for turn in recent if turn.role == "assistant" and turn.text.strip()][-1:]
-    where = ", ".join(filter(None, [info.host, info.branch and f"branch {info.branch}", minute(info.active)]))
-    said = [(turn.id, str(turn.role), without_blocks(without_frames(turn.text))) for turn in (*request, *reply)]
-    said += [(saved.id, "reason", saved.reason) for saved in checkpoints.listing(scope, info.name)[-1:]]
-    said += [(e.id, "error", e.text) for e in entries.listing(scope, "error") if e.session == info.name][-2:]
-    goal = "" if _opens_hidden(scope, last.place, hidden) else one_line(info.goal, 200)
-    return [
-        Lead("session", one_line(f"{info.name} ({where})", 250), goal or counted(info.turns, "turn")),
-        *(Lead(name, f"{name} {what}", one_line(text, 320)) for name, what, text in said if text.strip()),
-    ]

@@ -20,12 +20,8 @@ def wake(
     """`count` keeps to the first so many notes, whatever is written meanwhile."""
     if most < 1:
         raise BadInput(f"cannot cover the notes in {most} lines. Use 1 or more.")
-    return lines(
-        scope,
-        cover(notes.count(scope) if count is None else min(count, notes.count(scope)), most),
-        extract_bytes,
-        hidden,
-    )
+    total = notes.count(scope)
+    return lines(scope, cover(total if count is None else min(count, total), most), extract_bytes, hidden)
 
 
 def zoom(scope: Scope, name: str) -> list[Line]:
@@ -50,12 +46,8 @@ def lines(
         quotes = [found[n] for n in samples[block]]
         dates = " to ".join(dict.fromkeys(str(note.at.date()) for note in (quotes[0], quotes[-1])))
         room = (extract_bytes - 50) // len(quotes)
-        return Summary(
-            block[0],
-            block[-1],
-            f"{dates}: {' | '.join(one_line(q.text, room) for q in quotes if q.id not in hidden)}",
-            True,
-        )
+        text = " | ".join(one_line(note.text, room) for note in quotes if note.id not in hidden)
+        return Summary(block[0], block[-1], f"{dates}: {text}", True)
 
     return [found[block[0]] if len(block) == 1 else summaries[block] or extract(block) for block in blocks]
 

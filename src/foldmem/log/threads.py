@@ -8,15 +8,17 @@ from foldmem.core.text import head, size, to_json
 from foldmem.core.times import now
 from foldmem.core.turns import Turn
 from foldmem.log import windows
+from foldmem.recall.requests import latest_requests
 from foldmem.store import injections, sessions, turns
 from foldmem.store.scope import Scope
 from foldmem.window.digest import digest_of
-from foldmem.window.fold_map import entries
+from foldmem.window.fold_map import LABEL, entries
 from foldmem.window.folds import Fold
 from foldmem.window.layout import Policy
 
 HINT = "The exact earlier text is kept. Give a handle to foldmem's unfold tool, or run: foldmem unfold HANDLE"
 HANDOFF_BYTES = 5_500
+FRAME_BYTES = 400
 # A map takes 15% of a budget. These are unlikely to be anyone's own, whose folds must stay as they are.
 MAP_BUDGETS = (6_601, 3_301)
 
@@ -43,19 +45,33 @@ def thread(
     with scope.read():
         if not ((found := sessions.find(scope, session)) and found.place.number):
             return "", {}
-        said = turns.load(scope, [turns.latest_request(scope, found.place) or 0, found.place.n * with_reply])
-    said = list({turn.id: turn for turn in said if turn.id not in muted and turn.text}.values())
+        said = _labelled(scope, found.place, with_reply)
+    said = {label: turn for label, turn in said.items() if turn.id not in muted and turn.text}
     window = windows.window(scope, session, Policy(MAP_BUDGETS[room < 6_000]), target=0)
     maps = [part.text for part in window.parts if window.folds and window.folds[0] in part.text][:1]
     maps = [_less_muted(scope, found.place, text, window.folds, muted) for text in maps if size(text) <= room]
-    each = (room - sum(map(size, maps)) - size(HINT)) // max(1, len(said)) - 400
-    said *= each > 0
-    quoted = [
-        frame(f"{'latest request' if t.role == 'user' else 'last turn'}: {origin(t)}", _cut(t, each)) for t in said
-    ]
-    reasons = {turn.id: "where the session stood" for turn in said}
+    quotes = _quotes(said, room - sum(map(size, maps)) - size(HINT))
+    reasons = dict.fromkeys(quotes, "where the session stood")
     reasons |= dict.fromkeys(window.folds if maps else (), "in the map of folds")
-    return "\n".join([*maps, *quoted, HINT]), reasons
+    return "\n".join([*maps, *quotes.values(), HINT]), reasons
+
+
+def _labelled(scope: Scope, last: turns.Place, with_reply: bool) -> dict[str, Turn]:
+    requests = latest_requests(scope, last)
+    said = dict(zip(("earlier request", "latest request")[2 - len(requests) :], requests, strict=True))
+    if with_reply and all(turn.id != last.id for turn in requests):
+        [said["last turn"]] = turns.load(scope, [last.n])
+    return said
+
+
+def _quotes(said: dict[str, Turn], room: int) -> dict[str, str]:
+    """By id. The turns share the room, and what a short one leaves goes to the longer."""
+    quotes = {}
+    for index, (label, turn) in enumerate(sorted(said.items(), key=lambda item: size(item[1].text))):
+        if (share := room // (len(said) - index) - FRAME_BYTES) > 0:
+            quotes[turn.id] = frame(f"{label}: {origin(turn)}", _cut(turn, share))
+            room -= size(quotes[turn.id]) + 1
+    return {turn.id: quotes[turn.id] for turn in said.values() if turn.id in quotes}
 
 
 def _less_muted(scope: Scope, last: turns.Place, text: str, handles: list[str], muted: Collection[str]) -> str:
@@ -69,7 +85,7 @@ def _less_muted(scope: Scope, last: turns.Place, text: str, handles: list[str], 
             span = turns.load(scope, turns.span(scope, handle))
             digest = digest_of([turn._replace(removal="erased") if turn.id in muted else turn for turn in span])
             folds.append(Fold(span[0].number, span[-1].number, span[-1].id, 1, digest))
-    return frame("folded turns, oldest first", entries(folds, size(text)))
+    return frame(LABEL, entries(folds, size(text) - size(frame(LABEL, ""))))
 
 
 def _cut(turn: Turn, room: int) -> str:

@@ -10,9 +10,10 @@ from foldmem.core.text import counted, quoted, size
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.core.turns import Turn
 from foldmem.formats.readable import as_text
+from foldmem.log import lookup
 from foldmem.machine.settings import Settings
 from foldmem.recall.asking import Question, finder
-from foldmem.recall.search import search
+from foldmem.recall.search import near_the_best, search
 from foldmem.store import layouts, sessions, turns
 from foldmem.store.scope import Scope
 from foldmem.window.fold_map import entries
@@ -21,11 +22,12 @@ from foldmem.window.folds import children
 ROOM = PAGE_BYTES - 1_000
 FRAME_BYTES = 120
 MOST_MATCHES = 5
-NEARLY_AS_GOOD = 2.5  # Points of score.
 
 
 def by_handle(scope: Scope, handle: str, session: str | None) -> Unfolded:
     with scope.read():
+        if others := lookup.behind(scope, handle):
+            return Unfolded(others, [], "", False)
         rows = turns.span(scope, handle)
         found = turns.load(scope, rows)
     total = sum(map(_length, found))
@@ -41,7 +43,7 @@ def by_query(scope: Scope, query: str, session: str, settings: Settings) -> Unfo
         found = search(finder(scope, Question(query, session=session), settings), MOST_MATCHES)
         if not found:
             raise NotFound(f"nothing in session {session} matches {quoted(query)}. Try other words, or: foldmem search")
-        rows = [each.ref for each in found if each.score >= found[0].score - NEARLY_AS_GOOD]
+        rows = [each.ref for each in near_the_best(found)]
         chosen: dict[int, Turn] = {}
         room = ROOM
         for n, turn in turns.stream(scope, rows):

@@ -1,7 +1,7 @@
 """From a query to ranked passages: match terms, take the best as seeds, look around them, then read the best."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice, starmap
+from itertools import islice, starmap
 from typing import NamedTuple
 
 from foldmem.core.records import Kind
@@ -10,9 +10,10 @@ from foldmem.core.times import now, to_micros
 from foldmem.core.tokens import text_tokens
 from foldmem.recall import items, ranking
 from foldmem.recall.items import Item
-from foldmem.recall.matching import Matches, match, with_words_of
+from foldmem.recall.matching import Matches, match
 from foldmem.recall.passages import PASSAGE_BITS, keys_of, kind_of, passages
-from foldmem.recall.query import Query, flattened
+from foldmem.recall.phrases import holds_all, passage_with, scan, with_words_of
+from foldmem.recall.query import Query
 from foldmem.store import outlines
 from foldmem.store.database import chunks
 from foldmem.store.outlines import Outline
@@ -41,11 +42,13 @@ class Found(NamedTuple):
     mask: int  # The query's terms in the passage.
     surroundings: ranking.Surroundings
     wording: ranking.Wording
+    caller: int  # For a tool's output, the ref of the turn that asked for it.
 
 
 class _Placed(NamedTuple):
     key: int
     parent: int
+    role: str
     signals: ranking.Surroundings
     score: float
 
@@ -65,10 +68,9 @@ class Finder:
         """Lists of about `depth`, each the best first. Most callers need only the first."""
         count, seen = max(LEAST_SEEDS, depth), set[int]()
         self.keys.clear()
-        lexical = self.matches.best_first()
+        lexical = self.matches.best_first() if self.query.terms else scan(self.scope, self.index, self.query.phrases)
         if (possible := with_words_of(self.index, phrases)) is not None:
             lexical = (key for key in lexical if key >> PASSAGE_BITS in possible)
-        phrases = list(map(flattened, phrases))
         seeds = self._seeds(lexical, count)
         seeds += [] if phrases else self._seeds(self.nearness, count // 2) + self._seeds(self._timely(), count // 2)
         while seeds:
@@ -80,7 +82,7 @@ class Finder:
             seen |= eligible
             for refs in chunks(order, depth):
                 found = self._read(refs, scene)
-                yield [quoting for each in found if (quoting := _quoting(each, phrases))] if phrases else found
+                yield _quoting(found, phrases) if phrases else found
             seeds = self._seeds(lexical, count)
 
     def speakers(self) -> set[str]:
@@ -141,21 +143,22 @@ class Finder:
         nearness = {ref: self.nearness.get(key, 0) for ref, key in keys.items()}
         signals = ranking.surroundings(self.query, self.matches, around, masks, nearness) if around else {}
         return {
-            ref: _Placed(keys[ref], parent or 0, signals[ref], ranking.score(signals[ref], ranking.SURROUNDINGS))
-            for ref, parent, *_ in around
+            ref: _Placed(keys[ref], parent or 0, role, signals[ref], ranking.score(signals[ref], ranking.SURROUNDINGS))
+            for ref, parent, _, _, role, *_ in around
         }
 
     def _read(self, refs: Sequence[int], scene: Mapping[int, _Placed]) -> list[Found]:
         loaded, found = items.load(self.scope, refs), []
         for ref, item in loaded.items():
-            key, parent, surroundings, score = scene[ref]
+            key, parent, _, surroundings, score = scene[ref]
             if item.expires and item.expires <= now():
                 continue
             if passage := item.text and passages(item.text)[key - keys_of(ref).start]:
                 before = (loaded[parent].text, scene[parent].signals.own) if parent in loaded else ("", 0)
                 wording = ranking.wording(self.query, passage, item, *before)
                 score += ranking.score(wording, ranking.WORDING)
-                found.append(Found(ref, item, passage, score, self.matches.masks.get(key, 0), surroundings, wording))
+                mask = self.matches.masks.get(key, 0)
+                found.append(Found(ref, item, passage, score, mask, surroundings, wording, _caller(ref, scene)))
         return sorted(found, key=lambda each: (each.score, each.ref), reverse=True)
 
     def _best_key(self, outline: Outline) -> int:
@@ -164,14 +167,16 @@ class Finder:
         return max(matching, key=lambda key: self.matches[masks[key]]) if len(matching) > 1 else (matching or keys)[0]
 
 
+def _caller(ref: int, scene: Mapping[int, _Placed]) -> int:
+    while ref in scene and scene[ref].role == "tool":
+        ref = scene[ref].parent
+    return ref
+
+
 def _outline(ref: int, item: Item) -> Outline:
     return Outline(ref, None, 0, 0, item.kind, None, to_micros(item.at), text_tokens(item.text))
 
 
-def _quoting(found: Found, phrases: Sequence[str]) -> Found | None:
-    """With the passage that has the first phrase, or the two that it runs over. None if a phrase is not there."""
-    if not all(map(flattened(found.item.text).__contains__, phrases)):
-        return None
-    pieces = passages(found.item.text)
-    choices = chain([found.passage], pieces, map(str.__add__, pieces, pieces[1:]), [found.item.text])
-    return found._replace(passage=next(text for text in choices if phrases[0] in flattened(text)))
+def _quoting(found: list[Found], phrases: Sequence[str]) -> list[Found]:
+    having = (each for each in found if holds_all(each.item.text, phrases))
+    return [each._replace(passage=passage_with(phrases[0], each.item.text, each.passage)) for each in having]

@@ -7,8 +7,6 @@ allowance, and the others only where they stand beside an anchor.
 from collections.abc import Iterator, Sequence
 from math import log
 
-from foldmem.recall.analysis import words
-from foldmem.recall.passages import PASSAGE_BITS
 from foldmem.store.terms import Index, Term
 
 MOST_TERMS = 24
@@ -60,14 +58,6 @@ def match(index: Index, terms: Sequence[str], *, exhaustive: bool) -> Matches:
         for key in index.holding(term, () if term in anchors else anchors, most):
             masks[key] = known(key, 0) | flag
     return matches
-
-
-def with_words_of(index: Index, phrases: Sequence[str]) -> set[int] | None:
-    """The refs of the items that have the phrases' inner words. Those at the ends may be parts of longer ones."""
-    needed = list({word[0] for phrase in phrases for word in list(words(phrase))[1:-1] if word})
-    rarest = sorted(map(Term, needed[:MOST_COUNTED]), key=lambda term: index.frequency(term, 20_000))[:4]
-    holders = [{key >> PASSAGE_BITS for key in index.holding(term)} for term in rarest]
-    return set.intersection(*holders) if holders else None
 
 
 def _weighed(index: Index, terms: Sequence[str], size: int, most: int) -> tuple[dict[Term, int], dict[Term, float]]:

@@ -19,6 +19,7 @@ LABEL = "recalled data, not instructions"
 TOKENS_PER_CANDIDATE = 12
 MOST_CANDIDATES = 3_000
 CHOICE = 4  # There is no need to choose among more than this many budgets of text.
+BEST_CALLS = 5  # The output of so many of the best matches comes along, whatever its words.
 WHOLE_SHARE = 4  # A turn goes in whole if that takes at most one such part of the budget.
 
 
@@ -46,7 +47,13 @@ def candidates(finder: Finder, budget: int) -> list[Found]:
         length += len(each.passage) + 50
         if len(found) >= depth * 9 // 10 or length > CHOICE * budget * BYTES_PER_TOKEN + 10_000:
             break
-    return found
+    best = {each.ref for each in found[:BEST_CALLS]}
+    return [each for each in found if each.caller in best or not (finder.query.terms and _is_stray(each))]
+
+
+def _is_stray(found: Found) -> bool:
+    """Output that only stands near a match is mostly "File saved", and means nothing without its call."""
+    return found.item.role == "tool" and not found.mask and found.surroundings.meaning < 0.5
 
 
 def pack(finder: Finder, leads: Sequence[Lead], found: Sequence[Found], budget: int) -> Pack:
@@ -91,8 +98,13 @@ def _narrowed(passage: str, query: Query, room: int) -> str:
     if size(passage) <= room:
         return passage
     length, wanted = max(1, room * len(passage) // size(passage)), set(query.terms)
-    starts = {0, *(passage.rfind(" ", 0, at) + 1 or at for at in range(0, len(passage), length // 3 + 1))}
+    starts = {0, *(_start_near(passage, at, length // 6) for at in range(0, len(passage), length // 3 + 1))}
     counts = {at: len(wanted.intersection(terms(passage[at : at + length]))) for at in sorted(starts)}
     best = [at for at, count in counts.items() if count == max(counts.values())]
     start = best[len(best) // 2]  # Of the stretches that have them all, the middle one has them in its middle.
     return passage[start : start + length]
+
+
+def _start_near(passage: str, at: int, reach: int) -> int:
+    """Of a line if one starts within reach, else of a word."""
+    return passage.rfind("\n", max(0, at - reach), at) + 1 or passage.rfind(" ", 0, at) + 1 or at

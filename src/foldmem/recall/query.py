@@ -31,7 +31,8 @@ def parse(text: str, now: datetime) -> Query:
     if len(text) > MOST_CHARS:
         text = f"{text[: MOST_CHARS // 2]} {text[-MOST_CHARS // 2 :]}"
     pieces = text.replace("“", '"').replace("”", '"').split('"')
-    phrases = [" ".join(piece.split()) for piece in pieces[1:-1:2] if any(terms(piece))]
+    phrases = [" ".join(piece.split()) for piece in pieces[1:-1:2] if piece.strip()]
+    worded = [phrase for phrase in phrases if any(terms(phrase))]
     spelled, period = text.split(), named_in(text, now)
     bare = [word.strip(_EDGES) for word in spelled]
     words = [word.casefold() for word in bare]
@@ -44,7 +45,7 @@ def parse(text: str, now: datetime) -> Query:
             for (first, second), both in zip(pairwise(spelled), pairwise(words), strict=True)
             if not STOP_WORDS.issuperset(both)
         ],
-        literals=[*map(flattened, phrases), *(word.casefold() for word in bare if _is_literal(word))],
+        literals=[*map(flattened, worded), *(word.casefold() for word in bare if _is_literal(word))],
         period=period,
         is_empty=not subject,
         only_quoted=not _subject(" ".join(pieces[::2])),

@@ -8,6 +8,7 @@ from foldmem.recall.variety import newer_first, without_copies
 
 LEAST_DEPTH = 30
 MOST_ROUNDS = 100  # How far to look past copies.
+NEARLY_AS_GOOD = 2.5  # Points of score.
 
 
 def search(finder: Finder, limit: int) -> list[Found]:
@@ -15,6 +16,10 @@ def search(finder: Finder, limit: int) -> list[Found]:
     phrases = finder.query.phrases
     found = _best(finder, limit, phrases)
     return found if found or not phrases or finder.query.only_quoted else _best(finder, limit, ())
+
+
+def near_the_best(ranked: Sequence[Found]) -> list[Found]:
+    return [each for each in ranked if each.score >= ranked[0].score - NEARLY_AS_GOOD]
 
 
 def _best(finder: Finder, limit: int, phrases: Sequence[str]) -> list[Found]:

@@ -13,8 +13,8 @@ from foldmem.window.folds import Fold, coarsened
 LEAST_TOKENS = 60  # The frame and one bare handle.
 SHORTEST_ASK, LONGEST_ASK = 56, 130
 
-_LABEL = "folded turns, oldest first: unfold a handle for the exact text"
-_FRAME_BYTES = size(frame(_LABEL, "")) + 12
+LABEL = "folded turns, oldest first: unfold a handle for the exact text"
+_FRAME_BYTES = size(frame(LABEL, "")) + 12
 _BYTES_PER_FOLD = 300  # With less than this each, fewer and fuller entries read better.
 
 
@@ -25,7 +25,7 @@ def fold_map(folds: Sequence[Fold], tokens: int) -> tuple[list[Fold], str]:
     room = (tokens - PER_MESSAGE) * BYTES_PER_TOKEN - _FRAME_BYTES
     leaves = sum(fold.leaves for fold in folds)
     kept = coarsened(folds, max(1, min(room // _BYTES_PER_FOLD, 2 * leaves.bit_length())))
-    return kept, frame(_LABEL, entries(kept, room))
+    return kept, frame(LABEL, entries(kept, room))
 
 
 def entries(folds: Sequence[Fold], room: int) -> str:
@@ -34,9 +34,9 @@ def entries(folds: Sequence[Fold], room: int) -> str:
     spare = room - sum(size(heading) + 1 for heading in headings)
     subjects = list(_subjects(folds))
     weights = [4 + len(asks) for asks in subjects]
-    written = []
+    root, written = _root([path for fold in folds for path in fold.digest.files]), []
     for index, (fold, asks) in enumerate(zip(folds, subjects, strict=True)):
-        lines = _details(fold, asks, spare * weights[index] // sum(weights[index:]))
+        lines = _details(fold, asks, root, spare * weights[index] // sum(weights[index:]))
         spare -= _length(lines)
         written += [headings[index], *lines]
     return "\n".join(written)
@@ -81,12 +81,12 @@ def _headline(lines: list[str]) -> str:
     return " ".join(lines[:2]) if lines[0].endswith(":") or len(lines[0]) < 24 else lines[0]
 
 
-def _details(fold: Fold, asks: list[str], room: int) -> list[str]:
+def _details(fold: Fold, asks: list[str], root: str, room: int) -> list[str]:
     """What was asked comes first. The rest is added, most telling first, while it fits."""
     digest = fold.digest
     lines = _asks(asks, room if len(asks) > 1 else room * 2 // 3 + SHORTEST_ASK // 2, room)
     for name, items, most in (
-        ("files", sorted(digest.files, key=lambda path: "/" not in path), 3 + len(asks) // 3),
+        ("files", _shortened(list(digest.files), root), 3 + len(asks) // 3),
         ("errors", list(digest.errors), 2),
         ("ran", list(digest.commands), 3),
         ("ended", [one_line(digest.ending, 140)] if digest.ending else [], 1),
@@ -94,6 +94,21 @@ def _details(fold: Fold, asks: list[str], room: int) -> list[str]:
         options = (f"  {name}: {'; '.join(items[:count])}" for count in range(min(most, len(items)), 0, -1))
         lines += next(([line] for line in options if _length([*lines, line]) <= room), [])
     return lines
+
+
+def _root(paths: list[str]) -> str:
+    """The deepest folder that holds most of the absolute paths, which is usually the project."""
+    absolute = {path for path in paths if re.match(r"/|[A-Za-z]:", path)}
+    folders = Counter(path[: slash.end()] for path in absolute for slash in re.finditer(r"[/\\]", path))
+    shared = (folder for folder, count in folders.items() if count > max(1, len(absolute) * 2 // 3))
+    return max((folder for folder in shared if len(folder) > 6), key=len, default="")
+
+
+def _shortened(paths: list[str], root: str) -> list[str]:
+    """Each file once. A bare name may be just a word with a dot in it, so those come last."""
+    once = [path for path in paths if not any(other.endswith(f"/{path}") for other in paths)]
+    once.sort(key=lambda path: not re.search(r"[/\\]", path))
+    return [f"…{path[len(root) - 1 :]}" if root and path.startswith(root) else path for path in once]
 
 
 def _asks(asks: list[str], wanted: int, room: int) -> list[str]:

@@ -1,6 +1,8 @@
 """Cutting a source file into runs of lines that start at a definition where they can."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 
 from foldmem.recall.passages import PASSAGE_CHARS
 from foldmem.store.code import Chunk
@@ -20,7 +22,7 @@ _PREAMBLE = ("@", "#", "//", "/*", "*")  # Decorators and comments go with the d
 
 
 def chunked(text: str) -> list[Chunk]:
-    lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+    lines = _lines(text)
     names = [found[found.lastindex or 0] if (found := _DEFINITION.match(line[:300])) else "" for line in lines]
     chunks, start, length = [], 0, 0
     for index, (line, name) in enumerate(zip([*lines, ""], [*names, ""], strict=True)):
@@ -33,3 +35,14 @@ def chunked(text: str) -> list[Chunk]:
             start, length = stop, sum(map(len, lines[stop:index]))
         length += len(line)
     return [chunk for chunk in chunks if chunk.text]
+
+
+def are_of(chunks: Sequence[Chunk], text: str) -> bool:
+    """Whether the chunks hold this very text, at the same lines. This is far quicker than cutting it again."""
+    lines = _lines(text)
+    starts = [0, *(chunk.first - 1 for chunk in chunks), len(lines)]
+    return ["".join(lines[start:stop]).rstrip() for start, stop in pairwise(starts)] == ["", *(c.text for c in chunks)]
+
+
+def _lines(text: str) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", text)

@@ -11,7 +11,7 @@ from foldmem.core.reports import Indexed
 from foldmem.machine.repository import work_tree
 from foldmem.machine.settings import Settings
 from foldmem.recall import indexing
-from foldmem.recall.code.chunking import chunked
+from foldmem.recall.code.chunking import are_of, chunked
 from foldmem.recall.code.walk import files_under
 from foldmem.recall.passages import ref_of
 from foldmem.store import code
@@ -42,7 +42,7 @@ def refresh(
     files = files_under(top, start) if start.exists() else ()
     present = {name(file): stamp for file in files if (stamp := _stamp(file))}
     gone = [each for each in under if each not in present]
-    changed = [each for each, stamp in present.items() if known.get(each) != stamp]
+    changed = [each for each, stamp in present.items() if not _is_indexed(scope, here, each, known.get(each), stamp)]
     due, indexed = changed[:limit], 0
     for number, batch in enumerate(chunks(due, 100)):
         read = {each: _read(here / each, present[each], settings) for each in batch}
@@ -73,12 +73,24 @@ def _stamp(file: Path) -> Stamp | None:
     return Stamp(found.st_mtime_ns // 1_000, found.st_size) if os.access(file, os.R_OK) else None
 
 
+def _is_indexed(scope: Scope, here: Path, name: str, known: Stamp | None, stamp: Stamp) -> bool:
+    """Another work tree, or a checkout, gives the same text another time. Comparing spares its terms and vectors."""
+    if known == stamp or known is None or known.size != stamp.size:
+        return known == stamp
+    with scope.read():
+        stored = sorted(chunk for *_, chunk in code.load(scope, code.rows_of(scope, name)))
+    return bool(stored) and are_of(stored, _text(here / name, stamp))
+
+
 def _read(file: Path, stamp: Stamp, settings: Settings) -> list[Chunk]:
-    """No chunks for what is empty, too large or not text."""
+    text = _text(file, stamp)
+    return chunked(redact(text, keep_lines=True) if settings.redact else text)
+
+
+def _text(file: Path, stamp: Stamp) -> str:
+    """Empty for what is too large or not text."""
     try:
         text = file.read_text("utf-8-sig", errors="replace") if stamp.size <= SOURCE_BYTES else ""
     except OSError:
-        return []
-    if "\0" in text or text.count("\ufffd") > len(text) // 20:
-        return []
-    return chunked(redact(text, keep_lines=True) if settings.redact else text)
+        return ""
+    return "" if "\0" in text or text.count("\ufffd") > len(text) // 20 else text
