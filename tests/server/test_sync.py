@@ -132,3 +132,9 @@ def test_what_is_not_a_foldmem_server_is_called_so(laptop, honest, lie):
         stack.callback(other.shutdown)
         with pytest.raises(foldmem.BadInput, match=str(other.server_port)):
             a.sync(f"http://127.0.0.1:{other.server_port}", token="x")
+
+
+def test_what_was_remembered_about_the_user_does_not_reach_the_team(server, laptop):
+    (a := laptop("a")).remember("I am allergic to nuts", scope="user_identity", by_person=True)
+    assert a.sync(server.url, token=server.token())[0].sent == {}
+    assert server.store.tickets() == []

@@ -7,6 +7,7 @@ import pytest
 from postgres import INITDB, Cluster
 
 import foldmem
+from foldmem.store.database import BLOBS
 from foldmem.store.opening import connect
 from foldmem.store.schema import CACHE_TABLES, LOG_TABLES
 from foldmem.store.scope import Scope
@@ -92,3 +93,27 @@ def test_a_newer_store_is_refused(memory, postgres_url):
     memory._db.run("INSERT INTO format VALUES (999)")
     with pytest.raises(foldmem.StoreError, match="newer foldmem"):
         foldmem.open(postgres_url)
+
+
+def test_a_role_without_rights_is_told_which_it_needs(memory, postgres_url):
+    memory._db.run("DROP ROLE IF EXISTS guest; CREATE ROLE guest LOGIN")
+    with pytest.raises(foldmem.StoreError, match="owner of a schema named foldmem"):
+        foldmem.open(postgres_url.replace("foldmem@", "guest@"))
+
+
+def test_odd_text_in_a_name_is_refused(memory):
+    for name in ("nul \0", "half \ud83d"):
+        with pytest.raises(foldmem.BadInput, match="Check what was given"):
+            memory.why(name)
+
+
+def test_an_erasure_waits_for_the_writers_of_what_it_shares_with_them(memory, postgres_url):
+    fact = memory.remember("I like tea", scope="user_identity", by_person=True).fact
+    memory._db.run("SET lock_timeout = 50")
+    other = connect(postgres_url)
+    for lock in (Scope(other, "user").n, BLOBS):
+        with other.write():
+            other.exclude_writers(lock)
+            with pytest.raises(foldmem.StoreError, match="Another writer"):
+                memory.erase(fact)
+    other.close()

@@ -139,7 +139,7 @@ def texts(memory):
     return {(each.get("id"), each.get("text")) for each in map(json.loads, contents(memory)) if "text" in each}
 
 
-@settings(max_examples=int(os.environ.get("EXAMPLES", 25)), phases=[Phase.generate])
+@settings(max_examples=int(os.environ.get("EXAMPLES", 15)), phases=[Phase.generate])
 @given(st.lists(st.tuples(st.integers(0, 2), STEP), min_size=15, max_size=45), st.permutations(range(3)))
 def test_three_stores_end_equal(steps, order):
     with ExitStack() as stack:

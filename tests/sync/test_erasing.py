@@ -108,3 +108,9 @@ def test_a_merge_does_not_keep_what_the_other_namespace_erased(a, machine, trans
     old.erase(matching=SECRET)
     a.merge("old")
     assert holders(a) == []
+
+
+def test_a_fact_that_said_something_else_before_keeps_its_history(a):
+    old = a.decision("Use MySQL", reason="it is cheap", key="db", by_person=True).fact
+    a.erase(a.decision("Use MySQL", reason=SECRET, key="db", by_person=True).fact)
+    assert [version.fact.why for version in a.history(old)] == ["it is cheap", ""]

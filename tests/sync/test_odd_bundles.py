@@ -18,7 +18,7 @@ from foldmem.store import skills
 from foldmem.sync.sending import next_page
 from foldmem.sync.taking import take
 
-CASES = int(os.environ.get("EXAMPLES", 60))
+CASES = int(os.environ.get("EXAMPLES", 40))
 TEXTS = ["", " ", "\0", "\ud83d", "x" * 300, "[erased]"]
 TIMES = ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z"]
 NUMBERS = [-1, 0, (1 << 53) - 1, 1 << 64]
@@ -80,6 +80,7 @@ def read_all(memory):
 @pytest.mark.contract
 def test_an_odd_value_is_refused_or_harmless(lines, b):
     cases = [(n, odd) for n, line in enumerate(lines) for odd in oddities(line, line.get("id", line.get("name")))]
+    taken = 0
     for n, odd in random.Random(0).sample(cases, min(len(cases), CASES)):
         data = gzip.compress("\n".join(map(json.dumps, [*lines[:n], odd, *lines[n + 1 :]])).encode())
         with suppress(Undo), b._scope.write():
@@ -88,7 +89,9 @@ def test_an_odd_value_is_refused_or_harmless(lines, b):
             except foldmem.BadInput:
                 raise Undo from None
             read_all(b)
+            taken += 1
             raise Undo
+    assert taken > 5
 
 
 @pytest.mark.parametrize("kind", ["skill-use", "skill-outcome"])

@@ -109,7 +109,7 @@ def _same_words(tickets: Iterable[Ticket], facts: Mapping[str, Fact]) -> Iterato
         conflict = make_id("ticket", fact.id)  # What it became, if it lost to another store's fact.
         yield from ((fact.ticket, fact.id), (conflict, fact.id), (fact.id, conflict))
         heir = facts.get(fact.replaced_by or "")
-        if heir and (fact.kind == "skill" or verdicts.words_of(fact) == verdicts.words_of(heir)):
+        if heir and (fact.kind == "skill" or verdicts.repeats(fact, heir)):
             yield heir.id, fact.id
 
 

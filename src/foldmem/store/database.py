@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from foldmem.core.errors import FoldmemError, StoreError
+from foldmem.core.errors import BadInput, FoldmemError, StoreError
 
 if TYPE_CHECKING:
     from foldmem.store.terms import Postings
@@ -50,10 +50,10 @@ class Database(ABC):
 
     def run(self, sql: str, *values: object) -> int:
         """Run a statement, and return how many rows it changed."""
-        return int(self._execute(sql, values).rowcount)
+        return int(self._cursor(sql, values).rowcount)
 
     def rows(self, sql: str, *values: object) -> list[Row]:
-        found: list[Row] = self._execute(sql, values).fetchall()
+        found: list[Row] = self._cursor(sql, values).fetchall()
         return found
 
     def row(self, sql: str, *values: object) -> Row | None:
@@ -94,6 +94,12 @@ class Database(ABC):
                 self._afterwards = None
             for action in actions:
                 action()
+
+    def _cursor(self, sql: str, values: Sequence[object]) -> Any:
+        try:
+            return self._execute(sql, values)
+        except UnicodeEncodeError as error:
+            raise BadInput(f"{error.object[:80]!a} is not valid Unicode. Check what was given.") from None
 
     def _commit(self) -> None:
         self.run("COMMIT")

@@ -11,9 +11,11 @@ from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
 from foldmem.core.errors import BadInput, FoldmemError
+from foldmem.core.facts import Ticket
 from foldmem.core.text import counted, one_line, quoted, to_json
-from foldmem.formats.bundles import BUNDLE_BYTES, Identity, read_bundle, read_identity, write_bundle
+from foldmem.formats.bundles import BUNDLE_BYTES, Bundle, Identity, read_bundle, read_identity, write_bundle
 from foldmem.formats.fields import as_fields, located, parse_json, required
+from foldmem.store.namespaces import USER
 from foldmem.sync.exchange import Exchange
 from foldmem.sync.identity import identity, matching
 from foldmem.sync.shared import Shared, read_shared, union
@@ -87,6 +89,8 @@ class Server:
         """Returns whether there was anything to send."""
         has_sent = False
         while page := exchange.page():
+            if exchange.scope.name != USER:
+                page = page._replace(bundle=_impersonal(page.bundle))
             data = write_bundle(page.bundle)
             try:
                 with self._answering():
@@ -94,8 +98,8 @@ class Server:
                     shared, origin = read_shared(answer.get("shared")), required(answer, "origin", str)
                     withheld = required(answer, "withheld", int)
             except TooLarge as error:
-                if len(page.bundle.records) == 1:
-                    what = getattr(page.bundle.records[0], "id", "a record")
+                if len(page.bundle.records) <= 1:
+                    what = next((each.id for each in page.bundle.records if hasattr(each, "id")), "a record")
                     advice = "Ask for a token with a larger --max-bytes, or erase it."
                     raise FoldmemError(f"{what} takes {counted(len(data), 'byte')}. {advice}\n{error}") from None
                 exchange.room = min(exchange.room, 4 * len(data)) // 2
@@ -136,6 +140,12 @@ class Server:
         except (OSError, HTTPException, UnicodeError) as error:
             cause = getattr(error, "reason", error)
             raise FoldmemError(f"cannot reach {self.url} ({cause}). Sync again: it goes on where it stopped.") from None
+
+
+def _impersonal(bundle: Bundle) -> Bundle:
+    """The ticket of a fact about the user is kept in the project where it was said, and is not for the team."""
+    kept = [each for each in bundle.records if not (isinstance(each, Ticket) and each.scope == "user_identity")]
+    return bundle._replace(records=kept)
 
 
 def _detail(error: HTTPError) -> str:

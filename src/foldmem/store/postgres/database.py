@@ -84,7 +84,7 @@ class Postgres(Database):
 
     def version(self) -> int:
         exists = self.row("SELECT 1 FROM pg_tables WHERE schemaname = 'foldmem' AND tablename = 'format'")
-        return int(self.value("SELECT coalesce(max(version), 0) FROM format")) if exists else 0
+        return int(self.value("SELECT coalesce(max(version), 0) FROM foldmem.format")) if exists else 0
 
     @contextmanager
     def migrating(self, version: int) -> Iterator[None]:
