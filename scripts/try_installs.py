@@ -221,8 +221,13 @@ def train(user: User) -> None:
 
 
 def alone(extra: str, job: Callable[[User], None], user: User) -> None:
-    torch = re.findall("torch==.*", (ROOT / "constraints.txt").read_text("utf-8")) * (extra == "train")
-    user.pip(*torch, f"{user.wheel}[{extra}]")
+    """With uv, which is quicker. PyTorch comes through pip, which may be set up to find a small build for the CPU."""
+    user.run("uv", "venv", "--python", sys.executable, venv := user.home / "venv")
+    if extra == "train":
+        (torch,) = re.findall("torch==.*", (ROOT / "constraints.txt").read_text("utf-8"))
+        user.run("pip", "--python", venv, "install", torch)
+    user.run("uv", "pip", "install", "--python", venv, f"{user.wheel}[{extra}]")
+    user.foldmem = [venv / BIN / "foldmem"]
     job(user)
 
 
