@@ -10,7 +10,7 @@ _MODULES = {
     "semantic": ("numpy", "onnxruntime", "tokenizers", "huggingface_hub"),
     "agent": ("pydantic_ai", "genai_prices", "prompt_toolkit", "markdownify"),
     "train": ("torch", "transformers", "peft", "filelock", "psutil"),
-    "server": ("fastapi", "uvicorn", "jwt", "psycopg"),
+    "server": ("fastapi", "uvicorn", "jwt", "psycopg", "genai_prices"),
 }
 
 
