@@ -5,15 +5,12 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from typing import NamedTuple, TextIO
 
 from foldmem.core.limits import PAGE_BYTES
 from foldmem.core.text import size
-from foldmem.core.times import iso
-from foldmem.core.turns import Turn
 from foldmem.formats import pages
-from foldmem.formats.plain import write_turn
+from foldmem.formats.values import plain
 
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 
@@ -35,7 +32,7 @@ def harmless(text: str) -> str:
 
 
 def as_json(data: object) -> str:
-    return json.dumps(_plain(data), ensure_ascii=False)
+    return json.dumps(plain(data), ensure_ascii=False)
 
 
 def table(rows: Sequence[Sequence[object]]) -> list[str]:
@@ -73,15 +70,3 @@ def _with_page(words: list[str], number: int) -> str:
 
     end = words.index("--") if "--" in words else len(words)
     return join([*words[:end], "--page", str(number), *words[end:]])
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, Turn):
-        return write_turn(value) | {"number": value.number}
-    if isinstance(value, datetime):
-        return iso(value)
-    if isinstance(value, tuple) and hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value

@@ -1,11 +1,10 @@
-"""The library's values as JSON, in the shapes that the commands print, and the same shapes for OpenAPI."""
+"""Routes that return the library's values, and the shapes of those for OpenAPI."""
 
 import inspect
 import json
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache, reduce, wraps
-from math import isfinite
 from operator import or_
 from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
@@ -15,9 +14,8 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, create_model
 
 from foldmem.core.notes import Merge
-from foldmem.core.times import iso
 from foldmem.core.turns import Role, Turn
-from foldmem.formats.plain import write_turn
+from foldmem.formats.values import plain
 
 
 class Given(BaseModel, extra="forbid"):
@@ -34,23 +32,6 @@ class Answer(Response):
 def router(tag: str) -> APIRouter:
     """For plain functions that return the library's values. Their annotation becomes the answer's schema."""
     return APIRouter(prefix="/v1", tags=[tag], route_class=_Route)
-
-
-def plain(value: Any) -> Any:
-    match value:
-        case Turn():
-            return plain(write_turn(value) | {"number": value.number})
-        case float() if not isfinite(value):  # Python reads and writes NaN, which is not JSON.
-            return None
-        case datetime():
-            return iso(value)
-        case dict():
-            return dict(zip(value, map(plain, value.values()), strict=True))
-        case tuple() if hasattr(value, "_fields"):
-            return dict(zip(value._fields, map(plain, value), strict=True))
-        case tuple() | list():
-            return list(map(plain, value))
-    return value
 
 
 class _Route(APIRoute):

@@ -11,8 +11,9 @@ from starlette.concurrency import run_in_threadpool
 from foldmem.core.errors import BadInput
 from foldmem.core.ids import content_hash
 from foldmem.core.text import encode, quoted, to_json
+from foldmem.formats.values import plain
 from foldmem.memory import Memory
-from foldmem.server.answers import Answer, plain
+from foldmem.server.answers import Answer
 from foldmem.store import access_log
 from foldmem.store.access import Grant
 from foldmem.store.access_log import Attempt
