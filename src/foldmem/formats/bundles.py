@@ -75,7 +75,7 @@ def read_bundle(data: bytes, most: int = BUNDLE_BYTES) -> Bundle:
         unpacked = gzip.GzipFile(fileobj=BytesIO(data)).read(most + 1)
         if len(unpacked) > most:
             raise BadInput(f"this bundle unpacks to more than the limit of {most // MB} MB.")
-        first, *lines = unpacked.decode().removesuffix("\n").split("\n")
+        first, *lines = unpacked.decode().rstrip().split("\n")
     except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeDecodeError):
         first = ""
     if not first:

@@ -13,6 +13,7 @@ from urllib.request import Request, urlopen
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.facts import Ticket
 from foldmem.core.text import counted, one_line, quoted, to_json
+from foldmem.core.turns import Turn
 from foldmem.formats.bundles import BUNDLE_BYTES, Bundle, Identity, read_bundle, read_identity, write_bundle
 from foldmem.formats.fields import as_fields, located, parse_json, required
 from foldmem.store.namespaces import USER
@@ -99,7 +100,7 @@ class Server:
                     withheld = required(answer, "withheld", int)
             except TooLarge as error:
                 if len(page.bundle.records) <= 1:
-                    what = next((each.id for each in page.bundle.records if hasattr(each, "id")), "a record")
+                    what = next((each.id for each in page.bundle.records if isinstance(each, Turn)), "a record")
                     advice = "Ask for a token with a larger --max-bytes, or erase it."
                     raise FoldmemError(f"{what} takes {counted(len(data), 'byte')}. {advice}\n{error}") from None
                 exchange.room = min(exchange.room, 4 * len(data)) // 2
