@@ -40,9 +40,10 @@ def copied(memory, tmp_path):
         (SESSION | {"goal": "x" * 16_001}, "over the limit"),
         (SESSION | {"context_size": 1}, "out of range"),
         (OPERATION | {"detail": {"ids": [[]]}}, "a list of names"),
+        (OPERATION | {"kind": "skill-use", "detail": {}}, '"session" is missing'),
     ],
 )
-def test_an_export_is_held_to_the_rules_of_sync_before_any_is_written(memory, transcript, monkeypatch, record, cause):
+def test_an_export_with_an_odd_record_is_refused_before_any_is_written(memory, transcript, monkeypatch, record, cause):
     monkeypatch.setattr(ingest, "BATCH_BYTES", 1)
     with pytest.raises(foldmem.BadInput, match=f"line 3: .*{cause}"):
         memory.ingest(transcript(HEADER, SESSION, record))

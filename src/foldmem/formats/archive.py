@@ -29,6 +29,10 @@ _TYPES: dict[str, Any] = {"session": SessionInfo, "pin": Pin, "checkpoint": Chec
 _TYPES |= {"note": Note, "summary": Summary, "ticket": Ticket, "fact": Fact, "entry": Entry}
 _TRANSIENT = ("repeat", "merge", "extract")
 _PROSE = ("text", "goal", "reason", "why", "key", "agent")
+_DETAILS: dict[str, dict[str, type]] = {
+    "skill-use": {"session": str, "after": int},
+    "skill-outcome": {"use": str, "outcome": str},
+}
 _NAMES = {kind: name for name, kind in _TYPES.items()}
 
 
@@ -71,6 +75,8 @@ def check(record: Any) -> None:
     if isinstance(record, Operation):
         if not (isinstance(ids := record.detail.get("ids", []), list) and all(map(_is_name, ids))):
             raise BadInput(f'"ids" is {quoted(ids)}. Use a list of names.')
+        for key, wanted in _DETAILS.get(record.kind, {}).items():
+            required(record.detail, key, wanted)
     elif not isinstance(record, SessionInfo | Summary):
         _checked_id(record.id, record.kind if isinstance(record, Entry) else _NAMES[kind])
 

@@ -65,7 +65,7 @@ class Capture:
 
     def _store(self, scope: Scope, source: Source, reading: Reading, ended: bool) -> None:
         chat, said = reading.chat, list(self._turns(reading))
-        self.passed.update({f"rows of the unknown type {one_line(k, 60)}": n for k, n in reading.unknown.items()})
+        self.passed.update({f"rows that could not be read ({one_line(k, 60)})": n for k, n in reading.unknown.items()})
         arrivals = Arrivals(scope, self.settings)
         if said:
             with scope.write():
