@@ -260,3 +260,4 @@ def test_hooks_use_only_the_local_store(claude, memory, postgres_url):
     assert said(memory) == [DECISION]
     with foldmem.open() as remote:
         assert remote.sessions() == []
+        assert "only the local store" in remote.status().warnings[0]

@@ -185,6 +185,7 @@ def test_erasing_a_turn_takes_its_facts_and_pruning_spares_it(memory, session, h
     assert not any(b"zyxwvut" in file.read_bytes().lower() for file in home.iterdir())
 
 
+@pytest.mark.sqlite
 def test_a_simulated_year_leaves_a_clean_brief(memory):
     dice, truth, start = random.Random(7), {}, datetime(2025, 1, 1, tzinfo=UTC)
     for day in range(365):

@@ -94,7 +94,7 @@ class Budget(NamedTuple):
     context_size: int | None
     throttled: bool
     folds_at: int
-    folds: int
+    folds_in_window: int
     turns_in_window: int
     turns_in_session: int
     host: str | None = None  # Set if these are the figures that a host reported, not those of our window.

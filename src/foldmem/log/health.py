@@ -43,7 +43,7 @@ def budget_of(scope: Scope, session: str | None, settings: Settings, budget: int
         context_size=context,
         throttled=bool(context and policy.budget < context),
         folds_at=window.folds_at if window else Layout().trigger(policy),
-        folds=len(window.folds) if window else 0,
+        folds_in_window=len(window.folds) if window else 0,
         turns_in_window=window.turns if window else 0,
         turns_in_session=info.turns if info else 0,
     )
@@ -78,6 +78,8 @@ def _warnings(scope: Scope, window: Budget, sizes: dict[str, int], settings: Set
         yield f"Pins from another machine do not fit: {', '.join(waiting)}. Make room with: foldmem unpin"
     elif sum(map(size, shown)) > PIN_BYTES * 0.9:
         yield f"The pins take nearly all of their {PIN_BYTES:,} bytes. See them with: foldmem pin --list"
+    if not scope.db.path and any(hook_log.last(host, "capture") for host in hook_log.HOSTS):
+        yield "Hooks use only the local store, and not this one. Unset the url setting, and use: foldmem sync"
     if scope.db.path:
         yield from _file_warnings(scope.db.path, sizes)
 

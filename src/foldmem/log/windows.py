@@ -72,7 +72,7 @@ def window(
             just_unfolded=just_unfolded,
             keep_recent=keep_recent,
         )
-        scene = Scene(layout, _staying(layout, present), policy)
+        scene = Scene(layout, staying(layout, present), policy)
     result = render(layout, scene, leading, overhead)
     if layout != before or _may_be_due(head, due, policy):
         with suppress(StoreError), scope.write():  # A layout is a cache: a full or read-only store still has windows.
@@ -103,7 +103,7 @@ def _caught_up(scope: Scope, head: Head, layout: Layout, fixed: int, policy: Pol
     for index, rows in enumerate(chunks(turns.path(scope, head.place, layout.cut), TURNS_AT_ONCE)):
         if index and fold_is_due(layout, Scene(layout, present, policy), fixed):
             layout = fold(layout, present, fixed, policy)
-            present = _staying(layout, present)
+            present = staying(layout, present)
         present += turns.load(scope, rows)
     return layout, present
 
@@ -131,6 +131,6 @@ def _by_id(scope: Scope, ids: Sequence[str]) -> list[Turn]:
     return turns.load(scope, [place.n for turn_id in ids if (place := turns.place(scope, turn_id))])
 
 
-def _staying(layout: Layout, present: list[Turn]) -> list[Turn]:
+def staying(layout: Layout, present: list[Turn]) -> list[Turn]:
     held = set(layout.held)
     return [turn for turn in present if turn.number > layout.cut or turn.id in held]

@@ -8,7 +8,7 @@ from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Turn
 from foldmem.window import folds
 from foldmem.window.digest import spread
-from foldmem.window.fold_map import _subjects
+from foldmem.window.fold_map import subjects_of
 from foldmem.window.steps import steps_of
 
 PAGE_TOKENS = 4_000
@@ -51,7 +51,7 @@ def _is_long(turns: Sequence[Turn]) -> bool:
 
 
 def _described(some: Sequence[folds.Fold], turns: Sequence[Turn]) -> Iterator[Fold]:
-    for fold, subjects in zip(some, _subjects(some), strict=True):
+    for fold, subjects in zip(some, subjects_of(some), strict=True):
         digest, at = fold.digest, turns[fold.first - turns[0].number].at
         asks = [subjects[index] for index in spread(len(subjects), MOST_LISTED)]
         listed = asks, list(digest.files)[:MOST_LISTED], list(digest.errors)[:MOST_LISTED]

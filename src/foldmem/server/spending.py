@@ -97,7 +97,7 @@ def _replayed(turns: Sequence[Turn], policy: Policy) -> dict[int, int]:
         if tokens > layout.trigger(policy) or len(present) > (policy.most_turns or len(present)):
             if fold_is_due(layout, Scene(layout, present, policy), 0):
                 layout = fold(layout, present, 0, policy)
-                present = windows._staying(layout, present)
+                present = windows.staying(layout, present)
             tokens = map_tokens(layout) + Scene(layout, present, policy).tokens
         sizes[turn.number] = tokens
     return sizes

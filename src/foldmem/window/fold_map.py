@@ -32,7 +32,7 @@ def entries(folds: Sequence[Fold], room: int) -> str:
     """An entry for each fold, in `room` bytes in all. A fold with more requests in it gets more."""
     headings = [_heading(fold) for fold in folds]
     spare = room - sum(size(heading) + 1 for heading in headings)
-    subjects = list(_subjects(folds))
+    subjects = list(subjects_of(folds))
     weights = [4 + len(asks) for asks in subjects]
     root, written = _root([path for fold in folds for path in fold.digest.files]), []
     for index, (fold, asks) in enumerate(zip(folds, subjects, strict=True)):
@@ -53,7 +53,7 @@ def _rounded(number: int) -> str:
     return f"{number / 1000:.0f}k" if number >= 2000 else str(number)
 
 
-def _subjects(folds: Sequence[Fold]) -> Iterator[list[str]]:
+def subjects_of(folds: Sequence[Fold]) -> Iterator[list[str]]:
     """For each fold, its requests as headlines.
 
     A line that opens several different requests is a template, so the next line speaks for them.
