@@ -224,9 +224,8 @@ def test_syncs_at_once_send_each_thing_once(a, machine, folder, monkeypatch):
     assert unpacked(folder).count(b'"role"') == 20
 
 
-def test_an_import_s_long_text_travels(a, b, meet, transcript):
-    master = {"type": "entry", "id": f"master_{1:016}", "text": "word " * 4_000, "at": "2026-03-01", "kind": "master"}
-    a.ingest(transcript({"type": "foldmem", "version": 1}, master))
+def test_a_text_that_redaction_took_past_its_limit_travels(a, b, meet):
+    assert len(a.master("x" * 15_950 + " postgresql://ana:hunter2@db " + "s3://ana:hunter2@db")) > 16_000
     assert [report.problems for report in meet()] == [[]] * 4
     assert b.master() == a.master() != ""
 

@@ -4,7 +4,6 @@ gzip ends in the length and a checksum of what it holds, so a bundle that is cut
 """
 
 import gzip
-import re
 import zlib
 from collections.abc import Sequence
 from io import BytesIO
@@ -105,22 +104,13 @@ def _record(fields: Fields) -> Record:
         raise BadInput(f"a bundle holds no {quoted(fields['type'])}.")
     if isinstance(record, Operation):
         _check_detail(record)
-    if not isinstance(record, Operation | SessionInfo) and not re.fullmatch(
-        f"{_prefix(record)}_[0-9a-f]{{16}}", record.id
-    ):
-        raise BadInput(f"{quoted(record.id)} is not the id of a {_prefix(record)}.")
     return record
 
 
 def _check_detail(operation: Operation) -> None:
     """Its readers take it on trust. A kind that a later foldmem adds is kept, and passed on."""
-    _names({"ids": [], **operation.detail}, "ids")
     for key, kind in _DETAILS.get(operation.kind, {}).items():
         required(operation.detail, key, kind)
-
-
-def _prefix(record: Record) -> str:
-    return record.kind if isinstance(record, Entry) else type(record).__name__.lower()
 
 
 def _names(fields: Fields, key: str) -> list[str]:

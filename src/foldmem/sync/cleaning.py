@@ -1,6 +1,6 @@
 """What comes from another store passes the same redaction as what is written here.
 
-Only turns are held to a size: an import may have brought in a longer text than a command takes, and it must travel.
+Only turns are held to a size. Redaction may have lengthened another text past its limit, and it must still travel.
 """
 
 from foldmem.core.facts import Entry, Fact, Ticket
