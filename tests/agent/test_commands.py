@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from scripted import Call, Failure, Reply
 
+from foldmem.cli.main import command
+
 
 @pytest.fixture
 def run(serve, monkeypatch):
@@ -63,6 +65,46 @@ def test_a_workflow_resumes_at_the_step_that_failed(run, cli):
     assert cli("workflow", "flow.json", "notes").out == "New draft.\nChecked again.\n"
     Path("flow.yaml").write_text("steps:\n- name: a\n  permissions: {bash: allow}\n")
     assert "steps.0.permissions" in cli("workflow", "flow.yaml").err
+
+
+@pytest.mark.parametrize("slot", ["{inptu}", "{later}", "{first}"])
+def test_a_slot_that_names_no_earlier_step_is_refused(run, cli, slot):
+    Path("flow.json").write_text(json.dumps({"steps": [{"name": "first", "prompt": slot}, {"name": "later"}]}))
+    server = run([])
+    assert f"{slot} in the prompt of first is not one of input, previous." in cli("workflow", "flow.json").err
+    assert server.requests == []
+
+
+def test_braces_that_are_no_slot_are_sent_and_the_input_may_follow_a_flag(run, cli):
+    Path("flow.json").write_text(json.dumps({"steps": [{"name": "a", "prompt": '{input} {{id}} ${HOME} {"a": 1}'}]}))
+    server = run(["Done."])
+    assert cli("workflow", "flow.json", "-m", "m", "my", "--json", "notes").code == 0
+    assert server.requests[0].prompt == 'my notes {id} ${HOME} {"a": 1}'
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "parsed"),
+    [
+        ("namespaces merge", "a --yes b", {"target": "b"}),
+        ("import", "a --json b", {"paths": ["a", "b"]}),
+        ("install", "codex --json gemini", {"hosts": ["codex", "gemini"]}),
+        ("nap", "0-1 --json both", {"block": "0-1", "words": ["both"]}),
+        ("sync", "--json there", {"peer": "there"}),
+        ("erase", "--yes turn_1", {"handle": "turn_1"}),
+        ("note", "--json -- -v", {"words": ["-v"]}),
+    ],
+)
+def test_a_flag_may_stand_between_the_other_words(name, line, parsed):
+    assert {key: vars(command(name).parser(name).call(line.split()))[key] for key in parsed} == parsed
+
+
+def test_a_skill_that_each_host_has_a_copy_of_is_listed_once(run, cli):
+    for folder in ("skills", ".claude/skills", ".agents/skills"):
+        Path(folder, "ship").mkdir(parents=True)
+        Path(folder, "ship/SKILL.md").write_text("---\ndescription: How to ship.\n---\n")
+    server = run(["Done."])
+    cli("run", "go")
+    assert server.requests[0].text.count("How to ship.") == 1
 
 
 def test_nap_auto_and_the_second_opinion(run, cli, monkeypatch):

@@ -33,9 +33,9 @@ def frozen(workspace: Path, instructions: str, room: int) -> str:
 
 
 def _skills(workspace: Path) -> Iterator[str]:
-    for path in _inside(
-        workspace, [p for folder in SKILL_FOLDERS for p in sorted(workspace.glob(f"{folder}/*/SKILL.md"))]
-    ):
+    """A skill is often copied into each host's folder. It is listed once."""
+    found = [path for folder in SKILL_FOLDERS for path in sorted(workspace.glob(f"{folder}/*/SKILL.md"))]
+    for path in {path.parent.name: path for path in _inside(workspace, found)}.values():
         front = re.match(r"(?s)\s*---\n(.*?)\n---", path.read_text("utf-8-sig", errors="replace"))
         try:
             description = yaml.safe_load(front[1]).get("description", "") if front else ""

@@ -19,7 +19,7 @@ from foldmem.core.ids import make_id
 from foldmem.formats.memory_blocks import without_blocks
 from foldmem.formats.readable import fenced
 
-_SLOT = r"\{([\w-]+)\}"
+_SLOT = r"(?<!\$)\{(\{[\w-]+\}|[\w-]+)\}"  # ${NAME} is a shell's.
 
 
 class Step(BaseModel, extra="forbid"):
@@ -41,6 +41,18 @@ class Workflow(BaseModel, extra="forbid"):
     def _names_differ(self) -> "Workflow":
         if len({"input", "previous", *(step.name for step in self.steps)}) != len(self.steps) + 2:
             raise ValueError("each step needs a name of its own, other than input and previous")
+        return self
+
+    @model_validator(mode="after")
+    def _slots_are_known(self) -> "Workflow":
+        known = ["input", "previous"]
+        for step in self.steps:
+            if unknown := [name for name in re.findall(_SLOT, step.prompt) if name not in known and name[0] != "{"]:
+                raise ValueError(
+                    f"{{{unknown[0]}}} in the prompt of {step.name} is not one of {', '.join(known)}."
+                    " To send it as it is, double its braces"
+                )
+            known.append(step.name)
         return self
 
 
@@ -82,7 +94,7 @@ async def run_workflow(
             )
             if on_event:
                 agent.subscribe(partial(on_event, step.name))
-            asked = re.sub(_SLOT, lambda found: slots.get(found[1], found[0]), step.prompt)
+            asked = re.sub(_SLOT, lambda found: slots.get(found[1], found[1]), step.prompt)
             result = await agent.run("" if _is_under_way(crew, name, asked) else asked or "Begin.")
             if result.stop != "done":
                 return Outcome(outputs, result.stop, step.name, result.error, crew.asker.spent)
@@ -104,7 +116,9 @@ def _read(workflow: str | Path | Mapping[str, Any]) -> Workflow:
         )
     except ValidationError as error:
         first = error.errors()[0]
-        raise BadInput(f"{where}: {'.'.join(map(str, first['loc'])) or 'steps'}: {first['msg']}.") from None
+        raise BadInput(
+            f"{where}: {'.'.join(map(str, first['loc'])) or 'steps'}: {first['msg'].removeprefix('Value error, ')}."
+        ) from None
     except (OSError, ValueError, yaml.YAMLError) as error:
         raise BadInput(f"{where} cannot be read: {' '.join(str(error).split())}") from None
 

@@ -88,6 +88,11 @@ class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise Usage(f"{message}. See: {self.prog} --help")
 
+    def call(self, words: list[str]) -> Call:
+        """Flags may stand between the other words. Parsing for that is slower, so it waits until some are left over."""
+        call, left_over = self.parse_known_args(words, Call())
+        return self.parse_intermixed_args(words, Call()) if left_over else call
+
 
 class Command(NamedTuple):
     run: Callable[[Call], Reply | None]
@@ -98,7 +103,7 @@ class Command(NamedTuple):
     def summary(self) -> str:
         return (self.run.__doc__ or "").partition("\n")[0]
 
-    def parser(self, name: str) -> argparse.ArgumentParser:
+    def parser(self, name: str) -> _Parser:
         parser = _Parser(
             f"foldmem {name}",
             description="\n".join(line.strip() for line in (self.run.__doc__ or "").splitlines()),
@@ -126,15 +131,15 @@ class Command(NamedTuple):
         elif reply:
             output.write(output.page(reply, getattr(call, "page", 1), ["foldmem", *name.split(), *words]))
 
-    def _parsed(self, parser: argparse.ArgumentParser, words: list[str]) -> Call:
+    def _parsed(self, parser: _Parser, words: list[str]) -> Call:
         text = next((part for part in self.parts if isinstance(part, Text)), None)
         if text is None:
-            return parser.parse_args(words, Call())
+            return parser.call(words)
         flagged = None
         if f"--{text.name}" in words[:-1]:  # Taken out first, or argparse would read text such as "-v" as a flag.
             at = words.index(f"--{text.name}")
             flagged, words = words[at + 1], words[:at] + words[at + 2 :]
-        call = parser.parse_args(words, Call())
+        call = parser.call(words)
         alone = " ".join(call.words) if call.words else None
         given = [value for value in (flagged, getattr(call, text.name), alone) if value is not None]
         if len(given) > 1 or (text.required and not given):
