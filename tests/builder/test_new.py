@@ -38,6 +38,21 @@ DRAFT = {
         ("A support team", "team"),
         ("Drafts go through a QA gate before they ship", "team"),
         ("Three agents that hand off tickets", "team"),
+        ("A senior engineer and code reviewer", "single"),
+        ("Summarise the team standup notes", "single"),
+        ("Help me manage my fantasy football team", "single"),
+        ("Assign each issue to the right developer or designer", "single"),
+        ("Explain logic gates, and research a company", "single"),
+        ("Write shift handoff notes for nurses", "single"),
+        ("A travel agency assistant", "single"),
+        ("Migrate our Slack bot to TypeScript", "single"),
+        ("Build me a marketing team for our launch", "team"),
+        ("One agent researches and another writes", "team"),
+        ("A lawyer and an accountant", "team"),
+        ("A PM and a QA person who ship features together", "team"),
+        ("A bot with sub-agents for each service", "team"),
+        ("Turn my Claude Code setup into a plugin", "package"),
+        ("I already have an agent; make it portable", "package"),
         ("Repackage my existing Claude agent", "package"),
         ("Make ./old-bot shareable.", "package"),
     ],
@@ -173,6 +188,8 @@ def test_a_blueprint_reads_as_people_save_it(cli):
         ("watch: ['file:///etc/hosts']", "b.yml:6: watch.0: give an http"),
         ("watch: [../outside.txt]", "b.yml:6: watch.0: give an http"),
         ('checks: ["a\\0"]', "b.yml:6: checks.0: it holds a NUL"),
+        ("  hosts: {codex: {model: null}}", "b.yml:6: roles.0.hosts:"),
+        ("audience: a\x01", "b.yml:6: it holds a control character"),
         ("criteria: [a", "b.yml:6: it cannot be parsed"),
         ("roles: [{id: d, description: e}]", "b.yml:6: it cannot be parsed: roles is given twice"),
     ],
@@ -185,7 +202,7 @@ def test_a_fault_in_a_blueprint_is_named_with_its_line(cli, ending, fault):
 
 
 @pytest.mark.parametrize(
-    "page", [wiring.FILES / "skill-front-matter.md", Path(__file__).parents[2] / "docs/agent-repos.md"]
+    "page", [wiring.FILES / "skill-building.md", Path(__file__).parents[2] / "docs/agent-repos.md"]
 )
 def test_the_blueprints_that_we_teach_build(cli, page):
     Path("b.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", page.read_text())[1])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from foldmem.builder import privacy, source
+from foldmem.builder import source
 
 KEY, TOKEN = "sk-ant-" + "a1B2" * 8, "ghp_" + "z9Y8" * 9
 PEM = "-----BEGIN RSA PRIVATE KEY-----\n" + "QUJD" * 16 + "\n-----END RSA PRIVATE KEY-----"
@@ -146,47 +146,38 @@ def test_what_cannot_be_packaged_is_refused_and_nothing_is_written(cli, tree, wo
     assert (ran.code, cause in ran.err, tree(Path()), Path("new").exists()) == (1, True, before, False)
 
 
-@pytest.mark.parametrize(
-    ("text", "clean"),
-    [
-        ("file:///home/ana.b/x, /Users/ana.", "file://~/x, ~."),
-        (r'"C:\\Users\\ana\\x" "a\n/home/ana/y" "\/home\/ana"', r'"~\\x" "a\n~/y" "~"'),
-        (r"/mnt/c/Users/Ana Lima/x /c/Users/ana \\wsl$\Ubuntu\home\ana\x", r"~/x ~ ~\x"),
-        ("PATH=/root/bin:/home/josé/bin", "PATH=~/bin:~/bin"),
-        ("POSTGRES_PASSWORD: swordfish", "POSTGRES_PASSWORD: [redacted:secret]"),
-        ('["--token", "swordfish"]', '["--token", "[redacted:secret]"]'),
-        pytest.param("\\" * 100_000, None, id="a long run of backslashes"),
-        ("src/home/page ./home/a /Users/Shared/x /home/$USER C:\\Users\\Public", None),
-        ('API_KEY=$API_KEY SECRET="your-secret" "api_key": "OPENAI_KEY" API_KEY=os.getenv("K") password: string', None),
-    ],
-)
-def test_what_is_scrubbed_and_what_is_left(text, clean):
-    assert privacy.scrubbed(text) == (clean or text)
-    assert list(privacy.findings((clean or text).encode())) == []
+def test_mentions_follow_the_files_that_move(cli, tree):
+    written = {".claude/CLAUDE.md": "Run .codex/skills/Go/go.sh. Read @rules.md, @bob.", ".claude/rules.md": "Rules."}
+    written |= {
+        ".codex/skills/Go/SKILL.md": "Go.",
+        ".codex/skills/Go/go.sh": "",
+        "hook.sh": "sh .codex/skills/Go/go.sh",
+    }
+    tree(Path("old"), written)
+    cli("agent", "package", "old", "--out", "new")
+    assert source.of_repo(Path("new")).instructions == "Run skills/go/go.sh. Read @./.claude/rules.md, @bob."
+    assert (Path("new/hook.sh").read_text(), Path("new/skills/go/go.sh").exists()) == ("sh skills/go/go.sh", True)
 
 
-def install(repo, project):
-    return subprocess.run(["sh", repo / "scripts/install.sh", project], capture_output=True, text=True)
-
-
-def test_the_installer_upgrades_and_keeps_memory_and_the_project_s_own_files(build, tree):
-    project, repo = Path("-my $(project)"), build()
-    tree(project, {"CLAUDE.md": "Ours.", "README.md": "Ours."})
-    assert install(repo, project).returncode == 0
-    first = tree(project)
-    assert (install(repo, project).returncode, tree(project)) == (0, first)
-    assert first["CLAUDE.md"] == b"Ours.\nRead and follow @./.agentlas/AGENTS.md too.\n"
-    assert first[".agentlas/AGENTS.md"] == first["AGENTS.md"] == (repo / "AGENTS.md").read_bytes()
-    theirs = {"memory.md": b"Learned.", ".agentlas/memory-tickets.jsonl": b"{}\n", ".claude/agents/hq.md": b"Mine."}
-    tree(project, theirs)
-
-    build(roles=[{"id": "cashier", "description": "Takes money."}])
-    ran, after = install(repo, project), tree(project)
-
-    assert theirs.items() | {("README.md", b"Ours."), ("CLAUDE.md", first["CLAUDE.md"])} <= after.items()
-    assert "Kept your changes to ./.claude/agents/hq.md" in ran.stderr
-    assert b"cashier" in after["AGENTS.md"] == after[".agentlas/AGENTS.md"]
-    assert [name for name in after if "clerk" in name] == []
-    assert "another agent" in install(build("other", name="other"), project).stderr
-    before = tree(repo)
-    assert (install(repo, repo).returncode, tree(repo)) == (0, before)
+def test_an_odd_workspace_loses_nothing_and_verifies(cli, tree):
+    written = {
+        "gemini-extension.json": '{"contextFileName": ["ONE.md", "TWO.md"]}',
+        "ONE.md": "First.",
+        "TWO.md": "Second.",
+        "README.md": "Hello".encode("utf-16"),
+        "scripts": "A file.",
+        "scripts.original": "Another.",
+        ".claude/skills/logs/SKILL.md": "Read the logs.",
+        ".claude/skills/logs/examples/SKILL.md": "An example.",
+        ".claude/agents/a/b/deep.md": "---\ntools: 3\n---\nDig.",
+        ".codex/agents/dated.toml": "since = 2026-01-02",
+        ".codex/config.toml": '[projects."/home/ana"]\nx = 1\n[projects."/Users/ana"]\nx = 1\n[tools]\ny = 2\n',
+    }
+    tree(Path("old"), written)
+    made = cli("agent", "package", "old", "--out", "new", "--json").json
+    out = tree(Path("new"))
+    assert (made["roles"], made["skills"]) == (["new", "deep", "dated"], ["logs"])
+    assert (out["AGENTS.md"][:15], out["README.md"][:15]) == (b"First.\n\nSecond.", b"Hello\n\n## Using")
+    assert (out["scripts.original"], out["scripts.original.original"]) == (b"Another.", b"A file.")
+    assert out[".codex/config.toml"] == b"[tools]\ny = 2\n"
+    assert cli("agent", "verify", "new").code == 0

@@ -133,6 +133,11 @@ def test_a_repo_s_checks_need_permission_before_anything_is_spent(run):
     assert (ran.code, requests, "allow_tools" in ran.err) == (1, [], True)
 
 
+def test_a_destructive_check_waits_for_a_person_too(run):
+    ran, _, requests = run([], **SINGLE, checks=["rm catalogue.txt"])
+    assert (ran.code, requests, "policy gate" in ran.err, Path("till/catalogue.txt").exists()) == (1, [], True, True)
+
+
 def test_the_policy_gate_stops_a_destructive_action_even_when_permissions_are_skipped(run):
     ran, outcome, requests = run([BRIEF, handing(), Reply(calls=[Call("bash", {"command": "rm catalogue.txt"})])])
     assert (ran.code, outcome["status"], len(requests)) == (1, "held", 3)
@@ -187,6 +192,10 @@ def test_failed_checks_and_accepted_tickets_become_a_diff_that_waits_for_approva
         ("bash", "echo all passed", "all passed", "all passed", None),
         ("bash", "make", "done.", ".", None),
         ("bash", "make", "done.", " ", None),
+        ("write_file", "all passed", "Wrote all passed.", "all passed", None),
+        ("read_file", "all passed", "all passed: no such file", "all passed", None),
+        ("tests_passed", "", "there is no tool tests_passed", "tests_passed", None),
+        ("grep", "all passed", "log:1: all passed", "all passed", "log:1: all passed"),
         ("search", "tests", "all passed", "all passed", None),
         ("delegate", "test it", "all passed", "all passed", None),
     ],

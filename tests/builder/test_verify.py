@@ -71,3 +71,14 @@ def test_a_checkout_on_windows_is_no_drift(cli, build, tree):
     files = tree(repo := build())
     tree(repo, {name: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n") for name, data in files.items()})
     assert cli("agent", "verify", Path(repo), "--json").json == []
+
+
+def test_what_tools_leave_about_is_no_fault(cli, build, tree):
+    left = ["skills/round/.DS_Store", "skills/round/node_modules/a.js", ".claude/agents/README.md", "env/pyvenv.cfg"]
+    tree(repo := build(), dict.fromkeys(left, "") | {"env/bin/activate": "/home/ana/env"})
+    assert cli("agent", "verify", repo, "--json").json == []
+
+
+def test_a_byte_that_is_not_utf_8_is_found_by_its_line(cli, build, tree):
+    tree(repo := build(), {TICKETS: f"{TICKET}\n\n".encode() + b"caf\xe9"})
+    assert cli("agent", "verify", repo).out.startswith(f"{TICKETS}:3: it is not UTF-8")

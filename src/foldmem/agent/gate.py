@@ -28,7 +28,7 @@ class Gate:
             if rule not in self._patterns:
                 raise BadInput(f"the permission of {pattern} is {quoted(rule)}. Use allow, ask or deny.")
             self._patterns[rule].append(pattern)
-        self._approver, self._skip_asking = approver, skip_asking
+        self.approver, self._skip_asking = approver, skip_asking
         self._asking: asyncio.Lock | None = None
 
     def rule_for(self, tool: Tool) -> Rule:
@@ -44,11 +44,11 @@ class Gate:
 
     async def ask(self, action: str, arguments: object) -> str | None:
         """The refusal, unless a person agrees."""
-        if not self._approver:
+        if not self.approver:
             return f"{action} needs the user's approval, and nobody is there to give it."
         self._asking = self._asking or asyncio.Lock()
         async with self._asking:  # One question at a time, however many agents there are.
-            answer = self._approver(action, arguments)
+            answer = self.approver(action, arguments)
             return None if (await answer if inspect.isawaitable(answer) else answer) else "The user declined this call."
 
     def close(self) -> None:

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
+import tomlkit
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, JsonValue, model_validator
 
@@ -33,6 +34,11 @@ def _source(text: str) -> str:
     if not re.match(r"(?i)https?://[^/\s]\S*$", text) and (re.match(r"[/~]|\w+:", str(path)) or ".." in path.parts):
         raise ValueError("give an http or https address, or a path inside the repo")
     return text
+
+
+def _fit_for_codex(hosts: dict[str, dict[str, JsonValue]]) -> object:
+    tomlkit.dumps(hosts.get("codex", {}))  # TOML has no null.
+    return hosts
 
 
 Slug = Annotated[str, Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=64)]
@@ -65,7 +71,7 @@ class Role(Part):
     skills: list[Slug] = Field([], description="Ids of the skills that it needs")
     checks: list[Command] = Field([], description="Shell commands that must pass when it returns")
     needs_evidence: bool = Field(True, description="False only if its work leaves no trace in any tool's output")
-    hosts: dict[HostName, Extras] = {}  # More fields for one host's agent file.
+    hosts: Annotated[dict[HostName, Extras], AfterValidator(_fit_for_codex)] = {}  # More fields for a host's file.
 
 
 class Skill(Part):

@@ -44,14 +44,18 @@ class Document(NamedTuple):
             raise Faulty(Problem(name, 1, f"it is missing, or is not a file of at most {MOST_BYTES // MB} MB."))
         try:
             return cls(name, path.read_text("utf-8-sig"))
-        except UnicodeDecodeError:
-            raise Faulty(Problem(name, 1, "it is not UTF-8. Save it as UTF-8.")) from None
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise Faulty(Problem(name, line, "it is not UTF-8. Save it as UTF-8.")) from None
 
     def value(self) -> Any:
         try:
             return json.loads(self.text) if ".json" in self.name.lower() else yaml.load(self.text, _Loader)
         except json.JSONDecodeError as error:
             raise Faulty(Problem(self.name, error.lineno, f"it is not JSON: {error.msg}.")) from None
+        except yaml.reader.ReaderError as error:
+            line = self.text.count("\n", 0, error.position) + 1
+            raise Faulty(Problem(self.name, line, "it holds a control character. Delete that.")) from None
         except (yaml.YAMLError, ValueError, RecursionError) as error:
             line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
             cause = one_line(str(getattr(error, "problem", error)), 200)

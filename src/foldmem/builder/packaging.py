@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from foldmem.builder import agentlas, ledger, render, source, writing
+from foldmem.builder import agentlas, ledger, privacy, render, source, writing
 from foldmem.builder.adopting import adopted
 from foldmem.builder.blueprint import Blueprint, slug
 from foldmem.builder.documents import Document, Faulty
@@ -34,12 +34,16 @@ def package(workspace: Path, out: Path, options: dict[str, object]) -> Package:
     else:
         blueprint = adopted(files, slug(out.resolve().name, "agent"))
     blueprint = assembled(blueprint.model_dump() | options)
-    if (readme := files.get("README.md")) and render.INSTALLER.encode() + b" PROJECT" not in readme.data:
-        files["README.md"] = File(readme.data.rstrip() + b"\n\n" + render.filled("use.md", blueprint).encode())
+    readme = privacy.text_of(files["README.md"].data) if "README.md" in files else None
+    if readme and f"{render.INSTALLER} PROJECT" not in readme[0]:
+        text = f"{readme[0].rstrip()}\n\n{render.filled('use.md', blueprint)}"
+        files["README.md"] = File(text.encode("utf-8", "surrogateescape"))
     out.resolve().parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=out.resolve().parent, prefix=".foldmem-") as folder:
         draft = Path(folder, "repo")
-        moved = {name: _aside(name) for name in render.rendered(blueprint, draft) if name in files}
+        ours = [*render.rendered(blueprint, draft), source.BLUEPRINT]
+        taken = {*ours, *(str(folder) for name in ours for folder in PurePosixPath(name).parents)}
+        moved = {name: _aside(name, files) for name in files if name in taken}
         for name, file in files.items():
             writing.put(draft, moved.get(name, name), file)
         _unhide(draft, [*writing.build(blueprint, draft), *files, writing.HASHES])
@@ -92,6 +96,6 @@ def _unhide(root: Path, names: list[str]) -> None:
         writing.put(root, ".gitignore", File((root / ".gitignore").read_bytes() + "\n".join(lines).encode()))
 
 
-def _aside(name: str) -> str:
+def _aside(name: str, files: Files) -> str:
     path = PurePosixPath(name)
-    return str(path.with_stem(f"{path.stem}.original"))
+    return _aside(str(path.with_stem(f"{path.stem}.original")), files) if name in files else name

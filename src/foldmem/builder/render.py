@@ -10,6 +10,7 @@ import jinja2
 from foldmem.builder import adapters, agentlas
 from foldmem.builder.blueprint import TEMPLATES, Blueprint, Role
 from foldmem.builder.documents import as_json, with_front_matter
+from foldmem.builder.private_files import CLUTTER
 from foldmem.formats.readable import fenced
 
 INSTALLER = "scripts/install.sh"
@@ -88,6 +89,7 @@ def seeds(blueprint: Blueprint) -> Files:
         agentlas.SITEMAP: as_json(agentlas.Sitemap().model_dump()),
         agentlas.TICKETS: "",
         ".agentlas/.gitattributes": "memory-tickets.jsonl merge=union\n",
+        "scripts/.gitattributes": "install.sh text eol=lf\n",  # No shell runs it as Windows would check it out.
         "README.md": filled("README.md", blueprint),
     }
     return {path: File(text.encode()) for path, text in texts.items()}
@@ -97,5 +99,5 @@ def _resources(root: Path, folder: Path) -> Iterator[tuple[str, File]]:
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder).as_posix()
         is_own = path.is_file() and path.resolve().is_relative_to(root.resolve())
-        if is_own and name != "SKILL.md" and "__pycache__" not in name and name.isprintable():
+        if is_own and name != "SKILL.md" and not set(name.split("/")) & set(CLUTTER) and name.isprintable():
             yield name, File.at(path)

@@ -9,25 +9,27 @@ from foldmem.builder.blueprint import Mode
 
 THIN = 12  # A request of fewer words than this gets questions.
 MARKS = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".claude", ".codex", ".gemini", ".opencode", ".agentlas", "SKILL.md")
-_ROLES = (
-    r"(?i)\b(analyst|architect|auditor|coder|copywriter|critic|designer|developer|editor|engineer|fact.checker|illustrator"
-    r"|implementer|marketer|planner|proofreader|publisher|researcher|reviewer|strategist|summari[sz]er|tester|translator"
-    r"|triager|writer)s?\b"
-)
-_TEAM = (
-    r"(?i)\b(?:team|crew|squad|company|department|agency|newsroom|multi.?agent|orchestrat\w+|hand.?offs?"
-    r"|hands? (?:it |work )?o(?:ff|ver)|(?:qa|quality|approval|review|policy) gates?|gates"
-    r"|(?:several|multiple|two|three|four|five|[2-9]) (?:\w+ )?(?:agents|roles|workers|specialists))\b|团队|チーム|팀"
-)
-# Whom it serves is not who it is.
-_SERVED = (
-    r"(?i)\b(?:for|helps?|helping|assists?|tells?|to|my|our|the user's) (?:(?:an?|the|my|our) )?(?:[\w-]+ )?[\w-]+"
-)
-_EXISTING = (
-    r"(?i)\b(?:re-?package|(?:package|convert|migrate|port|clean up|share|publish) (?:up )?(?:my|our|this|the existing)"
-    r"|(?:my|our|this|an?) existing) (?:[\w-]+ ){0,3}(?:agents?|workspace|setup|prompts?|skills|plugin|bot)\b"
-    r"|^re-?package\b"
-)
+_ROLES = r"""(?ix)\b( accountant|analyst|architect|auditor|coder|coordinator|copywriter|critic|designer|dev|developer
+    |editor|engineer|fact.checker|illustrator|implementer|lawyer|manager|marketer|planner|proofreader|publisher
+    |recruiter|researcher|reviewer|scientist|scout|strategist|summari[sz]er|tester|translator|triager|writer )s?\b"""
+_TEAM = r"""(?ix) (?:\ban?\ |^) (?:(?!(?:my|our|the)\b)[\w-]+\ ){0,3}?
+        (?P<group>team|crew|squad|company(?=\ of)|department|agency|newsroom)
+        (?= \s*(?:$|[,.:;…]) | \ (?:of|that|which|who|whose|where|with|to|for|\w+ing)\b )
+    | \b(?: multi.?agent | sub.?agents | orchestrat(?:or|es) | hands?\ (?:it\ |work\ )?o(?:ff|ver)
+        | hand.?offs?(?!\ (?:note|report|doc|summar)) | (?:qa|quality|approval|review|policy|with|and)\ gates?
+        | (?:several|multiple|two|three|four|five|six|[2-9])\ (?:\w+\ )?(?:agents|roles|workers|specialists)
+        | one\ (?:agent|bot|role)\b.{1,100}?\b(?:another|a\ second) | who\ (?:\w+\ ){1,3}together )\b
+    | 团队|チーム|팀"""
+# Whom it serves is not who it is, and neither is "a developer or a designer".
+_SERVED = r"""(?ix) \b(?:(?:an?|the)\ )?(?:[\w-]+\ )?[\w-]+\ or\ (?:an?\ )?[\w-]+
+    | \b(?:for|about|helps?|helping|assists?|tells?|to(?!\ (?:an?|the)\ (?!(?:\w+\ )?team))|my|our|the\ user's)
+        \ (?:(?:an?|the|my|our)\ )?(?:[\w-]+\ )?[\w-]+"""
+_MATERIAL = r"(?:[\w-]+\ ){0,3}(?:agents?|workspace|setup|prompts?|skills|plugin)"
+_EXISTING = rf"""(?ix) ^re-?package\b
+    | \b(?:(?:re-?)?package|convert|migrate|port|clean\ up|share|publish|turn)\ (?:up\ )?(?:my|our|this|the\ existing)
+        \ {_MATERIAL}\b(?!\ \w+s\b)
+    | \b(?:(?:my|our|this|an?)\ existing|already\ (?:have|built|wrote))\ (?:{_MATERIAL}|(?:[\w-]+\ )?bot)\b
+    | \b{_MATERIAL}\ (?:that\ )?(?:I|we)\ (?:already\ )?(?:have|built|wrote)\b"""
 
 
 class Route(NamedTuple):
@@ -55,15 +57,15 @@ def route(description: str) -> Route:
         return Route("package", f"it names {found}, which exists already", found)
     if existing:
         return Route("package", f'it speaks of existing material ("{existing[0]}")')
-    if len(roles := roles_in(description)) > 1:
+    if len(roles := roles_in(description)) > 1 + _is_one_person(description):
         return Route("team", f"it names several roles ({', '.join(roles)})")
-    if sign := re.search(_TEAM, re.sub(_SERVED, _unless_built, description)):
-        return Route("team", f'it speaks of roles, gates or handoffs ("{sign[0]}")')
+    if sign := re.search(_TEAM, re.sub(_SERVED, "…", description)):
+        return Route("team", f'it speaks of roles, gates or handoffs ("{sign["group"] or sign[0]}")')
     return Route("single", "it names no existing material, and no second role, gate or handoff")
 
 
 def roles_in(description: str) -> list[str]:
-    named = re.findall(_ROLES, re.sub(_SERVED, _unless_built, description))
+    named = re.findall(_ROLES, re.sub(_SERVED, "…", description))
     return list(dict.fromkeys(re.sub(r"\W", "-", role.lower()) for role in named))
 
 
@@ -85,6 +87,7 @@ def questions_for(description: str) -> tuple[Question, ...]:
     return QUESTIONS if words < THIN else ()
 
 
-def _unless_built(served: re.Match[str]) -> str:
-    """What is handed "to a writer" goes to a role."""
-    return served[0] if re.match(r"(?i)to (?:an?|the) (?!(?:\w+ )?team)", served[0]) else " "
+def _is_one_person(description: str) -> bool:
+    """Its first two roles share one article, as in "a senior engineer and code reviewer"."""
+    end = max((found.end() for found in list(re.finditer(_ROLES, description))[:2]), default=0)
+    return bool(re.fullmatch(r"(?i)an?(?: (?!(?:an?|the|one|with|of)\b)[\w-]+)+", description[:end]))

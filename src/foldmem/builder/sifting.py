@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from foldmem.builder import privacy
+from foldmem.builder.cleaning import cleaned, private_parts
+from foldmem.builder.private_files import CLUTTER, private_kind
 from foldmem.builder.render import File, Files
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import MB
@@ -14,16 +15,10 @@ from foldmem.core.text import one_line
 from foldmem.recall.code.walk import Rules, _rules
 
 MOST_FILES, MOST_BYTES, FILE_BYTES = 5_000, 200 * MB, 10 * MB
-CLUTTER = (
-    ".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", ".DS_Store", ".mypy_cache", ".pytest_cache",
-    ".ruff_cache",
-)  # fmt: skip
 # People often keep these out of git, yet they are the agent.
 _AGENTS_OWN = (
     r"(?i)(?:\.(?:claude|codex|gemini|opencode|agents|agentlas)(?:/|$)|(?:agents|claude|gemini)\.md$|\.mcp\.json$)"
 )
-_SAVED_BY_GEMINI = r"(?ms)^## Gemini Added Memories\b.*?(?=^#{1,2} |\Z)"
-_REDACTED_VARIABLE = r"""(\b([A-Z][A-Z0-9_]+)["']? *[:=] *["']?)\[redacted:\w+\]"""
 
 
 class Removal(NamedTuple):
@@ -56,8 +51,8 @@ class Sieve:
             name = within + path.name + "/" * (is_inside and real.is_dir())
             if not is_inside:
                 self.remove(name, "a link out of the workspace")
-            elif real in (*above, folder.resolve()) or not real.exists():
-                self.remove(name, "a link that leads nowhere")
+            elif real in (*above, folder.resolve()) or not os.path.exists(real):
+                self.remove(name, "a link that loops or leads nowhere")
             elif why := self._private(name, real) or _unfit(path, name) or _ignored(path, name, rules):
                 self.remove(name, why)
             elif real.is_dir():
@@ -73,19 +68,19 @@ class Sieve:
         if set(target.split("/")) & set(CLUTTER):
             return "a link into a tool's own files"
         names = (prefix + each for each in (name, target) for prefix in ("", self._prefix))
-        return next(filter(None, map(privacy.private_kind, names)), None)
+        return next(filter(None, map(private_kind, names)), None)
 
     def _take(self, name: str, file: File) -> None:
-        found, decoded = list(privacy.findings(file.data)), privacy.text_of(file.data)
-        if kind := name != "memory.md" and privacy.private_kind(name, file.data):
+        if kind := name != "memory.md" and private_kind(name, file.data):
             return self.remove(name, kind)
+        found, decoded = list(privacy.findings(file.data)), privacy.text_of(file.data)
         if not decoded and found:
             return self.remove(name, f"a binary file that holds {found[0][1]}")
         if decoded:
             text, encoding = decoded
-            for line, what in sorted([*found, *_memories(text)]):
+            for line, what in sorted([*found, *private_parts(name, text)]):
                 self.remove(name, what, line)
-            if (clean := self._cleaned(name, text)) != text:
+            if (clean := cleaned(name, text, self.root)) != text:
                 file = file._replace(data=clean.encode(encoding, "surrogateescape"))
         self.files[name] = file
         self._bytes += len(file.data)
@@ -94,14 +89,6 @@ class Sieve:
                 f"{self.root} holds over {MOST_FILES:,} files or {MOST_BYTES // MB} MB. Give the agent's own folder."
             )
         return None
-
-    def _cleaned(self, name: str, text: str) -> str:
-        """Where variables are expanded, one takes the place of what is removed, so that the file still works."""
-        is_script = name.endswith((".sh", ".bash", ".zsh")) or bool(re.match(r"#!.*sh\b", text))
-        expands = is_script or PurePosixPath(name).name in (".mcp.json", "settings.json", "gemini-extension.json")
-        text = re.sub(rf"(?<![\w/]){re.escape(str(self.root))}(?![\w.-])", ".", re.sub(_SAVED_BY_GEMINI, "", text))
-        text = privacy.scrubbed(text, "${HOME}" if expands else "~")
-        return re.sub(_REDACTED_VARIABLE, r"\1${\2}", text) if expands else text
 
 
 def _unfit(path: Path, name: str) -> str | None:
@@ -119,7 +106,3 @@ def _ignored(path: Path, name: str, rules: Rules) -> str | None:
     verdicts = (spec.check_file(path.relative_to(base).as_posix() + ending).include for base, spec in reversed(rules))
     is_ignored = next((verdict for verdict in verdicts if verdict is not None), False)
     return "ignored by git" if is_ignored and not re.match(_AGENTS_OWN, name) else None
-
-
-def _memories(text: str) -> Iterator[tuple[int, str]]:
-    return ((text.count("\n", 0, found.start()) + 1, "private memory") for found in re.finditer(_SAVED_BY_GEMINI, text))

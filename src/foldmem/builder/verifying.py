@@ -10,8 +10,9 @@ from urllib.parse import unquote
 from foldmem.builder import adapters, agentlas, ledger, privacy, render, source, writing
 from foldmem.builder.blueprint import Blueprint
 from foldmem.builder.documents import Document, Faulty, Problem
+from foldmem.builder.private_files import CLUTTER, private_kind
 from foldmem.builder.render import Files
-from foldmem.builder.sifting import CLUTTER, FILE_BYTES
+from foldmem.builder.sifting import FILE_BYTES
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import MB
 
@@ -30,6 +31,8 @@ def verify(root: Path) -> list[Problem]:
         raise BadInput(f"{root} is not a folder. Give an agent repo.")
     if not (root / source.BLUEPRINT).is_file():
         return [Problem(source.BLUEPRINT, 1, "it is missing. Make an agent repo with: foldmem agent package")]
+    if (root / ".agentlas/installed").exists():
+        raise BadInput(f"{root} is a project that an agent was installed in. Give the agent's own repo.")
     problems = list(_private(root))
     for check in (_rendering, _tickets):
         problems += _caught(check(root))
@@ -63,7 +66,7 @@ def _rendering(root: Path) -> Iterator[Problem]:
     skills = (f"{folder}/*/SKILL.md" for folder in ("skills", *render.HOST_SKILLS))
     for pattern in ("agents/*/agent.md", *skills, *(path.format("*") for path in adapters.AGENTS.values())):
         for name in (path.relative_to(root).as_posix() for path in root.glob(pattern)):
-            if name not in rendered and not name.endswith("/foldmem/SKILL.md"):
+            if name not in rendered and not name.lower().endswith(("/foldmem/skill.md", "/readme.md")):
                 yield Problem(name, 1, "it is not in the blueprint. Add it there, or delete it.")
     for index, watched in enumerate(blueprint.watch):
         if "://" not in watched and not os.path.isfile(root / watched):
@@ -110,15 +113,17 @@ def _private(root: Path, within: str = "") -> Iterator[Problem]:
     """What git ignores is checked too, since the installer and a copy of the folder would take it along."""
     for path in (each for each in (root / within).iterdir() if each.name not in CLUTTER):
         name = within + path.name
+        if os.path.exists(path / "pyvenv.cfg"):
+            continue
         if path.is_symlink():
             if os.path.isabs(os.readlink(path)) or not Path(os.path.realpath(path)).is_relative_to(root.resolve()):
                 yield Problem(name, 1, "it is a link out of the repo. Put a file in its place.")
         elif path.is_dir():
-            kind = privacy.private_kind(f"{name}/")
+            kind = private_kind(f"{name}/")
             yield from [Problem(name, 1, f"it is {kind}. Remove it.")] if kind else _private(root, f"{name}/")
         elif not path.is_file() or path.stat().st_size > FILE_BYTES:
             yield Problem(name, 1, f"it is not a file of at most {FILE_BYTES // MB} MB, so it cannot be checked.")
-        elif kind := privacy.private_kind(name, path.read_bytes()) if name != "memory.md" else None:
+        elif kind := private_kind(name, path.read_bytes()) if name != "memory.md" else None:
             yield Problem(name, 1, f"it is {kind}. Remove it.")
         else:
             found = privacy.findings(path.read_bytes())

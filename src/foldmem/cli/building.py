@@ -121,7 +121,8 @@ def _packaged(call: Call, source: Path, notes: list[str]) -> Reply:
     notes += [f"Moved {old} to {new}, to make room." for old, new in moved.items()]
     notes += [f"Still to put right: {problem}" for problem in verify(call.out)]
     reply = _built(call, blueprint, notes, removed=removals)
-    listed = ["Left out:", *(f"  {removal}" for removal in removals)] if removals else ["Nothing private was found."]
+    listed = ["Left out:", *(f"  {removal}" for removal in removals)] if removals else ["Nothing looked private."]
+    listed += ["Patterns miss things, so read the result before you publish it."]
     return reply._replace(text=[*listed, *reply.text])
 
 

@@ -42,7 +42,8 @@ def removals(hosts: Iterable[Host]) -> tuple[list[Change], list[str]]:
 
 
 def skill(folder: Path, wish: Wish, force: bool = False) -> dict[Path, Edit]:
-    text = f"{(wiring.FILES / 'skill-front-matter.md').read_text('utf-8')}{wiring.instructions()}\n{SKILL_MARK}\n"
+    front, building = ((wiring.FILES / f"skill-{part}.md").read_text("utf-8") for part in ("front-matter", "building"))
+    text = f"{front}{wiring.instructions()}\n{building}\n{SKILL_MARK}\n"
     return {
         folder / "foldmem" / "SKILL.md": lambda old: text * wish.wired if force or not old or SKILL_MARK in old else old
     }

@@ -52,7 +52,7 @@ class PolicyGate(Gate):
 
     async def refusal(self, tool: Tool, arguments: object) -> str | None:
         why = concern(tool.name, arguments, self.workspace, self.ask_first)
-        if why and not self.inner._approver and not self.held:
+        if why and not self.inner.approver and not self.held:
             action = one_line(f"{tool.name} {to_json(arguments)}", 300)
             self.held = f"The policy gate holds this for a person, since {why}: {action}"
         if self.held or not why or self.rule_for(tool) == "deny":

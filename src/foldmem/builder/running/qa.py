@@ -8,7 +8,7 @@ from foldmem.builder.faults import Fault
 from foldmem.core.errors import FoldmemError
 from foldmem.core.frames import frame, without_frames
 from foldmem.core.text import one_line, quoted
-from foldmem.core.turns import Turn, strings
+from foldmem.core.turns import ToolCall, Turn, strings
 from foldmem.hosts.memory_tools import READING_TOOLS
 
 # What these return is what a model said, now or earlier.
@@ -29,12 +29,12 @@ def found_in(turns: Sequence[Turn], quotes: Iterable[str]) -> tuple[list[str], l
             for turn, call in reversed(outputs)
             if call.name not in HEARSAY
             and (found := re.search(pattern, without_frames(turn.text)))
-            and not (call.name == "bash" and any(re.search(pattern, given) for given in strings(call.input)))
+            and not _is_echo(pattern, call, turn)
         )
         if line := next(hits, None) if re.search(r"\w\W*\w", quote) else None:
             lines.append(line)
         else:
-            told = f"The evidence {quoted(quote)} is in no tool's output, or was only echoed from your own command."
+            told = f"The evidence {quoted(quote)} is in no tool's output, or was only echoed from your own call."
             faults.append(Fault("evidence", "", told))
     return lines, faults
 
@@ -49,6 +49,12 @@ async def failed_checks(bash: Tool, commands: Iterable[str]) -> list[Fault]:
             shown = f"\n{frame('the end of its output', output[-3_000:].strip())}" * bool(output.strip())
             faults.append(Fault("check", command, f"The check `{command}` failed: {ending}{shown}"))
     return faults
+
+
+def _is_echo(pattern: str, call: ToolCall, result: Turn) -> bool:
+    """Errors and receipts repeat the call's own words. What grep finds has them too, but is in a file."""
+    is_found = call.name == "grep" and not result.message.is_error
+    return not is_found and any(re.search(pattern, given) for given in (call.name, *strings(call.input)))
 
 
 def _pattern(quote: str) -> str:

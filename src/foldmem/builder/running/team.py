@@ -112,9 +112,11 @@ class Run:
         """They come from the repo, so they need what any command does. It is asked once, before anything is spent."""
         own = (check for role in self.blueprint.roles for check in role.checks)
         for command in dict.fromkeys([*self.blueprint.checks, *own]):
-            if refusal := await self.stage.policy.inner.refusal(self.bash, {"command": command}):
-                remedy = "Approve it in a terminal, or add bash to the allow_tools setting."
-                raise BadInput(f"the check {quoted(command)} cannot run: {refusal} {remedy}")
+            if refusal := await self.stage.policy.refusal(self.bash, {"command": command}):
+                remedy = "change the check" if self.stage.policy.held else "add bash to the allow_tools setting"
+                raise BadInput(
+                    f"the check {quoted(command)} cannot run: {refusal} Approve it in a terminal, or {remedy}."
+                )
 
     async def _brief(self, task: str) -> str:
         async def no_gate(_: Brief) -> None:

@@ -1,0 +1,135 @@
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from foldmem.builder import privacy
+from foldmem.builder.cleaning import cleaned
+from foldmem.builder.private_files import private_kind
+
+SECRETS = r"""api_key: @
+  password: @ # prod
+token = '@'
+connect(password="@")
+{'X-Api-Key': '@'}
+"NOTION_KEY": "@",
+"DB_PWD": "@"
+"Authorization": "Bearer @"
+"Cookie": "@"
+"os.environ[\"X_TOKEN\"] = \"@\"\n"
+["--access-token", "@"]
+tool --secret=@ --token @
+<password>@</password>
+<add key="ApiKey" value="@"/>
+Server=x;Password=@;
+https://example.com/mcp?key=@&a=1
+https://@@example.com/repo
+curl -u admin:@ https://example.com
+mysql -h db -p@
+The staging password is @.
+**Token:** `@`"""
+HARMLESS = """const password = req.body.password, token = getToken(); login({apiKey: config.apiKey, secret: string})
+AUTH_TOKEN=args.token
+Client(api_key=api_key, token=oauth2_token)
+    password: SecretStr
+max_tokens: 4000
+{"key": "python3-version", "password": "Enter a password"}
+bearer_token_env_var = "MY_TOKEN"
+API_KEY=sk-...
+The password is stored in the vault.
+model: ~openai/gpt-latest
+https://example.com/users/ana/home/page"""
+HOMES = r"""%2Fhome%2Fana%2Fx
+C%3A%5CUsers%5CAna%20Lima%5Cx
+file:///c%3A/Users/ana/x
+C:\Users/ana\x
+\Users\ana\x
+C:\\\\Users\\\\ana\\\\x
+"C:\Users\Ana Lima"
+/Users/Ana Lima/x
+/System/Volumes/Data/Users/ana
+/export/home/ana
+vscode://file/Users/ana/x
+\u002fhome\u002fana
+${DIR:-/home/ana}
+~/.claude/projects/-Users-ana-shop"""
+SAID = '{"type": "user", "sessionId": "s", "message": "Hi"}'
+
+
+@pytest.mark.parametrize("line", [*SECRETS.splitlines(), "private_key: |\n  @", '"--token",\n  "@"'])
+def test_a_secret_is_known_by_what_stands_before_it(line):
+    value = "q7Wd2xLp" * 2 if "//@" in line else "q7Wd2xLp"
+    line = re.sub("(?<!@)@", value, line)
+    assert privacy.scrubbed(line).replace("secret]", "password]") == line.replace(value, "[redacted:password]")
+    assert [what for _, what in privacy.findings(line.encode())] == ["a secret"]
+    assert list(privacy.findings(privacy.scrubbed(line).encode())) == []
+
+
+@pytest.mark.parametrize("line", HARMLESS.splitlines())
+def test_code_and_prose_about_secrets_are_left(line):
+    assert privacy.scrubbed(line) == line
+
+
+@pytest.mark.parametrize("line", HOMES.splitlines())
+def test_a_home_path_is_known_however_it_is_written(line):
+    clean = privacy.scrubbed(line)
+    assert ("~" in clean, "ana" in clean.lower(), "Lima" in clean) == (True, False, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "clean"),
+    [
+        ("file:///home/ana.b/x, /Users/ana.", "file://~/x, ~."),
+        (r'"C:\\Users\\ana\\x" "a\n/home/ana/y" "\/home\/ana"', r'"~\\x" "a\n~/y" "~"'),
+        (r"/mnt/c/Users/Ana Lima/x /c/Users/ana \\wsl$\Ubuntu\home\ana\x", r"~/x ~ ~\x"),
+        ("PATH=/root/bin:/home/josé/bin", "PATH=~/bin:~/bin"),
+        ('DB_PASSWORD=my_word password="#1!word"', 'DB_PASSWORD=[redacted:secret] password="[redacted:secret]"'),
+        ('token: "run with API_KEY=swordfish"', 'token: "run with API_KEY=[redacted:secret]"'),
+        ("POSTGRES_PASSWORD: swordfish", "POSTGRES_PASSWORD: [redacted:secret]"),
+        ('["--token", "swordfish"]', '["--token", "[redacted:secret]"]'),
+        pytest.param("\\" * 100_000, None, id="a long run of backslashes"),
+        ("src/home/page ./home/a /Users/Shared/x /home/$USER C:\\Users\\Public", None),
+        ('API_KEY=$API_KEY SECRET="your-secret" "api_key": "OPENAI_KEY" API_KEY=os.getenv("K") password: string', None),
+    ],
+)
+def test_what_is_scrubbed_and_what_is_left(text, clean):
+    assert privacy.scrubbed(text) == (clean or text)
+    assert list(privacy.findings((clean or text).encode())) == []
+
+
+def test_a_blueprint_s_value_is_known_by_its_key_or_its_flag():
+    given = {"env": {"API_KEY": "swordfish"}, "args": ["--token", "swordfish", "serve"]}
+    hidden = "[redacted:secret]"
+    assert privacy.scrubbed_value(given) == {"env": {"API_KEY": hidden}, "args": ["--token", hidden, "serve"]}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_text_without_its_mark_is_still_read(encoding):
+    assert list(privacy.findings("DB_PASSWORD=swordfish".encode(encoding))) == [(1, "a secret")]
+
+
+def test_a_script_still_works_where_single_quotes_stood():
+    script = cleaned("go.sh", "DB_PASSWORD='two w0rds'\necho '/home/ana/a b' $DB_PASSWORD '${HOME}'", Path("/absent"))
+    said = subprocess.check_output(["sh", "-c", script], env={"HOME": "/h", "DB_PASSWORD": "p"}, text=True)
+    assert said == "/h/a b p ${HOME}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "kind"),
+    [
+        ("old.bak", SAID.encode(), "a transcript"),
+        ("wide.jsonl", SAID.encode("utf-16"), "a transcript"),
+        ("a.json", b'[{"sender": "human", "text": "Hi", "created_at": 1}]', "a transcript"),
+        ("latest.md", b"## User\nHi\n## Assistant\nYes\n## User\nSo\n## Assistant\nNo", "a transcript"),
+        ("saved.txt", "> Hi\n\n⏺ Yes\n\n⏺ No".encode(), "a transcript"),
+        ("examples.md", b"User: Hi\nAssistant: Yes\nUser: So\nAssistant: No", None),
+        ("people.json", b'[{"role": "user", "created_at": 1}]', None),
+        (".dev.vars", b"", "credentials"),
+        ("prod.env.bak", b"", "credentials"),
+        (".claude/skills/secrets/SKILL.md", b"", None),
+        (".claude/skills/secrets/.env", b"", "credentials"),
+    ],
+)
+def test_which_whole_files_are_private(name, data, kind):
+    assert private_kind(name, data) == kind
