@@ -64,6 +64,16 @@ def test_doctor_warns_of_a_store_in_a_synced_folder(cli, monkeypatch, tmp_path, 
     assert any("synced folder" in each and "foldmem sync" in each for each in cli("doctor", "--json").json["store"])
 
 
+@pytest.mark.sqlite
+@pytest.mark.parametrize(("mounted", "warns"), [("my files", True), ("my", False)])
+def test_doctor_warns_of_a_store_in_a_network_folder(cli, monkeypatch, tmp_path, mounted, warns):
+    place = str(tmp_path.resolve() / mounted).replace(" ", r"\040")
+    (tmp_path / "mounts").write_text(f"/dev/sda1 / ext4 rw 0 0\nfiler:/home {place} nfs4 rw 0 0\n")
+    monkeypatch.setattr("foldmem.machine.drives.MOUNTS", str(tmp_path / "mounts"))
+    monkeypatch.setenv("FOLDMEM_HOME", str(tmp_path / "my files" / "foldmem"))
+    assert any("network folder" in each for each in cli("doctor", "--json").json["store"]) == warns
+
+
 def test_memory_outlives_the_host_s_transcript(host, memory, cli):
     host.turn("the launch code name is heron")
     host.path.unlink()

@@ -200,6 +200,6 @@ def test_the_report_says_what_was_pooled_and_which_master_context_lost(memory, t
     for year in ("2020", "2021"):
         master = {"id": "m", "content": f"Shop of {year}", "createdAt": f"{year}-01-01", "type": "master_context"}
         (folder / f"{year}.json").write_text(json.dumps({"memoryKey": year, "entries": [master]}))
-    keys, repos, lost = memory.ingest(folder).skipped
+    (keys, repos), (lost,) = (report := memory.ingest(folder)).notices, report.skipped
     assert ('"2020", "2021"' in keys, '"api", "web"' in repos, "Shop of 2020" in lost) == (True, True, True)
     assert memory.master() == "Shop of 2021"

@@ -53,7 +53,9 @@ def _window_rows(window: Budget) -> list[tuple[str, str]]:
     return [
         (
             "Session",
-            f"{window.session}: {turns}, {counted(window.folds_in_window, 'fold')}" if window.session else "none is open",
+            f"{window.session}: {turns}, {counted(window.folds_in_window, 'fold')}"
+            if window.session
+            else "none is open",
         ),
         (
             "Window",

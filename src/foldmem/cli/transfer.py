@@ -8,7 +8,6 @@ from foldmem.cli.output import Reply, progress_bar, write
 from foldmem.core.reports import Imported
 from foldmem.core.text import counted
 from foldmem.formats.fields import parse_json
-from foldmem.log.ingest import POOLED
 
 
 @command(
@@ -40,8 +39,7 @@ def described(done: Imported) -> list[str]:
     summary = f"Imported {', '.join(taken) or 'nothing new'}{' into ' * bool(places)}{' of '.join(places)}."
     known = f" {counted(done.known, 'turn')} had been imported before." if done.known else ""
     more = [f"Skipped {len(done.skipped) - 20:,} more: see --json"] * (len(done.skipped) > 20)
-    passed = (reason if reason.startswith(POOLED) else f"Skipped {reason}" for reason in done.skipped[:20])
-    return [*passed, *more, summary + known]
+    return [*(f"Skipped {reason}" for reason in done.skipped[:20]), *more, *done.notices, summary + known]
 
 
 @command(

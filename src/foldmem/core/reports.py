@@ -17,6 +17,11 @@ class Imported(NamedTuple):
     skipped: list[str]  # What was passed over, and why.
     others: dict[str, int]  # How many notes, tickets and so on were new.
     namespaces: list[str]
+    notices: list[str]
+
+    @classmethod
+    def nothing(cls) -> "Imported":
+        return cls(0, 0, [], [], {}, [], [])
 
     def plus(self, other: "Imported") -> "Imported":
         return Imported(
@@ -26,6 +31,7 @@ class Imported(NamedTuple):
             self.skipped + other.skipped,
             dict(Counter(self.others) + Counter(other.others)),
             list(dict.fromkeys(self.namespaces + other.namespaces)),
+            self.notices + other.notices,
         )
 
 

@@ -78,7 +78,7 @@ class Arrivals:
         outdated = self.lasting.outdated_masters()
         passed += [f"the master context {quoted(entry.text)}: a later one is current" for entry in outdated]
         others = dict(+self.lasting.added)
-        return Imported(self.added, self.turns - self.added, list(self.sessions), passed, others, [self.scope.name])
+        return Imported(self.added, self.turns - self.added, list(self.sessions), passed, others, [self.scope.name], [])
 
     def _cleaned(self, record: "Record") -> "Record":
         match record:

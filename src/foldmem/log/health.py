@@ -10,13 +10,11 @@ from foldmem.core.reports import Budget, Status
 from foldmem.core.text import size
 from foldmem.core.times import minute
 from foldmem.log import windows
-from foldmem.machine import hook_log
+from foldmem.machine import drives, hook_log
 from foldmem.machine.settings import Settings
 from foldmem.store import pins, sessions, upkeep
 from foldmem.store.scope import Scope
 from foldmem.window.layout import Layout
-
-_SYNCED_FOLDERS = ("dropbox", "onedrive", "google drive", "googledrive", "mobile documents", "nextcloud")
 
 
 def budget_of(scope: Scope, session: str | None, settings: Settings, budget: int | None) -> Budget:
@@ -89,7 +87,7 @@ def _file_warnings(path: str, sizes: dict[str, int]) -> Iterator[str]:
         yield "Much of the store is free space or journal. Run: foldmem gc"
     if disk_usage(path).free < max(100 * MB, sizes["database"]):
         yield "The disk is nearly full. Erasing and repairing need room for a copy of the store."
-    if any(name in os.path.realpath(path).lower() for name in _SYNCED_FOLDERS):
-        yield "The store is in a synced folder, which corrupts it. Move FOLDMEM_HOME, and use: foldmem sync"
+    if kind := drives.kind_of_sharing(path):
+        yield f"The store is in a {kind} folder, which corrupts it. Move FOLDMEM_HOME, and use: foldmem sync"
     if os.name == "posix" and os.stat(path).st_mode & 0o077:
         yield f"Other users may read the store. Run: chmod 600 {path}"

@@ -52,7 +52,7 @@ def take(
             tickets += settling.added
     skipped += [f"{what}: {count:,}" for what, count in capture.passed.items()]
     return Imported(
-        capture.turns, capture.known, list(capture.sessions), skipped, dict(tickets), list(capture.namespaces)
+        capture.turns, capture.known, list(capture.sessions), skipped, dict(tickets), list(capture.namespaces), []
     )
 
 

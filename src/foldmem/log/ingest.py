@@ -19,7 +19,6 @@ from foldmem.machine.settings import Settings
 from foldmem.store import copies, namespaces
 from foldmem.store.scope import Scope
 
-POOLED = "Pooled"  # How the one entry of `skipped` starts for which nothing was left out.
 BATCH_BYTES = 8 * MB  # Others wait for the lock while a batch is written, which takes a fraction of a second.
 CLAUDE_MEMORY = r"projects[/\\][^/\\]+[/\\]memory[/\\][^/\\]+\.md$"
 
@@ -43,7 +42,7 @@ def ingest(
         files = [file for file in files if file.path not in hosts_own]
         home = scope if isinstance(scope.owner, str) else Scope(scope.db, namespaces.USER)
         writers = Arrivals(scope, settings), Arrivals(home, settings)
-        report = Imported(0, 0, [], _take(files, list(logs.values()), writers, session, progress), {}, [])
+        report = _take(files, list(logs.values()), writers, session, progress)
         if hosts_own:
             from foldmem.log import history
 
@@ -59,26 +58,25 @@ def ingest(
 
 def _take(
     files: list[Input], logs: list[Input], writers: Sequence[Arrivals], session: str | None, progress: Progress | None
-) -> list[str]:
+) -> Imported:
     """Small input is read once and written in one transaction. Large input is read twice: to check, then to write."""
 
-    def batches(skipped: list[str]) -> Iterator[tuple[Arrivals, list[Arrival]]]:
+    def batches(report: Imported) -> Iterator[tuple[Arrivals, list[Arrival]]]:
         for writer, some in zip(writers, (files, logs), strict=True):
-            yield from ((writer, batch) for batch in _batches(_arriving(some, session, skipped)) if batch)
+            yield from ((writer, batch) for batch in _batches(_arriving(some, session, report)) if batch)
 
-    skipped: list[str] = []
-    checking, done = batches(skipped), 0
+    checking, done = batches(report := Imported.nothing()), 0
     kept = list(islice(checking, 1))
     rest = sum(len(batch) for _, batch in checking)
     total = rest + sum(len(batch) for _, batch in kept)
     if rest:
         kept.clear()
-    for writer, batch in batches([]) if rest else kept:
+    for writer, batch in batches(Imported.nothing()) if rest else kept:
         writer.write(batch)
         done += len(batch)
         if progress:
             progress(done, total)
-    return skipped
+    return report
 
 
 def _belongs_to_another(path: str, optmem_folders: Collection[str]) -> bool:
@@ -99,7 +97,7 @@ def _batches(arriving: Iterable[Sized]) -> Iterator[list[Arrival]]:
     yield batch
 
 
-def _arriving(files: Sequence[Input], session: str | None, skipped: list[str]) -> Iterator[Sized]:
+def _arriving(files: Sequence[Input], session: str | None, report: Imported) -> Iterator[Sized]:
     """Turns that name no session go to `session`, or else to one named after their file."""
     divisions: dict[str, set[str]] = {}
     for file in files:
@@ -113,8 +111,8 @@ def _arriving(files: Sequence[Input], session: str | None, skipped: list[str]) -
         except NotATranscript as error:
             if not file.in_folder:
                 raise
-            skipped.append(str(error))
+            report.skipped.append(str(error))
     for kind, names in divisions.items():
         if len(names) > 1:
             listed = ", ".join(map(quoted, sorted(names)[:5])) + ", …" * (len(names) > 5)
-            skipped.append(f"{POOLED} {len(names):,} of {kind} in one namespace: {listed}")
+            report.notices.append(f"Pooled {len(names):,} of {kind} in one namespace: {listed}")

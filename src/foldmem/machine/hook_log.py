@@ -24,5 +24,6 @@ def record(host: str, outcome: Outcome, text: str) -> None:
 
 def last(host: str, outcome: Outcome) -> Logged | None:
     with suppress(OSError), open(state_path(f"{host}.{outcome}"), encoding="utf-8", errors="replace") as file:
-        return Logged(datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime, UTC), file.read())
+        text = file.read() or "(not recorded: the disk may have been full)"
+        return Logged(datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime, UTC), text)
     return None
