@@ -74,13 +74,15 @@ def test_a_starter_says_so_and_verifies(cli, mode):
 
 
 def test_a_thin_request_gets_three_questions_on_a_terminal(cli, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.StringIO("Our support staff\n\npytest -q\n"))
+    monkeypatch.setattr(sys, "stdin", io.StringIO("Our support staff\n\npytest -q\n" + "\n\nNone\n"))
     for stream in (sys.stdin, sys.stderr):
         monkeypatch.setattr(stream, "isatty", lambda: True)
     assert cli("agent", "new", "Fix bugs", "--out", "a").err.count("?") == 3
     built = source.of_repo(Path("a"))
     assert (built.audience, built.checks) == ("Our support staff", ["pytest -q"])
     assert cli("agent", "new", "Fix bugs " * 6, "--out", "b").err == ""
+    cli("agent", "new", "Fix bugs", "--out", "c")
+    assert source.of_repo(Path("c")).checks == []
 
 
 def test_a_model_fills_in_the_blueprint_and_is_told_its_faults(cli):

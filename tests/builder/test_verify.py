@@ -82,3 +82,8 @@ def test_what_tools_leave_about_is_no_fault(cli, build, tree):
 def test_a_byte_that_is_not_utf_8_is_found_by_its_line(cli, build, tree):
     tree(repo := build(), {TICKETS: f"{TICKET}\n\n".encode() + b"caf\xe9"})
     assert cli("agent", "verify", repo).out.startswith(f"{TICKETS}:3: it is not UTF-8")
+
+
+def test_a_ticket_s_labels_may_have_capitals(cli, build, tree):
+    tree(repo := build(), {TICKETS: TICKET.replace("verified", "Verified").replace("accepted", " ACCEPTED")})
+    assert cli("agent", "verify", repo, "--json").json == []

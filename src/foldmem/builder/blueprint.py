@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, JsonValu
 TEMPLATES = Path(__file__).with_name("templates")
 
 
-def _lowered(value: object) -> object:
+def lowered(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
@@ -45,9 +45,9 @@ Slug = Annotated[str, Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=64)]
 Line = Annotated[str, Field(max_length=8_000), AfterValidator(_line)]
 Prose = Annotated[str, Field(max_length=200_000), AfterValidator(_prose)]
 Command = Annotated[Prose, Field(min_length=1)]
-Mode = Annotated[Literal["single", "team", "package"], BeforeValidator(_lowered)]
-Kind = Annotated[Literal["hq", "pm", "curator", "policy", "worker", "judge", "qa"], BeforeValidator(_lowered)]
-Ability = Annotated[Literal["read", "write", "shell", "web"], BeforeValidator(_lowered)]
+Mode = Annotated[Literal["single", "team", "package"], BeforeValidator(lowered)]
+Kind = Annotated[Literal["hq", "pm", "curator", "policy", "worker", "judge", "qa"], BeforeValidator(lowered)]
+Ability = Annotated[Literal["read", "write", "shell", "web"], BeforeValidator(lowered)]
 HostName = Literal["claude-code", "codex", "gemini", "opencode"]
 Extras = dict[str, JsonValue]
 
@@ -59,7 +59,7 @@ class Part(BaseModel, extra="forbid", coerce_numbers_to_str=True):
         """A key may have capitals, and one with no value is as if absent."""
         if not isinstance(given, dict):
             return given
-        return {_lowered(key): value for key, value in given.items() if value is not None}
+        return {lowered(key): value for key, value in given.items() if value is not None}
 
 
 class Role(Part):

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, field_validator
 
 from foldmem.builder.agentlas import TICKETS, Record, Sitemap
+from foldmem.builder.blueprint import lowered
 from foldmem.builder.documents import Document, Faulty, Problem, as_json
 from foldmem.builder.privacy import scrubbed
 from foldmem.builder.render import inert
@@ -38,6 +39,8 @@ class Entry(Record, str_strip_whitespace=True, coerce_numbers_to_str=True):
     why: str = Field("", max_length=FACT_BYTES)
     expires: Moment | None = None
     replaces: tuple[str, ...] = ()  # Ids of tickets.
+
+    _in_any_case = field_validator("scope", "trust_label", "action", "status", "kind", mode="before")(lowered)
 
     @classmethod
     def of(cls, ticket: Ticket, replaces: list[str]) -> "Entry":

@@ -99,7 +99,8 @@ def _from_description(call: Call, description: str, is_team: bool, notes: list[s
     for question in routing.questions_for(description):
         if sys.stdin.isatty() and sys.stderr.isatty():
             write(f"{question.text} [{question.default or 'none'}] ", sys.stderr, end="")
-            answers[question.field] = well_formed(sys.stdin.readline()).strip() or question.default
+            answer = well_formed(sys.stdin.readline()).strip()
+            answers[question.field] = question.default if answer.lower() in ("", "none", "no", "n", "-") else answer
         else:
             notes.append(f"Assumed: {question.text} {question.default or 'none'}")
             answers[question.field] = question.default
