@@ -114,7 +114,7 @@ def load(cluster: Cluster, store: foldmem.Memory, writes: int) -> tuple[list[Cli
 def main(writes: int) -> bool:
     with Cluster() as cluster, sandbox(FOLDMEM_URL=cluster.url), foldmem.open(namespace="team-0") as store:
         clients, seconds = load(cluster, store, writes)
-        sessions = (store.confined(name).session(each) for name, each in {(c.namespace, c.session) for c in clients})
+        sessions = (store._confined(name).session(each) for name, each in {(c.namespace, c.session) for c in clients})
         stored = [(turn.text, turn.id) for session in sessions for turn in session.turns()]
         with store._db.read():
             log = access_log.latest(store._db, None, 10**9)

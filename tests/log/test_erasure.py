@@ -1,5 +1,6 @@
 """Promise 9, and the rest of looking after a store."""
 
+import sqlite3
 from datetime import UTC, datetime
 
 import pytest
@@ -102,3 +103,19 @@ def test_repair_reports_a_damaged_log_and_removes_nothing(memory, session):
     with pytest.raises(foldmem.StoreError, match="the log itself is damaged"):
         memory.repair()
     assert memory.status().counts["turns"] == 2
+
+
+@pytest.mark.sqlite
+def test_an_erasure_that_cannot_rewrite_the_file_says_that_the_text_may_be_there(memory, session, monkeypatch):
+    turn, run = session.capture("user", "zyxwvut"), memory._db.run
+
+    def without_room(sql, *values):
+        if sql == "VACUUM":
+            raise sqlite3.OperationalError("database or disk is full")
+        return run(sql, *values)
+
+    monkeypatch.setattr(memory._db, "run", without_room)
+    (place,) = memory.erase(turn.id).copies
+    assert "disk is full" in place
+    assert place.endswith("foldmem gc")
+    assert memory.search("zyxwvut") == []

@@ -31,10 +31,10 @@ def walk(server, client, namespace="shop", filling="x", leaving=()):
 @pytest.fixture
 def secrets(server):
     """Something of each kind in the namespaces `rival` and `user`. Returns their ids."""
-    rival = server.store.confined("rival")
+    rival = server.store._confined("rival")
     turn = rival.start("the merger", name="plans").capture("user", "The merger closes in May.")
     waiting = rival.remember("The merger is secret", scope="team_memory")
-    server.store.confined("user").remember("I lead the merger", scope="user_identity")
+    server.store._confined("user").remember("I lead the merger", scope="user_identity")
     fact = rival.remember("The merger closes in May").fact
     return [turn.id, fact, waiting.id, rival.pin("merger").id, rival.task("merger").id, rival.note("merger").id, "0-0"]
 
@@ -75,7 +75,7 @@ def test_another_namespace_s_token_cannot_tell_whether_this_one_exists(server, s
 
 
 def test_a_valid_id_from_another_namespace_opens_nothing(server, secrets):
-    client, before = server.client(ALL), server.store.confined("rival").status().counts
+    client, before = server.client(ALL), server.store._confined("rival").status().counts
     for known in secrets:
         for path, _, answer in walk(server, client, filling=known):
             assert not re.search("merger|rival", answer.text.replace('"rivals"', "")), path
@@ -88,7 +88,7 @@ def test_a_valid_id_from_another_namespace_opens_nothing(server, secrets):
     assert client.post("/v1/erase", json={"matching": "merger"}).json()["turns"] == []
     claim = {"text": "The merger closes in May", "evidence": [secrets[0]]}
     assert client.post("/v1/facts", json=claim).json()["trust"] == "inferred"
-    assert server.store.confined("rival").status().counts == before
+    assert server.store._confined("rival").status().counts == before
 
 
 def test_each_route_needs_its_scope(server):
@@ -113,7 +113,7 @@ def test_a_writer_cannot_vouch_for_a_person_or_erase(server, api):
 def test_a_merge_does_not_open_a_namespace_to_the_other_s_tokens(server, secrets):
     server.store.note("ours")
     old, new = server.client(), server.client(ALL, ["rival"])
-    server.store.confined("rival").merge("shop")
+    server.store._confined("rival").merge("shop")
     assert (old.get("/v1/notes").status_code, "rival" in old.get("/v1/notes").text) == (403, False)
     assert len(new.get("/v1/notes").json()) == 2
 
@@ -124,7 +124,7 @@ def test_a_namespace_s_name_may_hold_any_character(server):
     client = server.client("read write", [name, "shop"])
     assert "?namespace=" in client.get("/v1/notes").json()["detail"]
     client.post("/v1/notes", params={"namespace": name}, json={"text": "here"}).raise_for_status()
-    assert [note.text for note in server.store.confined(name).wake()] == ["here"]
+    assert [note.text for note in server.store._confined(name).wake()] == ["here"]
 
 
 def test_the_link_signs_the_owner_in_once(server, secrets):

@@ -130,7 +130,7 @@ def test_from_a_search_to_the_exact_turn_and_on_to_a_review_by_keyboard(page, se
 
 
 def test_stored_markup_is_shown_as_text_on_every_page(page, server):
-    memory = server.store.confined(MARKUP)
+    memory = server.store._confined(MARKUP)
     memory.start(MARKUP, name=MARKUP, model=MARKUP)
     call = ToolCall("c", MARKUP, {MARKUP: MARKUP})
     messages = [Message("assistant", MARKUP, (call,), thinking=(Thinking(MARKUP),), speaker=MARKUP)]

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.contract
 def guest(memory):
     memory.start(name="work").capture("user", "the launch code is zebra")
     memory.remember("I prefer zebra stripes", scope="user_identity", by_person=True)
-    view = memory.confined("guest")
+    view = memory._confined("guest")
     view.start(name="visit").capture("user", "a zebra walked by")
     return view
 

@@ -35,7 +35,7 @@ def test_writers_that_all_start_at_once_lose_nothing(postgres_url):
 
 def test_a_writer_holds_only_its_own_namespace(memory, postgres_url):
     memory.note("one")
-    memory.confined("blog").note("one")
+    memory._confined("blog").note("one")
     other = connect(postgres_url, wait=0.05)
     with memory._scope.write():
         with Scope(other, "blog").write():

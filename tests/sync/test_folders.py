@@ -256,4 +256,4 @@ def test_a_merged_namespace_goes_on_hearing_from_machines_that_know_its_old_name
     for memory in (a, c := machine("c", "user")):
         memory.sync(folder, all_namespaces=True)
         assert [each.name for each in memory.namespaces()] == ["shop"]
-    assert [len(memory.wake()) for memory in (a, old, c.confined("shop"))] == [3] * 3
+    assert [len(memory.wake()) for memory in (a, old, c._confined("shop"))] == [3] * 3

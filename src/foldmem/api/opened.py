@@ -37,7 +37,7 @@ class Opened:
     def close(self) -> None:
         self._db.close()
 
-    def confined(self, namespace: str) -> Self:
+    def _confined(self, namespace: str) -> Self:
         """For serving others: a view of that namespace on this connection, which knows nothing of any other
         namespace, or of this machine's files and sessions."""
         view = object.__new__(type(self))

@@ -86,7 +86,7 @@ def token_create(call: Call) -> Reply:
         raise Usage(f"the scopes are {quoted(call.scopes)}. Use some of: {','.join(SCOPES)}")
     if call.all_namespaces and (call.namespace or call.also):
         raise Usage("give namespaces or --all-namespaces, not both.")
-    names = dict.fromkeys([call.memory.namespace, *(call.memory.confined(name).namespace for name in call.also or ())])
+    names = dict.fromkeys([call.memory.namespace, *(call.memory._confined(name).namespace for name in call.also or ())])
     terms = None if call.all_namespaces else list(names), _end(call.expires), call.requests_per_minute, call.max_bytes
     token, grant = tokens.issue(call.memory._db, call.name, scopes, *terms)
     if not call.json:  # The token alone is on standard output, for TOKEN=$(…).

@@ -12,7 +12,7 @@ from foldmem.core.text import counted
 @command(
     "foldmem sync ~/Dropbox/foldmem",
     flag("peer", "a folder, a git repository or a server (default: each one used before)", nargs="?", metavar="PEER"),
-    switch("--all", "every namespace, here and there (default: only this one)"),
+    switch("--all-namespaces --all", "every namespace, here and there (default: only this one)"),
     flag("--token", "for a server; it is remembered (default: FOLDMEM_TOKEN)"),
     flag("--as", "this namespace's name on the server, if it is not recognised", dest="name", metavar="NAME"),
     switch("--again", "send everything again, as to a server that was restored from a backup"),
@@ -24,7 +24,7 @@ def sync(call: Call) -> Reply:
     memory = call.memory
     if call.list:
         return Reply(memory.peers(), memory.peers() or f"Namespace {memory.namespace} is not synced with anything.")
-    if call.peer is None and (call.drop or call.all or call.token or call.name):
+    if call.peer is None and (call.drop or call.all_namespaces or call.token or call.name):
         raise Usage("say with what. See: foldmem sync --help")
     if call.drop:
         memory.drop_peer(call.peer)
@@ -32,7 +32,12 @@ def sync(call: Call) -> Reply:
     token = call.token or os.environ.get("FOLDMEM_TOKEN")
     with progress_bar("Syncing") as progress:
         done = memory.sync(
-            call.peer, all_namespaces=call.all, token=token, name=call.name, again=call.again, progress=progress
+            call.peer,
+            all_namespaces=call.all_namespaces,
+            token=token,
+            name=call.name,
+            again=call.again,
+            progress=progress,
         )
     told = (report for report in done if report.sent or report.received or not report.problems)
     lines = [line for report in told for line in _described(report)]

@@ -21,10 +21,6 @@ from foldmem.formats.fields import Fields, as_fields, located, parse_json, requi
 
 VERSION = 1
 BUNDLE_BYTES = RECORD_BYTES + 16 * MB  # Unpacked.
-_DETAILS: dict[str, dict[str, type]] = {
-    "skill-use": {"session": str, "after": int},
-    "skill-outcome": {"use": str, "outcome": str},
-}
 
 
 class Identity(NamedTuple):
@@ -102,15 +98,7 @@ def _record(fields: Fields) -> Record:
         return Block(checked_name(first, "note"), required(fields, "size", int), notes, text)
     if not isinstance(record := archive.read_record(fields), Record):
         raise BadInput(f"a bundle holds no {quoted(fields['type'])}.")
-    if isinstance(record, Operation):
-        _check_detail(record)
     return record
-
-
-def _check_detail(operation: Operation) -> None:
-    """Its readers take it on trust. A kind that a later foldmem adds is kept, and passed on."""
-    for key, kind in _DETAILS.get(operation.kind, {}).items():
-        required(operation.detail, key, kind)
 
 
 def _names(fields: Fields, key: str) -> list[str]:

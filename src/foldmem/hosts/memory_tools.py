@@ -92,5 +92,5 @@ def _peek(memory: Memory, name: str) -> Unfolded:
     except NotFound:
         for other in memory.namespaces() if span_of(name) else ():
             with suppress(NotFound):
-                return memory.confined(other.name).peek(name)
+                return memory._confined(other.name).peek(name)
         raise

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-from foldmem.core.errors import BadInput, FoldmemError, NotFound
+from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
 from foldmem.core.ids import HANDLE
 from foldmem.core.reports import Removed
 from foldmem.core.text import to_json
@@ -148,8 +148,16 @@ def carry_out(scope: Scope, planner: Callable[[], Plan], removal: Removal, dry_r
                 change()
             # Even with nothing new to remove: the last attempt may have been cut short here.
             upkeep.drop_unused_blobs(scope.db)
-            scope.db.afterwards(lambda: unreached.extend(scope.db.housekeeping.scrub()))
+            scope.db.afterwards(lambda: unreached.extend(_scrub(scope)))
     return Removed(list(doomed.values()), [name for name, _ in plan.others], plan.spared, unreached)
+
+
+def _scrub(scope: Scope) -> list[str]:
+    """The erasure is committed, so a failure here is one more place that has the text."""
+    try:
+        return scope.db.housekeeping.scrub()
+    except StoreError as error:
+        return [f"the store's free pages ({error.__cause__}), until there is room for a copy and you run: foldmem gc"]
 
 
 def _remove(scope: Scope, doomed: dict[int, str], removal: Removal) -> None:

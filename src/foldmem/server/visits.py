@@ -93,7 +93,7 @@ def _confined(store: Memory, grant: Grant, asked: str | None) -> tuple[Memory, s
         if not grant.namespaces or len(grant.namespaces) > 1:
             raise BadInput("this token is for several namespaces. Add ?namespace=NAME.")
         asked = grant.namespaces[0]
-    memory = store.confined(asked)
+    memory = store._confined(asked)
     if not grant.covers(name := memory.namespace):
         raise HTTPException(403, f"this token is not for the namespace {quoted(asked)}.")
     return memory, name

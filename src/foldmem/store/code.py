@@ -36,6 +36,10 @@ def add(scope: Scope, path: str, stamp: Stamp, pieces: Sequence[Chunk]) -> list[
     return [scope.db.insert(insert, file, *piece[:3], encode(piece.text)) for piece in pieces]
 
 
+def restamp(scope: Scope, path: str, stamp: Stamp) -> None:
+    scope.db.run("UPDATE code_files SET modified = ? WHERE namespace = ? AND path = ?", stamp.modified, scope.n, path)
+
+
 def remove(scope: Scope, path: str) -> None:
     file = scope.db.value("SELECT n FROM code_files WHERE namespace = ? AND path = ?", scope.n, path)
     scope.db.run("DELETE FROM code_chunks WHERE file = ?", file)

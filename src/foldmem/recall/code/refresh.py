@@ -43,6 +43,10 @@ def refresh(
     present = {name(file): stamp for file in files if (stamp := _stamp(file))}
     gone = [each for each in under if each not in present]
     changed = [each for each, stamp in present.items() if not _is_indexed(scope, here, each, known.get(each), stamp)]
+    if touched := {each for each, stamp in present.items() if known.get(each) != stamp}.difference(changed):
+        with scope.write():
+            for each in touched:
+                code.restamp(scope, each, present[each])
     due, indexed = changed[:limit], 0
     for number, batch in enumerate(chunks(due, 100)):
         read = {each: _read(here / each, present[each], settings) for each in batch}

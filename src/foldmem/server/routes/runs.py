@@ -92,7 +92,7 @@ async def _begin(visit: Annotated[Visit, needs("run")], body: Run, request: Requ
 
 def _prepared(agents: Agents, opener: Callable[[], Memory], visit: Visit, run: Run) -> tuple["Agent", ExitStack]:
     with ExitStack() as held:
-        agent = agents.make(held.enter_context(opener()).confined(visit.namespace), run, held)
+        agent = agents.make(held.enter_context(opener())._confined(visit.namespace), run, held)
         with visit.memory._scope.write():
             if earlier := visit.earlier_receipt():
                 raise HTTPException(409, f"this run has begun before. See its session, {quoted(earlier['session'])}.")
