@@ -26,6 +26,7 @@ make_environment() {
 install_package() {
     environment=$root/venv program=$root/venv/bin/foldmem
     case $source in
+    git+file:///*) wanted="foldmem${extras:+[$extras]} @ git+file://localhost/${source#*///}" ;; # Older pips want a host.
     *://*) wanted="foldmem${extras:+[$extras]} @ $source" ;;
     *) wanted=$source${extras:+[$extras]} ;;
     esac

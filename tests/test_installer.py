@@ -55,6 +55,7 @@ def archive(tmp_path):
         (["--extras", "agent,server"], f"{ROOT}[agent,server]"),
         (["https://example.org/f.git", "--extras=agent"], "foldmem[agent] @ git+https://example.org/f.git"),
         (["git@example.org:a/f.git"], "foldmem @ git+ssh://git@example.org/a/f.git"),
+        (["file:///srv/f"], "foldmem @ git+file://localhost/srv/f"),
         (["https://example.org/f.whl"], "foldmem @ https://example.org/f.whl"),
     ],
 )

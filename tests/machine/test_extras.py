@@ -53,6 +53,10 @@ def test_without_its_source_it_is_never_asked_for_by_name(advice, origin):
     assert advice(origin).replace("`", "").endswith("In a clone of foldmem, run: py -m pip install .[agent]")
 
 
+def test_a_local_repository_is_named_as_older_pips_want_it(advice, tmp_path):
+    assert "@ git+file://localhost/" in advice(GIT | {"url": tmp_path.as_uri()})
+
+
 def test_the_standalone_executable_is_not_told_to_run_pip(advice, monkeypatch):
     monkeypatch.setattr(sys, "frozen", True, raising=False)
     assert advice(None).endswith("run: sh scripts/install.sh --extras agent")

@@ -83,6 +83,7 @@ def _source() -> str | None:
         return None
     if control := origin.get("vcs_info"):
         revision = control.get("requested_revision")
+        url = url.replace("file:///", "file://localhost/")  # Older pips refuse a repository's URL that has no host.
         url = f"{control['vcs']}+{url}" + f"@{revision}" * bool(revision)
     return f"{url}#subdirectory={origin['subdirectory']}" if origin.get("subdirectory") else url
 
