@@ -1,4 +1,8 @@
+import re
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import foldmem
 from foldmem.core.redaction import redact
@@ -82,3 +86,33 @@ def test_switching_redaction_off_keeps_the_text_and_the_id(monkeypatch, transcri
             found += memory.session().turns()
     assert [turn.text for turn in found] == ["[redacted:token]", "ghp_" + BODY]
     assert found[0].id == found[1].id
+
+
+PIECES = [
+    "https://",
+    "ana",
+    ":",
+    "@",
+    "example.com",
+    " ",
+    "=",
+    '"',
+    "token",
+    "password",
+    "api_key",
+    "Bearer ",
+    "/",
+    BODY,
+]
+
+
+@settings(max_examples=1_000)
+@given(st.lists(st.sampled_from([*PIECES, *SECRETS[:3], f"https://{BODY}@", "hunter2000"]), max_size=9).map("".join))
+def test_redacting_again_leaves_the_marks_whole(text):
+    again = redact(redact(text))
+    assert again.count("[") == again.count("]") == len(re.findall(r"\[redacted:\w+]", again))
+    assert again.count("[") >= redact(text).count("[")
+
+
+def test_a_redacted_address_stays_as_it_is():
+    assert redact(redact(f"https://{BODY}@example.com")) == "https://[redacted:token]@example.com"

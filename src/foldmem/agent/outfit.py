@@ -22,9 +22,8 @@ if TYPE_CHECKING:
 async def outfit(agent: "Agent", aides: Aides, stack: AsyncExitStack) -> dict[str, Tool]:
     crew, depth = agent._crew, _depth(agent)
     details = {"session": agent.session, "agent": "foldmem", "second_opinion": aides.second_opinion}
-    page_bytes = max(
-        2_000, min(crew.settings.clip_chars, crew.settings.budget or 19_000, 19_000) - 200
-    )  # Or it would be clipped.
+    # A longer page would be clipped.
+    page_bytes = max(2_000, min(crew.settings.clip_chars, crew.settings.budget or 19_000, 19_000) - 200)
     remembering = memory_tools(lambda: nullcontext(crew.memory), lambda _: details, page_bytes)
     tools = [
         bash_tool(crew.workspace, crew.settings, read_only_memory=bool(depth)),

@@ -14,7 +14,7 @@ from foldmem.builder.render import File, Files
 from foldmem.builder.sifting import Removal, Sieve
 from foldmem.builder.verifying import changed_by_hand
 from foldmem.core.errors import BadInput
-from foldmem.recall.code.walk import _rules
+from foldmem.recall.code.walk import rules_in
 
 
 class Package(NamedTuple):
@@ -89,7 +89,7 @@ def _keep_shared_tickets(sieve: Sieve) -> None:
 
 def _unhide(root: Path, names: list[str]) -> None:
     """A workspace often keeps the hosts' folders out of git, and a clone would then lack the agent."""
-    hidden = [name for _, spec in _rules(root, root / ".gitignore") for name in names if spec.match_file(name)]
+    hidden = [name for _, spec in rules_in(root, root / ".gitignore") for name in names if spec.match_file(name)]
     paths = {f"{folder}/" for name in hidden for folder in PurePosixPath(name).parents[:-1]}.union(hidden)
     if paths:
         lines = ["", "# The agent itself.", *(f"!/{path}" for path in sorted(paths)), "settings.local.json", ""]

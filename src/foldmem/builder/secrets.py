@@ -35,8 +35,7 @@ _CODE = r"[A-Za-z_]+\d{0,3}(?:[?!]?\.[A-Za-z_]+\d{0,3})+!?|_*[a-z]+\d{0,3}(?:_[a
 
 def without_secrets(text: str) -> str:
     """Every line keeps its number."""
-    # In an address, our own mark looks like a name and its password.
-    text = redact(text, keep_lines=True).replace("://[redacted:[redacted:", "://[redacted:")
+    text = redact(text, keep_lines=True)
     return _LOGIN.sub(r"\1\2[redacted:password]", _NAMED.sub(_hidden, text))
 
 

@@ -12,7 +12,7 @@ from foldmem.builder.render import File, Files
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import MB
 from foldmem.core.text import one_line
-from foldmem.recall.code.walk import Rules, _rules
+from foldmem.recall.code.walk import Rules, rules_in
 
 MOST_FILES, MOST_BYTES, FILE_BYTES = 5_000, 200 * MB, 10 * MB
 # People often keep these out of git, yet they are the agent.
@@ -44,7 +44,7 @@ class Sieve:
         self.removals.append(Removal(one_line(privacy.scrubbed(name), 300), line, what))
 
     def _walk(self, folder: Path, within: str, inherited: Rules, above: tuple[Path, ...]) -> None:
-        rules = inherited + _rules(folder, folder / ".gitignore") * (not (folder / ".gitignore").is_symlink())
+        rules = inherited + rules_in(folder, folder / ".gitignore") * (not (folder / ".gitignore").is_symlink())
         for path in sorted(each for each in folder.iterdir() if each.name not in CLUTTER):
             real = Path(os.path.realpath(path))
             is_inside = real.is_relative_to(self.root)

@@ -36,11 +36,14 @@ _ASSIGNED = rb"""\\?["']?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8}\\?["']?"""
 _OPAQUE = rb"(?=[a-z_+/~-]{0,200}+\d)(?=[\d_+/~-]{0,200}+[a-z])(?![/~])([\w+/~-]{16,}+=*+)(?![(\[]|\.\w)"
 _KINDS_OF_KEY = rb"(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=secret.key)|(?<=private.key)|(?<=accountkey))"
 _PASSWORD = rb"""(?=[^\s"'\d]{0,200}+\d)(?![$<{%*\[/])([^\s"'`\\()\[\]{},;.&]{8,200}+)(?![(\[]|\.\w)"""
+_USER = (
+    rb"""(?:\[redacted:\w+]|[^\s/:@"']){0,200}+"""  # Text that is synced is redacted again, and our mark has a colon.
+)
 
 # Secrets that what stands before them gives away, by the literal to look for. They match in lower case.
 _IN_CONTEXT = {
     b"://": [
-        ("password", rb"""[^\s/:@"']{0,200}+:(?![$<{*\[]|%[s(]|\d{1,5}[?#,"'])([^\s/"'<>]{1,500})@(?=[\w\[])"""),
+        ("password", _USER + rb""":(?![$<{*\[]|%[s(]|\d{1,5}[?#,"'])([^\s/"'<>]{1,500})@(?=[\w\[])"""),
         ("token", rb"(?=[a-z_-]{0,200}+\d)([\w-]{24,500}+)@"),
         ("token", rb"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{24,})"),
     ],

@@ -29,9 +29,8 @@ def typed(content: object, item: Fields | None = None) -> list[object]:
             kept += [block] if string(mapping(block).get("image_url")) else []
         elif is_report(text) or string(kind).startswith(("user.", "unknown")):
             _, asked, request = text.partition("\n## My request for Codex:\n")
-            text = (
-                request if asked and text.lstrip().startswith("# ") else text
-            )  # An editor lists its open files first.
+            # An editor lists its open files first.
+            text = request if asked and text.lstrip().startswith("# ") else text
             kept += [] if kind != "user.text" and text.lstrip().startswith(_BOILERPLATE) else [text]
     return kept
 

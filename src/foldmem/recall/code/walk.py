@@ -27,16 +27,16 @@ def files_under(top: Path, start: Path) -> Iterator[Path]:
     """`top` is the work tree, whose ignore files above `start` count too."""
     config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
     git = Path(project_at(str(top)).git_folder or top / ".git")
-    rules = _rules(top, config / "git" / "ignore") + _rules(top, git / "info" / "exclude")
+    rules = rules_in(top, config / "git" / "ignore") + rules_in(top, git / "info" / "exclude")
     for path in reversed([each for each in (start, *start.parents) if each.is_relative_to(top)]):
-        rules += _rules(path.parent, path.parent / ".gitignore") if path != top else []
+        rules += rules_in(path.parent, path.parent / ".gitignore") if path != top else []
         if not _is_wanted(path, "/" * path.is_dir(), rules if path != top else []):
             raise BadInput(f"{path} is ignored by git or may hold secrets, so it is not indexed.")
     yield from _walk(start, rules) if start.is_dir() else [start]
 
 
 def _walk(folder: Path, inherited: Rules) -> Iterator[Path]:
-    rules = inherited + _rules(folder, folder / ".gitignore")
+    rules = inherited + rules_in(folder, folder / ".gitignore")
     for path in sorted(folder.iterdir()) if os.access(folder, os.R_OK | os.X_OK) else ():
         if path.is_symlink() or not path.name.isprintable():
             continue
@@ -54,7 +54,7 @@ def _is_wanted(path: Path, ending: str, rules: Rules) -> bool:
     return not next((ignored for ignored in verdicts if ignored is not None), False)
 
 
-def _rules(base: Path, file: Path) -> Rules:
+def rules_in(base: Path, file: Path) -> Rules:
     if not file.is_file():
         return []
     spec = GitIgnoreSpec([])
