@@ -61,7 +61,7 @@ def pytest_itemcollected(item):
 
 
 def pytest_generate_tests(metafunc):
-    """Tests marked `contract` run on both stores, except those that look into the `sqlite` file."""
+    """Tests marked `contract` run on both stores, except those marked `sqlite`."""
     if metafunc.definition.get_closest_marker("sqlite"):
         return
     if metafunc.config.getoption("postgres"):

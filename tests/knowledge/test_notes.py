@@ -41,6 +41,7 @@ def naive_cover(count, most):
 
 
 @pytest.mark.parametrize("most", [12, 96])
+@pytest.mark.sqlite
 def test_the_cover_agrees_with_a_naive_one_at_every_size(most):
     assert [count for count in range(3_000) if cover(count, most) != naive_cover(count, most)] == []
 

@@ -106,8 +106,10 @@ def _export(call: Call) -> Reply:
 
 
 def _cron(call: Call) -> Reply:
+    from foldmem.machine.extras import require_lasting
     from foldmem.train import nightly
 
+    require_lasting()
     entry = nightly.entry(call.memory.namespace, call.steps)
     if call.dry_run:
         return Reply({"entry": entry, "dry_run": True}, entry)

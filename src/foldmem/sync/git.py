@@ -68,7 +68,7 @@ def _git(location: str, *arguments: str) -> str:
         cwd=folder,
         env=os.environ | own,
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         errors="replace",
     )
     if done.returncode:
