@@ -1,17 +1,16 @@
-"""Turns: a DAG that only grows. Their text is in a table of its own, so walking a path reads little."""
+"""Turns: a DAG that only grows."""
 
-import json
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from foldmem.core.errors import BadInput, NotFound
-from foldmem.core.ids import content_hash, span_of
-from foldmem.core.text import decode, encode, quoted, to_json
+from foldmem.core.ids import span_of
+from foldmem.core.text import encode, quoted
 from foldmem.core.times import from_micros, to_micros
 from foldmem.core.tokens import message_tokens
-from foldmem.core.turns import Attachment, Message, Removal, Thinking, ToolCall, Turn
-from foldmem.store import changes
-from foldmem.store.database import BLOBS, Row, chunks, marks
+from foldmem.core.turns import Message, Removal, Turn
+from foldmem.store import bodies, changes
+from foldmem.store.database import Row, chunks, marks
 from foldmem.store.scope import Scope
 
 
@@ -36,7 +35,7 @@ def add(scope: Scope, session: int, parent: Place, turn: Turn) -> Place:
         *(scope.n, turn.id, parent.n or None, number, session, turn.role, turn.speaker and encode(turn.speaker)),
         *(to_micros(turn.at), turn.priority, turn.removal, tokens, total),
     )
-    _add_body(scope, n, turn.message)
+    bodies.add(scope, n, turn.message)
     return Place(n, turn.id, number, total)
 
 
@@ -46,11 +45,10 @@ def replace_with_stub(scope: Scope, n: int, turn: Turn, removal: Removal) -> Non
 
 
 def rewrite(scope: Scope, n: int, message: Message, removal: Removal | None) -> None:
-    scope.db.run("DELETE FROM attachments WHERE turn = ?", n)
-    scope.db.run("DELETE FROM bodies WHERE turn = ?", n)
+    bodies.remove(scope, n)
     values = message.speaker and encode(message.speaker), removal, message_tokens(message)
     scope.db.run("UPDATE turns SET speaker = ?, removal = ?, tokens = ? WHERE n = ?", *values, n)
-    _add_body(scope, n, message)
+    bodies.add(scope, n, message)
 
 
 def recount(scope: Scope, first: int) -> None:
@@ -180,44 +178,6 @@ def _starting_with(scope: Scope, prefix: str) -> Place | None:
     return Place(*rows[0]) if rows else None
 
 
-def _add_body(scope: Scope, n: int, message: Message) -> None:
-    parts = {
-        "calls": message.tool_calls,
-        "answers": message.tool_call_id,
-        "error": message.is_error,
-        "thinking": message.thinking,
-        "attachments": [(item.media_type, _add_blob(scope, n, item.data), item.url) for item in message.attachments],
-        "meta": message.meta,
-    }
-    present = {key: value for key, value in parts.items() if value}
-    packed = encode(to_json(present)) if present else None
-    scope.db.run("INSERT INTO bodies VALUES (?, ?, ?)", n, encode(message.text), packed)
-
-
-def _add_blob(scope: Scope, n: int, data: bytes) -> str:
-    digest = content_hash(data)
-    scope.db.exclude_writers(BLOBS)
-    scope.db.run("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", digest, data)
-    scope.db.run("INSERT INTO attachments VALUES (?, ?) ON CONFLICT DO NOTHING", n, digest)
-    return digest
-
-
 def _turn(scope: Scope, row: Row) -> Turn:
-    turn_id, session, at, parent, number, priority, removal, role, speaker, text, packed = row
-    parts: dict[str, Any] = json.loads(decode(packed)) if packed else {}
-    attachments = (
-        Attachment(media_type, scope.db.value("SELECT data FROM blobs WHERE hash = ?", digest), url)
-        for media_type, digest, url in parts.get("attachments", ())
-    )
-    message = Message(
-        role,
-        decode(text),
-        tuple(map(ToolCall._make, parts.get("calls", ()))),
-        parts.get("answers"),
-        parts.get("error", False),
-        tuple(map(Thinking._make, parts.get("thinking", ()))),
-        tuple(attachments),
-        decode(speaker) if speaker else None,
-        parts.get("meta"),
-    )
-    return Turn(turn_id, session, from_micros(at), message, parent, number, priority, removal)
+    turn_id, session, at, parent, number, priority, removal, *said = row
+    return Turn(turn_id, session, from_micros(at), bodies.message_of(scope, *said), parent, number, priority, removal)
