@@ -6,6 +6,7 @@ from typing import Any
 from foldmem.core.ids import content_hash
 from foldmem.core.text import decode, encode, to_json
 from foldmem.core.turns import Attachment, Message, Role, Thinking, ToolCall
+from foldmem.store.database import BLOBS
 from foldmem.store.scope import Scope
 
 
