@@ -8,7 +8,6 @@ neither NUL nor a lone surrogate.
 from collections.abc import Callable
 
 from foldmem.core.errors import StoreError
-from foldmem.store import access_tables
 from foldmem.store.database import Database
 
 LOG_TABLES = (
@@ -122,6 +121,23 @@ CREATE TABLE bundles (
 )
 """
 
+# What a server keeps about its callers: names and ids, never remembered text.
+_ACCESS = """
+CREATE TABLE signing_key (one BIGINT PRIMARY KEY, secret BLOB NOT NULL);
+CREATE TABLE tokens (
+    id TEXT PRIMARY KEY, name TEXT NOT NULL, scopes TEXT NOT NULL,
+    namespaces TEXT NOT NULL,  -- A JSON list, or null for all of them.
+    requests_per_minute BIGINT NOT NULL, max_bytes BIGINT NOT NULL,
+    created BIGINT NOT NULL, expires BIGINT NOT NULL, revoked BIGINT,
+    counted_since BIGINT NOT NULL DEFAULT 0, requests BIGINT NOT NULL DEFAULT 0
+);
+CREATE TABLE audit (
+    n INTEGER PRIMARY KEY, at BIGINT NOT NULL, token TEXT, namespace TEXT, action TEXT NOT NULL, receipt TEXT NOT NULL,
+    retry_key TEXT UNIQUE, request_hash TEXT
+);
+CREATE INDEX audit_by_namespace ON audit (namespace, n)
+"""
+
 # Caches hold nothing that the log does not: `repair` drops them and builds them again.
 CACHES = {
     "layouts": """CREATE TABLE layouts (
@@ -153,7 +169,7 @@ def create_caches(db: Database) -> None:
 
 
 def _create(db: Database) -> None:
-    _define(db, f"{_LOG};{access_tables.TABLES}")
+    _define(db, f"{_LOG};{_ACCESS}")
     create_caches(db)
 
 
