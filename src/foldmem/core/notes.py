@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from foldmem.core.errors import BadInput
-from foldmem.core.text import quoted
+from foldmem.core.text import quoted, well_formed
 
 
 class Note(NamedTuple):
@@ -43,6 +43,11 @@ class Merge(NamedTuple):
 
     block: str
     halves: list[Line]
+
+
+def as_line(text: str) -> str:
+    """Text from another store, in the form that a note or a summary has."""
+    return " ".join(well_formed(text).replace("\0", "").splitlines())
 
 
 def name_of(block: range) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cached_property
 
 from foldmem.core.facts import Entry, Fact, Proposal, Ticket
-from foldmem.core.notes import Note, Summary, is_in_tree
+from foldmem.core.notes import Note, Summary, as_line, is_in_tree
 from foldmem.core.redaction import redact
 from foldmem.core.text import ERASED, well_formed
 from foldmem.knowledge import beliefs, curator, entries, notebook, reconciling, traces
@@ -105,4 +105,4 @@ class Settling:
         return well_formed(redact(text) if self.settings.redact else text)
 
     def _line(self, text: str) -> str:
-        return " ".join(self._cleaned(text).replace("\0", "").splitlines())
+        return as_line(self._cleaned(text))

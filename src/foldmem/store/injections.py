@@ -5,6 +5,7 @@ import json
 from foldmem.core.records import Injection
 from foldmem.core.text import decode, encode
 from foldmem.core.times import from_micros, to_micros
+from foldmem.store import operations
 from foldmem.store.database import Row
 from foldmem.store.scope import Scope
 
@@ -45,8 +46,7 @@ def blank(scope: Scope) -> None:
 
 
 def muted(scope: Scope) -> set[str]:
-    select = "SELECT subject, kind FROM operations WHERE namespace = ? AND kind IN ('mute', 'unmute')"
-    latest_kind: dict[str, str] = dict(scope.db.rows(f"{select} ORDER BY clock, origin", scope.n))
+    latest_kind = {each.subject: each.kind for each in operations.listing(scope, "mute", "unmute")}
     return {item for item, kind in latest_kind.items() if kind == "mute"}
 
 

@@ -4,7 +4,7 @@ Only turns are held to a size. Redaction may have lengthened another text past i
 """
 
 from foldmem.core.facts import Entry, Fact, Ticket
-from foldmem.core.notes import Note
+from foldmem.core.notes import Note, as_line
 from foldmem.core.records import Checkpoint, Pin, SessionInfo
 from foldmem.core.text import checked_name, well_formed
 from foldmem.core.turns import Turn
@@ -28,7 +28,7 @@ def cleaned(record: Record, settings: Settings) -> Record:
         case Checkpoint():
             return record._replace(reason=clean(record.reason))
         case Note() | Block():
-            return record._replace(text=" ".join(well_formed(clean(record.text)).replace("\0", "").splitlines()))
+            return record._replace(text=as_line(clean(record.text)))
         case Pin():
             return record._replace(text=well_formed(clean(record.text)) if record.active else "")
         case Entry():
