@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import pytest
 from postgres import INITDB, Cluster
@@ -117,3 +118,24 @@ def test_an_erasure_waits_for_the_writers_of_what_it_shares_with_them(memory, po
             with pytest.raises(foldmem.StoreError, match="Another writer"):
                 memory.erase(fact)
     other.close()
+
+
+def test_of_two_merges_that_cross_one_fails_whole_and_says_so(memory, postgres_url):
+    memory.note("for the shop")
+    memory._confined("blog").note("for the blog")
+    both_hold_one = Barrier(2)
+
+    def merge(target, source):
+        with foldmem.open(postgres_url, target) as own:
+            try:
+                with own._scope.write():
+                    both_hold_one.wait(60)
+                    own.merge(source)
+            except foldmem.StoreError as error:
+                return str(error)
+        return ""
+
+    with ThreadPoolExecutor(2) as pool:
+        passed, failed = sorted(pool.map(merge, ("shop", "blog"), ("blog", "shop")))
+    assert (passed, "Nothing was written; try again" in failed) == ("", True)
+    assert sorted(note.text for note in memory.wake()) == ["for the blog", "for the shop"]
