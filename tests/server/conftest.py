@@ -52,3 +52,9 @@ def server(replicate):
 @pytest.fixture
 def api(server):
     return server.client("read write review")
+
+
+@pytest.fixture
+def laptop(tmp_path):
+    with ExitStack() as stack:
+        yield lambda name, namespace="shop": stack.enter_context(foldmem.open(tmp_path / f"{name}.db", namespace))

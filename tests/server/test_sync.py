@@ -13,12 +13,6 @@ from foldmem.sync import servers
 from foldmem.sync.sending import next_page
 
 
-@pytest.fixture
-def laptop(tmp_path):
-    with ExitStack() as stack:
-        yield lambda name, namespace="shop": stack.enter_context(foldmem.open(tmp_path / f"{name}.db", namespace))
-
-
 @pytest.mark.contract
 def test_teammates_share_through_a_server_and_nothing_echoes(server, laptop):
     a, b = laptop("a"), laptop("b")
@@ -32,7 +26,7 @@ def test_teammates_share_through_a_server_and_nothing_echoes(server, laptop):
     ]
     assert b.unfold(turn.id) == server.store.unfold(turn.id) == [turn]
     a.erase(matching="zyxwvut")
-    a.sync()
+    a.sync(server.url, token=server.token("read write review"))
     b.sync()
     assert b.search("zyxwvut") == server.store.search("zyxwvut") == []
 

@@ -15,7 +15,7 @@ from foldmem.sync.sending import next_page, tally
 from foldmem.sync.servers import COVERS
 from foldmem.sync.shared import read_shared
 from foldmem.sync.taking import take
-from foldmem.sync.vetting import unreviewed
+from foldmem.sync.vetting import take_unreviewed
 
 router = answers.router("sync")
 
@@ -25,6 +25,7 @@ _BUNDLE = {"content": {"application/gzip": {"schema": {"type": "string", "format
 class Pushed(NamedTuple):
     received: dict[str, int]
     withheld: int  # Verdicts and shared facts that need the scope review.
+    unerased: list[str]  # What the sender has erased and the server keeps, since erasing needs it too.
     shared: dict[str, list[list[int]]]
     origin: str
 
@@ -47,12 +48,13 @@ def pull(visit: Reader, shared: str = "{}") -> Any:
 def push(visit: Writer, request: Request) -> Pushed:
     """Take in a bundle. Twice is the same as once. `shared` is what the caller need not pull back."""
     bundle = read_bundle(request.state.body, min(BUNDLE_BYTES, 32 * MB + 16 * visit.grant.max_bytes))
-    scope, withheld = visit.memory._scope, 0
+    scope, settings = visit.memory._scope, visit.memory._settings
     with scope.write():
-        if "review" not in visit.grant.scopes:
-            allowed, withheld = unreviewed(scope, bundle.records)
-            bundle = bundle._replace(records=allowed)
-        taken = take(scope, bundle, visit.memory._settings)
-        visit._replace(attempt=None).record("sync", received := dict(tally(taken.news)))
+        if "review" in visit.grant.scopes:
+            taken, withheld, unerased = take(scope, bundle, settings), 0, list[str]()
+        else:
+            taken, withheld, unerased = take_unreviewed(scope, bundle, settings)
+        received = dict(tally(taken.news))
+        visit._replace(attempt=None).record("sync", received | ({"unerased": unerased} if unerased else {}))
         shared = {str(feed): list(map(list, spans)) for feed, spans in taken.shared.items()}
-        return Pushed(received, withheld, shared, identity(scope).origin)
+        return Pushed(received, withheld, unerased, shared, identity(scope).origin)

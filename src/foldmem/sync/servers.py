@@ -88,7 +88,7 @@ class Server:
 
     def _push(self, exchange: Exchange, name: str) -> bool:
         """Returns whether there was anything to send."""
-        has_sent = False
+        has_sent, unerased = False, set[str]()
         while page := exchange.page():
             if exchange.scope.name != USER:
                 page = page._replace(bundle=_impersonal(page.bundle))
@@ -98,6 +98,7 @@ class Server:
                     answer = as_fields(self._answer("sync/push", data, namespace=name), "its answer")
                     shared, origin = read_shared(answer.get("shared")), required(answer, "origin", str)
                     withheld = required(answer, "withheld", int)
+                    unerased.update(map(str, required(answer, "unerased", list)))
             except TooLarge as error:
                 if len(page.bundle.records) <= 1:
                     what = next((each.id for each in page.bundle.records if isinstance(each, Turn)), "a record")
@@ -109,10 +110,12 @@ class Server:
                 exchange.sent(page)
                 exchange.share("theirs", shared)
                 exchange.keep(origin=origin)
-                if withheld:
+                if withheld or unerased:
                     exchange.keep(withheld=True)
-                    exchange.notices.append(f"The token may not review, so {counted(withheld, 'record')} stayed here.")
+            if withheld:
+                exchange.notices.append(f"The token may not review, so {counted(withheld, 'record')} stayed here.")
             has_sent = True
+        exchange.notices += [_kept_there(sorted(unerased))] if unerased else []
         return has_sent
 
     def _answering(self) -> AbstractContextManager[None]:
@@ -141,6 +144,14 @@ class Server:
         except (OSError, HTTPException, UnicodeError) as error:
             cause = getattr(error, "reason", error)
             raise FoldmemError(f"cannot reach {self.url} ({cause}). Sync again: it goes on where it stopped.") from None
+
+
+def _kept_there(names: list[str]) -> str:
+    listed = ", ".join(names[:5]) + f" and {len(names) - 5:,} more" * (len(names) > 5)
+    return (
+        f"The server and your teammates still have what you erased: {listed}.\n"
+        "Erasing there needs the scope review. Ask someone who has it, or sync with such a token."
+    )
 
 
 def _impersonal(bundle: Bundle) -> Bundle:

@@ -2,15 +2,33 @@
 
 from collections.abc import Sequence
 
+from foldmem.core.errors import BadInput
 from foldmem.core.facts import Fact, Ticket
 from foldmem.core.records import Operation
 from foldmem.core.text import ERASED
-from foldmem.formats.bundles import Record
-from foldmem.store import records
+from foldmem.formats.bundles import Bundle, Record
+from foldmem.machine.settings import Settings
+from foldmem.store import operations, records
 from foldmem.store.scope import Scope
+from foldmem.sync.sparing import without_erasures
+from foldmem.sync.taking import Taken, take
 
 
-def unreviewed(scope: Scope, arriving: Sequence[Record]) -> tuple[list[Record], int]:
+def take_unreviewed(scope: Scope, bundle: Bundle, settings: Settings) -> tuple[Taken, int, list[str]]:
+    """Inside a write. Also returns how many verdicts were held back, and what was not erased."""
+    allowed, unerased = without_erasures(scope, bundle.records)
+    allowed, withheld = _without_verdicts(scope, allowed)
+    before = operations.count(scope, "erase")
+    taken = take(scope, bundle._replace(records=allowed), settings)
+    told = sum(isinstance(each, Operation) and each.kind == "erase" for each in taken.news)
+    if operations.count(scope, "erase") > before + told:  # Whatever is erased here records an operation of our own.
+        raise BadInput(
+            "this bundle would erase text here, which needs the scope review. Nothing was taken; sync again."
+        )
+    return taken, withheld, unerased
+
+
+def _without_verdicts(scope: Scope, arriving: Sequence[Record]) -> tuple[list[Record], int]:
     """A ticket that is here keeps its status, and shared memory waits for a person. Also, how much was held back."""
 
     def is_overruled(record: Ticket) -> bool:
