@@ -3,16 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from foldmem.api.opened import Path
 from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
 from foldmem.core.records import Hit, Pack, Pin
 from foldmem.core.turns import Turn
-from foldmem.memory import Memory
 
 if TYPE_CHECKING:
+    from foldmem.api.opened import Path
     from foldmem.core.facts import Fact, Ticket
     from foldmem.core.notes import Note, Summary
     from foldmem.core.skills import Skill
+    from foldmem.memory import Memory
     from foldmem.session import Session
     from foldmem.window.render import Window
 
@@ -38,6 +38,7 @@ __all__ = [
 ]
 _ON_DEMAND = {
     "Fact": "core.facts",
+    "Memory": "memory",
     "Note": "core.notes",
     "Session": "session",
     "Skill": "core.skills",
@@ -47,8 +48,10 @@ _ON_DEMAND = {
 }
 
 
-def open(path: Path | None = None, namespace: str | None = None) -> Memory:
+def open(path: "Path | None" = None, namespace: str | None = None) -> "Memory":
     """Open a store, making it if need be. The defaults are the user's own store and this repository's namespace."""
+    from foldmem.memory import Memory
+
     return Memory(path, namespace)
 
 

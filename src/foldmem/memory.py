@@ -9,7 +9,6 @@ from foldmem.api.recall import Recall
 from foldmem.api.skills import Skills
 from foldmem.api.upkeep import Upkeep
 from foldmem.core.records import Pin, SessionInfo
-from foldmem.core.reports import Status, Unfolded
 from foldmem.core.text import checked_name
 from foldmem.core.times import now
 from foldmem.core.turns import Turn
@@ -18,6 +17,7 @@ from foldmem.machine.repository import Project
 from foldmem.store import pins, sessions, turns
 
 if TYPE_CHECKING:
+    from foldmem.core.reports import Status, Unfolded
     from foldmem.session import Session
 
 
@@ -91,13 +91,13 @@ class Memory(Recall, Notes, Facts, Skills, Hosting, Upkeep):
         with self._scope.read():
             return turns.load(self._scope, turns.span(self._scope, handle))
 
-    def peek(self, handle: str) -> Unfolded:
+    def peek(self, handle: str) -> "Unfolded":
         """Like `unfold`, except that a fold longer than a page gives the folds inside it."""
         from foldmem.log import unfolding
 
         return unfolding.by_handle(self._scope, handle, None)
 
-    def status(self, session: str | None = None, *, budget: int | None = None) -> Status:
+    def status(self, session: str | None = None, *, budget: int | None = None) -> "Status":
         from foldmem.log.health import status
 
         return status(

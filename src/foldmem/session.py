@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Any
 from foldmem.core.errors import BadInput
 from foldmem.core.frames import without_frames
 from foldmem.core.records import Checkpoint, SessionInfo
-from foldmem.core.reports import Resumed, Unfolded
 from foldmem.core.text import quoted
 from foldmem.core.times import now, parse_time
 from foldmem.core.turns import ORDINARY, Message, Turn
 from foldmem.formats import messages as shapes
 from foldmem.formats.fields import Said, as_fields, as_role, located
-from foldmem.log import heads, intake, windows
+from foldmem.log import budgets, heads, intake
 from foldmem.log.capture import capture
 from foldmem.machine.settings import Settings
 from foldmem.store import checkpoints, sessions, turns
 from foldmem.store.scope import Scope
-from foldmem.window.render import Window
 
 if TYPE_CHECKING:
     from foldmem.core.facts import Work
+    from foldmem.core.reports import Resumed, Unfolded
+    from foldmem.window.render import Window
 
 
 class Session:
@@ -63,20 +63,24 @@ class Session:
                 spoken += [Said(self.name, message) for message in shapes.read_message(value) if not _is_ours(message)]
         return self._append(spoken)
 
-    def window(self, budget: int | None = None, *, system: str = "", tools: Sequence[object] = ()) -> Window:
+    def window(self, budget: int | None = None, *, system: str = "", tools: Sequence[object] = ()) -> "Window":
         """The messages for the next request, folded as needed. `system` leads them; `tools` are only counted."""
-        policy = windows.policy_for(self.info, self._settings, budget)
+        from foldmem.log import windows
+
+        policy = budgets.policy_for(self.info, self._settings, budget)
         return windows.window(self._scope, self.name, policy, system=system, tools=tools)
 
-    def fold(self, target: int | None = None, *, budget: int | None = None) -> Window:
+    def fold(self, target: int | None = None, *, budget: int | None = None) -> "Window":
         """Fold now, down to `target` tokens or as near as may be. The default is as far as an automatic fold goes."""
-        policy = windows.policy_for(self.info, self._settings, budget)
+        from foldmem.log import windows
+
+        policy = budgets.policy_for(self.info, self._settings, budget)
         if target is not None and target < 0:
             raise BadInput(f"the target is {quoted(target)}. Use 0 or more tokens.")
         usual = int(policy.fold_to * policy.budget)
         return windows.window(self._scope, self.name, policy, target=usual if target is None else target)
 
-    def unfold(self, handle: str | None = None, *, query: str | None = None) -> Unfolded:
+    def unfold(self, handle: str | None = None, *, query: str | None = None) -> "Unfolded":
         """Put turns back into the window. A fold that is longer than a page gives the folds inside it instead."""
         from foldmem.log import unfolding
 
@@ -124,10 +128,12 @@ class Session:
         with self._scope.write():
             heads.set_state(self._scope, self._head(), "ended")
 
-    def resume(self) -> Resumed:
+    def resume(self) -> "Resumed":
         """Open the session again, make it the current one, and say where it stood."""
+        from foldmem.log.resuming import resume
+
         with self._scope.write():
-            return heads.resume(self._scope, self._head())
+            return resume(self._scope, self._head())
 
     def _head(self) -> sessions.Head:
         return sessions.get(self._scope, self.name)
@@ -138,7 +144,7 @@ class Session:
             from foldmem.knowledge.curator import submit_blocks
 
             submit_blocks(self._scope, proposing, "assistant", self._settings)
-        windows.fold_if_due(self._scope, self.name, self._settings)
+        budgets.fold_if_due(self._scope, self.name, self._settings)
         return stored
 
 

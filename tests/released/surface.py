@@ -14,7 +14,15 @@ from foldmem.hosts import mcp
 from foldmem.machine.settings import RULES
 from foldmem.server.app import application
 
-LAZY = "foldmem.core", "foldmem.knowledge", "foldmem.learn", "foldmem.session", "foldmem.window"
+LAZY = (
+    "foldmem.api",
+    "foldmem.core",
+    "foldmem.knowledge",
+    "foldmem.learn",
+    "foldmem.memory",
+    "foldmem.session",
+    "foldmem.window",
+)
 
 
 def surface():

@@ -16,7 +16,7 @@ from foldmem.core.turns import Turn
 from foldmem.formats.readable import as_text
 from foldmem.knowledge import skills
 from foldmem.knowledge.brief import brief
-from foldmem.log import windows
+from foldmem.log import budgets, windows
 from foldmem.machine.settings import Settings
 from foldmem.store import injections, sessions, turns
 from foldmem.store.scope import Scope
@@ -44,7 +44,7 @@ class Context:
     ) -> Request:
         """With `fold`, it folds to half its size, whether or not that is due."""
         schemas = [[tool.name, tool.description, tool.parameters_json_schema] for tool in tools]
-        policy = windows.policy_for(None, self.settings, budget)
+        policy = budgets.policy_for(None, self.settings, budget)
 
         def take(target: int | None = None) -> Window:
             system = "\n\n".join(filter(None, [frozen, self._brief, self._summary, self._skills]))

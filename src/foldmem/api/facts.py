@@ -9,10 +9,10 @@ from foldmem.api.opened import Opened
 from foldmem.core import times
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.models import Model
-from foldmem.core.records import Pack
+from foldmem.core.records import FactScope, Pack
 
 if TYPE_CHECKING:
-    from foldmem.core.facts import Entry, EntryKind, Fact, FactKind, FactScope, Ticket
+    from foldmem.core.facts import Entry, EntryKind, Fact, FactKind, Ticket
     from foldmem.knowledge.beliefs import Version
     from foldmem.knowledge.brief import Inspected
 
@@ -21,7 +21,7 @@ class Details(TypedDict, total=False):
     key: str | None  # A newer fact with the same key replaces this one.
     supersedes: str | None
     evidence: Sequence[str]  # Turn ids, fold handles and paths. With none, it is looked for in the session.
-    scope: "FactScope"
+    scope: FactScope
     importance: int
     expires: datetime | str | None  # A time, or a span such as "30d".
     tags: Sequence[str]

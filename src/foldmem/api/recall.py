@@ -3,12 +3,14 @@
 import os
 from collections.abc import Collection
 from datetime import datetime
-from typing import TypedDict, Unpack
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from foldmem.api.opened import Opened, Path, Progress
 from foldmem.core.errors import BadInput
 from foldmem.core.records import Hit, Pack
-from foldmem.core.reports import Indexed
+
+if TYPE_CHECKING:
+    from foldmem.core.reports import Indexed
 
 
 class Filters(TypedDict, total=False):
@@ -37,7 +39,9 @@ class Recall(Opened):
         with self._scope.read():
             return context(self._scope, question, budget, self._settings, facts_for(self._scope, question, budget))
 
-    def index(self, path: Path | None = None, *, limit: int | None = None, progress: Progress | None = None) -> Indexed:
+    def index(
+        self, path: Path | None = None, *, limit: int | None = None, progress: Progress | None = None
+    ) -> "Indexed":
         """Make the repository's files, or those under `path`, searchable. At most `limit` are read in one call."""
         from foldmem.recall.code.refresh import refresh
 

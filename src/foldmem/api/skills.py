@@ -80,10 +80,10 @@ class Skills(Opened):
         import pathlib
 
         from foldmem.learn import folders
-        from foldmem.store import copies, skills
+        from foldmem.store import copies, records
 
         with self._scope.read():
-            known = {fact.id for fact in skills.facts(self._scope)}
+            known = {fact.id for fact in records.skills(self._scope)}
         exported = folders.export(self.skills(), known, pathlib.Path(folder))
         if exported.files and not self._db.read_only:
             with self._scope.write():

@@ -1,10 +1,13 @@
 """Exchanging memory with other machines."""
 
 import os
+from typing import TYPE_CHECKING
 
 from foldmem.api.opened import Opened, Path, Progress
 from foldmem.core.errors import BadInput, FoldmemError, NotFound
-from foldmem.core.reports import Synced
+
+if TYPE_CHECKING:
+    from foldmem.core.reports import Synced
 
 
 class Syncing(Opened):
@@ -17,12 +20,13 @@ class Syncing(Opened):
         name: str | None = None,
         again: bool = False,
         progress: Progress | None = None,
-    ) -> list[Synced]:
+    ) -> "list[Synced]":
         """Send what a folder, git repository or server lacks, and take what it has. By default, each used before.
 
         `token` and `name`, the namespace's name there, are for a server, and are remembered.
         With `again`, nothing counts as sent. Of several peers, one that fails is reported, and the rest go on.
         """
+        from foldmem.core.reports import Synced
         from foldmem.sync.peering import Peer
 
         if all_namespaces and (name or peer is None):

@@ -3,20 +3,22 @@
 import os
 from datetime import timedelta
 from functools import partial
-from typing import Literal, TextIO
+from typing import TYPE_CHECKING, Literal, TextIO
 
 from foldmem.api.opened import Path, Progress
 from foldmem.api.syncing import Syncing
 from foldmem.core.errors import BadInput
-from foldmem.core.reports import Collected, Imported, Namespace, Removed, Repaired
 from foldmem.core.text import checked_name, quoted
 from foldmem.core.times import now
 from foldmem.store import namespaces
 from foldmem.store.scope import Scope
 
+if TYPE_CHECKING:
+    from foldmem.core.reports import Collected, Imported, Namespace, Removed, Repaired
+
 
 class Upkeep(Syncing):
-    def ingest(self, *sources: Path, session: str | None = None, progress: Progress | None = None) -> Imported:
+    def ingest(self, *sources: Path, session: str | None = None, progress: Progress | None = None) -> "Imported":
         """Import files or folders. `session` is for turns that name none. Twice is the same as once."""
         from foldmem.log.ingest import ingest
 
@@ -37,7 +39,7 @@ class Upkeep(Syncing):
         session: str | None = None,
         matching: str | None = None,
         dry_run: bool = False,
-    ) -> Removed:
+    ) -> "Removed":
         """Remove text for good: a turn or a fold, a session, or whatever holds some text."""
         from foldmem.log import erasure
 
@@ -52,7 +54,7 @@ class Upkeep(Syncing):
             removed.copies.extend(after_erasure(self._scope, dry_run))
         return removed
 
-    def prune(self, keep_days: float, *, dry_run: bool = False) -> Removed:
+    def prune(self, keep_days: float, *, dry_run: bool = False) -> "Removed":
         """Remove the text of older turns, except those that pins and facts cite."""
         from foldmem.log import erasure
 
@@ -61,24 +63,24 @@ class Upkeep(Syncing):
         before = now() - timedelta(min(keep_days, 500_000))
         return erasure.carry_out(self._scope, partial(erasure.of_age, self._scope, before), "pruned", dry_run)
 
-    def gc(self, *, dry_run: bool = False) -> Collected:
+    def gc(self, *, dry_run: bool = False) -> "Collected":
         """Drop idle caches and give free space back, in the whole store."""
         from foldmem.log.care import collect
 
         return collect(self._db, dry_run)
 
-    def repair(self) -> Repaired:
+    def repair(self) -> "Repaired":
         """Back up the whole store, check it, and rebuild every index from the log."""
         from foldmem.log.care import repair
 
         return repair(self._db)
 
-    def namespaces(self) -> list[Namespace]:
+    def namespaces(self) -> "list[Namespace]":
         with self._db.read():
             visible = self._scope.visible().values()
             return [each for each in namespaces.listing(self._db) if each.name in visible]
 
-    def merge(self, namespace: str) -> Imported:
+    def merge(self, namespace: str) -> "Imported":
         """Move everything from another namespace into this one. Its name and its folders lead here afterwards."""
         from foldmem.log.merge import merge
 

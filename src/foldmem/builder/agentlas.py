@@ -8,7 +8,8 @@ from pydantic.alias_generators import to_camel
 
 from foldmem.builder.blueprint import Blueprint, Kind, Slug
 from foldmem.builder.documents import Place
-from foldmem.core.facts import FactScope, Trust
+from foldmem.core.facts import Trust
+from foldmem.core.records import FactScope
 
 CARD, COMPANY, MEMORY_MAP = (f".agentlas/{name}.json" for name in ("agent-card", "company-blueprint", "memory-map"))
 TICKETS, SITEMAP = ".agentlas/memory-tickets.jsonl", ".agentlas/sitemap.json"

@@ -12,9 +12,10 @@ from foldmem.builder.blueprint import lowered
 from foldmem.builder.documents import Document, Faulty, Problem, as_json
 from foldmem.builder.privacy import scrubbed
 from foldmem.builder.render import inert
-from foldmem.core.facts import Action, FactKind, FactScope, Ticket, TicketStatus, Trust
+from foldmem.core.facts import Action, FactKind, Ticket, TicketStatus, Trust
 from foldmem.core.ids import span_of
 from foldmem.core.limits import FACT_BYTES
+from foldmem.core.records import FactScope
 from foldmem.core.text import one_line
 
 _OPENING, _CLOSING = "<!-- Facts, written by foldmem from the tickets. -->", "<!-- End of the facts. -->"

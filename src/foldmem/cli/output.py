@@ -10,7 +10,6 @@ from typing import NamedTuple, TextIO
 from foldmem.core.limits import PAGE_BYTES
 from foldmem.core.text import size
 from foldmem.formats import pages
-from foldmem.formats.values import plain
 
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 
@@ -32,6 +31,8 @@ def harmless(text: str) -> str:
 
 
 def as_json(data: object) -> str:
+    from foldmem.formats.values import plain
+
     return json.dumps(plain(data), ensure_ascii=False)
 
 

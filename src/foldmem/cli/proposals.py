@@ -6,7 +6,8 @@ from typing import Any, get_args
 from foldmem.cli.command import PAGE, SESSION, Call, Text, Usage, command, flag, number, switch
 from foldmem.cli.output import Reply
 from foldmem.core.errors import FoldmemError, NotFound
-from foldmem.core.facts import FactKind, FactScope, Ticket
+from foldmem.core.facts import FactKind, Ticket
+from foldmem.core.records import FactScope
 from foldmem.core.text import one_line
 from foldmem.core.times import minute
 from foldmem.formats import replies

@@ -3,12 +3,13 @@
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from foldmem.core.records import FactScope
+
 FactKind = Literal[
     "fact", "insight", "decision", "preference", "procedure", "risk", "competitor",
     "open_question", "hypothesis", "evidence", "deprecation", "conflict",
 ]  # fmt: skip
 RecordKind = Literal[FactKind, "skill"]  # Skills are learned, and cannot be proposed.
-FactScope = Literal["project", "agent_repo", "sitemap", "team_memory", "user_identity", "session", "discard"]
 Trust = Literal["verified", "memory_derived", "inferred", "stale_check_needed"]
 Action = Literal["promote", "update", "merge", "discard", "needs_review"]
 TicketStatus = Literal["open", "accepted", "rejected", "blocked"]

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from foldmem.core.tokens import text_tokens
 
 SessionState = Literal["open", "ended", "erased"]
+FactScope = Literal["project", "agent_repo", "sitemap", "team_memory", "user_identity", "session", "discard"]
 Kind = Literal["turn", "code", "note", "fact"]  # The index numbers them in this order.
 
 

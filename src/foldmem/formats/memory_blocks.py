@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from typing import Any, get_args
 
 from foldmem.core.errors import BadInput
-from foldmem.core.facts import FactKind, FactScope, Ticket
+from foldmem.core.facts import FactKind, Ticket
 from foldmem.core.frames import without_frames
 from foldmem.core.ids import make_id
 from foldmem.core.limits import FACT_BYTES
+from foldmem.core.records import FactScope
 from foldmem.core.text import quoted, size, to_json
 from foldmem.core.times import iso
 from foldmem.core.turns import Turn

@@ -4,8 +4,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from foldmem.core.errors import FoldmemError, NotFound
-from foldmem.core.facts import Fact, FactScope, Ticket
+from foldmem.core.facts import Fact, Ticket
 from foldmem.core.ids import span_of
+from foldmem.core.records import FactScope
 from foldmem.core.text import ERASED
 from foldmem.core.times import now
 from foldmem.core.turns import Turn

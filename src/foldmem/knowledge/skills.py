@@ -8,7 +8,7 @@ from foldmem.core.records import Operation, Pack
 from foldmem.core.skills import Skill
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.knowledge import beliefs
-from foldmem.store import skills
+from foldmem.store import records, skills
 from foldmem.store.scope import Scope
 from foldmem.store.skills import OUTCOME, RESTORE, RETIRE, USE
 
@@ -66,7 +66,7 @@ def _with_record(fact: Fact, past: Sequence[Operation]) -> Skill:
 
 
 def _known(scope: Scope) -> list[Fact]:
-    return [fact for place in beliefs.with_user(scope) for fact in skills.facts(place)]
+    return [fact for place in beliefs.with_user(scope) for fact in records.skills(place)]
 
 
 def _heir(skill_id: str, known: Sequence[Fact]) -> str:

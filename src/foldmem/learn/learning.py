@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from foldmem.core.facts import Ticket
 from foldmem.core.records import Operation
 from foldmem.machine.settings import Settings
 from foldmem.store import sessions, skills, turns
 from foldmem.store.scope import Scope
 
 if TYPE_CHECKING:
+    from foldmem.core.facts import Ticket
     from foldmem.learn.episodes import Episode
     from foldmem.learn.keeping import Writer
 
@@ -24,7 +24,7 @@ NEAR = timedelta(minutes=5)  # From a use to the request that it was for.
 
 def learn(
     scope: Scope, session: str, settings: Settings, writer: "Writer | None" = None, *, after_run: bool = False
-) -> list[Ticket]:
+) -> "list[Ticket]":
     """The tickets that are new. After a run it looks only at the last few requests, and heeds the `learn` setting."""
     may_keep = settings.learn or not after_run
     with scope.read():

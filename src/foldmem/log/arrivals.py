@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import NAME_CHARS
 from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo, Skipped
-from foldmem.core.reports import Imported
 from foldmem.core.text import counted, quoted
 from foldmem.core.turns import Turn
 from foldmem.log import heads, intake, pinning
@@ -19,15 +18,14 @@ from foldmem.store.sessions import Head
 from foldmem.store.turns import START, Place
 
 if TYPE_CHECKING:
+    from foldmem.core.reports import Imported
     from foldmem.formats.archive import Record
     from foldmem.knowledge.settling import Settling
 
 
-class Arrival(NamedTuple):
-    record: "Record"
-    # A transcript's turn, which goes after its session's head, where an export's names its parent.
-    # Or another tool's session, whose head may have moved to any turn.
-    loose: bool = False
+# A record, and whether it is loose: a transcript's turn, which goes after its session's head, where an export's names
+# its parent. Or another tool's session, whose head may have moved to any turn.
+Arrival = tuple["Record", bool]
 
 
 class Arrivals:
@@ -72,7 +70,9 @@ class Arrivals:
         self.new = [record for (record, _), n in zip(ready, rows, strict=True) if n and isinstance(record, Turn)]
         self._heads.clear()  # Others may move them before the next batch.
 
-    def report(self, skipped: Sequence[str] = ()) -> Imported:
+    def report(self, skipped: Sequence[str] = ()) -> "Imported":
+        from foldmem.core.reports import Imported
+
         misplaced = [f"{counted(self.lasting.misplaced, 'summary')}, whose notes do not make a block of this tree"]
         passed = [*skipped, *self._skipped, *misplaced * bool(self.lasting.misplaced)]
         outdated = self.lasting.outdated_masters()

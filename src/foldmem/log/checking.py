@@ -29,7 +29,7 @@ def checked(entries: Iterable[Placed]) -> Iterator[Sized]:
             kept = source.turn(record) if isinstance(record, Said) else source.kept(record)
         except BadInput as error:
             raise BadInput(f"{where}: {error}") from None
-        yield Arrival(kept, isinstance(record, Said | Followed)), size
+        yield (kept, isinstance(record, Said | Followed)), size
     if missing := [name for name, head in source.heads.items() if head and head not in source.named]:
         raise BadInput(f"{where}: this export stops before the end of session {missing[0]}. Export it again.")
 

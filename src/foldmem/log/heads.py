@@ -1,19 +1,16 @@
-"""The life of a session: start, checkpoint, fork, rewind, end and resume. Heads move; no turn is copied or lost."""
+"""The life of a session: start, checkpoint, fork, rewind and end. Heads move; no turn is copied or lost."""
 
 import os
 
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.ids import make_id
 from foldmem.core.records import Checkpoint, SessionInfo, SessionState
-from foldmem.core.reports import Resumed
 from foldmem.core.text import counted, quoted
 from foldmem.core.times import now
-from foldmem.store import checkpoints, layouts, operations, pins, sessions, turns
+from foldmem.store import checkpoints, layouts, operations, sessions, turns
 from foldmem.store.scope import Scope
 from foldmem.store.sessions import Head
 from foldmem.store.turns import START, Place
-
-RECENT_TURNS = 8
 
 
 def fresh_name() -> str:
@@ -38,19 +35,6 @@ def checkpoint(scope: Scope, head: Head, reason: str) -> Checkpoint:
     saved = Checkpoint(make_id("checkpoint", os.urandom(16).hex()), head.info.name, head.info.head, reason, now())
     checkpoints.add(scope, saved)
     return saved
-
-
-def resume(scope: Scope, head: Head) -> Resumed:
-    from foldmem.knowledge.entries import work_at
-
-    set_state(scope, head, "open")
-    sessions.advance(scope, head.n, head.place, now())
-    rows = turns.path(scope, head.place, head.place.number - RECENT_TURNS)
-    request = turns.latest_request(scope, head.place)
-    recent = turns.load(scope, [request, *rows] if request and request not in rows else rows)
-    last = next(reversed(checkpoints.listing(scope, head.info.name)), None)
-    work = work_at(scope, head.info.name, now())
-    return Resumed(sessions.get(scope, head.info.name).info, last, pins.active(scope), recent, work)
 
 
 def fork(scope: Scope, head: Head, name: str, at: str | int | None) -> Head:

@@ -9,18 +9,17 @@ from foldmem.core.limits import MB, PIN_BYTES
 from foldmem.core.reports import Budget, Status
 from foldmem.core.text import size
 from foldmem.core.times import minute
-from foldmem.log import windows
+from foldmem.log import budgets, windows
 from foldmem.machine import drives, hook_log
 from foldmem.machine.settings import Settings
 from foldmem.store import pins, sessions, upkeep
 from foldmem.store.scope import Scope
-from foldmem.window.layout import Layout
 
 
 def budget_of(scope: Scope, session: str | None, settings: Settings, budget: int | None) -> Budget:
     with scope.read():
         info = sessions.get(scope, session).info if session else None
-    policy, (model, context) = windows.policy_for(info, settings, budget), windows.model_of(info, settings)
+    policy, (model, context) = budgets.policy_for(info, settings, budget), budgets.model_of(info, settings)
     if info and info.used_tokens and budget is None:  # The host decides what its model sees, and has told us how much.
         context = context if (context or 0) >= info.used_tokens else None
         limit = context or max(policy.budget, info.used_tokens)
@@ -40,7 +39,7 @@ def budget_of(scope: Scope, session: str | None, settings: Settings, budget: int
         model=model,
         context_size=context,
         throttled=bool(context and policy.budget < context),
-        folds_at=window.folds_at if window else Layout().trigger(policy),
+        folds_at=window.folds_at if window else policy.trigger(),
         folds_in_window=len(window.folds) if window else 0,
         turns_in_window=window.turns if window else 0,
         turns_in_session=info.turns if info else 0,

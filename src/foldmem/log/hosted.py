@@ -16,7 +16,7 @@ from foldmem.core.turns import Turn
 from foldmem.formats.hosts.chats import Chat, Reading
 from foldmem.formats.hosts.reading import read
 from foldmem.log import heads, intake
-from foldmem.log.arrivals import Arrival, Arrivals
+from foldmem.log.arrivals import Arrivals
 from foldmem.machine import switches
 from foldmem.machine.repository import project_at
 from foldmem.machine.settings import Settings
@@ -71,7 +71,7 @@ class Capture:
             with scope.write():
                 self._start(scope, chat, said)
                 copies.add(scope, source.path)
-            arrivals.write([Arrival(turn, loose=True) for turn in said])
+            arrivals.write([(turn, True) for turn in said])
             self.sessions[chat.session] = self.namespaces[scope.name] = None
         with scope.write():
             if head := sessions.find(scope, chat.session):

@@ -102,12 +102,12 @@ def _arriving(files: Sequence[Input], session: str | None, report: Imported) -> 
     divisions: dict[str, set[str]] = {}
     for file in files:
         try:
-            for arrival, size in checked(read_file(file.path, session or file.stem, file.shown_as)):
-                if isinstance(arrival.record, Division):
-                    kind, _, name = arrival.record.what.partition(": ")
+            for (record, loose), size in checked(read_file(file.path, session or file.stem, file.shown_as)):
+                if isinstance(record, Division):
+                    kind, _, name = record.what.partition(": ")
                     divisions.setdefault(kind, set()).add(name)
                 else:
-                    yield arrival, size
+                    yield (record, loose), size
         except NotATranscript as error:
             if not file.in_folder:
                 raise

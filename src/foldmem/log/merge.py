@@ -6,7 +6,7 @@ from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.reports import Imported
 from foldmem.core.text import quoted
 from foldmem.log import erasure
-from foldmem.log.arrivals import Arrival, Arrivals
+from foldmem.log.arrivals import Arrivals
 from foldmem.log.export import records
 from foldmem.machine.settings import Settings
 from foldmem.recall import indexing, items
@@ -22,7 +22,7 @@ def merge(source: Scope, target: Scope, settings: Settings) -> Imported:
         source.hold()
         if source.n == target.n:
             raise BadInput(f"{target.name} and {source.owner} are one namespace already.")
-        arrivals, arriving = Arrivals(target, settings, is_strict=True), map(Arrival, records(source))
+        arrivals, arriving = Arrivals(target, settings, is_strict=True), ((record, False) for record in records(source))
         while batch := list(islice(arriving, 1_000)):
             arrivals.write(batch)
         operations.record(target, "merge", source.name)

@@ -14,7 +14,7 @@ from foldmem.store.scope import Scope
 from foldmem.window.digest import digest_of
 from foldmem.window.fold_map import LABEL, entries
 from foldmem.window.folds import Fold
-from foldmem.window.layout import Policy
+from foldmem.window.policy import Policy
 
 HINT = "The exact earlier text is kept. Give a handle to foldmem's unfold tool, or run: foldmem unfold HANDLE"
 HANDOFF_BYTES = 5_500

@@ -3,41 +3,22 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from foldmem.core.errors import BadInput, StoreError
-from foldmem.core.limits import LEAST_BUDGET, MOST_BUDGET
-from foldmem.core.models import context_size
-from foldmem.core.records import SessionInfo
-from foldmem.core.text import quoted, to_json
+from foldmem.core.errors import StoreError
+from foldmem.core.text import to_json
 from foldmem.core.tokens import message_tokens, text_tokens
 from foldmem.core.turns import Turn
-from foldmem.machine.settings import DEFAULT_BUDGET, Settings
+from foldmem.log.budgets import may_be_due
 from foldmem.store import layouts, pins, sessions, turns
 from foldmem.store.database import chunks
 from foldmem.store.scope import Scope
 from foldmem.store.sessions import Head
-from foldmem.window.layout import Layout, Policy
+from foldmem.window.layout import Layout
 from foldmem.window.plan import fold, fold_is_due, map_tokens
+from foldmem.window.policy import Policy
 from foldmem.window.render import Window, preamble, render
 from foldmem.window.scene import Scene
 
 TURNS_AT_ONCE = 5_000  # A history that has never been folded is caught up in pieces, to bound memory.
-
-
-def model_of(info: SessionInfo | None, settings: Settings) -> tuple[str | None, int | None]:
-    """The model and its context size: from the settings, else from the session's record."""
-    model = settings.model or (info.model if info else None)
-    recorded = info.context_size if info and info.model in (model, None) else None
-    return model, settings.context_size or recorded or context_size(model or "")
-
-
-def policy_for(info: SessionInfo | None, settings: Settings, budget: int | None) -> Policy:
-    if budget is None:
-        budget = settings.budget or min(DEFAULT_BUDGET, model_of(info, settings)[1] or DEFAULT_BUDGET)
-    if type(budget) is not int or not LEAST_BUDGET <= budget <= MOST_BUDGET:
-        raise BadInput(f"the budget is {quoted(budget)}. Use {LEAST_BUDGET:,} to {MOST_BUDGET:,} tokens.")
-    return Policy(
-        budget, settings.clip_chars, settings.window_turns, settings.fold_at, settings.fold_to, settings.keep_turns
-    )
 
 
 def window(
@@ -74,27 +55,11 @@ def window(
         )
         scene = Scene(layout, staying(layout, present), policy)
     result = render(layout, scene, leading, overhead)
-    if layout != before or _may_be_due(head, due, policy):
+    if layout != before or may_be_due(head, due, policy):
         with suppress(StoreError), scope.write():  # A layout is a cache: a full or read-only store still has windows.
             room = 0 if policy.most_turns else result.folds_at - result.tokens
             layouts.save(scope, head, policy.budget, head.place.total + room, layout.dumps())
     return result
-
-
-def fold_if_due(scope: Scope, name: str, settings: Settings) -> None:
-    """Usually two lookups, so that capturing stays cheap."""
-    with scope.read():
-        head = sessions.get(scope, name)
-        policy = policy_for(head.info, settings, None)
-        due = layouts.due(scope, head, policy.budget)
-    if _may_be_due(head, due, policy):
-        window(scope, name, policy)
-
-
-def _may_be_due(head: Head, due: int | None, policy: Policy) -> bool:
-    if due is None:
-        return head.place.total > Layout().trigger(policy) or bool(policy.most_turns)
-    return head.place.total > due
 
 
 def _caught_up(scope: Scope, head: Head, layout: Layout, fixed: int, policy: Policy) -> tuple[Layout, list[Turn]]:

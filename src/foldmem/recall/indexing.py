@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from foldmem.core.turns import Turn
-from foldmem.recall import items
 from foldmem.recall.analysis import spaced_terms
 from foldmem.recall.passages import PASSAGE_BITS, keys_of, passages, searchable
 from foldmem.store import terms, vectors
@@ -39,6 +38,8 @@ def remove(scope: Scope, refs: Sequence[int]) -> None:
 
 
 def _stored(scope: Scope, refs: Sequence[int]) -> Iterator[tuple[int, Analysis]]:
+    from foldmem.recall import items  # A new turn is indexed without the other kinds' tables.
+
     return ((ref, analysed(item.text, item.title)) for ref, item in items.load(scope, refs).items())
 
 

@@ -10,11 +10,12 @@ import genai_prices
 
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Turn
-from foldmem.log import windows
+from foldmem.log import budgets, windows
 from foldmem.session import Session
 from foldmem.window.clip import shown
-from foldmem.window.layout import Layout, Policy
+from foldmem.window.layout import Layout
 from foldmem.window.plan import fold, fold_is_due, map_tokens
+from foldmem.window.policy import Policy
 from foldmem.window.scene import Scene
 
 MOST_POINTS = 600
@@ -48,14 +49,14 @@ class _Reply(NamedTuple):
 def of_session(session: Session, budget: int | None) -> Spending:
     """Given a `budget`, the window is replayed at that, whatever was reported."""
     info, turns = session.info, session.turns()
-    policy = windows.policy_for(info, session._settings, budget)
+    policy = budgets.policy_for(info, session._settings, budget)
     replies = {turn.number: reply for turn in turns if (reply := _reply(turn, info.model))}
     costs = {number: reply.cost_usd for number, reply in replies.items() if reply.cost_usd is not None}
     spent = [0.0, *accumulate(costs.get(turn.number, 0) for turn in turns)]
     reported = bool(replies) and budget is None
     sizes = {n: reply.input + reply.output for n, reply in replies.items()} if reported else _replayed(turns, policy)
     points = [Point(n, turns[n - 1].at, tokens, round(spent[n], 6)) for n, tokens in sizes.items()]
-    limit = windows.model_of(info, session._settings)[1] if reported and info.host else policy.budget
+    limit = budgets.model_of(info, session._settings)[1] if reported and info.host else policy.budget
     return Spending(
         list(_thinned(points)),
         limit,
@@ -94,7 +95,7 @@ def _replayed(turns: Sequence[Turn], policy: Policy) -> dict[int, int]:
     for turn in turns:
         present.append(turn)
         tokens += message_tokens(shown(turn, policy.clip_chars))
-        if tokens > layout.trigger(policy) or len(present) > (policy.most_turns or len(present)):
+        if tokens > policy.trigger(layout.landed) or len(present) > (policy.most_turns or len(present)):
             if fold_is_due(layout, Scene(layout, present, policy), 0):
                 layout = fold(layout, present, 0, policy)
                 present = windows.staying(layout, present)

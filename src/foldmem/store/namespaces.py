@@ -2,12 +2,16 @@
 
 import os
 from itertools import count
+from typing import TYPE_CHECKING
 
 from foldmem.core.ids import make_id
-from foldmem.core.reports import Namespace
 from foldmem.core.text import well_formed
 from foldmem.machine.repository import Project
 from foldmem.store.database import Database
+
+if TYPE_CHECKING:
+    from foldmem.core.reports import Namespace
+
 
 USER = "user"
 
@@ -73,7 +77,9 @@ def free_name(db: Database, owner: str | Project) -> str:
     return next(name for name in names if name != USER and not find(db, name)[0])
 
 
-def listing(db: Database) -> list[Namespace]:
+def listing(db: Database) -> "list[Namespace]":
+    from foldmem.core.reports import Namespace
+
     return [
         Namespace(
             namespace_id,

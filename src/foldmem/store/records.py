@@ -53,6 +53,12 @@ def listing(scope: Scope, kind: type[R], *, live: bool = False) -> list[R]:
     return [_record(_TYPES[kind], body) for body in scope.db.column(select, scope.n, _TYPES[kind])]
 
 
+def skills(scope: Scope) -> list[Fact]:
+    """Past ones too. Other facts are passed over without being parsed."""
+    bodies = scope.db.column("SELECT body FROM records WHERE namespace = ? AND type = 'fact' ORDER BY n", scope.n)
+    return [_record("fact", body) for body in bodies if b'"kind":"skill"' in body]
+
+
 def fact_rows(scope: Scope) -> list[int]:
     return scope.db.column("SELECT n FROM records WHERE namespace = ? AND type = 'fact' AND live = TRUE", scope.n)
 

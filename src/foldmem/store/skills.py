@@ -1,20 +1,13 @@
-"""Skills among the facts, and the operations that tell how they have fared."""
+"""The operations that tell how skills have fared."""
 
 from collections.abc import Iterable
 
-from foldmem.core.facts import Fact
 from foldmem.core.ids import make_id
 from foldmem.core.records import Operation
-from foldmem.store import operations, records
+from foldmem.store import operations
 from foldmem.store.scope import Scope
 
 USE, OUTCOME, RETIRE, RESTORE = _KINDS = "skill-use", "skill-outcome", "skill-retire", "skill-restore"
-
-
-def facts(scope: Scope) -> list[Fact]:
-    """Past ones too. Other facts are passed over without being parsed."""
-    rows = scope.db.rows("SELECT n, body FROM records WHERE namespace = ? AND type = 'fact'", scope.n)
-    return [fact for _, _, fact in records.load_facts(scope, [n for n, body in rows if b'"kind":"skill"' in body])]
 
 
 def history(scope: Scope) -> list[Operation]:

@@ -7,15 +7,6 @@ from foldmem.window.digest import Digest
 from foldmem.window.folds import Fold
 
 
-class Policy(NamedTuple):
-    budget: int
-    clip_chars: int = 12_000
-    most_turns: int | None = None
-    fold_at: float = 0.8
-    fold_to: float = 0.5
-    keep: int = 1  # So many recent steps stay through an automatic fold.
-
-
 class Layout(NamedTuple):
     cut: int = 0  # The folds cover this many turns. Later ones are all in the window.
     folds: tuple[Fold, ...] = ()
@@ -25,11 +16,6 @@ class Layout(NamedTuple):
     unfolded: tuple[str, ...] = ()  # Turns that were asked back, the earliest asked first.
     serial: int = 0  # Of the last such request that has been taken in.
     landed: int = 0  # The window's tokens after the last fold.
-
-    def trigger(self, policy: Policy) -> int:
-        """The size past which to fold. If the last fold could not get far down, the next waits for a big step."""
-        step = (policy.fold_at - policy.fold_to) * policy.budget
-        return int(min(policy.budget, max(policy.fold_at * policy.budget, self.landed + step)))
 
     def dumps(self) -> str:
         return json.dumps(self)

@@ -8,7 +8,8 @@ from foldmem.core.tokens import PER_MESSAGE, message_tokens, text_tokens
 from foldmem.core.turns import FOLDS_FIRST, NEVER_FOLDS, ORDINARY, UNFOLDED, Turn
 from foldmem.window.fold_map import LEAST_TOKENS, fold_map
 from foldmem.window.folds import split
-from foldmem.window.layout import Layout, Policy
+from foldmem.window.layout import Layout
+from foldmem.window.policy import Policy
 from foldmem.window.scene import Scene
 from foldmem.window.steps import Step
 
@@ -26,7 +27,7 @@ def map_tokens(layout: Layout) -> int:
 def fold_is_due(layout: Layout, scene: Scene, fixed: int) -> bool:
     """`fixed` is the tokens of what never folds: pins, the caller's system prompt, tool schemas."""
     policy = scene.policy
-    limit = min(layout.trigger(policy), policy.budget - SPARE_TOKENS)
+    limit = min(policy.trigger(layout.landed), policy.budget - SPARE_TOKENS)
     return fixed + map_tokens(layout) + scene.tokens > limit or scene.turns > (policy.most_turns or scene.turns)
 
 

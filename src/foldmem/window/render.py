@@ -45,7 +45,7 @@ def render(layout: Layout, scene: Scene, leading: list[Message], overhead: int) 
         messages=[openai.message(part) for part in parts],
         folds=[fold.handle for fold in layout.folds],
         turns=scene.turns,
-        folds_at=layout.trigger(scene.policy),
+        folds_at=scene.policy.trigger(layout.landed),
         parts=parts,
     )
 

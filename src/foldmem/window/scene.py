@@ -6,7 +6,8 @@ from itertools import takewhile
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import NEVER_FOLDS, UNFOLDED, Message, Turn
 from foldmem.window.clip import shown
-from foldmem.window.layout import Layout, Policy
+from foldmem.window.layout import Layout
+from foldmem.window.policy import Policy
 from foldmem.window.steps import Step, steps_of
 
 

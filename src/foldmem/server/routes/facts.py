@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from pydantic import Field
 
 from foldmem.core.errors import BadInput, NotFound
-from foldmem.core.facts import Action, Fact, FactKind, FactScope, Ticket, TicketStatus, Trust
+from foldmem.core.facts import Action, Fact, FactKind, Ticket, TicketStatus, Trust
+from foldmem.core.records import FactScope
 from foldmem.core.skills import Skill
 from foldmem.core.text import quoted
 from foldmem.core.turns import Turn
