@@ -24,8 +24,9 @@ def walk(server, client, namespace="shop", filling="x", leaving=()):
     query = {"namespace": namespace, "session": "plans", "query": "merger"}
     for method, path in operations(server):
         if path not in leaving:
-            body = {} if method == "POST" else None
-            yield path, method, client.request(method, re.sub(r"\{.*?}", filling, path), params=query, json=body)
+            taken = [each["name"] for each in server.app.openapi()["paths"][path][method.lower()].get("parameters", ())]
+            given, body = {name: query[name] for name in query if name in taken}, {} if method == "POST" else None
+            yield path, method, client.request(method, re.sub(r"\{.*?}", filling, path), params=given, json=body)
 
 
 @pytest.fixture
@@ -62,6 +63,7 @@ def test_no_route_answers_without_a_good_token(server):
 def test_only_what_holds_no_data_is_public(server):
     anyone = server.client(token="")
     assert anyone.get("/health").json() == {"status": "ok"}
+    assert anyone.head("/health").status_code == 200
     assert [anyone.get(path).status_code for path in ("/", "/openapi.json", "/docs", "/v2")] == [200, 200, 401, 401]
     assert anyone.get("/dashboard/%2e%2e/app.py").status_code == 404
 

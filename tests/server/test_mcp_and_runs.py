@@ -70,13 +70,13 @@ def test_a_run_streams_and_sees_its_namespace_alone(running):
     search = Reply(calls=[Call("search", {"query": "plan", "all_projects": True})])
     server, model = running(lambda request: request.result or search)
     server.store.note("plan of shop"), server.store._confined("rival").note("plan of rival")
-    client, asked = server.client("run"), {"prompt": "What next?", "session": "s"}
-    events = events_of(client.post("/v1/runs", json=asked, headers={"Idempotency-Key": "k"}))
+    client, asked = server.client("run"), {"prompt": "What next?"}
+    events = events_of(client.post("/v1/runs?session=s", json=asked, headers={"Idempotency-Key": "k"}))
     assert {"text_delta", "tool_finished"} <= {event["type"] for event in events}
     assert (events[-1]["stop"], "plan of shop" in events[-1]["text"]) == ("done", True)
     assert sorted(model.requests[0].tools) == sorted(runs.MEMORY_TOOLS)
     assert [word for word in ("rival", "own plan") if word in model.requests[-1].text] == []
-    assert client.post("/v1/runs", json=asked, headers={"Idempotency-Key": "k"}).status_code == 409
+    assert client.post("/v1/runs?session=s", json=asked, headers={"Idempotency-Key": "k"}).status_code == 409
     assert server.store.session("s").info.turns == 4
 
 
@@ -94,7 +94,7 @@ def test_hanging_up_ends_a_run_and_frees_its_place(running, monkeypatch):
     asked, may_answer = threading.Event(), threading.Event()
     server, _ = running(lambda _: asked.set() or (may_answer.wait(60) and "Late."))
     client = server.client("run")
-    with client.stream("POST", "/v1/runs", json={"prompt": "Wait.", "session": "s"}):
+    with client.stream("POST", "/v1/runs?session=s", json={"prompt": "Wait."}):
         assert asked.wait(60)
         assert client.post("/v1/runs", json={"prompt": "Me too."}).status_code == 429
     assert server.app.state.agents._places.acquire(timeout=30)

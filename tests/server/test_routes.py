@@ -41,24 +41,42 @@ def test_json_sent_as_a_form_is_told_so(api):
 
 
 def test_answers_are_what_the_commands_print(server, api, cli):
-    server.store.start("a goal").capture("user", "Orders live in PostgreSQL.")
+    server.store.start("a goal", name="s").capture("user", "Orders live in PostgreSQL.")
     fact = server.store.remember("Orders live in PostgreSQL").fact
+    server.store.note("one"), server.store.pin("frozen"), server.store.task("ship")
     same = {
         "sessions": "sessions list",
         "facts": "memory list",
         "tickets": "tickets list --all",
+        "notes": "wake",
+        "pins": "pin --list",
+        "tasks": "task list",
+        "search?query=orders": "search orders",
+        "context?query=orders": "context orders",
+        "brief": "brief",
         f"facts/{fact}/history": f"memory history {fact}",
     }
     for path, words in same.items():
         assert api.get(f"/v1/{path}").json() == cli(*words.split(), "--json", "--namespace", "shop").json != []
+    for shape in ("openai", "anthropic"):
+        printed = cli("window", "--shape", shape, "--json", "--namespace", "shop").json
+        assert post(api, "/v1/window?session=s", shape=shape) == {"system": None} | printed
+
+
+def test_a_body_with_nothing_to_say_may_be_left_out(api):
+    name = api.post("/v1/sessions").json()["session"]
+    for path in ("checkpoints", "sessions/fork", "window", "sessions/end"):
+        assert api.post(f"/v1/{path}?session={name}").status_code == 200
 
 
 def test_a_session_s_life(server, api):
     post(api, "/v1/sessions", name="s", goal="ship")
     fill(server.store.session("s"), 20)
     (saved,) = post(api, "/v1/checkpoints?session=s", reason="before")["ids"]
-    window = post(api, "/v1/window?session=s", budget=2_000, system="Be brief.", format="anthropic")
-    assert window["request"] == server.store.session("s").window(2_000, system="Be brief.").anthropic()
+    window = post(api, "/v1/window?session=s", budget=2_000, system="Be brief.", shape="anthropic")
+    assert {key: window[key] for key in ("system", "messages")} == server.store.session("s").window(
+        2_000, system="Be brief."
+    ).anthropic()
     assert (window["tokens"] <= 2_000, bool(window["folds"])) == (True, True)
     assert post(api, "/v1/sessions/rewind?session=s", to=-4)["turns"] == 36
     assert post(api, "/v1/sessions/fork?session=s", name="t", at=saved)["turns"] == 40
@@ -133,13 +151,19 @@ def test_a_conflict_waits_for_a_review(api):
 @pytest.mark.parametrize(
     ("path", "body", "status", "cause"),
     [
-        ("/v1/notes", '{"text": ', 422, "JSON"),
+        ("/v1/notes", '{"text": ', 422, "not valid JSON. Expecting value: line 1 column 10"),
+        ("/v1/notes", b'{"text": "caf\xe9"}', 400, "UTF-8"),
+        ("/v1/notes?namespce=blog", '{"text": "a"}', 422, '"namespce". It takes: namespace.'),
+        ("/v1/erase?dry_run=true", '{"matching": "a"}', 422, '"dry_run"'),
+        ("/v1/note", '{"text": "a"}', 404, "/openapi.json"),
+        ("/v1/sessions/rewind?session=s", '{"to": true}', 422, "body.to"),
+        ("/v1/facts?session=s", '{"text": "Mine"}', 404, "no session"),
         ("/v1/notes", '{"txet": "a"}', 422, "body.text: Field required"),
         ("/v1/notes", '{"text": NaN}', 422, "body.text"),
         ("/v1/notes", "[" * 100_000, 400, "parsing"),
         ("/v1/turns?session=s", '{"messages": [{"role": "bot", "content": ""}]}', 400, 'message 1: "role" is "bot"'),
         ("/v1/sessions/end?session=s", "{}", 404, "no session"),
-        ("/v1/facts", '{"text": "Mine", "scope": "session"}', 400, '"session"'),
+        ("/v1/facts", '{"text": "Mine", "scope": "session"}', 400, "?session="),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -17,6 +17,13 @@ HOOKS = "from schemathesis import serializer; serializer.alias('application/gzip
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
+def url(operation, path, **given):
+    """With only those parameters that it takes."""
+    names = {each["name"] for each in operation.get("parameters", ()) if each["in"] == "query"}
+    query = {"session": "s", "query": "orders"} | given
+    return f"{path}?" + "&".join(f"{name}={value}" for name, value in query.items() if name in names)
+
+
 @pytest.mark.contract
 def test_values_that_a_database_may_not_hold_get_no_500_in_any_field(server, api):
     server.store.start(name="s").capture("user", "Orders live in PostgreSQL.")
@@ -28,13 +35,13 @@ def test_values_that_a_database_may_not_hold_get_no_500_in_any_field(server, api
             listed = {"evidence": [odd], "tags": [odd], "messages": [{"role": "user", "content": "", "name": odd}]}
             for field in fields:
                 body = {name: usual[name] for name in fields if name in usual} | {field: listed.get(field, odd)}
-                url = path.format(id=waiting, block="0-1") + "?session=s"
-                answer = api.post(url, content=json.dumps(body), headers={"Content-Type": "application/json"})
+                target = url(operations["post"], path.format(id=waiting, block="0-1"))
+                answer = api.post(target, content=json.dumps(body), headers={"Content-Type": "application/json"})
                 assert answer.status_code < 500, (path, body)
         given = quote(str(odd), errors="surrogatepass")
         for name in {each["name"] for each in operations.get("get", {}).get("parameters", ())} - {"namespace"}:
-            url = re.sub(r"\{.*?}", given, path) + f"?session=s&query=orders&{name}={given}"
-            assert api.get(url).status_code < 500, url
+            target = url(operations["get"], re.sub(r"\{.*?}", given, path), **{name: given})
+            assert api.get(target).status_code < 500, target
 
 
 def test_no_request_gets_a_500_or_an_answer_outside_the_schema(server):

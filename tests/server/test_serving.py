@@ -26,6 +26,23 @@ def test_a_token_s_life(server, cli):
     assert cli("audit", "--namespace", "docs").out.splitlines()[1].split()[2:5] == ["ana", "docs", "note"]
 
 
+def test_a_leaked_token_is_revoked_by_itself(server, cli):
+    leaked, other = server.token(), server.token()
+    assert cli("token", "revoke", leaked).code == 0
+    assert [server.client(token=each).get("/v1/token").status_code for each in (leaked, other)] == [401, 200]
+
+
+def test_a_token_made_in_a_new_repository_writes_to_its_namespace(server, cli):
+    server.client(token=cli("token", "create", "ana").out.strip()).post("/v1/notes", json={"text": "hello"})
+    assert "hello" in cli("wake").out
+
+
+def test_tokens_are_listed_by_namespace_and_a_new_name_is_pointed_out(cli):
+    assert 'no namespace "blgo" yet' in cli("token", "create", "ana", "--namespace", "blgo").err
+    assert "yet" not in cli("token", "create", "bob").err + cli("token", "create", "root", "--all-namespaces").err
+    assert [each["name"] for each in cli("token", "list", "--namespace", "blgo", "--json").json] == ["ana", "root"]
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

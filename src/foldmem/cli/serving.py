@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, get_args
@@ -59,10 +60,11 @@ def serve(call: Call) -> None:
 
 @command("foldmem token list", switch("--all", "expired and revoked ones too"), PAGE)
 def token_list(call: Call) -> Reply:
-    """List the tokens that the server takes."""
+    """List the tokens that the server takes: for any namespace, or for one."""
     with call.memory._db.read():
         grants = [grant for grant in access.listing(call.memory._db) if {*grant.scopes} <= {*SCOPES}]
     grants = [grant for grant in grants if call.all or (not grant.revoked and grant.expires > times.now())]
+    grants = [grant for grant in grants if not call.namespace or grant.covers(call.memory.namespace)]
     rows = [("TOKEN", "NAME", "SCOPES", "NAMESPACES", "UNTIL"), *map(_row, grants)]
     return Reply(grants, table(rows) if grants else "There are no tokens. Make one with: foldmem token create NAME")
 
@@ -86,15 +88,20 @@ def token_create(call: Call) -> Reply:
         raise Usage(f"the scopes are {quoted(call.scopes)}. Use some of: {','.join(SCOPES)}")
     if call.all_namespaces and (call.namespace or call.also):
         raise Usage("give namespaces or --all-namespaces, not both.")
-    names = dict.fromkeys([call.memory.namespace, *(call.memory._confined(name).namespace for name in call.also or ())])
-    terms = None if call.all_namespaces else list(names), _end(call.expires), call.requests_per_minute, call.max_bytes
-    token, grant = tokens.issue(call.memory._db, call.name, scopes, *terms)
+    end, memory = _end(call.expires), call.memory
+    # A repository takes its name now. Or the token's first write would, and the repository get another namespace.
+    with nullcontext() if call.namespace or call.all_namespaces else memory._scope.write():
+        opened = {each.namespace: each for each in (memory, *map(memory._confined, call.also or ()))}
+        names = None if call.all_namespaces else list(opened)
+        token, grant = tokens.issue(memory._db, call.name, scopes, names, end, call.requests_per_minute, call.max_bytes)
     if not call.json:  # The token alone is on standard output, for TOKEN=$(…).
         write("Made {} for {}: {} in {}, until {}. It is shown only now.".format(*_row(grant)), sys.stderr)
+        for name in (name for name in names or () if not opened[name]._scope.n):
+            write(f"There is no namespace {quoted(name)} yet. Its first write makes it.", sys.stderr)
     return Reply({"token": token} | grant._asdict(), token)
 
 
-@command("foldmem token revoke ana", flag("id", "a token's id, or a name for all that have it", metavar="ID"))
+@command("foldmem token revoke ana", flag("id", "a token or its id, or a name for all that have it", metavar="ID"))
 def token_revoke(call: Call) -> Reply:
     """Revoke a token. Every replica refuses its next request."""
     from foldmem.server import tokens

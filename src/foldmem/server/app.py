@@ -51,6 +51,7 @@ def application(
     for module in (sessions, recall, notes, facts, syncing, runs, mcp, callers):
         app.include_router(module.router)
     app.add_api_route("/health", health, tags=["access"])
+    app.add_api_route("/health", health, methods=["HEAD"], include_in_schema=False)
     app.add_api_route("/", lambda: FileResponse(DASHBOARD / "index.html"), include_in_schema=False)
     mimetypes.add_type("text/javascript", ".js")  # Windows may say otherwise, and browsers then refuse a module.
     app.mount("/dashboard", StaticFiles(directory=DASHBOARD))

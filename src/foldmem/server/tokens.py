@@ -18,6 +18,7 @@ from foldmem.store.database import Database
 AUDIENCE = "foldmem"
 SIGN_IN = "sign-in"  # The scope of the link that `serve` prints, which is only good for one exchange.
 LINK_LIFE, OWNER_LIFE = timedelta(hours=1), timedelta(days=1)
+_JWT_START = "eyJ"
 
 
 class BadToken(FoldmemError):
@@ -64,7 +65,9 @@ def current(db: Database, token_id: str) -> Grant:
 
 
 def revoke(db: Database, id_or_name: str) -> list[Grant]:
-    """A name means every token that has it."""
+    """A name means every token that has it. Whoever finds a leaked token has neither, so the token itself will do."""
+    if id_or_name.startswith(_JWT_START) and id_or_name.count(".") == 2:
+        id_or_name = id_of(id_or_name.strip(), access.signing_key(db))
     with db.write():
         named = [grant for grant in access.listing(db) if id_or_name in (grant.id, grant.name)]
         if not named:

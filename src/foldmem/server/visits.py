@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Annotated, Any, NamedTuple, ParamSpec, TypeVar, cast
 
 from fastapi import Depends, Header, HTTPException, Query, Request, Security
+from fastapi.dependencies.models import Dependant
 from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 
@@ -33,9 +34,6 @@ class Visit(NamedTuple):
     namespace: str
     grant: Grant
     attempt: Attempt | None = None  # If the request has an Idempotency-Key.
-
-    def require(self, right: str) -> None:
-        require(self.grant, right)
 
     def record(self, action: str, receipt: object) -> None:
         """Add to the audit log, within the write that it is about. `receipt` must hold no text that can be erased."""
@@ -82,6 +80,7 @@ def needs(right: str, *, writes: bool = True) -> Any:
     ) -> Visit:
         require(grant, right)
         memory, name = await run_in_threadpool(_confined, store, grant, namespace)
+        _check_query(request)
         return Visit(memory, name, grant, _attempt(request, to_json([grant.id, name, key])) if key else None)
 
     return Depends(visit, scope="function")
@@ -97,6 +96,19 @@ def _confined(store: Memory, grant: Grant, asked: str | None) -> tuple[Memory, s
     if not grant.covers(name := memory.namespace):
         raise HTTPException(403, f"this token is not for the namespace {quoted(asked)}.")
     return memory, name
+
+
+def _check_query(request: Request) -> None:
+    """Passed over, a misspelt `namespace` or a misplaced `dry_run` would do what nobody asked for."""
+    known = sorted(_query_names(request.scope["route"].dependant))
+    if stray := request.query_params.keys() - known:
+        raise HTTPException(
+            422, f"this route has no query parameter {quoted(min(stray))}. It takes: {', '.join(known)}."
+        )
+
+
+def _query_names(dependant: Dependant) -> set[str]:
+    return {each.alias for each in dependant.query_params}.union(*map(_query_names, dependant.dependencies))
 
 
 def _attempt(request: Request, key: str) -> Attempt:

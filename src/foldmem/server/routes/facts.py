@@ -1,8 +1,9 @@
 """Facts and skills, and the tickets that lead to them."""
 
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
+from fastapi import Body
 from pydantic import Field
 
 from foldmem.core.errors import BadInput, NotFound
@@ -14,7 +15,7 @@ from foldmem.core.turns import Turn
 from foldmem.knowledge.beliefs import Version
 from foldmem.server import answers
 from foldmem.server.answers import Given
-from foldmem.server.visits import Reader, Reviewer, Visit, Writer, recorded
+from foldmem.server.visits import Reader, Reviewer, Visit, Writer, recorded, require
 
 router = answers.router("facts")
 
@@ -30,7 +31,6 @@ class Claim(Given):
     importance: int = Field(2, ge=1, le=3)
     expires: str | None = Field(None, description="A time, or a span such as 30d.")
     tags: tuple[str, ...] = ()
-    session: str | None = None
     by_person: bool = Field(False, description="Vouch that a person stated it. This needs the scope review.")
 
 
@@ -80,16 +80,16 @@ def fact_history(visit: Reader, id: str) -> list[Version]:
 
 @router.post("/facts")
 @recorded
-def remember(visit: Writer, body: NewFact) -> Verdict:
+def remember(visit: Writer, body: NewFact, session: str | None = None) -> Verdict:
     """Propose a fact. The curator gives its verdict at once, and the ticket has its reason."""
-    return _verdict(visit.memory.remember(**_details(visit, body)))
+    return _verdict(visit.memory.remember(**_details(visit, body, session)))
 
 
 @router.post("/decisions")
 @recorded
-def decide(visit: Writer, body: NewDecision) -> Verdict:
+def decide(visit: Writer, body: NewDecision, session: str | None = None) -> Verdict:
     """Propose a decision for or against something."""
-    return _verdict(visit.memory.decision(**_details(visit, body)))
+    return _verdict(visit.memory.decision(**_details(visit, body, session)))
 
 
 @router.get("/skills")
@@ -122,23 +122,23 @@ def show_ticket(visit: Reader, id: str) -> Case:
 
 @router.post("/tickets/{id}/accept")
 @recorded
-def accept(visit: Reviewer, id: str, body: Acceptance | None = None) -> Verdict:
+def accept(visit: Reviewer, id: str, body: Annotated[Acceptance, Body(default_factory=Acceptance)]) -> Verdict:
     """Make it a verified fact, in place of those that it conflicts with."""
-    return _verdict(visit.memory.accept(id, **dict(body or Acceptance())))
+    return _verdict(visit.memory.accept(id, **dict(body)))
 
 
 @router.post("/tickets/{id}/reject")
 @recorded
-def reject(visit: Reviewer, id: str, body: Rejection | None = None) -> Verdict:
-    return _verdict(visit.memory.reject(id, **dict(body or Rejection())))
+def reject(visit: Reviewer, id: str, body: Annotated[Rejection, Body(default_factory=Rejection)]) -> Verdict:
+    return _verdict(visit.memory.reject(id, **dict(body)))
 
 
-def _details(visit: Visit, claim: Claim) -> dict[str, Any]:
+def _details(visit: Visit, claim: Claim, session: str | None) -> dict[str, Any]:
     if claim.by_person:
-        visit.require("review")
-    if claim.scope == "session" and claim.session is None:  # The one last active may be anybody's.
-        raise BadInput('a fact for one session needs its name. Add "session".')
-    return dict(claim) | {"agent": visit.grant.name}
+        require(visit.grant, "review")
+    if claim.scope == "session" and session is None:  # The one last active may be anybody's.
+        raise BadInput("a fact for one session needs its name. Add ?session=NAME.")
+    return dict(claim) | {"agent": visit.grant.name, "session": session}
 
 
 def _verdict(ticket: Ticket) -> Verdict:

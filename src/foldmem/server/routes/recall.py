@@ -8,7 +8,7 @@ from foldmem.core.records import Hit, Kind, Pack
 from foldmem.core.turns import Role
 from foldmem.server import answers, outlines
 from foldmem.server.answers import Given
-from foldmem.server.visits import Reader, Reviewer, recorded
+from foldmem.server.visits import Reader, Reviewer, recorded, require
 
 router = answers.router("recall")
 
@@ -75,6 +75,6 @@ def unfold(visit: Reader, handle: str, whole: Annotated[bool, Query(alias="all")
 @recorded
 def erase(visit: Reviewer, body: Erasure) -> Erased:
     """Remove text for good: a turn, fold, note or fact, a session, or whatever holds some text. It needs write too."""
-    visit.require("write")
+    require(visit.grant, "write")
     removed = visit.memory.erase(**dict(body))
     return Erased(removed.turns, removed.others, removed.spared, body.dry_run)

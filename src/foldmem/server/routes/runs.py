@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from threading import Semaphore, Thread
 from typing import TYPE_CHECKING, Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Request
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
@@ -31,7 +31,6 @@ MEMORY_TOOLS = *READING_TOOLS, "note", "nap", "remember"
 
 class Run(Given):
     prompt: str = Field(pattern=r"\S")
-    session: str | None = Field(None, description="One that exists is resumed.")
     max_turns: int = Field(50, ge=1, le=1_000)
 
 
@@ -42,7 +41,7 @@ class Agents:
         self._terms: dict[str, Any] = {"model": model, "workspace": workspace, "max_cost_usd": max_cost_usd}
         self._places = Semaphore(MOST_AT_ONCE)
 
-    def make(self, memory: Memory, run: Run, held: ExitStack) -> "Agent":
+    def make(self, memory: Memory, run: Run, session: str | None, held: ExitStack) -> "Agent":
         from foldmem.agent import Agent
 
         if not self._places.acquire(blocking=False):
@@ -52,7 +51,7 @@ class Agents:
         if not terms["workspace"]:
             empty = held.enter_context(TemporaryDirectory())
             terms = terms | {"workspace": empty, "only": MEMORY_TOOLS, "mcp_servers": {}}
-        return Agent(**terms, memory=memory, session=run.session, max_turns=run.max_turns)
+        return Agent(**terms, memory=memory, session=session, max_turns=run.max_turns)
 
 
 class _Running:
@@ -82,17 +81,24 @@ class _Running:
         self._loop.call_soon_threadsafe(self.events.put_nowait, event)
 
 
-async def _begin(visit: Annotated[Visit, needs("run")], body: Run, request: Request) -> _Running:
+async def _begin(
+    visit: Annotated[Visit, needs("run")],
+    body: Run,
+    request: Request,
+    session: Annotated[str | None, Query(description="One that exists is resumed.")] = None,
+) -> _Running:
     """Whatever can refuse a run does so here, while it can still have a status."""
     if not (agents := request.app.state.agents):
         raise HTTPException(403, "this server runs no agents. Its owner can start it with --allow-runs.")
-    agent, held = await run_in_threadpool(_prepared, agents, request.app.state.pool.open, visit, body)
+    agent, held = await run_in_threadpool(_prepared, agents, request.app.state.pool.open, visit, body, session)
     return _Running(agent, body.prompt, held)
 
 
-def _prepared(agents: Agents, opener: Callable[[], Memory], visit: Visit, run: Run) -> tuple["Agent", ExitStack]:
+def _prepared(
+    agents: Agents, opener: Callable[[], Memory], visit: Visit, run: Run, session: str | None
+) -> tuple["Agent", ExitStack]:
     with ExitStack() as held:
-        agent = agents.make(held.enter_context(opener())._confined(visit.namespace), run, held)
+        agent = agents.make(held.enter_context(opener())._confined(visit.namespace), run, session, held)
         with visit.memory._scope.write():
             if earlier := visit.earlier_receipt():
                 raise HTTPException(409, f"this run has begun before. See its session, {quoted(earlier['session'])}.")

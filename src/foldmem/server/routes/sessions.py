@@ -2,8 +2,8 @@
 
 from typing import Annotated, Any, Literal, NamedTuple
 
-from fastapi import Query
-from pydantic import Field
+from fastapi import Body, Query
+from pydantic import Field, StrictInt
 
 from foldmem.core.limits import LEAST_BUDGET, MOST_BUDGET
 from foldmem.core.records import Checkpoint, SessionInfo
@@ -17,7 +17,7 @@ from foldmem.store import sessions, turns
 router = answers.router("sessions")
 
 Budget = Annotated[int, Field(ge=LEAST_BUDGET, le=MOST_BUDGET)]
-Point = Annotated[int | str, Field(description="A turn's id or number, a checkpoint, or -N for N turns back.")]
+Point = Annotated[StrictInt | str, Field(description="A turn's id or number, a checkpoint, or -N for N turns back.")]
 
 
 class NewSession(Given):
@@ -34,8 +34,8 @@ class Messages(Given):
 class WindowWanted(Given):
     budget: Budget | None = None
     system: str = ""
-    tools: list[dict[str, Any]] = Field([], description="They are only counted.")
-    format: Literal["openai", "anthropic"] = "openai"
+    tools: list[dict[str, Any]] = Field(default=[], description="They are only counted.")
+    shape: Literal["openai", "anthropic"] = "openai"
 
 
 class Fork(Given):
@@ -64,11 +64,14 @@ class Added(NamedTuple):
 
 
 class Window(NamedTuple):
-    request: dict[str, Any]  # `messages`, and for Anthropic `system`.
+    session: str
     tokens: int
     budget: int
-    folds: list[str]
     turns: int
+    folds: list[str]
+    folds_at: int
+    messages: list[dict[str, Any]]
+    system: str | None = None  # In Anthropic's shape.
 
 
 @router.get("/sessions")
@@ -79,7 +82,7 @@ def list_sessions(visit: Reader, limit: Annotated[int | None, Query(ge=1)] = Non
 
 @router.post("/sessions")
 @recorded
-def start(visit: Writer, body: NewSession) -> Head:
+def start(visit: Writer, body: Annotated[NewSession, Body(default_factory=NewSession)]) -> Head:
     """Start a session. Without a name, it gets the date and a random suffix."""
     return _head(visit.memory.start(**dict(body)))
 
@@ -94,7 +97,7 @@ def end(visit: Writer, session: str) -> Head:
 
 @router.post("/sessions/fork")
 @recorded
-def fork(visit: Writer, session: str, body: Fork) -> Head:
+def fork(visit: Writer, session: str, body: Annotated[Fork, Body(default_factory=Fork)]) -> Head:
     """A new session that shares this one's turns, up to its head or to `at`."""
     return _head(visit.memory.session(session).fork(body.name, at=body.at))
 
@@ -114,7 +117,7 @@ def list_checkpoints(visit: Reader, session: str) -> list[Checkpoint]:
 
 @router.post("/checkpoints")
 @recorded
-def checkpoint(visit: Writer, session: str, body: Reason) -> Added:
+def checkpoint(visit: Writer, session: str, body: Annotated[Reason, Body(default_factory=Reason)]) -> Added:
     """Save this place, to rewind to or fork from."""
     return Added(session, [visit.memory.session(session).checkpoint(body.reason).id])
 
@@ -139,11 +142,11 @@ def capture(visit: Writer, session: str, body: Messages) -> Added:
 
 
 @router.post("/window")
-def window(visit: Reader, session: str, body: WindowWanted) -> Window:
+def window(visit: Reader, session: str, body: Annotated[WindowWanted, Body(default_factory=WindowWanted)]) -> Window:
     """The messages for the next request to a model, folded as needed."""
     made = visit.memory.session(session).window(body.budget, system=body.system, tools=body.tools)
-    request = made.anthropic() if body.format == "anthropic" else {"messages": made.messages}
-    return Window(request, made.tokens, made.budget, made.folds, made.turns)
+    request: dict[str, Any] = made.anthropic() if body.shape == "anthropic" else {"messages": made.messages}
+    return Window(session, made.tokens, made.budget, made.turns, made.folds, made.folds_at, **request)
 
 
 @router.get("/timeline")
