@@ -50,7 +50,7 @@ def test_an_erasure_waits_for_a_token_that_may_review(server, api, laptop, what)
         memory.sync(server.url, token=server.token())
     before = worded(server.store)
     removed = ana.erase(**target)
-    assert any("may review" in place for place in removed.copies)
+    assert any("scope review" in place for place in removed.copies)
 
     (notice,) = ana.sync()[0].notices
     assert "still have what you erased" in notice
@@ -61,6 +61,7 @@ def test_an_erasure_waits_for_a_token_that_may_review(server, api, laptop, what)
     assert [saved.reason for saved in bob.session("a-work").checkpoints()] == [f"before {SECRET}"]
 
     assert ana.sync(server.url, token=server.token("read write review"))[0].notices == []
+    assert {*removed.turns, target.get("handle")} - {None} <= set(api.get("/v1/audit").json()[0]["receipt"]["erased"])
     assert settled(ana, bob)
     assert contents(server.store) == contents(bob) == contents(ana)
     assert worded(bob) != before

@@ -11,11 +11,10 @@ from fastapi.staticfiles import StaticFiles
 
 import foldmem
 from foldmem.memory import Memory
-from foldmem.server import syncing
 from foldmem.server.gate import Gate
 from foldmem.server.pool import Pool
 from foldmem.server.problems import DESCRIBED, EXPECTED, problem
-from foldmem.server.routes import callers, facts, mcp, notes, recall, runs, sessions
+from foldmem.server.routes import callers, facts, mcp, notes, recall, runs, sessions, sync
 from foldmem.server.visits import Store
 from foldmem.store.access import signing_key
 
@@ -48,7 +47,7 @@ def application(
     )
     app.state.pool, app.state.mcp, app.state.agents = Pool(opener), mcp.transport(), agents
     app.add_middleware(Gate, pool=app.state.pool, key=key, hosts=hosts)
-    for module in (sessions, recall, notes, facts, syncing, runs, mcp, callers):
+    for module in (sessions, recall, notes, facts, sync, runs, mcp, callers):
         app.include_router(module.router)
     app.add_api_route("/health", health, tags=["access"])
     app.add_api_route("/health", health, methods=["HEAD"], include_in_schema=False)

@@ -37,8 +37,7 @@ class Visit(NamedTuple):
 
     def record(self, action: str, receipt: object) -> None:
         """Add to the audit log, within the write that it is about. `receipt` must hold no text that can be erased."""
-        with self.memory._db.write():
-            access_log.add(self.memory._db, self.grant.id, self.namespace, action, plain(receipt), self.attempt)
+        access_log.add(self.memory._db, self.grant.id, self.namespace, action, plain(receipt), self.attempt)
 
     def earlier_receipt(self) -> dict[str, Any] | None:
         """If this is a retry of a write that succeeded. Ask under the namespace's lock."""

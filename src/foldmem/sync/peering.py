@@ -109,7 +109,7 @@ def after_erasure(scope: Scope, dry_run: bool = False) -> list[str]:
         if not (dry_run or _is_server(location) or _cleared(each, location, folder)):
             what = "every bundle in"
         option = f" --namespace {each.name}" * (each.n != scope.n)
-        you = "you, with a token that may review," if _is_server(location) else "you"
+        you = "you (with the scope review)" if _is_server(location) else "you"
         places.append(f"{what} {location}, until {you} and they run: foldmem sync{option}")
         places += [f"the git history of {location}, and of {folder}"] * is_repository
     return list(dict.fromkeys(places))

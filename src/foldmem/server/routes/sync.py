@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from fastapi import Request, Response
 
 from foldmem.core.limits import MB
+from foldmem.core.records import Operation
 from foldmem.formats.bundles import BUNDLE_BYTES, Identity, read_bundle, write_bundle
 from foldmem.formats.fields import parse_json
 from foldmem.server import answers
@@ -55,6 +56,8 @@ def push(visit: Writer, request: Request) -> Pushed:
         else:
             taken, withheld, unerased = take_unreviewed(scope, bundle, settings)
         received = dict(tally(taken.news))
-        visit._replace(attempt=None).record("sync", received | ({"unerased": unerased} if unerased else {}))
+        erasures = (each for each in taken.news if isinstance(each, Operation) and each.kind == "erase")
+        named = {"erased": [item for each in erasures for item in each.detail.get("ids", ())], "unerased": unerased}
+        visit._replace(attempt=None).record("sync", received | {key: ids for key, ids in named.items() if ids})
         shared = {str(feed): list(map(list, spans)) for feed, spans in taken.shared.items()}
         return Pushed(received, withheld, unerased, shared, identity(scope).origin)
