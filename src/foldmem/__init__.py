@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
-from foldmem.core.records import Hit, Pack, Pin
+from foldmem.core.records import Checkpoint, Hit, Pack, Pin, SessionInfo
 from foldmem.core.turns import Turn
 
 if TYPE_CHECKING:
     from foldmem.api.opened import Path
-    from foldmem.core.facts import Fact, Ticket
-    from foldmem.core.notes import Note, Summary
+    from foldmem.core.facts import Entry, Fact, Ticket
+    from foldmem.core.notes import Note, SavedNote, Summary
+    from foldmem.core.reports import Imported, Removed, Resumed, Status, Synced, Unfolded
     from foldmem.core.skills import Skill
     from foldmem.memory import Memory
     from foldmem.session import Session
@@ -19,32 +20,41 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "BadInput",
+    "Checkpoint",
+    "Entry",
     "Fact",
     "FoldmemError",
     "Hit",
+    "Imported",
     "Memory",
     "NotFound",
     "Note",
     "Pack",
     "Pin",
+    "Removed",
+    "Resumed",
+    "SavedNote",
     "Session",
+    "SessionInfo",
     "Skill",
+    "Status",
     "StoreError",
     "Summary",
+    "Synced",
     "Ticket",
     "Turn",
+    "Unfolded",
     "Window",
     "open",
 ]
 _ON_DEMAND = {
-    "Fact": "core.facts",
-    "Memory": "memory",
-    "Note": "core.notes",
-    "Session": "session",
-    "Skill": "core.skills",
-    "Summary": "core.notes",
-    "Ticket": "core.facts",
-    "Window": "window.render",
+    "core.facts": ("Entry", "Fact", "Ticket"),
+    "core.notes": ("Note", "SavedNote", "Summary"),
+    "core.reports": ("Imported", "Removed", "Resumed", "Status", "Synced", "Unfolded"),
+    "core.skills": ("Skill",),
+    "memory": ("Memory",),
+    "session": ("Session",),
+    "window.render": ("Window",),
 }
 
 
@@ -57,6 +67,7 @@ def open(path: "Path | None" = None, namespace: str | None = None) -> "Memory":
 
 def __getattr__(name: str) -> object:
     """Some classes are imported on demand, so that a command starts with only what it needs."""
-    if name not in _ON_DEMAND:
-        raise AttributeError(f"module 'foldmem' has no attribute {name!r}")
-    return getattr(import_module(f"foldmem.{_ON_DEMAND[name]}"), name)
+    for module, names in _ON_DEMAND.items():
+        if name in names:
+            return getattr(import_module(f"foldmem.{module}"), name)
+    raise AttributeError(f"module 'foldmem' has no attribute {name!r}")

@@ -36,7 +36,7 @@ def test_500_turns_and_a_million_tokens_in_a_window_of_16000(scripted, memory, m
             assert "heron" not in request.text
             return calling("search", query="vault code")
         if number == 502:
-            return calling("unfold", id=re.search(r"turn_\w+", request.result)[0])
+            return calling("unfold", handle=re.search(r"turn_\w+", request.result)[0])
         return "whole" if page(3) in request.result else "missing"
 
     agent = scripted(strict(script, 16_000), model, tools=[page], budget=16_000)

@@ -181,3 +181,9 @@ def test_an_odd_workspace_loses_nothing_and_verifies(cli, tree):
     assert (out["scripts.original"], out["scripts.original.original"]) == (b"Another.", b"A file.")
     assert out[".codex/config.toml"] == b"[tools]\ny = 2\n"
     assert cli("agent", "verify", "new").code == 0
+
+
+def test_a_project_that_an_agent_was_installed_in_is_refused_before_anything_is_built(cli):
+    Path("project/.agentlas/installed").mkdir(parents=True)
+    assert "project is a project" in cli("agent", "package", "project", "--out", "made").err
+    assert not Path("made").exists()

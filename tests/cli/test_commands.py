@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from foldmem.cli import main
+from foldmem.machine import switches
 
 
 def test_a_day_s_work_from_the_command_line(cli):
@@ -49,13 +50,27 @@ def test_every_command_has_help_with_an_example_that_parses(name):
         (["window", "--budget", "12"], 2, "from 2,000"),
         (["capture", "--role", "bot", "x"], 2, '"role" is "bot"'),
         (["capture", "--tool-calls", '[{"name": "ls"}]', "x"], 1, "assistant"),
+        (["search", "x", "--role", "bot"], 2, '"role" is "bot"'),
+        (["search", "x", "--kind", "turns"], 2, "Use one of: turn"),
+        (["context", "x", "--since", "3"], 2, "not a time"),
+        (["memory", "list", "--as-of", "then"], 2, "not a time"),
+        (["remember", "x", "--kind", "rumour"], 2, "Use one of: fact"),
+        (["decision", "x", "--scope", "world"], 2, "Use one of: project"),
+        (["remember", "x", "--expires", "2020-01-01"], 2, "has passed"),
+        (["config", "set", "model", ""], 2, "config unset model"),
+        (["memory", "master", "show"], 2, "run: foldmem memory master."),
+        (["pin", "list"], 2, "run: foldmem pin --list."),
+        (["note", "ls"], 2, "run: foldmem wake."),
+        (["sync", "list"], 2, 'no folder "list"'),
+        (["erase", "pin_0123456789abcdef"], 1, "foldmem unpin"),
         (["erase"], 2, "give one of"),
-        (["window"], 1, "no open session"),
+        (["window"], 1, "no sessions yet"),
         (["window", "--session", "nope"], 1, 'no session "nope"'),
         (["unfold", "--fold-id", "fold_zz"], 1, "not a handle"),
         (["unfold", "turn_0123456789abcdef"], 1, "has no turn_"),
         (["import", "missing.jsonl"], 1, "missing.jsonl: No such file"),
         (["export", "-o", "missing/out.jsonl"], 1, "missing"),
+        (["export", "-o", "."], 1, "shop: "),
         (["start", "g" * 20_000], 1, "over the limit"),
         (["config", "set", "bugdet", "1"], 1, "not a setting"),
     ],
@@ -65,6 +80,24 @@ def test_an_error_is_one_line_that_names_the_cause_and_leaves_no_ghost(cli, word
     assert (ran.code, ran.out, ran.err.count("\n")) == (code, "", 1)
     assert cause in ran.err
     assert cli("namespaces", "--json").json == []
+
+
+def test_a_word_that_looks_like_a_command_is_stored_when_it_follows_its_flag(cli):
+    assert cli("pin", "--text", "list", "--json").json["text"] == "list"
+
+
+def test_a_dash_stands_for_the_standard_stream():
+    def run(*words, stdin=b""):
+        return subprocess.run([sys.executable, "-m", "foldmem", *words], input=stdin, capture_output=True).stdout
+
+    run("capture", "-", stdin=b"from a pipe")
+    assert b'"text":"from a pipe"' in run("export", "-o", "-")
+
+
+def test_a_read_only_agent_cannot_pause_the_hooks(cli, monkeypatch):
+    monkeypatch.setenv("FOLDMEM_READ_ONLY", "1")
+    assert "read_only" in cli("pause").err
+    assert not switches.paused_since()
 
 
 def test_long_output_comes_in_pages_that_join_up_exactly(cli, session):

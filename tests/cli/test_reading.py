@@ -53,7 +53,7 @@ def test_sub_agents_are_listed_under_their_session(cli, memory, session):
 def test_a_hit_from_another_project_unfolds_in_the_tools(session):
     turn = session.capture("user", REQUEST)
     tools = {tool.__name__: tool for tool in memory_tools(lambda: foldmem.open(namespace="other"), lambda _: {})}
-    assert turn.id in tools["search"]("payment service", all_projects=True)
+    assert turn.id in tools["search"]("payment service", all_namespaces=True)
     assert REQUEST in tools["unfold"](turn.id)
 
 

@@ -15,7 +15,7 @@ def unfolded(host, handles):
     """What `unfold` gives for these handles, then for the handles inside them."""
     handles = list(dict.fromkeys(handles))
     for handle in handles:
-        result = host.call("unfold", id=handle)
+        result = host.call("unfold", handle=handle)
         yield result
         handles += [inner for inner in dict.fromkeys(HANDLE.findall(result)) if inner not in handles]
 

@@ -34,6 +34,14 @@ def theirs():
         (Path.home() / name).write_bytes(text.encode())
 
 
+def test_a_failed_import_does_not_hide_that_the_hosts_were_wired(cli, theirs, home):
+    home.mkdir(parents=True, exist_ok=True)
+    (home / "memory.db").write_text("not a database, but long enough to be looked at")
+    ran = cli("install", "--yes")
+    assert (ran.code, "settings.json" in ran.out) == (1, True)
+    assert "are wired, but" in ran.err
+
+
 def test_install_is_idempotent_and_uninstall_restores_every_byte(cli, theirs):
     assert "Would change" in cli("install", "--dry-run").out
     assert files() == THEIRS

@@ -50,9 +50,9 @@ def test_context_tells_no_match_from_no_room(session):
 
 def test_results_are_paged_and_errors_say_why(memory, session):
     turn = session.capture("user", "Staging is in Ohio.\n" + "a line\n" * 5_000)
-    assert call("unfold", id=turn.id).endswith("call again with page=2")
-    assert "part 2 of 2" in call("unfold", id=turn.id, page=2)
-    assert "is not a handle" in call("unfold", id="nonsense").partition("error: ")[2]
+    assert call("unfold", handle=turn.id).endswith("call again with page=2")
+    assert "part 2 of 2" in call("unfold", handle=turn.id, page=2)
+    assert "is not a handle" in call("unfold", handle="nonsense").partition("error: ")[2]
     assert "(verified)" in call("remember", text="Staging is in Ohio")
     assert "Ohio" in call("context", query="staging", budget=10**9)
     assert "Ohio" in call("brief")

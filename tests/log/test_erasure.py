@@ -119,3 +119,21 @@ def test_an_erasure_that_cannot_rewrite_the_file_says_that_the_text_may_be_there
     assert "disk is full" in place
     assert place.endswith("foldmem gc")
     assert memory.search("zyxwvut") == []
+
+
+@pytest.mark.parametrize(
+    ("stored", "wanted", "is_erased"),
+    [
+        ("call Ana\r\n  Ferreira", "ana ferreira", True),
+        ("Jose\u0301 Garci\u0301a", "José García", True),
+        ("José García", "JOSE\u0301\u00a0GARCI\u0301A", True),
+        ("costs $5 (a.k.a. cheap)", "$5 (a.k.a.", True),
+        ("Jose\u0301", "Jose", False),
+        ("an anatomy lesson", "ana ", False),
+        ("a banana split", " ana", False),
+    ],
+)
+def test_text_that_reads_the_same_is_erased(memory, session, stored, wanted, is_erased):
+    session.capture("user", stored), memory.pin(stored), memory.task(stored), memory.note(" ".join(stored.split()))
+    removed = memory.erase(matching=wanted)
+    assert (len(removed.turns), len(removed.others)) == ((1, 3) if is_erased else (0, 0))

@@ -14,7 +14,7 @@ from foldmem.machine import files, inputs
 
 AT = "2026-03-01T10:00:00Z"
 HEADER = {"type": "foldmem", "version": 1}
-SESSION = {"type": "session", "name": "s", "started": AT, "active": AT, "goal": "", "state": "open"}
+SESSION = {"type": "session", "name": "s", "started": AT, "last_active": AT, "goal": "", "state": "open"}
 SESSION |= {"turns": 0, "tokens": 0}
 NOTE = {"type": "note", "id": "note_" + "0" * 16, "number": 0, "text": "fine", "at": AT}
 OPERATION = {"type": "operation", "origin": "o", "sequence": 1, "clock": 1, "kind": "erase", "subject": "", "at": AT}

@@ -14,7 +14,7 @@ prune --keep-days 1 --dry-run; skill-train --status; fold; index
 start goal --session new; capture hello; checkpoint here; sessions fork --name twin; sessions rewind --to 0; end
 pin text; unpin text; note text; forget 0-1; remember 'Tests run nightly'; decision --accepted 'Use make'
 task open text; error text; skills learn; skills export skills; export --output out.jsonl; import out.jsonl
-sync box; token create someone; token revoke someone; config set budget 9000; config unset budget; pause --off; repair
+sync ./box; token create someone; token revoke someone; config set budget 9000; config unset budget; pause --off; repair
 """
 
 

@@ -14,10 +14,12 @@ from contextlib import closing, redirect_stdout
 from datetime import UTC, datetime
 from io import StringIO
 from pathlib import Path
+from unittest import mock
 
 HERE = Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parent))
+sys.path[:0] = str(HERE.parent), str(HERE.parent.parent / "scripts")
 
+from isolation import isolated  # noqa: E402
 from released.answers import answers, shapes  # noqa: E402
 from released.surface import surface  # noqa: E402
 
@@ -111,7 +113,7 @@ def printed(*words):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, mock.patch.dict(os.environ, isolated(Path(scratch, "home")), True):
         os.mkdir(project := Path(scratch).resolve() / "shop")
         os.chdir(project)
         if not (folder := HERE / f"format-{len(MIGRATIONS)}").exists():

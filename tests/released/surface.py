@@ -50,7 +50,9 @@ def library():
     def function(name, thing):
         hints = hints_of(thing)
         reach(hints.get("return"))
-        parameters = [each for each in inspect.signature(thing).parameters.values() if each.name != "self"]
+        parameters = [
+            each for each in inspect.signature(thing).parameters.values() if each.name != "self" and each.name[0] != "_"
+        ]
         needed = [p.name for p in parameters if p.default is p.empty and not p.kind.name.startswith("VAR")]
         yield f"{name}({', '.join(needed)})"
         for place, each in enumerate(parameters):

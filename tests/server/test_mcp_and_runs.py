@@ -31,7 +31,7 @@ def test_mcp_keeps_to_each_caller_s_namespace_and_scopes(server, api, mode):
 
     for name in names:
         assert asyncio.run(call(server, held[name], "note", mode, text=f"plan of {name}")) == "Saved as #0."
-    for name, found in zip(names, asyncio.run(all_call("search", query="plan", all_projects=True)), strict=True):
+    for name, found in zip(names, asyncio.run(all_call("search", query="plan", all_namespaces=True)), strict=True):
         assert [each for each in names if f"plan of {each}" in found] == [name]
     assert "scope write" in asyncio.run(call(server, server.token("read"), "note", mode, text="more"))
     assert "(inferred)" in asyncio.run(call(server, held["shop"], "remember", mode, text="Builds take nine minutes"))
@@ -67,7 +67,7 @@ def test_runs_are_off_unless_enabled(server):
 
 def test_a_run_streams_and_sees_its_namespace_alone(running):
     Path("AGENTS.md").write_text("The owner's own plan.")
-    search = Reply(calls=[Call("search", {"query": "plan", "all_projects": True})])
+    search = Reply(calls=[Call("search", {"query": "plan", "all_namespaces": True})])
     server, model = running(lambda request: request.result or search)
     server.store.note("plan of shop"), server.store._confined("rival").note("plan of rival")
     client, asked = server.client("run"), {"prompt": "What next?"}

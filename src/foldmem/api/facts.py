@@ -34,11 +34,11 @@ class Details(TypedDict, total=False):
 class Facts(Opened):
     def remember(self, text: str, *, kind: "FactKind" = "fact", **details: Unpack[Details]) -> "Ticket":
         """Propose a fact. The ticket has the curator's verdict: `status`, `trust`, `reason` and the `fact`'s id."""
-        return self._propose(text, {"kind": kind, **details})
+        return self._propose(text, details, kind=kind)
 
     def decision(self, text: str, *, accepted: bool = True, reason: str = "", **details: Unpack[Details]) -> "Ticket":
         """Propose a decision for or against something. A rejected one comes up, so marked, when its subject does."""
-        return self._propose(text, {"kind": "decision", "rejected": not accepted, "why": reason, **details})
+        return self._propose(text, details, kind="decision", rejected=not accepted, why=reason)
 
     def facts(self, as_of: datetime | str | None = None) -> "list[Fact]":
         """What is believed in this namespace and in `user`: now, or at a time, or by the end of a day."""
@@ -114,18 +114,20 @@ class Facts(Opened):
             reader, muted = session or self._settings.session, injections.muted(self._scope)
             return brief(self._scope, budget, reader, self._settings.wake_lines, muted)
 
-    def _propose(self, text: str, details: dict[str, Any]) -> "Ticket":
+    def _propose(self, text: str, given: Details, **details: Any) -> "Ticket":
         from foldmem.core.facts import Ticket
         from foldmem.core.ids import make_id
         from foldmem.formats.memory_blocks import checked
         from foldmem.knowledge import curator
 
+        if unknown := sorted(given.keys() - Details.__annotations__):  # The ticket's other fields are the curator's.
+            raise TypeError(f"{unknown[0]}= is not a detail of a fact. Use: {', '.join(Details.__annotations__)}.")
+        details |= given
         by_person, model = details.pop("by_person", False), details.pop("second_opinion", None)
         for name in ("evidence", "tags"):
             details[name] = (details[name],) if isinstance(details.get(name), str) else tuple(details.get(name) or ())
         if expires := details.get("expires"):
-            span = times.parse_age(expires) if isinstance(expires, str) else None
-            details["expires"] = times.now() + span if span else times.parse_end(expires)
+            details["expires"] = times.parse_expiry(expires)
         details["session"] = self._session_of(details.get("session"))
         ticket = checked(Ticket(make_id("ticket", os.urandom(16).hex()), text, times.now(), **details))
         if ticket.supersedes and ticket.supersedes not in (fact.id for fact in self.facts()):

@@ -6,11 +6,11 @@ from foldmem.api.opened import Opened
 from foldmem.core.models import Model
 
 if TYPE_CHECKING:
-    from foldmem.core.notes import Line, Merge, Note, Summary
+    from foldmem.core.notes import Line, Merge, Note, SavedNote, Summary
 
 
 class Notes(Opened):
-    def note(self, text: str) -> "Note":
+    def note(self, text: str) -> "SavedNote":
         """Append one line. If the result has a `merge`, give that block's summary to `nap`."""
         from foldmem.knowledge.notebook import note
 
@@ -47,11 +47,11 @@ class Notes(Opened):
         with self._scope.read():
             return notebook.pending(self._scope)
 
-    def nap_with(self, model: Model, most: int = 100) -> "list[Summary]":
-        """Have a model write up to `most` of the missing summaries."""
+    def nap_with(self, model: Model, limit: int = 100) -> "list[Summary]":
+        """Have a model write up to `limit` of the missing summaries."""
         from foldmem.knowledge.notebook import summarise_with
 
-        return summarise_with(self._scope, model, most, self._settings)
+        return summarise_with(self._scope, model, limit, self._settings)
 
     def forget(self, block: str) -> int:
         """Drop a block's summary and those built on it, never a note. Returns how many."""

@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable
 from typing import Self
 
-from foldmem.core.text import checked_name
+from foldmem.core.errors import BadInput
+from foldmem.core.text import checked_name, is_bare_word, quoted
 from foldmem.machine import settings
 from foldmem.machine.caller import calling_session
 from foldmem.machine.repository import current_project
@@ -17,6 +18,10 @@ Progress = Callable[[int, int], None]  # Told how much is done, and how much the
 
 class Opened:
     def __init__(self, path: Path | None = None, namespace: str | None = None) -> None:
+        if path and isinstance(path, str) and is_bare_word(path) and not os.path.exists(path):
+            raise BadInput(
+                f'there is no store {quoted(path)}. For a namespace, give namespace=. For a file: "./{path}"'
+            )
         self._settings = settings.load()
         named = self._settings.namespace if namespace is None else namespace
         owner = current_project() if named is None else checked_name(named, "namespace")

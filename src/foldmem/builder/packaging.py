@@ -12,7 +12,7 @@ from foldmem.builder.documents import Document, Faulty
 from foldmem.builder.drafting import assembled
 from foldmem.builder.render import File, Files
 from foldmem.builder.sifting import Removal, Sieve
-from foldmem.builder.verifying import changed_by_hand
+from foldmem.builder.verifying import changed_by_hand, refuse_project
 from foldmem.core.errors import BadInput
 from foldmem.recall.code.walk import rules_in
 
@@ -58,6 +58,7 @@ def _check(workspace: Path, out: Path) -> None:
         raise BadInput(f"{workspace} is not a folder. Give the workspace that holds the agent.")
     if Path.home().resolve().is_relative_to(workspace.resolve()):
         raise BadInput(f"{workspace} holds your whole home. Give the agent's own folder.")
+    refuse_project(workspace)
     if out.resolve().is_relative_to(workspace.resolve()):
         raise BadInput(f"{out} is inside the workspace, which is never changed. Choose a folder outside it.")
     if os.path.lexists(out) and (not out.is_dir() or any(out.iterdir())):

@@ -31,8 +31,7 @@ def verify(root: Path) -> list[Problem]:
         raise BadInput(f"{root} is not a folder. Give an agent repo.")
     if not (root / source.BLUEPRINT).is_file():
         return [Problem(source.BLUEPRINT, 1, "it is missing. Make an agent repo with: foldmem agent package")]
-    if (root / ".agentlas/installed").exists():
-        raise BadInput(f"{root} is a project that an agent was installed in. Give the agent's own repo.")
+    refuse_project(root)
     problems = list(_private(root))
     for check in (_rendering, _tickets):
         problems += _caught(check(root))
@@ -40,6 +39,11 @@ def verify(root: Path) -> list[Problem]:
         problems += _caught(_record(root, name))
     # A message may repeat what a file says.
     return sorted({Problem(privacy.scrubbed(file), line, privacy.scrubbed(text)) for file, line, text in problems})
+
+
+def refuse_project(root: Path) -> None:
+    if (root / ".agentlas/installed").exists():
+        raise BadInput(f"{root} is a project that an agent was installed in. Give the agent's own repo.")
 
 
 def changed_by_hand(root: Path, rendered: Files) -> Iterator[Problem]:

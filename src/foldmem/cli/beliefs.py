@@ -1,9 +1,9 @@
 """Reading lasting memory: `memory list|history|master|inspect` and `brief`."""
 
-from foldmem.cli.command import PAGE, Call, Text, command, flag, number, switch
+from foldmem.cli.command import PAGE, Call, Text, command, flag, number, switch, vetted
 from foldmem.cli.output import Reply, table
 from foldmem.core.facts import Fact
-from foldmem.core.times import minute
+from foldmem.core.times import minute, parse_end
 from foldmem.formats.pages import Framed, Part, framed
 
 BRIEFING = (
@@ -13,7 +13,11 @@ BRIEFING = (
 )
 
 
-@command("foldmem memory list --as-of 2026-03-01", flag("--as-of", "what was believed then", metavar="DATE"), PAGE)
+@command(
+    "foldmem memory list --as-of 2026-03-01",
+    vetted("--as-of", "what was believed then", parse_end, metavar="DATE"),
+    PAGE,
+)
 def memory_list(call: Call) -> Reply:
     """List the current facts."""
     facts = call.memory.facts(call.as_of)
@@ -34,13 +38,14 @@ def memory_history(call: Call) -> Reply:
 
 @command(
     'foldmem memory master "A web shop in Django. Never touch the billing tables."',
-    Text("text", "the new master context", required=False),
+    Text("text", "the new master context", required=False, shown_by="memory master"),
     switch("--clear", "leave none"),
 )
 def memory_master(call: Call) -> Reply:
     """Show or set the master context, which leads every brief."""
     text = call.memory.master("" if call.clear else call.text)
-    return Reply({"text": text}, [Framed("master context", text)] if text else "There is no master context.")
+    done = ["Set the master context."] * (call.text is not None)
+    return Reply({"text": text}, [*done, Framed("master context", text)] if text else "There is no master context.")
 
 
 @command("foldmem memory inspect", *BRIEFING)

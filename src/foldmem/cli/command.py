@@ -31,6 +31,7 @@ class Text(NamedTuple):
     name: str
     help: str
     required: bool = True
+    shown_by: str = ""  # If the text is stored: the command that whoever adds "list" to this one is after.
 
 
 def flag(names: str, help: str, **options: Any) -> Flag:
@@ -39,6 +40,19 @@ def flag(names: str, help: str, **options: Any) -> Flag:
 
 def switch(names: str, help: str) -> Flag:
     return flag(names, help, action="store_true")
+
+
+def vetted(names: str, help: str, check: Callable[[str], object], **options: Any) -> Flag:
+    """A value that the library would refuse is bad usage."""
+
+    def parse(text: str) -> str:
+        try:
+            check(text)
+        except foldmem.BadInput as error:
+            raise argparse.ArgumentTypeError(str(error).removesuffix(".")) from None
+        return text
+
+    return flag(names, help, type=parse, **options)
 
 
 def number(names: str, help: str, least: int = 0, most: int = MOST_BUDGET, **options: Any) -> Flag:
@@ -144,6 +158,10 @@ class Command(NamedTuple):
         given = [value for value in (flagged, getattr(call, text.name), alone) if value is not None]
         if len(given) > 1 or (text.required and not given):
             parser.error(f"give the {text.name} once, in quotes")
+        if text.shown_by and alone in ("list", "ls", "show"):
+            raise Usage(
+                f'to see what there is, run: foldmem {text.shown_by}. To store "{alone}": --{text.name} {alone}'
+            )
         setattr(call, text.name, given[0] if given else None)
         return call
 

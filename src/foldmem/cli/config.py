@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from foldmem.cli.command import Call, command, flag
+from foldmem.cli.command import Call, Usage, command, flag
 from foldmem.cli.output import Reply, table
 from foldmem.formats import orager_settings
 from foldmem.machine import config_file, settings
@@ -33,6 +33,8 @@ def config_get(call: Call) -> Reply:
 @command("foldmem config set budget 32000", KEY, flag("value", "its new value", metavar="VALUE"))
 def config_set(call: Call) -> Reply:
     """Change a setting in config.toml."""
+    if not call.value.strip():
+        raise Usage(f"the value is empty. To remove the setting: foldmem config unset {call.key}")
     config_file.change({call.key: call.value})
     value, (_, source) = settings.checked(call.key, call.value, "config set"), settings.sources()[call.key]
     overridden = "" if source == settings.config_path() else f" {source} overrides it while that is set."

@@ -2,8 +2,9 @@
 
 from foldmem.cli.command import PAGE, Call, command, flag, number, switch
 from foldmem.cli.output import Reply, table
+from foldmem.core.errors import StoreError
 from foldmem.core.times import minute
-from foldmem.machine import switches
+from foldmem.machine import settings, switches
 
 
 @command(
@@ -36,6 +37,8 @@ def mute(call: Call) -> Reply:
 @command("foldmem pause", switch("--off", "end the pause"))
 def pause(call: Call) -> Reply:
     """Stop hooks capturing and injecting. What is said meanwhile is never imported."""
+    if settings.load().read_only:
+        raise StoreError("the read_only setting is on, so hooks cannot be paused or let go from here.")
     switches.set_paused(not call.off)
     text = (
         "Hooks are running again." if call.off else "Hooks are paused, in every project. To end it: foldmem pause --off"

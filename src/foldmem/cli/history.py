@@ -36,7 +36,7 @@ def sessions_show(call: Call) -> Reply:
     details = {"model": info.model, "host": info.host, "branch": info.branch, "forked from": info.forked_from}
     parts: list[Part] = [
         f"Session {info.name} ({info.state}): {counted(info.turns, 'turn')}, {counted(info.tokens, 'token')}, "
-        f"{minute(info.started)} to {minute(info.active)}",
+        f"{minute(info.started)} to {minute(info.last_active)}",
         *(f"{name.capitalize()}: {value}" for name, value in details.items() if value),
         *(f"Sub-agent: {each.name}, {counted(each.turns, 'turn')}" for each in agents),
         *([Framed("goal", info.goal)] if info.goal else []),
@@ -93,4 +93,4 @@ def sessions_rewind(call: Call) -> Reply:
 
 
 def _row(info: SessionInfo) -> tuple[str, ...]:
-    return info.name, info.state, f"{info.turns:,}", minute(info.active), one_line(info.goal, 70)
+    return info.name, info.state, f"{info.turns:,}", minute(info.last_active), one_line(info.goal, 70)

@@ -44,10 +44,13 @@ def install(call: Call) -> Reply:
     wish = Wish(True, not call.no_approve and (call.yes or (not call.dry_run and agrees(question))))
     data, lines = _carried_out(call, [change for host in hosts for change in changes.for_host(host, wish)])
     if not (call.dry_run or call.no_import):
-        with progress_bar("Importing history") as progress:
-            data["imported"] = done = call.memory.ingest(
-                *(p for host in hosts for p in host.history()), progress=progress
-            )
+        try:
+            with progress_bar("Importing history") as progress:
+                history = [path for host in hosts for path in host.history()]
+                data["imported"] = done = call.memory.ingest(*history, progress=progress)
+        except FoldmemError as error:
+            unimported = f"the hosts are wired, but their history is not imported: {error} Then run: foldmem import"
+            _fail_after(call, data, lines, FoldmemError(unimported))
         lines += described(done)
     data["left_to_do"] = steps = [step for host in hosts if (step := host.left_to_do())]
     restart = [f"Restart {', '.join(host.name for host in hosts)} to use it. To check on it: foldmem doctor"]

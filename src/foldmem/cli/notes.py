@@ -11,7 +11,10 @@ from foldmem.formats.pages import Part
 BLOCK = flag("block", "its first and last note, such as 16-31", metavar="LO-HI")
 
 
-@command('foldmem note "moved CI to the new runners"', Text("text", f"one line of at most {NOTE_BYTES} bytes"))
+@command(
+    'foldmem note "moved CI to the new runners"',
+    Text("text", f"one line of at most {NOTE_BYTES} bytes", shown_by="wake"),
+)
 def note(call: Call) -> Reply:
     """Append a note."""
     noted = call.memory.note(call.text)

@@ -3,24 +3,31 @@
 import sys
 from typing import Any, get_args
 
-from foldmem.cli.command import PAGE, SESSION, Call, Text, Usage, command, flag, number, switch
+from foldmem.cli.command import PAGE, SESSION, Call, Text, Usage, command, flag, number, switch, vetted
 from foldmem.cli.output import Reply
-from foldmem.core.errors import FoldmemError, NotFound
+from foldmem.core.errors import BadInput, FoldmemError, NotFound
 from foldmem.core.facts import FactKind, Ticket
 from foldmem.core.records import FactScope
-from foldmem.core.text import one_line
-from foldmem.core.times import minute
+from foldmem.core.text import one_line, quoted
+from foldmem.core.times import minute, now, parse_expiry
 from foldmem.formats import replies
+from foldmem.formats.memory_blocks import as_kind, as_scope
 from foldmem.formats.pages import Framed, Part
 from foldmem.machine.caller import calling_agent
+
+
+def _still_to_come(expiry: str) -> None:
+    if parse_expiry(expiry) <= now():
+        raise BadInput(f"{quoted(expiry)} has passed already. Give a later time, or a span such as 30d.")
+
 
 DETAILS = (
     flag("--key", "a name for what it is about; a newer fact with this key replaces it"),
     flag("--supersedes", "the fact that it replaces", metavar="ID"),
     flag("--evidence", "a turn's id or a file; may be repeated", action="append", metavar="REF"),
-    flag("--scope", f"one of: {', '.join(get_args(FactScope))}", default="project"),
+    vetted("--scope", f"one of: {', '.join(get_args(FactScope))}", as_scope, default="project"),
     number("--importance", "1 to 3 (default: 2)", 1, 3, default=2),
-    flag("--expires", "a date, or a span such as 30d", metavar="TIME"),
+    vetted("--expires", "a date, or a span such as 30d", _still_to_come, metavar="TIME"),
     SESSION,
 )
 TICKET = flag("id", "a ticket's id", metavar="ID")
@@ -29,8 +36,8 @@ REASON = flag("--reason", "why", default="")
 
 @command(
     'foldmem remember "Orders live in PostgreSQL" --key orders-db',
-    Text("text", "one statement"),
-    flag("--kind", f"one of: {', '.join(get_args(FactKind))}", default="fact"),
+    Text("text", "one statement", shown_by="memory list"),
+    vetted("--kind", f"one of: {', '.join(get_args(FactKind))}", as_kind, default="fact"),
     *DETAILS,
 )
 def remember(call: Call) -> Reply:
@@ -40,7 +47,7 @@ def remember(call: Call) -> Reply:
 
 @command(
     'foldmem decision --text "Cache sessions in Redis" --rejected --reason "one more service to run"',
-    Text("text", "what was considered"),
+    Text("text", "what was considered", shown_by="memory list"),
     switch("--accepted", "it was chosen (the default)"),
     switch("--rejected", "it was turned down"),
     REASON,

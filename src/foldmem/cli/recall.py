@@ -2,19 +2,29 @@
 
 from typing import Any
 
-from foldmem.cli.command import PAGE, Call, Text, command, flag, number, switch
+from foldmem.cli.command import PAGE, Call, Text, command, flag, number, switch, vetted
 from foldmem.cli.output import Reply, progress_bar
 from foldmem.core.text import counted
+from foldmem.core.times import now
 from foldmem.formats import replies
+from foldmem.formats.fields import as_role
 from foldmem.formats.pages import Framed
+from foldmem.recall.asking import bound, kinds_named
+
+
+def _as_bound(text: str) -> int:
+    return bound(text, now(), 0)
+
 
 FILTERS = (
     flag("--session", "only this session", metavar="NAME"),
     flag("--host", "only sessions of this host, such as codex"),
-    flag("--role", "only turns of this role: user, assistant, system or tool"),
-    flag("--kind", "only turn, code, note or fact; may be repeated", action="append"),
-    flag("--since", "from this date, time or age, such as 2026-03-01 or 7d", metavar="TIME"),
-    flag("--until", "up to and including this date, time or age", metavar="TIME"),
+    vetted("--role", "only turns of this role: user, assistant, system or tool", as_role),
+    vetted(
+        "--kind", "only turn, code, note or fact; may be repeated", lambda kind: kinds_named([kind]), action="append"
+    ),
+    vetted("--since", "from this date, time or age, such as 2026-03-01 or 7d", _as_bound, metavar="TIME"),
+    vetted("--until", "up to and including this date, time or age", _as_bound, metavar="TIME"),
     switch("--all-namespaces --all", "in every namespace"),
 )
 

@@ -53,7 +53,8 @@ def capture(call: Call) -> Reply:
             calls = objects({"calls": parse_json(call.tool_calls or "[]")}, "calls")
     except BadInput as error:
         raise Usage(error) from None
-    text = call.text if call.text is not None or calls else standard_input(allow_empty=role == "tool")
+    is_given = call.text is not None or calls
+    text = call.text if is_given and call.words != ["-"] else standard_input(allow_empty=role == "tool")
     intake.check(Message(role, text or "", tool_calls(calls)), call.priority)  # Before a session is started for it.
     turn = call.memory.session(call.session, create=True).capture(
         role,
@@ -67,7 +68,11 @@ def capture(call: Call) -> Reply:
     return Reply(turn, f"Captured {turn.id} in session {turn.session}.")
 
 
-@command('foldmem checkpoint --reason "tests pass"', Text("reason", "why this place matters", required=False), SESSION)
+@command(
+    'foldmem checkpoint --reason "tests pass"',
+    Text("reason", "why this place matters", required=False, shown_by="sessions show"),
+    SESSION,
+)
 def checkpoint(call: Call) -> Reply:
     """Save the session's place, with a reason."""
     saved = (session := call.to_change).checkpoint(call.reason or "")

@@ -51,9 +51,10 @@ def described(done: Imported) -> list[str]:
 def export(call: Call) -> Reply | None:
     """Write the namespace out, to import elsewhere or to read."""
     buffer = StringIO() if call.json or sys.stdout.isatty() else None
-    call.memory.export(call.output or buffer or sys.stdout, session=call.session, format=call.format)
-    if call.output:
-        return Reply({"path": call.output}, f"Wrote {call.output}.")
+    path = None if call.output == "-" else call.output
+    call.memory.export(path or buffer or sys.stdout, session=call.session, format=call.format)
+    if path:
+        return Reply({"path": path}, f"Wrote {path}.")
     if buffer and call.json:
         text = buffer.getvalue()
         return Reply([parse_json(line) for line in text.split("\n")[:-1]] if call.format == "jsonl" else text, "")

@@ -31,7 +31,7 @@ def window(call: Call) -> Reply:
 
 @command(
     'foldmem pin --text "auth flow is frozen"',
-    Text("text", "what to keep in every window", required=False),
+    Text("text", "what to keep in every window", required=False, shown_by="pin --list"),
     switch("--list", "list the pins instead"),
 )
 def pin(call: Call) -> Reply:
@@ -72,7 +72,7 @@ def fold(call: Call) -> Reply:
 @command(
     'foldmem unfold --query "separability matrix"',
     Text("query", "words to look for in the session, or an id", required=False),
-    flag("--fold-id", "a fold's handle, or any id from a search, a pack or a brief", metavar="HANDLE"),
+    flag("--fold-id --handle", "a fold's handle, or any id from a search, a pack or a brief", metavar="HANDLE"),
     switch("--all", "print every turn of a large fold, in pages, and leave the window as it is"),
     SESSION,
     PAGE,

@@ -29,7 +29,11 @@ def task_done(call: Call) -> Reply:
     return Reply(task := call.memory.finish(call.id), f"Closed {task.id}.")
 
 
-@command('foldmem error --message "pytest: no module named cart"', Text("message", "what went wrong"), SESSION)
+@command(
+    'foldmem error --message "pytest: no module named cart"',
+    Text("message", "what went wrong", shown_by="resume"),
+    SESSION,
+)
 def error(call: Call) -> Reply:
     """Record an error, for checkpoints and `resume`."""
     return Reply(entry := call.memory.error(call.message, session=call.session), f"Recorded {entry.id}.")

@@ -13,9 +13,6 @@ class Note(NamedTuple):
     number: int  # Its order of arrival in this store.
     text: str
     at: datetime
-    # These two are for what `note` gives back.
-    repeat: bool = False  # It was there already.
-    merge: "Merge | None" = None
 
     def __str__(self) -> str:
         return f"#{self.number} {self.at.date()} {self.text}"
@@ -43,6 +40,15 @@ class Merge(NamedTuple):
 
     block: str
     halves: list[Line]
+
+
+class SavedNote(NamedTuple):
+    id: str
+    number: int
+    text: str
+    at: datetime
+    repeat: bool = False  # It was there already.
+    merge: Merge | None = None
 
 
 def as_line(text: str) -> str:

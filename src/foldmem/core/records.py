@@ -13,7 +13,7 @@ Kind = Literal["turn", "code", "note", "fact"]  # The index numbers them in this
 class SessionInfo(NamedTuple):
     name: str
     started: datetime
-    active: datetime
+    last_active: datetime
     goal: str = ""
     state: SessionState = "open"
     host: str | None = None

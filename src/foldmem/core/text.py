@@ -61,7 +61,14 @@ def quoted(value: object) -> str:
     return one_line(json.dumps(value, ensure_ascii=False, default=repr, skipkeys=True), 80)
 
 
+def is_bare_word(text: str) -> bool:
+    """Such as `shop` or `list`: more likely a name or a guess at a command than a path that is yet to be made."""
+    return not any(mark in text for mark in "/\\.~")
+
+
 def checked_name(name: str, kind: str) -> str:
+    if not isinstance(name, str):
+        raise BadInput(f"{quoted(name)} cannot name a {kind}. Give its name, as text.")
     if not name.strip() or len(name) > NAME_CHARS or not name.isprintable():
         raise BadInput(f"{quoted(name)} cannot name a {kind}. Use 1 to {NAME_CHARS} printable characters.")
     return name

@@ -60,6 +60,12 @@ def parse_age(text: str) -> timedelta | None:
     return timedelta(hours=int(found[1]) * _HOURS[found[2][0]]) if found else None
 
 
+def parse_expiry(value: object) -> datetime:
+    """A time, or a span from now such as `30d`."""
+    span = parse_age(value) if isinstance(value, str) else None
+    return now() + span if span else parse_end(value)
+
+
 def _parse(value: object) -> datetime:
     if isinstance(value, datetime):
         return value

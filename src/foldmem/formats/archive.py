@@ -27,7 +27,7 @@ HEADER = to_json({"type": "foldmem", "version": VERSION})
 
 _TYPES: dict[str, Any] = {"session": SessionInfo, "pin": Pin, "checkpoint": Checkpoint, "operation": Operation}
 _TYPES |= {"note": Note, "summary": Summary, "ticket": Ticket, "fact": Fact, "entry": Entry}
-_TRANSIENT = ("repeat", "merge", "extract")
+_TRANSIENT = ("extract",)
 _PROSE = ("text", "goal", "reason", "why", "key", "agent")
 _DETAILS: dict[str, dict[str, type]] = {
     "skill-use": {"session": str, "after": int},

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import FactKind, Ticket
@@ -68,7 +68,15 @@ def checked(ticket: Ticket) -> Ticket:
         raise BadInput("there is too much evidence. Cite at most 50 turn ids or paths.")
     if ticket.importance not in (1, 2, 3):
         raise BadInput(f"the importance is {quoted(ticket.importance)}. Use 1, 2 or 3.")
-    return ticket._replace(kind=_one_of(ticket.kind, "kind", FactKind), scope=_one_of(ticket.scope, "scope", FactScope))
+    return ticket._replace(kind=as_kind(ticket.kind), scope=as_scope(ticket.scope))
+
+
+def as_kind(name: str) -> FactKind:
+    return cast(FactKind, _one_of(name, "kind", FactKind))
+
+
+def as_scope(name: str) -> FactScope:
+    return cast(FactScope, _one_of(name, "scope", FactScope))
 
 
 def ticket_line(ticket: Ticket) -> str:

@@ -11,7 +11,7 @@ from foldmem.formats.pages import Framed, Part, framed
 
 if TYPE_CHECKING:
     from foldmem.core.facts import Ticket
-    from foldmem.core.notes import Line, Merge, Note
+    from foldmem.core.notes import Line, Merge, SavedNote
 
 
 def of_hits(hits: Sequence[Hit], with_namespace: bool) -> list[Part]:
@@ -30,7 +30,7 @@ def of_notes(lines: "Sequence[Line]") -> list[Part]:
     return [Framed("notes, oldest first", "\n".join(map(str, lines)))] if lines else []
 
 
-def of_note(note: "Note") -> str:
+def of_note(note: "SavedNote") -> str:
     return (
         f"Not saved: #{note.number} of {note.at.date()} says the same." if note.repeat else f"Saved as #{note.number}."
     )

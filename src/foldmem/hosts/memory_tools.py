@@ -26,11 +26,11 @@ def memory_tools(
     def paged(parts: Sequence[Part], number: int) -> str:
         return pages.page(parts, number, lambda following: f"call again with page={following}", page_bytes)
 
-    def search(query: str, limit: int = 8, since: str = "", all_projects: bool = False, page: int = 1) -> str:
+    def search(query: str, limit: int = 8, since: str = "", all_namespaces: bool = False, page: int = 1) -> str:
         """Find passages of past sessions, notes and facts. "Quotes" match exactly. since: a date, or such as 7d."""
         with opened() as memory:
-            hits = memory.search(query, min(limit, MOST_HITS), since=since or None, all_namespaces=all_projects)
-        return paged(replies.of_hits(hits, all_projects) or ["Nothing matches."], page)
+            hits = memory.search(query, min(limit, MOST_HITS), since=since or None, all_namespaces=all_namespaces)
+        return paged(replies.of_hits(hits, all_namespaces) or ["Nothing matches."], page)
 
     def context(query: str, budget: int = 2_000) -> str:
         """The facts and exact past passages that best answer a question, within a budget of tokens."""
@@ -39,10 +39,10 @@ def memory_tools(
                 return text
             return "No match fits the budget. Give a larger one." if memory.search(query, 1) else "Nothing matches."
 
-    def unfold(id: str, page: int = 1) -> str:
+    def unfold(handle: str, page: int = 1) -> str:
         """The exact text behind a fold_… handle or any other id. A large fold gives the handles inside it."""
         with opened() as memory:
-            return paged(replies.of_unfolded(_peek(memory, id)), page)
+            return paged(replies.of_unfolded(_peek(memory, handle)), page)
 
     def brief() -> str:
         """Pins, current facts, open tasks, and where the last session stood."""
@@ -86,7 +86,7 @@ def memory_tools(
 
 
 def _peek(memory: Memory, name: str) -> Unfolded:
-    """A search of all projects gives handles from any of them."""
+    """A search of all namespaces gives handles from any of them."""
     try:
         return memory.peek(name)
     except NotFound:

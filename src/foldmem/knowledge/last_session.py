@@ -30,7 +30,7 @@ def last_session(scope: Scope, reader: str | None, hidden: Collection[str]) -> l
     said += [(turn.id, "assistant", gist(_own(turn.text), LINE_BYTES)) for turn in replies[-1:]]
     said += [(saved.id, "reason", saved.reason) for saved in checkpoints.listing(scope, info.name)[-1:]]
     said += [(e.id, "error", e.text) for e in entries.listing(scope, "error") if e.session == info.name][-2:]
-    where = ", ".join(filter(None, [info.host, info.branch and f"branch {info.branch}", minute(info.active)]))
+    where = ", ".join(filter(None, [info.host, info.branch and f"branch {info.branch}", minute(info.last_active)]))
     goal = "" if _opens_hidden(scope, last.place, hidden) else one_line(info.goal, 200)
     return [
         Lead("session", one_line(f"{info.name} ({where})", 250), goal or counted(info.turns, "turn")),

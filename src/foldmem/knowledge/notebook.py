@@ -4,7 +4,7 @@ from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.ids import make_id
 from foldmem.core.limits import NOTE_BYTES
 from foldmem.core.models import Model
-from foldmem.core.notes import Merge, Note, Summary, block_named, due_after, halves, is_in_tree, name_of
+from foldmem.core.notes import Merge, Note, SavedNote, Summary, block_named, due_after, halves, is_in_tree, name_of
 from foldmem.core.redaction import redact
 from foldmem.core.text import one_line, size, well_formed
 from foldmem.core.times import iso, now
@@ -25,17 +25,17 @@ def one_note_line(text: str, what: str, settings: Settings) -> str:
     return redact(line) if settings.redact else line
 
 
-def note(scope: Scope, text: str, settings: Settings) -> Note:
+def note(scope: Scope, text: str, settings: Settings) -> SavedNote:
     line = one_note_line(text, "note", settings)
     with scope.write():
         if same := notes.with_text(scope, line):
-            return same._replace(repeat=True)
+            return SavedNote(*same, repeat=True)
         new = Note(make_id("note", iso(at := now()), line), notes.count(scope), line, at)
         indexing.add_analysed(scope, [(ref_of("note", notes.add(scope, new)), indexing.analysed(line, None))])
         block = due_after(new.number)
         # A block with a half that nobody summarised is part of a backlog, which `nap` works through on request.
         is_due = block and not _is_ready(scope, block) and all(_is_ready(scope, half) for half in halves(block))
-        return new._replace(merge=_merge(scope, block)) if is_due else new
+        return SavedNote(*new, merge=_merge(scope, block) if is_due else None)
 
 
 def pending(scope: Scope) -> Merge | None:

@@ -30,17 +30,15 @@ def of_turns(scope: Scope, rows: Collection[int], session: str | None = None) ->
     return _traces(scope, derives)
 
 
-def of_text(scope: Scope, wanted: str) -> list[Trace]:
-    """`wanted` is casefolded."""
-
-    def holds(record: Record) -> bool:
+def of_text(scope: Scope, holds: Callable[[str], bool]) -> list[Trace]:
+    def has_it(record: Record) -> bool:
         more = () if isinstance(record, Entry) else (record.why, record.key or "", *record.tags, *record.evidence)
-        return any(wanted in text.casefold() for text in (record.text, *more, getattr(record, "reason", "")))
+        return any(map(holds, (record.text, *more, getattr(record, "reason", ""))))
 
-    found = [_of_note(scope, note) for note in notes.stream(scope) if wanted in note.text.casefold() != ERASED]
-    summaries = (each.block for each in notes.summaries(scope) if wanted in each.text.casefold())
+    found = [_of_note(scope, note) for note in notes.stream(scope) if note.text != ERASED and holds(note.text)]
+    summaries = (each.block for each in notes.summaries(scope) if holds(each.text))
     found += [(f"summary #{b[0]}-{b[-1]}", partial(notebook.drop_summaries, scope, b)) for b in summaries]
-    return found + _traces(scope, holds)
+    return found + _traces(scope, has_it)
 
 
 def of_ids(scope: Scope, ids: Collection[str]) -> list[Trace]:

@@ -63,7 +63,7 @@ class Arrivals:
             rows = [self._add(record, loose) for record, loose in ready]
             indexing.add_analysed(self.scope, ((n, analysis) for n, analysis in zip(rows, analyses, strict=True) if n))
             for head in self._heads.values():
-                sessions.advance(self.scope, head.n, head.place, head.info.active)
+                sessions.advance(self.scope, head.n, head.place, head.info.last_active)
                 sessions.backdate(self.scope, head.n, head.info.started)
             if len(arriving) < len(batch):
                 self.lasting.finish()
@@ -147,7 +147,7 @@ class Arrivals:
     def _follow(self, info: SessionInfo, place: Place) -> bool:
         """Put the head where the source has it, unless the session was active here since."""
         head = self._head(info)
-        if head.place == place or head.info.active > info.active:
+        if head.place == place or head.info.last_active > info.last_active:
             return False
         if not turns.leads_to(self.scope, head.place, place):
             layouts.discard(self.scope, head)
@@ -173,5 +173,5 @@ class Arrivals:
     def _move(self, head: Head, place: Place, info: SessionInfo) -> None:
         if head.info.state == "erased" != info.state:  # It has new turns, which were not erased.
             heads.set_state(self.scope, head, "open")
-        started, active = min(info.started, head.info.started), max(info.active, head.info.active)
-        self._heads[info.name] = Head(head.n, head.epoch, place, info._replace(started=started, active=active))
+        started, active = min(info.started, head.info.started), max(info.last_active, head.info.last_active)
+        self._heads[info.name] = Head(head.n, head.epoch, place, info._replace(started=started, last_active=active))

@@ -14,6 +14,7 @@ from foldmem.core.times import to_micros
 from foldmem.core.turns import Removal, Turn, strings
 from foldmem.knowledge import traces
 from foldmem.log import heads
+from foldmem.log.sought import holder_of
 from foldmem.machine.adapters import trained_on
 from foldmem.recall import indexing
 from foldmem.recall.code import refresh
@@ -46,6 +47,8 @@ def of_handle(scope: Scope, handle: str) -> Plan:
         if not (note := notes.numbered(scope, [int(number[1])]).get(int(number[1]))):
             raise NotFound(f"namespace {scope.name} has no note {handle}. Check the number, and --namespace.")
         handle = note.id
+    if handle.startswith("pin_"):
+        raise BadInput(f"a pin's text is erased when it is unpinned. Run: foldmem unpin {handle}")
     if not handle.startswith(("note_", "fact_", "ticket_", "task_", "error_", "master_")):
         return Plan(rows := turns.span(scope, handle), traces.of_turns(scope, rows))
     if not (found := traces.of_ids(scope, {handle})):
@@ -78,39 +81,33 @@ def of_session(scope: Scope, name: str) -> Plan:
 
 
 def of_text(scope: Scope, text: str) -> Plan:
-    """Whatever holds the text, in any letter case. This reads the log, since the index holds only whole words."""
-    if not text.strip():
-        raise BadInput("the text to erase is empty, and would match everything. Give the words to look for.")
-    wanted = text.casefold()
+    """Whatever holds the text. This reads the log, since the index holds only whole words."""
+    holds = holder_of(text)
 
     def rows_in(where: Scope) -> list[int]:
-        return [n for n, turn in turns.stream(where, turns.rows_of(where)) if _holds(turn, wanted)]
+        return [n for n, turn in turns.stream(where, turns.rows_of(where)) if _says(turn, holds)]
 
-    def holds_it(where: Scope) -> bool:
-        return bool(rows_in(where) or traces.of_text(where, wanted))
+    def has_it(where: Scope) -> bool:
+        return bool(rows_in(where) or traces.of_text(where, holds))
 
     others: list[tuple[str, Callable[[], object]]] = []
     for pin in pins.pinned(scope):
-        if wanted in pin.text.casefold():
+        if holds(pin.text):
             others.append((pin.id, partial(pins.remove, scope, pin)))
     for head in sessions.listing(scope):
-        if wanted in head.info.goal.casefold():
+        if holds(head.info.goal):
             others.append((f"the goal of {head.info.name}", partial(sessions.erase_goal, scope, head)))
     for saved in checkpoints.listing(scope):
-        if wanted in saved.reason.casefold():
+        if holds(saved.reason):
             others.append((saved.id, partial(checkpoints.erase_reason, scope, saved)))
-    holding = (
-        path for _, _, path, _, chunk in code.load(scope, code.rows_of(scope)) if wanted in chunk.text.casefold()
-    )
+    holding = (path for _, _, path, _, chunk in code.load(scope, code.rows_of(scope)) if holds(chunk.text))
     files = sorted(set(holding))
     others += [(f"the index of {path}", partial(refresh.drop, scope, path)) for path in files]
     neighbours = (name for n, name in scope.visible().items() if n != scope.n)
-    elsewhere = [*files, *(f"namespace {name}" for name in neighbours if holds_it(Scope(scope.db, name)))]
-    elsewhere += [
-        f"the name of session {h.info.name}" for h in sessions.listing(scope) if wanted in h.info.name.casefold()
-    ]
+    elsewhere = [*files, *(f"namespace {name}" for name in neighbours if has_it(Scope(scope.db, name)))]
+    elsewhere += [f"the name of session {h.info.name}" for h in sessions.listing(scope) if holds(h.info.name)]
     rows = rows_in(scope)
-    others += dict(traces.of_text(scope, wanted) + traces.of_turns(scope, rows)).items()
+    others += dict(traces.of_text(scope, holds) + traces.of_turns(scope, rows)).items()
     return Plan(rows, others, elsewhere=elsewhere)
 
 
@@ -178,9 +175,9 @@ def _remove(scope: Scope, doomed: dict[int, str], removal: Removal) -> None:
         operations.record(scope, "erase", "turns", ids=list(doomed.values()))
 
 
-def _holds(turn: Turn, wanted: str) -> bool:
+def _says(turn: Turn, holds: Callable[[str], bool]) -> bool:
     message = turn.message
     data = [message.meta, *(call.input for call in message.tool_calls)]
     texts = [*message.texts(), message.speaker or "", *strings(message.meta), to_json(data) if any(data) else ""]
     texts += (item.url or item.data.decode(errors="replace") for item in message.attachments)
-    return not turn.removal and any(wanted in text.casefold() for text in texts)
+    return not turn.removal and any(map(holds, texts))

@@ -40,7 +40,7 @@ def checkpoint(scope: Scope, head: Head, reason: str) -> Checkpoint:
 def fork(scope: Scope, head: Head, name: str, at: str | int | None) -> Head:
     place = head.place if at is None else _place_of(scope, head, at)
     # A fork is ours, whichever host ran its source.
-    info = head.info._replace(name=name, started=now(), active=now(), state="open", host=None)
+    info = head.info._replace(name=name, started=now(), last_active=now(), state="open", host=None)
     forked = start(scope, info._replace(forked_from=head.info.name), place)
     if place == head.place:
         layouts.copy(scope, head, forked)

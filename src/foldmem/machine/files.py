@@ -40,4 +40,7 @@ def _drafted(path: str | os.PathLike[str]) -> Iterator[str]:
         yield (draft := os.path.join(folder, "draft"))
         with open(draft, "rb+") as file:
             os.fsync(file.fileno())
-        os.replace(draft, path)
+        try:
+            os.replace(draft, path)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, path) from None

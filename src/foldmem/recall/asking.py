@@ -68,11 +68,11 @@ def finder(scope: Scope, question: Question, settings: Settings) -> Finder:
         raise BadInput(f"the query is {quoted(text)}. Give text.")
     now = now if isinstance(now, datetime) and now.tzinfo else times.parse_time(now or times.now())
     only = Filter(
-        None if kind is None else _kinds([kind] if isinstance(kind, str) else kind),
+        None if kind is None else kinds_named([kind] if isinstance(kind, str) else kind),
         None if session is None else set(turns.path(scope, sessions.get(scope, session).place)),
         role and as_role(role),
         host and host.lower(),
-        range(_bound(since, now, ALWAYS.start), _bound(until, now, ALWAYS.stop)),
+        range(bound(since, now, ALWAYS.start), bound(until, now, ALWAYS.stop)),
     )
     if not only.during:
         raise BadInput("since is later than until, so nothing could match. Swap them.")
@@ -100,7 +100,7 @@ def _nearness(asked: Finder, text: str, settings: Settings) -> dict[int, float]:
         return {}
 
 
-def _bound(value: datetime | str | None, now: datetime, unbounded: int) -> int:
+def bound(value: datetime | str | None, now: datetime, unbounded: int) -> int:
     """A time, a date, which includes all of that day, an age such as `7d`, or words such as `yesterday`."""
     if value is None:
         return unbounded
@@ -111,7 +111,7 @@ def _bound(value: datetime | str | None, now: datetime, unbounded: int) -> int:
     return times.to_micros(times.parse_end(value)) + 1 if unbounded > 0 else times.to_micros(times.parse_time(value))
 
 
-def _kinds(names: Collection[str]) -> Sequence[Kind]:
+def kinds_named(names: Collection[str]) -> Sequence[Kind]:
     if unknown := [name for name in names if name.lower() not in KINDS]:
         raise BadInput(f"the kind is {quoted(unknown[0])}. Use one of: {', '.join(KINDS)}.")
     return [kind for kind in KINDS if kind in map(str.lower, names)]

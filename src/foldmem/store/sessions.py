@@ -42,6 +42,8 @@ def get(scope: Scope, name: str) -> Head:
 
 
 def missing(scope: Scope, name: str | None) -> NotFound:
+    if name is None and not latest(scope, ended=True):
+        return NotFound(f"namespace {scope.name} has no sessions yet. Run: foldmem start GOAL")
     if name is None:
         return NotFound(f"namespace {scope.name} has no open session. Run: foldmem start GOAL, or: foldmem resume")
     return NotFound(f"there is no session {quoted(name)} in namespace {scope.name}. See: foldmem sessions list")
@@ -59,6 +61,7 @@ def latest(scope: Scope, *, hosted: bool = True, ended: bool = False) -> Head | 
 def before(scope: Scope, reader: str | None, branch: str | None) -> Head | None:
     """The session with turns that was last active, other than the reader's: on this branch, if any was."""
     select = f"{_SELECT} AND s.head IS NOT NULL AND s.state != 'erased' AND s.parent IS NULL AND s.name != ?"
+    reader = reader and checked_name(reader, "session")
     order = "ORDER BY coalesce(s.branch, ?) = ? DESC, s.active DESC, s.n DESC LIMIT 1"
     row = scope.db.row(f"{select} {order}", scope.n, reader or "", branch or "", branch or "")
     return _head(row) if row else None
@@ -72,7 +75,7 @@ def listing(scope: Scope) -> list[Head]:
 def add(scope: Scope, info: SessionInfo, place: Place = START) -> Head:
     """Or overwrite the one of that name."""
     columns = "started, active, goal, state, host, model, context_size, branch, forked_from, parent, used_tokens, head"
-    values = (to_micros(info.started), to_micros(info.active), encode(info.goal), *info[4:12], place.n or None)
+    values = (to_micros(info.started), to_micros(info.last_active), encode(info.goal), *info[4:12], place.n or None)
     scope.db.run(
         f"INSERT INTO sessions (namespace, name, {columns}) VALUES (?, ?, {marks(values)})"
         f" ON CONFLICT (namespace, name) DO UPDATE SET ({columns}) = ({marks(values)})",

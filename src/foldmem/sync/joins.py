@@ -63,7 +63,7 @@ def _of_facts(one: Fact, other: Fact) -> Fact:
 
 def of_sessions(one: SessionInfo, other: SessionInfo) -> SessionInfo:
     """Its description. Its head and its state take the log to decide: see `branches`."""
-    ahead, behind = _ranked(one, other, lambda info: (info.active,))
+    ahead, behind = _ranked(one, other, lambda info: (info.last_active,))
     filled = SessionInfo._make(new or old for new, old in zip(ahead, behind, strict=True))
     goal = ERASED if ERASED in (one.goal, other.goal) else filled.goal
     return filled._replace(started=min(one.started, other.started), goal=goal)

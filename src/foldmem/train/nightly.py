@@ -31,7 +31,7 @@ def why_busy(scope: Scope) -> str | None:
     for other in (Scope(scope.db, name) for name in names):
         with other.read():
             latest = sessions.latest(other, ended=True)
-        if latest and abs(now() - latest.info.active) < QUIET:
+        if latest and abs(now() - latest.info.last_active) < QUIET:
             return f"session {latest.info.name} was active in the last {QUIET.seconds // 60} minutes"
     if (battery := psutil.sensors_battery()) and battery.power_plugged is False:
         return "the machine is on battery"

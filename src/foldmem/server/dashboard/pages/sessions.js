@@ -30,7 +30,7 @@ function row(session) {
     "a.row",
     { href: link("sessions", { session: session.name }) },
     h("p.line.title", { dir: "auto" }, session.goal || session.name),
-    details(time(session.active), sessionAbout(session), `${brief(session.tokens)} tokens`, h("code.id", session.name)),
+    details(time(session.last_active), sessionAbout(session), `${brief(session.tokens)} tokens`, h("code.id", session.name)),
   );
 }
 
