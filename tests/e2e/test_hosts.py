@@ -1,10 +1,15 @@
 """The real hosts, with foldmem installed, against a scripted model. See run.sh."""
 
 import re
+from pathlib import Path
 
 import pytest
 from e2e.drivers import Claude, Codex, Gemini, Opencode
+from learn.stories import fumble
 from scripted import Reply
+
+from foldmem.formats.fields import Said
+from foldmem.log.capture import capture
 
 PIN = "Never deploy the shop on a Friday."
 DECISION = "We decided that café prices are rounded half-up (四捨五入), because the till does so."
@@ -45,3 +50,13 @@ def test_a_decision_in_claude_is_recalled_in_codex(deleted, installed):
         transcript.unlink()
 
     assert DECISION in codex.call("search", query="how are prices rounded")
+
+
+@pytest.mark.parametrize("driver", [Claude, Codex, Gemini, Opencode], ids=lambda driver: driver.name)
+def test_an_exported_skill_is_offered_to_the_model(driver, started, memory, session):
+    host = started(driver)
+    capture(memory._scope, session.name, [Said(session.name, each) for each in fumble()], memory._settings)
+    memory.learn()
+    [path] = memory.export_skills(".claude/skills" if driver is Claude else ".agents/skills").files
+
+    assert Path(path).parent.name in host.say("Hello.", Reply("Hello."))[0].text
