@@ -200,3 +200,26 @@ def test_the_hint_after_a_stop_is_a_command_that_goes_on(serve, cli):
     url = serve([Reply(calls=[Call("glob", {"pattern": "*"})]), "Done."]).url
     stopped = cli("run", "go", "-m", "m", "--base-url", url, "--memory-key", "k", "--max-turns", 1)
     assert cli(*stopped.err.rpartition("To go on: foldmem")[2].split(), "--prompt", "").out == "Done.\n"
+
+
+def test_the_hint_after_a_stop_keeps_the_model_and_the_limits(serve, cli):
+    url = serve([Failure(401, "no")]).url
+    limits = "--model m --namespace k --base-url", url, "--budget 9000 --max-turns 3"
+    assert cli("run", "go", *" ".join(limits).split()).err.endswith(" ".join(limits) + "\n")
+    cli("config", "set", "price", "1/1")
+    assert "--max-cost-usd 0.0" in cli("run", "go", "-m", "m", "--base-url", url, "--max-cost-usd", 0).err
+
+
+def test_a_finished_workflow_is_never_resumed_and_a_reused_step_is_named(run, cli):
+    def flow(check, *words):
+        steps = [{"name": "draft", "prompt": "Draft {input}"}, {"name": "check", "prompt": f"{check} {{draft}}"}]
+        Path("flow.json").write_text(json.dumps({"steps": steps}))
+        return cli("workflow", "flow.json", *words)
+
+    run(["Old.", "Fine.", "New.", Failure(400, "bad"), "Other.", "Fine too.", "Fine at last."])
+    assert flow("Check", "notes").out == "Old.\nFine.\n"
+    assert flow("Proofread", "notes").out == "New.\n"
+    assert flow("Proofread", "other notes").out == "Other.\nFine too.\n"
+    resumed = flow("Look over", "notes")
+    assert (resumed.out, "reused from workflow-2" in resumed.err) == ("Fine at last.\n", True)
+    assert "there is no input" in flow("Check").err

@@ -61,6 +61,8 @@ def test_every_command_has_help_with_an_example_that_parses(name):
         (["memory", "master", "show"], 2, "run: foldmem memory master."),
         (["pin", "list"], 2, "run: foldmem pin --list."),
         (["note", "ls"], 2, "run: foldmem wake."),
+        (["search", "x", "--host", "cluade"], 2, "not a host"),
+        (["sync", "./typo.git"], 1, "no git repository"),
         (["sync", "list"], 2, 'no folder "list"'),
         (["erase", "pin_0123456789abcdef"], 1, "foldmem unpin"),
         (["erase"], 2, "give one of"),

@@ -71,3 +71,10 @@ def test_commands_that_report_the_same_thing_use_the_same_keys(cli, memory, sess
     merge = cli("note", "two", "--json").json["merge"]
     assert cli("nap", "--json").json == {"saved": [], "merge": merge}
     assert cli("nap", "0-1", "both", "--json").json == {"saved": ["0-1"], "merge": None}
+
+
+def test_the_brief_does_not_pair_a_request_with_an_earlier_reply(memory, session):
+    session.capture("user", "rename the cart module"), session.capture("assistant", "Renamed it.")
+    assert "Renamed it." in memory.brief().text
+    session.capture("user", "now migrate the orders table")
+    assert ("orders table" in (text := memory.brief().text), "Renamed it." in text) == (True, False)

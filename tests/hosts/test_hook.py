@@ -12,6 +12,7 @@ import pytest
 from conftest import SHARED
 
 import foldmem
+from foldmem.core.hosts import HOSTS
 from foldmem.machine import hook_log
 
 DECISION = "We round café prices half-up because the till does."
@@ -223,7 +224,7 @@ def test_real_files_import_whole_and_only_once(samples, tmp_path):
         db.executescript((samples / "opencode/opencode.sql").read_text())
     with foldmem.open(namespace="all") as memory:
         first, again = (memory.ingest(samples, tmp_path / "public") for _ in "12")
-        assert {info.host for info in memory.sessions()} == set(hook_log.HOSTS)
+        assert {info.host for info in memory.sessions()} == set(HOSTS)
         assert (first.turns > 500, again.turns, first.namespaces) == (True, 0, ["all"])
         assert not any("MEM[" in text for text in said(memory))
 
@@ -261,3 +262,10 @@ def test_hooks_use_only_the_local_store(claude, memory, postgres_url):
     with foldmem.open() as remote:
         assert remote.sessions() == []
         assert "only the local store" in remote.status().warnings[0]
+
+
+@pytest.mark.parametrize("name", ["claude-code", "Claude", "claude-cli"])
+def test_a_search_takes_a_host_s_name_as_people_write_it(claude, memory, name):
+    (host := claude("one")).write("user", "migrate the cart")
+    host.hook("Stop")
+    assert len(memory.search("cart", host=name)) == 1

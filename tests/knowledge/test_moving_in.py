@@ -203,3 +203,13 @@ def test_the_report_says_what_was_pooled_and_which_master_context_lost(memory, t
     (keys, repos), (lost,) = (report := memory.ingest(folder)).notices, report.skipped
     assert ('"2020", "2021"' in keys, '"api", "web"' in repos, "Shop of 2020" in lost) == (True, True, True)
     assert memory.master() == "Shop of 2021"
+
+
+@pytest.mark.parametrize("verdict", ["accepted", "rejected"])
+def test_an_agres_decision_that_is_settled_later_is_updated(memory, tmp_path, verdict):
+    row = {"id": 1, "session_id": "s", "created_at": AT, "decision": "Use Redis", "accepted": 0, "rejected": 0}
+    others = {"sessions": [{"id": "s", "created_at": AT}], "pins": [row | {"text": "a pin"}]}
+    others["turns"] = [{"seq": 1, "session_id": "s", "role": "user", "content": "hi", "created_at": AT}]
+    for name, decision in (("before", row), ("after", row | {verdict: 1}), ("again", row | {verdict: 1})):
+        memory.ingest(database(tmp_path / f"{name}.db", decisions=[decision], **others))
+    assert [(fact.kind, fact.rejected) for fact in memory.facts()] == [("decision", verdict == "rejected")]

@@ -170,3 +170,11 @@ def test_an_unverified_repeat_gives_its_key(memory):
     memory.remember("The logo is red", by_person=True), memory.remember("The logo is red", key="logo")
     memory.remember("The logo is green", key="logo", by_person=True)
     assert texts(memory) == ["The logo is green"]
+
+
+@pytest.mark.parametrize("doubt", ["hypothesis", "open_question"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_statement_settles_its_own_hypothesis_and_not_the_other_way_round(memory, doubt, order):
+    for kind in [doubt, "fact"][::order]:
+        memory.remember("The cache causes the stale totals", kind=kind)
+    assert [fact.kind for fact in memory.facts()] == ["fact"]

@@ -81,7 +81,7 @@ def test_gc_drops_only_caches(memory, session):
     work(session, 20)
     turns, window = session.turns(), session.window(2_000)
     session.end()
-    assert memory.gc().layouts == 1
+    assert memory.gc().windows == 1
     assert (session.turns(), session.window(2_000)) == (turns, window)
 
 

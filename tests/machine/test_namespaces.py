@@ -1,3 +1,4 @@
+import re
 import subprocess
 from pathlib import Path
 
@@ -80,3 +81,19 @@ def test_a_merge_moves_everything_and_leaves_the_name_leading_there(memory, sess
     ]
     assert ([pin.text for pin in memory.pins()], len(memory.namespaces())) == (["a pin"], 1)
     assert memory.repair().problems == []
+
+
+@pytest.mark.parametrize("pair", [("user", "shop"), ("shop", "user")])
+def test_the_namespace_that_every_project_reads_is_not_merged(cli, memory, pair):
+    memory.note("about the shop"), cli("note", "about me", "--namespace", "user")
+    assert "cannot be merged" in cli("namespaces", "merge", *pair, "--dry-run").err
+    with foldmem.open(namespace=pair[1]) as target, pytest.raises(foldmem.BadInput, match="cannot be merged"):
+        target.merge(pair[0])
+    assert len(memory.wake()) == memory.user_notes() == 1
+
+
+def test_a_merge_says_when_it_replaces_the_master_context(cli, memory):
+    memory.master("A web shop"), cli("memory", "master", "Scratch work", "--namespace", "old")
+    told = cli("namespaces", "merge", "old", "--yes").out
+    assert 'replaced "A web shop"' in told
+    assert "A web shop" in cli("unfold", re.search(r"master_\w+", told)[0]).out

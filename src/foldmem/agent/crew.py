@@ -39,7 +39,8 @@ class Crew(NamedTuple):
     def of(cls, options: Options) -> "Crew":
         given = {**options.get("settings", {}), **{key: options.get(key) for key in ("base_url", "budget")}}
         checked = {key: configuration.checked(key, value, "Agent") for key, value in given.items() if value is not None}
-        memory = options.get("memory") or Memory()
+        if not isinstance(memory := options.get("memory") or Memory(), Memory):
+            raise BadInput(f"memory is {quoted(memory)}. Give what foldmem.open(namespace=…) returns.")
         opened = {"namespace": memory.namespace, "url": memory._db.path or memory._settings.url}
         settings = configuration.combined(memory._settings._asdict() | opened | checked)
         if settings.webhook_url:

@@ -46,7 +46,8 @@ class Agent:
         A `session` that exists is resumed. `model` and `max_turns` may be changed at any time.
         """
         self._crew = _crew or Crew.of(options)
-        self._functions, self._only, self._parent, self._instructions = tools, only, _parent, instructions
+        self._functions, self._parent, self._instructions = tools, _parent, instructions
+        self._only = [only] if isinstance(only, str) else only
         self._servers = servers.configured() if mcp_servers is None else mcp_servers
         self._bus, self._inbox = Bus(), deque[Message]()
         self._task: asyncio.Task[Stop] | None = None

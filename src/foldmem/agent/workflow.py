@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import accumulate, count
+from itertools import accumulate, count, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
@@ -12,13 +12,14 @@ import yaml
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from foldmem.agent.crew import Crew, Options
-from foldmem.agent.events import Event, Stop, Usage
+from foldmem.agent.events import Event, Stop, Usage, Warned
 from foldmem.agent.loop import Agent
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.ids import make_id
 from foldmem.formats.memory_blocks import without_blocks
 from foldmem.formats.readable import fenced
 
+_FINISHED = "the workflow finished"
 _SLOT = r"(?<!\$)\{(\{[\w-]+\}|[\w-]+)\}"  # ${NAME} is a shell's.
 
 
@@ -74,13 +75,14 @@ async def run_workflow(
 ) -> Outcome:
     """In a prompt, {input} is `text`, {previous} the last step's answer, and {NAME} that of any earlier step."""
     plan, crew, outputs = _read(workflow), Crew.of(options), dict[str, str]()
+    if not text.strip() and any("input" in re.findall(_SLOT, step.prompt) for step in plan.steps):
+        raise BadInput("this workflow has a prompt with {input}, and there is no input. Give it after the file.")
     for step in plan.steps:  # A missing key should stop the first step, not the last.
         Agent(step.model or model, _crew=crew)
     # A step's answer is reused only if it and all before it were asked the same.
     asked_so_far = accumulate(plan.steps, lambda key, s: make_id("step", key, s.name, s.role, s.prompt), initial=text)
     names = {step.name: f"{step.name}-{key[-8:]}" for step, key in zip(plan.steps, list(asked_so_far)[1:], strict=True)}
-    runs = (f"{plan.name}-{number}" for number in count(1))
-    run = next(each for each in runs if _answer(crew, f"{each}/{names[plan.steps[-1].name]}") is None)
+    run = _run_for(crew, plan.name, names[plan.steps[0].name])
     slots = {"input": text, "previous": text}
     for step in plan.steps:
         if (output := _answer(crew, name := f"{run}/{names[step.name]}")) is None:
@@ -100,8 +102,11 @@ async def run_workflow(
                 return Outcome(outputs, result.stop, step.name, result.error, crew.asker.spent)
             crew.memory.session(name).end()
             output = result.text
+        elif on_event:
+            on_event(step.name, Warned(text=f"its answer is reused from {run}, which did not finish."))
         outputs[step.name] = output
         slots[step.name] = slots["previous"] = f"\n{fenced(output)}"  # So that it never counts as the user's words.
+    crew.memory.session(name).checkpoint(_FINISHED)
     return Outcome(outputs, "done", None, None, crew.asker.spent)
 
 
@@ -121,6 +126,21 @@ def _read(workflow: str | Path | Mapping[str, Any]) -> Workflow:
         ) from None
     except (OSError, ValueError, yaml.YAMLError) as error:
         raise BadInput(f"{where} cannot be read: {' '.join(str(error).split())}") from None
+
+
+def _run_for(crew: Crew, workflow: str, first_step: str) -> str:
+    """The last run that began with this step, unless it finished. Otherwise a new one."""
+    runs: dict[str, list[str]] = {}
+    for info in crew.memory.sessions():
+        runs.setdefault(info.name.rpartition("/")[0], []).append(info.name)
+    numbered = (f"{workflow}-{number}" for number in count(1))
+    earlier = list(takewhile(runs.__contains__, numbered))
+    for run in [each for each in earlier if f"{each}/{first_step}" in runs[each]][-1:]:
+        if not any(
+            saved.reason == _FINISHED for name in runs[run] for saved in crew.memory.session(name).checkpoints()
+        ):
+            return run
+    return f"{workflow}-{len(earlier) + 1}"
 
 
 def _answer(crew: Crew, session: str) -> str | None:

@@ -56,9 +56,10 @@ def run(call: Call) -> None:
         return await agent.run(text, call.file)
 
     if (result := asyncio.run(main())).stop != "done":
-        again = {"--session-id": result.session, "--memory-key": call.namespace, "--base-url": call.base_url}
-        words = shlex.join(word for pair in again.items() if pair[1] for word in pair)
-        raise FoldmemError(f"{why_stopped(result.stop, result.error)} To go on: foldmem run {words}")
+        again = _again(call, "run", result.session, call.model)
+        raise FoldmemError(f"{why_stopped(result.stop, result.error)} {again}")
+    if not (call.session or call.json or call.verbose):
+        write(f"Session {result.session}", sys.stderr)
 
 
 @command("foldmem chat -m deepseek/deepseek-chat", *COMMON, *OF_SESSION)
@@ -69,9 +70,9 @@ def chat(call: Call) -> None:
     import foldmem.agent  # noqa: F401  It says how to install the extra.
     from foldmem.cli.chatting import Chat
 
-    asyncio.run(
-        Chat(call.memory, options(call) | {"max_turns": call.max_turns}, call.model, call.session, call.verbose).talk()
-    )
+    talking = Chat(call.memory, options(call) | {"max_turns": call.max_turns}, call.model, call.session, call.verbose)
+    asyncio.run(talking.talk())
+    write(_again(call, "chat", talking.agent.session, talking.agent.model))
 
 
 @command(
@@ -110,6 +111,16 @@ def workflow(call: Call) -> None:
 def options(call: Call) -> dict[str, Any]:
     given = {name: getattr(call, name) for name in ("base_url", "budget", "max_cost_usd")}
     return given | {"skip_permissions": call.dangerously_skip_permissions}
+
+
+def _again(call: Call, name: str, session: str, model: str | None) -> str:
+    """A command that keeps the limits which this one had."""
+    kept = {key: getattr(call, key) for key in ("namespace", "base_url", "budget", "max_cost_usd", "max_turns")}
+    flags = (
+        (key, value) for key, value in {"session_id": session, "model": model, **kept}.items() if value is not None
+    )
+    words = (word for key, value in flags for word in (f"--{key.replace('_', '-')}", str(value)))
+    return f"To go on: foldmem {name} {shlex.join(words)}"
 
 
 def on_interrupt(action: Callable[[], None]) -> None:

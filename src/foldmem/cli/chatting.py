@@ -68,7 +68,7 @@ class Chat:
             except FoldmemError as error:
                 write(f"foldmem: {error}", sys.stderr)
             except EOFError:
-                return write(f"To go on: foldmem chat --session-id {self.agent.session}")
+                return
 
     async def _take(self, text: str) -> None:
         word, _, rest = text.partition(" ")

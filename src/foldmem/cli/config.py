@@ -62,7 +62,7 @@ def config_import(call: Call) -> Reply:
     lines = [f"Set {key} to {_shown(value)}." for key, value in (values | lists).items()]
     return Reply(
         {"set": values | lists, "skipped": skipped},
-        lines + [f"Skipped {key}: foldmem has none like it." for key in skipped],
+        lines + [f"Skipped {key}: it is not taken over." for key in skipped],
     )
 
 

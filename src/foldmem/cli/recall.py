@@ -4,6 +4,7 @@ from typing import Any
 
 from foldmem.cli.command import PAGE, Call, Text, command, flag, number, switch, vetted
 from foldmem.cli.output import Reply, progress_bar
+from foldmem.core.hosts import host_named
 from foldmem.core.text import counted
 from foldmem.core.times import now
 from foldmem.formats import replies
@@ -18,7 +19,7 @@ def _as_bound(text: str) -> int:
 
 FILTERS = (
     flag("--session", "only this session", metavar="NAME"),
-    flag("--host", "only sessions of this host, such as codex"),
+    vetted("--host", "only sessions of this host, such as codex", host_named),
     vetted("--role", "only turns of this role: user, assistant, system or tool", as_role),
     vetted(
         "--kind", "only turn, code, note or fact; may be repeated", lambda kind: kinds_named([kind]), action="append"

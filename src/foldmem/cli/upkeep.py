@@ -8,6 +8,7 @@ from foldmem.cli.command import DELETING, PAGE, Call, Usage, command, confirm, f
 from foldmem.cli.output import Reply, megabytes, table
 from foldmem.core.reports import Removed
 from foldmem.core.text import counted
+from foldmem.log import merge
 
 LISTED = 20
 
@@ -44,7 +45,7 @@ def prune(call: Call) -> Reply:
 def gc(call: Call) -> Reply:
     """Drop idle caches and give free space back. No memory is lost, so it does not ask."""
     done = call.memory.gc(dry_run=call.dry_run)
-    what = f"{counted(done.attachments, 'unused attachment')} and {counted(done.layouts, 'idle window')}"
+    what = f"{counted(done.attachments, 'unused attachment')} and {counted(done.windows, 'idle window')}"
     return Reply(done, f"{'Would drop' if call.dry_run else 'Dropped'} {what}, freeing {megabytes(done.bytes_freed)}.")
 
 
@@ -93,11 +94,16 @@ def namespaces_merge(call: Call) -> Reply:
         if name not in known:
             raise foldmem.NotFound(f"there is no namespace {name}. See: foldmem namespaces list")
     target = call.stack.enter_context(foldmem.open(namespace=call.target)) if call.target else call.memory
-    what = f"{call.source} ({counted(known[call.source].turns, 'turn')}) into {target.namespace}"
+    merge.check(call.source, target.namespace)
+    what = (
+        f"{call.source} ({counted(known[call.source].turns, 'turn')}, and all its other memory) into {target.namespace}"
+    )
     if call.dry_run:
         return Reply(known[call.source], f"Would merge {what}.")
     confirm(call, f"Merge {what}? This cannot be undone.")
-    return Reply(target.merge(call.source), f"Merged {what}. A code index is not carried over: foldmem index")
+    done = target.merge(call.source)
+    told = [*(f"Skipped {reason}" for reason in done.skipped), *done.notices]
+    return Reply(done, [*told, f"Merged {what}. A code index is not carried over: foldmem index"])
 
 
 def _removal(call: Call, verb: str, remove: Callable[..., Removed]) -> Reply:

@@ -15,6 +15,8 @@ Action = Literal["promote", "update", "merge", "discard", "needs_review"]
 TicketStatus = Literal["open", "accepted", "rejected", "blocked"]
 EntryKind = Literal["task", "error", "master"]
 
+TENTATIVE = "hypothesis", "open_question"
+
 
 class Ticket(NamedTuple):
     """A proposed fact, and from `trust` on, the verdict on it."""
@@ -74,7 +76,7 @@ class Fact(NamedTuple):
     def __str__(self) -> str:
         labels = [
             *(["rejected" if self.rejected else "decided"] * (self.kind == "decision")),
-            *([self.kind] * (self.kind in ("hypothesis", "open_question"))),
+            *([self.kind] * (self.kind in TENTATIVE)),
             *([self.trust] * (self.trust != "verified")),
         ]
         reason = f" (reason: {self.why})" if self.why else ""

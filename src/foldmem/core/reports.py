@@ -80,7 +80,7 @@ class Removed(NamedTuple):
 
 class Collected(NamedTuple):
     attachments: int
-    layouts: int
+    windows: int  # Idle ones, which are made again when they are asked for.
     bytes_freed: int
 
 

@@ -31,11 +31,15 @@ def read(rows: Rows) -> Iterator[Said | Record]:
     for row in rows("pins"):
         yield Pin(carried_id("pin", "agres", row, row["text"]), str(row["text"]), when(row, "created_at"))
     for row in rows("decisions"):
-        ticket = Ticket(
-            carried_id("ticket", "agres", row, row["decision"]), str(row["decision"]), when(row, "created_at")
+        text, is_settled, rejected = (
+            str(row["decision"]),
+            row.get("accepted") or row.get("rejected"),
+            row.get("rejected"),
         )
-        is_settled = row.get("accepted") or row.get("rejected")
-        ticket = ticket._replace(kind="decision" if is_settled else "open_question", rejected=bool(row.get("rejected")))
+        # Settled since the last import, it comes again, and its key lets it replace the open question.
+        name = carried_id("ticket", "agres", row, f"{text} {bool(is_settled)} {bool(rejected)}")
+        ticket = Ticket(name, text, when(row, "created_at"), key=carried_id("agres", "agres", row, text))
+        ticket = ticket._replace(kind="decision" if is_settled else "open_question", rejected=bool(rejected))
         yield proposal(ticket._replace(agent="agres", session=_session(row)))
     for row in rows("tasks"):
         ended = when(row, "updated_at", "created_at") if str(row.get("status")).lower() in _OVER else None

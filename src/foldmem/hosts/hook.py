@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from typing import Literal, NamedTuple
 
 from foldmem.core.errors import BadInput, FoldmemError
+from foldmem.core.hosts import HOSTS
 from foldmem.core.limits import TURN_BYTES
 from foldmem.core.text import checked_name, well_formed
 from foldmem.machine import hook_log, settings, switches
@@ -53,8 +54,8 @@ def run(words: list[str], read: Callable[[], bytes] = lambda: sys.stdin.buffer.r
     if words[1:2] == ["--home"] and words[2:]:
         os.environ.setdefault("FOLDMEM_HOME", words[2])
     try:
-        if host not in hook_log.HOSTS:
-            print(f"foldmem: name the host, one of: {', '.join(hook_log.HOSTS)}.", file=sys.stderr)
+        if host not in HOSTS:
+            print(f"foldmem: name the host, one of: {', '.join(HOSTS)}.", file=sys.stderr)
         elif (event := parse(host, read())) and (text := handle(event)):
             output = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": well_formed(text)}}
             sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode() + b"\n")

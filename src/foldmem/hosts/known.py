@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from foldmem.core.errors import BadInput
-from foldmem.core.text import quoted
+from foldmem.core.hosts import host_named
 from foldmem.hosts import claude_code, codex, gemini, opencode
 from foldmem.hosts.wiring import Host
 
@@ -11,10 +10,7 @@ HOSTS = {host.name: host for host in (claude_code.HOST, codex.HOST, gemini.HOST,
 
 
 def named(name: str) -> Host:
-    for host in HOSTS.values():
-        if name.lower() in (host.name, host.program, f"{host.program}-cli"):
-            return host
-    raise BadInput(f"{quoted(name)} is not a host. Use one of: {', '.join(HOSTS)}.")
+    return HOSTS[host_named(name)]
 
 
 def chosen(names: Sequence[str]) -> list[Host]:

@@ -25,8 +25,10 @@ def last_session(scope: Scope, reader: str | None, hidden: Collection[str]) -> l
         return []
     info = last.info
     recent = turns.load(scope, turns.path(scope, last.place, last.place.number - RECENT_TURNS))
-    replies = [turn for turn in recent if turn.role == "assistant" and turn.text.strip()]
-    said = [(turn.id, "user", _own(turn.text)) for turn in latest_requests(scope, last.place)]
+    requests = latest_requests(scope, last.place)
+    since = (turn for turn in recent if not requests or turn.number > requests[0].number)
+    replies = [turn for turn in since if turn.role == "assistant" and turn.text.strip() and not turn.removal]
+    said = [(turn.id, "user", _own(turn.text)) for turn in requests if not turn.removal]
     said += [(turn.id, "assistant", gist(_own(turn.text), LINE_BYTES)) for turn in replies[-1:]]
     said += [(saved.id, "reason", saved.reason) for saved in checkpoints.listing(scope, info.name)[-1:]]
     said += [(e.id, "error", e.text) for e in entries.listing(scope, "error") if e.session == info.name][-2:]

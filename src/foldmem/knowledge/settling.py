@@ -29,6 +29,7 @@ class Settling:
         self._proposals: list[Ticket] = []
         self._has_new_facts = False
         self._masters: list[Entry] = []
+        self._own_master: Entry | None = None
 
     def add(self, record: Lasting) -> None:
         if isinstance(record, Note):
@@ -51,13 +52,14 @@ class Settling:
                 self.added["ticket"] += 1
         self._unindexed, self._proposals, self._has_new_facts = [], [], False
 
-    def outdated_masters(self) -> list[Entry]:
-        """Master contexts that came in, and are not the current one."""
+    def outdated_masters(self) -> tuple[list[Entry], list[Entry]]:
+        """Master contexts that are not the current one: those that came in, and the one that was here."""
         if not self._masters:
-            return []
+            return [], []
         with self.scope.read():
             current = entries.master(self.scope)
-        return [entry for entry in self._masters if entry.text != (current.text if current else "")]
+        text, own = current.text if current else "", self._own_master
+        return [entry for entry in self._masters if entry.text != text], [own] if own and own.text != text else []
 
     @cached_property
     def _forgotten(self) -> set[str]:
@@ -90,6 +92,9 @@ class Settling:
             traces.erase_record(self.scope, here)
         elif not here or (here.live and not record.live):
             record = record._replace(text=self._cleaned(record.text))
+            if isinstance(record, Entry) and record.kind == "master" and record.live:
+                self._own_master = self._own_master if self._masters else entries.master(self.scope)
+                self._masters.append(record)
             if isinstance(record, Fact):
                 beliefs.put(self.scope, record._replace(why=self._cleaned(record.why)))
                 self._has_new_facts |= record.live
@@ -97,9 +102,8 @@ class Settling:
                 records.put(
                     self.scope, curator.cleaned(record, self.settings) if isinstance(record, Ticket) else record
                 )
-            if isinstance(record, Entry) and record.kind == "master" and record.live:
-                self._masters.append(record)
-            self.added[record.kind if isinstance(record, Entry) else type(record).__name__.lower()] += not here
+            is_named_by_kind = isinstance(record, Entry) or (isinstance(record, Fact) and record.kind == "skill")
+            self.added[record.kind if is_named_by_kind else type(record).__name__.lower()] += not here
 
     def _cleaned(self, text: str) -> str:
         return well_formed(redact(text) if self.settings.redact else text)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from foldmem.core.facts import Action, Fact, Ticket, TicketStatus
+from foldmem.core.facts import TENTATIVE, Action, Fact, Ticket, TicketStatus
 from foldmem.knowledge import cues, statements
 from foldmem.knowledge.wording import sense
 
@@ -62,7 +62,12 @@ def decide_skill(ticket: Ticket, current: Sequence[Fact]) -> Ticket:
 
 
 def repeats(ticket: Ticket | Fact, other: Fact | Ticket) -> bool:
-    """A new reason makes it an update. So does more trust with no reason, which must not vouch for the old one."""
+    """A new reason makes it an update. So does more trust with no reason, which must not vouch for the old one.
+
+    So does settling what was only asked or supposed.
+    """
+    if other.kind in TENTATIVE and ticket.kind not in TENTATIVE:
+        return False
     leaves_reason = not ticket.why and STANDING[ticket.trust] <= STANDING[other.trust]
     return _restates(ticket, other) and (leaves_reason or sense(ticket.why) == sense(other.why))
 

@@ -75,10 +75,15 @@ class Arrivals:
 
         misplaced = [f"{counted(self.lasting.misplaced, 'summary')}, whose notes do not make a block of this tree"]
         passed = [*skipped, *self._skipped, *misplaced * bool(self.lasting.misplaced)]
-        outdated = self.lasting.outdated_masters()
+        outdated, replaced = self.lasting.outdated_masters()
         passed += [f"the master context {quoted(entry.text)}: a later one is current" for entry in outdated]
+        notices = [
+            f"A later master context came in, and replaced {quoted(e.text)}. It is kept as {e.id}." for e in replaced
+        ]
         others = dict(+self.lasting.added)
-        return Imported(self.added, self.turns - self.added, list(self.sessions), passed, others, [self.scope.name], [])
+        return Imported(
+            self.added, self.turns - self.added, list(self.sessions), passed, others, [self.scope.name], notices
+        )
 
     def _cleaned(self, record: "Record") -> "Record":
         match record:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from shutil import disk_usage
 from typing import Literal
 
+from foldmem.core.hosts import HOSTS
 from foldmem.core.limits import MB, PIN_BYTES
 from foldmem.core.reports import Budget, Status
 from foldmem.core.text import size
@@ -55,9 +56,7 @@ def status(scope: Scope, session: str | None, settings: Settings, budget: int | 
         sizes = upkeep.sizes(scope.db)
         warnings = list(_warnings(scope, window, sizes, settings))
     outcomes: tuple[hook_log.Outcome, ...] = ("capture", "error")
-    hosts = {
-        host: {str(o): minute(last.at) for o in outcomes if (last := hook_log.last(host, o))} for host in hook_log.HOSTS
-    }
+    hosts = {host: {str(o): minute(last.at) for o in outcomes if (last := hook_log.last(host, o))} for host in HOSTS}
     return Status(window, scope.name, scope.db.location, sizes, counts, warnings, {h: t for h, t in hosts.items() if t})
 
 
@@ -75,7 +74,7 @@ def _warnings(scope: Scope, window: Budget, sizes: dict[str, int], settings: Set
         yield f"Pins from another machine do not fit: {', '.join(waiting)}. Make room with: foldmem unpin"
     elif sum(map(size, shown)) > PIN_BYTES * 0.9:
         yield f"The pins take nearly all of their {PIN_BYTES:,} bytes. See them with: foldmem pin --list"
-    if not scope.db.path and any(hook_log.last(host, "capture") for host in hook_log.HOSTS):
+    if not scope.db.path and any(hook_log.last(host, "capture") for host in HOSTS):
         yield "Hooks use only the local store, and not this one. Unset the url setting, and use: foldmem sync"
     if scope.db.path:
         yield from _file_warnings(scope.db.path, sizes)

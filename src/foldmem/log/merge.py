@@ -14,11 +14,20 @@ from foldmem.store import namespaces, operations, peers
 from foldmem.store.scope import Scope
 
 
+def check(*names: str) -> None:
+    if namespaces.USER in names:
+        raise BadInput(
+            "every project reads the namespace user, so it cannot be merged with one. To copy it here, run: "
+            "foldmem export --namespace user | foldmem import -"
+        )
+
+
 def merge(source: Scope, target: Scope, settings: Settings) -> Imported:
     """An export and an import in one transaction. Afterwards the source's name and aliases lead to the target."""
     with target.write(), source.read():
         if not source.n:
             raise NotFound(f"there is no namespace {quoted(source.name)}. See: foldmem namespaces list")
+        check(source.name, target.name)
         source.hold()
         if source.n == target.n:
             raise BadInput(f"{target.name} and {source.owner} are one namespace already.")

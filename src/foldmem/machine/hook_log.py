@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 from foldmem.core.text import one_line
 from foldmem.machine.settings import state_path
 
-HOSTS = ("claude-code", "codex", "gemini", "opencode")
 Outcome = Literal["capture", "error", "import"]  # An import makes up for the errors before it.
 
 

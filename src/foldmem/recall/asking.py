@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from foldmem.core import times
 from foldmem.core.errors import BadInput, FoldmemError
+from foldmem.core.hosts import host_named
 from foldmem.core.records import Hit, Kind, Pack
 from foldmem.core.text import quoted
 from foldmem.core.tokens import BYTES_PER_TOKEN
@@ -71,7 +72,7 @@ def finder(scope: Scope, question: Question, settings: Settings) -> Finder:
         None if kind is None else kinds_named([kind] if isinstance(kind, str) else kind),
         None if session is None else set(turns.path(scope, sessions.get(scope, session).place)),
         role and as_role(role),
-        host and host.lower(),
+        host and host_named(host),
         range(bound(since, now, ALWAYS.start), bound(until, now, ALWAYS.stop)),
     )
     if not only.during:

@@ -68,6 +68,8 @@ class Peer:
         if git.is_repository(self.location):
             return git.fetch(self.location)
         folder = Path(self.location)
+        if folder.suffix == ".git" and not folder.exists():
+            raise NotFound(f"there is no git repository {folder}. Check the path, or run: git init --bare {folder}")
         with self.scope.read():
             is_known = self.location in peers.locations(self.scope)
         if not folder.is_dir() and (is_known or not folder.parent.is_dir()):
