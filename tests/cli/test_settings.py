@@ -58,3 +58,8 @@ def test_the_model_comes_from_the_setting_or_else_the_session(cli, monkeypatch):
     monkeypatch.setenv("AGRES_MODEL", "anthropic/claude-sonnet-4")
     assert cli("status", "--json").json["context_size"] == 200_000
     assert "Next fold" in cli("budget").out
+
+
+def test_a_list_can_be_set_to_nothing(cli):
+    assert cli("config", "set", "blocked_commands", "").code == 0
+    assert cli("config", "get", "blocked_commands", "--json").json == {"blocked_commands": []}

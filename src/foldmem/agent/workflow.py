@@ -136,9 +136,8 @@ def _run_for(crew: Crew, workflow: str, first_step: str) -> str:
     numbered = (f"{workflow}-{number}" for number in count(1))
     earlier = list(takewhile(runs.__contains__, numbered))
     for run in [each for each in earlier if f"{each}/{first_step}" in runs[each]][-1:]:
-        if not any(
-            saved.reason == _FINISHED for name in runs[run] for saved in crew.memory.session(name).checkpoints()
-        ):
+        reasons = (saved.reason for name in runs[run] for saved in crew.memory.session(name).checkpoints())
+        if _FINISHED not in reasons:
             return run
     return f"{workflow}-{len(earlier) + 1}"
 

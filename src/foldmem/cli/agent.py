@@ -116,10 +116,9 @@ def options(call: Call) -> dict[str, Any]:
 def _again(call: Call, name: str, session: str, model: str | None) -> str:
     """A command that keeps the limits which this one had."""
     kept = {key: getattr(call, key) for key in ("namespace", "base_url", "budget", "max_cost_usd", "max_turns")}
-    flags = (
-        (key, value) for key, value in {"session_id": session, "model": model, **kept}.items() if value is not None
-    )
-    words = (word for key, value in flags for word in (f"--{key.replace('_', '-')}", str(value)))
+    words = ["--session-id", session]
+    for key, value in {"model": model, **kept}.items():
+        words += [] if value is None else [f"--{key.replace('_', '-')}", str(value)]
     return f"To go on: foldmem {name} {shlex.join(words)}"
 
 

@@ -33,10 +33,10 @@ def config_get(call: Call) -> Reply:
 @command("foldmem config set budget 32000", KEY, flag("value", "its new value", metavar="VALUE"))
 def config_set(call: Call) -> Reply:
     """Change a setting in config.toml."""
-    if not call.value.strip():
+    if (value := settings.checked(call.key, call.value, "config set")) == "":
         raise Usage(f"the value is empty. To remove the setting: foldmem config unset {call.key}")
     config_file.change({call.key: call.value})
-    value, (_, source) = settings.checked(call.key, call.value, "config set"), settings.sources()[call.key]
+    _, source = settings.sources()[call.key]
     overridden = "" if source == settings.config_path() else f" {source} overrides it while that is set."
     return Reply({call.key: value}, f"Set {call.key} to {_shown(value)} in {settings.config_path()}.{overridden}")
 

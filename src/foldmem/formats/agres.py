@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import get_args
 
-from foldmem.core.facts import Entry, Ticket
+from foldmem.core.facts import Entry, FactKind, Ticket
 from foldmem.core.records import Pin, SessionInfo, Skipped
 from foldmem.core.turns import Message, Role
 from foldmem.formats.archive import Record
@@ -31,15 +31,10 @@ def read(rows: Rows) -> Iterator[Said | Record]:
     for row in rows("pins"):
         yield Pin(carried_id("pin", "agres", row, row["text"]), str(row["text"]), when(row, "created_at"))
     for row in rows("decisions"):
-        text, is_settled, rejected = (
-            str(row["decision"]),
-            row.get("accepted") or row.get("rejected"),
-            row.get("rejected"),
-        )
-        # Settled since the last import, it comes again, and its key lets it replace the open question.
-        name = carried_id("ticket", "agres", row, f"{text} {bool(is_settled)} {bool(rejected)}")
-        ticket = Ticket(name, text, when(row, "created_at"), key=carried_id("agres", "agres", row, text))
-        ticket = ticket._replace(kind="decision" if is_settled else "open_question", rejected=bool(rejected))
+        text, rejected = str(row["decision"]), bool(row.get("rejected"))
+        kind: FactKind = "decision" if rejected or row.get("accepted") else "open_question"
+        name = carried_id("ticket", "agres", row, f"{kind} {rejected} {text}")  # Once settled, it comes again.
+        ticket = Ticket(name, text, when(row, "created_at"), kind, rejected=rejected)
         yield proposal(ticket._replace(agent="agres", session=_session(row)))
     for row in rows("tasks"):
         ended = when(row, "updated_at", "created_at") if str(row.get("status")).lower() in _OVER else None
