@@ -103,6 +103,13 @@ class Entry(NamedTuple):
         return self.ended is None
 
 
+def noun_of(record: object) -> str:
+    """What a person calls it. A task or a skill is stored as another type."""
+    if isinstance(record, Entry) or (isinstance(record, Fact) and record.kind == "skill"):
+        return record.kind
+    return type(record).__name__.lower()
+
+
 class Proposal(NamedTuple):
     """A ticket from another tool's store, which the curator has yet to see."""
 

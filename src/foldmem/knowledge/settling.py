@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
-from foldmem.core.facts import Entry, Fact, Proposal, Ticket
+from foldmem.core.facts import Entry, Fact, Proposal, Ticket, noun_of
 from foldmem.core.notes import Note, Summary, as_line, is_in_tree
 from foldmem.core.redaction import redact
 from foldmem.core.text import ERASED, well_formed
@@ -102,8 +102,7 @@ class Settling:
                 records.put(
                     self.scope, curator.cleaned(record, self.settings) if isinstance(record, Ticket) else record
                 )
-            is_named_by_kind = isinstance(record, Entry) or (isinstance(record, Fact) and record.kind == "skill")
-            self.added[record.kind if is_named_by_kind else type(record).__name__.lower()] += not here
+            self.added[noun_of(record)] += not here
 
     def _cleaned(self, text: str) -> str:
         return well_formed(redact(text) if self.settings.redact else text)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from foldmem.core.facts import Entry, Fact
+from foldmem.core.facts import Fact, noun_of
 from foldmem.core.ids import make_id
 from foldmem.core.limits import MB
 from foldmem.core.records import Operation, SessionInfo
@@ -63,12 +63,7 @@ def block_of(scope: Scope, span: range, text: str) -> Block:
 def tally(these: Iterable[Record]) -> Counter[str]:
     """By the nouns that a person knows them by."""
     nouns = {SessionInfo: "session", Block: "summary", Operation: "change", Turn: "turn"}
-    return Counter(
-        each.kind
-        if isinstance(each, Entry) or (isinstance(each, Fact) and each.kind == "skill")
-        else nouns.get(type(each), type(each).__name__.lower())
-        for each in these
-    )
+    return Counter(nouns.get(type(each)) or noun_of(each) for each in these)
 
 
 def _lacking(scope: Scope, shared: Shared) -> Iterator[tuple[Feed, range, Record | None]]:
