@@ -60,3 +60,17 @@ def test_results_are_paged_and_errors_say_why(memory, session):
     assert "nap, with block 0-1" in call("note", text="two")
     call("nap", block="0-1", text="both")
     assert "#1 " in call("wake", block="0-1")
+
+
+def test_an_argument_that_a_tool_does_not_take_is_named(memory):
+    async def talk():
+        async with Client(server()) as client:
+            return [await client.call_tool(*each) for each in calls]
+
+    calls = ("note", {"text": "one", "tags": ["a"]}), ("brief", {"budget": 5}), ("note", {"text": "two"})
+    assert [[part.text for part in result.content[1:]] for result in asyncio.run(talk())] == [
+        ['Ignored: "tags". note takes text.'],
+        ['Ignored: "budget". brief takes no arguments.'],
+        [],
+    ]
+    assert [note.text for note in memory.recall(".")] == ["one", "two"]

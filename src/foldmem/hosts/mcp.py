@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, ParamSpec
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
 
 import foldmem
-from foldmem.core.text import well_formed
+from foldmem.core.text import quoted, well_formed
 from foldmem.hosts.memory_tools import READING_TOOLS, memory_tools
 from foldmem.hosts.wiring import SERVER
 from foldmem.machine import switches
@@ -22,6 +22,19 @@ INSTRUCTIONS = (
 )
 
 
+class _Server(MCPServer[Any]):
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        """The SDK drops an unknown argument in silence. It is named but not refused, as a host may add its own."""
+        result = await super().call_tool(name, arguments, context)
+        known = next(tool.input_schema["properties"] for tool in await self.list_tools() if tool.name == name)
+        if (unknown := [each for each in arguments if each not in known]) and isinstance(result, CallToolResult):
+            ignored, taken = ", ".join(map(quoted, unknown[:5])), ", ".join(known) or "no arguments"
+            result.content.append(TextContent(type="text", text=f"Ignored: {ignored}. {name} takes {taken}."))
+        return result
+
+
 def server(namespace: str | None = None) -> MCPServer[Any]:
     return server_of(
         memory_tools(lambda: foldmem.open(namespace=namespace), lambda m: {"session": m.catch_up(), "agent": "mcp"})
@@ -30,7 +43,7 @@ def server(namespace: str | None = None) -> MCPServer[Any]:
 
 def server_of(tools: Iterable[Callable[..., str]]) -> MCPServer[Any]:
     """Its tools never change, so there is nothing to subscribe to."""
-    made = MCPServer[Any](
+    made = _Server(
         SERVER, instructions=INSTRUCTIONS, version=foldmem.__version__, log_level="ERROR", subscriptions=False
     )
     for tool in tools:
