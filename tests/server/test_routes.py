@@ -138,6 +138,19 @@ def test_notes_pins_and_tasks(api):
     assert api.get("/v1/pins").json() == api.get("/v1/tasks").json() == []
 
 
+def test_what_names_no_session_is_not_erased_with_somebody_s(server, api):
+    server.store.start(name="ana").capture("user", "Staging is in Ohio.")
+    server.store.start(name="bo").capture("user", "Something private.")
+    assert post(api, "/v1/facts", text="Staging is in Ohio")["trust"] == "verified"
+    post(api, "/v1/tasks", text="ship")
+    post(api, "/v1/facts?session=bo", text="Lunch is at noon")
+    server.store.erase(session="bo")
+    assert [each["text"] for path in ("/v1/facts", "/v1/tasks") for each in api.get(path).json()] == [
+        "Staging is in Ohio",
+        "ship",
+    ]
+
+
 def test_a_conflict_waits_for_a_review(api):
     old = post(api, "/v1/facts", text="Orders live in MySQL", key="db", by_person=True)["fact"]
     ticket = post(api, "/v1/facts", text="Orders live in PostgreSQL", key="db")["id"]

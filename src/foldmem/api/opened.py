@@ -71,9 +71,11 @@ class Opened:
         return head.info.name if head else None
 
     def _session_of(self, name: str | None, hosted: bool = True) -> str | None:
-        """Likewise, but one that was named must exist."""
+        """Likewise, but one that was named must exist. A server does not guess: the last active may be anybody's."""
         from foldmem.store import sessions
 
+        if name is None and self._scope.is_confined:
+            return None
         if not (found := self._find(name, hosted)) and name is not None:
             raise sessions.missing(self._scope, name)
         return found

@@ -33,8 +33,11 @@ class Weighed(NamedTuple):
 
 def weigh(scope: Scope, ticket: Ticket, by_person: bool) -> Weighed:
     cited = list(_cited_turns(scope, ticket))
-    in_session = not ticket.evidence and ticket.session and sessions.find(scope, ticket.session)
-    candidates = [*cited, *(_found(scope, ticket.text, "user", ticket.session) if in_session else ())]
+    # A server's caller may have no way to name its session, so there all are searched.
+    is_searched = not ticket.evidence and (
+        sessions.find(scope, ticket.session) if ticket.session else scope.is_confined
+    )
+    candidates = [*cited, *(_found(scope, ticket.text, "user", ticket.session) if is_searched else ())]
     for turn in sorted(candidates, key=lambda turn: (turn.at, turn.number), reverse=True):
         if _is_a_persons(turn) and _backs(without_quoted(without_frames(turn.text)), ticket):
             return Weighed("verified", f"a user said so in {turn.id}", (turn.id,), ticket.at if by_person else turn.at)

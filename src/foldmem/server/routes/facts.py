@@ -26,7 +26,7 @@ class Claim(Given):
     text: str
     key: str | None = Field(None, description="A newer fact with this key replaces it.")
     supersedes: str | None = None
-    evidence: list[str] = Field([], description="Turn ids and fold handles. With none, the session is searched.")
+    evidence: list[str] = Field([], description="Turn ids and fold handles. With none, they are searched for.")
     scope: FactScope = "project"
     importance: int = Field(2, ge=1, le=3)
     expires: str | None = Field(None, description="A time, or a span such as 30d.")
