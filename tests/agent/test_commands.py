@@ -27,15 +27,41 @@ def run(serve, monkeypatch):
 
 @pytest.mark.parametrize("flags", [[], ["--subprocess"]])
 def test_run_prints_the_reply_or_its_events(run, cli, flags):
-    Path("notes.txt").write_text("from the file")
+    Path("notes.txt").write_bytes(b"\xef\xbb\xbffrom the file\r\nends")
     server = run([Reply(calls=[Call("bash", {"command": "touch x"})]), "Done.", "Again.", Failure(400, "bad")])
     ran = cli("run", "go", "--file", "notes.txt", "--session-id", "s", "--memory-key", "mine", *flags)
     assert (ran.code, ran.out, Path("x").exists()) == (0, "Done.\n", False)
     lines = cli("run", "more", "--session-id", "s", "--memory-key", "mine", "--json", *flags).out.splitlines()
     assert json.loads(lines[-1])["stop"] == "done"
-    assert "from the file" in server.requests[-1].text
+    assert "text\nfrom the file\nends" in server.requests[-1].text
     failed = cli("run", "go", *flags)
     assert (failed.code, "--session-id" in failed.err) == (1, True)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/stdin")
+def test_piped_input_is_attached_when_asked_for_and_never_dropped_in_silence(run):
+    def piped(*words):
+        command = [sys.executable, "-m", "foldmem", "run", *words]
+        return subprocess.run(command, input="a diff", capture_output=True, text=True, check=True).stderr
+
+    server = run(["Done."] * 3)
+    assert ["--file -" in piped(*words) for words in (["review"], ["review", "--file", "-"], ["-"])] == [
+        True,
+        False,
+        False,
+    ]
+    assert [request.prompt.strip() for request in server.requests] == [
+        "review",
+        "review\n\nStandard input:\n```text\na diff\n```",
+        "a diff",
+    ]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/zero")
+def test_a_file_without_end_is_refused(run, cli):
+    server = run([])
+    assert "over the limit of 64 MB" in cli("run", "go", "--file", "/dev/zero").err
+    assert server.requests == []
 
 
 def test_after_kill_9_in_a_tool_the_session_resumes_and_does_not_run_it_again(run, cli):

@@ -93,12 +93,15 @@ def request_of(text: str, files: Sequence[str | Path], *, is_generated: bool) ->
     for path in map(Path, files):
         kind = mimetypes.guess_type(path)[0] or ""
         try:
-            if path.stat().st_size > TURN_BYTES:
+            with path.open("rb") as file:
+                data = file.read(TURN_BYTES + 1)  # A pipe has no size to ask for.
+            if len(data) > TURN_BYTES:
                 raise BadInput(f"{path} is over the limit of {TURN_BYTES // MB} MB for a turn.")
             if kind in ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"):
-                attachments.append(Attachment(kind, path.read_bytes()))
+                attachments.append(Attachment(kind, data))
             else:
-                texts.append(f"The file {one_line(str(path), 300)}:\n{fenced(path.read_text('utf-8-sig'))}")
+                content = data.decode("utf-8-sig").replace("\r\n", "\n")
+                texts.append(f"The file {one_line(str(path), 300)}:\n{fenced(content)}")
         except OSError as error:
             raise BadInput(f"{path}: {error.strerror}.") from None
         except UnicodeDecodeError:

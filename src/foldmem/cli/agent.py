@@ -6,11 +6,13 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from foldmem.cli.command import BUDGET, Call, Text, Usage, command, flag, number, standard_input, switch
 from foldmem.cli.output import as_json, write
 from foldmem.core.errors import FoldmemError
+from foldmem.formats.readable import fenced
 
 COMMON = (
     flag("--model -m", "such as anthropic:claude-sonnet-5-5, or deepseek/deepseek-chat on OpenRouter"),
@@ -32,7 +34,12 @@ OF_SESSION = (
     Text("prompt", "what to do (default: standard input, or go on with the session)", required=False),
     *COMMON,
     *OF_SESSION,
-    flag("--file", "attach a text, an image or a PDF; may be repeated", action="append", default=[]),
+    flag(
+        "--file",
+        "attach a text, an image or a PDF, or - for standard input; may be repeated",
+        action="append",
+        default=[],
+    ),
     switch("--subprocess", "run the agent in a child process, over JSON-RPC"),
 )
 def run(call: Call) -> None:
@@ -40,20 +47,20 @@ def run(call: Call) -> None:
     from foldmem.agent import Agent, Result, rpc
     from foldmem.cli.watching import Watcher, approver, why_stopped
 
-    text = call.prompt if call.prompt is not None else standard_input(allow_empty=True)
-    if not (text.strip() or call.session or call.file):
+    text, files = _prompt(call), [name for name in call.file if name != "-"]
+    if not (text.strip() or call.session or files):
         raise Usage("give a prompt. See: foldmem run --help")
     given = options(call) | {"model": call.model, "session": call.session, "max_turns": call.max_turns}
     watcher = Watcher(as_json=call.json, verbose=call.verbose)
 
     async def main() -> Result:
         if call.subprocess:
-            parameters = given | {"prompt": text, "files": call.file, "namespace": call.namespace}
+            parameters = given | {"prompt": text, "files": files, "namespace": call.namespace}
             return await rpc.run_in_child(parameters, watcher, approver(), on_interrupt)
         agent = Agent(**given, memory=call.memory, approve=approver())
         agent.subscribe(watcher)
         on_interrupt(agent.abort)
-        return await agent.run(text, call.file)
+        return await agent.run(text, files)
 
     if (result := asyncio.run(main())).stop != "done":
         again = _again(call, "run", result.session, call.model)
@@ -111,6 +118,17 @@ def workflow(call: Call) -> None:
 def options(call: Call) -> dict[str, Any]:
     given = {name: getattr(call, name) for name in ("base_url", "budget", "max_cost_usd")}
     return given | {"skip_permissions": call.dangerously_skip_permissions}
+
+
+def _prompt(call: Call) -> str:
+    """Beside a prompt, standard input is read only when asked for: a script's pipe may never close."""
+    if "-" in call.file:
+        return f"{call.prompt or ''}\n\nStandard input:\n{fenced(standard_input(allow_empty=True))}".lstrip()
+    if call.prompt in (None, "-"):
+        return standard_input(allow_empty=True)
+    if not call.json and Path("/dev/stdin").is_fifo():
+        write("Standard input was not read. To attach it, add: --file -", sys.stderr)
+    return str(call.prompt)
 
 
 def _again(call: Call, name: str, session: str, model: str | None) -> str:
