@@ -1,15 +1,14 @@
 """Working in a session: start, capture, checkpoint, resume and end."""
 
-from foldmem.cli.command import PAGE, SESSION, Call, Text, Usage, command, flag, number, standard_input
+from foldmem.cli.command import PAGE, SESSION, Call, Text, command, flag, number, standard_input, vetted
 from foldmem.cli.output import Reply
-from foldmem.core.errors import BadInput
 from foldmem.core.frames import origin
 from foldmem.core.ids import fold_handle
 from foldmem.core.limits import LEAST_BUDGET
 from foldmem.core.text import counted
 from foldmem.core.times import minute, parse_time
 from foldmem.core.turns import Message, Turn
-from foldmem.formats.fields import as_role, located, objects, parse_json
+from foldmem.formats.fields import Fields, as_role, objects, parse_json
 from foldmem.formats.messages import tool_calls
 from foldmem.formats.pages import Framed, Part
 from foldmem.formats.readable import as_text
@@ -34,25 +33,24 @@ def start(call: Call) -> Reply:
     return Reply(session.info, f"Started session {session.name} in namespace {call.memory.namespace}.")
 
 
+def _as_calls(text: str) -> list[Fields]:
+    return objects({"calls": parse_json(text)}, "calls")
+
+
 @command(
     'foldmem capture --role user --text "keep the old flow"',
     Text("text", "what was said (default: standard input)", required=False),
-    flag("--role", "user (the default), assistant, system or tool", default="user"),
+    vetted("--role", "user (the default), assistant, system or tool", as_role, default="user"),
     flag("--session", "the session, started if need be (default: the open one last active)", metavar="NAME"),
     number("--priority", "0 folds first, 1 is ordinary, 3 and up never folds", 0, intake.MOST_PRIORITY, default=1),
     flag("--speaker", "who said it"),
-    flag("--at", "when (default: now)", metavar="TIME"),
-    flag("--tool-calls", 'an assistant\'s calls: [{"id", "name", "input"}]', metavar="JSON"),
+    vetted("--at", "when (default: now)", parse_time, metavar="TIME"),
+    vetted("--tool-calls", 'an assistant\'s calls: [{"id", "name", "input"}]', _as_calls, metavar="JSON"),
     flag("--tool-call-id", "the call that a tool's turn answers", metavar="ID"),
 )
 def capture(call: Call) -> Reply:
     """Add a turn to a session, and fold if that is due."""
-    try:
-        role, at = as_role(call.role), parse_time(call.at) if call.at else None
-        with located("--tool-calls"):
-            calls = objects({"calls": parse_json(call.tool_calls or "[]")}, "calls")
-    except BadInput as error:
-        raise Usage(error) from None
+    role, calls = as_role(call.role), _as_calls(call.tool_calls or "[]")
     is_given = call.text is not None or calls
     text = call.text if is_given and call.words != ["-"] else standard_input(allow_empty=role == "tool")
     intake.check(Message(role, text or "", tool_calls(calls)), call.priority)  # Before a session is started for it.
@@ -63,7 +61,7 @@ def capture(call: Call) -> Reply:
         tool_call_id=call.tool_call_id,
         speaker=call.speaker,
         priority=call.priority,
-        at=at,
+        at=call.at,
     )
     return Reply(turn, f"Captured {turn.id} in session {turn.session}.")
 
