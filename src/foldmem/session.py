@@ -44,14 +44,14 @@ class Session:
         role: str,
         text: str,
         *,
-        tool_calls: Iterable[Mapping[str, Any]] = (),
+        tool_calls: Iterable[Mapping[str, Any]] | None = (),
         tool_call_id: str | None = None,
         speaker: str | None = None,
         priority: int = ORDINARY,
         at: datetime | None = None,
     ) -> Turn:
         """Add a turn. It is on disk when this returns. A call is `{"id", "name", "input"}`, or in OpenAI's shape."""
-        calls = shapes.tool_calls([as_fields(call, "a tool call") for call in tool_calls])
+        calls = shapes.tool_calls([as_fields(call, "a tool call") for call in tool_calls or ()])
         message = Message(as_role(role), text, calls, tool_call_id, speaker=speaker)
         return self._append([Said(self.name, message, parse_time(at) if at else None, priority=priority)])[0]
 
@@ -67,6 +67,8 @@ class Session:
         """The messages for the next request, folded as needed. `system` leads them; `tools` are only counted."""
         from foldmem.log import windows
 
+        if not isinstance(system, str | None):
+            raise BadInput(f"system is {quoted(system)}. Give it as one text.")
         policy = budgets.policy_for(self.info, self._settings, budget)
         return windows.window(self._scope, self.name, policy, system=system, tools=tools)
 

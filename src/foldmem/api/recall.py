@@ -28,14 +28,14 @@ class Recall(Opened):
         """The best passages first. `now` is what "last week" is relative to."""
         from foldmem.recall.asking import Question, hits
 
-        return hits(self._scope, Question(query, now, **filters), limit, self._settings)
+        return hits(self._scope, Question(query, now, **_known(filters)), limit, self._settings)
 
     def context(self, query: str, budget: int = 2_000, now: datetime | None = None, **filters: Unpack[Filters]) -> Pack:
         """Pins, facts and the best exact passages for a question, in at most `budget` tokens."""
         from foldmem.knowledge.brief import facts_for
         from foldmem.recall.asking import Question, context
 
-        question = Question(query, now, **filters)
+        question = Question(query, now, **_known(filters))
         with self._scope.read():
             return context(self._scope, question, budget, self._settings, facts_for(self._scope, question, budget))
 
@@ -57,3 +57,9 @@ class Recall(Opened):
         from foldmem.recall.semantic.meaning import fill
 
         return fill(self._scope, self._settings, progress)
+
+
+def _known(filters: Filters) -> Filters:
+    if unknown := sorted(filters.keys() - Filters.__annotations__):
+        raise TypeError(f"{unknown[0]}= is not a filter. Use: {', '.join(Filters.__annotations__)}.")
+    return filters
