@@ -1,5 +1,6 @@
 """Promise 9, and the rest of looking after a store."""
 
+import json
 import sqlite3
 from datetime import UTC, datetime
 
@@ -137,3 +138,9 @@ def test_text_that_reads_the_same_is_erased(memory, session, stored, wanted, is_
     session.capture("user", stored), memory.pin(stored), memory.task(stored), memory.note(" ".join(stored.split()))
     removed = memory.erase(matching=wanted)
     assert (len(removed.turns), len(removed.others)) == ((1, 3) if is_erased else (0, 0))
+
+
+@pytest.mark.parametrize("wanted", ["João Ferreira", 'said "no" 🙂'])
+def test_matching_finds_text_that_a_tool_printed_as_json(memory, session, wanted):
+    turn = session.capture("tool", json.dumps({"note": 'João\nFerreira said "no" 🙂'}))
+    assert memory.erase(matching=wanted).turns == [turn.id]
