@@ -114,3 +114,20 @@ def test_an_empty_answer_says_what_to_try(cli, session):
     session.capture("user", "needle")
     assert "larger" in cli("context", "needle", "--budget", 5).out
     assert all("--all-namespaces" in cli(command, "haystack").out for command in ("search", "context"))
+
+
+def test_a_turn_that_was_rewound_past_is_marked(memory, session):
+    session.capture("user", "Which port does staging use?")
+    first = session.capture("assistant", "Staging uses port 1111.")
+    session.rewind(1)
+    session.capture("assistant", "Use 2222 as the port of staging.")
+    text = memory.context("staging port").text
+    assert ("2222" in text, re.findall(r"(turn_\w+) \w+ \(rewound\)", text)) == (True, [first.id])
+
+
+def test_a_question_about_a_time_finds_its_notes(memory, tmp_path):
+    (tmp_path / "notes.txt").write_text("2026-03-02 fixed the gate\n2026-05-09 called home\n")
+    memory.ingest(tmp_path / "notes.txt")
+    now = datetime(2026, 5, 10, 12, tzinfo=UTC)
+    assert [hit.text for hit in memory.search("what did I do in March?", now=now)] == ["fixed the gate"]
+    assert "called home" in memory.context("what happened yesterday?", now=now).text

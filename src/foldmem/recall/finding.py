@@ -1,7 +1,7 @@
 """From a query to ranked passages: match terms, take the best as seeds, look around them, then read the best."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import islice, starmap
+from itertools import chain, islice, starmap, zip_longest
 from typing import NamedTuple
 
 from foldmem.core.records import Kind
@@ -11,10 +11,10 @@ from foldmem.core.tokens import text_tokens
 from foldmem.recall import items, ranking
 from foldmem.recall.items import Item
 from foldmem.recall.matching import Matches, match
-from foldmem.recall.passages import PASSAGE_BITS, keys_of, kind_of, passages
+from foldmem.recall.passages import PASSAGE_BITS, keys_of, kind_of, passages, ref_of
 from foldmem.recall.phrases import holds_all, passage_with, scan, with_words_of
 from foldmem.recall.query import Query
-from foldmem.store import outlines
+from foldmem.store import notes, outlines
 from foldmem.store.database import chunks
 from foldmem.store.outlines import Outline
 from foldmem.store.scope import Scope
@@ -104,11 +104,14 @@ class Finder:
         return [pieces[index] for index in sorted(chosen)]
 
     def _timely(self) -> list[int]:
-        """The keys of what was said in the period that the query names: those that match, then perhaps the rest."""
+        """The keys of what was said or noted in the query's period: those that match, then perhaps the rest."""
         if not (period := self.query.period):
             return []
         during = range(to_micros(period.start), to_micros(period.stop))
-        rows = dict.fromkeys(outlines.said_during(self.scope.db, self.index.namespaces, during, 5_000))
+        where = self.scope.db, self.index.namespaces, during
+        noted = [ref_of("note", row) for row in notes.written_during(*where, 5_000)]
+        said = outlines.said_during(*where, 5_000)
+        rows = dict.fromkeys(filter(None, chain(*zip_longest(noted, said))))  # In turns, so neither crowds out.
         matching = [key for key in self.matches.best_first() if key >> PASSAGE_BITS in rows] if rows else []
         return [*matching, *(row << PASSAGE_BITS for row in rows if self.query.only_time or not matching)]
 

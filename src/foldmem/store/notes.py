@@ -6,7 +6,7 @@ from zlib import crc32
 from foldmem.core.notes import Note, Summary
 from foldmem.core.text import decode, encode
 from foldmem.core.times import from_micros, to_micros
-from foldmem.store.database import Row, chunks, marks
+from foldmem.store.database import Database, Row, chunks, marks
 from foldmem.store.scope import Scope
 
 _SELECT = "SELECT id, number, text, at FROM notes WHERE namespace = ?"
@@ -58,6 +58,12 @@ def stream(scope: Scope, *, newest_first: bool = False, words: Sequence[str] = (
 def rows_of(scope: Scope, number: int | None = None) -> list[int]:
     span = (0, 1 << 62) if number is None else (number, number)
     return scope.db.column("SELECT n FROM notes WHERE namespace = ? AND number BETWEEN ? AND ?", scope.n, *span)
+
+
+def written_during(db: Database, namespaces: Sequence[int], during: range, most: int) -> list[int]:
+    """Their rows, the newest first."""
+    select = f"SELECT n FROM notes WHERE namespace IN ({marks(namespaces)}) AND at >= ? AND at < ?"
+    return db.column(f"{select} ORDER BY n DESC LIMIT ?", *namespaces, during.start, during.stop, most)
 
 
 def load(scope: Scope, rows: Sequence[int]) -> Iterator[tuple[int, int, Note]]:
