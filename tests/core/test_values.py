@@ -8,7 +8,7 @@ from foldmem import BadInput
 from foldmem.core.cover import cover
 from foldmem.core.frames import frame, without_frames
 from foldmem.core.ids import id_from_content, id_from_source
-from foldmem.core.times import parse_time
+from foldmem.core.times import parse_end, parse_time
 from foldmem.core.turns import Message
 
 
@@ -38,10 +38,21 @@ def test_ids_never_move():
     [
         *("2026-03-21T15:00:00Z", "2026-03-21 15:00", "2026-03-21t16:00:00+01:00", "2026/3/21 15:00:00 UTC"),
         *("21 March 2026, 3:00 pm", "Mar 21, 2026 3:00 PM", "21/03/2026 15:00", 1774105200, "1774105200000"),
+        *("202603211500", 20260321150000, "21.03.2026 15.00", "2026-03-21T15:00:00.000Z"),
     ],
 )
 def test_a_time_reads_however_it_is_spelled(spelling):
     assert parse_time(spelling) == datetime(2026, 3, 21, 15, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("spelling", ["2026-03-21 10.30", "2026-03-21T10.30.00", "21.03.2026 10.30", "20260321T1030"])
+def test_minutes_count_without_a_colon(spelling):
+    assert parse_time(spelling) == parse_end(spelling) == datetime(2026, 3, 21, 10, 30, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("spelling", ["21.03.2026", "Sat 21.03.2026", "2026.03.21", "21 Mar. 2026", "20260321"])
+def test_a_date_alone_ends_with_its_day(spelling):
+    assert parse_end(spelling) == datetime(2026, 3, 21, 23, 59, 59, 999_999, tzinfo=UTC)
 
 
 @pytest.mark.parametrize(("spelling", "cause"), [("03/04/2026", "day first or month first"), ("soon", "not a time")])

@@ -15,6 +15,7 @@ MONTHS = (
 
 _HOURS = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}
 _CLOCK = r"[ ,T]+(?:AT )?(\d\d?):(\d\d)(:\d\d(?:[.,]\d+)?)? ?([AP]M)? ?(?:UTC|GMT)? ?(Z|[+-]\d\d:?(?:\d\d)?)?$"
+_DOTTED_CLOCK = r"(?<=[ T])\d\d?\.\d\d(?:\.\d\d)?(?![\d.])"
 
 
 def now() -> datetime:
@@ -50,7 +51,7 @@ def parse_time(value: object) -> datetime:
 
 def parse_end(value: object) -> datetime:
     """As `parse_time`, except that a date alone means the last moment of that day."""
-    is_date = not isinstance(value, datetime) and ":" not in str(value) and not re.match(r"\d{9}", str(value).strip())
+    is_date = not isinstance(value, datetime) and not re.search(r":|\d{9}|\d[Tt]\d| \d\d?\.\d\d$", str(value).strip())
     return min(parse_time(value), datetime(9999, 1, 1, tzinfo=UTC)) + is_date * (timedelta(1) - MICROSECOND)
 
 
@@ -70,9 +71,13 @@ def _parse(value: object) -> datetime:
     if isinstance(value, datetime):
         return value
     text = str(value).strip().upper()
-    if text.partition(".")[0].isdigit() and len(text.partition(".")[0]) in (9, 10, 12, 13):
+    if text.isdigit() and len(text) in (12, 14):
+        text = f"{text[:8]}T{text[8:]}"
+    elif text.partition(".")[0].isdigit() and len(text.partition(".")[0]) in (9, 10, 13):
         since_epoch = float(text)
         return EPOCH + timedelta(seconds=since_epoch / 1000 if since_epoch > 1e11 else since_epoch)
+    elif "." in text and ":" not in text.partition(".")[0]:  # Python would drop the .30 of 10.30.
+        text = re.sub(_DOTTED_CLOCK, lambda clock: clock[0].replace(".", ":"), text)
     try:
         return datetime.fromisoformat(text)
     except ValueError:
