@@ -39,6 +39,69 @@ def test_a_source_s_own_id_decides_what_is_new(memory, transcript):
     assert texts(memory) == ["first", "b"]
 
 
+@pytest.mark.parametrize("together", [False, True])
+def test_another_conversation_with_the_same_ids_is_not_taken_for_known(memory, transcript, together):
+    jan, feb = (
+        transcript({"id": 1, "role": "user", "text": name}, name=f"{name}/chat.jsonl") for name in ("jan", "feb")
+    )
+    done = memory.ingest(jan, feb) if together else (memory.ingest(jan), memory.ingest(feb))[1]
+    assert done.known == 0
+    assert [reason[:54] for reason in done.skipped] == ["1 turn: session chat has other text under the same id."]
+    assert memory.ingest(feb, session="feb").skipped == []
+    assert (texts(memory, "chat"), texts(memory, "feb")) == (["jan"], ["feb"])
+
+
+def test_an_edited_transcript_is_told_from_one_that_grew(memory, transcript):
+    def ingest(*words):
+        return memory.ingest(transcript(*({"role": "user", "text": word} for word in words)))
+
+    ingest("one", "two")
+    assert ingest("one", "two", "three").notices == []
+    (notice,) = ingest("one", "twoo", "three").notices
+    assert notice.startswith("Session chat went on differently after turn 1,")
+
+
+def test_redacted_and_erased_turns_are_no_difference(memory, transcript):
+    path = transcript(
+        *({"id": n, "role": "user", "text": t} for n, t in enumerate(["key ghp_" + "a1B2" * 9, "private"]))
+    )
+    memory.ingest(path)
+    memory.erase(matching="private")
+    done = memory.ingest(path)
+    assert (done.known, done.skipped, done.notices, "ghp_" in texts(memory)[0]) == (2, [], [], False)
+
+
+def test_a_pruned_turn_is_a_tombstone_only_where_it_was_pruned(memory, transcript, tmp_path):
+    original = transcript({"role": "user", "text": "old words", "at": "2020-01-01"}, {"role": "user", "text": "new"})
+    memory.ingest(original)
+    memory.export(tmp_path / "full")
+    memory.prune(0)
+    memory.export(tmp_path / "pruned")
+    assert memory.ingest(original, tmp_path / "full").turns == 0
+    for name, source in (("a", original), ("b", tmp_path / "full")):
+        with foldmem.open(namespace=name) as other:
+            other.ingest(tmp_path / "pruned")
+            assert exported(other) == exported(memory)
+            assert other.ingest(source)[:2] == (2, 0)
+            assert (texts(other), other.search("words")[0].text) == (["old words", "new"], "old words")
+
+
+def test_an_empty_namespace_never_replaces_a_backup(memory, session, cli, tmp_path):
+    session.capture("user", "keep me")
+    memory.export(backup := tmp_path / "backup.jsonl")
+    ran = cli("export", "--namespace", "mistyped", "--output", backup)
+    assert (ran.code, "mistyped is empty" in ran.err, "keep me" in backup.read_text()) == (1, True, True)
+
+
+@pytest.mark.parametrize(
+    "date", ["2026-03-21:", "21 March 2026", "Mar 21, 2026", "- 21.3.2026", "2026-03-21T10:00:00Z"]
+)
+def test_a_dated_note_reads_however_its_date_is_spelled(memory, tmp_path, date):
+    (tmp_path / "notes.md").write_text(f"{date} called home\n")
+    memory.ingest(tmp_path / "notes.md")
+    assert [(str(note.at.date()), note.text) for note in memory.recall(".")] == [("2026-03-21", "called home")]
+
+
 def test_a_file_as_people_save_it_reads_like_a_clean_one(memory, transcript, tmp_path):
     memory.ingest(transcript(*CLEAN))
     messy = "\r\n\r\n".join(json.dumps(line | {"role": line["role"].upper()}, ensure_ascii=False) for line in CLEAN)

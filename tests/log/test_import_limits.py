@@ -123,7 +123,7 @@ def test_a_pipe_past_the_limit_is_refused(cli, monkeypatch):
     assert "for a pipe" in cli("import", "-").err
 
 
-def test_a_failed_write_names_its_file_and_leaves_the_old_one(cli, tmp_path, monkeypatch):
+def test_a_failed_write_names_its_file_and_leaves_the_old_one(session, cli, tmp_path, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
 

@@ -39,6 +39,7 @@ _NAMES = {kind: name for name, kind in _TYPES.items()}
 def write_record(record: Record) -> str:
     if isinstance(record, Turn):
         removal = {"removal": record.removal} if record.removal else {}
+        record = record._replace(message=record.message.stub(record.removal)) if record.removal else record
         return to_json(write_turn(record) | {"parent": record.parent} | removal)
     kept = ((key, value) for key, value in record._asdict().items() if key not in _TRANSIENT)
     fields = {key: iso(value) if isinstance(value, datetime) else value for key, value in kept}

@@ -11,11 +11,16 @@ from foldmem.core.ids import make_id
 from foldmem.core.limits import NOTE_BYTES
 from foldmem.core.notes import Note, Summary
 from foldmem.core.text import quoted, size
-from foldmem.core.times import parse_time
+from foldmem.core.times import MONTHS, parse_time
 
 NOTE_RECORD, SUMMARY_RECORD = 320, 288
 LOG_START = rb"#0 \d{4}-\d\d-\d\d "
-DATED = r"\s*(\d{1,4}[-/.]\d\d?[-/.]\d{1,4})[:,]?\s+(\S.*)"
+_MONTH = "|".join(rf"{month[:3]}(?:{month[3:]}|t)?\.?" for month in MONTHS)
+_DATE = (
+    r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:T[\d:.+Z-]*[\dZ])?"
+    rf"|(?i:\d\d? (?:{_MONTH}),? \d{{4}}|(?:{_MONTH}) \d\d?,? \d{{4}})"
+)
+DATED = rf"\s*(?:[-*] )?({_DATE})[:,]?\s+(\S.*)"
 
 Located = tuple[str, Note | Summary]
 

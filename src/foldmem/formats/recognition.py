@@ -53,7 +53,10 @@ def _text(file: TextIO, name: str, session: str) -> Iterator[Placed]:
     if re.match(optmem.DATED, first):
         yield from optmem.read_dated(lines, name)
     elif not first.startswith(("{", "[")):
-        raise NotATranscript(f"{name}, line {number}: not JSON. Give JSON Lines of turns, or an array of messages.")
+        raise NotATranscript(
+            f"{name}, line {number}: not JSON, nor a dated note. "
+            "Give JSON Lines of turns, an array of messages, or only lines like: 2026-03-01 text"
+        )
     elif any(fields.get("type") == kind and key in fields for kind, key in (("node", "node"), ("head", "leaf"))):
         from foldmem.formats import indusagi
 

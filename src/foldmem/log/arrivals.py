@@ -9,7 +9,7 @@ from foldmem.core.limits import NAME_CHARS
 from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo, Skipped
 from foldmem.core.text import counted, quoted
 from foldmem.core.turns import Turn
-from foldmem.log import heads, intake, pinning
+from foldmem.log import heads, intake, pinning, stubs
 from foldmem.machine.settings import Settings
 from foldmem.recall import indexing
 from foldmem.store import checkpoints, layouts, operations, pins, sessions, turns
@@ -30,7 +30,7 @@ Arrival = tuple["Record", bool]
 
 class Arrivals:
     def __init__(self, scope: Scope, settings: Settings, *, is_strict: bool = False) -> None:
-        """`is_strict` is for a source that will be gone afterwards, so nothing may be passed over."""
+        """`is_strict` is for a source in this store that will be gone afterwards, so nothing may be passed over."""
         self.scope, self.settings, self.is_strict = scope, settings, is_strict
         self.turns = self.added = 0
         self.sessions: dict[str, None] = {}
@@ -60,6 +60,8 @@ class Arrivals:
         analyses = [indexing.analysed_turn(record) if isinstance(record, Turn) else [] for record, _ in ready]
         with self.scope.write():
             self._known = turns.known(self.scope, [turn.id for turn in arriving])  # Another import may be ahead of us.
+            again = [turn for turn in arriving if turn.id in self._known]
+            self.added += stubs.fill(self.scope, again, lambda message: intake.cleaned(message, self.settings))
             rows = [self._add(record, loose) for record, loose in ready]
             indexing.add_analysed(self.scope, ((n, analysis) for n, analysis in zip(rows, analyses, strict=True) if n))
             for head in self._heads.values():
@@ -87,6 +89,8 @@ class Arrivals:
 
     def _cleaned(self, record: "Record") -> "Record":
         match record:
+            case Turn(removal="pruned") if not self.is_strict:
+                return stubs.from_elsewhere(record)
             case Turn():
                 return record._replace(message=intake.cleaned(record.message, self.settings))
             case SessionInfo():

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from typing import TextIO
 
-from foldmem.core.errors import BadInput, StoreError
+from foldmem.core.errors import BadInput, NotFound, StoreError
 from foldmem.core.facts import Entry, Fact, Ticket
 from foldmem.core.text import quoted
 from foldmem.formats import archive
@@ -43,6 +43,9 @@ def export(scope: Scope, to: str | TextIO, session: str | None, format: str) -> 
     with scope.read():
         if session is not None:
             sessions.get(scope, session)
+        # As when a backup is run from the wrong folder.
+        if not scope.n and isinstance(to, str) and os.path.isfile(to) and os.path.getsize(to):
+            raise NotFound(f"namespace {scope.name} is empty, so {to} was left as it is. See: foldmem namespaces list")
         if format == "markdown" and isinstance(to, str) and (os.path.isdir(to) or to.endswith(("/", os.sep))):
             os.makedirs(to, exist_ok=True)
             files = {"sessions.md": partial(mirrors.of_sessions, session=session)} if session else mirrors.FILES

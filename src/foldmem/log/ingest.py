@@ -14,6 +14,7 @@ from foldmem.formats.recognition import is_optmem_log, read_file
 from foldmem.formats.text_files import NotATranscript
 from foldmem.log.arrivals import Arrival, Arrivals
 from foldmem.log.checking import Sized, checked
+from foldmem.log.differences import Differences
 from foldmem.machine.inputs import Input, inputs
 from foldmem.machine.settings import Settings
 from foldmem.store import copies, namespaces
@@ -71,12 +72,14 @@ def _take(
     total = rest + sum(len(batch) for _, batch in kept)
     if rest:
         kept.clear()
+    differences = Differences(writers[0].scope)  # The other writer has only notes.
     for writer, batch in batches(Imported.nothing()) if rest else kept:
         writer.write(batch)
+        differences.see(batch, writer.new)
         done += len(batch)
         if progress:
             progress(done, total)
-    return report
+    return differences.added_to(report)
 
 
 def _belongs_to_another(path: str, optmem_folders: Collection[str]) -> bool:

@@ -84,6 +84,12 @@ def known(scope: Scope, ids: Sequence[str]) -> set[str]:
     return {found for batch in batches for found in batch if found}
 
 
+def pruned(scope: Scope, ids: Sequence[str]) -> list[int]:
+    """The rows of those of these turns that are pruned."""
+    select = "SELECT n FROM turns WHERE namespace = ? AND removal = 'pruned' AND id IN ({})"
+    return [n for some in chunks(ids) for n in scope.db.column(select.format(marks(some)), scope.n, *some)]
+
+
 def span(scope: Scope, handle: str) -> list[int]:
     """The rows behind a fold's or a turn's handle, oldest first."""
     if not (spelled := span_of(handle.strip().lower())):

@@ -11,14 +11,13 @@ from foldmem.core.turns import Turn
 from foldmem.formats.bundles import Block
 from foldmem.knowledge.notebook import summary_id
 from foldmem.knowledge.traces import Trace
+from foldmem.log import stubs
 from foldmem.recall import indexing
 from foldmem.recall.passages import ref_of
-from foldmem.store import changes, layouts, notes, operations, sessions, turns
+from foldmem.store import notes, operations, sessions, turns
 from foldmem.store.scope import Scope
 from foldmem.store.turns import START, Place
 from foldmem.sync.sending import block_of
-
-_ELSEWHERE = {"pruned": "elsewhere"}  # On a stub that is no tombstone here: the text is welcome, should it come.
 
 
 class Early(BadInput):
@@ -43,7 +42,7 @@ def add_turns(scope: Scope, arriving: Sequence[Turn]) -> list[Turn]:
         if turn.id in erased:
             turn = turn._replace(message=turn.message.stub("erased"), removal="erased")
         elif turn.removal == "pruned":
-            turn = turn._replace(message=turn.message.stub("pruned")._replace(meta=_ELSEWHERE))
+            turn = stubs.from_elsewhere(turn)
         homes[turn.session] = homes.get(turn.session) or _home(scope, turn)
         added[turns.add(scope, homes[turn.session], place_of(scope, turn.parent), turn).n] = turn
     indexing.add_analysed(scope, ((n, indexing.analysed_turn(turn)) for n, turn in added.items()))
@@ -57,12 +56,11 @@ def join_turns(scope: Scope, arriving: Sequence[Turn]) -> Iterator[str]:
     def filing(turn: Turn) -> tuple[object, ...]:
         return turn.session in erased_sessions, turn.at, turn.session, turn.priority
 
+    stubs.fill(scope, arriving)
     rows = [place_of(scope, turn.id).n for turn in arriving]
     for (n, ours), theirs in zip(turns.stream(scope, rows), arriving, strict=True):
         if filing(theirs) < filing(ours):
             turns.refile(scope, n, _home(scope, theirs), theirs)
-        if ours.removal == "pruned" and ours.message.meta == _ELSEWHERE and not theirs.removal:
-            _restore(scope, n, theirs)
         if filing(ours) < filing(theirs) or ours.removal == "erased" != theirs.removal:
             yield ours.id
 
@@ -99,15 +97,6 @@ def _home(scope: Scope, turn: Turn) -> int:
     """A session's own record follows its turns."""
     head = sessions.find(scope, turn.session) or sessions.add(scope, SessionInfo(turn.session, turn.at, turn.at))
     return head.n
-
-
-def _restore(scope: Scope, n: int, turn: Turn) -> None:
-    turns.rewrite(scope, n, turn.message, None)
-    turns.recount(scope, n)
-    indexing.add(scope, [n])
-    changes.touch(scope, "turn", turn.id)
-    for head in sessions.listing(scope):
-        layouts.discard(scope, head)
 
 
 def _has_erased(scope: Scope, span: range) -> bool:
