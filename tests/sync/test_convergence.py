@@ -36,6 +36,7 @@ STEP = st.one_of(
     st.tuples(
         st.sampled_from(["unpin", "finish", "accept", "reject", "erase_fact", "nap", "forget", "use", "retire"]), NUMBER
     ),
+    st.tuples(st.just("mute_lasting"), NUMBER),
 )
 
 
@@ -76,6 +77,8 @@ def act(memory, root, step):
             memory.retire_skill(pick(memory.skills(retired=True), number).id, number % 2)
         case "mute", name, number:
             memory.mute(pick(memory.session(name).turns(), number // 8).id, number % 2)
+        case "mute_lasting", number:
+            memory.mute(pick([*memory.facts(), *memory.skills(), *memory.pins()], number // 4).id, number % 4)
         case "nap", _:
             due = pick([memory.nap()] * bool(memory.nap()), 0)
             memory.nap(due.block, " and ".join(half.text for half in due.halves))

@@ -5,12 +5,12 @@ from itertools import islice
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.reports import Imported
 from foldmem.core.text import quoted
-from foldmem.log import erasure
+from foldmem.log import erasure, muting
 from foldmem.log.arrivals import Arrivals
 from foldmem.log.export import records
 from foldmem.machine.settings import Settings
 from foldmem.recall import indexing, items
-from foldmem.store import namespaces, operations, peers
+from foldmem.store import injections, namespaces, operations, peers, pins
 from foldmem.store.scope import Scope
 
 
@@ -31,10 +31,15 @@ def merge(source: Scope, target: Scope, settings: Settings) -> Imported:
         source.hold()
         if source.n == target.n:
             raise BadInput(f"{target.name} and {source.owner} are one namespace already.")
+        muted = injections.muted(source) | injections.muted(target)
         arrivals, arriving = Arrivals(target, settings, is_strict=True), ((record, False) for record in records(source))
         while batch := list(islice(arriving, 1_000)):
             arrivals.write(batch)
         operations.record(target, "merge", source.name)
+        # The two clocks never met, so an old unmute in one may sort after a new mute in the other.
+        for item in sorted(muted - injections.muted(target)):
+            operations.record(target, "mute", item)
+        muting.mute_twins(target, pins.pinned(source))
         peers.inherit(target, source)
         indexing.remove(source, items.every(source))
         namespaces.dissolve(source.db, source.n, target.n)

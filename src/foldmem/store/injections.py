@@ -2,7 +2,7 @@
 
 import json
 
-from foldmem.core.records import Injection
+from foldmem.core.records import Injection, Operation
 from foldmem.core.text import decode, encode
 from foldmem.core.times import from_micros, to_micros
 from foldmem.store import operations
@@ -46,8 +46,26 @@ def blank(scope: Scope) -> None:
 
 
 def muted(scope: Scope) -> set[str]:
-    latest_kind = {each.subject: each.kind for each in operations.listing(scope, "mute", "unmute")}
-    return {item for item, kind in latest_kind.items() if kind == "mute"}
+    """Twins are muted and unmuted together, by the id of either."""
+    past, found = operations.listing(scope, "mute", "unmute"), set[str]()
+    linked = _linked(past)
+    for each in past:
+        (found.update if each.kind == "mute" else found.difference_update)(linked.get(each.subject, {each.subject}))
+    return found
+
+
+def twins(scope: Scope) -> dict[str, set[str]]:
+    """For each item that a mute names as another's twin, all the ids that it goes by."""
+    return _linked(operations.listing(scope, "mute"))
+
+
+def _linked(past: list[Operation]) -> dict[str, set[str]]:
+    linked: dict[str, set[str]] = {}
+    for each in past:
+        if isinstance(twin := each.detail.get("twin"), str):
+            both = linked.get(each.subject, {each.subject}) | linked.get(twin, {twin})
+            linked |= dict.fromkeys(both, both)
+    return linked
 
 
 def _injection(row: Row) -> Injection:

@@ -11,10 +11,11 @@ from foldmem.core.text import ERASED
 from foldmem.core.turns import Turn
 from foldmem.formats.bundles import Block, Bundle, Record
 from foldmem.knowledge import beliefs, traces
-from foldmem.log import erasure
+from foldmem.log import erasure, muting
 from foldmem.machine.settings import Settings
 from foldmem.store import changes, checkpoints, operations, peers, pins, records, sessions
 from foldmem.store.changes import Changeable
+from foldmem.store.namespaces import USER
 from foldmem.store.scope import Scope
 from foldmem.sync import additions, joins, rivals
 from foldmem.sync.branches import Branches
@@ -74,6 +75,9 @@ class _Taking:
         arrived = [record.id for record in self.news if isinstance(record, Fact)]
         conflicts = rivals.weigh(scope, arrived, set(self.bundle.known_facts)) if arrived else []
         conflicts += [each.id for each in self.news if isinstance(each, Ticket) and each.live and each.rivals]
+        # What is in `user` is muted in the project where it was given out.
+        for reader in [Scope(scope.db, name) for name in scope.visible().values()] if scope.name == USER else [scope]:
+            muting.mute_twins(reader)
         return Taken(self.news, branches.made, conflicts, self.shared)
 
     def _erase(self) -> None:
