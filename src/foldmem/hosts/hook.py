@@ -124,11 +124,15 @@ def handle(event: Event) -> str:
         return inject(scope, event, chosen)
 
 
+def source_of(event: Event, chosen: settings.Settings) -> sources.Source:
+    part = event.session if event.host == "opencode" else ""
+    return sources.Source(event.host, os.path.realpath(event.transcript), part, chosen.namespace or "")
+
+
 def _capture(scope: Scope, event: Event, chosen: settings.Settings) -> None:
     # Only Gemini has no event after a compaction, so only its transcript need be read before a prompt.
     is_early = event.moment == "start" or (event.moment == "prompt" and event.host != "gemini")
-    part = event.session if event.host == "opencode" else ""
-    source = sources.Source(event.host, os.path.realpath(event.transcript), part, chosen.namespace or "")
+    source = source_of(event, chosen)
     if event.moment == "prompt" and event.transcript:
         with scope.write():
             sources.mark_prompted(scope, source, event.session)
@@ -147,4 +151,4 @@ def _capture(scope: Scope, event: Event, chosen: settings.Settings) -> None:
     if capture.turns and event.moment == "reply" and event.name != "PreCompress":
         from foldmem.learn.learning import learn
 
-        learn(scope, event.session, chosen, after_run=True)
+        learn(scope, capture.branches.get(event.session, event.session), chosen, after_run=True)

@@ -10,10 +10,10 @@ from foldmem.core.records import Injection
 from foldmem.core.text import size, to_json, well_formed
 from foldmem.core.times import now
 from foldmem.core.tokens import BYTES_PER_TOKEN
-from foldmem.hosts.hook import Event
+from foldmem.hosts.hook import Event, source_of
 from foldmem.knowledge import skills
 from foldmem.machine.settings import Settings
-from foldmem.store import injections, pins, sessions
+from foldmem.store import injections, pins, sessions, sources
 from foldmem.store.scope import Scope
 from foldmem.store.skills import record_uses
 
@@ -28,10 +28,10 @@ Made = tuple[str, dict[str, str]]  # A text, and why each item is in it.
 
 def inject(scope: Scope, event: Event, settings: Settings) -> str:
     with scope.read():
-        head, past = sessions.find(scope, event.session), injections.of_session(scope, event.session)
+        head, past = _head(scope, event, settings), injections.of_session(scope, event.session)
         compacted = sessions.compacted(scope, head.n) if head else 0
         muted = injections.muted(scope)
-    number = head.place.number if head else 0
+    session, number = (head.info.name, head.place.number) if head else (event.session, 0)
     # What was injected before the last compaction is gone from the host's context.
     recovered = max((index for index, each in enumerate(past) if each.kind == "recovery"), default=0)
     is_late = event.host in AT_PROMPT and event.moment == "prompt"
@@ -40,10 +40,10 @@ def inject(scope: Scope, event: Event, settings: Settings) -> str:
     def make(room: int) -> dict[str, Made]:
         made: dict[str, Made] = {}
         if event.moment == "compacted" or is_unanswered:
-            made["recovery"] = recovery(scope, event.session, room, muted, settings)
+            made["recovery"] = recovery(scope, session, room, muted, settings)
         elif (event.moment == "start" and event.host not in AT_PROMPT) or (is_late and not past):
             made["handoff"] = _handoff(scope, event.host, muted)
-            made["brief"] = briefing(scope, event.session, room - size(made["handoff"][0]), muted, settings)
+            made["brief"] = briefing(scope, session, room - size(made["handoff"][0]), muted, settings)
             if any(each.text == made["brief"][0] for each in past[recovered:]):
                 del made["brief"]
         if event.moment != "prompt":
@@ -56,7 +56,7 @@ def inject(scope: Scope, event: Event, settings: Settings) -> str:
         if (budget := min(settings.prompt_budget, (room - size(_joined(made))) // BYTES_PER_TOKEN)) > 0:
             from foldmem.hosts.prompt_recall import passages_for
 
-            made["recall"] = passages_for(scope, event.prompt, event.session, compacted, known, muted, budget)
+            made["recall"] = passages_for(scope, event.prompt, session, compacted, known, muted, budget)
         return made
 
     made = _fitted(make)
@@ -71,7 +71,7 @@ def inject(scope: Scope, event: Event, settings: Settings) -> str:
             if "recovery" in logged and head:
                 sessions.mark_compacted(scope, head.n, max(compacted, number * (event.host not in AT_PROMPT)))
             if "skills" in logged:
-                record_uses(scope, logged["skills"][1], event.session, number)
+                record_uses(scope, logged["skills"][1], session, number)
             if "handoff" in logged:
                 injections.drop(scope, "")
     return _joined(made)
@@ -100,6 +100,18 @@ def briefing(scope: Scope, session: str, room: int, hidden: Collection[str], set
         budget = min(settings.brief_budget, room // BYTES_PER_TOKEN)
         seen = brief(scope, budget, session, settings.wake_lines, hidden)
     return seen.pack.text, {item: f"in the brief, under {part}" for item, part in seen.items.items()}
+
+
+def _head(scope: Scope, event: Event, settings: Settings) -> sessions.Head | None:
+    """The host's session, or this machine's branch of it if it went on elsewhere too."""
+    if not (trunk := sessions.find(scope, event.session)):
+        return None
+    last = sources.progress(scope.db, source_of(event, settings)).last_turns.get(event.session)
+    if not last or last == trunk.place.id:
+        return trunk
+    from foldmem.log.branching import own_branch
+
+    return own_branch(scope, trunk, last) or trunk
 
 
 def _fitted(make: Callable[[int], dict[str, Made]]) -> dict[str, Made]:

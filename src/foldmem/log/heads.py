@@ -4,6 +4,7 @@ import os
 
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.ids import make_id
+from foldmem.core.limits import NAME_CHARS
 from foldmem.core.records import Checkpoint, SessionInfo, SessionState
 from foldmem.core.text import counted, quoted
 from foldmem.core.times import now
@@ -16,6 +17,11 @@ from foldmem.store.turns import START, Place
 def fresh_name() -> str:
     """Random, so that two machines do not start the same session."""
     return f"{now():%Y%m%d}-{os.urandom(3).hex()}"
+
+
+def branch_name(trunk: str, first: str) -> str:
+    """After the first turn that is its own, so it stays one branch however far it goes on, and on every machine."""
+    return f"{trunk[: NAME_CHARS - 7]}@{first[-6:]}"
 
 
 def start(scope: Scope, info: SessionInfo, place: Place = START) -> Head:

@@ -36,6 +36,7 @@ class Capture:
         self.named = scope.owner if isinstance(scope.owner, str) else ""
         self.turns = self.known = 0
         self.sessions: dict[str, None] = {}
+        self.branches: dict[str, str] = {}  # The session that turns went to, by the host's name for it.
         self.namespaces: dict[str, None] = {}
         self.passed = Counter[str]()  # What was left out, by why.
         self._scopes: dict[str, Scope] = {}
@@ -46,7 +47,7 @@ class Capture:
     def take(self, source: Source, *, ended: bool, folder: str | None = None, deadline: float | None = None) -> None:
         """`folder` is for a transcript that names none. What is left at the `deadline` waits for the next call."""
         with self.scope.db.read():
-            cursor, namespace = sources.progress(self.scope.db, source)
+            namespace, cursor, last_turns = sources.progress(self.scope.db, source)
         for reading in read(source.host, source.path, cursor, source.part or None, ended=ended):
             where = reading.chat.folder or folder
             if where and switches.is_excluded(where, self.settings.exclude):
@@ -54,7 +55,7 @@ class Capture:
                 return
             scope = Scope(self.scope.db, namespace) if namespace and not self.named else self.scope_of(where)
             if reading.said or reading.cursor != cursor or ended:
-                self._store(scope, source, reading, ended)
+                self._store(scope, source, reading, last_turns, ended)
             if deadline and time.monotonic() > deadline:
                 return
 
@@ -63,20 +64,22 @@ class Capture:
             self._scopes[folder or ""] = Scope(self.scope.db, project_at(folder) if folder else UNFILED)
         return self._scopes.get(folder or "", self.scope)
 
-    def _store(self, scope: Scope, source: Source, reading: Reading, ended: bool) -> None:
+    def _store(self, scope: Scope, source: Source, reading: Reading, last_turns: dict[str, str], ended: bool) -> None:
         chat, said = reading.chat, list(self._turns(reading))
         self.passed.update({f"rows that could not be read ({one_line(k, 60)})": n for k, n in reading.unknown.items()})
-        arrivals = Arrivals(scope, self.settings)
+        arrivals, last = Arrivals(scope, self.settings), last_turns.get(chat.session, "")
         if said:
             with scope.write():
-                self._start(scope, chat, said)
+                name, last = self._going_on(scope, chat, said, last)
                 copies.add(scope, source.path)
-            arrivals.write([(turn, True) for turn in said])
-            self.sessions[chat.session] = self.namespaces[scope.name] = None
+            arrivals.write([(turn._replace(session=name), True) for turn in said])
+            last_turns[chat.session] = last = arrivals.new[-1].id if arrivals.new else last
+            self.sessions[name] = self.namespaces[scope.name] = None
+            self.branches[chat.session] = name
         with scope.write():
-            if head := sessions.find(scope, chat.session):
+            if head := _own(scope, sessions.find(scope, chat.session), last):
                 self._update(scope, head, chat, arrivals.new, ended)
-            sources.save(scope, source, chat.parent or chat.session, reading.cursor)
+            sources.save(scope, source, chat.parent or chat.session, reading.cursor, last_turns)
         self.turns += arrivals.added
         self.known += len(said) - arrivals.added
 
@@ -95,10 +98,23 @@ class Capture:
                 continue
             yield Turn(id_from_source(chat.host, said.source_id or ""), chat.session, at, said.message)
 
-    def _start(self, scope: Scope, chat: Chat, said: list[Turn]) -> None:
+    def _going_on(self, scope: Scope, chat: Chat, said: list[Turn], last: str) -> tuple[str, str]:
+        """The session that the new turns go to, and the last turn of this transcript that the store has."""
+        if not (trunk := sessions.find(scope, chat.session)):
+            return chat.session, self._start(scope, chat, said).place.id
+        known = turns.known(scope, [turn.id for turn in said])
+        if again := [turn.id for turn in said if turn.id in known]:  # It is read anew, or came from another machine.
+            found, before = (turns.place(scope, each) or turns.START for each in (again[-1], last))
+            last = last if turns.leads_to(scope, found, before) else found.id
+        head = _own(scope, trunk, last)
+        if not head and (first := next((turn for turn in said if turn.id not in known), None)):
+            from foldmem.log.branching import branch_off
+
+            head = branch_off(scope, trunk, last, first.id)
+        return (head or trunk).info.name, last
+
+    def _start(self, scope: Scope, chat: Chat, said: list[Turn]) -> sessions.Head:
         """A fork opens with turns that another session has, and goes on from the last of those."""
-        if sessions.find(scope, chat.session):
-            return
         place = turns.START
         for turn in said:
             if not (shared := turns.place(scope, turn.id)):
@@ -107,7 +123,7 @@ class Capture:
         asked = next((turn.text for turn in said if turn.role == "user"), "")
         goal = one_line(intake.cleaned_text((chat.title or asked)[:4_000], self.settings), 200)
         info = SessionInfo(chat.session, said[0].at, said[0].at, goal, host=chat.host, parent=chat.parent)
-        heads.start(scope, info, place)
+        return heads.start(scope, info, place)
 
     def _update(self, scope: Scope, head: sessions.Head, chat: Chat, new: list[Turn], ended: bool) -> None:
         context_size = chat.context_size or (chat.host == "opencode" and not head.info.context_size and _listed(chat))
@@ -135,7 +151,19 @@ def catch_up(scope: Scope, session: str | None, settings: Settings) -> str | Non
         with suppress(BadInput):  # The host has not written the file yet.
             Capture(scope, settings).take(source, ended=False, folder=os.getcwd())
     with scope.read():
-        return found[0][1] if sessions.find(scope, found[0][1]) else None
+        source, name = found[0]
+        trunk = sessions.find(scope, name)
+        head = _own(scope, trunk, sources.progress(scope.db, source).last_turns.get(name, "")) or trunk
+    return head.info.name if head else None
+
+
+def _own(scope: Scope, trunk: sessions.Head | None, last: str) -> sessions.Head | None:
+    """Nearly always a session ends where its transcript does, and a hook is spared the import."""
+    if not trunk or last in ("", trunk.place.id):
+        return trunk
+    from foldmem.log.branching import own_branch
+
+    return own_branch(scope, trunk, last)
 
 
 def _listed(chat: Chat) -> int | None:

@@ -1,5 +1,6 @@
 """Hosts' transcripts on this machine, and how far each has been read. Without these rows they are just read again."""
 
+import json
 import os
 from typing import NamedTuple
 
@@ -19,22 +20,32 @@ class Source(NamedTuple):
         return os.fsencode("\0".join(self))
 
 
-def progress(db: Database, source: Source) -> tuple[str | None, str | None]:
-    """Its cursor, and the id of the namespace that it goes to."""
+class Progress(NamedTuple):
+    namespace: str | None  # The id of the one that it goes to.
+    cursor: str | None
+    last_turns: dict[str, str]  # Their ids, by the host's name for the session.
+
+
+def progress(db: Database, source: Source) -> Progress:
     select = "SELECT s.cursor, n.id FROM sources s JOIN namespaces n ON n.n = s.namespace WHERE s.key = ?"
-    return db.row(select, source.key) or (None, None)
+    saved, namespace = db.row(select, source.key) or (None, None)
+    cursor, _, last_turns = (saved or "").partition("\n")
+    return Progress(namespace, cursor or None, json.loads(last_turns or "{}"))
 
 
-def save(scope: Scope, source: Source, session: str, cursor: str | None) -> None:
-    scope.db.run(
-        "INSERT INTO sources VALUES (?, ?, ?, ?, 0) ON CONFLICT (key)"
-        " DO UPDATE SET cursor = coalesce(excluded.cursor, sources.cursor)",
-        *(source.key, scope.n, session, cursor),
-    )
+def save(scope: Scope, source: Source, session: str, cursor: str, last_turns: dict[str, str]) -> None:
+    """A cursor is one line of JSON."""
+    _put(scope, source, session, f"{cursor}\n{json.dumps(last_turns)}")
+
+
+def branches(scope: Scope, session: str) -> list[str]:
+    """The sessions that a host's session has split into. A fork that a person made has no host."""
+    select = "SELECT name FROM sessions WHERE namespace = ? AND forked_from = ? AND host IS NOT NULL ORDER BY name"
+    return scope.db.column(select, scope.n, session)
 
 
 def mark_prompted(scope: Scope, source: Source, session: str) -> None:
-    save(scope, source, session, None)
+    _put(scope, source, session, None)
     scope.db.run("UPDATE sources SET prompted = ? WHERE key = ?", to_micros(now()), source.key)
 
 
@@ -46,3 +57,11 @@ def prompted(scope: Scope, session: str | None, since: int) -> list[tuple[Source
         *(scope.n, session, since),
     )
     return [(Source(*os.fsdecode(key).split("\0")), name) for key, name in rows]
+
+
+def _put(scope: Scope, source: Source, session: str, cursor: str | None) -> None:
+    scope.db.run(
+        "INSERT INTO sources VALUES (?, ?, ?, ?, 0) ON CONFLICT (key)"
+        " DO UPDATE SET cursor = coalesce(excluded.cursor, sources.cursor)",
+        *(source.key, scope.n, session, cursor),
+    )

@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
-from foldmem.core.limits import NAME_CHARS
 from foldmem.core.records import Operation, SessionInfo, SessionState
+from foldmem.log.heads import branch_name
 from foldmem.store import layouts, operations, sessions, turns
 from foldmem.store.scope import Scope
 from foldmem.store.turns import START, Place
@@ -21,9 +21,11 @@ class Branches:
         self.touched: list[str] = []
 
     def join(self, theirs: SessionInfo, place: Place) -> None:
-        if not (ours := sessions.find(self.scope, theirs.name)):
+        ours = sessions.find(self.scope, theirs.name)
+        if _trunk(theirs) != theirs.name and not (ours and ours.info.forked_from):  # Its turns may have come first.
+            self.made.append(theirs.name)
+        if not ours:
             sessions.add(self.scope, theirs, place)
-            self.made += [theirs.name] if _trunk(theirs) != theirs.name else []
             return
         info = joins.of_sessions(ours.info, theirs)
         head, parting = self._head(info.name, ours.place, place)
@@ -33,7 +35,9 @@ class Branches:
         if not turns.leads_to(self.scope, ours.place, head):
             layouts.discard(self.scope, ours)
         if parting:
-            self._branch(info, parting, place if head == ours.place else ours.place)
+            branch = self._branch(info, parting, place if head == ours.place else ours.place)
+            if head != ours.place and (compacted := sessions.compacted(self.scope, ours.n)):
+                sessions.mark_compacted(self.scope, sessions.get(self.scope, branch).n, compacted)  # By our own host.
 
     def _head(self, name: str, one: Place, other: Place) -> tuple[Place, Place | None]:
         """The head that keeps the name. If the other must become a branch, also the first turn that is its own."""
@@ -63,12 +67,12 @@ class Branches:
             return "open" if state == "erased" and not self._reaches(head, last, "head") else state
         return otherwise
 
-    def _branch(self, info: SessionInfo, parting: Place, head: Place) -> None:
-        """It is named after the turn at which it parts, so it stays one branch however far it goes on."""
+    def _branch(self, info: SessionInfo, parting: Place, head: Place) -> str:
         trunk = _trunk(info)
-        name = f"{trunk[: NAME_CHARS - 7]}@{parting.id[-6:]}"
+        name = branch_name(trunk, parting.id)
         self.touched.append(name)
         self.join(info._replace(name=name, goal="", state="open", forked_from=trunk), head)
+        return name
 
     def _reaches(self, place: Place, operation: Operation, end: str) -> bool:
         """Whether the turn is on the way to the one that the operation names."""

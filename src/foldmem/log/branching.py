@@ -1,0 +1,36 @@
+"""Which branch a host's transcript goes on on. The host knows one name, even after its session has become two."""
+
+from foldmem.log import heads
+from foldmem.store import peers, sessions, sources, turns
+from foldmem.store.scope import Scope
+from foldmem.store.sessions import Head
+from foldmem.store.turns import Place
+
+
+def own_branch(scope: Scope, trunk: Head, last: str) -> Head | None:
+    """For a transcript whose last turn that is. None if only other machines have gone on from there."""
+    if not (place := turns.place(scope, last)):
+        return trunk
+    family = [trunk, *(sessions.get(scope, name) for name in sources.branches(scope, trunk.info.name))]
+    if exact := next((head for head in family if head.place == place), None):
+        return exact
+    if ahead := [head for head in family if turns.leads_to(scope, place, head.place)]:
+        return next((head for head in ahead if not _has_received(scope, place, head.place)), None)
+    rewound = [head for head in family if turns.leads_to(scope, head.place, place)]
+    return max(rewound, key=lambda head: head.place.number, default=trunk)
+
+
+def branch_off(scope: Scope, trunk: Head, last: str, first: str) -> Head:
+    """The branch that a sync would have made, had the turn `first` been said before it."""
+    name, place = heads.branch_name(trunk.info.name, first), turns.place(scope, last) or turns.START
+    info = trunk.info._replace(name=name, goal="", state="open", forked_from=trunk.info.name)
+    head = sessions.find(scope, name) or heads.start(scope, info, place)
+    sessions.mark_compacted(scope, head.n, min(sessions.compacted(scope, trunk.n), place.number))
+    return head
+
+
+def _has_received(scope: Scope, after: Place, last: Place) -> bool:
+    """Whether any turn between the two came by sync. One that was captured here by hand is part of the session."""
+    states = (peers.state(scope, location) for location in peers.locations(scope))
+    spans = [range(*span) for state in states for span in state.get("received", ())]
+    return any(row in span for row in turns.path(scope, last, after.number) for span in reversed(spans))
