@@ -1,5 +1,6 @@
 """One session of a host, going on on several machines."""
 
+import json
 import os
 import shutil
 from contextlib import ExitStack
@@ -133,13 +134,35 @@ def test_what_is_captured_or_rewound_here_makes_no_branch(machines, meet, split)
     assert a.asked() == {"one": ["start", "a1", "by hand", "a2"], split: ["start", "b2"]}
 
 
-def test_a_host_that_drops_its_last_turns_makes_no_branch(machines, meet):
+def test_a_transcript_that_is_replaced_ahead_of_a_sync_has_the_same_path_everywhere(machines, meet):
+    a, b, _ = machines
+    a.turn("a1")
+    meet()
+    b.turn("b1")
+    a.copy_from(b)
+    a.turn("b2")
+    meet()
+    assert a.asked() == b.asked()
+    assert sorted(a.asked().values()) == [["start", "a1"], ["start", "b1", "b2"]]
+
+
+def test_a_store_that_is_not_synced_makes_no_branch(machines):
     a, b, _ = machines
     a.turn("taken back")
-    meet()
     a.copy_from(b)
-    a.hook("Stop"), a.turn("a1")
+    a.turn("a1")
     assert a.asked() == {"one": ["start", "taken back", "a1"]}
+
+
+def test_an_undo_in_opencode_makes_no_branch(a, folder, tmp_path):
+    a.sync(folder)
+    for texts in (["start", "undone"], ["start", "instead"]):
+        messages = [
+            {"info": {"id": f"msg_{text}", "role": "user"}, "parts": [{"type": "text", "text": text}]} for text in texts
+        ]
+        (path := tmp_path / "export.json").write_text(json.dumps({"info": {"id": "ses_1"}, "messages": messages}))
+        a.ingest(path)
+    assert [(info.name, info.turns) for info in a.sessions()] == [("ses_1", 3)]
 
 
 def test_an_exit_ends_only_that_machine_s_branch(machines, meet, split):

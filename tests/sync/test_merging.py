@@ -133,3 +133,17 @@ def test_a_summary_travels_where_its_notes_make_a_block_and_is_forgotten_everywh
     b.forget("0-1")
     meet()
     assert "both of them" not in str(a.wake(1))
+
+
+def test_stores_that_have_one_turn_after_different_ones_still_sync(machine, folder, transcript):
+    """As when a transcript is read on two machines, and one of them left a turn out."""
+    stores, order = [], "swyxz"
+    for path in ("sw", "sxz", "sxy", "sy"):
+        rows = ({"id": n, "role": "user", "text": n, "at": f"2026-03-01T10:0{order.index(n)}:00Z"} for n in path)
+        stores.append(machine(path))
+        stores[-1].ingest(transcript(*rows, name="work.jsonl"))
+    for _ in range(4):
+        reports = [report for each in stores for report in each.sync(folder)]
+    assert not any(report.sent or report.received or report.problems for report in reports)
+    for each in stores:
+        assert {said(each, info.name)[-1] for info in each.sessions()} == set("wyz")

@@ -1,5 +1,6 @@
 """Which branch a host's transcript goes on on. The host knows one name, even after its session has become two."""
 
+from foldmem.core.ids import id_from_content
 from foldmem.log import heads
 from foldmem.store import peers, sessions, sources, turns
 from foldmem.store.scope import Scope
@@ -8,14 +9,15 @@ from foldmem.store.turns import Place
 
 
 def own_branch(scope: Scope, trunk: Head, last: str) -> Head | None:
-    """For a transcript whose last turn that is. None if only other machines have gone on from there."""
+    """For a transcript whose last turn that is. None if only other transcripts have gone on from there."""
     if not (place := turns.place(scope, last)):
         return trunk
     family = [trunk, *(sessions.get(scope, name) for name in sources.branches(scope, trunk.info.name))]
     if exact := next((head for head in family if head.place == place), None):
         return exact
     if ahead := [head for head in family if turns.leads_to(scope, place, head.place)]:
-        return next((head for head in ahead if not _has_received(scope, place, head.place)), None)
+        is_alone = not peers.locations(scope)  # Then it is one person's session, which a host has put in two files.
+        return next((head for head in ahead if is_alone or _is_by_hand(scope, place, head.place)), None)
     rewound = [head for head in family if turns.leads_to(scope, head.place, place)]
     return max(rewound, key=lambda head: head.place.number, default=trunk)
 
@@ -29,8 +31,10 @@ def branch_off(scope: Scope, trunk: Head, last: str, first: str) -> Head:
     return head
 
 
-def _has_received(scope: Scope, after: Place, last: Place) -> bool:
-    """Whether any turn between the two came by sync. One that was captured here by hand is part of the session."""
-    states = (peers.state(scope, location) for location in peers.locations(scope))
-    spans = [range(*span) for state in states for span in state.get("received", ())]
-    return any(row in span for row in turns.path(scope, last, after.number) for span in reversed(spans))
+def _is_by_hand(scope: Scope, after: Place, last: Place) -> bool:
+    """Whether no turn between the two is a transcript's. Those take their ids from the host, not from their words."""
+    between = turns.stream(scope, turns.path(scope, last, after.number))
+    return all(
+        turn.id in (id_from_content(turn.parent or "", turn.message, at) for at in (None, turn.at))
+        for _, turn in between
+    )

@@ -105,7 +105,8 @@ class Capture:
         known = turns.known(scope, [turn.id for turn in said])
         if again := [turn.id for turn in said if turn.id in known]:  # It is read anew, or came from another machine.
             found, before = (turns.place(scope, each) or turns.START for each in (again[-1], last))
-            last = last if turns.leads_to(scope, found, before) else found.id
+            is_undone = chat.host == "opencode" and turns.leads_to(scope, found, before)  # Its undo deletes messages.
+            last = last if is_undone else found.id
         head = _own(scope, trunk, last)
         if not head and (first := next((turn for turn in said if turn.id not in known), None)):
             from foldmem.log.branching import branch_off

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from foldmem.core.ids import make_id
 from foldmem.core.records import Operation, SessionInfo, SessionState
 from foldmem.log.heads import branch_name
 from foldmem.store import layouts, operations, sessions, turns
@@ -20,7 +21,8 @@ class Branches:
         self.made: list[str] = []
         self.touched: list[str] = []
 
-    def join(self, theirs: SessionInfo, place: Place) -> None:
+    def join(self, theirs: SessionInfo, place: Place, lost: tuple[str, ...] = ()) -> None:
+        """`lost` are the names that one of the two heads has just had to give up."""
         ours = sessions.find(self.scope, theirs.name)
         if _trunk(theirs) != theirs.name and not (ours and ours.info.forked_from):  # Its turns may have come first.
             self.made.append(theirs.name)
@@ -35,7 +37,7 @@ class Branches:
         if not turns.leads_to(self.scope, ours.place, head):
             layouts.discard(self.scope, ours)
         if parting:
-            branch = self._branch(info, parting, place if head == ours.place else ours.place)
+            branch = self._branch(info, parting, place if head == ours.place else ours.place, (*lost, info.name))
             if head != ours.place and (compacted := sessions.compacted(self.scope, ours.n)):
                 sessions.mark_compacted(self.scope, sessions.get(self.scope, branch).n, compacted)  # By our own host.
 
@@ -67,11 +69,13 @@ class Branches:
             return "open" if state == "erased" and not self._reaches(head, last, "head") else state
         return otherwise
 
-    def _branch(self, info: SessionInfo, parting: Place, head: Place) -> str:
+    def _branch(self, info: SessionInfo, parting: Place, head: Place, lost: tuple[str, ...]) -> str:
         trunk = _trunk(info)
-        name = branch_name(trunk, parting.id)
+        # Two stores may have one turn after different ones, and then a branch need not hold the turn in its name.
+        names = (branch_name(trunk, first) for first in (parting.id, head.id, make_id("turn", head.id, *lost)))
+        name = next(each for each in names if each not in lost)
         self.touched.append(name)
-        self.join(info._replace(name=name, goal="", state="open", forked_from=trunk), head)
+        self.join(info._replace(name=name, goal="", state="open", forked_from=trunk), head, lost)
         return name
 
     def _reaches(self, place: Place, operation: Operation, end: str) -> bool:

@@ -14,7 +14,6 @@ from foldmem.sync.shared import Shared, union
 from foldmem.sync.taking import take
 
 T = TypeVar("T")
-RECEIVED_SPANS = 1_000  # A peer's state is read whole, several times for each bundle.
 
 
 class Exchange:
@@ -48,8 +47,6 @@ class Exchange:
         """Inside a write."""
         taken = take(self.scope, bundle, self.settings)
         self.share("ours", taken.shared)
-        if rows := taken.shared.get("turns"):  # They tell a host's transcript that its session went on elsewhere.
-            self.keep(received=[*self.recall("received", []), *rows][-RECEIVED_SPANS:])
         self.scope.db.afterwards(self._tell)
         self._received += tally(taken.news)
         self._branches += taken.branches
