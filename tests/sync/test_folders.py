@@ -257,3 +257,25 @@ def test_a_merged_namespace_goes_on_hearing_from_machines_that_know_its_old_name
         memory.sync(folder, all_namespaces=True)
         assert [each.name for each in memory.namespaces()] == ["shop"]
     assert [len(memory.wake()) for memory in (a, old, c._confined("shop"))] == [3] * 3
+
+
+def test_a_newcomer_is_told_of_each_thing_once_and_of_no_settled_conflict(a, b, machine, meet, folder):
+    a.start(name="work").capture("user", "one")
+    a.remember("Orders are stored in MySQL", key="db"), b.remember("Orders are stored in PostgreSQL", key="db")
+    (ticket,) = {each for report in meet() for each in report.conflicts}
+    a.reject(ticket), a.session("work").capture("user", "two")
+    meet()
+    (report,) = machine("c").sync(folder)
+    assert ([report.received[noun] for noun in ("session", "fact", "ticket")], report.conflicts) == ([1, 2, 3], [])
+
+
+def test_a_namespace_that_a_folder_does_not_know_says_so_once(a, b, machine, folder):
+    other = machine("c", "store")
+    notices = [each.sync(folder)[0].notices for each in (a, b, other, other)]
+    assert notices == [[], [], ['This namespace is new there, beside "shop". To get those too, add: --all'], []]
+
+
+def test_a_file_is_no_peer(a, folder):
+    folder.write_text("")
+    with pytest.raises(foldmem.BadInput, match="is a file"):
+        a.sync(folder)

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
 
+from foldmem.core.facts import Ticket
 from foldmem.core.reports import Synced
 from foldmem.formats.bundles import Bundle
 from foldmem.machine.settings import Settings
-from foldmem.store import peers
+from foldmem.store import peers, records
 from foldmem.store.scope import Scope
 from foldmem.sync.sending import PAGE_CHARS, Page, next_page, tally
 from foldmem.sync.shared import Shared, union
@@ -25,6 +26,7 @@ class Exchange:
         self.notices: list[str] = []
         self.problems: list[str] = []
         self._sent, self._received = Counter[str](), Counter[str]()
+        self._counted: dict[str, set[object]] = {"sent": set(), "received": set()}
         self._branches: list[str] = []
         self._conflicts: list[str] = []
 
@@ -48,7 +50,7 @@ class Exchange:
         taken = take(self.scope, bundle, self.settings)
         self.share("ours", taken.shared)
         self.scope.db.afterwards(self._tell)
-        self._received += tally(taken.news)
+        self._received += tally(taken.news, self._counted["received"])
         self._branches += taken.branches
         self._conflicts += taken.conflicts
 
@@ -60,13 +62,16 @@ class Exchange:
     def sent(self, page: Page) -> None:
         """Inside a write."""
         self.share("ours", page.covers)
-        self._sent += tally(page.bundle.records)
+        self._sent += tally(page.bundle.records, self._counted["sent"])
         self.scope.db.afterwards(self._tell)
 
     def report(self) -> Synced:
         moved = dict(self._sent), dict(self._received)
         notices = list(dict.fromkeys(self.notices))
-        return Synced(self.scope.name, self.location, *moved, self._branches, self._conflicts, notices, self.problems)
+        with self.scope.read():  # A later bundle may have brought the verdict.
+            waiting = {each.id for each in records.listing(self.scope, Ticket, live=True)} if self._conflicts else ()
+        conflicts = [each for each in dict.fromkeys(self._conflicts) if each in waiting]
+        return Synced(self.scope.name, self.location, *moved, self._branches, conflicts, notices, self.problems)
 
     def _tell(self) -> None:
         if self._progress:

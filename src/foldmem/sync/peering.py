@@ -17,7 +17,7 @@ from foldmem.store.namespaces import USER
 from foldmem.store.scope import Scope
 from foldmem.sync import folders, git
 from foldmem.sync.exchange import Exchange
-from foldmem.sync.identity import counterpart
+from foldmem.sync.identity import counterpart, identity, is_same
 from foldmem.sync.servers import Server
 
 
@@ -34,6 +34,7 @@ class Peer:
         peer = self._server(token) if _is_server(self.location) else self._folder()
         scopes = self._all(peer) if everything else [self.scope]
         exchanges = [Exchange(scope, self.location, self.settings, self.progress) for scope in scopes]
+        is_first = not self._is_known()
         for exchange in exchanges:
             try:
                 _exchange(exchange, peer, again, name)
@@ -41,6 +42,8 @@ class Peer:
                 if not everything:
                     raise
                 exchange.problems.append(str(error))
+        if is_first and not everything and isinstance(peer, Path):
+            exchanges[0].notices += self._strangers(peer)
         if exchanges and git.is_repository(self.location):
             git.push(self.location)
         elif exchanges and isinstance(peer, Path) and work_tree(self.location):
@@ -70,12 +73,26 @@ class Peer:
         folder = Path(self.location)
         if folder.suffix == ".git" and not folder.exists():
             raise NotFound(f"there is no git repository {folder}. Check the path, or run: git init --bare {folder}")
-        with self.scope.read():
-            is_known = self.location in peers.locations(self.scope)
-        if not folder.is_dir() and (is_known or not folder.parent.is_dir()):
+        if folder.is_file():
+            raise BadInput(f"{folder} is a file. Give a folder, a git repository or a server.")
+        if not folder.is_dir() and (self._is_known() or not folder.parent.is_dir()):
             raise NotFound(f"there is no folder {folder}. Mount its drive, or make the folder.")
         folder.mkdir(exist_ok=True)
         return folder
+
+    def _is_known(self) -> bool:
+        with self.scope.read():
+            return self.location in peers.locations(self.scope)
+
+    def _strangers(self, folder: Path) -> list[str]:
+        """A namespace that is not recognised would otherwise look like one with nothing new."""
+        own = identity(self.scope)
+        others = [other for _, other in folders.namespaces_in(folder, []) if other.origin != own.origin]
+        if not others or any(is_same(own, other) for other in others):
+            return []
+        names = sorted({quoted(other.name) for other in others})
+        listed = ", ".join(names[:5]) + ", …" * (len(names) > 5)
+        return [f"This namespace is new there, beside {listed}. To get those too, add: --all"]
 
 
 def location_of(named: str) -> str:

@@ -60,10 +60,16 @@ def block_of(scope: Scope, span: range, text: str) -> Block:
     return Block(ids[0], len(span), make_id("notes", *ids), text)
 
 
-def tally(these: Iterable[Record]) -> Counter[str]:
-    """By the nouns that a person knows them by."""
+def tally(these: Iterable[Record], counted: set[object] | None = None) -> Counter[str]:
+    """By the nouns that a person knows them by. Versions of one record count once: `counted` remembers which have."""
     nouns = {SessionInfo: "session", Block: "summary", Operation: "change", Turn: "turn"}
-    return Counter(nouns.get(type(each)) or noun_of(each) for each in these)
+    counts, counted = Counter[str](), set() if counted is None else counted
+    for each in these:
+        name = each.name if isinstance(each, SessionInfo) else getattr(each, "id", None)
+        if name is None or (type(each), name) not in counted:
+            counts[nouns.get(type(each)) or noun_of(each)] += 1
+            counted.add((type(each), name))
+    return counts
 
 
 def _lacking(scope: Scope, shared: Shared) -> Iterator[tuple[Feed, range, Record | None]]:
