@@ -57,6 +57,15 @@ def test_a_twin_is_muted_too_until_either_is_unmuted(two, kind, side):
 
 
 @pytest.mark.parametrize("side", [0, 1])
+def test_a_fact_stays_muted_when_an_import_brings_its_twin(a, b, side, tmp_path):
+    ids = [MAKERS["fact"](each, TEXT) for each in (a, b)]
+    (a, b)[side].mute(ids[side])
+    b.export(tmp_path / "b.jsonl")
+    a.ingest(tmp_path / "b.jsonl")
+    assert not is_given(a)
+
+
+@pytest.mark.parametrize("side", [0, 1])
 def test_another_fact_under_the_same_key_is_not_muted(two, side):
     *sides, join = two
     ids = [each.remember(f"Our alpaca is {n}", key="age", by_person=True).fact for n, each in enumerate(sides)]

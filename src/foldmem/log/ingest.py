@@ -15,6 +15,7 @@ from foldmem.formats.text_files import NotATranscript
 from foldmem.log.arrivals import Arrival, Arrivals
 from foldmem.log.checking import Sized, checked
 from foldmem.log.differences import Differences
+from foldmem.log.muting import mute_twins
 from foldmem.machine.inputs import Input, inputs
 from foldmem.machine.settings import Settings
 from foldmem.store import copies, namespaces
@@ -53,6 +54,7 @@ def ingest(
             with writer.scope.write():
                 for path in paths:
                     copies.add(writer.scope, path)
+                mute_twins(writer.scope)
         report = report.plus(writer.report()) if is_new or was_used else report
     return report
 
