@@ -36,6 +36,17 @@ def test_a_secret_goes_and_its_surroundings_stay(secret, around):
         (f"AWS_SECRET_ACCESS_KEY={BODY}", "AWS_SECRET_ACCESS_KEY=[redacted:api_key]"),
         (f'{{"apiKey": "{BODY}"}}', '{"apiKey": "[redacted:api_key]"}'),
         ("DB_PASSWORD=c0rrectHorse9", "DB_PASSWORD=[redacted:password]"),
+        (f"Authorization: Token {BODY}", "Authorization: Token [redacted:token]"),
+        (f'api_key: str | None = "{BODY}"', 'api_key: str | None = "[redacted:api_key]"'),
+        (f'os.environ["API_KEY"] = "{BODY}"', 'os.environ["API_KEY"] = "[redacted:api_key]"'),
+        (f"AWS_SECRET_ACCESS_KEY=/{BODY[1:]}", "AWS_SECRET_ACCESS_KEY=[redacted:api_key]"),
+        (f"client_secret=abc8Q~x1.{BODY[:31]}", "client_secret=[redacted:secret]"),
+        ("DB_PASSWORD=Summer2024.Rocks", "DB_PASSWORD=[redacted:password]"),
+        ("DB_PASSWORD=password1", "DB_PASSWORD=[redacted:password]"),
+        ('password = "password1"', 'password = "[redacted:password]"'),
+        ("password = my_secret_pw1", "password = [redacted:password]"),
+        ('password = "correct7horse&battery;staple"', 'password = "[redacted:password]"'),
+        (f"SECRET_KEY = 'django-insecure-x$({BODY})!'", "SECRET_KEY = '[redacted:api_key]'"),
         (PEM.rpartition("\n")[0], "[redacted:private_key]"),
     ],
 )
@@ -48,6 +59,10 @@ def test_what_stands_before_a_secret_gives_it_away(text, expected):
     [
         'password = form["pw"]',
         "token = get_token_for_user2(request)",
+        *("password = password1", "hashed_password = sha256_digest", "self.token = oauth2_access_token"),
+        *("password: Base64String", "docker://node:18@sha256:abcdef", "Authorization: Basic authentication"),
+        *("DB_PASSWORD=${PASSWORD_2}", "PASSWORD=/run/secrets/db1", 'password = f"{user1}-{pin}"'),
+        *('password: "https://vault.test/v1/db"', "PASSWORD=getpass2()", "login(password=form1.password)"),
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
         "id 123e4567-e89b-12d3-a456-426614174000",
         "https://example.test:8080/a@b",
@@ -59,7 +74,21 @@ def test_code_hashes_and_ids_are_left_alone(text):
     assert redact(text) == text
 
 
-@pytest.mark.parametrize("unit", ["a", "eyJ", "sk-", "://a:", "token=", "bearer ", "-----BEGIN PRIVATE KEY-----"])
+@pytest.mark.parametrize(
+    "unit",
+    [
+        "a",
+        "eyJ",
+        "sk-",
+        "://a:",
+        "token=",
+        "bearer ",
+        "PASSWORD=",
+        'password="',
+        "secret: a",
+        "-----BEGIN PRIVATE KEY-----",
+    ],
+)
 def test_a_megabyte_of_near_misses_finishes(unit):
     text = unit * (1_000_000 // len(unit))  # A quadratic search would take hours.
     assert redact(text) == text

@@ -31,11 +31,14 @@ _PREFIXED = rb"""(?x) (?: (?<=\\)[nrt] | (?<=%)[0-9A-F]{2} | [-_]{1,2} )? (?:
   | (?P<jwt> eyJ[\w-]{10,}+\.[\w-]{8,}+\.[\w-]* )
 )"""
 
-_ASSIGNED = rb"""\\?["']?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8}\\?["']?"""
+# It may be a key in brackets, or have a type.
+_ASSIGNED = rb"""\\?["']?]?(?:: [\w\[\]| ]{1,30}(?= = ))?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8}\\?["']?"""
 # Letters and digits both, and not the start of a call, an index or an attribute.
 _OPAQUE = rb"(?=[a-z_+/~-]{0,200}+\d)(?=[\d_+/~-]{0,200}+[a-z])(?![/~])([\w+/~-]{16,}+=*+)(?![(\[]|\.\w)"
+_CREDENTIAL = rb"(?=[a-z_.~+/-]{0,200}+\d)([\w.~+/-]{20,}=*)"
 _KINDS_OF_KEY = rb"(?:(?<=api.key)|(?<=apikey)|(?<=access.key)|(?<=secret.key)|(?<=private.key)|(?<=accountkey))"
 _PASSWORD = rb"""(?=[^\s"'\d]{0,200}+\d)(?![$<{%*\[/])([^\s"'`\\()\[\]{},;.&]{8,200}+)(?![(\[]|\.\w)"""
+_QUOTED = rb"""(?<=["'])(?=[^\s"'\d]{0,200}+\d)(?![$<%*\[/]|\w+://)([^\s"'\\{}]{8,200}+)\\?["']"""
 _USER = (
     rb"""(?:\[redacted:\w+]|[^\s/:@"']){0,200}+"""  # Text that is synced is redacted again, and our mark has a colon.
 )
@@ -43,17 +46,26 @@ _USER = (
 # Secrets that what stands before them gives away, by the literal to look for. They match in lower case.
 _IN_CONTEXT = {
     b"://": [
-        ("password", _USER + rb""":(?![$<{*\[]|%[s(]|\d{1,5}[?#,"'])([^\s/"'<>]{1,500})@(?=[\w\[])"""),
+        ("password", _USER + rb""":(?![$<{*\[]|%[s(]|\d{1,5}[?#,"'])([^\s/"'<>]{1,500})@(?!sha256:)(?=[\w\[])"""),
         ("token", rb"(?=[a-z_-]{0,200}+\d)([\w-]{24,500}+)@"),
         ("token", rb"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{24,})"),
     ],
-    b"bearer ": [("token", rb"(?=[a-z_.~+/-]{0,200}+\d)([\w.~+/-]{20,}=*)")],
-    b"basic ": [("password", rb"(?:(?<=ion: basic )|(?<=ion.: .basic ))([a-z0-9+/]{12,}=*)")],
-    b"key": [("api_key", _KINDS_OF_KEY + _ASSIGNED + _OPAQUE)],
-    b"secret": [("secret", _ASSIGNED + _OPAQUE)],
+    b"bearer ": [("token", _CREDENTIAL)],
+    b"basic ": [("password", rb"(?:(?<=ion: basic )|(?<=ion.: .basic ))(?!authentication)([a-z0-9+/]{12,}=*)")],
+    b"authorization": [("token", _ASSIGNED + rb"(?:token|api-?key|key|bot|ssws) " + _CREDENTIAL)],
+    b"key": [
+        ("api_key", _KINDS_OF_KEY + _ASSIGNED + _OPAQUE),
+        ("api_key", rb"(?<=secret.key)" + _ASSIGNED + _QUOTED),
+        ("api_key", rb"(?<=secret.access.key)" + _ASSIGNED + rb"(/[a-z0-9/+]{39})(?![\w/+.])"),  # Not a path.
+    ],
+    b"secret": [("secret", _ASSIGNED + _OPAQUE), ("secret", _ASSIGNED + rb"([\w~.-]{3}\dq~[\w~.-]{31,})")],  # Azure's.
     b"token": [("token", _ASSIGNED + rb"(?![0-9a-f]{8}-[0-9a-f]{4}-)" + _OPAQUE)],
-    b"passw": [("password", rb"(?:or)?d" + _ASSIGNED + _PASSWORD)],
+    b"passw": [("password", rb"(?:or)?d" + _ASSIGNED + value) for value in (_PASSWORD, _QUOTED)],
 }
+# As in an environment file, where a value with a dot is no attribute, nor one with an underscore a variable.
+_IN_ENVIRONMENT = rb"""PASSWORD=(?=[^\s\d]{0,200}+\d)(?![$<%*/])([^\s"'`\\()\[\]{},;&]{8,200}+)(?![(\[])"""
+# A name in code, whose only digits belong to well-known words.
+_IDENTIFIER = rb"(?:(?:sha|md|oauth|auth|base|utf|argon|pbkdf|_v)\d{1,3}|password[12]|[a-z_])++"
 
 _KEY_BEGINS = rb"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_BODY = rb"(?:[\w\s+/=:,.\\]|-(?!----))*+-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -119,7 +131,12 @@ def _in_context(data: bytes) -> Iterator[Span]:
     lowered = data.lower()
     for literal in filter(lowered.__contains__, _IN_CONTEXT):
         for kind, rest in _IN_CONTEXT[literal]:
-            yield from ((*found.span(1), kind) for found in re.finditer(re.escape(literal) + rest, lowered))
+            for found in re.finditer(re.escape(literal) + rest, lowered):
+                is_bare = _ASSIGNED in rest and lowered[found.start(1) - 1] not in b"\"'"
+                if not (is_bare and re.fullmatch(_IDENTIFIER, found[1])):
+                    yield *found.span(1), kind
+    if b"PASSWORD=" in data:
+        yield from ((*found.span(1), "password") for found in re.finditer(_IN_ENVIRONMENT, data))
 
 
 def _private_keys(data: bytes) -> Iterator[Span]:
