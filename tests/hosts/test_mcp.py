@@ -34,9 +34,10 @@ def call(tool, **arguments):
     return "error: " * result.is_error + result.content[0].text
 
 
-@pytest.mark.parametrize("how", ["pause", "variable"])
+@pytest.mark.parametrize("how", ["pause", "variable", "exclude"])
 def test_nothing_is_written_while_off(cli, monkeypatch, how):
-    cli("pause") if how == "pause" else monkeypatch.setenv("FOLDMEM_DISABLE", "1")
+    variable = {"variable": ("FOLDMEM_DISABLE", "1"), "exclude": ("FOLDMEM_EXCLUDE", os.getcwd())}
+    cli("pause") if how == "pause" else monkeypatch.setenv(*variable[how])
     for tool, more in (("note", {}), ("remember", {}), ("nap", {"block": "0-1"})):
         assert "nothing was saved" in call(tool, text="private", **more).partition("error: ")[2]
     assert call("search", query="private") == "Nothing matches."

@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 
 import foldmem
+from foldmem.machine.repository import project_at
+from foldmem.machine.switches import is_excluded
+from foldmem.store.scope import Scope
 
 
 def git(folder, *words):
@@ -36,6 +39,20 @@ def test_subfolders_worktrees_clones_and_renames_share_a_namespace(repo, tmp_pat
     git(tmp_path, "clone", repo, "clone")
     assert [namespace_at(path) for path in (repo / "src", repo, tmp_path / "tree", tmp_path / "clone")] == ["cart"] * 4
     assert namespace_at(repo.rename(tmp_path / "renamed")) == "cart"
+
+
+def test_a_new_project_at_an_old_path_has_a_memory_of_its_own(repo, tmp_path, namespace_at):
+    assert namespace_at(repo) == namespace_at(repo.rename(tmp_path / "moved")) == "cart"
+    with foldmem.open() as memory:
+        assert Scope(memory._db, project_at(str(repo))).name == "cart"  # As for a transcript from before the move.
+    git(tmp_path, "init", "cart")
+    git(repo, "commit", "--allow-empty", "-m", "another")
+    assert (namespace_at(repo), namespace_at(tmp_path / "moved")) == ("cart-2", "cart")
+
+
+def test_a_worktree_is_excluded_with_its_repository(repo, tmp_path):
+    git(repo, "worktree", "add", tmp_path / "tree")
+    assert [is_excluded(str(tmp_path / name), [str(repo)]) for name in ("tree", "cart-2")] == [True, False]
 
 
 def test_a_remote_is_one_alias_however_it_is_spelled_and_holds_no_password(repo, tmp_path, namespace_at, home):

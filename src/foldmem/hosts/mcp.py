@@ -1,5 +1,6 @@
 """The MCP server."""
 
+import os
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, ParamSpec
@@ -12,7 +13,7 @@ import foldmem
 from foldmem.core.text import quoted, well_formed
 from foldmem.hosts.memory_tools import READING_TOOLS, memory_tools
 from foldmem.hosts.wiring import SERVER
-from foldmem.machine import switches
+from foldmem.machine import settings, switches
 
 P = ParamSpec("P")
 
@@ -37,12 +38,13 @@ class _Server(MCPServer[Any]):
 
 def server(namespace: str | None = None) -> MCPServer[Any]:
     return server_of(
-        memory_tools(lambda: foldmem.open(namespace=namespace), lambda m: {"session": m.catch_up(), "agent": "mcp"})
+        memory_tools(lambda: foldmem.open(namespace=namespace), lambda m: {"session": m.catch_up(), "agent": "mcp"}),
+        os.getcwd(),
     )
 
 
-def server_of(tools: Iterable[Callable[..., str]]) -> MCPServer[Any]:
-    """Its tools never change, so there is nothing to subscribe to."""
+def server_of(tools: Iterable[Callable[..., str]], folder: str | None = None) -> MCPServer[Any]:
+    """Its tools never change, so there is nothing to subscribe to. `folder` is where its caller works."""
     made = _Server(
         SERVER, instructions=INSTRUCTIONS, version=foldmem.__version__, log_level="ERROR", subscriptions=False
     )
@@ -50,20 +52,25 @@ def server_of(tools: Iterable[Callable[..., str]]) -> MCPServer[Any]:
         hints = ToolAnnotations(
             read_only_hint=tool.__name__ in READING_TOOLS, destructive_hint=False, open_world_hint=False
         )
-        made.add_tool(_explaining(tool), annotations=hints, structured_output=False)
+        made.add_tool(_explaining(tool, folder), annotations=hints, structured_output=False)
     return made
 
 
-def _explaining(tool: Callable[P, str]) -> Callable[P, str]:
+def _explaining(tool: Callable[P, str], folder: str | None) -> Callable[P, str]:
     """The SDK hides the message of any other error."""
 
     @wraps(tool)
     def run(*given: P.args, **named: P.kwargs) -> str:
-        if tool.__name__ not in READING_TOOLS and (switches.is_disabled() or switches.paused_since()):
-            raise ToolError("nothing was saved: the user has paused or disabled foldmem. Go on without saving it.")
         try:
+            if tool.__name__ not in READING_TOOLS and _is_off(folder):
+                raise ToolError("nothing was saved: the user has switched foldmem off here. Go on without saving it.")
             return well_formed(tool(*given, **named))
         except foldmem.FoldmemError as error:
             raise ToolError(str(error)) from None
 
     return run
+
+
+def _is_off(folder: str | None) -> bool:
+    is_excluded = folder and switches.is_excluded(folder, settings.load().exclude)
+    return bool(is_excluded or switches.is_disabled() or switches.paused_since())

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 
 from foldmem.core.ids import make_id
 from foldmem.core.times import from_micros, now, to_micros
+from foldmem.machine.repository import project_at
 from foldmem.machine.settings import state_path
 
 FOREVER = 1 << 62
@@ -54,9 +55,10 @@ def is_excluded(folder: str, patterns: Sequence[str]) -> bool:
         return False
     from fnmatch import fnmatch
 
-    place = os.path.join(os.path.realpath(folder), "")
-    full = (each if each.startswith("*") else _from_home(each) for each in patterns)
-    return any(place.startswith(os.path.join(each, "")) or fnmatch(place, os.path.join(each, "*")) for each in full)
+    # A worktree may be kept anywhere.
+    places = {os.path.join(each, "") for each in (os.path.realpath(folder), project_at(folder).path)}
+    full = [os.path.join(each if each.startswith("*") else _from_home(each), "") for each in patterns]
+    return any(place.startswith(each) or fnmatch(place, f"{each}*") for place in places for each in full)
 
 
 def _from_home(path: str) -> str:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 USER = "user"
+_FORMER = "former-"
 
 
 def find(db: Database, owner: str | Project) -> tuple[int, bool]:
@@ -22,6 +23,8 @@ def find(db: Database, owner: str | Project) -> tuple[int, bool]:
         return db.value("SELECT coalesce(merged_into, n) FROM namespaces WHERE ? IN (name, id)", owner) or 0, True
 
     at_path = _known_as(db, _path_alias(owner))[0]
+    if not (at_path or os.path.exists(owner.path)):  # As an old transcript may name it.
+        at_path = _known_as(db, _FORMER + _path_alias(owner))[0]
     at_remote = _known_as(db, f"remote:{owner.remote}")[0]
     if at_path and (at_path == at_remote or not owner.remote):
         return at_path, _has(db, at_path, "root") or not owner.root_commit()
@@ -46,6 +49,8 @@ def ensure(db: Database, owner: str | Project) -> int:
             new_id = make_id("ns", os.urandom(16).hex())
         n = db.insert("INSERT INTO namespaces (id, name, origin) VALUES (?, ?, ?)", new_id, name, os.urandom(8).hex())
     db.run_many("DELETE FROM aliases WHERE alias = ?", [(alias,) for alias in aliases if alias.startswith("path:")])
+    if aliases and db.path:  # On a shared server, most paths are other machines'.
+        _give_up_paths(db, n)
     add_aliases(db, n, aliases)
     return n
 
@@ -54,7 +59,7 @@ def identity(db: Database, n: int) -> tuple[str, str, list[str]]:
     """Its id, its origin here, and the aliases that hold on any machine."""
     namespace_id, origin = db.row("SELECT id, origin FROM namespaces WHERE n = ?", n) or ("", "")
     aliases = db.column("SELECT alias FROM aliases WHERE namespace = ? ORDER BY alias", n)
-    return namespace_id, origin, [alias for alias in aliases if not alias.startswith("path:")]
+    return namespace_id, origin, [alias for alias in aliases if not alias.startswith(("path:", _FORMER))]
 
 
 def add_aliases(db: Database, n: int, aliases: list[str]) -> None:
@@ -110,6 +115,14 @@ def dissolve(db: Database, n: int, into: int) -> None:
     for table in (*owned, "peers", "bundles", "aliases", "copies", "term_totals", "sources", "injections"):
         db.run(f"DELETE FROM {table} WHERE namespace = ?", n)
     db.run("UPDATE namespaces SET merged_into = ? WHERE ? IN (n, merged_into)", into, n)
+
+
+def _give_up_paths(db: Database, n: int) -> None:
+    """Those that it has left, so that a new project there does not inherit its memory."""
+    for alias in db.column("SELECT alias FROM aliases WHERE namespace = ? AND alias LIKE ?", n, "path:%"):
+        if not os.path.exists(alias.removeprefix("path:")):
+            db.run("DELETE FROM aliases WHERE alias IN (?, ?)", alias, _FORMER + alias)
+            add_aliases(db, n, [_FORMER + alias])
 
 
 def _aliases(project: Project) -> list[str]:
