@@ -120,6 +120,33 @@ def test_a_turn_in_an_excluded_folder_stays_out_of_a_session_that_goes_on(claude
     assert said(memory) == ["before", "after"]
 
 
+def test_erasing_a_live_session_covers_what_its_hooks_had_yet_to_capture(claude, memory):
+    host = claude()
+    host.turn("before"), host.write("user", "erase all this")
+    memory.erase(session="one")
+    host.hook("Stop")
+    assert memory.sessions() == []
+    host.turn("after")
+    assert said(memory) == ["[erased]", "after"]
+
+
+def test_erasing_a_session_takes_its_sub_agents(claude, memory):
+    host, other, child = claude(), claude("other"), claude()
+    host.turn("private"), other.turn("public")
+    child.path = host.path.with_suffix("") / "subagents" / "agent-a1.jsonl"
+    child.write("user", "a private task", isSidechain=True, agentId="a1")
+    host.hook("SubagentStop", agent_type="Explore", agent_transcript_path=str(child.path))
+    assert {info.parent for info in memory.sessions()} == {None, "one"}
+    memory.erase(session="one")
+    assert ([info.name for info in memory.sessions()], memory.search("private")) == (["other"], [])
+
+
+def test_an_erasure_names_a_git_branch_that_holds_the_text(claude, memory):
+    host = claude()
+    host.write("user", "hello", gitBranch="fix/ana-refund"), host.hook("Stop")
+    assert "the git branch of session one" in memory.erase(matching="Ana").copies
+
+
 def test_every_live_session_is_caught_up(claude, memory):
     for host in (claude("one"), claude("two")):
         host.hook("UserPromptSubmit", prompt="x"), host.write("user", host.session)
@@ -195,6 +222,7 @@ def test_claude_s_memory_files_become_tickets_of_their_project(claude, cli, memo
     monkeypatch.chdir(tmp_path)
     assert [cli("import", "--json").json["others"] for _ in "12"] == [{"ticket": 2}, {}]
     assert sorted(fact.text for fact in memory.facts()) == ["Staging is in Ohio.", "The linter is ruff"]
+    assert str(folder / "staging.md") in memory.erase(matching="Ohio").copies
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from promises import assert_valid, work
@@ -144,3 +145,20 @@ def test_text_that_reads_the_same_is_erased(memory, session, stored, wanted, is_
 def test_matching_finds_text_that_a_tool_printed_as_json(memory, session, wanted):
     turn = session.capture("tool", json.dumps({"note": 'João\nFerreira said "no" 🙂'}))
     assert memory.erase(matching=wanted).turns == [turn.id]
+
+
+def test_matching_finds_the_name_of_an_indexed_file(memory):
+    Path("Ana Ferreira.md").write_text("hi")
+    memory.index()
+    assert memory.erase(matching="ferreira").others == ["the index of Ana Ferreira.md"]
+    assert memory.search("Ferreira") == []
+
+
+def test_a_fact_about_the_user_that_goes_is_not_listed_as_out_of_reach(memory):
+    memory.remember("My dentist is Dr Wobble", scope="user_identity", by_person=True)
+    assert ("namespace user" in memory.erase(matching="wobble").copies, memory.facts()) == (False, [])
+
+
+def test_a_mistyped_namespace_is_no_clean_erasure(session, cli):
+    ran = cli("erase", "--matching", "x", "--namespace", "typo", "--yes")
+    assert (ran.code, "no namespace typo" in ran.err) == (1, True)

@@ -16,7 +16,7 @@ LISTED = 20
 @command(
     'foldmem erase --matching "Ana Ferreira" --dry-run',
     flag("handle", "a fold's handle, or the id of a turn, note, fact, ticket or task", nargs="?", metavar="ID"),
-    flag("--session", "a whole session, except turns that another shares", metavar="NAME"),
+    flag("--session", "a session and its sub-agents, except turns that another shares", metavar="NAME"),
     flag(
         "--matching", "every turn, note, fact or other record that holds this text, in any letter case", metavar="TEXT"
     ),
@@ -26,6 +26,8 @@ def erase(call: Call) -> Reply:
     """Remove text for good, from the log and all that derives from it."""
     if [call.handle, call.session, call.matching].count(None) != 2:
         raise Usage("give one of ID, --session and --matching. See: foldmem erase --help")
+    if call.namespace and call.memory.namespace not in (each.name for each in call.memory.namespaces()):
+        raise foldmem.NotFound(f"there is no namespace {call.namespace}. See: foldmem namespaces list")
     return _removal(
         call, "Erase", partial(call.memory.erase, call.handle, session=call.session, matching=call.matching)
     )

@@ -20,12 +20,12 @@ Trace = tuple[str, Callable[[], object]]  # A name, and the way to remove it.
 Record = Ticket | Fact | Entry
 
 
-def of_turns(scope: Scope, rows: Collection[int], session: str | None = None) -> list[Trace]:
-    """Whatever cites them or was proposed in them, and whatever was recorded in the session."""
+def of_turns(scope: Scope, rows: Collection[int], sessions: Collection[str] = ()) -> list[Trace]:
+    """Whatever cites them or was proposed in them, and whatever was recorded in those sessions."""
     doomed = set(rows)
 
     def derives(record: Record) -> bool:
-        return bool(session and record.session == session) or not doomed.isdisjoint(_cited_by(scope, record))
+        return record.session in sessions or not doomed.isdisjoint(_cited_by(scope, record))
 
     return _traces(scope, derives)
 

@@ -31,6 +31,7 @@ from foldmem.store import (
     turns,
     upkeep,
 )
+from foldmem.store.namespaces import USER
 from foldmem.store.scope import Scope
 
 
@@ -57,27 +58,29 @@ def of_handle(scope: Scope, handle: str) -> Plan:
 
 
 def of_session(scope: Scope, name: str) -> Plan:
-    """Its turns, on its path or rewound past, except those that another session has on its own path."""
-    head = sessions.get(scope, name)
-    own = {*turns.rows_of(scope, session=head.n), *turns.path(scope, head.place)}
+    """Its turns and its sub-agents', rewound ones too, except those that another session has on its own path."""
+    family, listed = [sessions.get(scope, name)], sessions.listing(scope)
+    for member in family:
+        family += [each for each in listed if each.info.parent == member.info.name and each not in family]
+    own = {n for head in family for n in (*turns.rows_of(scope, session=head.n), *turns.path(scope, head.place))}
     doomed, heirs = set(own), []
-    for other in sessions.listing(scope):
-        if other.n != head.n and other.info.state != "erased":
+    for other in listed:
+        if other not in family and other.info.state != "erased":
             shared = doomed.intersection(turns.path(scope, other.place))
             heirs.append((sorted(shared), other.n))
             doomed -= shared
 
-    def close() -> None:
+    def close(head: sessions.Head) -> None:
         for rows, heir in heirs:
             turns.reassign(scope, rows, head.n, heir)
         sessions.erase_goal(scope, head)
-        for checkpoint in checkpoints.listing(scope, name):
+        for checkpoint in checkpoints.listing(scope, head.info.name):
             checkpoints.erase_reason(scope, checkpoint)
         heads.set_state(scope, head, "erased")
 
-    return Plan(
-        sorted(doomed), [(f"session {name}", close), *traces.of_turns(scope, doomed, name)], len(own) - len(doomed)
-    )
+    closing = [(f"session {head.info.name}", partial(close, head)) for head in family]
+    derived = traces.of_turns(scope, doomed, {head.info.name for head in family})
+    return Plan(sorted(doomed), [*closing, *derived], len(own) - len(doomed))
 
 
 def of_text(scope: Scope, text: str) -> Plan:
@@ -88,7 +91,9 @@ def of_text(scope: Scope, text: str) -> Plan:
         return [n for n, turn in turns.stream(where, turns.rows_of(where)) if _says(turn, holds)]
 
     def has_it(where: Scope) -> bool:
-        return bool(rows_in(where) or traces.of_text(where, holds))
+        """Less a fact about the user that goes with its ticket here."""
+        going = {name for name in derived if name.startswith(("fact_", "ticket_")) and where.name == USER}
+        return bool(rows_in(where) or dict(traces.of_text(where, holds)).keys() - going)
 
     others: list[tuple[str, Callable[[], object]]] = []
     for pin in pins.pinned(scope):
@@ -100,15 +105,17 @@ def of_text(scope: Scope, text: str) -> Plan:
     for saved in checkpoints.listing(scope):
         if holds(saved.reason):
             others.append((saved.id, partial(checkpoints.erase_reason, scope, saved)))
-    holding = (path for _, _, path, _, chunk in code.load(scope, code.rows_of(scope)) if holds(chunk.text))
-    files = sorted(set(holding))
+    chunks = code.load(scope, code.rows_of(scope))
+    files = sorted({path for _, _, path, _, chunk in chunks if holds(chunk.text) or holds(path)})
     others += [(f"the index of {path}", partial(refresh.drop, scope, path)) for path in files]
+    rows = rows_in(scope)
+    derived = dict(traces.of_text(scope, holds) + traces.of_turns(scope, rows))
     neighbours = (name for n, name in scope.visible().items() if n != scope.n)
     elsewhere = [*files, *(f"namespace {name}" for name in neighbours if has_it(Scope(scope.db, name)))]
-    elsewhere += [f"the name of session {h.info.name}" for h in sessions.listing(scope) if holds(h.info.name)]
-    rows = rows_in(scope)
-    others += dict(traces.of_text(scope, holds) + traces.of_turns(scope, rows)).items()
-    return Plan(rows, others, elsewhere=elsewhere)
+    for info in (head.info for head in sessions.listing(scope)):
+        labels = {"name": info.name, "git branch": info.branch or ""}
+        elsewhere += [f"the {what} of session {info.name}" for what, label in labels.items() if holds(label)]
+    return Plan(rows, [*others, *derived.items()], elsewhere=elsewhere)
 
 
 def of_ids(scope: Scope, ids: Collection[str]) -> Plan:

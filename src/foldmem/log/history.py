@@ -14,6 +14,7 @@ from foldmem.knowledge.settling import Settling
 from foldmem.log.hosted import Capture
 from foldmem.machine import hook_log, switches
 from foldmem.machine.settings import Settings
+from foldmem.store import copies
 from foldmem.store.scope import Scope
 from foldmem.store.sources import Source
 
@@ -49,6 +50,7 @@ def take(
                 for proposal in claude_memory.read(path):
                     settling.add(proposal)
                 settling.finish()
+                copies.add(home, str(path))
             tickets += settling.added
     skipped += [f"{what}: {count:,}" for what, count in capture.passed.items()]
     return Imported(

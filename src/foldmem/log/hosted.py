@@ -20,7 +20,7 @@ from foldmem.log.arrivals import Arrivals
 from foldmem.machine import switches
 from foldmem.machine.repository import project_at
 from foldmem.machine.settings import Settings
-from foldmem.store import copies, sessions, sources, turns
+from foldmem.store import copies, operations, sessions, sources, turns
 from foldmem.store.scope import Scope
 from foldmem.store.sources import Source
 
@@ -65,7 +65,7 @@ class Capture:
         return self._scopes.get(folder or "", self.scope)
 
     def _store(self, scope: Scope, source: Source, reading: Reading, last_turns: dict[str, str], ended: bool) -> None:
-        chat, said = reading.chat, list(self._turns(reading))
+        chat, said = reading.chat, _since_erasure(scope, reading.chat.session, list(self._turns(reading)))
         self.passed.update({f"rows that could not be read ({one_line(k, 60)})": n for k, n in reading.unknown.items()})
         arrivals, last = Arrivals(scope, self.settings), last_turns.get(chat.session, "")
         if said:
@@ -156,6 +156,15 @@ def catch_up(scope: Scope, session: str | None, settings: Settings) -> str | Non
         trunk = sessions.find(scope, name)
         head = _own(scope, trunk, sources.progress(scope.db, source).last_turns.get(name, "")) or trunk
     return head.info.name if head else None
+
+
+def _since_erasure(scope: Scope, session: str, said: list[Turn]) -> list[Turn]:
+    """A live session may be erased before its hooks have caught up with it."""
+    with scope.read():
+        if not (said and (head := sessions.find(scope, session)) and head.info.state == "erased"):
+            return said
+        times = [each.at for each in operations.listing(scope, "state") if each.subject == session]
+    return [turn for turn in said if not times or turn.at > max(times)]
 
 
 def _own(scope: Scope, trunk: sessions.Head | None, last: str) -> sessions.Head | None:
