@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from scripted import Call, Reply
 
-from foldmem.agent.tools import web
+from foldmem.agent.tools import files, web
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_writes_to_one_file_keep_their_order(results):
         ("write_file", {"path": "a/x.txt", "content": "v0\r\n"}), *edits, ("read_file", {"path": "a/x.txt"})
     )
     assert read == "v20\r\n"
-    assert results(("grep", {"pattern": r"v\d+"}), ("glob", {"pattern": "**/*.txt"})) == ["a/x.txt:1: v20\r", "a/x.txt"]
+    assert results(("grep", {"pattern": r"v\d+"}), ("glob", {"pattern": "**/*.txt"})) == ["a/x.txt:1: v20", "a/x.txt"]
 
 
 def test_ten_run_at_once(results):
@@ -205,3 +205,44 @@ def test_a_redaction_mark_is_never_written_over_a_secret(results):
 def test_an_impossible_path_is_only_an_error(results):
     os.symlink("loop", "loop")
     assert all("Error" in text for text in results(("read_file", {"path": "loop"}), ("read_file", {"path": "\ud83d"})))
+
+
+def test_clipped_output_is_never_written_back(results):
+    Path("big.txt").write_text("whole")
+    content = "head\n[… 23,280 characters folded: turn_3fa9c1d27e40b5a8 …]\ntail"
+    assert "not shown" in results(("write_file", {"path": "big.txt", "content": content}))[0]
+    assert Path("big.txt").read_text() == "whole"
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "after"),
+    [
+        ("a\r\nb\nc\n", "b\nc", "a\r\nx\ny\n"),
+        ("a\nb\r\nc\r\n", "b\nc", "a\nx\r\ny\r\n"),
+        ("a\r\nb", "b", "a\r\nx\r\ny"),
+        ("a\r\nb\r\n", "\nb", "ax\r\ny\r\n"),
+        ("}\n}\n}\n", "}\n}", "}\n}\n}\n"),
+    ],
+)
+def test_an_edit_keeps_the_line_endings_where_it_is_and_has_one_place(results, text, old, after):
+    Path("f").write_bytes(text.encode())
+    results(("edit_file", {"path": "f", "old": old, "new": "x\ny"}))
+    assert Path("f").read_bytes() == after.encode()
+
+
+def test_a_read_only_file_is_not_replaced(results):
+    Path("f").touch(0o444)
+    assert results(("write_file", {"path": "f", "content": "x"})) == ["Error: f is read-only."]
+
+
+def test_patterns_match_as_models_write_them(results, monkeypatch):
+    Path("src/sub").mkdir(parents=True)
+    Path("src/sub/a.py").write_bytes(b"\xef\xbb\xbfimport os\r\n")
+    Path("big.log").write_text("import os\n" * 100)
+    monkeypatch.setattr(files, "MOST_BYTES", 100)
+    patterns = "*.{ts,py}", "./src/**/*.py", f"{Path.cwd()}/src/*/*.py"
+    assert results(*(("glob", {"pattern": each}) for each in patterns)) == ["src/sub/a.py"] * 3
+    assert results(
+        ("grep", {"pattern": "^import os$", "path": "src", "glob": "sub/*.py"}),
+        ("grep", {"pattern": "import", "path": "big.log"}),
+    ) == ["src/sub/a.py:1: import os", "Nothing matches.\n[big.log is too large to search]"]
