@@ -93,6 +93,14 @@ def test_a_workflow_resumes_at_the_step_that_failed(run, cli):
     assert "steps.0.permissions" in cli("workflow", "flow.yaml").err
 
 
+def test_a_step_that_answers_nothing_is_asked_again_if_another_needs_it(run, cli):
+    Path("flow.json").write_text(json.dumps({"steps": [{"name": "a", "prompt": "Draft"}, {"name": "b"}]}))
+    server = run(["", "A draft.", ""])
+    assert "step a: its answer was empty" in cli("workflow", "flow.json").err
+    assert cli("workflow", "flow.json", "--json").json["outputs"] == {"a": "A draft.", "b": ""}
+    assert "A draft." in server.requests[-1].prompt
+
+
 @pytest.mark.parametrize("slot", ["{inptu}", "{later}", "{first}"])
 def test_a_slot_that_names_no_earlier_step_is_refused(run, cli, slot):
     Path("flow.json").write_text(json.dumps({"steps": [{"name": "first", "prompt": slot}, {"name": "later"}]}))

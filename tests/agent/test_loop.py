@@ -241,3 +241,18 @@ def test_a_run_from_another_thread_steers_and_shares_the_result(scripted):
 
         agent = scripted([calling("meanwhile"), "Both."], tools=[meanwhile])
         assert agent.run_sync("go") == second[0].result(timeout=30)
+
+
+def test_sub_agents_at_once_share_one_limit_of_turns(scripted):
+    fan = Reply(calls=[Call("delegate", {"task": f"part {n}"}) for n in range(5)])
+    agent = scripted([fan, *(Reply(calls=[Call("glob", {"pattern": f"{n}"})]) for n in range(20))], max_turns=4)
+    result = agent.run_sync("go")
+    assert (result.stop, result.turns, len(agent.server.requests)) == ("max_turns", 4, 4)
+
+
+def test_a_mistyped_limit_is_never_passed_over(scripted):
+    for option, remedy in (("max_cost", "max_cost_usd"), ("deny_tools", "settings={'deny_tools'")):
+        with pytest.raises(TypeError, match=remedy):
+            scripted([], **{option: 0})
+    (agent := scripted(["Done."], permissions={"shell": "deny"})).run_sync("go")
+    assert any("no tool is named shell" in getattr(event, "text", "") for event in agent.told)

@@ -37,6 +37,9 @@ class Crew(NamedTuple):
 
     @classmethod
     def of(cls, options: Options) -> "Crew":
+        if unknown := sorted(options.keys() - Options.__annotations__):  # It may be a limit, so never passed over.
+            way = f"Give it as settings={{{unknown[0]!r}: …}}" if unknown[0] in Settings._fields else ""
+            raise TypeError(f"{unknown[0]}= is not an option. {way or 'Use: ' + ', '.join(Options.__annotations__)}.")
         given = {**options.get("settings", {}), **{key: options.get(key) for key in ("base_url", "budget")}}
         checked = {key: configuration.checked(key, value, "Agent") for key, value in given.items() if value is not None}
         if not isinstance(memory := options.get("memory") or Memory(), Memory):

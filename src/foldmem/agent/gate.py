@@ -28,6 +28,7 @@ class Gate:
             if rule not in self._patterns:
                 raise BadInput(f"the permission of {pattern} is {quoted(rule)}. Use allow, ask or deny.")
             self._patterns[rule].append(pattern)
+        self.restrictions = [*self._patterns["deny"], *self._patterns["ask"]]
         self.approver, self._skip_asking = approver, skip_asking
         self._asking: asyncio.Lock | None = None
 

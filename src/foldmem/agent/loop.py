@@ -47,6 +47,7 @@ class Agent:
         """
         self._crew = _crew or Crew.of(options)
         self._functions, self._parent, self._instructions = tools, _parent, instructions
+        self._delegators: list[Agent] = []  # Those whose turns it spends.
         self._only = [only] if isinstance(only, str) else only
         self._servers = servers.configured() if mcp_servers is None else mcp_servers
         self._bus, self._inbox = Bus(), deque[Message]()
@@ -128,8 +129,10 @@ class Agent:
             while self._inbox:
                 request = self._journal.store(self._inbox.popleft())
                 self._context.recall_skills(request, self._room(self.model), counted=not self._parent)
-            if self.max_turns is not None and self._journal.replies >= self.max_turns:
+            if any(a.max_turns is not None and a._journal.replies >= a.max_turns for a in (self, *self._delegators)):
                 return "max_turns"
+            for delegator in self._delegators:  # Before the reply, since other sub-agents are asking too.
+                delegator._journal.replies += 1
             answer = await self._ask(tools, aides)
             turn = await self._journal.store_reply(answer, aides)
             if answer.finish in _STOPS:

@@ -34,7 +34,7 @@ async def outfit(agent: "Agent", aides: Aides, stack: AsyncExitStack) -> dict[st
         *await servers.connected(agent._servers, stack, agent._bus.emit),
         *map(from_function, agent._functions),
     ]
-    for pattern in (*(agent._only or ()), *crew.settings.deny_tools, *crew.settings.ask_tools) if not depth else ():
+    for pattern in (*(agent._only or ()), *crew.gate.restrictions) if not depth else ():
         if not any(matches(tool.name, [pattern]) for tool in tools):
             agent._bus.emit(Warned(text=f"no tool is named {pattern}, so naming it does nothing."))
     offered = (tool for tool in tools if crew.gate.rule_for(tool) != "deny")
@@ -55,15 +55,14 @@ def _delegate(parent: "Agent") -> Tool:
             parent._functions,
             instructions=parent._instructions,
             session=f"{parent.session[:180]}/{os.urandom(3).hex()}",
-            max_turns=parent.max_turns and parent.max_turns - parent._journal.replies,
             only=parent._only,
             mcp_servers=parent._servers,
             _crew=parent._crew,
             _parent=parent,
         )
+        child._delegators = [parent, *parent._delegators]
         child.subscribe(partial(pass_up, child.session))
         result = await child.run(task)
-        parent._journal.replies += result.turns
         if result.stop != "done":
             raise FoldmemError(f"the sub-agent stopped: {result.error or result.stop}. {result.text}")
         return result.text

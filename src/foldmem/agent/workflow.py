@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from functools import partial
-from itertools import accumulate, count, takewhile
+from itertools import accumulate, count, pairwise, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
@@ -19,6 +19,7 @@ from foldmem.core.ids import make_id
 from foldmem.formats.memory_blocks import without_blocks
 from foldmem.formats.readable import fenced
 
+_EMPTY = "its answer was empty, and a later step needs it."
 _FINISHED = "the workflow finished"
 _SLOT = r"(?<!\$)\{(\{[\w-]+\}|[\w-]+)\}"  # ${NAME} is a shell's.
 
@@ -100,6 +101,8 @@ async def run_workflow(
             result = await agent.run("" if _is_under_way(crew, name, asked) else asked or "Begin.")
             if result.stop != "done":
                 return Outcome(outputs, result.stop, step.name, result.error, crew.asker.spent)
+            if not result.text.strip() and _is_awaited(plan, step.name):
+                return Outcome(outputs, "faulted", step.name, _EMPTY, crew.asker.spent)
             crew.memory.session(name).end()
             output = result.text
         elif on_event:
@@ -126,6 +129,15 @@ def _read(workflow: str | Path | Mapping[str, Any]) -> Workflow:
         ) from None
     except (OSError, ValueError, yaml.YAMLError) as error:
         raise BadInput(f"{where} cannot be read: {' '.join(str(error).split())}") from None
+
+
+def _is_awaited(plan: Workflow, name: str) -> bool:
+    """Whether a later step's prompt holds that step's answer."""
+    return any(
+        slot == name or (slot, before.name) == ("previous", name)
+        for before, step in pairwise(plan.steps)
+        for slot in re.findall(_SLOT, step.prompt)
+    )
 
 
 def _run_for(crew: Crew, workflow: str, first_step: str) -> str:

@@ -45,6 +45,7 @@ class PolicyGate(Gate):
 
     def __init__(self, inner: Gate, workspace: Path, ask_first: Sequence[str]) -> None:
         self.inner, self.workspace, self.ask_first = inner, workspace, ask_first
+        self.restrictions = inner.restrictions
         self.held: str | None = None  # What nobody was there to decide. The run stops at it.
 
     def rule_for(self, tool: Tool) -> Rule:
