@@ -55,3 +55,20 @@ def test_values_that_sdks_give_are_taken_or_explained(memory, session):
         session.window(system=[{"type": "text", "text": "Be brief."}])
     with pytest.raises(TypeError, match="speaker= is not a filter"):
         memory.search("hi", speaker="ana")
+
+
+@pytest.mark.parametrize(
+    "beside", [{"type": "text", "text": ""}, {"type": "image", "source": {"url": "https://a.test"}}]
+)
+def test_what_comes_with_a_result_and_has_no_words_is_no_request(session, beside):
+    call = {"role": "assistant", "content": [{"type": "tool_use", "id": "c", "name": "look", "input": {}}]}
+    result = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": "seen"}, beside]}
+    turns = session.extend([call, result])
+    assert [(turn.role, len(turn.attachments)) for turn in turns] == [("assistant", 0), ("tool", "source" in beside)]
+
+
+def test_gemini_s_signature_goes_back_with_its_call(session):
+    call = {"id": "c", "type": "function", "function": {"name": "ls", "arguments": "{}"}}
+    call["extra_content"] = {"google": {"thought_signature": "c2lnbmVk"}}
+    session.extend([{"role": "user", "content": "go"}, {"role": "assistant", "tool_calls": [call]}])
+    assert session.window(2_000).messages[1]["tool_calls"] == [call]

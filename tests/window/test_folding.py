@@ -290,3 +290,13 @@ def test_every_id_in_a_brief_unfolds(cli, memory, session):
     assert memory.peek(task.id).turns[0].text == task.text
     assert memory.peek(old).turns[0].text.startswith("[no longer holds]")
     assert "has no" in cli("unfold", "task_0123456789abcdef").err
+
+
+def test_short_thinking_stays_with_its_calls_when_their_results_are_clipped(session):
+    thought = {"type": "thinking", "thinking": "hm " * 100, "signature": "signed"}
+    calls = [{"type": "tool_use", "id": f"c{n}", "name": "read", "input": {}} for n in range(16)]
+    results = [{"type": "tool_result", "tool_use_id": call["id"], "content": "line " * 2_800} for call in calls]
+    session.capture("user", "go")
+    session.extend([{"role": "assistant", "content": [thought, *calls]}, {"role": "user", "content": results}])
+    window = session.window(32_000)
+    assert (window.tokens <= 32_000, window.anthropic()["messages"][1]["content"][0]) == (True, thought)

@@ -14,7 +14,7 @@ def read_message(value: object) -> list[Message]:
     fields = as_fields(value, "a message")
     role = as_role(fields.get("role"))
     legacy_call = [as_fields(fields["function_call"], "a call")] if fields.get("function_call") else []
-    calls = tool_calls(objects(fields, "tool_calls") + legacy_call)
+    calls = tool_calls(given := objects(fields, "tool_calls") + legacy_call)
     audio = as_fields(fields.get("audio") or {}, '"audio"')
     content = fields.get("content") or optional(fields, "refusal", str) or optional(audio, "transcript", str)
     if isinstance(value, dict) and not ("content" in fields or content or calls or audio):  # SDKs leave out a null.
@@ -22,16 +22,20 @@ def read_message(value: object) -> list[Message]:
     blocks = _blocks(content)
     results = [_result(block) for block in blocks if block.get("type") == "tool_result"]
     own = [block for block in blocks if block.get("type") != "tool_result"]
-    if results and not own:
-        return results
     message = _message(role, own)
+    if results and not (message.text.strip() or message.tool_calls):  # With no words, it is no new request.
+        return [*results[:-1], results[-1]._replace(attachments=results[-1].attachments + message.attachments)]
     reasoning = fields.get("reasoning_content") or fields.get("reasoning")
     sound = (Attachment("audio/*", from_base64(required(audio, "data", str))),) if audio.get("data") else ()
     cited = [each for part in (fields, *own) for each in _citations(part)]
+    # Gemini signs a call, and wants the signature back.
+    extras = {
+        call.id: each["extra_content"] for call, each in zip(calls, given, strict=True) if "extra_content" in each
+    }
     message = message._replace(
         tool_calls=message.tool_calls + calls,
         attachments=message.attachments + sound,
-        meta={"citations": cited} if cited else None,
+        meta={key: value for key, value in (("citations", cited), ("extra_content", extras)) if value} or None,
         tool_call_id=label(fields, "tool_call_id"),
         thinking=(Thinking(reasoning),) if isinstance(reasoning, str) else message.thinking,
         speaker=None if role == "tool" else optional(fields, "name", str),

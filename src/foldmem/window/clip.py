@@ -6,7 +6,7 @@ from foldmem.core.text import to_json, well_formed
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Message, Turn
 
-ROOM_FOR_MEDIA = 6_400  # Under this many characters, attachments and thinking go too.
+ROOM_FOR_MEDIA = 6_400  # Under this many characters, attachments go too, and thinking that is longer.
 
 
 def shown(turn: Turn, cap: int | None) -> Message:
@@ -47,7 +47,9 @@ def _mended(value: Any) -> Any:
 def _clipped(message: Message, handle: str, cap: int) -> Message:
     lengths = [len(to_json(call.input)) for call in message.tool_calls]
     total = len(message.text) + sum(lengths)
-    sheds_media = cap < ROOM_FOR_MEDIA and bool(message.attachments or message.thinking)
+    # A provider may refuse a call whose thinking is gone.
+    thought = sum(len(each.text or each.signature) for each in message.thinking)
+    sheds_media = cap < ROOM_FOR_MEDIA and (bool(message.attachments) or thought > cap)
     if total <= cap and not sheds_media:
         return message
     share = min(1, cap / max(total, 1))

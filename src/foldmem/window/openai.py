@@ -16,8 +16,10 @@ def message(part: Message) -> dict[str, Any]:
     elif part.attachments:  # Only a user's message may carry more than text.
         shaped["content"] = "\n".join([part.text, *map(left_out, part.attachments)])
     if part.tool_calls:
+        extras = extras if isinstance(extras := (part.meta or {}).get("extra_content"), dict) else {}
         shaped["tool_calls"] = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": to_json(call.input)}}
+            | ({"extra_content": extras[call.id]} if call.id in extras else {})
             for call in part.tool_calls
         ]
     if part.role == "tool":
