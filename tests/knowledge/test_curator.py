@@ -221,3 +221,19 @@ def test_a_simulated_year_leaves_a_clean_brief(memory):
     for fact in facts:
         _, ticket, turns = memory.history(fact.id)[-1]
         assert fact.text in (turns[0].text if fact.key else memory.unfold(ticket.source)[0].text)
+
+
+def test_a_person_can_correct_letter_case_by_key(memory):
+    def actions(*texts, **details):
+        return [memory.remember(text, key="bucket", **details).action for text in texts]
+
+    texts = "The bucket is Prod-Data", "the bucket is Prod-Data.", "The bucket is prod-data"
+    assert actions(*texts, by_person=True) == ["promote", "merge", "update"]
+    assert actions("The bucket is PROD-DATA") == ["merge"]
+    assert [fact.text for fact in memory.facts()] == ["The bucket is prod-data"]
+
+
+def test_another_session_s_fact_is_no_reason_for_a_larger_budget(memory, session, cli):
+    memory.remember("The scratch folder is qq", scope="session")
+    memory.start()
+    assert "Nothing" in cli("context", "scratch folder").out

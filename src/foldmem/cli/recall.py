@@ -53,7 +53,7 @@ def search(call: Call) -> Reply:
 def context(call: Call) -> Reply:
     """Print the best exact passages for a question, within a budget."""
     pack = call.memory.context(call.query, call.budget, **_filters(call))
-    if not pack.text and call.memory.search(call.query, 1, **_filters(call)):
+    if not pack.text and call.memory.context(call.query, **_filters(call)).text:
         return Reply(pack, "No match fits the budget. Give a larger one.")
     return Reply(pack, Framed.around(pack.text) or _nothing(call))
 

@@ -37,7 +37,7 @@ def memory_tools(
         with opened() as memory:
             if text := memory.context(query, min(budget, MOST_TOKENS)).text:
                 return text
-            return "No match fits the budget. Give a larger one." if memory.search(query, 1) else "Nothing matches."
+            return "No match fits the budget. Give a larger one." if memory.context(query).text else "Nothing matches."
 
     def unfold(handle: str, page: int = 1) -> str:
         """The exact text behind a fold_… handle or any other id. A large fold gives the handles inside it."""

@@ -1,5 +1,6 @@
 """The curator's rules: from a ticket, its evidence and what is believed, to a verdict. No I/O."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from foldmem.core.facts import TENTATIVE, Action, Fact, Ticket, TicketStatus
@@ -22,7 +23,7 @@ def decide(ticket: Ticket, from_tool: bool, current: Sequence[Fact], retired: Se
 
     if ticket.scope == "discard":
         return verdict("rejected", "discard", "its scope is discard")
-    same = next((fact for fact in current if repeats(ticket, fact)), None)
+    same = next((fact for fact in current if repeats(ticket, fact) and not _respells(ticket, fact)), None)
     others = [fact for fact in current if fact is not same]
     named = [f for f in others if f.id == ticket.supersedes or (ticket.key and f.key == ticket.key)]
     revised = [f for f in others if _same_words(ticket, f) and (f.rejected != ticket.rejected or keys_agree(ticket, f))]
@@ -92,6 +93,14 @@ def _is_twin(ticket: Ticket, skill: Fact) -> bool:
         return ticket.key == skill.key
     new, old = set(cues.terms_of(ticket.text)), set(cues.terms_of(skill.text))
     return len(new & old) > NEARLY_ALL * len(new | old)
+
+
+def _respells(ticket: Ticket, fact: Fact) -> bool:
+    """Letter case can matter, as in a path or a flag. So it counts when a person's words name the fact to replace."""
+    is_named = fact.id == ticket.supersedes or bool(ticket.key and ticket.key == fact.key)
+    new, old = (re.findall(r"\w+", each.text)[1:] for each in (ticket, fact))
+    differs = {word.lower() for word in set(new) - set(old)} & {word.lower() for word in set(old) - set(new)}
+    return is_named and ticket.trust == "verified" and bool(differs)
 
 
 def _restates(ticket: Ticket | Fact, other: Fact | Ticket) -> bool:
