@@ -1,6 +1,7 @@
 """Turning a workspace into an agent repo that can be shared. The workspace is only read."""
 
 import os
+from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -33,6 +34,7 @@ def package(workspace: Path, out: Path, options: dict[str, object]) -> Package:
         blueprint = _own_blueprint(workspace, files)
     else:
         blueprint = adopted(files, slug(out.resolve().name, "agent"))
+        files |= _also_install(files)
     blueprint = assembled(blueprint.model_dump() | options)
     readme = privacy.text_of(files["README.md"].data) if "README.md" in files else None
     if readme and f"{render.INSTALLER} PROJECT" not in readme[0]:
@@ -74,6 +76,13 @@ def _own_blueprint(workspace: Path, files: Files) -> Blueprint:
     for name in (*rendered, source.BLUEPRINT, writing.HASHES):
         files.pop(name, None)
     return blueprint
+
+
+def _also_install(files: Files) -> Files:
+    """Instructions and hooks may use any file of the workspace."""
+    settled = (*render.OWN_PATHS, *agentlas.ROOTS.values(), "README*", "LICEN[CS]E*", ".git*")  # By the installer.
+    names = [name for name in sorted(files) if not any(fnmatchcase(name, pattern) for pattern in settled)]
+    return {render.ALSO_INSTALL: File("".join(f"{name}\n" for name in names).encode())} if names else {}
 
 
 def _keep_shared_tickets(sieve: Sieve) -> None:

@@ -15,6 +15,12 @@ from foldmem.formats.readable import fenced
 
 INSTALLER = "scripts/install.sh"
 HOST_SKILLS = (".claude/skills", ".agents/skills")  # The second serves Codex, Gemini and opencode.
+# What the installer takes, as a shell's patterns, and the file that lists anything more.
+OWN_PATHS = (
+    "AGENTS.md", "CLAUDE.md", "GEMINI.md", ".mcp.json", "opencode.json*", "agents/*", "skills/*", "scripts/*",
+    ".agentlas/*", ".agents/*", ".claude/*", ".codex/*", ".gemini/*", ".opencode/*",
+)  # fmt: skip
+ALSO_INSTALL = ".agentlas/also-install"
 
 
 class File(NamedTuple):
@@ -79,7 +85,8 @@ def rendered(blueprint: Blueprint, root: Path) -> Files:
         files |= {f"{folder}/{skill.id}/SKILL.md": File(text.encode()) for folder in ("skills", *HOST_SKILLS)}
         for name, file in _resources(root, root / "skills" / skill.id):
             files |= {f"{folder}/{skill.id}/{name}": file for folder in HOST_SKILLS}
-    return files | {INSTALLER: File(filled("install.sh", blueprint).encode(), is_program=True)}
+    installer = filled("install.sh", blueprint, own_paths=OWN_PATHS, also_install=ALSO_INSTALL)
+    return files | {INSTALLER: File(installer.encode(), is_program=True)}
 
 
 def seeds(blueprint: Blueprint) -> Files:
