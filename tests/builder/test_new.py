@@ -12,8 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scripted import ModelServer
 
-from foldmem.builder import drafting, render, routing, source
+from foldmem.builder import adapters, drafting, render, routing, source
 from foldmem.builder.documents import Document
+from foldmem.core.hosts import HOSTS
 from foldmem.hosts import wiring
 
 HOSTILE = (
@@ -191,6 +192,7 @@ def test_a_blueprint_reads_as_people_save_it(cli):
         ("watch: [../outside.txt]", "b.yml:6: watch.0: give an http"),
         ('checks: ["a\\0"]', "b.yml:6: checks.0: it holds a NUL"),
         ("  hosts: {codex: {model: null}}", "b.yml:6: roles.0.hosts:"),
+        ("hosts: {cursor: {a: 1}}", "it is not a host. Use one of: claude-code, codex, gemini, opencode."),
         ("audience: a\x01", "b.yml:6: it holds a control character"),
         ("criteria: [a", "b.yml:6: it cannot be parsed"),
         ("roles: [{id: d, description: e}]", "b.yml:6: it cannot be parsed: roles is given twice"),
@@ -210,6 +212,10 @@ def test_the_blueprints_that_we_teach_build(cli, page):
     Path("b.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", page.read_text())[1])
     assert cli("agent", "new", "--blueprint", "b.yaml", "--out", "a").code == 0
     assert cli("agent", "verify", "a").code == 0
+
+
+def test_every_host_gets_a_file_for_each_role():
+    assert tuple(adapters.AGENTS) == HOSTS
 
 
 def test_only_running_needs_the_agent_extra():

@@ -10,6 +10,8 @@ import tomlkit
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, JsonValue, model_validator
 
+from foldmem.core.hosts import HOSTS
+
 TEMPLATES = Path(__file__).with_name("templates")
 
 
@@ -36,6 +38,12 @@ def _source(text: str) -> str:
     return text
 
 
+def _host(name: str) -> str:
+    if name not in HOSTS:
+        raise ValueError(f"it is not a host. Use one of: {', '.join(HOSTS)}")
+    return name
+
+
 def _fit_for_codex(hosts: dict[str, dict[str, JsonValue]]) -> object:
     tomlkit.dumps(hosts.get("codex", {}))  # TOML has no null.
     return hosts
@@ -48,7 +56,7 @@ Command = Annotated[Prose, Field(min_length=1)]
 Mode = Annotated[Literal["single", "team", "package"], BeforeValidator(lowered)]
 Kind = Annotated[Literal["hq", "pm", "curator", "policy", "worker", "judge", "qa"], BeforeValidator(lowered)]
 Ability = Annotated[Literal["read", "write", "shell", "web"], BeforeValidator(lowered)]
-HostName = Literal["claude-code", "codex", "gemini", "opencode"]
+HostName = Annotated[str, AfterValidator(_host)]
 Extras = dict[str, JsonValue]
 
 
