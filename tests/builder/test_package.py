@@ -187,3 +187,12 @@ def test_a_project_that_an_agent_was_installed_in_is_refused_before_anything_is_
     Path("project/.agentlas/installed").mkdir(parents=True)
     assert "project is a project" in cli("agent", "package", "project", "--out", "made").err
     assert not Path("made").exists()
+
+
+def test_a_bare_word_is_a_secret_in_settings_and_a_variable_in_code(cli, tree):
+    line = "password = swordfish\n"
+    tree(Path("old"), {"CLAUDE.md": f"Write:\n\n```python\n{line}```", "db.ini": line, "db.py": line})
+    assert cli("agent", "package", "old", "--out", "new", "--json").json["notes"] == []
+    assert (Path("new/db.ini").read_text(), Path("new/db.py").read_text()) == ("password = [redacted:secret]\n", line)
+    tree(Path("new"), {"db.ini": line})
+    assert cli("agent", "verify", "new").out == "db.ini:1: it holds a secret. Remove that.\n"

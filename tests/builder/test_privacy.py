@@ -28,7 +28,27 @@ https://@@example.com/repo
 curl -u admin:@ https://example.com
 mysql -h db -p@
 The staging password is @.
-**Token:** `@`"""
+**Token:** `@`
+curl -H "Authorization: Basic @" -H "Authorization: ApiKey @" -H "X-Auth: @"
+curl -u ana:@ --proxy-user bob:@ -b sid=@ https://example.com
+http -a bob:@ example.com
+sshpass -p @ ssh box
+docker login -u bob -p @ example.com
+redis-cli -h cache -a @ ping
+aws configure set aws_secret_access_key @
+openssl enc -pass pass:@
+ENV DB_PASSWORD @
+API_KEY_PROD=@ SECRET_KEY_BASE=@ DBPASS=@ run
+echo ${API_KEY:-@}
+ConvertTo-SecureString "@" -AsPlainText
+CREATE USER bob WITH PASSWORD '@';
+machine example.com login bob password @
+db:5432:shop:bob:@
+{"name": "API_KEY", "value": "@"}
+os.getenv("DB_PASSWORD", "@")
+PASSWORD: str = "@"
+get(url, auth=("bob", "@"))
+https://example.com/a?X-Amz-Signature=@&b=1"""
 HARMLESS = """const password = req.body.password, token = getToken(); login({apiKey: config.apiKey, secret: string})
 AUTH_TOKEN=args.token
 Client(api_key=api_key, token=oauth2_token)
@@ -39,7 +59,22 @@ bearer_token_env_var = "MY_TOKEN"
 API_KEY=sk-...
 The password is stored in the vault.
 model: ~openai/gpt-latest
-https://example.com/users/ana/home/page"""
+https://example.com/users/ana/home/page
+GET /home/feed, [Home](/home/index.html), import a from '@/home/Page', <a href="/home/feed">
+The password is base64-encoded.
+CACHE_KEY = "v2-user-list"; EOS_TOKEN = "endoftext"
+first_pass: enabled
+existingSecret: "postgres-auth"
+API_KEY=op://vault/item/key
+private_key: keys/id_ed25519
+credentials: "gcp-sa-2024.json"
+: ${DB_PASSWORD:?missing}
+curl -H "Authorization: Bearer $TOKEN" -u user:password; docker run -p 8080:80 a
+Authorization: Bearer authentication
+fields = ["password", "username"]; {"key": "utf8ToBase64Url", "pass": "always"}
+PASSWORD=getpass()
+password = entered
+fe80:5432:ab:cd"""
 HOMES = r"""%2Fhome%2Fana%2Fx
 C%3A%5CUsers%5CAna%20Lima%5Cx
 file:///c%3A/Users/ana/x
@@ -53,7 +88,18 @@ C:\\\\Users\\\\ana\\\\x
 vscode://file/Users/ana/x
 \u002fhome\u002fana
 ${DIR:-/home/ana}
-~/.claude/projects/-Users-ana-shop"""
+~/.claude/projects/-Users-ana-shop
+docker run -v/home/ana/x:/x
+file://localhost/Users/ana/x
+/home2/ana/x
+/home/bob@ana.example/x
+/local/home/ana/x
+/Volumes/Macintosh HD/Users/ana/x
+\\box\Users\ana\x
+//wsl.localhost/Ubuntu/home/ana/x
+/host_mnt/c/Users/ana/x
+C:\Users\O'Lima\x
+路径是/home/ana/x"""
 SAID = '{"type": "user", "sessionId": "s", "message": "Hi"}'
 
 
@@ -98,6 +144,44 @@ def test_what_is_scrubbed_and_what_is_left(text, clean):
     assert list(privacy.findings((clean or text).encode())) == []
 
 
+@pytest.mark.parametrize(
+    ("file", "text", "value"),
+    [
+        ("app.ini", "[db]\r\npassword = §\r\nuser = bob\r\n", "correct horse"),
+        ("app.ini", "password = § # prod", "a1b2c3d4;x&(y)"),
+        ("app.cfg", "token = §", "abcdefghijklmnopqrst"),
+        ("app.properties", "db.password=§", "my.word"),
+        ("app.yaml", "jwt:\n  client_secret: §\n  password: !Ref Db\n  secretName: db", "SwordFish"),
+        ("compose.yml", "environment:\n  - DB_PASSWORD=§", "a&b,2"),
+        ("go.sh", "export DB_PASSWORD=§", "abc"),
+        ("pod.yaml", "- name: DB_PASSWORD\n  value: §", "swordfish"),
+        ("a.yaml", "kind: Secret\ndata:\n  url: §\n  b: ${B}\n---\nkind: ConfigMap\ndata:\n  url: open", "cG9zdGdy"),
+        ("cluster.yaml", "user:\n  client-key-data: §", "LS0tQk1" * 400 + "=="),
+        ("docker.json", '{"auths": {"example.com": {"auth": "§"}}}', "Ym9iOnN3b3JkZmlzaA=="),
+        ("a.json", '{"apiKeys": ["§", "§"], "appKey": "§"}', "q7Wd2xLp9zRt4"),
+        ("a.json", '{"password": "§"}', '*q7\\"Wd2xLp'),
+        ("a.json", '{"secret": "§"}', "/q7Wd2xLp9zRt4+q7Wd2xLp9zRt4A=="),
+        ("a.toml", 'secret = """§"""', "q7Wd2xLp"),
+        ("a.py", 'smtp(password="§")', "abcd efgh ijkl mnop"),
+        ("a.md", "jdbc:mysql://db/a?user=bob&password=§ or host=db user=bob password=§", "swordfish"),
+        ("a.md", "curl example.com \\\n  -u bob:§\nbob:§@tcp(db:3306)/shop", "swordfish"),
+        ("a.md", 'curl -H "Cookie: §" example.com', "theme=dark; sid=q7Wd2xLp"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_all_of_a_value_goes_and_nothing_else(file, text, value):
+    given = text.replace("§", value)
+    clean = privacy.scrubbed(given, file=file)
+    assert re.sub(r"\[redacted:\w+\]", "§", clean) == text
+    assert {what for _, what in privacy.findings(given.encode(), file)} == {"a secret"}
+    assert (privacy.scrubbed(clean, file=file), list(privacy.findings(clean.encode(), file))) == (clean, [])
+
+
+def test_a_default_that_is_removed_leaves_a_script_that_runs():
+    script = cleaned("go.sh", 'echo "${API_KEY:-q7Wd2xLp}"', Path("/absent"))
+    assert subprocess.check_output(["sh", "-c", script], env={"API_KEY": "k"}, text=True) == "k\n"
+
+
 def test_a_blueprint_s_value_is_known_by_its_key_or_its_flag():
     given = {"env": {"API_KEY": "swordfish"}, "args": ["--token", "swordfish", "serve"]}
     hidden = "[redacted:secret]"
@@ -127,6 +211,10 @@ def test_a_script_still_works_where_single_quotes_stood():
         ("people.json", b'[{"role": "user", "created_at": 1}]', None),
         (".dev.vars", b"", "credentials"),
         ("prod.env.bak", b"", "credentials"),
+        ("dotfiles/.pgpass.old", b"", "credentials"),
+        ("prod.kubeconfig", b"", "credentials"),
+        ("openai_api_key.txt", b"", "credentials"),
+        (".env.dist", b"", None),
         (".claude/skills/secrets/SKILL.md", b"", None),
         (".claude/skills/secrets/.env", b"", "credentials"),
     ],

@@ -9,7 +9,7 @@ from foldmem.builder.privacy import scrubbed
 _SAVED_BY_GEMINI = r"(?ms)^## Gemini Added Memories\b.*?(?=^#{1,2} |\Z)"
 _TRUSTED_BY_CODEX = r"(?ms)^\[(?:projects|hooks\.state)\..*?(?=^\[|\Z)"
 _EXPANDED = (".mcp.json", "settings.json", "gemini-extension.json")  # The hosts put variables' values in these.
-_REDACTED_VARIABLE = r"""(\b([A-Z][A-Z0-9_]+)["']? *[:=] *["']?)\[redacted:\w+\]"""
+_REDACTED_VARIABLE = r"""(\b([A-Z][A-Z0-9_]+)["']? *(?::[-=]|[:=]) *["']?)\[redacted:\w+\]"""
 _MARKED = "\0(\\w+)\0"  # A variable of ours, until it is known how to write it. No text holds a NUL.
 
 
@@ -24,8 +24,8 @@ def cleaned(name: str, text: str, workspace: Path) -> str:
     is_script = name.endswith((".sh", ".bash", ".zsh")) or bool(re.match(r"#!.*sh\b", text))
     text = re.sub(rf"(?<![\w/]){re.escape(str(workspace))}(?![\w.-])", ".", re.sub(_section(name)[0], "", text))
     if not is_script and PurePosixPath(name).name not in _EXPANDED:
-        return scrubbed(text)
-    text = re.sub(_REDACTED_VARIABLE, "\\1\0\\2\0", scrubbed(text, "\0HOME\0"))
+        return scrubbed(text, file=name)
+    text = re.sub(_REDACTED_VARIABLE, "\\1\0\\2\0", scrubbed(text, "\0HOME\0", name))
     if is_script:
         text = re.sub(r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'""", _requoted, text)
     return re.sub(_MARKED, r"${\1}", text)

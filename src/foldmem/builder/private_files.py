@@ -13,13 +13,15 @@ CLUTTER = (
 # Names, as in a .gitignore, in lower case.
 _PRIVATE = {
     "credentials": """
-        .env* *.env !.env.example !.env.sample !.env.template .netrc _netrc .npmrc .pypirc .pgpass .htpasswd
-        .git-credentials .ssh/ .aws/ .gnupg/ .kube/ .docker/ kubeconfig id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem
-        *.key *.p8 *.p12 *.pfx *.jks *.keystore *.ppk *.kdbx *.tfstate* *.tfvars .credentials* credentials
-        credentials.json credentials.y*ml credentials.toml !credentials/ .secrets secrets/ secrets.json secrets.y*ml
-        secrets.toml secrets.txt auth.json token.json oauth_creds.json google_accounts.json service-account*.json
-        cookies.txt env.local env.production *.env.local *.env.bak *.env.backup *.env.old .dev.vars*
-        client_secret*.json .s3cfg .boto .my.cnf .vault-token""",
+        .env* *.env !.env.example !.env.sample !.env.template !.env.dist *.env.local env.local env.production .dev.vars*
+        .netrc _netrc netrc .npmrc .pypirc .pgpass pgpass pgpass.conf .htpasswd .git-credentials .s3cfg .boto
+        .my.cnf .vault-token .ssh/ .aws/ .azure/ .gnupg/ .kube/ kubeconfig kubeconfig.y*ml *.kubeconfig .docker/
+        .dockercfg .dockerconfigjson id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p8 *.p12 *.pfx *.jks
+        *.keystore *.ppk *.kdbx *.tfstate* *.tfvars *.tfvars.json .credentials* credentials credentials.json
+        credentials.y*ml credentials.toml !credentials/ .secrets secrets/ secrets.json secrets.y*ml secrets.toml
+        secrets.txt auth.json token.json token.pickle oauth_creds.json google_accounts.json service-account*.json
+        client_secret*.json cookies.txt .token token.txt *_token.txt *api?key.txt apikey.txt *password.txt
+        passwords.txt .vault?pass* vault?pass.txt""",
     "a transcript": """
         **/.claude/projects/ **/.claude/todos/ **/.claude/file-history/ **/.claude/shell-snapshots/
         **/.claude/session*/ **/.claude/paste-cache/ **/.codex/*sessions/ **/.gemini/tmp/ **/.gemini/history/
@@ -34,6 +36,7 @@ _PRIVATE = {
     "an archive, which cannot be checked": "*.zip *.tar *.tgz *.gz *.bz2 *.xz *.7z *.zst *.rar",
 }
 _SPECS = {kind: GitIgnoreSpec.from_lines(names.split()) for kind, names in _PRIVATE.items()}
+_BACKUP = r"(?<=[^/])(?:\.(?:bak|backup|old|orig)|~)$"
 _SUBJECT = r"(?:^|(?<=/))(skills?|commands)/[^/]+/"  # A skill named "logs" is about them.
 _SPOKEN = r'"(?:role|type|sender)"\s*:\s*"(?:user|human|assistant|gemini|session_meta)"'
 _SAID = r'"(?:content|text|parts|message|payload)"\s*:'
@@ -50,7 +53,7 @@ _MADE_UP = r"(?i)(?<![a-z])(?:example|eval|few.?shot|fixture|prompt|test|skill|a
 
 def private_kind(name: str, data: bytes = b"") -> str | None:
     """Why the whole file is private, if it is. A folder's name ends in a slash."""
-    plain = re.sub(_SUBJECT, r"\1/any/", name.lower())
+    plain = re.sub(_SUBJECT, r"\1/any/", re.sub(_BACKUP, "", name.lower()))
     if named := next((kind for kind, spec in _SPECS.items() if spec.match_file(plain)), None):
         return named
     if data.startswith(b"SQLite format 3\0"):

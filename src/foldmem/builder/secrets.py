@@ -1,71 +1,94 @@
 """Secrets that their names give away. Stricter than the log's redaction: a repo is for publishing."""
 
 import re
+from collections.abc import Iterator
 
+from foldmem.builder import telltales
+from foldmem.builder.logins import without_logins
+from foldmem.builder.secret_settings import without_secret_settings
+from foldmem.builder.telltales import CODE, DOUBTFUL_NAME, PLAIN_NAME, VAGUE_NAME, VARIANT
 from foldmem.core.redaction import redact
 
-_PLAIN_NAME = r"""(?i: pass(?:word|wd|phrase) | (?<=[_.-])(?:pass|pwd) | secret
-    | (?:api|access|secret|private|licen[cs]e|master|signing|encryption|subscription)[\ _-]?key
-    | (?:api|auth|access|bearer|bot|refresh)[_-]?token ) | _TOKEN"""
-# These are also the names of harmless things, so the value must look random too.
-_DOUBTFUL_NAME = r"(?i: token | authorization | cookie | credentials? | (?<=[?&])(?:key|sig) ) | _KEY | _PAT | _AUTH"
-_BETWEEN = r"""(?: (?:\\?["'\]*`]){0,3} [ \t]{0,30} (?: :=|=>|[:=](?![:=]) | (?<=\ )is\ | (?<="\ )value= ) \*{0,2}
-        [ \t]{0,30} (?: [|>]-?\r?\n\ {1,30} )?
+_BETWEEN = r"""(?: (?:\\?["'\]*`]){0,3} [ \t]{0,30}
+        (?: :\ ?str(?:ing)?\ ?= | :=|:-|=>|[:=](?![:=]) | (?<=\ )is\ | (?<="\ )value=
+          | (?:,|\r?\n)\s{0,30}"?value"?: )
+        (?:\*\*(?=\ ))? [ \t]{0,30} (?: [|>]-?\r?\n\ {1,30} | b(?=["']) | (?:""|'')(?=["']) )?
     | > (?=[^<\n]{1,500}</) )"""
+# In a list, on the next line, or as a call's second argument.
+_LOOSELY = r"""(?: ["']?\ ?[:=]\ ?\[\s{0,30}(?=["']) | :\r?\n\ {1,30}(?:-\ )?(?=\S{1,500}+(?<!:)\r?(?:\n|\Z))
+    | (?<=[A-Z])["'],\ ?(?=["']) )"""
 _AFTER_FLAG = r"""(?: ["']?,\s{0,30}(?=["']) | ["']?\r?\n\ {0,30}-\  | \ )"""
-_VALUE = r"""(?: (?P<quote>\\?["'`]) (?i:bearer\ |token\ )?+ (?P<quoted>(?:(?!(?P=quote))[^\n]){1,500}+) (?=(?P=quote))
-    | (?i:bearer\ |token\ )?+ (?P<bare>[^\s"'`\\()\[\]{}<>,;&]{1,500}+) (?<![.:]) (?![(\[{]|<[^/])
-    | (?P<ending>[\w-]{1,500}+) (?=\.(?!\S)) )"""
+_LONG = r"[\w+/.-]{500,}+={0,2}"
+_VALUE = rf"""(?: (?P<quote>\\?["'`]) (?i:bearer\ |token\ )?+
+        (?P<quoted> {_LONG} | (?:(?!(?P=quote))(?:\\.|[^\n])){{1,500}}+ ) (?=(?P=quote))
+    | (?i:bearer\ |token\ )?+ (?P<bare> {_LONG} | [^\s"'`\\()\[\]{{}}<>,;&]{{1,500}}+ ) (?<![.:]) (?![(\[{{]|<[^/])
+    | (?P<ending>[\w-]{{1,500}}+) (?=\.(?!\S)) )"""
 _NAMED = re.compile(
-    rf"""(?x) (?P<flag>--[a-z-]{{0,30}}?(?=token|secret|pass|api.?key))?
-    (?: (?P<plain>{_PLAIN_NAME}) | {_DOUBTFUL_NAME} )
-    (?P<between> {_BETWEEN} | (?(flag){_AFTER_FLAG}|(?!)) ) {_VALUE}"""
+    rf"""(?x) (?=[-_]|(?i:[abceklmprst])) (?P<flag>--[a-z-]{{0,30}}?(?=token|secret|pass|api.?key))?
+    (?P<name> (?P<plain>{PLAIN_NAME}) | {DOUBTFUL_NAME} | (?P<vague>{VAGUE_NAME}) ) {VARIANT}
+    (?P<between> {_BETWEEN} | (?(flag){_AFTER_FLAG}|(?!)) | (?P<loosely>{_LOOSELY}) ) {_VALUE}"""
 )
-_LOGIN = re.compile(
-    r"""(?x) ( \bcurl\b[^\n]{0,300}?\ (?:-u|--user)[\ =]["']?[\w.@-]{1,100}:
-        | \bmysql\w*\ (?:[^\n|;]{0,200}?\ )?-p["']? )
-    (?![$<{\[]|(?i:pass|your))[^\s"'`\\]{4,200} | (https?://) (?=[A-Za-z_-]*\d) [\w-]{16,200} (?=@)"""
-)
-_STAND_IN = r"""(?x) [$<{\[(*%~/=+\s,] | [!@\#][A-Za-z_./-]*$ | \.{1,2}[/.] | https?: | [A-Z]+(?:_[A-Z0-9]+)*$
-    | .*(?:\$\{|\.\.\.|…|\[redacted:)
-    | (?i: .*(?:your|xxx|example|change.?me|placeholder) | (?:str|string|number|boolean|required|optional|true|false
-        | none|null|undefined|password|secret|token|api.?key|include|same-origin)$ )"""
-_CODE = r"[A-Za-z_]+\d{0,3}(?:[?!]?\.[A-Za-z_]+\d{0,3})+!?|_*[a-z]+\d{0,3}(?:_[a-z]+\d{0,3})+"
+_NEXT_IN_LIST = re.compile(r"""(\[\s{0,30}"\[redacted:\w+\]")((?:,\s{0,30}"[\w+/=.-]{12,500}")++)""")
 
 
-def without_secrets(text: str) -> str:
-    """Every line keeps its number."""
-    text = redact(text, keep_lines=True)
-    return _LOGIN.sub(r"\1\2[redacted:password]", _NAMED.sub(_hidden, text))
+def without_secrets(text: str, file: str = "") -> str:
+    """Every line keeps its number. The file's name says whether it holds settings."""
+    text = without_secret_settings(redact(text, keep_lines=True), file)
+    return _NEXT_IN_LIST.sub(_rest_hidden, "".join(_pieces(without_logins(text))))
 
 
-def _hidden(found: re.Match[str]) -> str:
-    group = next(name for name in ("quoted", "bare", "ending") if found[name])
-    value = "[redacted:secret]" if _is_secret(found, found[group]) else _NAMED.sub(_hidden, found[group])
-    return found.string[found.start() : found.start(group)] + value
+def _pieces(text: str) -> Iterator[str]:
+    """A value that is no secret may hold the name of one, so the search goes on from its own name."""
+    written = position = 0
+    while found := _NAMED.search(text, position):
+        group = next(name for name in ("quoted", "bare", "ending") if found[name])
+        position = found.end("name")
+        if _is_secret(found, found[group]):
+            yield f"{text[written : found.start(group)]}[redacted:secret]"
+            written = position = found.end()
+    yield text[written:]
+
+
+def _rest_hidden(found: re.Match[str]) -> str:
+    return found[1] + re.sub(
+        r'"[^"]+"', lambda s: '"[redacted:secret]"' if telltales.looks_random(s[0]) else s[0], found[2]
+    )
 
 
 def _is_secret(found: re.Match[str], value: str) -> bool:
-    if len(value) < 6 or re.match(_STAND_IN, value):
+    if len(value) < 6 or telltales.is_stand_in(value) or (found["flag"] and value.startswith("-")):
         return False
-    if not found["quoted"] and re.fullmatch(_CODE, value):
+    name = found.string[max(0, found.start() - 20) : found.end("name")]
+    if found["vague"] or telltales.is_harmless(name):
+        return bool(found["vague"]) and " " not in value and telltales.looks_random(value)
+    is_mixed, is_plain = telltales.is_mixed(value), bool(found["plain"] or found["flag"])
+    if re.fullmatch(CODE, value) and not (found["quoted"] and is_plain):
         return bool(found["plain"]) and "." not in value and _is_setting(found)
-    is_mixed = bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))
-    if not (found["plain"] or found["flag"]):
-        return is_mixed and len(value) >= 8 and " " not in value.replace("; ", "") and not re.fullmatch(_CODE, value)
-    if is_mixed or " is " in found["between"] or " " in value:
+    if not is_plain:
+        is_long = re.fullmatch("[A-Za-z]{20,}", value) and (found["quoted"] or _is_setting(found))
+        return bool(is_long) or (is_mixed and len(value) >= 8 and " " not in value.replace("; ", ""))
+    if re.fullmatch(r"(?:[a-z]{4} ){3}[a-z]{4}", value):  # As Google writes an app's password.
+        return True
+    if is_mixed or " is " in found["between"] or " " in value or found["loosely"]:
         return is_mixed and value.count(" ") < 4
-    return bool(found["quoted"] and found["quote"] != "`") or _is_setting(found)
+    if found["quoted"] and found["quote"] != "`":
+        return found["plain"] not in ("pass", "Pass") or name[-5:-4] in "_.-"  # Alone, it may be a test's result.
+    return _is_setting(found)
 
 
 def _is_setting(found: re.Match[str]) -> bool:
-    """In code, a bare word is a variable. It is a value in `DB_PASSWORD=word`, `--token=word`, XML or YAML."""
+    """In code, a bare word is a variable. It is a value in `DB_PASSWORD=word`, `--token=word`, a DSN, XML or YAML."""
     before = found.string[max(0, found.start() - 80) : found.start()].rpartition("\n")[2]
     after = found.string[found.end() : found.end() + 80].partition("\n")[0]
+    if found["between"].rstrip().endswith(" value:"):
+        return True
     if found["between"] == ">":
         return before.endswith("<") and after.startswith(f"</{found['plain']}>")
-    if found["between"] == "=" and (found["flag"] or found["plain"].isupper() or before.endswith(";")):
+    if found["between"] == "=" and (
+        found["flag"] or found["name"].isupper() or re.search(r"[;&?]$|user=\w+ $", before)
+    ):
         return True
-    is_whole_line = re.fullmatch(r"[ -]*[\w.-]*", before) and re.fullmatch(r"\s*(?:#.*)?", after)
+    is_whole_line = re.fullmatch(r"[ *-]*[\w.-]*", before) and re.fullmatch(r"\s*(?:#.*)?", after)
     is_type = found["between"] != "=" and re.fullmatch(r"(?:[A-Z][a-z]+){2,}", found["bare"] or "")
-    return bool(is_whole_line and not is_type and re.match(r"=$|: ", found["between"]) and "pass" in found[0].lower())
+    is_password = re.search(r"(?i)pass(?:w|phrase)|[_.-]pass", before[-1:] + found[0])
+    return bool(is_whole_line and not is_type and re.match(r"=$|\**:\** ", found["between"]) and is_password)

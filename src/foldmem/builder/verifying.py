@@ -130,5 +130,5 @@ def _private(root: Path, within: str = "") -> Iterator[Problem]:
         elif kind := private_kind(name, path.read_bytes()) if name != "memory.md" else None:
             yield Problem(name, 1, f"it is {kind}. Remove it.")
         else:
-            found = privacy.findings(path.read_bytes())
+            found = privacy.findings(path.read_bytes(), name)
             yield from (Problem(name, line, f"it holds {what}. Remove that.") for line, what in found)
