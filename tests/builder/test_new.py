@@ -228,3 +228,8 @@ print([main(["agent", *line.split()]) for line in lines])"""
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert ran.stdout.endswith("[0, 0, 0, 0, 0, 1]\n"), ran.stderr
     assert "needs the agent extra" in ran.stderr
+
+
+def test_a_build_in_place_names_its_folder_in_words(cli, build, monkeypatch):
+    monkeypatch.chdir(build())
+    assert "Built till in this folder. " in cli("agent", "new", "--blueprint", source.BLUEPRINT, "--out", ".").out

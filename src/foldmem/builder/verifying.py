@@ -30,7 +30,9 @@ def verify(root: Path) -> list[Problem]:
     if not root.is_dir():
         raise BadInput(f"{root} is not a folder. Give an agent repo.")
     if not (root / source.BLUEPRINT).is_file():
-        return [Problem(source.BLUEPRINT, 1, "it is missing. Make an agent repo with: foldmem agent package")]
+        return [
+            Problem(source.BLUEPRINT, 1, "it is missing. Make an agent repo with: foldmem agent new, or agent package")
+        ]
     refuse_project(root)
     problems = list(_private(root))
     for check in (_rendering, _tickets):

@@ -159,8 +159,9 @@ def _built(call: Call, blueprint: "Blueprint", notes: list[str], **more: object)
         "This is a starter: its roles and skills are general. To fit them to the job, give --model, or edit the",
         f"blueprint (your coding agent can) and run: foldmem agent new --blueprint {source} --out {out}",
     ]
+    where = "this folder" if call.out == Path() else call.out
     lines = [
-        f"Built {blueprint.name} in {call.out}. Roles: {', '.join(roles)}. Skills: {', '.join(skills) or 'none'}.",
+        f"Built {blueprint.name} in {where}. Roles: {', '.join(roles)}. Skills: {', '.join(skills) or 'none'}.",
         *starter * blueprint.starter,
         f'Start a host in that folder, or run: foldmem agent run {out} "TASK"',
         f"To install it in a project: sh {quote(str(call.out / 'scripts/install.sh'))} PROJECT",
