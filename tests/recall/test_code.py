@@ -54,7 +54,7 @@ def test_ignored_binary_secret_and_linked_files_stay_out(memory, tmp_path):
     memory.index()
     assert paths(memory) == kept
     memory.index("sub")
-    with pytest.raises(ValueError, match="ignored by git"):
+    with pytest.raises(ValueError, match="git's ignore rules"):
         memory.index("build/a.py")
     assert paths(memory) == kept
 
@@ -118,3 +118,24 @@ def test_the_id_of_a_hit_unfolds_and_so_do_other_lines(cli, memory):
     assert [(t["id"], t["text"]) for t in cli("unfold", hit.id, "--json").json["turns"]] == [(hit.id, hit.text)]
     assert all(f"def step_{n}(" in cli("unfold", "src/cart.py:1-999", "--all").out for n in (0, 39))
     assert "foldmem index" in cli("unfold", "src/gone.py:1-9").err
+
+
+def test_the_ignore_file_that_git_s_settings_name_counts(memory):
+    write(**{"a.py": "marker", "notes.scratch": "marker"})
+    (Path.home() / "mine").write_text("*.scratch")
+    (Path.home() / ".gitconfig").write_text("[core]\n  excludesFile = ~/mine\n")
+    memory.index()
+    assert paths(memory) == ["a.py"]
+
+
+def test_lines_unfold_by_any_spelling_of_their_path(memory):
+    write(**{"src/a.py": "marker = 1"})
+    memory.index()
+    assert [turn.text for turn in memory.unfold("./src/a.py:1-2").turns] == ["marker = 1"]
+
+
+def test_code_does_not_crowd_sessions_out_of_a_search_for_them(memory, cli):
+    write(**{f"marker{n}.py": f"def marker(): return {n}" for n in range(30)})
+    memory.index()
+    memory.start(name="talk").capture("tool", "a long story of many other things, and a marker", tool_call_id="c")
+    assert "talk" in cli("sessions", "search", "marker", "--limit", "1").out

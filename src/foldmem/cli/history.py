@@ -56,7 +56,7 @@ def sessions_search(call: Call) -> Reply:
     """Find sessions by their name, goal or content."""
     known, words = {info.name: info for info in call.memory.sessions()}, call.query.casefold().split()
     matches = {name: "" for name, info in known.items() if all(w in f"{name} {info.goal}".casefold() for w in words)}
-    for hit in call.memory.search(call.query, limit=20 * call.limit):
+    for hit in call.memory.search(call.query, limit=20 * call.limit, kind="turn"):
         matches[hit.session] = matches.get(hit.session) or hit.text
     found = [(known[name], text) for name, text in matches.items() if name in known][: call.limit]
     parts: list[Part] = []

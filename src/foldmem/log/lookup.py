@@ -1,5 +1,6 @@
 """The text behind an id that is not a turn's: lines of indexed code, a note, a fact, a task and the like."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from datetime import datetime
@@ -28,7 +29,7 @@ def is_id(text: str) -> bool:
 def behind(scope: Scope, name: str) -> list[Turn]:
     """Each text as a tool's turn of no session. There are none if the id is of another shape."""
     if lines := re.fullmatch(_LINES, name):
-        found = list(_chunks(scope, lines[1], int(lines[2]), int(lines[3])))
+        found = list(_chunks(scope, posixpath.normpath(lines[1]), int(lines[2]), int(lines[3])))
     elif re.fullmatch(_RECORD, name):
         found = [text for place in with_user(scope) for text in _records(place, name)][:1]
     else:

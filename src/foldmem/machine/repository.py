@@ -23,14 +23,22 @@ class Project(NamedTuple):
         marks = ("logs", "packed-refs", "reftable")
         if not any(os.path.exists(os.path.join(self.git_folder, mark)) for mark in marks):
             return None
+        return self._git("rev-list", "--max-parents=0", "--first-parent", "HEAD")
+
+    def ignore_file(self) -> str:
+        """The user's own, which holds for every repository. This runs git too."""
+        config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        return self._git("config", "--path", "core.excludesFile") or os.path.join(config, "git", "ignore")
+
+    def _git(self, *words: str) -> str | None:
         import subprocess
 
-        command = ["git", f"--git-dir={self.git_folder}", "rev-list", "--max-parents=0", "--first-parent", "HEAD"]
+        command = ["git", f"--git-dir={self.git_folder or self.path}", *words]
         try:
             done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=10)
         except (OSError, subprocess.TimeoutExpired):
             return None
-        return done.stdout.decode().strip() or None
+        return os.fsdecode(done.stdout).strip() or None
 
 
 def current_project() -> Project:

@@ -17,7 +17,7 @@ _JOINERS = "_./-"
 _SPACED = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) in _JOINERS else 32 for byte in range(256))
 _HUMPS = r"[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+"
 _COLOURS = r"\x1b\[[0-9;]*[A-Za-z]"
-_ACCENTS = dict.fromkeys(chain(range(0x300, 0x370), range(0x591, 0x5BE), range(0x64B, 0x653)))
+_ACCENTS = dict.fromkeys(chain(range(0x300, 0x370), range(0x591, 0x5BE), range(0x64B, 0x660), (0x640, 0x670)))
 _ACCENTS_AND_STROKES = _ACCENTS | str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR")
 

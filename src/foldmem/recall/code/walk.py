@@ -25,13 +25,13 @@ Rules = list[tuple[Path, GitIgnoreSpec]]  # Each applies below its folder. The d
 
 def files_under(top: Path, start: Path) -> Iterator[Path]:
     """`top` is the work tree, whose ignore files above `start` count too."""
-    config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    git = Path(project_at(str(top)).git_folder or top / ".git")
-    rules = rules_in(top, config / "git" / "ignore") + rules_in(top, git / "info" / "exclude")
+    project = project_at(str(top))
+    git = Path(project.git_folder or top / ".git")
+    rules = rules_in(top, top / project.ignore_file()) + rules_in(top, git / "info" / "exclude")
     for path in reversed([each for each in (start, *start.parents) if each.is_relative_to(top)]):
         rules += rules_in(path.parent, path.parent / ".gitignore") if path != top else []
         if not _is_wanted(path, "/" * path.is_dir(), rules if path != top else []):
-            raise BadInput(f"{path} is ignored by git or may hold secrets, so it is not indexed.")
+            raise BadInput(f"{path} matches git's ignore rules or may hold secrets, so it is not indexed.")
     yield from _walk(start, rules) if start.is_dir() else [start]
 
 
