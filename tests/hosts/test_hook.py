@@ -141,6 +141,27 @@ def test_erasing_a_session_takes_its_sub_agents(claude, memory):
     assert ([info.name for info in memory.sessions()], memory.search("private")) == (["other"], [])
 
 
+def test_an_erasure_covers_a_sub_agent_that_was_yet_to_be_captured(claude, memory):
+    host, child = claude(), claude()
+    host.turn("private")
+    child.path = host.path.with_suffix("") / "subagents" / "agent-a1.jsonl"
+    child.write("user", "a private task", isSidechain=True, agentId="a1")
+    memory.erase(session="one")
+    host.hook("SubagentStop", agent_type="Explore", agent_transcript_path=str(child.path))
+    assert memory.search("private") == []
+
+
+def test_gemini_s_sub_agents_are_captured_with_their_session(claude, memory):
+    host, chats = claude(), Path.home() / ".gemini/tmp/shop/chats"
+    (chats / "one").mkdir(parents=True)
+    host.path = chats / "session-one.jsonl"
+    for path, name, kind in ((host.path, "one", "main"), (chats / "one/a1.jsonl", "a1", "subagent")):
+        asked = {"id": "1", "timestamp": "2026-03-01T10:00:00Z", "type": "user", "content": f"the {kind} task"}
+        path.write_text(f"{json.dumps({'sessionId': name, 'kind': kind})}\n{json.dumps(asked)}\n")
+    host.hook("AfterAgent", host="gemini"), host.hook("SessionEnd", host="gemini")
+    assert {info.name: (info.parent, info.turns) for info in memory.sessions()} == {"one": (None, 1), "a1": ("one", 1)}
+
+
 def test_an_erasure_names_a_git_branch_that_holds_the_text(claude, memory):
     host = claude()
     host.write("user", "hello", gitBranch="fix/ana-refund"), host.hook("Stop")
@@ -182,7 +203,7 @@ def test_no_write_lands_in_a_host_s_session_by_a_guess(claude, cli):
 
 def test_work_is_handed_from_one_host_to_another(claude, cli):
     claude().turn("migrate the cart", "Half of it is done.")
-    assert "migrate the cart" in cli("resume", "--host", "codex").out
+    assert re.search("(?s)No session of codex.*migrate the cart", cli("resume", "--host", "codex").out)
     assert "handed you" not in claude("same").hook("SessionStart")
     assert re.search(r"(?s)handed you.*migrate the cart.*Half of it", claude("two").hook("SessionStart", host="codex"))
     assert "handed you" not in claude("three").hook("SessionStart", host="codex")

@@ -55,3 +55,21 @@ def test_escapes_never_take_the_output_over_its_limit_or_break_a_frame(claude, m
         assert "auth is frozen" in text
         assert "fold_" in text
         assert re.findall(r"<(foldmem-\w+)", text) == re.findall(r"</(foldmem-\w+)", text)
+
+
+def test_a_turn_muted_while_a_handoff_waits_is_not_in_it(claude, memory, cli):
+    host = claude()
+    host.turn("My cat Zyxwvut is ill"), host.turn("fix the cart")
+    cli("resume", "--host", "claude-code")
+    memory.mute(memory.search("Zyxwvut")[0].id)
+    text = claude("two").hook("SessionStart", host="codex")
+    assert ("handed you" in text, "fix the cart" in text, "Zyxwvut" in text) == (True, True, False)
+
+
+def test_why_shows_every_part_of_the_last_injection(claude, memory, cli):
+    claude().turn("fix the cart"), memory.pin("auth is frozen")
+    claude("earlier").hook("SessionStart")
+    cli("resume", "one", "--host", "claude-code")
+    text = claude("two").hook("SessionStart", host="codex")
+    assert "\n".join(each.text for each in reversed(memory.why())) == text
+    assert [each.kind for each in memory.why(last=2)] == ["brief", "handoff", "brief"]

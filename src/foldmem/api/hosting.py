@@ -8,7 +8,7 @@ from foldmem.core.text import quoted
 
 class Hosting(Opened):
     def why(self, session: str | None = None, last: int = 1) -> list[Injection]:
-        """What hooks last injected, the newest first, with the reason for each item."""
+        """Each part of what the `last` hooks injected, the newest first, with the reason for each item."""
         from foldmem.store import injections
 
         with self._scope.read():

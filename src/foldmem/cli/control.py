@@ -10,7 +10,7 @@ from foldmem.machine import settings, switches
 @command(
     "foldmem why",
     flag("--session", "only in this session", metavar="NAME"),
-    number("--last", "so many injections (default: 1)", 1, default=1),
+    number("--last", "what so many hooks injected (default: 1)", 1, default=1),
     PAGE,
 )
 def why(call: Call) -> Reply:

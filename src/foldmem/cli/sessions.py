@@ -3,6 +3,7 @@
 from foldmem.cli.command import PAGE, SESSION, Call, Text, command, flag, number, standard_input, vetted
 from foldmem.cli.output import Reply
 from foldmem.core.frames import origin
+from foldmem.core.hosts import host_named
 from foldmem.core.ids import fold_handle
 from foldmem.core.limits import LEAST_BUDGET
 from foldmem.core.text import counted
@@ -92,6 +93,8 @@ def resume(call: Call) -> Reply:
     name = call.session or (call.host and _latest_of(call))
     info, saved, pins, turns, work = resumed = call.memory.session(name, ended=True).resume()
     parts: list[Part] = [f"Resumed session {info.name}: {counted(info.turns, 'turn')}."]
+    if call.host and not call.session and info.host != host_named(call.host):
+        parts.append(f"No session of {host_named(call.host)} is here, so this is the latest of any host.")
     parts += [Framed("goal", info.goal)] if info.goal else []
     parts += [Framed(f"{saved.id} {minute(saved.at)}", saved.reason)] if saved else []
     parts += [Framed(pin.id, pin.text) for pin in pins]
@@ -124,8 +127,6 @@ def _recent(turns: list[Turn]) -> list[Part]:
 
 def _latest_of(call: Call) -> str | None:
     """If the host has none, it can only be meant as the one to take the work over."""
-    from foldmem.hosts.known import named
-
-    host = named(call.host).name
+    host = host_named(call.host)
     known = [info for info in call.memory.sessions() if not info.parent and info.name != calling_session()]
     return next((info.name for info in sorted(known, key=lambda info: info.host != host)), None)

@@ -145,6 +145,8 @@ def _capture(scope: Scope, event: Event, chosen: settings.Settings) -> None:
     deadline = time.monotonic() + CAPTURE_SECONDS.get(event.moment, 1.0)
     ended = event.moment in ("exit", "subagent") and event.host != "opencode"
     (capture := Capture(scope, chosen)).take(source, ended=ended, folder=event.folder, deadline=deadline)
+    for path in _gemini_agents(event):
+        capture.take(source._replace(path=path), ended=ended, folder=event.folder, deadline=deadline)
     if capture.turns:
         passed = "".join(f"; skipped {what}: {count}" for what, count in capture.passed.items())
         hook_log.record(event.host, "capture", f"session {event.session}{passed}")
@@ -152,3 +154,10 @@ def _capture(scope: Scope, event: Event, chosen: settings.Settings) -> None:
         from foldmem.learn.learning import learn
 
         learn(scope, capture.branches.get(event.session, event.session), chosen, after_run=True)
+
+
+def _gemini_agents(event: Event) -> list[str]:
+    """Gemini has no event for a sub-agent. Their chats lie in a folder named for the session."""
+    folder = os.path.join(os.path.dirname(os.path.realpath(event.transcript)), event.session)
+    names = os.listdir(folder) if event.host == "gemini" and os.path.isdir(folder) else []
+    return [os.path.join(folder, name) for name in sorted(names) if name.endswith((".json", ".jsonl"))]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from datetime import timedelta
 
 from foldmem.core.errors import StoreError
 from foldmem.core.frames import frame
@@ -19,7 +18,6 @@ from foldmem.store.skills import record_uses
 
 ROOM = 8_200  # Bytes. Hosts cut at 10,000.
 MOST_ESCAPED = 8_850  # With JSON's escapes, so that the hook's whole output is under 9,000.
-HANDOFF_KEEPS = timedelta(1)
 # Gemini loses the user's first words if a start hook injects, and opencode has no start event on resuming.
 AT_PROMPT = ("gemini", "opencode")
 
@@ -42,7 +40,7 @@ def inject(scope: Scope, event: Event, settings: Settings) -> str:
         if event.moment == "compacted" or is_unanswered:
             made["recovery"] = recovery(scope, session, room, muted, settings)
         elif (event.moment == "start" and event.host not in AT_PROMPT) or (is_late and not past):
-            made["handoff"] = _handoff(scope, event.host, muted)
+            made["handoff"] = _handoff(scope, event.host, room * 2 // 3, muted)
             made["brief"] = briefing(scope, session, room - size(made["handoff"][0]), muted, settings)
             if any(each.text == made["brief"][0] for each in past[recovered:]):
                 del made["brief"]
@@ -65,9 +63,9 @@ def inject(scope: Scope, event: Event, settings: Settings) -> str:
     logged = {kind: each for kind, each in made.items() if each[0] or kind == "brief"}
     if logged:
         with suppress(StoreError), scope.write():
+            at, turn = now(), number if is_kept else 0
             for kind, (text, reasons) in logged.items():
-                turn = number if is_kept else 0
-                injections.add(scope, Injection(event.host, event.session, kind, now(), turn, reasons, text))
+                injections.add(scope, Injection(event.host, event.session, kind, at, turn, reasons, text))
             if "recovery" in logged and head:
                 sessions.mark_compacted(scope, head.n, max(compacted, number * (event.host not in AT_PROMPT)))
             if "skills" in logged:
@@ -132,9 +130,10 @@ def _joined(made: dict[str, Made]) -> str:
     return "\n".join(text for text, _ in made.values() if text)
 
 
-def _handoff(scope: Scope, host: str, muted: set[str]) -> Made:
-    """One that waits has no session yet, and as its host the one that it comes from."""
+def _handoff(scope: Scope, host: str, room: int, muted: Collection[str]) -> Made:
     with scope.read():
-        waiting = [each for each in injections.of_session(scope, "") if now() - each.at < HANDOFF_KEEPS]
-    wanted = (each for each in waiting[-1:] if each.host != host and muted.isdisjoint(each.reasons))
-    return next(((each.text, each.reasons) for each in wanted), ("", {}))
+        if not injections.of_session(scope, ""):
+            return "", {}
+    from foldmem.log.threads import handed_to
+
+    return handed_to(scope, host, room, muted)

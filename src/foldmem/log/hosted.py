@@ -65,7 +65,9 @@ class Capture:
         return self._scopes.get(folder or "", self.scope)
 
     def _store(self, scope: Scope, source: Source, reading: Reading, last_turns: dict[str, str], ended: bool) -> None:
-        chat, said = reading.chat, _since_erasure(scope, reading.chat.session, list(self._turns(reading)))
+        chat, said = reading.chat, list(self._turns(reading))
+        for session in filter(None, (chat.session, chat.parent)):
+            said = _since_erasure(scope, session, said)
         self.passed.update({f"rows that could not be read ({one_line(k, 60)})": n for k, n in reading.unknown.items()})
         arrivals, last = Arrivals(scope, self.settings), last_turns.get(chat.session, "")
         if said:

@@ -1,10 +1,11 @@
 """A way back into a session, for an agent that has lost it in a compaction or is taking it over from another."""
 
 from collections.abc import Collection
+from datetime import timedelta
 
 from foldmem.core.frames import frame, origin
 from foldmem.core.records import Injection
-from foldmem.core.text import head, size, to_json
+from foldmem.core.text import head, size
 from foldmem.core.times import now
 from foldmem.core.turns import Turn
 from foldmem.log import windows
@@ -17,25 +18,29 @@ from foldmem.window.folds import Fold
 from foldmem.window.policy import Policy
 
 HINT = "The exact earlier text is kept. Give a handle to foldmem's unfold tool, or run: foldmem unfold HANDLE"
-HANDOFF_BYTES = 5_500
+HANDOFF_KEEPS = timedelta(1)
 FRAME_BYTES = 400
 # A map takes 15% of a budget. These are unlikely to be anyone's own, whose folds must stay as they are.
 MAP_BUDGETS = (6_601, 3_301)
 
 
 def hand_over(scope: Scope, session: str) -> None:
-    """Leave the session's thread for the next one that starts in another host."""
-    with scope.read():
-        muted = injections.muted(scope)
-    for share in (1, 2, 3, 7):  # A hook gives it out as JSON, whose escapes can make it six times as long.
-        text, reasons = thread(scope, session, HANDOFF_BYTES // share, muted, with_reply=True)
-        if size(to_json(text)) <= HANDOFF_BYTES * 5 // 4:
-            break
+    """Leave the session for the next that starts in another host. Only its name waits, so later mutes count."""
     with scope.write():
         host = sessions.get(scope, session).info.host or ""
         injections.drop(scope, "")
-        lead = f"The user has handed you unfinished work from {host or 'another session'}."
-        injections.add(scope, Injection(host, "", "handoff", now(), 0, reasons, f"{lead}\n{text}"))
+        injections.add(scope, Injection(host, "", "handoff", now(), 0, {}, session))
+
+
+def handed_to(scope: Scope, host: str, room: int, muted: Collection[str]) -> tuple[str, dict[str, str]]:
+    """The thread of the session that waits for this host, if one does."""
+    with scope.read():
+        waiting = next(reversed(injections.of_session(scope, "")), None)
+    if not waiting or waiting.host == host or now() - waiting.at > HANDOFF_KEEPS:
+        return "", {}
+    text, reasons = thread(scope, waiting.text, room, muted, with_reply=True)
+    lead = f"The user has handed you unfinished work from {waiting.host or 'another session'}."
+    return text and f"{lead}\n{text}", reasons
 
 
 def thread(

@@ -1,6 +1,7 @@
 """What hooks have put before a host's model, and which items the user has muted."""
 
 import json
+from itertools import groupby, islice
 
 from foldmem.core.records import Injection, Operation
 from foldmem.core.text import decode, encode
@@ -29,10 +30,10 @@ def of_session(scope: Scope, session: str) -> list[Injection]:
 
 
 def latest(scope: Scope, session: str | None, count: int) -> list[Injection]:
-    select = (
-        f"{_SELECT} AND session = coalesce(?, session) AND session != '' AND reasons != '{{}}' ORDER BY n DESC LIMIT ?"
-    )
-    return list(map(_injection, scope.db.rows(select, scope.n, session, count)))
+    """All the parts that the last `count` hooks gave, the newest first. The parts of one share its time."""
+    select = f"{_SELECT} AND session = coalesce(?, session) AND reasons != '{{}}' ORDER BY n DESC"
+    hooks = groupby(map(_injection, scope.db.rows(select, scope.n, session)), lambda each: (each.session, each.at))
+    return [part for _, parts in islice(hooks, min(count, KEPT)) for part in parts]
 
 
 def drop(scope: Scope, session: str) -> None:

@@ -97,3 +97,13 @@ def test_the_folder_comes_from_the_files_around_the_chat(reader):
     )
     (reader.folder / "tmp/shop/.project_root").write_text("/home/dev/moved\n")
     assert reader.readings(path)[0].chat.folder == "/home/dev/moved"
+
+
+def test_only_the_host_s_own_reports_lose_the_user_s_role(reader):
+    texts = [
+        "System: Ubuntu 24.04. Why does it crash?",
+        "System: Potential loop detected. Details",
+        "[System: You did]",
+    ]
+    messages = reader.messages([HEADER, *(user(str(n), text) for n, text in enumerate(texts))])
+    assert [each.role for each in messages] == ["user", "system", "system"]

@@ -13,6 +13,7 @@ from foldmem.formats.hosts.parsing import Parser
 from foldmem.formats.hosts.threads import attributed, has_content
 
 _NOTICES = ("info", "warning", "error")
+_REPORTS = ("System: Potential loop detected", "System: Please continue", "[System: You ")
 _COPYING_MICROS = 1_000_000
 
 
@@ -80,7 +81,7 @@ class Gemini(Parser):
             self.thread.add(self.said(Message("assistant", message.text, meta={"compaction": True}), source_id))
             self.state["compacted"] = self.state.get("at", 0)
         elif has_content(message):
-            message = attributed(message, bool(self.state.get("is_agent")), message.text.startswith("System: "))
+            message = attributed(message, bool(self.state.get("is_agent")), message.text.startswith(_REPORTS))
             self.thread.add(self.said(message, source_id))
 
     def _reply(self, row: Fields, source_id: str) -> None:
