@@ -87,11 +87,9 @@ class Memory(Recall, Notes, Facts, Skills, Hosting, Upkeep):
             return pins.active(self._scope)
 
     def unfold(self, handle: str) -> list[Turn]:
-        """Every turn behind a fold's handle or a hit's id, exactly. No window changes: see `Session.unfold`."""
-        from foldmem.log.lookup import behind
-
+        """Every turn behind a fold's handle or a turn's id, exactly. No window changes: see `Session.unfold`."""
         with self._scope.read():
-            return behind(self._scope, handle) or turns.load(self._scope, turns.span(self._scope, handle))
+            return turns.load(self._scope, turns.span(self._scope, handle))
 
     def peek(self, handle: str) -> "Unfolded":
         """Like `unfold`, except that a fold longer than a page gives the folds inside it."""

@@ -131,7 +131,7 @@ def test_the_ignore_file_that_git_s_settings_name_counts(memory):
 def test_lines_unfold_by_any_spelling_of_their_path(memory):
     write(**{"src/a.py": "marker = 1"})
     memory.index()
-    assert [turn.text for turn in memory.unfold("./src/a.py:1-2").turns] == ["marker = 1"]
+    assert [turn.text for turn in memory.peek("./src/a.py:1-2").turns] == ["marker = 1"]
 
 
 def test_code_does_not_crowd_sessions_out_of_a_search_for_them(memory, cli):
