@@ -2,7 +2,7 @@
 
 python benchmarks/conflicts.py [PAIRS.tsv | --fit]
 
-The pairs are model-written and model-labelled. The rules were developed on tests/knowledge/pairs.tsv, not on these.
+The pairs are model-written and model-labelled. The rules were developed on tests/facts/pairs.tsv, not on these.
 """
 
 import sys
@@ -14,7 +14,7 @@ from statistics import mean
 from harness import report, sandbox
 
 import foldmem
-from foldmem.knowledge import conflicts
+from foldmem.facts.english import conflicts
 
 HERE = Path(__file__).resolve().parent
 
@@ -32,7 +32,7 @@ def fit() -> None:
     """Logistic regression. The strangers keep it from learning that statements with little in common conflict."""
     import numpy
 
-    rows = read(HERE.parent / "tests/knowledge/pairs.tsv")
+    rows = read(HERE.parent / "tests/facts/pairs.tsv")
     cases = [(older, newer, label == "conflict", 1) for label, older, newer in rows]
     cases += [(*pair, False, 0.01) for pair in strangers(rows)]
     table = numpy.array([(*found, *rest) for older, newer, *rest in cases if (found := conflicts.signs(older, newer))])

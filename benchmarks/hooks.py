@@ -15,7 +15,7 @@ from harness import BARE_PYTHON, FOLDMEM, report, sandbox, seconds, timed
 from questions import BUDGETS, labelled, lines, stored
 from search import CODING_QUESTIONS, fill
 
-from foldmem.hosts.prompt_recall import passages_for
+from foldmem.briefing.prompt_recall import passages_for
 
 CONTENTLESS = (
     *("yes", "go on", "ok", "continue", "thanks!", "do it", "looks good", "try again", "no, the other one", "why?"),

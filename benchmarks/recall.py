@@ -13,7 +13,7 @@ from unittest import mock
 
 from questions import BUDGETS, Haystack, coding, evidence_in_pack, in_top_three, labelled, sessions_found, stored
 
-from foldmem.recall import matching, ranking, variety
+from foldmem.recall import duplicates, matching, ranking
 
 PLOTTED = (250, 500, 1_000, 2_000, 4_000, 8_000, 16_000)
 
@@ -58,7 +58,7 @@ def ablation(data: Path) -> None:
     for name in ("SURROUNDINGS", "WORDING"):
         weights = getattr(ranking, name)
         changes |= {field: (ranking, name, weights._replace(**{field: 0})) for field in weights._fields}
-    changes |= {"kin": (matching, "KIN_SHARE", 0), "newer first": (variety, "CONTENDERS", 0)}
+    changes |= {"kin": (matching, "KIN_SHARE", 0), "newer first": (duplicates, "CONTENDERS", 0)}
     rows = {label: [] for label in changes if label not in ("meaning", "definition")}
     for name, budget in (BUDGETS | {"coding": 0}).items():
         with stored(labelled(data, name) if budget else [coding(data, seed=2)]) as asked:

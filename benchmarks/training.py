@@ -15,9 +15,9 @@ from huggingface_hub import snapshot_download
 
 import foldmem
 from foldmem.agent import Agent
-from foldmem.learn.episodes import episodes
-from foldmem.machine.adapters import WEIGHTS, Shelf
+from foldmem.machine.lora_versions import WEIGHTS, Shelf
 from foldmem.machine.settings import Settings
+from foldmem.skills.episodes import episodes
 from foldmem.train import training
 from foldmem.train.training import Recipe
 

@@ -12,7 +12,7 @@ import numpy
 from questions import BUDGETS, coding, labelled, stored
 
 from foldmem.recall import ranking
-from foldmem.recall.asking import Question, finder
+from foldmem.recall.search import Question, finder
 
 SHARES = {"locomo": 0.45, "longmemeval": 0.2, "beam": 0.15, "coding": 0.2}
 # The data has no code and no vectors, and its evidence is nearly always a user's turn, unlike in coding work.

@@ -32,8 +32,8 @@ from foldmem import FoldmemError, Memory
 from foldmem.core import times
 from foldmem.formats import jsonc
 from foldmem.formats.bundles import read_bundle, write_bundle
-from foldmem.sync.sending import next_page
-from foldmem.sync.taking import take
+from foldmem.merge.apply import take
+from foldmem.sync.outbox import next_page
 
 SEED_FOLDER = Path(__file__).resolve().parent / "fuzz-seeds"
 SEEDS = sorted(SEED_FOLDER.iterdir())

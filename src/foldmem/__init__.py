@@ -8,7 +8,7 @@ from foldmem.core.records import Checkpoint, Hit, Pack, Pin, SessionInfo
 from foldmem.core.turns import Turn
 
 if TYPE_CHECKING:
-    from foldmem.api.opened import Path
+    from foldmem.api.base import Path
     from foldmem.core.facts import Entry, Fact, Ticket
     from foldmem.core.notes import Note, SavedNote, Summary
     from foldmem.core.reports import Imported, Removed, Resumed, Status, Synced, Unfolded

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from foldmem.api.facts import Facts
-from foldmem.api.hosting import Hosting
+from foldmem.api.hosts import Hosting
+from foldmem.api.maintenance import Upkeep
 from foldmem.api.notes import Notes
 from foldmem.api.recall import Recall
 from foldmem.api.skills import Skills
-from foldmem.api.upkeep import Upkeep
 from foldmem.core.records import Pin, SessionInfo
 from foldmem.core.text import checked_name
 from foldmem.core.times import now
@@ -29,11 +29,11 @@ class Memory(Recall, Notes, Facts, Skills, Hosting, Upkeep):
     def start(
         self, goal: str = "", *, name: str | None = None, model: str | None = None, context_size: int | None = None
     ) -> "Session":
-        from foldmem.log import heads
+        from foldmem.conversation import lifecycle
 
         owner = self._scope.owner
         info = SessionInfo(
-            heads.fresh_name() if name is None else name,
+            lifecycle.fresh_name() if name is None else name,
             now(),
             now(),
             self._label(goal, "goal"),
@@ -42,7 +42,7 @@ class Memory(Recall, Notes, Facts, Skills, Hosting, Upkeep):
             branch=owner.branch if isinstance(owner, Project) else None,
         )
         with self._scope.write():
-            heads.start(self._scope, info)
+            lifecycle.start(self._scope, info)
         return self._session(info.name)
 
     def session(
@@ -71,13 +71,13 @@ class Memory(Recall, Notes, Facts, Skills, Hosting, Upkeep):
 
     def pin(self, text: str) -> Pin:
         """Keep the text in every window of this namespace."""
-        from foldmem.log import pinning
+        from foldmem.conversation import pins as pinning
 
         with self._scope.write():
             return pinning.pin(self._scope, self._label(text, "pin"))
 
     def unpin(self, id_or_text: str) -> Pin:
-        from foldmem.log import pinning
+        from foldmem.conversation import pins as pinning
 
         with self._scope.write():
             return pinning.unpin(self._scope, id_or_text)
@@ -93,12 +93,12 @@ class Memory(Recall, Notes, Facts, Skills, Hosting, Upkeep):
 
     def peek(self, handle: str) -> "Unfolded":
         """Like `unfold`, except that a fold longer than a page gives the folds inside it."""
-        from foldmem.log import unfolding
+        from foldmem.conversation import unfold
 
-        return unfolding.by_handle(self._scope, handle, None)
+        return unfold.by_handle(self._scope, handle, None)
 
     def status(self, session: str | None = None, *, budget: int | None = None) -> "Status":
-        from foldmem.log.health import status
+        from foldmem.maintenance.status import status
 
         return status(
             self._scope,

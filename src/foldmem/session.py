@@ -4,19 +4,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+from foldmem.conversation import budgets, lifecycle, validation
+from foldmem.conversation.append import capture
 from foldmem.core.errors import BadInput
+from foldmem.core.fields import Said, as_fields, as_role, located
 from foldmem.core.frames import without_frames
 from foldmem.core.records import Checkpoint, SessionInfo
 from foldmem.core.text import quoted
 from foldmem.core.times import now, parse_time
 from foldmem.core.turns import ORDINARY, Message, Turn
-from foldmem.formats import messages as shapes
-from foldmem.formats.fields import Said, as_fields, as_role, located
-from foldmem.log import budgets, heads, intake
-from foldmem.log.capture import capture
 from foldmem.machine.settings import Settings
+from foldmem.messages import parse as shapes
 from foldmem.store import checkpoints, sessions, turns
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 if TYPE_CHECKING:
     from foldmem.core.facts import Work
@@ -65,7 +65,7 @@ class Session:
 
     def window(self, budget: int | None = None, *, system: str = "", tools: Sequence[object] = ()) -> "Window":
         """The messages for the next request, folded as needed. `system` leads them; `tools` are only counted."""
-        from foldmem.log import windows
+        from foldmem.conversation import windows
 
         if not isinstance(system, str | None):
             raise BadInput(f"system is {quoted(system)}. Give it as one text.")
@@ -74,7 +74,7 @@ class Session:
 
     def fold(self, target: int | None = None, *, budget: int | None = None) -> "Window":
         """Fold now, down to `target` tokens or as near as may be. The default is as far as an automatic fold goes."""
-        from foldmem.log import windows
+        from foldmem.conversation import windows
 
         policy = budgets.policy_for(self.info, self._settings, budget)
         if target is not None and target < 0:
@@ -84,12 +84,12 @@ class Session:
 
     def unfold(self, handle: str | None = None, *, query: str | None = None) -> "Unfolded":
         """Put turns back into the window. A fold that is longer than a page gives the folds inside it instead."""
-        from foldmem.log import unfolding
+        from foldmem.conversation import unfold
 
         if handle is not None and query is None:
-            return unfolding.by_handle(self._scope, handle, self.name)
+            return unfold.by_handle(self._scope, handle, self.name)
         if query is not None and handle is None:
-            return unfolding.by_query(self._scope, query, self.name, self._settings)
+            return unfold.by_query(self._scope, query, self.name, self._settings)
         raise BadInput("give either a handle or a query to unfold.")
 
     def turns(self, last: int | None = None) -> list[Turn]:
@@ -102,7 +102,7 @@ class Session:
     def checkpoint(self, reason: str = "") -> Checkpoint:
         """Save this place, to rewind to or fork from."""
         with self._scope.write():
-            return heads.checkpoint(self._scope, self._head(), intake.label(reason, "reason", self._settings))
+            return lifecycle.checkpoint(self._scope, self._head(), validation.label(reason, "reason", self._settings))
 
     def checkpoints(self) -> list[Checkpoint]:
         with self._scope.read():
@@ -110,7 +110,7 @@ class Session:
 
     def work(self, at: datetime | None = None) -> "Work":
         """Open tasks, decisions and this session's errors: now, or at a checkpoint's time."""
-        from foldmem.knowledge.entries import work_at
+        from foldmem.facts.entries import work_at
 
         with self._scope.read():
             return work_at(self._scope, self.name, parse_time(at) if at else now())
@@ -118,21 +118,21 @@ class Session:
     def fork(self, name: str | None = None, *, at: str | int | None = None) -> "Session":
         """A new session that shares this one's turns, up to its head or to `at`, which is as in `rewind`."""
         with self._scope.write():
-            forked = heads.fork(self._scope, self._head(), heads.fresh_name() if name is None else name, at)
+            forked = lifecycle.fork(self._scope, self._head(), lifecycle.fresh_name() if name is None else name, at)
         return Session(self._scope, forked.info.name, self._settings)
 
     def rewind(self, to: str | int) -> None:
         """Move the head to a turn's id or number, to a checkpoint, or with -N back by N turns. Nothing is deleted."""
         with self._scope.write():
-            heads.rewind(self._scope, self._head(), to)
+            lifecycle.rewind(self._scope, self._head(), to)
 
     def end(self) -> None:
         with self._scope.write():
-            heads.set_state(self._scope, self._head(), "ended")
+            lifecycle.set_state(self._scope, self._head(), "ended")
 
     def resume(self) -> "Resumed":
         """Open the session again, make it the current one, and say where it stood."""
-        from foldmem.log.resuming import resume
+        from foldmem.conversation.resume import resume
 
         with self._scope.write():
             return resume(self._scope, self._head())
@@ -143,7 +143,7 @@ class Session:
     def _append(self, spoken: list[Said]) -> list[Turn]:
         stored = capture(self._scope, self.name, spoken, self._settings)
         if proposing := [turn for turn in stored if turn.message.may_propose]:
-            from foldmem.knowledge.curator import submit_blocks
+            from foldmem.facts.curator import submit_blocks
 
             submit_blocks(self._scope, proposing, "assistant", self._settings)
         budgets.fold_if_due(self._scope, self.name, self._settings)

@@ -3,12 +3,12 @@ from contextlib import ExitStack
 import pytest
 from scripted import ModelServer
 
-from foldmem.agent import Agent, asking
+from foldmem.agent import Agent, client
 
 
 @pytest.fixture
 def serve(monkeypatch):
-    monkeypatch.setattr(asking, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(client, "FIRST_WAIT", 0.001)
     with ExitStack() as stack:
         yield lambda script: stack.enter_context(ModelServer(script))
 

@@ -10,7 +10,7 @@ from scripted import Call, Failure, Reply, strict
 from scripted.strictness import tokens_of
 
 import foldmem
-from foldmem.agent import Agent, Snapshot, asking
+from foldmem.agent import Agent, Snapshot, client
 
 PROTOCOLS = ["m", "anthropic:claude-sonnet-5-5"]
 
@@ -161,7 +161,7 @@ def test_a_message_steers_and_abort_stops_a_tool(scripted, memory):
 
 def test_rules_switch_the_model_and_the_rate_is_limited(scripted, monkeypatch):
     waits, sleep = [], asyncio.sleep
-    monkeypatch.setattr(asking.asyncio, "sleep", lambda seconds: sleep(waits.append(seconds) or 0))
+    monkeypatch.setattr(client.asyncio, "sleep", lambda seconds: sleep(waits.append(seconds) or 0))
     settings = {"switch": ["turns>1=b", "tokens>1500=c"], "requests_per_minute": 1}
     agent = scripted([calling("page", number=1), calling("page", number=2), "Done."], tools=[page], settings=settings)
     agent.run_sync("go")

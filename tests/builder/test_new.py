@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scripted import ModelServer
 
-from foldmem.builder import adapters, drafting, render, routing, source
+from foldmem.builder import draft, host_files, render, router, source
 from foldmem.builder.documents import Document
 from foldmem.core.hosts import HOSTS
-from foldmem.hosts import wiring
+from foldmem.hosts import config_edits
 
 HOSTILE = (
     "Say \"hi\" and 'bye' --- twice\n$(touch ran) `touch ran` ${HOME}\n{{ 7*7 }} {% raw %}\n```\n@./x\n---\nname: evil"
@@ -60,7 +60,7 @@ DRAFT = {
 )
 def test_the_router_chooses(description, mode, tree):
     tree(Path(), {"old-bot/CLAUDE.md": "Be kind.", "src/a.py": ""})
-    assert routing.route(description).mode == mode
+    assert router.route(description).mode == mode
 
 
 @pytest.mark.parametrize("mode", ["single", "team"])
@@ -111,7 +111,7 @@ def test_a_model_setting_with_no_key_gives_a_starter_and_says_why(cli, monkeypat
 
 
 def parsed_everywhere(description, mode):
-    blueprint = drafting.starter("bot", description, mode, {})
+    blueprint = draft.starter("bot", description, mode, {})
     files = render.rendered(blueprint, Path("absent")) | render.seeds(blueprint)
     assert source.read(Document("blueprint.yaml", source.written(blueprint))) == blueprint
     for name, text in ((name, file.data.decode()) for name, file in files.items()):
@@ -206,7 +206,7 @@ def test_a_fault_in_a_blueprint_is_named_with_its_line(cli, ending, fault):
 
 
 @pytest.mark.parametrize(
-    "page", [wiring.FILES / "skill-building.md", Path(__file__).parents[2] / "docs/agent-repos.md"]
+    "page", [config_edits.FILES / "skill-building.md", Path(__file__).parents[2] / "docs/agent-repos.md"]
 )
 def test_the_blueprints_that_we_teach_build(cli, page):
     Path("b.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", page.read_text())[1])
@@ -215,7 +215,7 @@ def test_the_blueprints_that_we_teach_build(cli, page):
 
 
 def test_every_host_gets_a_file_for_each_role():
-    assert tuple(adapters.AGENTS) == HOSTS
+    assert tuple(host_files.AGENTS) == HOSTS
 
 
 def test_only_running_needs_the_agent_extra():

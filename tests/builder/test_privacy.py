@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from foldmem.builder import privacy
-from foldmem.builder.cleaning import cleaned
+from foldmem.builder.clean import cleaned
 from foldmem.builder.private_files import private_kind
 
 SECRETS = r"""api_key: @

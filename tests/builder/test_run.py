@@ -7,7 +7,7 @@ from scripted import Call, Failure, ModelServer, Reply
 
 import foldmem
 from foldmem.builder.running import policy, qa
-from foldmem.cli import operating, watching
+from foldmem.cli import agent_repo_runs, run_view
 from foldmem.core.turns import Message, ToolCall, Turn
 
 PRICER = {"id": "pricer", "description": "Finds prices.", "checks": ["grep -q 12 price.txt"]}
@@ -147,8 +147,8 @@ def test_the_policy_gate_stops_a_destructive_action_even_when_permissions_are_sk
 
 @pytest.mark.parametrize("agreed", [True, False])
 def test_a_person_decides_on_a_destructive_action_and_on_shared_memory(run, monkeypatch, agreed):
-    monkeypatch.setattr(watching, "approver", lambda: lambda *_: agreed)
-    monkeypatch.setattr(operating, "agrees", lambda _: agreed)
+    monkeypatch.setattr(run_view, "approver", lambda: lambda *_: agreed)
+    monkeypatch.setattr(agent_repo_runs, "agrees", lambda _: agreed)
     done = returned("12", "12 euros", events=[{"content": LESSON, "suggested_scope": "team_memory"}])
     _, outcome, _ = run([SEARCH, Reply(calls=[Call("bash", {"command": "rm catalogue.txt"})]), done], **SINGLE)
     assert Path("till/catalogue.txt").exists() != agreed

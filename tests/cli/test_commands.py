@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from foldmem.cli import main
-from foldmem.machine import switches
+from foldmem.machine import pause
 
 
 def test_a_day_s_work_from_the_command_line(cli):
@@ -99,7 +99,7 @@ def test_a_dash_stands_for_the_standard_stream():
 def test_a_read_only_agent_cannot_pause_the_hooks(cli, monkeypatch):
     monkeypatch.setenv("FOLDMEM_READ_ONLY", "1")
     assert "read_only" in cli("pause").err
-    assert not switches.paused_since()
+    assert not pause.paused_since()
 
 
 def test_long_output_comes_in_pages_that_join_up_exactly(cli, session):

@@ -3,8 +3,8 @@
 import re
 
 import foldmem
-from foldmem.hosts.memory_tools import memory_tools
-from foldmem.log.threads import thread
+from foldmem.briefing.recovery import thread
+from foldmem.integrations.tools import memory_tools
 from foldmem.store import sessions
 
 REQUEST = "Move the cart to the new payment service, and keep the old flow behind a flag."

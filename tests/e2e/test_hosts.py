@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 from e2e.drivers import Claude, Codex, Gemini, Opencode
-from learn.stories import fumble
 from scripted import Reply
+from skills.stories import fumble
 
-from foldmem.formats.fields import Said
-from foldmem.log.capture import capture
+from foldmem.conversation.append import capture
+from foldmem.core.fields import Said
 
 PIN = "Never deploy the shop on a Friday."
 DECISION = "We decided that café prices are rounded half-up (四捨五入), because the till does so."

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import foldmem
+from foldmem.machine.pause import is_excluded
 from foldmem.machine.repository import project_at
-from foldmem.machine.switches import is_excluded
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 
 def git(folder, *words):

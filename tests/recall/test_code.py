@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from foldmem.recall.code.chunking import chunked
+from foldmem.recall.code.chunks import chunked
 
 CART = "import math\n\n\n" + "".join(f"def step_{n}(cart):\n    return cart.total + {n}\n\n\n" for n in range(40))
 CART += "@cached\ndef apply_discount(cart):\n    return cart.total * 0.9\n"

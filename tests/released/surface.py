@@ -17,10 +17,13 @@ from foldmem.server.app import application
 LAZY = (
     "foldmem.api",
     "foldmem.core",
-    "foldmem.knowledge",
-    "foldmem.learn",
+    "foldmem.activity",
+    "foldmem.briefing",
+    "foldmem.facts",
     "foldmem.memory",
+    "foldmem.notes",
     "foldmem.session",
+    "foldmem.skills",
     "foldmem.window",
 )
 

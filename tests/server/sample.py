@@ -3,12 +3,12 @@
 from datetime import timedelta
 from random import Random
 
-from learn.stories import fumble
+from skills.stories import fumble
 
+from foldmem.conversation.append import capture
+from foldmem.core.fields import Said
 from foldmem.core.times import now
 from foldmem.core.turns import Message, ToolCall
-from foldmem.formats.fields import Said
-from foldmem.log.capture import capture
 
 PARTS = "cart checkout invoice search shipping refund login coupon catalog"
 FAULTS = "rounds totals wrongly", "times out under load", "drops accents", "ignores the time zone", "retries forever"

@@ -4,13 +4,13 @@ import shutil
 from urllib.parse import urlencode
 
 import pytest
-from learn.stories import fumble
 from playwright.sync_api import expect, sync_playwright
 from server.sample import REMARK, furnish
+from skills.stories import fumble
 
+from foldmem.conversation.append import capture
+from foldmem.core.fields import Said
 from foldmem.core.turns import Message, Thinking, ToolCall
-from foldmem.formats.fields import Said
-from foldmem.log.capture import capture
 from foldmem.server import tokens
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from foldmem.conversation.append import capture
+from foldmem.core.fields import Said
 from foldmem.core.turns import Message
-from foldmem.formats.fields import Said
-from foldmem.log.capture import capture
 
 EXACT = "价格 \x00 <b>&amp;</b>\r\n half an emoji \ud83d"
 

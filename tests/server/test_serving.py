@@ -62,7 +62,7 @@ def test_a_mistake_is_told_in_a_line(server, cli, words, cause):
 
 def test_beyond_loopback_the_link_stays_out_of_logs(cli, monkeypatch):
     afar = SimpleNamespace(is_local=False, name="memory.example", url="http://memory.example", serve=lambda _: None)
-    monkeypatch.setattr("foldmem.server.listening.Listener", lambda *_: afar)
+    monkeypatch.setattr("foldmem.server.listener.Listener", lambda *_: afar)
     ran = cli("serve")
     assert ("token create" in ran.out, "sign-in=" in ran.out + ran.err, "TLS" in ran.err) == (True, False, True)
 

@@ -9,8 +9,8 @@ import pytest
 
 import foldmem
 from foldmem.formats.bundles import write_bundle
-from foldmem.sync import servers
-from foldmem.sync.sending import next_page
+from foldmem.sync import http_client
+from foldmem.sync.outbox import next_page
 
 
 @pytest.mark.contract
@@ -100,10 +100,10 @@ def test_a_merge_keeps_the_token(server, laptop):
 
 
 def test_a_rate_limit_is_waited_for_and_then_reported(server, laptop, monkeypatch):
-    monkeypatch.setattr(servers, "time", SimpleNamespace(sleep=(waits := []).append))
+    monkeypatch.setattr(http_client, "time", SimpleNamespace(sleep=(waits := []).append))
     with pytest.raises(foldmem.FoldmemError, match="2 requests a minute"):
         laptop("a").sync(server.url, token=server.token(requests_per_minute=2))
-    assert len(waits) >= servers.MOST_WAITS
+    assert len(waits) >= http_client.MOST_WAITS
 
 
 @pytest.mark.parametrize("honest", range(6))
@@ -117,7 +117,7 @@ def test_what_is_not_a_foldmem_server_is_called_so(laptop, honest, lie):
     class Other(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(200)
-            self.send_header(servers.COVERS, '{"notes": [[0, 1]]}')
+            self.send_header(http_client.COVERS, '{"notes": [[0, 1]]}')
             self.end_headers()
             self.wfile.write(answers.pop(0) if answers else lie)
 

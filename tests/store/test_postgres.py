@@ -8,10 +8,10 @@ import pytest
 from postgres import INITDB, Cluster
 
 import foldmem
+from foldmem.store.connect import connect
 from foldmem.store.database import BLOBS
-from foldmem.store.opening import connect
+from foldmem.store.open_namespace import Scope
 from foldmem.store.schema import CACHE_TABLES, LOG_TABLES
-from foldmem.store.scope import Scope
 
 
 @pytest.fixture

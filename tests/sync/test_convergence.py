@@ -15,7 +15,7 @@ import foldmem
 from foldmem.core.facts import Ticket
 from foldmem.core.ids import make_id
 from foldmem.core.times import now
-from foldmem.knowledge import curator
+from foldmem.facts import curator
 from foldmem.store import injections, peers, skills
 
 SESSIONS = st.sampled_from(["work", "work", "other"])

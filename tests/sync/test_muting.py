@@ -7,7 +7,7 @@ import pytest
 from foldmem.core.facts import Ticket
 from foldmem.core.ids import make_id
 from foldmem.core.times import now
-from foldmem.knowledge import curator, entries
+from foldmem.facts import curator, entries
 
 pytestmark = pytest.mark.contract
 

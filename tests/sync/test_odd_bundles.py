@@ -12,11 +12,11 @@ import pytest
 import foldmem
 from foldmem.core.facts import Ticket
 from foldmem.core.times import now
+from foldmem.facts import curator
 from foldmem.formats.bundles import read_bundle, write_bundle
-from foldmem.knowledge import curator
+from foldmem.merge.apply import take
 from foldmem.store import skills
-from foldmem.sync.sending import next_page
-from foldmem.sync.taking import take
+from foldmem.sync.outbox import next_page
 
 CASES = int(os.environ.get("EXAMPLES", 40))
 TEXTS = ["", " ", "\0", "\ud83d", "x" * 300, "[erased]"]

@@ -1,6 +1,6 @@
 import pytest
 
-from foldmem.machine.adapters import Shelf
+from foldmem.machine.lora_versions import Shelf
 
 CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"

@@ -7,7 +7,7 @@ import pytest
 import foldmem
 from foldmem.core.frames import frame
 from foldmem.core.turns import Message, ToolCall
-from foldmem.machine.adapters import Version
+from foldmem.machine.lora_versions import Version
 from foldmem.train import chat, examples, tokens, training, trajectories
 
 SECRET = "ghp_" + "a1B2" * 9

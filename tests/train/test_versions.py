@@ -6,8 +6,8 @@ from unittest.mock import Mock
 import pytest
 import torch
 
-from foldmem.machine import adapters
-from foldmem.machine.adapters import WEIGHTS, Shelf
+from foldmem.machine import lora_versions
+from foldmem.machine.lora_versions import WEIGHTS, Shelf
 from foldmem.train import training
 from foldmem.train.network import Network
 from foldmem.train.training import Recipe
@@ -107,7 +107,7 @@ def test_erasing_a_turn_flags_the_adapters_trained_on_it_until_one_replaces_them
     work("one to spare")
     first = train()
     (held, *_), erased = next(iter(first.held_out.values())), min(first.turn_ids)
-    assert (adapters.trained_on([held]), adapters.trained_on([erased])) == ([], [str(shelf.folder / "v1")])
+    assert (lora_versions.trained_on([held]), lora_versions.trained_on([erased])) == ([], [str(shelf.folder / "v1")])
     memory.erase(erased)
     assert cli("skill-train", "--status", "--json").json["versions"][0]["erased"] == [erased]
     assert "v1 was trained on 1 turn since erased" in cli("skill-train", "--status").out
@@ -129,7 +129,7 @@ def test_damage_is_named_and_does_not_stop_an_erasure(cli, train, shelf):
         (folder / name).chmod(0o600)
         (folder / name).write_text("[]")
         assert complaint in cli("skill-train").err
-    assert adapters.trained_on(["turn_0"]) == [str(folder)]
+    assert lora_versions.trained_on(["turn_0"]) == [str(folder)]
 
 
 def test_a_model_that_does_not_load_is_one_line(cli, work, monkeypatch, tmp_path):
@@ -141,7 +141,7 @@ def test_a_model_that_does_not_load_is_one_line(cli, work, monkeypatch, tmp_path
 
 def test_any_namespace_has_a_folder_of_its_own():
     folders = {Shelf(name).folder for name in ("a/b", "a-b", "A-B", "..", "../..", "店")}
-    assert (len(folders), {folder.resolve().parent for folder in folders}) == (6, {adapters.root().resolve()})
+    assert (len(folders), {folder.resolve().parent for folder in folders}) == (6, {lora_versions.root().resolve()})
 
 
 def test_a_full_gpu_is_one_line(cli, base, work, monkeypatch):

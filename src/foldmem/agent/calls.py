@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from foldmem.agent.events import Emit, ToolFinished, ToolStarted
-from foldmem.agent.gate import Gate
+from foldmem.agent.permissions import Gate
 from foldmem.agent.tools import Tool
 from foldmem.core.errors import FoldmemError
 from foldmem.core.limits import TURN_BYTES

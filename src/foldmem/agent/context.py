@@ -4,8 +4,10 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from pydantic_ai.tools import ToolDefinition
 
-from foldmem.agent.asking import OverCap, Overflow, Request
+from foldmem.agent.client import OverCap, Overflow, Request
 from foldmem.agent.events import Emit, Folded, Warned
+from foldmem.briefing.brief import brief
+from foldmem.conversation import budgets, windows
 from foldmem.core.errors import FoldmemError
 from foldmem.core.frames import frame, origin
 from foldmem.core.ids import span_of
@@ -13,13 +15,11 @@ from foldmem.core.limits import LEAST_BUDGET
 from foldmem.core.text import head, well_formed
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.core.turns import Turn
-from foldmem.formats.readable import as_text
-from foldmem.knowledge import skills
-from foldmem.knowledge.brief import brief
-from foldmem.log import budgets, windows
 from foldmem.machine.settings import Settings
+from foldmem.messages.text import as_text
+from foldmem.skills import bank
 from foldmem.store import injections, sessions, turns
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 from foldmem.store.skills import record_uses
 from foldmem.window.clip import shown
 from foldmem.window.render import Window
@@ -69,7 +69,7 @@ class Context:
         """Those of an earlier request stay until others fit, since any change empties the provider's cache."""
         with self.scope.read():
             size = min(self.settings.skill_budget, budget // SKILL_SHARE)
-            pack = skills.for_task(self.scope, request.text, size, injections.muted(self.scope))
+            pack = bank.for_task(self.scope, request.text, size, injections.muted(self.scope))
         self._skills = pack.text or self._skills
         if pack.ids and counted:
             with self.scope.write():

@@ -19,11 +19,11 @@ from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
-from foldmem.agent import wire
+from foldmem.agent import convert
 from foldmem.core.errors import BadInput
 from foldmem.core.times import now
 from foldmem.core.turns import Message
-from foldmem.machine.adapters import Shelf, canonical
+from foldmem.machine.lora_versions import Shelf, canonical
 from foldmem.machine.settings import Settings
 from foldmem.memory import Memory
 from foldmem.train import chat, tokens
@@ -167,7 +167,7 @@ def _instructions(parameters: ModelRequestParameters) -> str:
 def _conversation(messages: Sequence[theirs.ModelMessage]) -> Iterator[Message]:
     for message in messages:
         if isinstance(message, theirs.ModelResponse):
-            yield wire.incoming(message, {})
+            yield convert.incoming(message, {})
         for part in message.parts:
             match part:
                 case theirs.ToolReturnPart():

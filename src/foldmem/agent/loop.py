@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from foldmem.agent import prompt, webhooks
-from foldmem.agent.aides import Aides
-from foldmem.agent.asking import Answer, OverCap, Overflow
 from foldmem.agent.calls import Calls
+from foldmem.agent.client import Answer, OverCap, Overflow
 from foldmem.agent.context import Context
-from foldmem.agent.crew import Crew, Options, switched
 from foldmem.agent.events import Bus, Event, Faulted, Requested, Result, Retrying, Settled, Snapshot, Stop, Warned
-from foldmem.agent.journal import Journal, request_of
 from foldmem.agent.models import default_name
-from foldmem.agent.outfit import outfit
+from foldmem.agent.recorder import Journal, request_of
+from foldmem.agent.shared import Crew, Options, switched
+from foldmem.agent.side_tasks import Aides
 from foldmem.agent.tools import Tool, servers
+from foldmem.agent.toolset import outfit
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.turns import Message
 

@@ -13,8 +13,8 @@ from itertools import count
 from typing import Any
 
 from foldmem.agent.events import Emit, Result, from_json
-from foldmem.agent.gate import Approver
 from foldmem.agent.loop import Agent
+from foldmem.agent.permissions import Approver
 from foldmem.core.errors import FoldmemError
 from foldmem.core.limits import RECORD_BYTES
 from foldmem.memory import Memory

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple, Unpack
 import yaml
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from foldmem.agent.crew import Crew, Options
 from foldmem.agent.events import Event, Stop, Usage, Warned
 from foldmem.agent.loop import Agent
+from foldmem.agent.shared import Crew, Options
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.ids import make_id
 from foldmem.formats.memory_blocks import without_blocks
-from foldmem.formats.readable import fenced
+from foldmem.messages.text import fenced
 
 _EMPTY = "its answer was empty, and a later step needs it."
 _FINISHED = "the workflow finished"

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from foldmem.api.opened import Opened
+from foldmem.api.base import Opened
 from foldmem.core import times
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.models import Model
 from foldmem.core.records import FactScope, Pack
 
 if TYPE_CHECKING:
+    from foldmem.briefing.brief import Inspected
     from foldmem.core.facts import Entry, EntryKind, Fact, FactKind, Ticket
-    from foldmem.knowledge.beliefs import Version
-    from foldmem.knowledge.brief import Inspected
+    from foldmem.facts.queries import Version
 
 
 class Details(TypedDict, total=False):
@@ -42,17 +42,17 @@ class Facts(Opened):
 
     def facts(self, as_of: datetime | str | None = None) -> "list[Fact]":
         """What is believed in this namespace and in `user`: now, or at a time, or by the end of a day."""
-        from foldmem.knowledge import beliefs
+        from foldmem.facts import queries
 
         with self._scope.read():
-            return beliefs.current(self._scope, None if as_of is None else times.parse_end(as_of))
+            return queries.current(self._scope, None if as_of is None else times.parse_end(as_of))
 
     def history(self, fact_id: str) -> "list[Version]":
         """What replaced what, oldest first: each fact with its ticket and the turns that it cites."""
-        from foldmem.knowledge import beliefs
+        from foldmem.facts import queries
 
         with self._scope.read():
-            return beliefs.history(self._scope, fact_id)
+            return queries.history(self._scope, fact_id)
 
     def tickets(self, *, waiting: bool = False) -> "list[Ticket]":
         """Oldest first: all, or those that wait for a person."""
@@ -64,12 +64,12 @@ class Facts(Opened):
 
     def accept(self, ticket_id: str, reason: str = "", *, keep_both: bool = False) -> "Ticket":
         """For a person: make it a verified fact, in place of those it conflicts with unless `keep_both`."""
-        from foldmem.knowledge.curator import review
+        from foldmem.facts.curator import review
 
         return review(self._scope, ticket_id, accept=True, reason=self._label(reason, "reason"), keep_rivals=keep_both)
 
     def reject(self, ticket_id: str, reason: str = "") -> "Ticket":
-        from foldmem.knowledge.curator import review
+        from foldmem.facts.curator import review
 
         return review(self._scope, ticket_id, accept=False, reason=self._label(reason, "reason"))
 
@@ -78,13 +78,13 @@ class Facts(Opened):
 
     def tasks(self, *, done: bool = False) -> "list[Entry]":
         """The open ones, and with `done` the others too."""
-        from foldmem.knowledge import entries
+        from foldmem.facts import entries
 
         with self._scope.read():
             return entries.listing(self._scope, "task", ended=done)
 
     def finish(self, task_id: str) -> "Entry":
-        from foldmem.knowledge import entries
+        from foldmem.facts import entries
 
         with self._scope.write():
             return entries.close(self._scope, task_id)
@@ -94,7 +94,7 @@ class Facts(Opened):
 
     def master(self, text: str | None = None) -> str:
         """The text that leads every brief. Given one, that replaces it."""
-        from foldmem.knowledge import entries
+        from foldmem.facts import entries
 
         if text is not None:
             self._enter("master", text, None)
@@ -107,7 +107,7 @@ class Facts(Opened):
 
     def inspect(self, budget: int = 1_000, *, session: str | None = None) -> "Inspected":
         """The brief, with the tokens of each part and how many entries did not fit."""
-        from foldmem.knowledge.brief import brief
+        from foldmem.briefing.brief import brief
         from foldmem.store import injections
 
         with self._scope.read():
@@ -117,8 +117,8 @@ class Facts(Opened):
     def _propose(self, text: str, given: Details, **details: Any) -> "Ticket":
         from foldmem.core.facts import Ticket
         from foldmem.core.ids import make_id
+        from foldmem.facts import curator
         from foldmem.formats.memory_blocks import checked
-        from foldmem.knowledge import curator
 
         if unknown := sorted(given.keys() - Details.__annotations__):  # The ticket's other fields are the curator's.
             raise TypeError(f"{unknown[0]}= is not a detail of a fact. Use: {', '.join(Details.__annotations__)}.")
@@ -137,7 +137,7 @@ class Facts(Opened):
         return curator.submit(self._scope, ticket, self._settings, by_person=by_person, second_opinion=model)
 
     def _enter(self, kind: "EntryKind", text: str, session: str | None) -> "Entry":
-        from foldmem.knowledge import entries
+        from foldmem.facts import entries
 
         session = None if kind == "master" else self._session_of(session, hosted=False)
         with self._scope.write():

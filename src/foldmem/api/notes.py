@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from foldmem.api.opened import Opened
+from foldmem.api.base import Opened
 from foldmem.core.models import Model
 
 if TYPE_CHECKING:
@@ -12,20 +12,20 @@ if TYPE_CHECKING:
 class Notes(Opened):
     def note(self, text: str) -> "SavedNote":
         """Append one line. If the result has a `merge`, give that block's summary to `nap`."""
-        from foldmem.knowledge.notebook import note
+        from foldmem.notes.write import note
 
         return note(self._scope, text, self._settings)
 
     def wake(self, lines: int | None = None, *, count: int | None = None) -> "list[Line]":
         """Every note, or each of the first `count`, exactly once: recent ones whole and older ones in blocks."""
-        from foldmem.knowledge.tree import wake
+        from foldmem.notes.tree import wake
 
         with self._scope.read():
             return wake(self._scope, self._settings.wake_lines if lines is None else lines, count)
 
     def user_notes(self) -> int:
         """How many notes the namespace `user` has, if this is another. `wake` and `recall` do not read them."""
-        from foldmem.knowledge.beliefs import with_user
+        from foldmem.facts.queries import with_user
         from foldmem.store import notes
 
         with self._scope.read():
@@ -33,35 +33,35 @@ class Notes(Opened):
 
     def zoom(self, block: str) -> "list[Line]":
         """The halves of a block such as "16-31"."""
-        from foldmem.knowledge.tree import zoom
+        from foldmem.notes.tree import zoom
 
         with self._scope.read():
             return zoom(self._scope, block)
 
     def nap(self, block: str | None = None, text: str = "") -> "Merge | None":
         """Keep a block's summary, if one is given. Returns the oldest block that still wants one."""
-        from foldmem.knowledge import notebook
+        from foldmem.notes import write
 
         if block is not None:
-            notebook.summarise(self._scope, block, text, self._settings)
+            write.summarise(self._scope, block, text, self._settings)
         with self._scope.read():
-            return notebook.pending(self._scope)
+            return write.pending(self._scope)
 
     def nap_with(self, model: Model, limit: int = 100) -> "list[Summary]":
         """Have a model write up to `limit` of the missing summaries."""
-        from foldmem.knowledge.notebook import summarise_with
+        from foldmem.notes.write import summarise_with
 
         return summarise_with(self._scope, model, limit, self._settings)
 
     def forget(self, block: str) -> int:
         """Drop a block's summary and those built on it, never a note. Returns how many."""
-        from foldmem.knowledge.notebook import forget
+        from foldmem.notes.write import forget
 
         return forget(self._scope, block)
 
     def recall(self, pattern: str, limit: int = 50) -> "list[Note]":
         """The newest notes that match a regular expression in any letter case, oldest first."""
-        from foldmem.knowledge.grep import recall
+        from foldmem.notes.grep import recall
 
         with self._scope.read():
             return recall(self._scope, pattern, limit)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from foldmem.api.opened import Opened, Path, Progress
+from foldmem.api.base import Opened, Path, Progress
 from foldmem.core.errors import BadInput
 from foldmem.core.records import Hit, Pack
 
@@ -26,14 +26,14 @@ class Filters(TypedDict, total=False):
 class Recall(Opened):
     def search(self, query: str, limit: int = 10, now: datetime | None = None, **filters: Unpack[Filters]) -> list[Hit]:
         """The best passages first. `now` is what "last week" is relative to."""
-        from foldmem.recall.asking import Question, hits
+        from foldmem.recall.search import Question, hits
 
         return hits(self._scope, Question(query, now, **_known(filters)), limit, self._settings)
 
     def context(self, query: str, budget: int = 2_000, now: datetime | None = None, **filters: Unpack[Filters]) -> Pack:
         """Pins, facts and the best exact passages for a question, in at most `budget` tokens."""
-        from foldmem.knowledge.brief import facts_for
-        from foldmem.recall.asking import Question, context
+        from foldmem.briefing.brief import facts_for
+        from foldmem.recall.search import Question, context
 
         question = Question(query, now, **_known(filters))
         with self._scope.read():

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from foldmem.api.opened import Opened, Path, Progress
+from foldmem.api.base import Opened, Path, Progress
 from foldmem.core.errors import NotFound
 from foldmem.core.models import Model
 from foldmem.core.records import Pack
@@ -12,20 +12,20 @@ from foldmem.core.records import Pack
 if TYPE_CHECKING:
     from foldmem.core.facts import Ticket
     from foldmem.core.skills import Skill
-    from foldmem.learn.folders import Exported
+    from foldmem.skills.export import Exported
 
 
 class Skills(Opened):
     def skills(self, *, retired: bool = False) -> "list[Skill]":
         """Those in use in this namespace and in `user`, oldest first, and with `retired` the others too."""
-        from foldmem.knowledge import skills
+        from foldmem.skills import bank as skills
 
         with self._scope.read():
             return [skill for skill in skills.listing(self._scope) if retired or not skill.retired]
 
     def skill(self, skill_id: str) -> "Skill":
         """Or the twin that it was merged into, when two stores met."""
-        from foldmem.knowledge import skills
+        from foldmem.skills import bank as skills
 
         with self._scope.read():
             found = skills.find(self._scope, skill_id)
@@ -35,7 +35,7 @@ class Skills(Opened):
 
     def skills_for(self, task: str, budget: int | None = None) -> Pack:
         """The few that fit a task, for a model to read. This does not count as a use."""
-        from foldmem.knowledge import skills
+        from foldmem.skills import bank as skills
         from foldmem.store import injections
 
         with self._scope.read():
@@ -55,14 +55,14 @@ class Skills(Opened):
 
         `model` is asked about at most `limit` pieces of work, the latest first. `warn` is told when it fails.
         """
-        from foldmem.learn import keeping, learning
+        from foldmem.skills import learn, submit
         from foldmem.store import sessions
 
         with self._scope.read():
             heads = sessions.listing(self._scope) if session is None else [sessions.get(self._scope, session)]
-        writer, tickets = keeping.Writer(model, limit, warn) if model else None, []
+        writer, tickets = submit.Writer(model, limit, warn) if model else None, []
         for done, head in enumerate(heads, 1):
-            tickets += learning.learn(self._scope, head.info.name, self._settings, writer)
+            tickets += learn.learn(self._scope, head.info.name, self._settings, writer)
             if progress:
                 progress(done, len(heads))
         return tickets
@@ -79,13 +79,13 @@ class Skills(Opened):
         """Write each skill in use as `folder/NAME/SKILL.md`."""
         import pathlib
 
-        from foldmem.learn import folders
-        from foldmem.store import copies, records
+        from foldmem.skills import export
+        from foldmem.store import known_copies, records
 
         with self._scope.read():
             known = {fact.id for fact in records.skills(self._scope)}
-        exported = folders.export(self.skills(), known, pathlib.Path(folder))
+        exported = export.export(self.skills(), known, pathlib.Path(folder))
         if exported.files and not self._db.read_only:
             with self._scope.write():
-                copies.add(self._scope, os.fspath(folder))
+                known_copies.add(self._scope, os.fspath(folder))
         return exported

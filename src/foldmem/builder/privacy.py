@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from foldmem.builder.secrets import without_secrets
+from foldmem.redaction.strict import without_secrets
 
 _SLASH = r"(?:\\{0,4}/|(?i:%2F|\\u002F))"
 _STEP = rf"(?:{_SLASH}|(?i:%5C|\\u005C)|\\{{1,8}})"

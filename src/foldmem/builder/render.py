@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import jinja2
 
-from foldmem.builder import adapters, agentlas
+from foldmem.builder import agentlas, host_files
 from foldmem.builder.blueprint import TEMPLATES, Blueprint, Role
 from foldmem.builder.documents import as_json, with_front_matter
 from foldmem.builder.private_files import CLUTTER
-from foldmem.formats.readable import fenced
+from foldmem.messages.text import fenced
 
 INSTALLER = "scripts/install.sh"
 HOST_SKILLS = (".claude/skills", ".agents/skills")  # The second serves Codex, Gemini and opencode.
@@ -70,11 +70,11 @@ def rendered(blueprint: Blueprint, root: Path) -> Files:
     """The files that follow from the blueprint. `root` is read only for what lies beside each skill."""
     texts = {"AGENTS.md": filled("AGENTS.md", blueprint), "CLAUDE.md": "@AGENTS.md\n", "GEMINI.md": "@./AGENTS.md\n"}
     texts |= {path: as_json(record.model_dump()) for path, record in agentlas.records(blueprint).items()}
-    texts |= adapters.manifests(blueprint)
+    texts |= host_files.manifests(blueprint)
     for role in blueprint.roles:
         body = charter(blueprint, role)
         texts[blueprint.path_of(role)] = with_front_matter({"name": role.id, "description": role.description}, body)
-        texts |= adapters.agent_files(role, body)
+        texts |= host_files.agent_files(role, body)
     if all(skill.id != blueprint.name for skill in blueprint.skills):  # A plugin's own AGENTS.md is never loaded.
         fields = {"name": blueprint.name, "description": f"Act as the {blueprint.name} agent. {blueprint.summary}"}
         texts[f"skills/{blueprint.name}/SKILL.md"] = with_front_matter(fields, filled("entry.md", blueprint))

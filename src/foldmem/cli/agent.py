@@ -12,7 +12,7 @@ from typing import Any
 from foldmem.cli.command import BUDGET, Call, Text, Usage, command, flag, number, standard_input, switch
 from foldmem.cli.output import as_json, write
 from foldmem.core.errors import FoldmemError
-from foldmem.formats.readable import fenced
+from foldmem.messages.text import fenced
 
 COMMON = (
     flag("--model -m", "such as anthropic:claude-sonnet-5-5, or deepseek/deepseek-chat on OpenRouter"),
@@ -45,7 +45,7 @@ OF_SESSION = (
 def run(call: Call) -> None:
     """Run an agent until it is done. With --json, print each event as a line."""
     from foldmem.agent import Agent, Result, rpc
-    from foldmem.cli.watching import Watcher, approver, why_stopped
+    from foldmem.cli.run_view import Watcher, approver, why_stopped
 
     text, files = _prompt(call), [name for name in call.file if name != "-"]
     if not (text.strip() or call.session or files):
@@ -75,7 +75,7 @@ def chat(call: Call) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Usage("chat needs a terminal. From a script, use: foldmem run")
     import foldmem.agent  # noqa: F401  It says how to install the extra.
-    from foldmem.cli.chatting import Chat
+    from foldmem.cli.chat import Chat
 
     talking = Chat(call.memory, options(call) | {"max_turns": call.max_turns}, call.model, call.session, call.verbose)
     asyncio.run(talking.talk())
@@ -91,7 +91,7 @@ def chat(call: Call) -> None:
 def workflow(call: Call) -> None:
     """Run steps in a row, each with its role and model. Run it again to resume at the step that failed."""
     from foldmem.agent import events, run_workflow
-    from foldmem.cli.watching import Watcher, approver, why_stopped
+    from foldmem.cli.run_view import Watcher, approver, why_stopped
 
     watcher, begun = Watcher(as_json=False, verbose=call.verbose), set[str]()
 

@@ -93,7 +93,7 @@ class Call(argparse.Namespace):
         """The model that the setting of that name gives, if it is set."""
         if not (name := getattr(settings := load(), job)):
             return None
-        from foldmem.agent.aides import as_function
+        from foldmem.agent.side_tasks import as_function
 
         return as_function(name, settings)
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from foldmem.cli.command import Call, Usage, command, flag
 from foldmem.cli.output import Reply, table
-from foldmem.formats import orager_settings
 from foldmem.machine import config_file, settings
+from foldmem.readers import orager_settings
 
 KEY = flag("key", "a setting's name", metavar="KEY", type=lambda key: key.lower().replace("-", "_"))
 

@@ -4,7 +4,8 @@ from foldmem.cli.command import PAGE, Call, command, flag, number, switch
 from foldmem.cli.output import Reply, table
 from foldmem.core.errors import StoreError
 from foldmem.core.times import minute
-from foldmem.machine import settings, switches
+from foldmem.machine import pause as switches
+from foldmem.machine import settings
 
 
 @command(

@@ -10,7 +10,7 @@ import foldmem
 from foldmem.cli.command import Call, command
 from foldmem.cli.output import Reply
 from foldmem.core.text import counted
-from foldmem.formats.pages import Part, framed
+from foldmem.display.pages import Part, framed
 
 BUDGET = 8_000
 TASKS = 120

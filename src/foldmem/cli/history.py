@@ -5,7 +5,7 @@ from foldmem.cli.output import Reply, table
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import counted, one_line
 from foldmem.core.times import minute
-from foldmem.formats.pages import Framed, Part, framed
+from foldmem.display.pages import Framed, Part, framed
 
 WHICH = Text("session", "the session (default: the open one last active)", required=False)
 POINT = "a turn's id or number, a checkpoint, or -N for N turns back"

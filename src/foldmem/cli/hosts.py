@@ -11,14 +11,15 @@ from foldmem.cli.output import Reply, as_json, progress_bar, write
 from foldmem.cli.transfer import described
 from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
 from foldmem.core.times import minute
-from foldmem.hosts import changes, known, wiring
+from foldmem.hosts import config_edits, registry
 from foldmem.hosts import doctor as checks
-from foldmem.hosts.changes import Change
-from foldmem.hosts.wiring import Host, Wish
+from foldmem.hosts import install as changes
+from foldmem.hosts.config_edits import Host, Wish
+from foldmem.hosts.install import Change
 from foldmem.machine import extras
 from foldmem.machine.repository import work_tree
 
-WHICH = flag("hosts", f"any of {', '.join(known.HOSTS)} (default: all that are here)", nargs="*", metavar="HOST")
+WHICH = flag("hosts", f"any of {', '.join(registry.HOSTS)} (default: all that are here)", nargs="*", metavar="HOST")
 ASKING = (
     switch("--dry-run", "say what would change, and change nothing"),
     switch("--yes -y", "answer yes to every question"),
@@ -37,7 +38,7 @@ HOME = flag("--home", "foldmem's home, for a host that does not pass FOLDMEM_HOM
 def install(call: Call) -> Reply:
     """Wire hooks, MCP and the skill into your agents, and import their history."""
     if call.print:
-        return Reply({"text": (text := wiring.instructions())}, text.rstrip())
+        return Reply({"text": (text := config_edits.instructions())}, text.rstrip())
     extras.require_lasting()
     hosts = _present(call)
     question = "Let the tools that only read memory run without asking?"
@@ -60,7 +61,7 @@ def install(call: Call) -> Reply:
 @command("foldmem uninstall codex", WHICH, *ASKING)
 def uninstall(call: Call) -> Reply:
     """Take foldmem's entries out of your agents' settings. The memory stays."""
-    planned, failures = changes.removals(known.chosen(call.hosts or list(known.HOSTS)))
+    planned, failures = changes.removals(registry.chosen(call.hosts or list(registry.HOSTS)))
     data, lines = _carried_out(call, planned)
     if failures:
         _fail_after(call, data, lines if planned else [], BadInput("\n".join(failures)))
@@ -87,7 +88,7 @@ def skill_install(call: Call) -> Reply:
     return Reply(data, [*lines, *(f"Kept your own {change.path}. To replace it: --force" for change in kept)])
 
 
-@command("foldmem hook claude-code", flag("host", f"one of {', '.join(known.HOSTS)}", metavar="HOST"), HOME)
+@command("foldmem hook claude-code", flag("host", f"one of {', '.join(registry.HOSTS)}", metavar="HOST"), HOME)
 def hook(call: Call) -> None:
     """Take a host's event on standard input. Hosts run this; it always exits with 0."""
     from foldmem.hosts.hook import run
@@ -109,7 +110,7 @@ def mcp(call: Call) -> None:
 def doctor(call: Call) -> Reply:
     """Show what is wired, the last capture and the last error of each host, and how to fix what is wrong."""
     store, is_usable = checks.check_store()
-    hosts = [checks.check_host(host) for host in known.HOSTS.values()]
+    hosts = [checks.check_host(host) for host in registry.HOSTS.values()]
     lines = [f"store: {'needs attention' if store else 'ok'}", *(f"  ! {problem}" for problem in store)]
     for each in hosts:
         is_used = each.present or each.last_capture or each.last_error
@@ -133,9 +134,9 @@ def _fail_after(call: Call, data: object, lines: list[str], error: FoldmemError)
 
 
 def _present(call: Call) -> list[Host]:
-    if not (hosts := known.chosen(call.hosts)):
+    if not (hosts := registry.chosen(call.hosts)):
         raise NotFound(
-            f"found none of {', '.join(known.HOSTS)}. Name one, or for another agent: foldmem install --print"
+            f"found none of {', '.join(registry.HOSTS)}. Name one, or for another agent: foldmem install --print"
         )
     return hosts
 

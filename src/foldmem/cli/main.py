@@ -21,9 +21,9 @@ COMMANDS = {
     "Recall": {"recall": ["search", "context", "index"]},
     "Notes": {"notes": ["note", "wake", "nap", "recall", "zoom", "forget"]},
     "Facts": {
-        "proposals": ["remember", "decision", "tickets list", "tickets show", "tickets accept", "tickets reject"],
-        "work": ["task open", "task list", "task done", "error"],
-        "beliefs": ["memory list", "memory history", "memory master", "memory inspect", "brief"],
+        "tickets": ["remember", "decision", "tickets list", "tickets show", "tickets accept", "tickets reject"],
+        "tasks": ["task open", "task list", "task done", "error"],
+        "memory": ["memory list", "memory history", "memory master", "memory inspect", "brief"],
     },
     "Hosts": {
         "hosts": ["install", "uninstall", "skill-install", "doctor", "hook", "mcp"],
@@ -32,16 +32,16 @@ COMMANDS = {
     "Agent": {"agent": ["run", "chat", "workflow"]},
     "Learning": {
         "skills": ["skills list", "skills show", "skills learn", "skills stats", "skills retire", "skills export"],
-        "training": ["skill-train"],
+        "train": ["skill-train"],
     },
     "Agent repos": {
-        "building": ["agent new", "agent package", "agent verify"],
-        "operating": ["agent run", "agent evolve", "agent refresh"],
+        "agent_repos": ["agent new", "agent package", "agent verify"],
+        "agent_repo_runs": ["agent run", "agent evolve", "agent refresh"],
     },
-    "Teams": {"syncing": ["sync"], "serving": ["serve", "token list", "token create", "token revoke", "audit"]},
+    "Teams": {"sync": ["sync"], "serve": ["serve", "token list", "token create", "token revoke", "audit"]},
     "Store": {
         "transfer": ["import", "export"],
-        "upkeep": ["erase", "prune", "gc", "repair", "namespaces list", "namespaces merge"],
+        "maintenance": ["erase", "prune", "gc", "repair", "namespaces list", "namespaces merge"],
         "config": ["config list", "config get", "config set", "config unset", "config import"],
         "demo": ["demo"],
     },

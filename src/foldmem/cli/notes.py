@@ -5,8 +5,8 @@ from foldmem.cli.output import Reply
 from foldmem.core.limits import NOTE_BYTES, PAGE_BYTES
 from foldmem.core.notes import Line, Merge, Note, name_of
 from foldmem.core.text import counted, size
-from foldmem.formats import replies
-from foldmem.formats.pages import Part
+from foldmem.display import text
+from foldmem.display.pages import Part
 
 BLOCK = flag("block", "its first and last note, such as 16-31", metavar="LO-HI")
 
@@ -18,7 +18,7 @@ BLOCK = flag("block", "its first and last note, such as 16-31", metavar="LO-HI")
 def note(call: Call) -> Reply:
     """Append a note."""
     noted = call.memory.note(call.text)
-    return Reply(noted, [replies.of_note(noted), *_request(call, noted.merge)])
+    return Reply(noted, [text.of_note(noted), *_request(call, noted.merge)])
 
 
 @command(
@@ -32,7 +32,7 @@ def wake(call: Call) -> Reply:
     cover = call.memory.wake(call.lines, count=call.count)
     lines, room = [line for line in cover if _span(line).start >= call.start], PAGE_BYTES - 1_500
     shown = [line for line in lines if (room := room - size(str(line)) - 1) >= 0]
-    parts = replies.of_notes(shown) or ['There are no notes yet. Add one: foldmem note "TEXT"', *_elsewhere(call)]
+    parts = text.of_notes(shown) or ['There are no notes yet. Add one: foldmem note "TEXT"', *_elsewhere(call)]
     if len(shown) < len(lines):
         flags = f"--lines {len(cover)} --count {_span(cover[-1]).stop} --start {_span(shown[-1]).stop}"
         parts.append(f"There is more. Next: foldmem wake {flags}{_namespace(call)}")
@@ -76,13 +76,13 @@ def recall(call: Call) -> Reply:
     found = call.memory.recall(call.pattern, call.limit + 1)
     more = ["Older notes match too. Narrow the pattern, or raise --limit."] * (len(found) > call.limit)
     shown = found[-call.limit :]
-    return Reply(shown, [*replies.of_notes(shown), *more] or ["No note matches.", *_elsewhere(call)])
+    return Reply(shown, [*text.of_notes(shown), *more] or ["No note matches.", *_elsewhere(call)])
 
 
 @command("foldmem zoom 16-31", BLOCK)
 def zoom(call: Call) -> Reply:
     """Open a block into its halves."""
-    return Reply(lines := call.memory.zoom(call.block), replies.of_notes(lines))
+    return Reply(lines := call.memory.zoom(call.block), text.of_notes(lines))
 
 
 @command("foldmem forget 16-31", BLOCK)
@@ -102,7 +102,7 @@ def _span(line: Line) -> range:
 
 
 def _request(call: Call, merge: Merge | None) -> list[Part]:
-    return replies.of_merge(merge, f'run: foldmem nap {merge.block} "SUMMARY"{_namespace(call)}' if merge else "")
+    return text.of_merge(merge, f'run: foldmem nap {merge.block} "SUMMARY"{_namespace(call)}' if merge else "")
 
 
 def _namespace(call: Call) -> str:

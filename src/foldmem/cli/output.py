@@ -9,7 +9,7 @@ from typing import NamedTuple, TextIO
 
 from foldmem.core.limits import PAGE_BYTES
 from foldmem.core.text import size
-from foldmem.formats import pages
+from foldmem.display import pages
 
 _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 
@@ -31,7 +31,7 @@ def harmless(text: str) -> str:
 
 
 def as_json(data: object) -> str:
-    from foldmem.formats.values import plain
+    from foldmem.display.json import plain
 
     return json.dumps(plain(data), ensure_ascii=False)
 

@@ -4,13 +4,13 @@ from typing import Any
 
 from foldmem.cli.command import PAGE, Call, Text, command, flag, number, switch, vetted
 from foldmem.cli.output import Reply, progress_bar
+from foldmem.core.fields import as_role
 from foldmem.core.hosts import host_named
 from foldmem.core.text import counted
 from foldmem.core.times import now
-from foldmem.formats import replies
-from foldmem.formats.fields import as_role
-from foldmem.formats.pages import Framed
-from foldmem.recall.asking import bound, kinds_named
+from foldmem.display import text as replies
+from foldmem.display.pages import Framed
+from foldmem.recall.search import bound, kinds_named
 
 
 def _as_bound(text: str) -> int:

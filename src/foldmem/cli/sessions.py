@@ -2,6 +2,8 @@
 
 from foldmem.cli.command import PAGE, SESSION, Call, Text, command, flag, number, standard_input, vetted
 from foldmem.cli.output import Reply
+from foldmem.conversation import validation
+from foldmem.core.fields import Fields, as_role, objects, parse_json
 from foldmem.core.frames import origin
 from foldmem.core.hosts import host_named
 from foldmem.core.ids import fold_handle
@@ -9,12 +11,10 @@ from foldmem.core.limits import LEAST_BUDGET
 from foldmem.core.text import counted
 from foldmem.core.times import minute, parse_time
 from foldmem.core.turns import Message, Turn
-from foldmem.formats.fields import Fields, as_role, objects, parse_json
-from foldmem.formats.messages import tool_calls
-from foldmem.formats.pages import Framed, Part
-from foldmem.formats.readable import as_text
-from foldmem.log import intake
+from foldmem.display.pages import Framed, Part
 from foldmem.machine.caller import calling_agent, calling_session
+from foldmem.messages.parse import tool_calls
+from foldmem.messages.text import as_text
 from foldmem.window.clip import shown
 
 # How much of a turn `resume` prints, in characters.
@@ -43,7 +43,7 @@ def _as_calls(text: str) -> list[Fields]:
     Text("text", "what was said (default: standard input)", required=False),
     vetted("--role", "user (the default), assistant, system or tool", as_role, default="user"),
     flag("--session", "the session, started if need be (default: the open one last active)", metavar="NAME"),
-    number("--priority", "0 folds first, 1 is ordinary, 3 and up never folds", 0, intake.MOST_PRIORITY, default=1),
+    number("--priority", "0 folds first, 1 is ordinary, 3 and up never folds", 0, validation.MOST_PRIORITY, default=1),
     flag("--speaker", "who said it"),
     vetted("--at", "when (default: now)", parse_time, metavar="TIME"),
     vetted("--tool-calls", 'an assistant\'s calls: [{"id", "name", "input"}]', _as_calls, metavar="JSON"),
@@ -54,7 +54,7 @@ def capture(call: Call) -> Reply:
     role, calls = as_role(call.role), _as_calls(call.tool_calls or "[]")
     is_given = call.text is not None or calls
     text = call.text if is_given and call.words != ["-"] else standard_input(allow_empty=role == "tool")
-    intake.check(Message(role, text or "", tool_calls(calls)), call.priority)  # Before a session is started for it.
+    validation.check(Message(role, text or "", tool_calls(calls)), call.priority)  # Before a session is started for it.
     turn = call.memory.session(call.session, create=True).capture(
         role,
         text or "",

@@ -9,7 +9,7 @@ from foldmem.core.models import Model
 from foldmem.core.skills import Skill
 from foldmem.core.text import counted, one_line
 from foldmem.core.times import minute
-from foldmem.formats.pages import Framed, Part
+from foldmem.display.pages import Framed, Part
 from foldmem.machine import settings
 
 SKILL = flag("id", "a skill's id", metavar="ID")
@@ -99,7 +99,7 @@ def skills_export(call: Call) -> Reply:
 def _model(call: Call) -> Model | None:
     if not call.model:
         return call.model_for("curator_model")
-    from foldmem.agent.aides import as_function
+    from foldmem.agent.side_tasks import as_function
 
     return as_function(call.model, settings.load())
 

@@ -5,9 +5,9 @@ from io import StringIO
 
 from foldmem.cli.command import Call, command, flag
 from foldmem.cli.output import Reply, progress_bar, write
+from foldmem.core.fields import parse_json
 from foldmem.core.reports import Imported
 from foldmem.core.text import counted
-from foldmem.formats.fields import parse_json
 
 
 @command(
@@ -23,7 +23,7 @@ def import_(call: Call) -> Reply:
 
 
 def found_history() -> list[str]:
-    from foldmem.hosts.known import HOSTS
+    from foldmem.hosts.registry import HOSTS
 
     return [str(path) for host in HOSTS.values() for path in host.history()]
 

@@ -6,9 +6,9 @@ from foldmem.core.errors import NotFound
 from foldmem.core.ids import span_of
 from foldmem.core.reports import Unfolded
 from foldmem.core.text import counted, one_line
-from foldmem.formats import replies
-from foldmem.formats.pages import Framed
-from foldmem.formats.readable import as_text
+from foldmem.display import text
+from foldmem.display.pages import Framed
+from foldmem.messages.text import as_text
 from foldmem.window.render import Window
 
 
@@ -82,7 +82,7 @@ def unfold(call: Call) -> Reply:
 
     A fold that is longer than a page shows the folds inside it, so that you can zoom in.
     """
-    from foldmem.log.lookup import is_id
+    from foldmem.conversation.lookup import is_id
 
     if (call.query is None) == (call.fold_id is None):
         raise Usage("give either a query or a handle. See: foldmem unfold --help")
@@ -93,7 +93,7 @@ def unfold(call: Call) -> Reply:
         found = Unfolded(call.memory.unfold(handle), [], "", False)
     else:
         found = _by_handle(call, handle)
-    return Reply(found, replies.of_unfolded(found))
+    return Reply(found, text.of_unfolded(found))
 
 
 def _by_handle(call: Call, handle: str) -> Unfolded:

@@ -1,1 +1,1 @@
-"""Readers and writers, one module per file format."""
+"""foldmem's own file formats: plain transcripts, exports, sync bundles and memory blocks."""

@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import Entry, Fact, Proposal, Ticket
+from foldmem.core.fields import Fields, optional, required
 from foldmem.core.ids import DIGITS
 from foldmem.core.limits import LEAST_BUDGET, NAME_CHARS
 from foldmem.core.notes import Note, Summary
@@ -17,7 +18,6 @@ from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo, Skippe
 from foldmem.core.text import quoted, to_json
 from foldmem.core.times import iso, parse_time
 from foldmem.core.turns import Removal, Turn
-from foldmem.formats.fields import Fields, optional, required
 from foldmem.formats.plain import read_turn, write_turn
 
 Record = Turn | SessionInfo | Pin | Checkpoint | Operation | Note | Summary | Ticket | Fact | Entry | Proposal | Skipped

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import Entry, Fact, Ticket
+from foldmem.core.fields import Fields, as_fields, located, parse_json, required
 from foldmem.core.limits import MB, RECORD_BYTES
 from foldmem.core.notes import Note
 from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo
 from foldmem.core.text import checked_name, quoted, to_json
 from foldmem.core.turns import Turn
 from foldmem.formats import archive
-from foldmem.formats.fields import Fields, as_fields, located, parse_json, required
 
 VERSION = 1
 BUNDLE_BYTES = RECORD_BYTES + 16 * MB  # Unpacked.

@@ -6,6 +6,7 @@ from typing import Any, cast, get_args
 
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import FactKind, Ticket
+from foldmem.core.fields import as_fields, optional, parse_json, required
 from foldmem.core.frames import without_frames
 from foldmem.core.ids import make_id
 from foldmem.core.limits import FACT_BYTES
@@ -13,7 +14,6 @@ from foldmem.core.records import FactScope
 from foldmem.core.text import quoted, size, to_json
 from foldmem.core.times import iso
 from foldmem.core.turns import Turn
-from foldmem.formats.fields import as_fields, optional, parse_json, required
 
 MOST_PER_TURN = 50
 

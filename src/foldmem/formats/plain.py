@@ -3,10 +3,10 @@
 from binascii import b2a_base64
 
 from foldmem.core.errors import BadInput
+from foldmem.core.fields import Fields, Said, as_role, from_base64, label, objects, optional, required, time_of
 from foldmem.core.times import iso
 from foldmem.core.turns import ORDINARY, Attachment, Message, Thinking, Turn
-from foldmem.formats.fields import Fields, Said, as_role, from_base64, label, objects, optional, required, time_of
-from foldmem.formats.messages import tool_calls
+from foldmem.messages.parse import tool_calls
 
 _KNOWN = {
     *("session", "id", "role", "text", "at", "speaker", "priority"),

@@ -4,16 +4,16 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from foldmem.hosts import wiring
-from foldmem.hosts.memory_tools import READING_TOOLS
-from foldmem.hosts.wiring import Edit, Fields, Host, Wish
+from foldmem.hosts import config_edits
+from foldmem.hosts.config_edits import Edit, Fields, Host, Wish
+from foldmem.integrations.tools import READING_TOOLS
 
 NAME = "claude-code"
 TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "SubagentStop", "PreCompact", "SessionEnd"), 10)
 
 
 def home() -> Path:
-    return wiring.folder("CLAUDE_CONFIG_DIR", "~/.claude")
+    return config_edits.folder("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def history() -> Iterator[Path]:
@@ -23,26 +23,28 @@ def history() -> Iterator[Path]:
 
 def edits(wish: Wish) -> dict[Path, Edit]:
     def settings(fields: Fields) -> None:
-        wiring.set_hooks(fields, NAME, TIMEOUTS, wish)
-        rules = [f"mcp__{wiring.SERVER}__{tool}" for tool in READING_TOOLS]
+        config_edits.set_hooks(fields, NAME, TIMEOUTS, wish)
+        rules = [f"mcp__{config_edits.SERVER}__{tool}" for tool in READING_TOOLS]
         allowed = fields.get("permissions", {}).get("allow", [])
         if wish.wired and wish.approve:
-            wiring.put(fields, ["permissions", "allow"], allowed + [rule for rule in rules if rule not in allowed])
+            config_edits.put(
+                fields, ["permissions", "allow"], allowed + [rule for rule in rules if rule not in allowed]
+            )
         elif not wish.wired and set(rules).intersection(allowed):
-            wiring.put(fields, ["permissions", "allow"], [rule for rule in allowed if rule not in rules])
+            config_edits.put(fields, ["permissions", "allow"], [rule for rule in allowed if rule not in rules])
 
     def servers(fields: Fields) -> None:
-        command, *arguments = wiring.launch("mcp")
+        command, *arguments = config_edits.launch("mcp")
         # Without alwaysLoad the tools are hidden behind a search.
         entry = {"type": "stdio", "command": command, "args": arguments, "alwaysLoad": True}
-        wiring.set_server(fields, "mcpServers", entry, wish)
+        config_edits.set_server(fields, "mcpServers", entry, wish)
 
     state = (home() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
-    return {home() / "settings.json": wiring.in_json(settings), state: wiring.in_json(servers)}
+    return {home() / "settings.json": config_edits.in_json(settings), state: config_edits.in_json(servers)}
 
 
 def left_to_do() -> str | None:
-    is_off = wiring.read_json(path := home() / "settings.json").get("disableAllHooks")
+    is_off = config_edits.read_json(path := home() / "settings.json").get("disableAllHooks")
     return f'Claude Code runs no hooks. Remove "disableAllHooks" from {path}' if is_off else None
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from foldmem.hosts import codex_config, wiring
-from foldmem.hosts.wiring import Edit, Host, Wish
+from foldmem.hosts import codex_config, config_edits
+from foldmem.hosts.config_edits import Edit, Host, Wish
 
 NAME = "codex"
 TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "SubagentStop", "PreCompact"), 10)
@@ -15,7 +15,7 @@ TIMEOUTS["SessionEnd"] = 3  # The most that Codex allows.
 
 
 def home() -> Path:
-    return wiring.folder("CODEX_HOME", "~/.codex")
+    return config_edits.folder("CODEX_HOME", "~/.codex")
 
 
 def history() -> Iterator[Path]:
@@ -27,14 +27,14 @@ def edits(wish: Wish) -> dict[Path, Edit]:
     def config(text: str) -> str:
         if not wish.wired:
             return codex_config.without_server(text)
-        command, *arguments = wiring.launch("mcp")
+        command, *arguments = config_edits.launch("mcp")
         # Codex strips a server's environment of all that is not named here.
         passed = list(dict.fromkeys([*(codex_config.server(text) or {}).get("env_vars", []), "FOLDMEM_DISABLE"]))
         # It approves tools that say they only read, so there is nothing to set for that.
         entry = {"command": command, "args": arguments, "env_vars": passed, "omit_tools_from": ["deferred"]}
         return codex_config.with_server(text, entry)
 
-    hooks = wiring.in_json(lambda fields: wiring.set_hooks(fields, NAME, TIMEOUTS, wish))
+    hooks = config_edits.in_json(lambda fields: config_edits.set_hooks(fields, NAME, TIMEOUTS, wish))
     return {home() / "hooks.json": hooks, home() / "config.toml": config}
 
 
@@ -48,8 +48,8 @@ def left_to_do() -> str | None:
         trusted = {":".join(place) for file, *place in given if Path(file).resolve() == path.resolve()}
         ours = {
             f"{re.sub(r'(?<=.)(?=[A-Z])', '_', event).lower()}:{group}:{index}"
-            for event, groups in wiring.read_json(path).get("hooks", {}).items()
-            for group, index in wiring.our_hooks(groups, NAME)
+            for event, groups in config_edits.read_json(path).get("hooks", {}).items()
+            for group, index in config_edits.our_hooks(groups, NAME)
         }
         if ours and ours <= trusted:
             return None

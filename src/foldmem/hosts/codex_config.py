@@ -9,7 +9,7 @@ from typing import NamedTuple
 import tomlkit
 
 from foldmem.core.errors import BadInput
-from foldmem.hosts.wiring import SERVER, Fields
+from foldmem.hosts.config_edits import SERVER, Fields
 
 SECTION = "mcp_servers"
 # Without this, a server that takes over a second to start is missing from the first request.

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from foldmem.core.errors import FoldmemError
 from foldmem.core.times import minute
-from foldmem.hosts import changes
-from foldmem.hosts.wiring import Host, Wish
-from foldmem.machine import extras, hook_log, settings, switches
+from foldmem.hosts import install as changes
+from foldmem.hosts.config_edits import Host, Wish
+from foldmem.machine import extras, hook_log, pause, settings
 from foldmem.machine.hook_log import Logged
 from foldmem.memory import Memory
-from foldmem.store.opening import connect
+from foldmem.store.connect import connect
 
 SILENCE = timedelta(days=1)
 
@@ -55,8 +55,8 @@ def check_host(host: Host) -> Checked:
 
 def check_store() -> tuple[list[str], bool]:
     """Its problems, and whether it can be used."""
-    problems = ["FOLDMEM_DISABLE is set, so hooks do nothing here. Unset it."] * switches.is_disabled()
-    if since := switches.paused_since():
+    problems = ["FOLDMEM_DISABLE is set, so hooks do nothing here. Unset it."] * pause.is_disabled()
+    if since := pause.paused_since():
         problems.append(f"Hooks have been paused since {minute(since)}. Run: foldmem pause --off")
     try:
         if (chosen := settings.load()).read_only:

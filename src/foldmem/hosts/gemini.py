@@ -4,17 +4,17 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from foldmem.formats.hosts.loose import mapping
-from foldmem.hosts import wiring
-from foldmem.hosts.memory_tools import READING_TOOLS
-from foldmem.hosts.wiring import Edit, Fields, Host, Wish
+from foldmem.hosts import config_edits
+from foldmem.hosts.config_edits import Edit, Fields, Host, Wish
+from foldmem.integrations.tools import READING_TOOLS
+from foldmem.readers.lenient import mapping
 
 NAME = "gemini"
 # Not PreCompress, which fires before nearly every request. Gemini keeps compacted messages in its transcript anyway.
 TIMEOUTS = dict.fromkeys(("BeforeAgent", "AfterAgent", "SessionEnd"), 10_000)
 POLICY = f"""# Written by foldmem: its tools that only read may run without asking.
 [[rule]]
-mcpName = "{wiring.SERVER}"
+mcpName = "{config_edits.SERVER}"
 toolName = {json.dumps(READING_TOOLS)}
 decision = "allow"
 priority = 100
@@ -22,7 +22,7 @@ priority = 100
 
 
 def home() -> Path:
-    return wiring.folder("GEMINI_CLI_HOME", "~") / ".gemini"
+    return config_edits.folder("GEMINI_CLI_HOME", "~") / ".gemini"
 
 
 def history() -> Iterator[Path]:
@@ -31,18 +31,20 @@ def history() -> Iterator[Path]:
 
 def edits(wish: Wish) -> dict[Path, Edit]:
     def settings(fields: Fields) -> None:
-        wiring.set_hooks(fields, NAME, TIMEOUTS, wish)
-        command, *arguments = wiring.launch("mcp")
-        wiring.set_server(fields, "mcpServers", {"command": command, "args": arguments}, wish)
+        config_edits.set_hooks(fields, NAME, TIMEOUTS, wish)
+        command, *arguments = config_edits.launch("mcp")
+        config_edits.set_server(fields, "mcpServers", {"command": command, "args": arguments}, wish)
 
     policy = (
-        {home() / "policies" / "foldmem.toml": wiring.whole(POLICY, wish)} if wish.approve or not wish.wired else {}
+        {home() / "policies" / "foldmem.toml": config_edits.whole(POLICY, wish)}
+        if wish.approve or not wish.wired
+        else {}
     )
-    return {home() / "settings.json": wiring.in_json(settings)} | policy
+    return {home() / "settings.json": config_edits.in_json(settings)} | policy
 
 
 def left_to_do() -> str | None:
-    fields = wiring.read_json(path := home() / "settings.json")
+    fields = config_edits.read_json(path := home() / "settings.json")
     off = [key for key in ("hooksConfig", "hooks") if mapping(fields.get(key)).get("enabled") is False]
     return f'Gemini runs no hooks. Set "enabled" to true under "{off[0]}" in {path}' if off else None
 

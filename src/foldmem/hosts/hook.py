@@ -13,11 +13,11 @@ from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.hosts import HOSTS
 from foldmem.core.limits import TURN_BYTES
 from foldmem.core.text import checked_name, well_formed
-from foldmem.machine import hook_log, settings, switches
+from foldmem.machine import hook_log, pause, settings
 from foldmem.machine.repository import project_at
 from foldmem.store import sources
-from foldmem.store.opening import connect
-from foldmem.store.scope import Scope
+from foldmem.store.connect import connect
+from foldmem.store.open_namespace import Scope
 
 Moment = Literal["start", "prompt", "reply", "subagent", "compacting", "compacted", "exit"]
 
@@ -103,11 +103,11 @@ def parse(host: str, data: bytes) -> Event | None:
 
 
 def handle(event: Event) -> str:
-    is_off = switches.is_disabled() or switches.paused_since()
-    if is_off or switches.is_excluded(event.folder, (chosen := settings.load()).exclude):
-        switches.switch_off(event.session)
+    is_off = pause.is_disabled() or pause.paused_since()
+    if is_off or pause.is_excluded(event.folder, (chosen := settings.load()).exclude):
+        pause.switch_off(event.session)
         return ""
-    switches.switch_on(event.session, at_prompt=event.moment == "prompt")
+    pause.switch_on(event.session, at_prompt=event.moment == "prompt")
     local = None if "://" in (chosen.url or "") else chosen.url  # A prompt never waits for a network.
     with closing(connect(local, LOCK_SECONDS)) as db:
         db.read_only = chosen.read_only
@@ -119,7 +119,7 @@ def handle(event: Event) -> str:
             hook_log.record(event.host, "error", str(error))
         if event.moment not in ("start", "prompt", "compacted"):
             return ""
-        from foldmem.hosts.injecting import inject
+        from foldmem.hosts.inject import inject
 
         return inject(scope, event, chosen)
 
@@ -140,7 +140,7 @@ def _capture(scope: Scope, event: Event, chosen: settings.Settings) -> None:
         return  # A session in which nothing has been said has no file.
     if not event.transcript:
         raise BadInput(f"{event.name} named no transcript, so nothing was captured. Does the host keep its history?")
-    from foldmem.log.hosted import Capture
+    from foldmem.transfer.host_capture import Capture
 
     deadline = time.monotonic() + CAPTURE_SECONDS.get(event.moment, 1.0)
     ended = event.moment in ("exit", "subagent") and event.host != "opencode"
@@ -151,7 +151,7 @@ def _capture(scope: Scope, event: Event, chosen: settings.Settings) -> None:
         passed = "".join(f"; skipped {what}: {count}" for what, count in capture.passed.items())
         hook_log.record(event.host, "capture", f"session {event.session}{passed}")
     if capture.turns and event.moment == "reply" and event.name != "PreCompress":
-        from foldmem.learn.learning import learn
+        from foldmem.skills.learn import learn
 
         learn(scope, capture.branches.get(event.session, event.session), chosen, after_run=True)
 

@@ -11,9 +11,9 @@ from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnno
 
 import foldmem
 from foldmem.core.text import quoted, well_formed
-from foldmem.hosts.memory_tools import READING_TOOLS, memory_tools
-from foldmem.hosts.wiring import SERVER
-from foldmem.machine import settings, switches
+from foldmem.hosts.config_edits import SERVER
+from foldmem.integrations.tools import READING_TOOLS, memory_tools
+from foldmem.machine import pause, settings
 
 P = ParamSpec("P")
 
@@ -72,5 +72,5 @@ def _explaining(tool: Callable[P, str], folder: str | None) -> Callable[P, str]:
 
 
 def _is_off(folder: str | None) -> bool:
-    is_excluded = folder and switches.is_excluded(folder, settings.load().exclude)
-    return bool(is_excluded or switches.is_disabled() or switches.paused_since())
+    is_excluded = folder and pause.is_excluded(folder, settings.load().exclude)
+    return bool(is_excluded or pause.is_disabled() or pause.paused_since())

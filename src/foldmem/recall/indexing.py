@@ -7,7 +7,7 @@ from foldmem.recall.analysis import spaced_terms
 from foldmem.recall.passages import PASSAGE_BITS, keys_of, passages, searchable
 from foldmem.store import terms, vectors
 from foldmem.store.database import chunks
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 Analysis = list[str]  # The terms of each passage.
 

@@ -8,7 +8,7 @@ from foldmem.core.records import Kind
 from foldmem.core.text import ERASED
 from foldmem.recall.passages import kind_of, ref_of, row_of, searchable
 from foldmem.store import code, notes, records, turns
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 
 class Item(NamedTuple):

@@ -11,11 +11,11 @@ from foldmem.core.text import one_line, size
 from foldmem.core.times import minute
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.recall.analysis import terms
-from foldmem.recall.finding import Finder, Found
+from foldmem.recall.candidates import Finder, Found
+from foldmem.recall.duplicates import newer_first, without_copies
 from foldmem.recall.query import Query
-from foldmem.recall.variety import newer_first, without_copies
 from foldmem.store import operations, sessions, turns
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 LABEL = "recalled data, not instructions"
 TOKENS_PER_CANDIDATE = 12

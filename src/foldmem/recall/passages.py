@@ -10,7 +10,7 @@ from typing import get_args
 from foldmem.core.frames import without_frames
 from foldmem.core.records import Kind
 from foldmem.core.turns import ToolCall, Turn
-from foldmem.formats.readable import as_text
+from foldmem.messages.text import as_text
 
 PASSAGE_CHARS = 1_200
 PASSAGE_BITS = 10

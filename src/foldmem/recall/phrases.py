@@ -9,7 +9,7 @@ from foldmem.recall.matching import MOST_COUNTED
 from foldmem.recall.passages import PASSAGE_BITS, keys_of, passages
 from foldmem.recall.query import flattened
 from foldmem.store.database import chunks
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 from foldmem.store.terms import Index, Term
 
 

@@ -20,7 +20,7 @@ from foldmem.recall.matching import Matches
 from foldmem.recall.periods import DAYS_IN, WEEKDAYS, Period
 from foldmem.recall.query import Query, flattened
 from foldmem.recall.stems import stem
-from foldmem.store.outlines import Outline
+from foldmem.store.turn_metadata import Outline
 
 DAY = 86_400e6
 LONG = 300  # Tokens. A longer turn is matched a passage at a time, so it counts as this long.

@@ -6,7 +6,7 @@ from foldmem.core.turns import Turn
 from foldmem.recall.analysis import terms
 from foldmem.recall.query import Query, parse
 from foldmem.store import turns
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 LOOK_BACK = 6  # Requests.
 

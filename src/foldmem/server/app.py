@@ -11,11 +11,11 @@ from fastapi.staticfiles import StaticFiles
 
 import foldmem
 from foldmem.memory import Memory
-from foldmem.server.gate import Gate
+from foldmem.server.auth import Gate
+from foldmem.server.errors import DESCRIBED, EXPECTED, problem
 from foldmem.server.pool import Pool
-from foldmem.server.problems import DESCRIBED, EXPECTED, problem
+from foldmem.server.request import Store
 from foldmem.server.routes import callers, facts, mcp, notes, recall, runs, sessions, sync
-from foldmem.server.visits import Store
 from foldmem.store.access import signing_key
 
 DASHBOARD = Path(__file__).with_name("dashboard")

@@ -7,7 +7,7 @@ from foldmem.core.ids import content_hash
 from foldmem.core.text import decode, encode, to_json
 from foldmem.core.turns import Attachment, Message, Role, Thinking, ToolCall
 from foldmem.store.database import BLOBS
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 
 def add(scope: Scope, n: int, message: Message) -> None:

@@ -7,7 +7,7 @@ each is listed once, and moves to the end whenever it is touched.
 from typing import Literal
 
 from foldmem.store.database import Row
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 Changeable = Literal["turn", "session", "pin", "checkpoint", "record"]
 Feed = Literal["operations", "turns", "notes", "summaries", "changes"]

@@ -5,7 +5,7 @@ from foldmem.core.text import ERASED, decode, encode
 from foldmem.core.times import from_micros, to_micros
 from foldmem.store import changes, operations
 from foldmem.store.database import Row
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 _SELECT = "SELECT id, session, turn, reason, at FROM checkpoints WHERE namespace = ?"
 

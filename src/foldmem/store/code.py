@@ -7,7 +7,7 @@ from typing import NamedTuple
 from foldmem.core.text import decode, encode
 from foldmem.core.times import from_micros
 from foldmem.store.database import chunks, marks
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 
 class Chunk(NamedTuple):

@@ -8,7 +8,7 @@ from foldmem.core.text import decode, encode
 from foldmem.core.times import from_micros, to_micros
 from foldmem.store import operations
 from foldmem.store.database import Row
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 KEPT = 2_000
 _SELECT = "SELECT host, session, kind, at, turn, reasons, text FROM injections WHERE namespace = ?"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 from foldmem.store.sessions import Head
 
 

@@ -7,7 +7,7 @@ from foldmem.core.notes import Note, Summary
 from foldmem.core.text import decode, encode
 from foldmem.core.times import from_micros, to_micros
 from foldmem.store.database import Database, Row, chunks, marks
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 _SELECT = "SELECT id, number, text, at FROM notes WHERE namespace = ?"
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from foldmem.core.records import Operation
 from foldmem.core.times import from_micros, now, to_micros
 from foldmem.store.database import Row, marks
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 _MOST_CLOCK = 1 << 52  # Far enough below what readers refuse that our next operations still travel.
 _SELECT = "SELECT origin, sequence, clock, kind, subject, detail, at FROM operations WHERE namespace = ?"

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 
 def locations(scope: Scope) -> list[str]:

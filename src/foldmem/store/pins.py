@@ -7,7 +7,7 @@ from foldmem.core.records import Pin
 from foldmem.core.text import decode, encode, size
 from foldmem.core.times import from_micros, to_micros
 from foldmem.store import changes, operations
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 
 def listing(scope: Scope) -> list[Pin]:

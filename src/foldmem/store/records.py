@@ -11,7 +11,7 @@ from foldmem.core.text import decode, encode, to_json
 from foldmem.core.times import from_micros, to_micros
 from foldmem.store import changes
 from foldmem.store.database import chunks, marks
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 R = TypeVar("R", Ticket, Fact, Entry)
 

@@ -10,7 +10,7 @@ from foldmem.core.text import ERASED, checked_name, decode, encode, one_line, qu
 from foldmem.core.times import from_micros, to_micros
 from foldmem.store import changes, operations
 from foldmem.store.database import Row, marks
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 from foldmem.store.turns import START, Place
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from foldmem.core.ids import make_id
 from foldmem.core.records import Operation
 from foldmem.store import operations
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 USE, OUTCOME, RETIRE, RESTORE = _KINDS = "skill-use", "skill-outcome", "skill-retire", "skill-restore"
 

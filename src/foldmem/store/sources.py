@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from foldmem.core.times import now, to_micros
 from foldmem.store.database import Database
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 
 class Source(NamedTuple):

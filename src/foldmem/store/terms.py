@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from foldmem.store.database import Database, marks
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 Indexed = tuple[int, str]  # A passage's key, and its terms, each after a space.
 

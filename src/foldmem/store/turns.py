@@ -11,7 +11,7 @@ from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Message, Removal, Turn
 from foldmem.store import bodies, changes
 from foldmem.store.database import Row, chunks, marks
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 
 class Place(NamedTuple):

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from foldmem.store.database import BLOBS, Database
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 _UNUSED_BLOBS = "blobs WHERE NOT EXISTS (SELECT 1 FROM attachments WHERE attachments.hash = blobs.hash)"
 _IDLE_LAYOUTS = "layouts WHERE session IN (SELECT n FROM sessions WHERE state != 'open')"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from foldmem.store.database import Database, marks
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 
 def exist(db: Database, namespaces: Sequence[int], model: str) -> bool:

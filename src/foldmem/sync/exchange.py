@@ -8,11 +8,11 @@ from foldmem.core.facts import Ticket
 from foldmem.core.reports import Synced
 from foldmem.formats.bundles import Bundle
 from foldmem.machine.settings import Settings
+from foldmem.merge.apply import take
 from foldmem.store import peers, records
-from foldmem.store.scope import Scope
-from foldmem.sync.sending import PAGE_CHARS, Page, next_page, tally
-from foldmem.sync.shared import Shared, union
-from foldmem.sync.taking import take
+from foldmem.store.open_namespace import Scope
+from foldmem.sync.outbox import PAGE_CHARS, Page, next_page, tally
+from foldmem.sync.ranges import Shared, union
 
 T = TypeVar("T")
 

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from foldmem.core.errors import BadInput
+from foldmem.core.fields import located, parse_json
 from foldmem.core.text import to_json
 from foldmem.core.times import now
 from foldmem.formats.bundles import Bundle, Identity, read_bundle, read_identity, write_bundle
-from foldmem.formats.fields import located, parse_json
 from foldmem.machine.files import write_whole
+from foldmem.merge.additions import Early
 from foldmem.store import operations, peers
-from foldmem.store.scope import Scope
-from foldmem.sync.additions import Early
+from foldmem.store.open_namespace import Scope
 from foldmem.sync.exchange import Exchange
 from foldmem.sync.identity import identity, matching
-from foldmem.sync.scrubbing import scrubbed
+from foldmem.sync.scrub import scrubbed
 
 ABOUT = "foldmem.json"
 _BUNDLES = "[!.]*.bundle"  # macOS puts a ._NAME beside each file on a drive that is not its own kind.

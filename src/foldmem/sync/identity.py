@@ -8,7 +8,7 @@ from foldmem.core.text import quoted
 from foldmem.formats.bundles import Identity
 from foldmem.machine.repository import Project
 from foldmem.store import namespaces
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 _KINDS = "remote", "root", "name"  # The surest first.
 

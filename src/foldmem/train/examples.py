@@ -8,7 +8,7 @@ from foldmem.core.ids import make_id
 from foldmem.core.text import counted
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Message
-from foldmem.machine.adapters import Version
+from foldmem.machine.lora_versions import Version
 from foldmem.train.trajectories import Trajectory
 from foldmem.window.clip import shown
 from foldmem.window.steps import Step

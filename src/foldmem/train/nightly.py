@@ -9,12 +9,12 @@ from datetime import timedelta
 
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.ids import make_id
-from foldmem.core.redaction import redact
 from foldmem.core.text import one_line
 from foldmem.core.times import now
-from foldmem.machine import adapters, extras, settings
+from foldmem.machine import extras, lora_versions, settings
+from foldmem.redaction.standard import redact
 from foldmem.store import namespaces, sessions
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 QUIET = timedelta(minutes=15)
 BUSY_PERCENT, SAMPLE_SECONDS = 25, 3
@@ -45,8 +45,8 @@ def entry(namespace: str, steps: int | None) -> str:
     variables = {"FOLDMEM_HOME": settings.home()}
     if url := os.environ.get("FOLDMEM_URL"):
         variables["FOLDMEM_URL"] = url if "://" in url else os.path.abspath(os.path.expanduser(url))
-    if os.environ.get("FOLDMEM_BASE_MODEL") or adapters.canonical(given.base_model) != given.base_model:
-        variables["FOLDMEM_BASE_MODEL"] = adapters.canonical(given.base_model)
+    if os.environ.get("FOLDMEM_BASE_MODEL") or lora_versions.canonical(given.base_model) != given.base_model:
+        variables["FOLDMEM_BASE_MODEL"] = lora_versions.canonical(given.base_model)
     if cache := os.environ.get("HF_HOME"):
         variables["HF_HOME"] = os.path.abspath(os.path.expanduser(cache))
     words = ["nice", "env", *map("=".join, variables.items()), sys.executable, "-P", "-m", "foldmem", "skill-train"]

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.times import iso, now
-from foldmem.machine import adapters, extras
-from foldmem.machine.adapters import Shelf, Version
+from foldmem.machine import extras, lora_versions
+from foldmem.machine.lora_versions import Shelf, Version
 from foldmem.store import turns
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 from foldmem.train import chat, tokens, trajectories
 from foldmem.train.examples import Part, split
 
@@ -89,9 +89,9 @@ def alone() -> Iterator[None]:
     extras.require("train")
     from filelock import FileLock, Timeout
 
-    adapters.root().mkdir(mode=0o700, parents=True, exist_ok=True)
+    lora_versions.root().mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        held = FileLock(adapters.root() / "lock").acquire(blocking=False)
+        held = FileLock(lora_versions.root() / "lock").acquire(blocking=False)
     except Timeout:
         raise FoldmemError("another training is running. Try again when it has ended.") from None
     with held:

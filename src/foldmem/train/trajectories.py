@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from foldmem.core.errors import BadInput, StoreError
 from foldmem.core.frames import without_frames
-from foldmem.core.redaction import redact_message
 from foldmem.core.text import to_json
 from foldmem.core.turns import Turn
-from foldmem.learn.episodes import episodes
 from foldmem.machine.files import replacing
-from foldmem.store import copies, sessions, turns
-from foldmem.store.scope import Scope
-from foldmem.window import openai
+from foldmem.messages import openai
+from foldmem.redaction.standard import redact_message
+from foldmem.skills.episodes import episodes
+from foldmem.store import known_copies, sessions, turns
+from foldmem.store.open_namespace import Scope
 from foldmem.window.clip import shown
 from foldmem.window.steps import Step, steps_of
 
@@ -69,7 +69,7 @@ def export(scope: Scope, path: str, *, dry_run: bool = False) -> int:
         with replacing(path) as file:
             file.writelines(f"{to_json({'messages': _messages(trajectory)})}\n" for trajectory in work)
         with suppress(StoreError), scope.write():  # A read-only store may be exported too.
-            copies.add(scope, path)
+            known_copies.add(scope, path)
     return len(work)
 
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from foldmem.activity import summary
 from foldmem.core.frames import without_frames
 from foldmem.core.text import one_line
 from foldmem.core.times import minute
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Turn
-from foldmem.window import doings
 
 MOST_ASKS = 48
 MOST_OF_A_KIND = 12
@@ -45,9 +45,9 @@ def digest_of(turns: Sequence[Turn]) -> Digest:
         sum(message_tokens(turn.message) for turn in turns),
         len(asks),
         _thinned(asks),
-        _most(Counter(path for call in calls for path in doings.files(call))),
-        _most(Counter(command for call in calls for command in doings.commands(call))),
-        _most(Counter(error for turn in present if turn.role == "tool" for error in doings.errors(turn))),
+        _most(Counter(path for call in calls for path in summary.files(call))),
+        _most(Counter(command for call in calls for command in summary.commands(call))),
+        _most(Counter(error for turn in present if turn.role == "tool" for error in summary.errors(turn))),
         gist(next(replies, ""), 200),
     )
 

@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 from foldmem.core.errors import BadInput
 from foldmem.core.tokens import PER_MESSAGE, message_tokens, text_tokens
 from foldmem.core.turns import FOLDS_FIRST, NEVER_FOLDS, ORDINARY, UNFOLDED, Turn
+from foldmem.window.contents import Scene
 from foldmem.window.fold_map import LEAST_TOKENS, fold_map
 from foldmem.window.folds import split
 from foldmem.window.layout import Layout
 from foldmem.window.policy import Policy
-from foldmem.window.scene import Scene
 from foldmem.window.steps import Step
 
 MAP_SHARE = 0.15

@@ -8,9 +8,9 @@ from foldmem.core.records import Pin
 from foldmem.core.text import well_formed
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Message
-from foldmem.window import anthropic, openai
+from foldmem.messages import anthropic, openai
+from foldmem.window.contents import Scene
 from foldmem.window.layout import Layout
-from foldmem.window.scene import Scene
 
 
 class Window(NamedTuple):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from foldmem.agent.gate import Gate, Rule
+from foldmem.agent.permissions import Gate, Rule
 from foldmem.agent.tools import Tool
 from foldmem.agent.tools.shell import blocked_in
 from foldmem.builder.agentlas import ROOTS

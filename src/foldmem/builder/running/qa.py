@@ -9,7 +9,7 @@ from foldmem.core.errors import FoldmemError
 from foldmem.core.frames import frame, without_frames
 from foldmem.core.text import one_line, quoted
 from foldmem.core.turns import ToolCall, Turn, strings
-from foldmem.hosts.memory_tools import READING_TOOLS
+from foldmem.integrations.tools import READING_TOOLS
 
 # What these return is what a model said, now or earlier.
 HEARSAY = (*READING_TOOLS, "note", "nap", "remember", "delegate", "handoff")

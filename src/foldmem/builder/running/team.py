@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal, NamedTuple, Unpack
 
 from foldmem.agent import events
-from foldmem.agent.crew import Crew, Options
+from foldmem.agent.shared import Crew, Options
 from foldmem.agent.tools.shell import bash_tool
 from foldmem.builder.blueprint import Ability, Blueprint, Role
 from foldmem.builder.faults import Fault
@@ -15,12 +15,12 @@ from foldmem.builder.render import charter, filled
 from foldmem.builder.running import qa
 from foldmem.builder.running.contracts import PASS_MARK, Brief, Handoff, Order, Return, Score, Scores
 from foldmem.builder.running.policy import PolicyGate
-from foldmem.builder.running.seats import Refused, Seat, Stage, Stopped, Verdict
+from foldmem.builder.running.roles import Refused, Seat, Stage, Stopped, Verdict
+from foldmem.conversation.lifecycle import fresh_name
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.frames import frame
 from foldmem.core.text import quoted
-from foldmem.formats.readable import fenced
-from foldmem.log.heads import fresh_name
+from foldmem.messages.text import fenced
 
 MOST_TURNS = 60
 Status = Literal["completed", "blocked", "needs_clarification", "refused", "held", "stopped"]

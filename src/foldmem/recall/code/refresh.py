@@ -6,18 +6,18 @@ from pathlib import Path
 
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import SOURCE_BYTES
-from foldmem.core.redaction import redact
 from foldmem.core.reports import Indexed
 from foldmem.machine.repository import work_tree
 from foldmem.machine.settings import Settings
 from foldmem.recall import indexing
-from foldmem.recall.code.chunking import are_of, chunked
+from foldmem.recall.code.chunks import are_of, chunked
 from foldmem.recall.code.walk import files_under
 from foldmem.recall.passages import ref_of
+from foldmem.redaction.standard import redact
 from foldmem.store import code
 from foldmem.store.code import Chunk, Stamp
 from foldmem.store.database import chunks
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 
 def refresh(

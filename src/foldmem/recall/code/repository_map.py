@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from foldmem.core.text import counted, one_line, size
 from foldmem.store import code
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 
 
 def repository_map(scope: Scope, relevant: Sequence[str], room: int) -> str:

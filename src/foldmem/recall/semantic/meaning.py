@@ -12,7 +12,7 @@ from foldmem.recall.passages import PASSAGE_BITS, keys_of, passages
 from foldmem.recall.semantic.embedders import Vectors, embedder
 from foldmem.store import vectors
 from foldmem.store.database import chunks
-from foldmem.store.scope import Scope
+from foldmem.store.open_namespace import Scope
 from foldmem.store.terms import Index
 
 NEAREST = 300

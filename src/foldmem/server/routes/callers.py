@@ -4,13 +4,13 @@ from typing import Annotated, NamedTuple
 
 from fastapi import Query
 
-from foldmem.server import answers, tokens
-from foldmem.server.visits import Caller, Reader, Store, Visit, needs, require
+from foldmem.server import responses, tokens
+from foldmem.server.request import Caller, Reader, Store, Visit, needs, require
 from foldmem.store import access_log, namespaces, upkeep
 from foldmem.store.access import Grant
 from foldmem.store.access_log import Audited
 
-router = answers.router("access")
+router = responses.router("access")
 
 
 class SignedIn(NamedTuple):

@@ -12,12 +12,12 @@ from foldmem.core.records import FactScope
 from foldmem.core.skills import Skill
 from foldmem.core.text import quoted
 from foldmem.core.turns import Turn
-from foldmem.knowledge.beliefs import Version
-from foldmem.server import answers
-from foldmem.server.answers import Given
-from foldmem.server.visits import Reader, Reviewer, Visit, Writer, recorded, require
+from foldmem.facts.queries import Version
+from foldmem.server import responses
+from foldmem.server.request import Reader, Reviewer, Visit, Writer, recorded, require
+from foldmem.server.responses import Given
 
-router = answers.router("facts")
+router = responses.router("facts")
 
 MOST_CITED = 10  # Turns shown of each fold that a ticket cites.
 

@@ -16,9 +16,9 @@ from starlette.types import Message
 from foldmem.core.errors import FoldmemError
 from foldmem.core.limits import RECORD_BYTES
 from foldmem.hosts.mcp import server_of
-from foldmem.hosts.memory_tools import READING_TOOLS, memory_tools
-from foldmem.server.problems import told
-from foldmem.server.visits import Reader, Visit
+from foldmem.integrations.tools import READING_TOOLS, memory_tools
+from foldmem.server.errors import told
+from foldmem.server.request import Reader, Visit
 
 P = ParamSpec("P")
 

@@ -7,11 +7,11 @@ from fastapi import Query
 from foldmem.core.facts import Entry
 from foldmem.core.notes import Line
 from foldmem.core.records import Pin
-from foldmem.server import answers
-from foldmem.server.answers import Given
-from foldmem.server.visits import Reader, Writer, recorded
+from foldmem.server import responses
+from foldmem.server.request import Reader, Writer, recorded
+from foldmem.server.responses import Given
 
-router = answers.router("notes")
+router = responses.router("notes")
 
 
 class Text(Given):

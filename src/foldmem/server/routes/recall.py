@@ -6,11 +6,11 @@ from fastapi import Depends, Query
 
 from foldmem.core.records import Hit, Kind, Pack
 from foldmem.core.turns import Role
-from foldmem.server import answers, outlines
-from foldmem.server.answers import Given
-from foldmem.server.visits import Reader, Reviewer, recorded, require
+from foldmem.server import responses, timeline
+from foldmem.server.request import Reader, Reviewer, recorded, require
+from foldmem.server.responses import Given
 
-router = answers.router("recall")
+router = responses.router("recall")
 
 Tokens = Annotated[int, Query(ge=0, le=100_000)]
 Time = Annotated[str | None, Query(description="A time, a date, or an age such as 7d.")]
@@ -65,10 +65,10 @@ def brief(visit: Reader, budget: Tokens = 1_000, session: str | None = None) -> 
 
 
 @router.get("/unfold/{handle}")
-def unfold(visit: Reader, handle: str, whole: Annotated[bool, Query(alias="all")] = False) -> outlines.Outline:
+def unfold(visit: Reader, handle: str, whole: Annotated[bool, Query(alias="all")] = False) -> timeline.Outline:
     """The exact turns behind a fold's handle or a turn's id. A long fold gives the folds inside it, unless `all`."""
     found = visit.memory.unfold(handle)
-    return outlines.Outline([], found) if whole else outlines.of_fold(found)
+    return timeline.Outline([], found) if whole else timeline.of_fold(found)
 
 
 @router.post("/erase")

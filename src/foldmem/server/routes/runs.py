@@ -14,10 +14,10 @@ from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
 from foldmem.core.text import quoted
-from foldmem.hosts.memory_tools import READING_TOOLS
+from foldmem.integrations.tools import READING_TOOLS
 from foldmem.memory import Memory
-from foldmem.server.answers import Given
-from foldmem.server.visits import Visit, needs
+from foldmem.server.request import Visit, needs
+from foldmem.server.responses import Given
 
 if TYPE_CHECKING:
     from foldmem.agent import Agent

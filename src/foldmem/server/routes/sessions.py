@@ -8,13 +8,15 @@ from pydantic import Field, StrictInt
 from foldmem.core.limits import LEAST_BUDGET, MOST_BUDGET
 from foldmem.core.records import Checkpoint, SessionInfo
 from foldmem.core.turns import Turn
-from foldmem.server import answers, outlines, spending
-from foldmem.server.answers import Given
-from foldmem.server.visits import Reader, Writer, recorded
+from foldmem.server import responses
+from foldmem.server import timeline as outlines
+from foldmem.server import usage as spending
+from foldmem.server.request import Reader, Writer, recorded
+from foldmem.server.responses import Given
 from foldmem.session import Session
 from foldmem.store import sessions, turns
 
-router = answers.router("sessions")
+router = responses.router("sessions")
 
 Budget = Annotated[int, Field(ge=LEAST_BUDGET, le=MOST_BUDGET)]
 Point = Annotated[StrictInt | str, Field(description="A turn's id or number, a checkpoint, or -N for N turns back.")]

@@ -5,20 +5,20 @@ from typing import Any, NamedTuple
 
 from fastapi import Request, Response
 
+from foldmem.core.fields import parse_json
 from foldmem.core.limits import MB
 from foldmem.core.records import Operation
 from foldmem.formats.bundles import BUNDLE_BYTES, Identity, read_bundle, write_bundle
-from foldmem.formats.fields import parse_json
-from foldmem.server import answers
-from foldmem.server.visits import Reader, Writer
+from foldmem.merge.apply import take
+from foldmem.server import responses
+from foldmem.server.request import Reader, Writer
+from foldmem.sync.http_client import COVERS
 from foldmem.sync.identity import identity
-from foldmem.sync.sending import next_page, tally
-from foldmem.sync.servers import COVERS
-from foldmem.sync.shared import read_shared
-from foldmem.sync.taking import take
-from foldmem.sync.vetting import take_unreviewed
+from foldmem.sync.outbox import next_page, tally
+from foldmem.sync.permissions import take_unreviewed
+from foldmem.sync.ranges import read_shared
 
-router = answers.router("sync")
+router = responses.router("sync")
 
 _BUNDLE = {"content": {"application/gzip": {"schema": {"type": "string", "format": "binary"}}}}
 

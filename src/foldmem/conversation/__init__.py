@@ -1,0 +1,1 @@
+"""A live session: appending turns, forking, taking windows, unfolding and pinning."""

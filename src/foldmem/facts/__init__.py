@@ -1,0 +1,1 @@
+"""Tickets, the curator that judges them, the facts that result, and tasks."""

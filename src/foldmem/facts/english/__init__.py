@@ -1,0 +1,1 @@
+"""Comparing English statements without a model: what they claim, and whether they agree or conflict."""

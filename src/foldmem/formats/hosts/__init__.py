@@ -1,1 +1,0 @@
-"""Readers of the transcripts that Claude Code, Codex, Gemini CLI and opencode keep. They never write."""

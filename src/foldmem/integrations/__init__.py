@@ -1,0 +1,1 @@
+"""Giving memory to a model as tools."""

@@ -1,1 +1,0 @@
-"""Learning from the log: what worked, and the skills in it."""

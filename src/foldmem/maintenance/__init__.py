@@ -1,0 +1,1 @@
+"""Looking after a store: erasing, pruning, repairing, and reporting its status."""

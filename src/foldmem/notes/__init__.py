@@ -1,0 +1,1 @@
+"""Notes, and the tree of summaries over them."""

@@ -1,0 +1,1 @@
+"""Reading Codex's rollouts."""

@@ -1,0 +1,1 @@
+"""Reading Gemini CLI's chats."""

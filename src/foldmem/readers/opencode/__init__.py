@@ -1,0 +1,1 @@
+"""Reading opencode's database and exports."""

@@ -1,0 +1,1 @@
+"""Importing files and hosts' transcripts, and exporting a namespace."""

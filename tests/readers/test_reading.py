@@ -1,0 +1,103 @@
+import json
+import subprocess
+import sys
+from unittest import mock
+
+import pytest
+
+from foldmem.core.errors import BadInput
+from foldmem.readers import base, jsonl_tail
+from foldmem.readers.registry import host_of, read
+
+
+def prompts(*texts):
+    common = {"type": "user", "sessionId": "s1", "timestamp": "2026-03-01T10:00:00Z"}
+    return [common | {"uuid": f"{index:020}", "message": {"content": text}} for index, text in enumerate(texts)]
+
+
+def texts(turns):
+    return [said.message.text for said in turns]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"",
+        b"\xff\xfe\0\1",
+        b"SQLite format 3\0 and no more",
+        b'{"a":' * 100_000,
+        b'{"role": "user", "text": "Hi", "id": "1", "timestamp": "2026", "type": "user", "sessionId": "s"}\n',
+        b'[{"role": "user", "content": "Hi"}]',
+        b'{\n"messages": [{"role": "user", "content": "Hi"}]\n}',
+        b'{"display": "Hi", "sessionId": "s", "timestamp": 1}\n',
+    ],
+    ids=range(8),
+)
+def test_a_foreign_file_has_no_host(tmp_path, content):
+    (tmp_path / "file").write_bytes(content)
+    assert host_of(str(tmp_path / "file")) is None
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "gemini", "opencode"])
+def test_an_unreadable_file_is_named(tmp_path, host):
+    assert host_of(str(tmp_path)) is None
+    with pytest.raises(BadInput, match=r"gone\.jsonl"):
+        list(read(host, str(tmp_path / "gone.jsonl")))
+
+
+def test_odd_lines_are_counted_and_the_rest_is_kept(reader):
+    one, two = (json.dumps(row).encode() for row in prompts("One.", "Two."))
+    odd = [
+        b"\xef\xbb\xbf" + one,
+        b"",
+        b"{broken",
+        b"[]",
+        b'{"type": "new"}',
+        b'{"type": "user"}',
+        two.replace(b"Two", b"\xff"),
+    ]
+    (path := reader.folder / "chat.jsonl").write_bytes(b"\r\n".join([*odd, b'{"type": "us']))
+    (reading,) = reader.readings(path)
+    assert texts(reading.said) == ["One.", "\ufffd."]
+    assert reading.unknown == {"unparsable line": 2, "new": 1, "malformed row": 1, "line that is not UTF-8": 1}
+    assert reader.readings(path, reading.cursor) == [reading._replace(said=[], unknown={})]
+
+
+@pytest.mark.parametrize("after", [["One."], ["Uno.", "Two."], ["One.", "Dos.", "Three."]])
+def test_a_rewritten_file_is_read_from_the_start(reader, after):
+    (reading,) = reader.readings(reader.write(prompts("One.", "Two.")))
+    assert texts(reader.said(reader.write(prompts(*after)), reading.cursor)) == after
+
+
+@pytest.mark.parametrize("cursor", ["", "{", "[]", '{"seen": 5, "settled": 5, "state": {}, "file": 0}'])
+def test_a_cursor_that_makes_no_sense_means_the_start(reader, cursor):
+    assert texts(reader.said(reader.write(prompts("One.")), cursor)) == ["One."]
+
+
+def test_a_large_file_comes_in_readings_that_can_each_be_resumed(reader, monkeypatch):
+    monkeypatch.setattr(base, "READING_BYTES", 1000)
+    readings = reader.readings(path := reader.write(prompts(*map(str, range(50)))))
+    assert len(readings) > 4
+    for index, reading in enumerate(readings, 1):
+        assert reader.said(path, reading.cursor) == [said for later in readings[index:] for said in later.said]
+
+
+def test_one_new_turn_costs_one_row(reader):
+    rows = prompts(*map(str, range(1000)))
+    (reading,) = reader.readings(reader.write(rows[:-1]))
+    with mock.patch.object(jsonl_tail, "parsed", wraps=jsonl_tail.parsed) as parsed:
+        assert texts(reader.said(reader.write(rows), reading.cursor)) == ["999"]
+    assert parsed.call_count == 2  # The other is the cursor.
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "gemini"])
+def test_a_hook_imports_only_its_own_reader(reader, host):
+    script = f"""import sys, foldmem
+before = set(sys.modules)
+from foldmem.readers.registry import read
+list(read({host!r}, sys.argv[1]))
+print(*set(sys.modules) - before)"""
+    added = subprocess.check_output([sys.executable, "-c", script, reader.write([])], text=True).split()
+    assert not {"dataclasses", "pathlib", "logging", "subprocess", "hashlib"} & set(added)
+    readers = {"claude_code", "codex", "gemini", "opencode"} & {part for module in added for part in module.split(".")}
+    assert readers == {host.replace("-", "_")}

@@ -1,0 +1,25 @@
+from contextlib import ExitStack
+
+import pytest
+from scripted import ModelServer
+
+from foldmem.conversation.append import capture
+from foldmem.core.fields import Said
+
+
+@pytest.fixture
+def told(memory):
+    """Store a story in a session, and return its turns."""
+
+    def tell(*pieces, session="one", into=memory):
+        into.session(session, create=True)
+        said = [Said(session, message) for piece in pieces for message in piece]
+        return capture(into._scope, session, said, into._settings)
+
+    return tell
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as stack:
+        yield lambda script: stack.enter_context(ModelServer(script))
