@@ -24,7 +24,7 @@ CONTENTLESS = (
 
 
 def injected(memory: object, prompt: str) -> str:
-    return " ".join(passages_for(memory._scope, prompt, "new", 0, (), (), 600)[0].split())
+    return " ".join(passages_for(memory._namespace, prompt, "new", 0, (), (), 600)[0].split())
 
 
 def relevance(data: Path) -> None:

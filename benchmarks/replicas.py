@@ -24,6 +24,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from postgres import Cluster
 
 import foldmem
+from foldmem.api.base import confined
 from foldmem.core.times import now
 from foldmem.server.tokens import issue
 from foldmem.store import access_log
@@ -82,7 +83,9 @@ def replica(stack: ExitStack) -> subprocess.Popen[bytes]:
 
 def token(store: foldmem.Memory, namespace: str) -> str:
     """With a rate limit that is never reached, so that each request is counted too."""
-    return issue(store._db, "load", ["write"], [namespace], now() + timedelta(1), requests_per_minute=10**6)[0]
+    return issue(store._namespace.db, "load", ["write"], [namespace], now() + timedelta(1), requests_per_minute=10**6)[
+        0
+    ]
 
 
 def load(cluster: Cluster, store: foldmem.Memory, writes: int) -> tuple[list[Client], float]:
@@ -114,10 +117,10 @@ def load(cluster: Cluster, store: foldmem.Memory, writes: int) -> tuple[list[Cli
 def main(writes: int) -> bool:
     with Cluster() as cluster, sandbox(FOLDMEM_URL=cluster.url), foldmem.open(namespace="team-0") as store:
         clients, seconds = load(cluster, store, writes)
-        sessions = (store._confined(name).session(each) for name, each in {(c.namespace, c.session) for c in clients})
+        sessions = (confined(store, name).session(each) for name, each in {(c.namespace, c.session) for c in clients})
         stored = [(turn.text, turn.id) for session in sessions for turn in session.turns()]
-        with store._db.read():
-            log = access_log.latest(store._db, None, 10**9)
+        with store._namespace.db.read():
+            log = access_log.latest(store._namespace.db, None, 10**9)
     audited = Counter(each.receipt["ids"][0] for each in log if each.action == "capture")
     acknowledged = {pair for client in clients for pair in client.acknowledged.items()}
     met = sum((client.met for client in clients), Counter[str]())

@@ -51,7 +51,7 @@ def main(data: Path, sizes: list[int]) -> None:
             for size in sizes:
                 more, have = write_turns(home / "turns.jsonl", islice(turns, size - have)), size
                 compare(f"import up to {size:,} turns", [[partial(each.ingest, more) for each in (file, server)]])
-                server._db.run("VACUUM ANALYZE")  # As autovacuum would, in its own time.
+                server._namespace.db.run("VACUUM ANALYZE")  # As autovacuum would, in its own time.
                 compare(f"search of {size:,}", [[partial(m.search, q) for m in (file, server)] for q in asked * 2])
                 compare(f"capture at {size:,}", [[partial(s.capture, "user", q) for s in sessions] for q in asked * 3])
                 report(

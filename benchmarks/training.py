@@ -36,9 +36,9 @@ def as_sessions(transcript: Path, memory: foldmem.Memory) -> None:
 def trained(memory: foldmem.Memory, base_model: str, recipe: Recipe, scored: int = 8) -> bool:
     start = time.process_time()
     with training.alone():
-        plan = training.plan(memory._scope, base_model, recipe)
+        plan = training.plan(memory._namespace, base_model, recipe)
         plan = plan._replace(held_out=plan.held_out._replace(examples=plan.held_out.examples[:scored]))
-        version = training.train(memory._scope, plan)
+        version = training.train(memory._namespace, plan)
     sizes = (
         f"{len(part.examples)} examples of {len(part.sessions)} sessions" for part in (plan.training, plan.held_out)
     )

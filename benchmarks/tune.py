@@ -25,8 +25,8 @@ def examples(haystacks: list) -> list[tuple[numpy.ndarray, numpy.ndarray]]:
     result = []
     with stored(haystacks) as asked:
         for memory, question in asked:
-            with memory._scope.read():
-                asking = finder(memory._scope, Question(question.text, question.at), memory._settings)
+            with memory._namespace.read():
+                asking = finder(memory._namespace, Question(question.text, question.at))
                 found = next(asking.rounds(200, neighbours=True), [])
             wanted = numpy.isin([each.ref for each in found], [turn["row"] for turn in question.evidence])
             if wanted.any():

@@ -67,7 +67,7 @@ def export(random: Random, memory: Memory, _: object) -> None:
 def bundle(random: Random, memory: Memory, _: object) -> None:
     whole = ["\n".join(_sample()[1]).encode()] * (random.random() < 0.3)
     for data in (*whole, _spoiled(random, _sample()[1])):
-        take(memory._scope, read_bundle(gzip.compress(data)), memory._settings)
+        take(memory._namespace, read_bundle(gzip.compress(data)))
 
 
 def optmem(random: Random, memory: Memory, _: object) -> None:
@@ -150,10 +150,10 @@ def _use(memory: Memory) -> None:
         memory.skills(),
     )
     memory.export("export.md", format="markdown"), memory.export("export.jsonl")
-    with foldmem.open("memory.db", namespace=f"imported {memory._scope.n}") as copy:
+    with foldmem.open("memory.db", namespace=f"imported {memory._namespace.row}") as copy:
         copy.ingest("export.jsonl")
-    with foldmem.open(f"synced {memory._scope.n}.db") as copy:
-        take(copy._scope, read_bundle(write_bundle(next_page(memory._scope, {}).bundle)), copy._settings)
+    with foldmem.open(f"synced {memory._namespace.row}.db") as copy:
+        take(copy._namespace, read_bundle(write_bundle(next_page(memory._namespace, {}).bundle)))
     memory.erase(matching="cart")
 
 
@@ -173,7 +173,7 @@ def _sample() -> tuple[list[str], list[str]]:
         [memory.remember(f"Orders live in {name}", key="db", by_person=True) for name in ("MySQL", "Postgres")]
         memory.remember("Be brief", scope="team_memory"), memory.task("fix the cart"), memory.master("A shop")
         memory.export(exported := StringIO())
-        bundled = gzip.decompress(write_bundle(next_page(memory._scope, {}).bundle)).decode()
+        bundled = gzip.decompress(write_bundle(next_page(memory._namespace, {}).bundle)).decode()
     return exported.getvalue().splitlines(), bundled.splitlines()
 
 

@@ -112,7 +112,7 @@ def test_a_hook_gives_up_on_a_lock_and_the_next_catches_up(host, memory, monkeyp
     real, waits = hook.connect, []
     monkeypatch.setattr(hook, "connect", connect)
     host.turn("hello"), host.write("user", "more")
-    with memory._scope.write():
+    with memory._namespace.write():
         host.hook(event)
     assert max(waits) < 1_000
     assert texts(memory, "one") == ["hello", "Done."]

@@ -31,18 +31,18 @@ class Memory(Recall, Notes, Facts, Skills, Hosting, Upkeep):
     ) -> "Session":
         from foldmem.conversation import lifecycle
 
-        owner = self._scope.owner
+        owner = self._namespace.owner
         info = SessionInfo(
             lifecycle.fresh_name() if name is None else name,
             now(),
             now(),
             self._label(goal, "goal"),
-            model=checked_name(model, "model") if model else self._settings.model,
+            model=checked_name(model, "model") if model else self._namespace.settings.model,
             context_size=None if context_size is None else settings.checked("context_size", context_size, "start"),
             branch=owner.branch if isinstance(owner, Project) else None,
         )
-        with self._scope.write():
-            lifecycle.start(self._scope, info)
+        with self._namespace.write():
+            lifecycle.start(self._namespace, info)
         return self._session(info.name)
 
     def session(
@@ -55,17 +55,17 @@ class Memory(Recall, Notes, Facts, Skills, Hosting, Upkeep):
         """
         if found := self._find(name, hosted=hosted and not create, ended=ended):
             return self._session(found)
-        name = self._settings.session if name is None else name
+        name = self._namespace.settings.session if name is None else name
         if not create:
-            raise sessions.missing(self._scope, name)
-        with self._scope.write():  # Look again under the lock: others may be starting it too.
+            raise sessions.missing(self._namespace, name)
+        with self._namespace.write():  # Look again under the lock: others may be starting it too.
             found = self._find(name, hosted=False)
             return self._session(found) if found else self.start(name=name)
 
     def sessions(self) -> list[SessionInfo]:
         """The last active first."""
-        with self._scope.read():
-            return [head.info for head in sessions.listing(self._scope) if head.info.state != "erased"]
+        with self._namespace.read():
+            return [head.info for head in sessions.listing(self._namespace) if head.info.state != "erased"]
 
     # The window
 
@@ -73,46 +73,45 @@ class Memory(Recall, Notes, Facts, Skills, Hosting, Upkeep):
         """Keep the text in every window of this namespace."""
         from foldmem.conversation import pins as pinning
 
-        with self._scope.write():
-            return pinning.pin(self._scope, self._label(text, "pin"))
+        with self._namespace.write():
+            return pinning.pin(self._namespace, self._label(text, "pin"))
 
     def unpin(self, id_or_text: str) -> Pin:
         from foldmem.conversation import pins as pinning
 
-        with self._scope.write():
-            return pinning.unpin(self._scope, id_or_text)
+        with self._namespace.write():
+            return pinning.unpin(self._namespace, id_or_text)
 
     def pins(self) -> list[Pin]:
-        with self._scope.read():
-            return pins.active(self._scope)
+        with self._namespace.read():
+            return pins.active(self._namespace)
 
     def unfold(self, handle: str) -> list[Turn]:
         """Every turn behind a fold's handle or a turn's id, exactly. No window changes: see `Session.unfold`."""
-        with self._scope.read():
-            return turns.load(self._scope, turns.span(self._scope, handle))
+        with self._namespace.read():
+            return turns.load(self._namespace, turns.span(self._namespace, handle))
 
     def peek(self, handle: str) -> "Unfolded":
         """Like `unfold`, except that a fold longer than a page gives the folds inside it."""
         from foldmem.conversation import unfold
 
-        return unfold.by_handle(self._scope, handle, None)
+        return unfold.by_handle(self._namespace, handle, None)
 
     def status(self, session: str | None = None, *, budget: int | None = None) -> "Status":
         from foldmem.maintenance.status import status
 
         return status(
-            self._scope,
-            session or self._settings.session or self._find(None) or self._last_hosted(),
-            self._settings,
+            self._namespace,
+            session or self._namespace.settings.session or self._find(None) or self._last_hosted(),
             budget,
         )
 
     def _last_hosted(self) -> str | None:
-        with self._scope.read():
-            head = sessions.latest(self._scope, ended=True)
+        with self._namespace.read():
+            head = sessions.latest(self._namespace, ended=True)
         return head.info.name if head and head.info.host else None
 
     def _session(self, name: str) -> "Session":
         from foldmem.session import Session
 
-        return Session(self._scope, name, self._settings)
+        return Session(self._namespace, name)

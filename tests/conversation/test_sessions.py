@@ -56,7 +56,7 @@ def test_extend_takes_all_or_nothing(session):
 
 
 def test_a_write_never_guesses_a_host_s_session(memory, session):
-    memory._db.run("UPDATE sessions SET host = 'codex'")
+    memory._namespace.db.run("UPDATE sessions SET host = 'codex'")
     assert memory.session().name == "work"
     assert memory.session(create=True).name != "work"
 
@@ -66,7 +66,7 @@ def test_changes_that_a_union_cannot_carry_are_recorded_in_order(memory, session
     memory.unpin(memory.pin("frozen").id)
     session.rewind(0)
     session.end()
-    rows = memory._db.rows("SELECT kind, sequence, clock FROM operations ORDER BY clock")
+    rows = memory._namespace.db.rows("SELECT kind, sequence, clock FROM operations ORDER BY clock")
     assert rows == [("start", 1, 1), ("unpin", 2, 2), ("rewind", 3, 3), ("state", 4, 4)]
 
 

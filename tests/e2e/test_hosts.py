@@ -9,7 +9,7 @@ from scripted import Reply
 from skills.stories import fumble
 
 from foldmem.conversation.append import capture
-from foldmem.core.fields import Said
+from foldmem.core.fields import IncomingMessage
 
 PIN = "Never deploy the shop on a Friday."
 DECISION = "We decided that café prices are rounded half-up (四捨五入), because the till does so."
@@ -55,7 +55,7 @@ def test_a_decision_in_claude_is_recalled_in_codex(deleted, installed):
 @pytest.mark.parametrize("driver", [Claude, Codex, Gemini, Opencode], ids=lambda driver: driver.name)
 def test_an_exported_skill_is_offered_to_the_model(driver, started, memory, session):
     host = started(driver)
-    capture(memory._scope, session.name, [Said(session.name, each) for each in fumble()], memory._settings)
+    capture(memory._namespace, session.name, [IncomingMessage(session.name, each) for each in fumble()])
     memory.learn()
     [path] = memory.export_skills(".claude/skills" if driver is Claude else ".agents/skills").files
 

@@ -7,7 +7,6 @@ import pytest
 import foldmem
 from foldmem.machine.pause import is_excluded
 from foldmem.machine.repository import project_at
-from foldmem.store.open_namespace import Scope
 
 
 def git(folder, *words):
@@ -44,7 +43,9 @@ def test_subfolders_worktrees_clones_and_renames_share_a_namespace(repo, tmp_pat
 def test_a_new_project_at_an_old_path_has_a_memory_of_its_own(repo, tmp_path, namespace_at):
     assert namespace_at(repo) == namespace_at(repo.rename(tmp_path / "moved")) == "cart"
     with foldmem.open() as memory:
-        assert Scope(memory._db, project_at(str(repo))).name == "cart"  # As for a transcript from before the move.
+        assert (
+            memory._namespace.other(project_at(str(repo))).name == "cart"
+        )  # As for a transcript from before the move.
     git(tmp_path, "init", "cart")
     git(repo, "commit", "--allow-empty", "-m", "another")
     assert (namespace_at(repo), namespace_at(tmp_path / "moved")) == ("cart-2", "cart")

@@ -92,7 +92,7 @@ def test_gc_drops_only_caches(memory, session):
 def test_repair_rebuilds_every_cache_from_the_whole_log(memory, transcript, damage):
     memory.ingest(transcript(*({"role": "user", "text": f"item{n}"} for n in range(10_500))))
     memory.session().window(2_000)
-    memory._db.run(damage)
+    memory._namespace.db.run(damage)
     with foldmem.open() as again:
         assert again.repair().turns == 10_500
         assert again.search("item10499")[0].text == "item10499"
@@ -101,7 +101,7 @@ def test_repair_rebuilds_every_cache_from_the_whole_log(memory, transcript, dama
 
 def test_repair_reports_a_damaged_log_and_removes_nothing(memory, session):
     session.extend([{"role": "user", "content": "one"}, {"role": "user", "content": "two"}])
-    memory._db.run("DELETE FROM bodies WHERE turn = 1")
+    memory._namespace.db.run("DELETE FROM bodies WHERE turn = 1")
     with pytest.raises(foldmem.StoreError, match="the log itself is damaged"):
         memory.repair()
     assert memory.status().counts["turns"] == 2
@@ -109,14 +109,14 @@ def test_repair_reports_a_damaged_log_and_removes_nothing(memory, session):
 
 @pytest.mark.sqlite
 def test_an_erasure_that_cannot_rewrite_the_file_says_that_the_text_may_be_there(memory, session, monkeypatch):
-    turn, run = session.capture("user", "zyxwvut"), memory._db.run
+    turn, run = session.capture("user", "zyxwvut"), memory._namespace.db.run
 
     def without_room(sql, *values):
         if sql == "VACUUM":
             raise sqlite3.OperationalError("database or disk is full")
         return run(sql, *values)
 
-    monkeypatch.setattr(memory._db, "run", without_room)
+    monkeypatch.setattr(memory._namespace.db, "run", without_room)
     (place,) = memory.erase(turn.id).copies
     assert "disk is full" in place
     assert place.endswith("foldmem gc")

@@ -80,9 +80,11 @@ def fill(memory):
     memory.mute(first.id)
     Path("cart.py").write_text("def total(lines):\n    return sum(lines)\n")
     memory.index()
-    with memory._scope.write():
-        injections.add(memory._scope, Injection("codex", "work", "brief", first.at, 1, {first.id: "recent"}, "text"))
-    tokens.issue(memory._db, "ci", ["read"], ["shop"], datetime(2000, 1, 1, tzinfo=UTC))
+    with memory._namespace.write():
+        injections.add(
+            memory._namespace, Injection("codex", "work", "brief", first.at, 1, {first.id: "recent"}, "text")
+        )
+    tokens.issue(memory._namespace.db, "ci", ["read"], ["shop"], datetime(2000, 1, 1, tzinfo=UTC))
     memory.sync("shared")
     memory.export("export.jsonl")
 

@@ -29,7 +29,7 @@ class Replica:
         stack.callback(setattr, server, "should_exit", True)
 
     def token(self, scopes="read write", namespaces=("shop",), life=timedelta(hours=1), **limits):
-        return tokens.issue(self.store._db, "ana", scopes.split(), namespaces, now() + life, **limits)[0]
+        return tokens.issue(self.store._namespace.db, "ana", scopes.split(), namespaces, now() + life, **limits)[0]
 
     def client(self, *terms, token=None, **limits):
         """With a new token on these terms, or the one given. An empty one sends no header."""

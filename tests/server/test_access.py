@@ -6,6 +6,7 @@ from datetime import timedelta
 import jwt
 import pytest
 
+from foldmem.api.base import confined
 from foldmem.server import tokens
 
 PUBLIC = {"/health"}
@@ -32,10 +33,10 @@ def walk(server, client, namespace="shop", filling="x", leaving=()):
 @pytest.fixture
 def secrets(server):
     """Something of each kind in the namespaces `rival` and `user`. Returns their ids."""
-    rival = server.store._confined("rival")
+    rival = confined(server.store, "rival")
     turn = rival.start("the merger", name="plans").capture("user", "The merger closes in May.")
     waiting = rival.remember("The merger is secret", scope="team_memory")
-    server.store._confined("user").remember("I lead the merger", scope="user_identity")
+    confined(server.store, "user").remember("I lead the merger", scope="user_identity")
     fact = rival.remember("The merger closes in May").fact
     return [turn.id, fact, waiting.id, rival.pin("merger").id, rival.task("merger").id, rival.note("merger").id, "0-0"]
 
@@ -44,7 +45,7 @@ def test_no_route_answers_without_a_good_token(server):
     claims = jwt.decode(server.token(ALL), options={"verify_signature": False})
     revoked = server.token(ALL)
     tokens.revoke(
-        server.store._db, tokens.make_id("token", jwt.decode(revoked, options={"verify_signature": 0})["jti"])
+        server.store._namespace.db, tokens.make_id("token", jwt.decode(revoked, options={"verify_signature": 0})["jti"])
     )
     bad = {
         "": "Authorization",
@@ -77,7 +78,7 @@ def test_another_namespace_s_token_cannot_tell_whether_this_one_exists(server, s
 
 
 def test_a_valid_id_from_another_namespace_opens_nothing(server, secrets):
-    client, before = server.client(ALL), server.store._confined("rival").status().counts
+    client, before = server.client(ALL), confined(server.store, "rival").status().counts
     for known in secrets:
         for path, _, answer in walk(server, client, filling=known):
             assert not re.search("merger|rival", answer.text.replace('"rivals"', "")), path
@@ -90,7 +91,7 @@ def test_a_valid_id_from_another_namespace_opens_nothing(server, secrets):
     assert client.post("/v1/erase", json={"matching": "merger"}).json()["turns"] == []
     claim = {"text": "The merger closes in May", "evidence": [secrets[0]]}
     assert client.post("/v1/facts", json=claim).json()["trust"] == "inferred"
-    assert server.store._confined("rival").status().counts == before
+    assert confined(server.store, "rival").status().counts == before
 
 
 def test_each_route_needs_its_scope(server):
@@ -115,7 +116,7 @@ def test_a_writer_cannot_vouch_for_a_person_or_erase(server, api):
 def test_a_merge_does_not_open_a_namespace_to_the_other_s_tokens(server, secrets):
     server.store.note("ours")
     old, new = server.client(), server.client(ALL, ["rival"])
-    server.store._confined("rival").merge("shop")
+    confined(server.store, "rival").merge("shop")
     assert (old.get("/v1/notes").status_code, "rival" in old.get("/v1/notes").text) == (403, False)
     assert len(new.get("/v1/notes").json()) == 2
 
@@ -126,11 +127,11 @@ def test_a_namespace_s_name_may_hold_any_character(server):
     client = server.client("read write", [name, "shop"])
     assert "?namespace=" in client.get("/v1/notes").json()["detail"]
     client.post("/v1/notes", params={"namespace": name}, json={"text": "here"}).raise_for_status()
-    assert [note.text for note in server.store._confined(name).wake()] == ["here"]
+    assert [note.text for note in confined(server.store, name).wake()] == ["here"]
 
 
 def test_the_link_signs_the_owner_in_once(server, secrets):
-    link = server.client(token=tokens.for_link(server.store._db))
+    link = server.client(token=tokens.for_link(server.store._namespace.db))
     assert {answer.status_code for _, _, answer in walk(server, link, leaving={"/v1/token", "/v1/sign-in"})} == {403}
     owner = server.client(token=link.post("/v1/sign-in").json()["token"])
     assert "rival" in owner.get("/v1/namespaces").json()

@@ -8,8 +8,9 @@ from playwright.sync_api import expect, sync_playwright
 from server.sample import REMARK, furnish
 from skills.stories import fumble
 
+from foldmem.api.base import confined
 from foldmem.conversation.append import capture
-from foldmem.core.fields import Said
+from foldmem.core.fields import IncomingMessage
 from foldmem.core.turns import Message, Thinking, ToolCall
 from foldmem.server import tokens
 
@@ -34,7 +35,7 @@ def page(browser, server):
     """Signed in by the owner's link. `asked` has each request that it has made."""
     with browser.new_context() as context:
         opened, faults = context.new_page(), []
-        opened.asked, opened.link = [], tokens.for_link(server.store._db)
+        opened.asked, opened.link = [], tokens.for_link(server.store._namespace.db)
         opened.on("request", lambda request: opened.asked.append(request))
         opened.on("pageerror", lambda error: faults.append(error))
         opened.on("console", lambda said: "Failed to load" in said.text or said.type != "error" or faults.append(said))
@@ -63,7 +64,7 @@ def test_the_link_leaves_no_trace_and_works_once(page, server):
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="Sessions", exact=True)).to_be_visible()
     expect(visit(page, "tickets")).to_contain_text("scope review")
-    tokens.revoke(server.store._db, "ana")
+    tokens.revoke(server.store._namespace.db, "ana")
     page.get_by_role("link", name="Notes").click()
     expect(page.get_by_role("alert")).to_contain_text("revoked")
 
@@ -130,12 +131,12 @@ def test_from_a_search_to_the_exact_turn_and_on_to_a_review_by_keyboard(page, se
 
 
 def test_stored_markup_is_shown_as_text_on_every_page(page, server):
-    memory = server.store._confined(MARKUP)
+    memory = confined(server.store, MARKUP)
     memory.start(MARKUP, name=MARKUP, model=MARKUP)
     call = ToolCall("c", MARKUP, {MARKUP: MARKUP})
     messages = [Message("assistant", MARKUP, (call,), thinking=(Thinking(MARKUP),), speaker=MARKUP)]
     messages += [*fumble(f"Build {MARKUP}"), *[Message("user", f"{MARKUP} {'word ' * 500}")] * 12]
-    capture(memory._scope, MARKUP, [Said(MARKUP, message) for message in messages], memory._settings)
+    capture(memory._namespace, MARKUP, [IncomingMessage(MARKUP, message) for message in messages])
     memory.note(MARKUP), memory.pin(MARKUP), memory.learn()
     memory.decision(MARKUP, reason=MARKUP, key=MARKUP, evidence=[MARKUP], agent=MARKUP, by_person=True)
     memory.remember(f"Not {MARKUP}", key=MARKUP, agent=MARKUP)

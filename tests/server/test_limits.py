@@ -61,7 +61,7 @@ def test_a_body_past_the_token_s_limit_is_refused(server, path, is_chunked):
 def test_every_replica_refuses_a_revoked_token_at_once(pair):
     store, clients = pair()
     assert [client.get("/v1/pins").status_code for client in clients] == [200, 200]
-    tokens.revoke(store._db, "ana")
+    tokens.revoke(store._namespace.db, "ana")
     assert [client.get("/v1/pins").status_code for client in clients] == [401, 401]
 
 
@@ -112,6 +112,6 @@ def test_the_audit_log_has_writes_and_reviews_and_no_text(server, api, home):
     assert " ".join(each["action"] for each in log) == "start capture note pin open_task remember accept erase"
     assert [each["receipt"] for each in log[:6]] == receipts
     assert {(each["name"], each["namespace"]) for each in log} == {("ana", "shop")}
-    with server.store._db.read():
-        assert "heron" not in repr(server.store._db.rows("SELECT * FROM audit"))
+    with server.store._namespace.db.read():
+        assert "heron" not in repr(server.store._namespace.db.rows("SELECT * FROM audit"))
     assert [file.name for file in home.glob("memory.db*") if b"heron" in file.read_bytes()] == []

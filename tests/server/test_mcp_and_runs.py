@@ -9,6 +9,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from scripted import Call, ModelServer, Reply
 
+from foldmem.api.base import confined
 from foldmem.server.routes import runs
 
 
@@ -36,7 +37,7 @@ def test_mcp_keeps_to_each_caller_s_namespace_and_scopes(server, api, mode):
     assert "scope write" in asyncio.run(call(server, server.token("read"), "note", mode, text="more"))
     assert "(inferred)" in asyncio.run(call(server, held["shop"], "remember", mode, text="Builds take nine minutes"))
     logged = [(each["action"], each["receipt"]["ids"]) for each in api.get("/v1/audit").json()]
-    assert logged == [("mcp_remember", [server.store._confined("shop").facts()[0].id]), ("mcp_note", ["#0"])]
+    assert logged == [("mcp_remember", [confined(server.store, "shop").facts()[0].id]), ("mcp_note", ["#0"])]
 
 
 @pytest.fixture
@@ -69,7 +70,7 @@ def test_a_run_streams_and_sees_its_namespace_alone(running):
     Path("AGENTS.md").write_text("The owner's own plan.")
     search = Reply(calls=[Call("search", {"query": "plan", "all_namespaces": True})])
     server, model = running(lambda request: request.result or search)
-    server.store.note("plan of shop"), server.store._confined("rival").note("plan of rival")
+    server.store.note("plan of shop"), confined(server.store, "rival").note("plan of rival")
     client, asked = server.client("run"), {"prompt": "What next?"}
     events = events_of(client.post("/v1/runs?session=s", json=asked, headers={"Idempotency-Key": "k"}))
     assert {"text_delta", "tool_finished"} <= {event["type"] for event in events}

@@ -111,7 +111,7 @@ def test_a_rate_limit_is_waited_for_and_then_reported(server, laptop, monkeypatc
 def test_what_is_not_a_foldmem_server_is_called_so(laptop, honest, lie):
     (a := laptop("a")).note("hello")
     source = b'{"name": "shop", "id": "", "origin": "", "aliases": []}'
-    bundle = write_bundle(next_page(a._scope, {}).bundle)
+    bundle = write_bundle(next_page(a._namespace, {}).bundle)
     answers = [b'{"scopes": ["write"]}', b'["shop"]', source, bundle, bundle][:honest]
 
     class Other(BaseHTTPRequestHandler):

@@ -93,7 +93,7 @@ def test_a_hand_made_bundle_neither_rewords_nor_erases_by_a_link(server):
     stub = ticket._replace(id="ticket_0123456789abcdef", text="[erased]")
 
     def push(*records):
-        data = write_bundle(Bundle(identity(server.store._scope), records))
+        data = write_bundle(Bundle(identity(server.store._namespace), records))
         return server.client().post("/v1/sync/push", content=data)
 
     assert push(fact._replace(text="zzz"), ticket._replace(text="zzz")).status_code == 200

@@ -4,7 +4,7 @@ import pytest
 from scripted import ModelServer
 
 from foldmem.conversation.append import capture
-from foldmem.core.fields import Said
+from foldmem.core.fields import IncomingMessage
 
 
 @pytest.fixture
@@ -13,8 +13,8 @@ def told(memory):
 
     def tell(*pieces, session="one", into=memory):
         into.session(session, create=True)
-        said = [Said(session, message) for piece in pieces for message in piece]
-        return capture(into._scope, session, said, into._settings)
+        said = [IncomingMessage(session, message) for piece in pieces for message in piece]
+        return capture(into._namespace, session, said)
 
     return tell
 

@@ -28,8 +28,8 @@ def use(memory, told, skill):
 
     def given(*pieces):
         request, *_ = told(user(SIMILAR), *pieces, session="two")
-        with memory._scope.write():
-            skills.record_uses(memory._scope, [skill.id], "two", request.number - 1, request.id)
+        with memory._namespace.write():
+            skills.record_uses(memory._namespace, [skill.id], "two", request.number - 1, request.id)
         memory.learn("two")
         return memory.skill(skill.id)
 
@@ -158,7 +158,7 @@ def test_erasing_any_source_turn_erases_the_skill_for_good(memory, skill, source
     memory.erase(skill.evidence[source])
     memory.learn()
     assert memory.skills(retired=True) == []
-    assert not re.search(rb"(?i)font|invoic", b"".join(memory._db.column("SELECT body FROM records")))
+    assert not re.search(rb"(?i)font|invoic", b"".join(memory._namespace.db.column("SELECT body FROM records")))
 
 
 def test_erasing_the_earlier_version_of_a_file_erases_the_skill_that_quotes_it(memory, told):

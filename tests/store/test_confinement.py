@@ -1,6 +1,7 @@
 import pytest
 
 import foldmem
+from foldmem.api.base import confined
 
 pytestmark = pytest.mark.contract
 
@@ -9,7 +10,7 @@ pytestmark = pytest.mark.contract
 def guest(memory):
     memory.start(name="work").capture("user", "the launch code is zebra")
     memory.remember("I prefer zebra stripes", scope="user_identity", by_person=True)
-    view = memory._confined("guest")
+    view = confined(memory, "guest")
     view.start(name="visit").capture("user", "a zebra walked by")
     return view
 

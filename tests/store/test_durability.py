@@ -58,7 +58,7 @@ def test_threads_may_share_a_memory(session):
 
 def test_a_full_disk_is_an_error_that_loses_nothing(memory, session):
     kept = session.capture("user", "before")
-    memory._db.value(f"PRAGMA max_page_count = {memory._db.value('PRAGMA page_count')}")
+    memory._namespace.db.value(f"PRAGMA max_page_count = {memory._namespace.db.value('PRAGMA page_count')}")
     with pytest.raises(foldmem.StoreError, match="Free some disk space"):
         session.capture("user", "x" * 1_000_000)
     assert session.turns() == [kept]
@@ -66,11 +66,11 @@ def test_a_full_disk_is_an_error_that_loses_nothing(memory, session):
 
 def test_the_store_is_private_and_in_wal_mode(home, memory):
     assert (home.stat().st_mode & 0o777, (home / "memory.db").stat().st_mode & 0o777) == (0o700, 0o600)
-    assert memory._db.value("PRAGMA journal_mode") == "wal"
+    assert memory._namespace.db.value("PRAGMA journal_mode") == "wal"
 
 
 def test_a_newer_store_is_refused(memory):
-    memory._db.run("PRAGMA user_version = 999")
+    memory._namespace.db.run("PRAGMA user_version = 999")
     with pytest.raises(foldmem.StoreError, match="newer foldmem"):
         foldmem.open()
 
@@ -81,7 +81,7 @@ def test_a_migration_runs_once_and_keeps_the_log(monkeypatch, session):
     for _ in range(2):
         with foldmem.open() as memory:
             assert memory.unfold(turn.id) == [turn]
-            assert memory._db.rows("SELECT * FROM later") == []
+            assert memory._namespace.db.rows("SELECT * FROM later") == []
 
 
 def test_another_program_s_file_is_left_alone(tmp_path):

@@ -8,9 +8,11 @@ import pytest
 from postgres import INITDB, Cluster
 
 import foldmem
+from foldmem.api.base import confined
+from foldmem.machine.settings import Settings
 from foldmem.store.connect import connect
 from foldmem.store.database import BLOBS
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.schema import CACHE_TABLES, LOG_TABLES
 
 
@@ -36,12 +38,15 @@ def test_writers_that_all_start_at_once_lose_nothing(postgres_url):
 
 def test_a_writer_holds_only_its_own_namespace(memory, postgres_url):
     memory.note("one")
-    memory._confined("blog").note("one")
+    confined(memory, "blog").note("one")
     other = connect(postgres_url, wait=0.05)
-    with memory._scope.write():
-        with Scope(other, "blog").write():
+    with memory._namespace.write():
+        with OpenNamespace(other, "blog", Settings()).write():
             pass
-        with pytest.raises(foldmem.StoreError, match="Another writer"), Scope(other, "shop").write():
+        with (
+            pytest.raises(foldmem.StoreError, match="Another writer"),
+            OpenNamespace(other, "shop", Settings()).write(),
+        ):
             pass
     other.close()
 
@@ -49,12 +54,12 @@ def test_a_writer_holds_only_its_own_namespace(memory, postgres_url):
 def test_erased_text_is_in_no_table_and_no_statistic(memory):
     memory.start("find zyxwvut").extend([{"role": "user", "content": "zyxwvut"}] * 20)
     memory.remember("The word is zyxwvut")
-    memory._db.run("ANALYZE")
+    memory._namespace.db.run("ANALYZE")
 
     def holders():
         select = "SELECT count(*) FROM {} t WHERE t::text LIKE '%zyxwvut%' OR t::text LIKE ?"
         tables = (*LOG_TABLES, *CACHE_TABLES, "pg_stats")
-        return {table for table in tables if memory._db.value(select.format(table), f"%{b'zyxwvut'.hex()}%")}
+        return {table for table in tables if memory._namespace.db.value(select.format(table), f"%{b'zyxwvut'.hex()}%")}
 
     assert holders() == {"sessions", "bodies", "records", "terms"}
     assert any("write-ahead log" in place for place in memory.erase(matching="zyxwvut").copies)
@@ -63,7 +68,7 @@ def test_erased_text_is_in_no_table_and_no_statistic(memory):
 
 def test_repair_and_gc_work_without_a_file(memory):
     memory.start().capture("user", "carts are priced in cents")
-    memory._db.run("DELETE FROM terms")
+    memory._namespace.db.run("DELETE FROM terms")
     assert memory.repair().backup is None
     memory.gc()
     assert memory.search("cents")
@@ -91,13 +96,13 @@ def test_a_password_is_never_shown(postgres_url, cli):
 
 
 def test_a_newer_store_is_refused(memory, postgres_url):
-    memory._db.run("INSERT INTO format VALUES (999)")
+    memory._namespace.db.run("INSERT INTO format VALUES (999)")
     with pytest.raises(foldmem.StoreError, match="newer foldmem"):
         foldmem.open(postgres_url)
 
 
 def test_a_role_without_rights_is_told_which_it_needs(memory, postgres_url):
-    memory._db.run("DROP ROLE IF EXISTS guest; CREATE ROLE guest LOGIN")
+    memory._namespace.db.run("DROP ROLE IF EXISTS guest; CREATE ROLE guest LOGIN")
     with pytest.raises(foldmem.StoreError, match="owner of a schema named foldmem"):
         foldmem.open(postgres_url.replace("foldmem@", "guest@"))
 
@@ -110,9 +115,9 @@ def test_odd_text_in_a_name_is_refused(memory):
 
 def test_an_erasure_waits_for_the_writers_of_what_it_shares_with_them(memory, postgres_url):
     fact = memory.remember("I like tea", scope="user_identity", by_person=True).fact
-    memory._db.run("SET lock_timeout = 50")
+    memory._namespace.db.run("SET lock_timeout = 50")
     other = connect(postgres_url)
-    for lock in (Scope(other, "user").n, BLOBS):
+    for lock in (OpenNamespace(other, "user", Settings()).row, BLOBS):
         with other.write():
             other.exclude_writers(lock)
             with pytest.raises(foldmem.StoreError, match="Another writer"):
@@ -122,13 +127,13 @@ def test_an_erasure_waits_for_the_writers_of_what_it_shares_with_them(memory, po
 
 def test_of_two_merges_that_cross_one_fails_whole_and_says_so(memory, postgres_url):
     memory.note("for the shop")
-    memory._confined("blog").note("for the blog")
+    confined(memory, "blog").note("for the blog")
     both_hold_one = Barrier(2)
 
     def merge(target, source):
         with foldmem.open(postgres_url, target) as own:
             try:
-                with own._scope.write():
+                with own._namespace.write():
                     both_hold_one.wait(60)
                     own.merge(source)
             except foldmem.StoreError as error:

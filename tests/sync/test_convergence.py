@@ -49,8 +49,8 @@ def pick(items, number):
 @contextmanager
 def held_back(memory, folder, mask):
     """Some of the bundles that it has not read are still on their way."""
-    with memory._scope.read():
-        known = {folder / name for name in peers.bundles(memory._scope, str(folder))}
+    with memory._namespace.read():
+        known = {folder / name for name in peers.bundles(memory._namespace, str(folder))}
     unread = sorted(set(folder.glob("*/*.bundle")) - known, key=lambda path: path.name)
     late = [path.rename(path.with_suffix(".late")) for n, path in enumerate(unread) if mask >> n % 5 & 1]
     yield
@@ -69,10 +69,10 @@ def act(memory, root, step):
             memory.session(name, create=True).extend([{"role": "user", "content": f"our pet is the {word}"}] * count)
         case "skill", word:
             made = Ticket(make_id("ticket", os.urandom(8).hex()), f"When: feed the {word}", now(), "skill", key=word)
-            curator.submit(memory._scope, made._replace(reason="it worked"), memory._settings)
+            curator.submit(memory._namespace, made._replace(reason="it worked"))
         case "use", number:
-            with memory._scope.write():
-                skills.record_uses(memory._scope, [pick(memory.skills(), number).id], "work", number)
+            with memory._namespace.write():
+                skills.record_uses(memory._namespace, [pick(memory.skills(), number).id], "work", number)
         case "retire", number:
             memory.retire_skill(pick(memory.skills(retired=True), number).id, number % 2)
         case "mute", name, number:
@@ -122,8 +122,8 @@ def contents(memory):
 
 
 def views(memory):
-    with memory._scope.read():
-        return injections.muted(memory._scope), memory.skills(retired=True), memory.pins(), memory.master()
+    with memory._namespace.read():
+        return injections.muted(memory._namespace), memory.skills(retired=True), memory.pins(), memory.master()
 
 
 def settle(stores, root):
@@ -149,7 +149,7 @@ def test_three_stores_end_equal(steps, order):
         root = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         stores = [stack.enter_context(foldmem.open(root / f"{n}.db", "shop")) for n in range(3)]
         for store in stores:
-            store._db.run("PRAGMA synchronous = OFF")
+            store._namespace.db.run("PRAGMA synchronous = OFF")
         for who, step in steps:
             with suppress(foldmem.NotFound, foldmem.BadInput):
                 act(stores[who], root, step)

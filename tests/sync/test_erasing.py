@@ -52,7 +52,7 @@ def test_a_conflict_takes_the_fact_that_it_was_with_it(a, b, folder, meet, is_ac
 def test_a_fact_about_the_user_leaves_both_namespaces_and_their_bundles(b, folder, seen_from):
     ticket = b.remember(f"My nickname is {SECRET}", scope="user_identity", by_person=True)
     b.sync(folder, all_namespaces=True)
-    with foldmem.open(b._db.path, seen_from) as memory:
+    with foldmem.open(b._namespace.db.path, seen_from) as memory:
         assert any("--namespace" in place for place in memory.erase(ticket.fact).copies)
     assert holders(b, folder) == []
 

@@ -9,6 +9,7 @@ from unittest import mock
 import pytest
 
 import foldmem
+from foldmem.api.base import confined
 from foldmem.sync import exchange, folders
 
 
@@ -256,7 +257,7 @@ def test_a_merged_namespace_goes_on_hearing_from_machines_that_know_its_old_name
     for memory in (a, c := machine("c", "user")):
         memory.sync(folder, all_namespaces=True)
         assert [each.name for each in memory.namespaces()] == ["shop"]
-    assert [len(memory.wake()) for memory in (a, old, c._confined("shop"))] == [3] * 3
+    assert [len(memory.wake()) for memory in (a, old, confined(c, "shop"))] == [3] * 3
 
 
 def test_a_newcomer_is_told_of_each_thing_once_and_of_no_settled_conflict(a, b, machine, meet, folder):

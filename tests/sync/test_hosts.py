@@ -184,8 +184,8 @@ def test_a_prompt_recalls_only_what_that_machine_s_host_lacks(machines, meet, is
         b.hook("SessionStart", source="compact")
         b.turn("Rename the login button"), b.turn("And the logout button")
     meet()
-    with b.memory._scope.write():
-        b.memory._db.run("DELETE FROM injections")
+    with b.memory._namespace.write():
+        b.memory._namespace.db.run("DELETE FROM injections")
     assert (DECISION in b.turn(QUESTION)) == is_compacted
     assert "tests are slow" in b.turn("why are the tests slow?")
 

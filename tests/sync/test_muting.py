@@ -16,14 +16,14 @@ TEXT = "Feed the alpaca at noon"
 
 def skill(memory, text):
     made = Ticket(make_id("ticket", os.urandom(8).hex()), text, now(), "skill", key="feed", tags=("feed alpaca",))
-    return curator.submit(memory._scope, made._replace(reason="it worked"), memory._settings).fact
+    return curator.submit(memory._namespace, made._replace(reason="it worked")).fact
 
 
 MAKERS = {
     "fact": lambda memory, text: memory.remember(text, by_person=True).fact,
     "skill": skill,
     "pin": lambda memory, text: memory.pin(text).id,
-    "master": lambda memory, text: memory.master(text) and entries.master(memory._scope).id,
+    "master": lambda memory, text: memory.master(text) and entries.master(memory._namespace).id,
 }
 
 

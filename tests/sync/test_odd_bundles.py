@@ -40,11 +40,11 @@ def lines(a):
     a.note("another")
     a.nap("0-1", "both")
     a.remember("We like carts", scope="team_memory")
-    skill = curator.submit(a._scope, Ticket(f"ticket_{1:016}", "When: carts", now(), "skill"), a._settings).fact
-    with a._scope.write():
-        skills.record_uses(a._scope, [skill], "work", 0)
-        skills.record_outcome(a._scope, skills.uses_in(a._scope, "work")[0][0], "failed")
-    return list(map(json.loads, gzip.decompress(write_bundle(next_page(a._scope, {}).bundle)).splitlines()))
+    skill = curator.submit(a._namespace, Ticket(f"ticket_{1:016}", "When: carts", now(), "skill")).fact
+    with a._namespace.write():
+        skills.record_uses(a._namespace, [skill], "work", 0)
+        skills.record_outcome(a._namespace, skills.uses_in(a._namespace, "work")[0][0], "failed")
+    return list(map(json.loads, gzip.decompress(write_bundle(next_page(a._namespace, {}).bundle)).splitlines()))
 
 
 def oddities(value, own_id):
@@ -74,7 +74,7 @@ def read_all(memory):
         with suppress(foldmem.NotFound):
             memory.accept(ticket.id)
     memory.start().end()
-    assert read_bundle(write_bundle(next_page(memory._scope, {}).bundle))
+    assert read_bundle(write_bundle(next_page(memory._namespace, {}).bundle))
 
 
 @pytest.mark.contract
@@ -83,9 +83,9 @@ def test_an_odd_value_is_refused_or_harmless(lines, b):
     taken = 0
     for n, odd in random.Random(0).sample(cases, min(len(cases), CASES)):
         data = gzip.compress("\n".join(map(json.dumps, [*lines[:n], odd, *lines[n + 1 :]])).encode())
-        with suppress(Undo), b._scope.write():
+        with suppress(Undo), b._namespace.write():
             try:
-                take(b._scope, read_bundle(data), b._settings)
+                take(b._namespace, read_bundle(data))
             except foldmem.BadInput:
                 raise Undo from None
             read_all(b)

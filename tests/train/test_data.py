@@ -20,7 +20,7 @@ def exported(cli, tmp_path):
 
 def planned(memory, shelf):
     """Plan a training, and record it as one that was rejected."""
-    plan = training.plan(memory._scope, "m", training.Recipe())
+    plan = training.plan(memory._namespace, "m", training.Recipe())
     sides = plan.training.turn_ids(), plan.held_out.turn_ids()
     shelf.publish(Version(shelf.next_name(), "", "m", *sides, {}, 2.0, {"base": 1.0}, False), print)
     return plan
@@ -36,7 +36,7 @@ def test_only_work_that_succeeded_is_exported(cli, work, tmp_path):
 
 
 def test_secrets_and_recalled_text_stay_out_even_with_redaction_off(cli, memory, work, tmp_path):
-    memory._settings = memory._settings._replace(redact=False)
+    memory._namespace.settings = memory._namespace.settings._replace(redact=False)
     work("a", result=f"{SECRET} {frame('recalled', 'from another session')} half \ud83d\n3 passed in 0.1s")
     assert SECRET in memory.session("a").turns()[2].text
     text = json.dumps(exported(cli, tmp_path))
@@ -95,8 +95,8 @@ def test_forks_and_sub_agents_go_with_their_session(memory, shelf, work):
     memory.session(held).fork("copy")
     memory.session(held).fork("other way", at=3).capture("assistant", "All done.")
     work("child")
-    with memory._scope.write():
-        memory._db.run("UPDATE sessions SET parent = ? WHERE name = 'child'", held)
+    with memory._namespace.write():
+        memory._namespace.db.run("UPDATE sessions SET parent = ? WHERE name = 'child'", held)
     assert planned(memory, shelf).held_out.sessions == sorted([held, "other way", "child"])
 
 
@@ -104,7 +104,7 @@ def test_each_reply_is_learned_once_whole_and_after_the_request(memory, work):
     work("long", result="log line\n" * 900 + "3 passed in 0.1s")
     replies = [f"Step {n}. {'word ' * 12 * n}" for n in range(40)]
     memory.session("long").extend([{"role": "assistant", "content": text} for text in replies])
-    (trajectory,) = trajectories.successful(memory._scope)
+    (trajectory,) = trajectories.successful(memory._namespace)
     cut = list(examples.cut(trajectory))
     learned = [message.text for each in cut for message in each.messages if message.role == "assistant"]
     assert learned == ["Testing.", "Fixed.", *replies]

@@ -40,8 +40,8 @@ def test_a_run_wears_the_promoted_adapter_of_its_namespace(cli, base, work, memo
         return agent.run_sync("Fix bug 9 in the cart.").text
 
     def train(steps):
-        plan = training.plan(memory._scope, base, training.Recipe(steps, learning_rate=0.02))
-        assert training.train(memory._scope, plan).promoted
+        plan = training.plan(memory._namespace, base, training.Recipe(steps, learning_rate=0.02))
+        assert training.train(memory._namespace, plan).promoted
 
     work(*range(5))
     bare = reply()

@@ -19,7 +19,7 @@ def train(memory, base, work):
 
     def run(**recipe):
         with training.alone():
-            return training.train(memory._scope, training.plan(memory._scope, base, Recipe(**recipe)))
+            return training.train(memory._namespace, training.plan(memory._namespace, base, Recipe(**recipe)))
 
     return run
 
@@ -120,7 +120,7 @@ def test_erasing_a_turn_flags_the_adapters_trained_on_it_until_one_replaces_them
 def test_pruning_flags_nothing(train, memory):
     version = train(steps=1)
     assert memory.prune(0).turns
-    assert training.erased(memory._scope, version) == []
+    assert training.erased(memory._namespace, version) == []
 
 
 def test_damage_is_named_and_does_not_stop_an_erasure(cli, train, shelf):

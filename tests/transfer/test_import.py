@@ -56,9 +56,9 @@ def test_an_edited_transcript_is_told_from_one_that_grew(memory, transcript):
     def ingest(*words):
         return memory.ingest(transcript(*({"role": "user", "text": word} for word in words)))
 
-    import_files("one", "two")
-    assert import_files("one", "two", "three").notices == []
-    (notice,) = import_files("one", "twoo", "three").notices
+    ingest("one", "two")
+    assert ingest("one", "two", "three").notices == []
+    (notice,) = ingest("one", "twoo", "three").notices
     assert notice.startswith("Session chat went on differently after turn 1,")
 
 

@@ -105,7 +105,7 @@ def test_capture_folds_by_itself(monkeypatch):
     with foldmem.open() as memory:
         session = memory.start()
         chat(session, 40)
-        assert json.loads(memory._db.value("SELECT layout FROM layouts"))[0] > 20
+        assert json.loads(memory._namespace.db.value("SELECT layout FROM layouts"))[0] > 20
 
 
 def test_a_small_look_does_not_shrink_a_large_window(session):

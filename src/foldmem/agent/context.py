@@ -15,11 +15,10 @@ from foldmem.core.limits import LEAST_BUDGET
 from foldmem.core.text import head, well_formed
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.core.turns import Turn
-from foldmem.machine.settings import Settings
 from foldmem.messages.text import as_text
 from foldmem.skills import bank
 from foldmem.store import injections, sessions, turns
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.skills import record_uses
 from foldmem.window.clip import shown
 from foldmem.window.render import Window
@@ -31,8 +30,8 @@ PIECE_BYTES = 24_000  # What a summariser reads at once.
 
 
 class Context:
-    def __init__(self, scope: Scope, session: str, settings: Settings, emit: Emit) -> None:
-        self.scope, self.session, self.settings, self.emit = scope, session, settings, emit
+    def __init__(self, namespace: OpenNamespace, session: str, emit: Emit) -> None:
+        self.namespace, self.session, self.settings, self.emit = namespace, session, namespace.settings, emit
         self.tokens = 0  # Of the last request, by our estimate.
         self.shares: dict[str, float] = {}  # By model: how much of its budget we have learned to use.
         self._frozen: dict[int, str] = {}
@@ -49,7 +48,7 @@ class Context:
         def take(target: int | None = None) -> Window:
             system = "\n\n".join(filter(None, [frozen, self._brief, self._summary, self._skills]))
             return windows.window(
-                self.scope, self.session, policy, system=system, tools=schemas, target=target, keep_recent=True
+                self.namespace, self.session, policy, system=system, tools=schemas, target=target, keep_recent=True
             )
 
         window = take(self.tokens // 2 if fold and self.tokens else None)
@@ -67,13 +66,13 @@ class Context:
 
     def recall_skills(self, request: Turn, budget: int, *, counted: bool) -> None:
         """Those of an earlier request stay until others fit, since any change empties the provider's cache."""
-        with self.scope.read():
+        with self.namespace.read():
             size = min(self.settings.skill_budget, budget // SKILL_SHARE)
-            pack = bank.for_task(self.scope, request.text, size, injections.muted(self.scope))
+            pack = bank.for_task(self.namespace, request.text, size, injections.muted(self.namespace))
         self._skills = pack.text or self._skills
         if pack.ids and counted:
-            with self.scope.write():
-                record_uses(self.scope, pack.ids, self.session, request.number - 1, request.id)
+            with self.namespace.write():
+                record_uses(self.namespace, pack.ids, self.session, request.number - 1, request.id)
 
     def frozen(self, budget: int, make: Callable[[int], str]) -> str:
         """Made once for each budget, so that an edit to AGENTS.md mid-session does not empty the provider's cache."""
@@ -95,18 +94,21 @@ class Context:
         self.shares[model] = min(self.tokens, self.budget(model, full)) * 0.75 / full
 
     def _briefed(self, budget: int) -> str:
-        with self.scope.read():
-            hidden = {"pins", *injections.muted(self.scope)}
+        with self.namespace.read():
+            hidden = {"pins", *injections.muted(self.namespace)}
             size = min(self.settings.brief_budget, budget // BRIEF_SHARE)
-            return brief(self.scope, size, self.session, self.settings.wake_lines, hidden).pack.text
+            return brief(self.namespace, size, self.session, self.settings.wake_lines, hidden).pack.text
 
     async def _summarised(self, summariser: Summariser, start: int, stop: int, budget: int) -> str:
         """A running summary, carried forward a piece at a time. If that fails, the map's digests are there."""
         room = min(budget // SUMMARY_SHARE, 1_500) * BYTES_PER_TOKEN
-        with self.scope.read():
-            rows = turns.path(self.scope, sessions.get(self.scope, self.session).place, start)[: stop - start]
+        with self.namespace.read():
+            rows = turns.path(self.namespace, sessions.get(self.namespace, self.session).position, start)[
+                : stop - start
+            ]
             told = [
-                frame(origin(turn), head(as_text(shown(turn, 1_500)), 4_000)) for turn in turns.load(self.scope, rows)
+                frame(origin(turn), head(as_text(shown(turn, 1_500)), 4_000))
+                for turn in turns.load(self.namespace, rows)
             ]
         pieces = [""]
         for text in told:

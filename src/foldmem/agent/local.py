@@ -20,6 +20,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
 from foldmem.agent import convert
+from foldmem.api.base import namespace_of
 from foldmem.core.errors import BadInput
 from foldmem.core.times import now
 from foldmem.core.turns import Message
@@ -43,7 +44,7 @@ def client(name: str, settings: Settings) -> Model:
         network = _loaded(base_model, shelf.checked(version) if version else None)
         if not version:
             warnings.warn(f"namespace {memory.namespace} has no adapter for {name}, so none is used.", stacklevel=1)
-        elif erased(memory._scope, version):
+        elif erased(namespace_of(memory), version):
             warnings.warn(f"{version.name} was trained on text since erased. Run: foldmem skill-train", stacklevel=1)
     return _Local(name, network)
 

@@ -56,7 +56,7 @@ class Agent:
         self._journal = Journal(self._crew, session, _parent.session if _parent else None, self._bus)
         self.model, self.max_turns = model or self._journal.model or default_name(self._crew.settings), max_turns
         self._crew.asker.model(self.model)
-        self._context = Context(self._journal.scope, self.session, self._crew.settings, self._bus.emit)
+        self._context = Context(self._journal.namespace, self.session, self._bus.emit)
 
     @property
     def session(self) -> str:

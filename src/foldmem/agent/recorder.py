@@ -10,10 +10,10 @@ from foldmem.agent.client import Answer
 from foldmem.agent.events import Bus, Event, Faulted, Settled, Spent, Stop, Stored, Usage
 from foldmem.agent.shared import Crew
 from foldmem.agent.side_tasks import Aides
-from foldmem.conversation import lifecycle
+from foldmem.conversation import lifecycle, validation
 from foldmem.conversation.append import capture
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import Said
+from foldmem.core.fields import IncomingMessage
 from foldmem.core.limits import MB, TURN_BYTES
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import one_line, well_formed
@@ -29,7 +29,7 @@ from foldmem.store import sessions, turns
 
 class Journal:
     def __init__(self, crew: Crew, session: str | None, parent: str | None, bus: Bus) -> None:
-        self.scope, self._crew, self._parent, self._bus = crew.memory._scope, crew, parent, bus
+        self.namespace, self._crew, self._parent, self._bus = crew.namespace, crew, parent, bus
         self.session = lifecycle.fresh_name() if session is None else session
         recorded = (turn.message.meta or {} for turn in reversed(self._recent(100)))
         last = next((meta for meta in recorded if "session_usage" in meta), {})
@@ -45,16 +45,20 @@ class Journal:
         return any(turn.role != "assistant" or turn.tool_calls for turn in self._recent(1))
 
     def store(self, message: Message) -> Turn:
-        with self.scope.write():
-            if not sessions.find(self.scope, self.session):  # Not before, so that a run that cannot start leaves none.
-                goal = one_line(self._crew.memory._label(message.text[:3_000], "goal"), 200)
-                branch = self.scope.owner.branch if isinstance(self.scope.owner, Project) else None
+        with self.namespace.write():
+            if not sessions.find(
+                self.namespace, self.session
+            ):  # Not before, so that a run that cannot start leaves none.
+                goal = one_line(validation.label(self.namespace, message.text[:3_000], "goal"), 200)
+                branch = self.namespace.owner.branch if isinstance(self.namespace.owner, Project) else None
                 lifecycle.start(
-                    self.scope, SessionInfo(self.session, now(), now(), goal, branch=branch, parent=self._parent)
+                    self.namespace, SessionInfo(self.session, now(), now(), goal, branch=branch, parent=self._parent)
                 )
-            (turn,) = capture(self.scope, self.session, [Said(self.session, message)], self._crew.settings)
+            (turn,) = capture(self.namespace, self.session, [IncomingMessage(self.session, message)])
             if model := (message.meta or {}).get("model"):
-                sessions.describe(self.scope, sessions.get(self.scope, self.session).n, model, None, None, None)
+                sessions.describe(
+                    self.namespace, sessions.get(self.namespace, self.session).row, model, None, None, None
+                )
         self._bus.emit(Stored(id=turn.id, role=turn.role, text=shown(turn.text)))
         return turn
 
@@ -66,9 +70,7 @@ class Journal:
         self.replies += 1
         self._text = well_formed(without_blocks(turn.text)).strip()
         if turn.message.may_propose and not self._parent:
-            await asyncio.to_thread(
-                submit_blocks, self.scope, [turn], "foldmem", self._crew.settings, aides.second_opinion
-            )
+            await asyncio.to_thread(submit_blocks, self.namespace, [turn], "foldmem", aides.second_opinion)
         return turn
 
     def result(self, stop: Stop, error: str | None) -> Settled | Faulted:
@@ -82,9 +84,13 @@ class Journal:
             self._in_session += event.usage
 
     def _recent(self, count: int) -> list[Turn]:
-        with self.scope.read():
-            head = sessions.find(self.scope, self.session)
-            return turns.load(self.scope, turns.path(self.scope, head.place, head.place.number - count)) if head else []
+        with self.namespace.read():
+            head = sessions.find(self.namespace, self.session)
+            return (
+                turns.load(self.namespace, turns.path(self.namespace, head.position, head.position.number - count))
+                if head
+                else []
+            )
 
 
 def request_of(text: str, files: Sequence[str | Path], *, is_generated: bool) -> Message:

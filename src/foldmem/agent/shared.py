@@ -9,11 +9,13 @@ from foldmem.agent import webhooks
 from foldmem.agent.client import Asker
 from foldmem.agent.events import Usage
 from foldmem.agent.permissions import Approver, Gate, Rule
+from foldmem.api.base import namespace_of
 from foldmem.core.errors import BadInput
 from foldmem.core.text import quoted
 from foldmem.machine import settings as configuration
 from foldmem.machine.settings import Settings
 from foldmem.memory import Memory
+from foldmem.store.open_namespace import OpenNamespace
 
 
 class Options(TypedDict, total=False):
@@ -30,6 +32,7 @@ class Options(TypedDict, total=False):
 
 class Crew(NamedTuple):
     memory: Memory
+    namespace: OpenNamespace  # The memory's, under the agent's settings.
     settings: Settings
     workspace: Path
     asker: Asker
@@ -44,8 +47,11 @@ class Crew(NamedTuple):
         checked = {key: configuration.checked(key, value, "Agent") for key, value in given.items() if value is not None}
         if not isinstance(memory := options.get("memory") or Memory(), Memory):
             raise BadInput(f"memory is {quoted(memory)}. Give what foldmem.open(namespace=…) returns.")
-        opened = {"namespace": memory.namespace, "url": memory._db.path or memory._settings.url}
-        settings = configuration.combined(memory._settings._asdict() | opened | checked)
+        opened = {
+            "namespace": memory.namespace,
+            "url": namespace_of(memory).db.path or namespace_of(memory).settings.url,
+        }
+        settings = configuration.combined(namespace_of(memory).settings._asdict() | opened | checked)
         if settings.webhook_url:
             webhooks.key()
         if settings.price and not re.fullmatch(r"\d+(\.\d+)?/\d+(\.\d+)?", settings.price):
@@ -57,7 +63,8 @@ class Crew(NamedTuple):
             settings, options.get("permissions", {}), options.get("approve"), options.get("skip_permissions", False)
         )
         workspace = Path(options.get("workspace") or ".").resolve()
-        return cls(memory, settings, workspace, Asker(settings, options.get("max_cost_usd")), gate)
+        namespace = namespace_of(memory).with_settings(settings)
+        return cls(memory, namespace, settings, workspace, Asker(settings, options.get("max_cost_usd")), gate)
 
     async def close(self) -> None:
         """At the end of a run. The next may be on another event loop."""

@@ -26,10 +26,10 @@ class Aides:
 
     async def learn(self, session: str) -> None:
         """A run's result stands, whatever becomes of this."""
-        scope, settings = self._crew.memory._scope, self._crew.settings
+        namespace, settings = self._crew.namespace, self._crew.settings
         writer = Writer(self._curator, 1, self._warn) if settings.curator_model else None
         try:
-            await asyncio.to_thread(learn, scope, session, settings, writer, after_run=True)
+            await asyncio.to_thread(learn, namespace, session, writer, after_run=True)
         except FoldmemError as error:
             self._warn(f"nothing was learned from this run: {error}")
 

@@ -44,34 +44,40 @@ class Facts(Opened):
         """What is believed in this namespace and in `user`: now, or at a time, or by the end of a day."""
         from foldmem.facts import queries
 
-        with self._scope.read():
-            return queries.current(self._scope, None if as_of is None else times.parse_end(as_of))
+        with self._namespace.read():
+            return queries.current(self._namespace, None if as_of is None else times.parse_end(as_of))
 
     def history(self, fact_id: str) -> "list[Version]":
         """What replaced what, oldest first: each fact with its ticket and the turns that it cites."""
         from foldmem.facts import queries
 
-        with self._scope.read():
-            return queries.history(self._scope, fact_id)
+        with self._namespace.read():
+            return queries.history(self._namespace, fact_id)
 
     def tickets(self, *, waiting: bool = False) -> "list[Ticket]":
         """Oldest first: all, or those that wait for a person."""
         from foldmem.core.facts import Ticket
         from foldmem.store import records
 
-        with self._scope.read():
-            return records.listing(self._scope, Ticket, live=waiting)
+        with self._namespace.read():
+            return records.listing(self._namespace, Ticket, live=waiting)
 
     def accept(self, ticket_id: str, reason: str = "", *, keep_both: bool = False) -> "Ticket":
         """For a person: make it a verified fact, in place of those it conflicts with unless `keep_both`."""
         from foldmem.facts.curator import review
 
-        return review(self._scope, ticket_id, accept=True, reason=self._label(reason, "reason"), keep_rivals=keep_both)
+        return review(
+            self._namespace,
+            ticket_id,
+            accept=True,
+            reason=self._label(reason, "reason"),
+            keep_rivals=keep_both,
+        )
 
     def reject(self, ticket_id: str, reason: str = "") -> "Ticket":
         from foldmem.facts.curator import review
 
-        return review(self._scope, ticket_id, accept=False, reason=self._label(reason, "reason"))
+        return review(self._namespace, ticket_id, accept=False, reason=self._label(reason, "reason"))
 
     def task(self, objective: str, *, session: str | None = None) -> "Entry":
         return self._enter("task", objective, session)
@@ -80,14 +86,14 @@ class Facts(Opened):
         """The open ones, and with `done` the others too."""
         from foldmem.facts import entries
 
-        with self._scope.read():
-            return entries.listing(self._scope, "task", ended=done)
+        with self._namespace.read():
+            return entries.listing(self._namespace, "task", ended=done)
 
     def finish(self, task_id: str) -> "Entry":
         from foldmem.facts import entries
 
-        with self._scope.write():
-            return entries.close(self._scope, task_id)
+        with self._namespace.write():
+            return entries.close(self._namespace, task_id)
 
     def error(self, message: str, *, session: str | None = None) -> "Entry":
         return self._enter("error", message, session)
@@ -98,8 +104,8 @@ class Facts(Opened):
 
         if text is not None:
             self._enter("master", text, None)
-        with self._scope.read():
-            return entry.text if (entry := entries.master(self._scope)) else ""
+        with self._namespace.read():
+            return entry.text if (entry := entries.master(self._namespace)) else ""
 
     def brief(self, budget: int = 1_000, *, session: str | None = None) -> Pack:
         """What an agent should read when it starts. `session` is the one that will read it."""
@@ -110,9 +116,9 @@ class Facts(Opened):
         from foldmem.briefing.brief import brief
         from foldmem.store import injections
 
-        with self._scope.read():
-            reader, muted = session or self._settings.session, injections.muted(self._scope)
-            return brief(self._scope, budget, reader, self._settings.wake_lines, muted)
+        with self._namespace.read():
+            reader, muted = session or self._namespace.settings.session, injections.muted(self._namespace)
+            return brief(self._namespace, budget, reader, self._namespace.settings.wake_lines, muted)
 
     def _propose(self, text: str, given: Details, **details: Any) -> "Ticket":
         from foldmem.core.facts import Ticket
@@ -134,11 +140,11 @@ class Facts(Opened):
             raise NotFound(f"{ticket.supersedes} is not a current fact. See: foldmem memory list")
         if ticket.scope == "session" and not ticket.session:
             raise BadInput("a fact for one session needs a session. Run: foldmem start GOAL")
-        return curator.submit(self._scope, ticket, self._settings, by_person=by_person, second_opinion=model)
+        return curator.submit(self._namespace, ticket, by_person=by_person, second_opinion=model)
 
     def _enter(self, kind: "EntryKind", text: str, session: str | None) -> "Entry":
         from foldmem.facts import entries
 
         session = None if kind == "master" else self._session_of(session, hosted=False)
-        with self._scope.write():
-            return entries.add(self._scope, kind, self._label(text, kind), session)
+        with self._namespace.write():
+            return entries.add(self._namespace, kind, self._label(text, kind), session)

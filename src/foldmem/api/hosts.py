@@ -11,8 +11,8 @@ class Hosting(Opened):
         """Each part of what the `last` hooks injected, the newest first, with the reason for each item."""
         from foldmem.store import injections
 
-        with self._scope.read():
-            return injections.latest(self._scope, session, last)
+        with self._namespace.read():
+            return injections.latest(self._namespace, session, last)
 
     def mute(self, item_id: str, muted: bool = True) -> None:
         """Keep a turn, a fold's turns, a note, fact or pin out of what hooks inject. A search still finds it."""
@@ -25,20 +25,20 @@ class Hosting(Opened):
             raise BadInput(
                 f"{quoted(item_id)} is not the id of a turn, fold, note, fact, pin or task. See: foldmem why"
             )
-        with self._scope.write():
-            rows = turns.span(self._scope, item_id) if is_span else []
-            for item in [turns.place_at(self._scope, row).id for row in rows] or [item_id]:
-                operations.record(self._scope, "mute" if muted else "unmute", item)
+        with self._namespace.write():
+            rows = turns.span(self._namespace, item_id) if is_span else []
+            for item in [turns.place_at(self._namespace, row).id for row in rows] or [item_id]:
+                operations.record(self._namespace, "mute" if muted else "unmute", item)
 
     def catch_up(self) -> str | None:
         """Inside a host, capture its session as far as it has been written. Returns its name."""
         from foldmem.machine.caller import calling_session
         from foldmem.transfer.host_capture import catch_up
 
-        return None if self._db.read_only else catch_up(self._scope, calling_session(), self._settings)
+        return None if self._namespace.db.read_only else catch_up(self._namespace, calling_session())
 
     def hand_over(self, session: str) -> None:
         """Have the next session that starts in another host, within a day, told where this one stands."""
         from foldmem.briefing.recovery import hand_over
 
-        hand_over(self._scope, session)
+        hand_over(self._namespace, session)

@@ -5,8 +5,9 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from foldmem.api.base import Opened, Path, Progress
+from foldmem.api.base import Opened, Path
 from foldmem.core.errors import BadInput
+from foldmem.core.progress import Progress
 from foldmem.core.records import Hit, Pack
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Recall(Opened):
         """The best passages first. `now` is what "last week" is relative to."""
         from foldmem.recall.search import Question, hits
 
-        return hits(self._scope, Question(query, now, **_known(filters)), limit, self._settings)
+        return hits(self._namespace, Question(query, now, **_known(filters)), limit)
 
     def context(self, query: str, budget: int = 2_000, now: datetime | None = None, **filters: Unpack[Filters]) -> Pack:
         """Pins, facts and the best exact passages for a question, in at most `budget` tokens."""
@@ -36,8 +37,8 @@ class Recall(Opened):
         from foldmem.recall.search import Question, context
 
         question = Question(query, now, **_known(filters))
-        with self._scope.read():
-            return context(self._scope, question, budget, self._settings, facts_for(self._scope, question, budget))
+        with self._namespace.read():
+            return context(self._namespace, question, budget, facts_for(self._namespace, question, budget))
 
     def index(
         self, path: Path | None = None, *, limit: int | None = None, progress: Progress | None = None
@@ -47,7 +48,7 @@ class Recall(Opened):
 
         if limit is not None and limit < 0:
             raise BadInput(f"the limit is {limit}. Use 0 or more files.")
-        return refresh(self._scope, os.fspath(path) if path else None, limit, self._settings, progress)
+        return refresh(self._namespace, os.fspath(path) if path else None, limit, progress)
 
     def embed(self, *, progress: Progress | None = None) -> int:
         """Give each passage that lacks one a vector, so that it is found by meaning too. Returns how many."""
@@ -56,7 +57,7 @@ class Recall(Opened):
         require("semantic")
         from foldmem.recall.semantic.meaning import fill
 
-        return fill(self._scope, self._settings, progress)
+        return fill(self._namespace, progress)
 
 
 def _known(filters: Filters) -> Filters:

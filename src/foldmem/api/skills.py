@@ -4,9 +4,10 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from foldmem.api.base import Opened, Path, Progress
+from foldmem.api.base import Opened, Path
 from foldmem.core.errors import NotFound
 from foldmem.core.models import Model
+from foldmem.core.progress import Progress
 from foldmem.core.records import Pack
 
 if TYPE_CHECKING:
@@ -20,15 +21,15 @@ class Skills(Opened):
         """Those in use in this namespace and in `user`, oldest first, and with `retired` the others too."""
         from foldmem.skills import bank as skills
 
-        with self._scope.read():
-            return [skill for skill in skills.listing(self._scope) if retired or not skill.retired]
+        with self._namespace.read():
+            return [skill for skill in skills.listing(self._namespace) if retired or not skill.retired]
 
     def skill(self, skill_id: str) -> "Skill":
         """Or the twin that it was merged into, when two stores met."""
         from foldmem.skills import bank as skills
 
-        with self._scope.read():
-            found = skills.find(self._scope, skill_id)
+        with self._namespace.read():
+            found = skills.find(self._namespace, skill_id)
         if not found:
             raise NotFound(f"there is no skill {skill_id} in namespace {self.namespace}. See: foldmem skills list")
         return found
@@ -38,9 +39,9 @@ class Skills(Opened):
         from foldmem.skills import bank as skills
         from foldmem.store import injections
 
-        with self._scope.read():
-            tokens = self._settings.skill_budget if budget is None else budget
-            return skills.for_task(self._scope, task, tokens, injections.muted(self._scope))
+        with self._namespace.read():
+            tokens = self._namespace.settings.skill_budget if budget is None else budget
+            return skills.for_task(self._namespace, task, tokens, injections.muted(self._namespace))
 
     def learn(
         self,
@@ -58,11 +59,11 @@ class Skills(Opened):
         from foldmem.skills import learn, submit
         from foldmem.store import sessions
 
-        with self._scope.read():
-            heads = sessions.listing(self._scope) if session is None else [sessions.get(self._scope, session)]
+        with self._namespace.read():
+            heads = sessions.listing(self._namespace) if session is None else [sessions.get(self._namespace, session)]
         writer, tickets = submit.Writer(model, limit, warn) if model else None, []
         for done, head in enumerate(heads, 1):
-            tickets += learn.learn(self._scope, head.info.name, self._settings, writer)
+            tickets += learn.learn(self._namespace, head.info.name, writer)
             if progress:
                 progress(done, len(heads))
         return tickets
@@ -71,8 +72,8 @@ class Skills(Opened):
         """Stop giving it to tasks, or start again. It is not learned anew."""
         from foldmem.store import operations, skills
 
-        with self._scope.write():
-            operations.record(self._scope, skills.RETIRE if retired else skills.RESTORE, self.skill(skill_id).id)
+        with self._namespace.write():
+            operations.record(self._namespace, skills.RETIRE if retired else skills.RESTORE, self.skill(skill_id).id)
         return self.skill(skill_id)
 
     def export_skills(self, folder: Path) -> "Exported":
@@ -82,10 +83,10 @@ class Skills(Opened):
         from foldmem.skills import export
         from foldmem.store import known_copies, records
 
-        with self._scope.read():
-            known = {fact.id for fact in records.skills(self._scope)}
+        with self._namespace.read():
+            known = {fact.id for fact in records.skills(self._namespace)}
         exported = export.export(self.skills(), known, pathlib.Path(folder))
-        if exported.files and not self._db.read_only:
-            with self._scope.write():
-                known_copies.add(self._scope, os.fspath(folder))
+        if exported.files and not self._namespace.db.read_only:
+            with self._namespace.write():
+                known_copies.add(self._namespace, os.fspath(folder))
         return exported

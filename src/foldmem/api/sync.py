@@ -3,8 +3,9 @@
 import os
 from typing import TYPE_CHECKING
 
-from foldmem.api.base import Opened, Path, Progress
+from foldmem.api.base import Opened, Path
 from foldmem.core.errors import BadInput, FoldmemError, NotFound
+from foldmem.core.progress import Progress
 
 if TYPE_CHECKING:
     from foldmem.core.reports import Synced
@@ -38,7 +39,7 @@ class Syncing(Opened):
         reports = []
         for location in named:
             try:
-                other = Peer(self._scope, location, self._settings, progress)
+                other = Peer(self._namespace, location, progress)
                 reports += other.sync(everything=all_namespaces, again=again, token=token, name=name)
             except FoldmemError as error:
                 if len(named) == 1:
@@ -50,14 +51,14 @@ class Syncing(Opened):
         """What this namespace has been synced with."""
         from foldmem.store import peers
 
-        with self._scope.read():
-            return peers.locations(self._scope)
+        with self._namespace.read():
+            return peers.locations(self._namespace)
 
     def drop_peer(self, peer: Path) -> None:
         """Forget one, and its token. What it was sent stays there."""
         from foldmem.store import peers
         from foldmem.sync.peers import location_of
 
-        with self._scope.write():
-            if not peers.remove(self._scope, location := location_of(os.fspath(peer))):
+        with self._namespace.write():
+            if not peers.remove(self._namespace, location := location_of(os.fspath(peer))):
                 raise NotFound(f"namespace {self.namespace} is not synced with {location}. See: foldmem sync --list")

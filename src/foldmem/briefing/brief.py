@@ -11,14 +11,13 @@ from foldmem.core.records import Pack
 from foldmem.core.text import counted, head, one_line, size
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.facts import entries, queries
-from foldmem.machine.settings import Settings
 from foldmem.notes import tree
 from foldmem.recall.packs import Lead
 from foldmem.recall.passages import row_of
 from foldmem.recall.search import Question, finder
 from foldmem.recall.select import search
 from foldmem.store import notes, pins, records
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 LABEL = "memory from earlier sessions"
 # In order of appearance, each part's first claim on the room that is left. What a part leaves goes to the others.
@@ -32,20 +31,22 @@ class Inspected(NamedTuple):
     items: dict[str, str]  # The part that each id is in.
 
 
-def brief(scope: Scope, budget: int, session: str | None, most_notes: int, hidden: Collection[str] = ()) -> Inspected:
+def brief(
+    namespace: OpenNamespace, budget: int, session: str | None, most_notes: int, hidden: Collection[str] = ()
+) -> Inspected:
     """`session` is the one that will read it, if that is known."""
-    places = queries.with_user(scope)
-    waiting = records.listing(scope, Ticket, live=True)
+    places = queries.with_user(namespace)
+    waiting = records.listing(namespace, Ticket, live=True)
     review = Lead("", counted(len(waiting), "ticket"), "for a person to review, with: foldmem tickets")
     offered = {
         "master": [_master(entry.id, entry.text, budget) for place in places if (entry := entries.master(place))],
         "pins": [Lead(pin.id, pin.id, pin.text) for place in places for pin in pins.active(place)],
-        "facts": fact_leads(scope, sorted(queries.current(scope), key=_weight, reverse=True), session),
+        "facts": fact_leads(namespace, sorted(queries.current(namespace), key=_weight, reverse=True), session),
         "tasks": [
-            Lead(t.id, f"{t.id} {t.at.date()}", one_line(t.text, 400)) for t in entries.listing(scope, "task")[::-1]
+            Lead(t.id, f"{t.id} {t.at.date()}", one_line(t.text, 400)) for t in entries.listing(namespace, "task")[::-1]
         ],
         "notes": _note_covers(places, min(most_notes, budget // 12), hidden),
-        "last session": [] if "last session" in hidden else last_session(scope, session, hidden),
+        "last session": [] if "last session" in hidden else last_session(namespace, session, hidden),
         "waiting": [review] if waiting else [],
     }
     offered = {
@@ -66,8 +67,10 @@ def brief(scope: Scope, budget: int, session: str | None, most_notes: int, hidde
     )
 
 
-def fact_leads(scope: Scope, facts: Sequence[Fact], session: str | None) -> list[Lead]:
-    disputed = {rival for t in records.listing(scope, Ticket, live=True) if t.status == "open" for rival in t.rivals}
+def fact_leads(namespace: OpenNamespace, facts: Sequence[Fact], session: str | None) -> list[Lead]:
+    disputed = {
+        rival for t in records.listing(namespace, Ticket, live=True) if t.status == "open" for rival in t.rivals
+    }
     return [
         Lead(fact.id, f"{fact.id} {fact.at.date()}", "[disputed] " * (fact.id in disputed) + str(fact))
         for fact in facts
@@ -75,16 +78,16 @@ def fact_leads(scope: Scope, facts: Sequence[Fact], session: str | None) -> list
     ]
 
 
-def facts_for(scope: Scope, question: Question, budget: int) -> list[Lead]:
+def facts_for(namespace: OpenNamespace, question: Question, budget: int) -> list[Lead]:
     """The current facts that bear on a question, to lead its pack with at most a third of the budget."""
     if question.role or question.host or "fact" not in str(question.kind or "fact").lower():
         return []
     asked, found = question._replace(kind="fact", session=None), []
-    for place in filter(records.fact_rows, queries.with_user(scope)):
-        found += search(finder(place, asked, Settings(semantic=False)), 20)
+    for place in filter(records.fact_rows, queries.with_user(namespace)):
+        found += search(finder(place, asked, by_meaning=False), 20)
     rows = [row_of(each.ref) for each in sorted(found, key=lambda each: -each.score)]
-    facts = {row: queries.checked(scope, fact) for row, _, fact in records.load_facts(scope, rows)}
-    leads = fact_leads(scope, [facts[row] for row in dict.fromkeys(rows)], question.session)
+    facts = {row: queries.checked(namespace, fact) for row, _, fact in records.load_facts(namespace, rows)}
+    leads = fact_leads(namespace, [facts[row] for row in dict.fromkeys(rows)], question.session)
     lengths = accumulate(size(lead.heading + lead.text) for lead in leads)
     return leads[: max(1, sum(length <= budget * BYTES_PER_TOKEN // 3 for length in lengths))]
 
@@ -119,7 +122,7 @@ def _master(entry_id: str, text: str, budget: int) -> Lead:
     return Lead(entry_id, entry_id, text if size(text) <= room else head(text, room - size(rest)) + rest)
 
 
-def _note_covers(places: Sequence[Scope], most: int, hidden: Collection[str]) -> list[Lead]:
+def _note_covers(places: Sequence[OpenNamespace], most: int, hidden: Collection[str]) -> list[Lead]:
     """Each namespace's notes, covered in ever fewer lines."""
     leads = []
     for place in places:
@@ -130,5 +133,5 @@ def _note_covers(places: Sequence[Scope], most: int, hidden: Collection[str]) ->
                 for line in tree.wake(place, lines, extract_bytes=125, hidden=hidden)
                 if getattr(line, "id", "") not in hidden
             )
-            leads.append(Lead(f"notes {place.n}", f"{counted(count, 'note')} in {place.name}", text))
+            leads.append(Lead(f"notes {place.row}", f"{counted(count, 'note')} in {place.name}", text))
     return leads

@@ -14,7 +14,7 @@ from foldmem.recall.query import parse
 from foldmem.recall.requests import is_small_talk
 from foldmem.recall.select import NEARLY_AS_GOOD, near_the_best
 from foldmem.store import sessions, turn_metadata, turns
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index
 
 MOST_PASSAGES = 4
@@ -23,16 +23,22 @@ CLEAR = 1.2  # Set with benchmarks/hooks.py.
 
 
 def passages_for(
-    scope: Scope, prompt: str, session: str, seen_from: int, known: Collection[str], muted: Collection[str], budget: int
+    namespace: OpenNamespace,
+    prompt: str,
+    session: str,
+    seen_from: int,
+    known: Collection[str],
+    muted: Collection[str],
+    budget: int,
 ) -> tuple[str, dict[str, str]]:
     """The host's context has the session's turns after number `seen_from`, and the items in `known`."""
     query = parse(without_frames(prompt), now())._replace(phrases=[], only_time=False)
     if is_small_talk(query) or re.match(r"\s*/[\w:-]+(?:\s|$)", prompt):  # The second is a host's own command.
         return "", {}
-    with scope.read():
-        head = sessions.find(scope, session)
-        in_context = set(turns.path(scope, head.place, seen_from)) if head else set()
-        finder = Finder(scope, Index(scope.db, [scope.n]), query, Filter(), unwanted=in_context)
+    with namespace.read():
+        head = sessions.find(namespace, session)
+        in_context = set(turns.path(namespace, head.position, seen_from)) if head else set()
+        finder = Finder(namespace, Index(namespace.db, [namespace.row]), query, Filter(), unwanted=in_context)
         ranked = newer_first(next(finder.rounds(30, neighbours=False), []))
     allowed = (each for each in ranked if _may_be_injected(each) and each.item.id not in muted)
     found = list(islice(without_copies(allowed, repeats=1), MOST_PASSAGES))
@@ -41,10 +47,10 @@ def passages_for(
         return "", {}
     chosen = [each for each in near_the_best(found) if each.item.id not in known]
     reasons = {each.item.id: _reason(finder, each) for each in chosen}
-    with scope.read():
+    with namespace.read():
         # The best match may ask without a question mark.
         for question in [each for each in chosen if each is found[0] or re.search("[?？؟]", each.passage)]:
-            answer = _answer(scope, question)
+            answer = _answer(namespace, question)
             if answer and answer.ref not in in_context and answer.item.id not in {*known, *muted, *reasons}:
                 chosen.append(answer)
                 reasons[answer.item.id] = f"it is the reply to {question.item.id}"
@@ -63,20 +69,20 @@ def _is_clear(finder: Finder, found: Found) -> bool:
     return names_it or (words >= 2 and clarity >= CLEAR)
 
 
-def _answer(scope: Scope, question: Found) -> Found | None:
+def _answer(namespace: OpenNamespace, question: Found) -> Found | None:
     """The agent's last words before the user's next, ranked a little under the question."""
     if question.item.role != "user":
         return None
     last, replies = question.ref, []
-    for each in sorted(turn_metadata.around(scope.db, [question.ref], LONGEST_EXCHANGE)):
+    for each in sorted(turn_metadata.around(namespace.db, [question.ref], LONGEST_EXCHANGE)):
         if each.parent == last:
             if each.role == "user":
                 break
             last = each.row
             replies += [last] * (each.role == "assistant")
-    for row, turn in turns.stream(scope, replies[::-1][:3]):
+    for row, turn in turns.stream(namespace, replies[::-1][:3]):
         if not turn.removal and without_frames(turn.text).strip() and not (turn.message.meta or {}).get("compaction"):
-            item = items.load(scope, [row])[row]
+            item = items.load(namespace, [row])[row]
             score = question.score - NEARLY_AS_GOOD / 2
             return question._replace(ref=row, item=item, passage=passages(item.text)[0], score=score)
     return None

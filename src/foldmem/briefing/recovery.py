@@ -11,7 +11,7 @@ from foldmem.core.times import now
 from foldmem.core.turns import Turn
 from foldmem.recall.requests import latest_requests
 from foldmem.store import injections, sessions, turns
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.window.digest import digest_of
 from foldmem.window.fold_map import LABEL, entries
 from foldmem.window.folds import Fold
@@ -24,48 +24,48 @@ FRAME_BYTES = 400
 MAP_BUDGETS = (6_601, 3_301)
 
 
-def hand_over(scope: Scope, session: str) -> None:
+def hand_over(namespace: OpenNamespace, session: str) -> None:
     """Leave the session for the next that starts in another host. Only its name waits, so later mutes count."""
-    with scope.write():
-        host = sessions.get(scope, session).info.host or ""
-        injections.drop(scope, "")
-        injections.add(scope, Injection(host, "", "handoff", now(), 0, {}, session))
+    with namespace.write():
+        host = sessions.get(namespace, session).info.host or ""
+        injections.drop(namespace, "")
+        injections.add(namespace, Injection(host, "", "handoff", now(), 0, {}, session))
 
 
-def handed_to(scope: Scope, host: str, room: int, muted: Collection[str]) -> tuple[str, dict[str, str]]:
+def handed_to(namespace: OpenNamespace, host: str, room: int, muted: Collection[str]) -> tuple[str, dict[str, str]]:
     """The thread of the session that waits for this host, if one does."""
-    with scope.read():
-        waiting = next(reversed(injections.of_session(scope, "")), None)
+    with namespace.read():
+        waiting = next(reversed(injections.of_session(namespace, "")), None)
     if not waiting or waiting.host == host or now() - waiting.at > HANDOFF_KEEPS:
         return "", {}
-    text, reasons = thread(scope, waiting.text, room, muted, with_reply=True)
+    text, reasons = thread(namespace, waiting.text, room, muted, with_reply=True)
     lead = f"The user has handed you unfinished work from {waiting.host or 'another session'}."
     return text and f"{lead}\n{text}", reasons
 
 
 def thread(
-    scope: Scope, session: str, room: int, muted: Collection[str], with_reply: bool = False
+    namespace: OpenNamespace, session: str, room: int, muted: Collection[str], with_reply: bool = False
 ) -> tuple[str, dict[str, str]]:
     """The map of all its turns and its latest request, in `room` bytes, and why each id is there."""
-    with scope.read():
-        if not ((found := sessions.find(scope, session)) and found.place.number):
+    with namespace.read():
+        if not ((found := sessions.find(namespace, session)) and found.position.number):
             return "", {}
-        said = _labelled(scope, found.place, with_reply)
+        said = _labelled(namespace, found.position, with_reply)
     said = {label: turn for label, turn in said.items() if turn.id not in muted and turn.text}
-    window = windows.window(scope, session, Policy(MAP_BUDGETS[room < 6_000]), target=0)
+    window = windows.window(namespace, session, Policy(MAP_BUDGETS[room < 6_000]), target=0)
     maps = [part.text for part in window.parts if window.folds and window.folds[0] in part.text][:1]
-    maps = [_less_muted(scope, found.place, text, window.folds, muted) for text in maps if size(text) <= room]
+    maps = [_less_muted(namespace, found.position, text, window.folds, muted) for text in maps if size(text) <= room]
     quotes = _quotes(said, room - sum(map(size, maps)) - size(HINT))
     reasons = dict.fromkeys(quotes, "where the session stood")
     reasons |= dict.fromkeys(window.folds if maps else (), "in the map of folds")
     return "\n".join([*maps, *quotes.values(), HINT]), reasons
 
 
-def _labelled(scope: Scope, last: turns.Place, with_reply: bool) -> dict[str, Turn]:
-    requests = latest_requests(scope, last)
+def _labelled(namespace: OpenNamespace, last: turns.Position, with_reply: bool) -> dict[str, Turn]:
+    requests = latest_requests(namespace, last)
     said = dict(zip(("earlier request", "latest request")[2 - len(requests) :], requests, strict=True))
     if with_reply and all(turn.id != last.id for turn in requests):
-        [said["last turn"]] = turns.load(scope, [last.n])
+        [said["last turn"]] = turns.load(namespace, [last.row])
     return said
 
 
@@ -79,15 +79,17 @@ def _quotes(said: dict[str, Turn], room: int) -> dict[str, str]:
     return {turn.id: quotes[turn.id] for turn in said.values() if turn.id in quotes}
 
 
-def _less_muted(scope: Scope, last: turns.Place, text: str, handles: list[str], muted: Collection[str]) -> str:
+def _less_muted(
+    namespace: OpenNamespace, last: turns.Position, text: str, handles: list[str], muted: Collection[str]
+) -> str:
     """The saved digests may quote a muted turn. If the session has one, they are made again without it."""
-    with scope.read():
-        rows = {place.n for item in muted if (place := turns.place(scope, item))}
-        if not rows or rows.isdisjoint(turns.path(scope, last)):
+    with namespace.read():
+        rows = {place.row for item in muted if (place := turns.place(namespace, item))}
+        if not rows or rows.isdisjoint(turns.path(namespace, last)):
             return text
         folds = []
         for handle in handles:
-            span = turns.load(scope, turns.span(scope, handle))
+            span = turns.load(namespace, turns.span(namespace, handle))
             digest = digest_of([turn._replace(removal="erased") if turn.id in muted else turn for turn in span])
             folds.append(Fold(span[0].number, span[-1].number, span[-1].id, 1, digest))
     return frame(LABEL, entries(folds, size(text) - size(frame(LABEL, ""))))

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from pydantic.alias_generators import to_camel
 
 from foldmem.builder.blueprint import Blueprint, Kind, Slug
-from foldmem.builder.documents import Place
+from foldmem.builder.documents import Position
 from foldmem.core.facts import Trust
 from foldmem.core.records import FactScope
 
@@ -117,7 +117,7 @@ def records(blueprint: Blueprint) -> dict[str, Record]:
     }
 
 
-def graph_faults(company: Company) -> Iterator[tuple[Place, str]]:
+def graph_faults(company: Company) -> Iterator[tuple[Position, str]]:
     ids, hub = [node.id for node in company.nodes], company.orchestrator
     if hub not in ids:
         yield ("orchestrator",), f"the orchestrator {hub} is not a node."

@@ -16,7 +16,7 @@ from foldmem.core.text import one_line
 
 MOST_BYTES = 16 * MB
 M = TypeVar("M", bound=BaseModel)
-Place = Sequence[str | int]  # The keys and indexes that lead to a value.
+Position = Sequence[str | int]  # The keys and indexes that lead to a value.
 
 
 class Problem(NamedTuple):
@@ -67,7 +67,7 @@ class Document(NamedTuple):
         except ValidationError as error:
             raise Faulty(*(self.problem(place, message) for place, message in complaints(error))) from None
 
-    def problem(self, place: Place, message: str) -> Problem:
+    def problem(self, place: Position, message: str) -> Problem:
         """At the line of that value, or of the nearest that would hold it."""
         line = 0
         with suppress(yaml.YAMLError):
@@ -84,7 +84,7 @@ class Document(NamedTuple):
         return Problem(self.name, line + 1, message)
 
 
-def complaints(error: ValidationError) -> Iterable[tuple[Place, str]]:
+def complaints(error: ValidationError) -> Iterable[tuple[Position, str]]:
     for each in error.errors():
         message = {
             "extra_forbidden": "there is no such field",

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from foldmem.api.base import namespace_of
 from foldmem.builder import ledger, write
 from foldmem.builder.agentlas import ROOTS, SITEMAP, TICKETS
 from foldmem.builder.documents import Document, Faulty, Problem
@@ -31,9 +32,9 @@ def mirror(memory: Memory, root: Path) -> Mirrored:
         if isinstance(entry, Problem):
             raise Faulty(entry._replace(message=f"{entry.message} Repair or delete that line."))
         lines.append((f"{line}\n", entry))
-    taken = 0 if memory._settings.read_only else _take(memory, [entry for _, entry in lines])
-    with memory._scope.read():
-        facts = {fact.id: fact for fact in records.listing(memory._scope, Fact)}
+    taken = 0 if namespace_of(memory).settings.read_only else _take(memory, [entry for _, entry in lines])
+    with namespace_of(memory).read():
+        facts = {fact.id: fact for fact in records.listing(namespace_of(memory), Fact)}
     tickets = {ticket.id: ticket for ticket in memory.tickets()}
     erased = {id for id, ticket in tickets.items() if ticket.text == ERASED}
     erased |= {fact.ticket for fact in facts.values() if fact.text == ERASED}
@@ -50,16 +51,16 @@ def mirror(memory: Memory, root: Path) -> Mirrored:
     ]
     _save(root, TICKETS, "".join([*(line for line, _ in lines), *(entry.line() for entry in news)]))
     standing = ledger.standing([*(entry for _, entry in lines), *news])
-    for scope, name in ROOTS.items():
-        text, own = _text(root, name), [entry for entry in standing if entry.scope == scope]
+    for namespace, name in ROOTS.items():
+        text, own = _text(root, name), [entry for entry in standing if entry.scope == namespace]
         _save(root, name, ledger.sitemap(text, own, name) if name == SITEMAP else ledger.page(text, own))
     return Mirrored(taken, len(news))
 
 
 def hold(memory: Memory, ticket: Ticket) -> Ticket:
     """File a ticket that only a person can make a fact of."""
-    with memory._scope.write():
-        records.put(memory._scope, held := curator.cleaned(ticket, memory._settings))
+    with namespace_of(memory).write():
+        records.put(namespace_of(memory), held := curator.cleaned(ticket, namespace_of(memory).settings))
     return held
 
 
@@ -80,7 +81,7 @@ def _take(memory: Memory, entries: list[Entry]) -> int:
         if entry.waits:
             hold(memory, ticket._replace(status=entry.status, rivals=rivals, reason=f"it waits in {TICKETS}"))
         else:
-            curator.submit(memory._scope, ticket._replace(supersedes=next(iter(rivals), None)), memory._settings)
+            curator.submit(namespace_of(memory), ticket._replace(supersedes=next(iter(rivals), None)))
     session.end()
     return len(wanted)
 

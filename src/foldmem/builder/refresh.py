@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote
 from urllib.request import Request, urlopen
 
+from foldmem.api.base import namespace_of
 from foldmem.builder import memory_sync, write
-from foldmem.conversation.validation import cleaned_text
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.facts import Ticket
 from foldmem.core.ids import make_id
@@ -34,7 +34,7 @@ class Reading(NamedTuple):
 def refresh(memory: Memory, root: Path, source: str) -> Reading:
     """Each version is kept in the log. The ticket has none of the source's words, since it travels with the repo."""
     try:
-        text = cleaned_text(_lines(_fetched(source) if "://" in source else _read(root, source)), memory._settings)
+        text = namespace_of(memory).redacted(_lines(_fetched(source) if "://" in source else _read(root, source)))
     except (FoldmemError, OSError, HTTPException, ValueError, LookupError) as error:
         return Reading(source, "failed", one_line(str(getattr(error, "strerror", None) or error), 200))
     session = memory.session(make_id("watch", source), create=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from foldmem.builder.blueprint import Blueprint
-from foldmem.builder.documents import Document, Faulty, Place, as_yaml
+from foldmem.builder.documents import Document, Faulty, Position, as_yaml
 from foldmem.core.errors import NotFound
 
 BLUEPRINT = ".agentlas/blueprint.yaml"
@@ -22,7 +22,7 @@ def read(document: Document) -> Blueprint:
     written = next(value for key, value in document.value().items() if key.strip().lower() == "roles")
     ids = [value for role in written for key, value in role.items() if key.strip().lower() == "id"]
 
-    def as_written(place: Place) -> Place:
+    def as_written(place: Position) -> Position:
         """A team's roles are put in order, and added to."""
         role = blueprint.roles[int(place[1])].id if place[0] == "roles" and place[1:] else None
         return ("roles", len(ids) - 1 - ids[::-1].index(role), *place[2:]) if role in ids else place
@@ -37,7 +37,7 @@ def written(blueprint: Blueprint) -> str:
     return _HEADING + as_yaml({"name": blueprint.name, "mode": blueprint.mode} | fields)
 
 
-def faults(blueprint: Blueprint) -> Iterator[tuple[Place, str]]:
+def faults(blueprint: Blueprint) -> Iterator[tuple[Position, str]]:
     roles, skills = [role.id for role in blueprint.roles], [skill.id for skill in blueprint.skills]
     for field, ids in (("roles", roles), ("skills", skills)):
         for index in (index for index, each in enumerate(ids) if each in ids[:index]):

@@ -3,10 +3,11 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, TextIO
 
+from foldmem.core import progress
 from foldmem.core.limits import PAGE_BYTES
 from foldmem.core.text import size
 from foldmem.display import pages
@@ -46,7 +47,7 @@ def megabytes(count: int) -> str:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None] | None]:
+def progress_bar(title: str) -> Iterator[progress.Progress | None]:
     if not sys.stderr.isatty():
         yield None
         return

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, get_args
 
 import foldmem
+from foldmem.api.base import confined, namespace_of
 from foldmem.cli.command import PAGE, Call, Usage, command, flag, number, switch
 from foldmem.cli.output import Reply, as_json, table, write
 from foldmem.core import times
@@ -44,7 +45,7 @@ def serve(call: Call) -> None:
     app = application(partial(foldmem.open, namespace=call.memory.namespace), names, agents)
     link = None
     if listener.is_local or sys.stdout.isatty():  # A team server's output goes to logs, which others read.
-        fragment = {"sign-in": tokens.for_link(call.memory._db), "namespace": call.memory.namespace}
+        fragment = {"sign-in": tokens.for_link(namespace_of(call.memory).db), "namespace": call.memory.namespace}
         link = f"{listener.url}/#{urlencode(fragment)}"  # A browser sends no fragment to any server.
     how = (
         f"This link signs you in, once, within an hour:\n\n  {link}\n"
@@ -61,8 +62,8 @@ def serve(call: Call) -> None:
 @command("foldmem token list", switch("--all", "expired and revoked ones too"), PAGE)
 def token_list(call: Call) -> Reply:
     """List the tokens that the server takes: for any namespace, or for one."""
-    with call.memory._db.read():
-        grants = [grant for grant in access.listing(call.memory._db) if {*grant.scopes} <= {*SCOPES}]
+    with namespace_of(call.memory).db.read():
+        grants = [grant for grant in access.listing(namespace_of(call.memory).db) if {*grant.scopes} <= {*SCOPES}]
     grants = [grant for grant in grants if call.all or (not grant.revoked and grant.expires > times.now())]
     grants = [grant for grant in grants if not call.namespace or grant.covers(call.memory.namespace)]
     rows = [("TOKEN", "NAME", "SCOPES", "NAMESPACES", "UNTIL"), *map(_row, grants)]
@@ -90,13 +91,15 @@ def token_create(call: Call) -> Reply:
         raise Usage("give namespaces or --all-namespaces, not both.")
     end, memory = _end(call.expires), call.memory
     # A repository takes its name now. Or the token's first write would, and the repository get another namespace.
-    with nullcontext() if call.namespace or call.all_namespaces else memory._scope.write():
-        opened = {each.namespace: each for each in (memory, *map(memory._confined, call.also or ()))}
+    with nullcontext() if call.namespace or call.all_namespaces else namespace_of(memory).write():
+        opened = {each.namespace: each for each in (memory, *(confined(memory, name) for name in call.also or ()))}
         names = None if call.all_namespaces else list(opened)
-        token, grant = tokens.issue(memory._db, call.name, scopes, names, end, call.requests_per_minute, call.max_bytes)
+        token, grant = tokens.issue(
+            namespace_of(memory).db, call.name, scopes, names, end, call.requests_per_minute, call.max_bytes
+        )
     if not call.json:  # The token alone is on standard output, for TOKEN=$(…).
         write("Made {} for {}: {} in {}, until {}. It is shown only now.".format(*_row(grant)), sys.stderr)
-        for name in (name for name in names or () if not opened[name]._scope.n):
+        for name in (name for name in names or () if not namespace_of(opened[name]).row):
             write(f"There is no namespace {quoted(name)} yet. Its first write makes it.", sys.stderr)
     return Reply({"token": token} | grant._asdict(), token)
 
@@ -106,7 +109,7 @@ def token_revoke(call: Call) -> Reply:
     """Revoke a token. Every replica refuses its next request."""
     from foldmem.server import tokens
 
-    revoked = tokens.revoke(call.memory._db, call.id)
+    revoked = tokens.revoke(namespace_of(call.memory).db, call.id)
     return Reply(revoked, [f"Revoked {grant.id} of {grant.name}." for grant in revoked] or "It was revoked already.")
 
 
@@ -114,8 +117,8 @@ def token_revoke(call: Call) -> Reply:
 def audit(call: Call) -> Reply:
     """List what was written and reviewed through the server, the newest first: in all namespaces, or in one."""
     namespace = call.namespace and call.memory.namespace
-    with call.memory._db.read():
-        found = access_log.latest(call.memory._db, namespace, call.limit)
+    with namespace_of(call.memory).db.read():
+        found = access_log.latest(namespace_of(call.memory).db, namespace, call.limit)
     rows = [(times.minute(e.at), e.name or "-", e.namespace or "-", e.action, _summary(e.receipt)) for e in found]
     return Reply(found, table([("AT", "BY", "NAMESPACE", "ACTION", "RECEIPT"), *rows]) if rows else "Nothing yet.")
 
@@ -127,7 +130,7 @@ def _agents(call: Call) -> "Agents | None":
         return None
     if call.workspace and not os.path.isdir(call.workspace):
         raise Usage(f"the workspace {quoted(call.workspace)} is not a folder.")
-    if not (model := call.memory._settings.model):
+    if not (model := namespace_of(call.memory).settings.model):
         raise foldmem.BadInput("agent runs need a model. Set FOLDMEM_MODEL, or run: foldmem config set model NAME")
     from foldmem.agent import Agent
     from foldmem.server.routes.runs import Agents

@@ -4,6 +4,7 @@ import shlex
 import sys
 from typing import TYPE_CHECKING, Any
 
+from foldmem.api.base import namespace_of
 from foldmem.cli.command import PAGE, Call, Usage, command, confirm, flag, number, switch
 from foldmem.cli.output import Reply, progress_bar, table, write
 from foldmem.core.text import counted
@@ -38,19 +39,19 @@ def _train(call: Call) -> Reply:
     from foldmem.core.times import minute, now
     from foldmem.train import nightly, training
 
-    scope, recipe = call.memory._scope, training.Recipe(call.steps) if call.steps else training.Recipe()
-    heading = [f"{minute(now())} UTC, namespace {scope.name}"] * call.require_idle  # For the nightly log.
-    if call.require_idle and (reason := nightly.why_busy(scope)):
+    namespace, recipe = namespace_of(call.memory), training.Recipe(call.steps) if call.steps else training.Recipe()
+    heading = [f"{minute(now())} UTC, namespace {namespace.name}"] * call.require_idle  # For the nightly log.
+    if call.require_idle and (reason := nightly.why_busy(namespace)):
         return Reply({"skipped": reason}, [*heading, f"Not training: {reason}."])
     if not call.dry_run:
         call.stack.enter_context(training.alone())
-    plan = training.plan(scope, _base_model(call), recipe)
+    plan = training.plan(namespace, _base_model(call), recipe)
     if plan.repeats:
         reason = f"nothing is new since {plan.repeats.name}"
         return Reply({"skipped": reason}, [*heading, f"Not training: {reason}."])
     if call.dry_run:
         return _planned(plan)
-    version = training.train(scope, plan, progress_bar)
+    version = training.train(namespace, plan, progress_bar)
     shown = _described(call, version, _shelf(call).current(version.base_model))
     verdict = f"Promoted {version.name}." if version.promoted else f"{version.name} is no better, and was not promoted."
     return Reply(shown, [*heading, f"Held-out loss: {_losses(version)}.", verdict, *_in_use(call)])
@@ -100,7 +101,7 @@ def _rollback(call: Call) -> Reply:
 def _export(call: Call) -> Reply:
     from foldmem.train import trajectories
 
-    count = trajectories.export(call.memory._scope, call.export, dry_run=call.dry_run)
+    count = trajectories.export(namespace_of(call.memory), call.export, dry_run=call.dry_run)
     told = f"{'Would write' if call.dry_run else 'Wrote'} {counted(count, 'trajectory')} to {call.export}."
     return Reply({"path": call.export, "trajectories": count, "dry_run": call.dry_run}, told)
 
@@ -129,7 +130,7 @@ def _described(call: Call, version: Version, current: Version | None) -> dict[st
     former = "rolled back" if shelf.is_rolled_back(version) else "superseded"
     state = "current" if version == current else former if version.promoted else "rejected"
     folder = str(shelf.folder / version.name)
-    return version._asdict() | {"state": state, "erased": erased(call.memory._scope, version), "folder": folder}
+    return version._asdict() | {"state": state, "erased": erased(namespace_of(call.memory), version), "folder": folder}
 
 
 def _losses(version: Version) -> str:
@@ -150,7 +151,7 @@ def _shelf(call: Call) -> Shelf:
 
 
 def _base_model(call: Call) -> str:
-    return canonical(call.memory._settings.base_model)
+    return canonical(namespace_of(call.memory).settings.base_model)
 
 
 def _name(version: Version | None) -> str | None:

@@ -7,8 +7,8 @@ from foldmem.core.records import SessionInfo
 from foldmem.core.text import quoted
 from foldmem.machine.settings import DEFAULT_BUDGET, Settings
 from foldmem.store import layouts, sessions
-from foldmem.store.open_namespace import Scope
-from foldmem.store.sessions import Head
+from foldmem.store.open_namespace import OpenNamespace
+from foldmem.store.sessions import SessionRow
 from foldmem.window.policy import Policy
 
 
@@ -29,19 +29,19 @@ def policy_for(info: SessionInfo | None, settings: Settings, budget: int | None)
     )
 
 
-def fold_if_due(scope: Scope, name: str, settings: Settings) -> None:
+def fold_if_due(namespace: OpenNamespace, name: str) -> None:
     """Usually two lookups, so that capturing stays cheap."""
-    with scope.read():
-        head = sessions.get(scope, name)
-        policy = policy_for(head.info, settings, None)
-        due = layouts.due(scope, head, policy.budget)
+    with namespace.read():
+        head = sessions.get(namespace, name)
+        policy = policy_for(head.info, namespace.settings, None)
+        due = layouts.due(namespace, head, policy.budget)
     if may_be_due(head, due, policy):
         from foldmem.conversation.windows import window
 
-        window(scope, name, policy)
+        window(namespace, name, policy)
 
 
-def may_be_due(head: Head, due: int | None, policy: Policy) -> bool:
+def may_be_due(head: SessionRow, due: int | None, policy: Policy) -> bool:
     if due is None:
-        return head.place.total > policy.trigger() or bool(policy.most_turns)
-    return head.place.total > due
+        return head.position.total > policy.trigger() or bool(policy.most_turns)
+    return head.position.total > due

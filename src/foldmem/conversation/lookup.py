@@ -13,7 +13,7 @@ from foldmem.core.times import now
 from foldmem.core.turns import Message, Turn
 from foldmem.facts.queries import with_user
 from foldmem.store import checkpoints, code, notes, pins, records
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 _LINES = r"(.+):(\d{1,9})-(\d{1,9})"
 _RECORD = r"(?:note|fact|task|error|master|pin|checkpoint)_[0-9a-f]{12,}"
@@ -26,31 +26,31 @@ def is_id(text: str) -> bool:
     return bool(re.fullmatch(rf"{HANDLE}|{_RECORD}|(?=\S*[A-Za-z])\S+:\d+-\d+", text))
 
 
-def behind(scope: Scope, name: str) -> list[Turn]:
+def behind(namespace: OpenNamespace, name: str) -> list[Turn]:
     """Each text as a tool's turn of no session. There are none if the id is of another shape."""
     if lines := re.fullmatch(_LINES, name):
-        found = list(_chunks(scope, posixpath.normpath(lines[1]), int(lines[2]), int(lines[3])))
+        found = list(_chunks(namespace, posixpath.normpath(lines[1]), int(lines[2]), int(lines[3])))
     elif re.fullmatch(_RECORD, name):
-        found = [text for place in with_user(scope) for text in _records(place, name)][:1]
+        found = [text for place in with_user(namespace) for text in _records(place, name)][:1]
     else:
         return []
     if not found:
         remedy = "Run: foldmem index" if lines else "Check the id, and --namespace."
-        raise NotFound(f"namespace {scope.name} has no {quoted(name)}. {remedy}")
+        raise NotFound(f"namespace {namespace.name} has no {quoted(name)}. {remedy}")
     return [Turn(own, "", at, Message("tool", text)) for own, at, text in found]
 
 
-def _chunks(scope: Scope, path: str, first: int, last: int) -> Iterator[Text]:
-    for _, _, _, at, chunk in sorted(code.load(scope, code.rows_of(scope, path))):
+def _chunks(namespace: OpenNamespace, path: str, first: int, last: int) -> Iterator[Text]:
+    for _, _, _, at, chunk in sorted(code.load(namespace, code.rows_of(namespace, path))):
         if chunk.first <= last and chunk.last >= first:
             yield f"{path}:{chunk.first}-{chunk.last}", at, chunk.text
 
 
-def _records(scope: Scope, name: str) -> Iterator[Text]:
-    record = records.any_with_id(scope, name)
+def _records(namespace: OpenNamespace, name: str) -> Iterator[Text]:
+    record = records.any_with_id(namespace, name)
     if isinstance(record, Fact):
         yield name, record.at, "[no longer holds] " * (not record.holds_at(now())) + str(record)
-    elif other := record or notes.with_id(scope, name) or pins.find(scope, name):
+    elif other := record or notes.with_id(namespace, name) or pins.find(namespace, name):
         yield name, other.at, other.text
-    elif saved := checkpoints.find(scope, name):
+    elif saved := checkpoints.find(namespace, name):
         yield name, saved.at, saved.reason

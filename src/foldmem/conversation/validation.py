@@ -4,8 +4,8 @@ from foldmem.core.errors import BadInput
 from foldmem.core.limits import JSON_DEPTH, LABEL_BYTES, MB, TURN_BYTES
 from foldmem.core.text import quoted, size
 from foldmem.core.turns import Message
-from foldmem.machine.settings import Settings
-from foldmem.redaction.standard import redact, redact_message
+from foldmem.redaction.standard import redact_message
+from foldmem.store.open_namespace import OpenNamespace
 
 MOST_PRIORITY = 1_000
 
@@ -26,18 +26,14 @@ def check(message: Message, priority: int) -> int:
     return length
 
 
-def cleaned(message: Message, settings: Settings) -> Message:
-    return redact_message(message) if settings.redact else message
+def cleaned(namespace: OpenNamespace, message: Message) -> Message:
+    return redact_message(message) if namespace.settings.redact else message
 
 
-def cleaned_text(text: str, settings: Settings) -> str:
-    return redact(text) if settings.redact else text
-
-
-def label(text: str, what: str, settings: Settings) -> str:
+def label(namespace: OpenNamespace, text: str, what: str) -> str:
     """A goal, a reason or a pin, fit to store."""
     check_label(text, what)
-    return cleaned_text(text, settings)
+    return namespace.redacted(text)
 
 
 def check_label(text: str, what: str) -> None:

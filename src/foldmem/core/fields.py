@@ -19,7 +19,7 @@ _ROLES = {"developer": "system", "function": "tool"} | {role: role for role in (
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object", bool: "true or false", int: "a whole number"}
 
 
-class Said(NamedTuple):
+class IncomingMessage(NamedTuple):
     """A message as a source gives it, before it has an id or a parent."""
 
     session: str

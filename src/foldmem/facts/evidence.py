@@ -13,12 +13,11 @@ from foldmem.core.turns import Turn
 from foldmem.facts import cited_files
 from foldmem.facts.english import claims as statements
 from foldmem.formats.memory_blocks import without_quoted
-from foldmem.machine.settings import Settings
 from foldmem.recall.passages import passages
 from foldmem.recall.search import Question, finder
 from foldmem.recall.select import search
 from foldmem.store import sessions, turns
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 SEARCHED = 12
 MOST_PARTS = 8  # Of a claim, that are each searched for.
@@ -32,13 +31,13 @@ class Weighed(NamedTuple):
     from_tool: bool = False
 
 
-def weigh(scope: Scope, ticket: Ticket, by_person: bool) -> Weighed:
-    cited = list(_cited_turns(scope, ticket))
+def weigh(namespace: OpenNamespace, ticket: Ticket, by_person: bool) -> Weighed:
+    cited = list(_cited_turns(namespace, ticket))
     # A server's caller may have no way to name its session, so there all are searched.
     is_searched = not ticket.evidence and (
-        sessions.find(scope, ticket.session) if ticket.session else scope.is_confined
+        sessions.find(namespace, ticket.session) if ticket.session else namespace.is_confined
     )
-    candidates = [*cited, *(_found(scope, ticket.text, "user", ticket.session) if is_searched else ())]
+    candidates = [*cited, *(_found(namespace, ticket.text, "user", ticket.session) if is_searched else ())]
     for turn in sorted(candidates, key=lambda turn: (turn.at, turn.number), reverse=True):
         if _is_a_persons(turn) and _backs(without_quoted(without_frames(turn.text)), ticket):
             return Weighed("verified", f"a user said so in {turn.id}", (turn.id,), ticket.at if by_person else turn.at)
@@ -48,11 +47,11 @@ def weigh(scope: Scope, ticket: Ticket, by_person: bool) -> Weighed:
     # Output of any session counts here: what was planted on Monday may be proposed on Friday.
     claims = [claim for claim in (ticket.text, ticket.why) if claim]
     parts = [part for claim in claims for part in statements.parts(claim)[:MOST_PARTS]]
-    found = [turn for part in parts for turn in _found(scope, part, "tool", None)]
+    found = [turn for part in parts for turn in _found(namespace, part, "tool", None)]
     outputs = {turn.id: turn for turn in (*cited, *found) if turn.role == "tool"}.values()
     sources = [(turn.id, without_frames(turn.text)) for turn in outputs]
     sources += [
-        (name, text) for name in ticket.evidence if not scope.is_confined and (text := cited_files.text_of(name))
+        (name, text) for name in ticket.evidence if not namespace.is_confined and (text := cited_files.text_of(name))
     ]
     pieces = ((name, piece) for name, text in sources for piece in _pieces(text))
     near = [(name, piece) for name, piece in pieces if any(statements.echoes(piece, claim) for claim in claims)]
@@ -78,17 +77,17 @@ def _is_a_persons(turn: Turn) -> bool:
     return turn.role == "user" and not (turn.message.meta or {}).get("generated")
 
 
-def _cited_turns(scope: Scope, ticket: Ticket) -> Iterator[Turn]:
+def _cited_turns(namespace: OpenNamespace, ticket: Ticket) -> Iterator[Turn]:
     for handle in filter(span_of, ticket.evidence):
         try:
-            yield from turns.load(scope, turns.span(scope, handle)[-500:])
+            yield from turns.load(namespace, turns.span(namespace, handle)[-500:])
         except FoldmemError:
             continue  # A model may cite a turn that does not exist.
 
 
-def _found(scope: Scope, claim: str, role: str, session: str | None) -> list[Turn]:
+def _found(namespace: OpenNamespace, claim: str, role: str, session: str | None) -> list[Turn]:
     question = Question(re.sub('["“”]', " ", claim), session=session, role=role)
-    return turns.load(scope, [each.ref for each in search(finder(scope, question, Settings(semantic=False)), SEARCHED)])
+    return turns.load(namespace, [each.ref for each in search(finder(namespace, question, by_meaning=False), SEARCHED)])
 
 
 def _pieces(text: str) -> list[str]:

@@ -14,7 +14,7 @@ from foldmem.facts import cited_files
 from foldmem.recall import indexing
 from foldmem.recall.passages import ref_of
 from foldmem.store import records, turns
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 
 class Version(NamedTuple):
@@ -23,43 +23,43 @@ class Version(NamedTuple):
     turns: list[Turn]
 
 
-def home_of(scope: Scope, fact_scope: FactScope) -> Scope:
-    return scope.user() if fact_scope == "user_identity" else scope
+def home_of(namespace: OpenNamespace, fact_scope: FactScope) -> OpenNamespace:
+    return namespace.user() if fact_scope == "user_identity" else namespace
 
 
-def with_user(scope: Scope) -> list[Scope]:
+def with_user(namespace: OpenNamespace) -> list[OpenNamespace]:
     """This namespace, and the one that spans projects."""
-    user = scope.user()
-    return [scope, user] if user.n not in (0, scope.n) else [scope]
+    user = namespace.user()
+    return [namespace, user] if user.row not in (0, namespace.row) else [namespace]
 
 
-def put(scope: Scope, fact: Fact) -> None:
+def put(namespace: OpenNamespace, fact: Fact) -> None:
     """Only current facts are in the index."""
-    if (old := records.find(scope, Fact, fact.id)) and old.live:
-        indexing.remove(scope, [ref_of("fact", records.row_of(scope, fact.id))])
-    row = records.put(scope, fact)
+    if (old := records.find(namespace, Fact, fact.id)) and old.live:
+        indexing.remove(namespace, [ref_of("fact", records.row_of(namespace, fact.id))])
+    row = records.put(namespace, fact)
     if fact.live:
-        indexing.add(scope, [ref_of("fact", row)])
+        indexing.add(namespace, [ref_of("fact", row)])
 
 
-def current(scope: Scope, as_of: datetime | None = None) -> list[Fact]:
+def current(namespace: OpenNamespace, as_of: datetime | None = None) -> list[Fact]:
     """Oldest first. Skills are not beliefs."""
-    stored = (fact for each in with_user(scope) for fact in records.listing(each, Fact, live=as_of is None))
+    stored = (fact for each in with_user(namespace) for fact in records.listing(each, Fact, live=as_of is None))
     known = (fact for fact in stored if fact.kind != "skill")
     holding = [fact for fact in known if fact.holds_at(as_of or max(now(), fact.at)) and fact.text != ERASED]
-    return sorted(holding if as_of else (checked(scope, fact) for fact in holding), key=lambda fact: fact.at)
+    return sorted(holding if as_of else (checked(namespace, fact) for fact in holding), key=lambda fact: fact.at)
 
 
-def checked(scope: Scope, fact: Fact) -> Fact:
-    is_stale = not scope.is_confined and cited_files.changed(fact.files)
+def checked(namespace: OpenNamespace, fact: Fact) -> Fact:
+    is_stale = not namespace.is_confined and cited_files.changed(fact.files)
     return fact._replace(trust="stale_check_needed") if is_stale else fact
 
 
-def lineage(scope: Scope, fact_id: str) -> list[Fact]:
+def lineage(namespace: OpenNamespace, fact_id: str) -> list[Fact]:
     """The fact, all that it replaced and all that replaced it. The one that stands comes last."""
-    known = {fact.id: fact for each in with_user(scope) for fact in records.listing(each, Fact)}
+    known = {fact.id: fact for each in with_user(namespace) for fact in records.listing(each, Fact)}
     if fact_id not in known:
-        raise NotFound(f"there is no {fact_id} in namespace {scope.name}. See: foldmem memory list")
+        raise NotFound(f"there is no {fact_id} in namespace {namespace.name}. See: foldmem memory list")
     line = {fact_id}
     while (
         more := {end for f in known.values() if line & {f.id, f.replaced_by} for end in (f.id, f.replaced_by)}
@@ -70,20 +70,20 @@ def lineage(scope: Scope, fact_id: str) -> list[Fact]:
     return sorted((fact for fact in known.values() if fact.id in line), key=lambda f: (not f.replaced_by, f.at))
 
 
-def history(scope: Scope, fact_id: str) -> list[Version]:
+def history(namespace: OpenNamespace, fact_id: str) -> list[Version]:
     """A fact about the user may have its ticket and its turns in any project."""
     versions = []
-    for fact in lineage(scope, fact_id):
-        others = scope.visible().values() if fact.scope == "user_identity" else ()
-        places = [scope, *(Scope(scope.db, name) for name in others)]
+    for fact in lineage(namespace, fact_id):
+        others = namespace.visible().values() if fact.scope == "user_identity" else ()
+        places = [namespace, *(namespace.other(name) for name in others)]
         ticket = next(filter(None, (records.find(place, Ticket, fact.ticket) for place in places)), None)
         cited = {turn.id: turn for place in places for handle in fact.evidence for turn in _turns(place, handle)}
         versions.append(Version(fact, ticket, list(cited.values())))
     return versions
 
 
-def _turns(scope: Scope, handle: str) -> list[Turn]:
+def _turns(namespace: OpenNamespace, handle: str) -> list[Turn]:
     try:
-        return turns.load(scope, turns.span(scope, handle)[-10:]) if span_of(handle) else []
+        return turns.load(namespace, turns.span(namespace, handle)[-10:]) if span_of(handle) else []
     except FoldmemError:
         return []

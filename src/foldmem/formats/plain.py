@@ -3,7 +3,17 @@
 from binascii import b2a_base64
 
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import Fields, Said, as_role, from_base64, label, objects, optional, required, time_of
+from foldmem.core.fields import (
+    Fields,
+    IncomingMessage,
+    as_role,
+    from_base64,
+    label,
+    objects,
+    optional,
+    required,
+    time_of,
+)
 from foldmem.core.times import iso
 from foldmem.core.turns import ORDINARY, Attachment, Message, Thinking, Turn
 from foldmem.messages.parse import tool_calls
@@ -14,7 +24,7 @@ _KNOWN = {
 }
 
 
-def read_turn(fields: Fields, session: str) -> Said:
+def read_turn(fields: Fields, session: str) -> IncomingMessage:
     """`session` is for a line that names none. Fields that we do not know are kept, under `meta`."""
     role = as_role(fields.get("role"))
     calls = tool_calls(objects(fields, "tool_calls"))
@@ -32,7 +42,9 @@ def read_turn(fields: Fields, session: str) -> Said:
     )
     priority = optional(fields, "priority", int)
     name = (label(fields, "session") or "").strip() or session
-    return Said(name, message, time_of(fields, "at"), label(fields, "id"), ORDINARY if priority is None else priority)
+    return IncomingMessage(
+        name, message, time_of(fields, "at"), label(fields, "id"), ORDINARY if priority is None else priority
+    )
 
 
 def write_turn(turn: Turn) -> Fields:

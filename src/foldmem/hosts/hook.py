@@ -17,7 +17,7 @@ from foldmem.machine import hook_log, pause, settings
 from foldmem.machine.repository import project_at
 from foldmem.store import sources
 from foldmem.store.connect import connect
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 Moment = Literal["start", "prompt", "reply", "subagent", "compacting", "compacted", "exit"]
 
@@ -111,17 +111,17 @@ def handle(event: Event) -> str:
     local = None if "://" in (chosen.url or "") else chosen.url  # A prompt never waits for a network.
     with closing(connect(local, LOCK_SECONDS)) as db:
         db.read_only = chosen.read_only
-        scope = Scope(db, chosen.namespace or project_at(event.folder))
+        namespace = OpenNamespace(db, chosen.namespace or project_at(event.folder), chosen)
         try:
             if not chosen.read_only:
-                _capture(scope, event, chosen)
+                _capture(namespace, event)
         except FoldmemError as error:  # A store that cannot be written can still brief.
             hook_log.record(event.host, "error", str(error))
         if event.moment not in ("start", "prompt", "compacted"):
             return ""
         from foldmem.hosts.inject import inject
 
-        return inject(scope, event, chosen)
+        return inject(namespace, event)
 
 
 def source_of(event: Event, chosen: settings.Settings) -> sources.Source:
@@ -129,13 +129,13 @@ def source_of(event: Event, chosen: settings.Settings) -> sources.Source:
     return sources.Source(event.host, os.path.realpath(event.transcript), part, chosen.namespace or "")
 
 
-def _capture(scope: Scope, event: Event, chosen: settings.Settings) -> None:
+def _capture(namespace: OpenNamespace, event: Event) -> None:
     # Only Gemini has no event after a compaction, so only its transcript need be read before a prompt.
     is_early = event.moment == "start" or (event.moment == "prompt" and event.host != "gemini")
-    source = source_of(event, chosen)
+    source = source_of(event, namespace.settings)
     if event.moment == "prompt" and event.transcript:
-        with scope.write():
-            sources.mark_prompted(scope, source, event.session)
+        with namespace.write():
+            sources.mark_prompted(namespace, source, event.session)
     if is_early or (event.moment in ("prompt", "exit") and not os.path.exists(event.transcript)):
         return  # A session in which nothing has been said has no file.
     if not event.transcript:
@@ -144,7 +144,7 @@ def _capture(scope: Scope, event: Event, chosen: settings.Settings) -> None:
 
     deadline = time.monotonic() + CAPTURE_SECONDS.get(event.moment, 1.0)
     ended = event.moment in ("exit", "subagent") and event.host != "opencode"
-    (capture := Capture(scope, chosen)).take(source, ended=ended, folder=event.folder, deadline=deadline)
+    (capture := Capture(namespace)).take(source, ended=ended, folder=event.folder, deadline=deadline)
     for path in _gemini_agents(event):
         capture.take(source._replace(path=path), ended=ended, folder=event.folder, deadline=deadline)
     if capture.turns:
@@ -153,7 +153,7 @@ def _capture(scope: Scope, event: Event, chosen: settings.Settings) -> None:
     if capture.turns and event.moment == "reply" and event.name != "PreCompress":
         from foldmem.skills.learn import learn
 
-        learn(scope, capture.branches.get(event.session, event.session), chosen, after_run=True)
+        learn(namespace, capture.branches.get(event.session, event.session), after_run=True)
 
 
 def _gemini_agents(event: Event) -> list[str]:

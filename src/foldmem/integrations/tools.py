@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import Any, Literal
 
+from foldmem.api.base import confined
 from foldmem.core.errors import NotFound
 from foldmem.core.ids import span_of
 from foldmem.core.limits import PAGE_BYTES
@@ -93,5 +94,5 @@ def _peek(memory: Memory, name: str) -> Unfolded:
     except NotFound:
         for other in memory.namespaces() if span_of(name) else ():
             with suppress(NotFound):
-                return memory._confined(other.name).peek(name)
+                return confined(memory, other.name).peek(name)
         raise

@@ -15,85 +15,91 @@ from foldmem.recall import indexing
 from foldmem.recall.passages import ref_of
 from foldmem.store import notes, operations, records, turns
 from foldmem.store.namespaces import USER
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 Trace = tuple[str, Callable[[], object]]  # A name, and the way to remove it.
 Record = Ticket | Fact | Entry
 
 
-def of_turns(scope: Scope, rows: Collection[int], sessions: Collection[str] = ()) -> list[Trace]:
+def of_turns(namespace: OpenNamespace, rows: Collection[int], sessions: Collection[str] = ()) -> list[Trace]:
     """Whatever cites them or was proposed in them, and whatever was recorded in those sessions."""
     doomed = set(rows)
 
     def derives(record: Record) -> bool:
-        return record.session in sessions or not doomed.isdisjoint(_cited_by(scope, record))
+        return record.session in sessions or not doomed.isdisjoint(_cited_by(namespace, record))
 
-    return _traces(scope, derives)
+    return _traces(namespace, derives)
 
 
-def of_text(scope: Scope, holds: Callable[[str], bool]) -> list[Trace]:
+def of_text(namespace: OpenNamespace, holds: Callable[[str], bool]) -> list[Trace]:
     def has_it(record: Record) -> bool:
         more = () if isinstance(record, Entry) else (record.why, record.key or "", *record.tags, *record.evidence)
         return any(map(holds, (record.text, *more, getattr(record, "reason", ""))))
 
-    found = [_of_note(scope, note) for note in notes.stream(scope) if note.text != ERASED and holds(note.text)]
-    summaries = (each.block for each in notes.summaries(scope) if holds(each.text))
-    found += [(f"summary #{b[0]}-{b[-1]}", partial(write.drop_summaries, scope, b)) for b in summaries]
-    return found + _traces(scope, has_it)
+    found = [_of_note(namespace, note) for note in notes.stream(namespace) if note.text != ERASED and holds(note.text)]
+    summaries = (each.block for each in notes.summaries(namespace) if holds(each.text))
+    found += [(f"summary #{b[0]}-{b[-1]}", partial(write.drop_summaries, namespace, b)) for b in summaries]
+    return found + _traces(namespace, has_it)
 
 
-def of_ids(scope: Scope, ids: Collection[str]) -> list[Trace]:
-    noted = (notes.with_id(scope, each) for each in sorted(ids) if each.startswith("note_") and each.isascii())
-    found = [_of_note(scope, note) for note in noted if note and note.text != ERASED]
-    return found + _traces(scope, lambda record: record.id in ids) if ids else []
+def of_ids(namespace: OpenNamespace, ids: Collection[str]) -> list[Trace]:
+    noted = (notes.with_id(namespace, each) for each in sorted(ids) if each.startswith("note_") and each.isascii())
+    found = [_of_note(namespace, note) for note in noted if note and note.text != ERASED]
+    return found + _traces(namespace, lambda record: record.id in ids) if ids else []
 
 
-def of_erased(scope: Scope) -> list[Trace]:
+def of_erased(namespace: OpenNamespace) -> list[Trace]:
     """What another store made of a ticket or fact before it heard of the erasure."""
-    return _traces(scope, lambda record: record.text == ERASED)
+    return _traces(namespace, lambda record: record.text == ERASED)
 
 
-def cited_turns(scope: Scope) -> set[int]:
+def cited_turns(namespace: OpenNamespace) -> set[int]:
     """The rows that facts cite, past ones too, and tickets that wait."""
-    citing: list[Record] = [fact for place in queries.with_user(scope) for fact in records.listing(place, Fact)]
-    return {row for each in (*citing, *records.listing(scope, Ticket, live=True)) for row in _cited_by(scope, each)}
+    citing: list[Record] = [fact for place in queries.with_user(namespace) for fact in records.listing(place, Fact)]
+    return {
+        row for each in (*citing, *records.listing(namespace, Ticket, live=True)) for row in _cited_by(namespace, each)
+    }
 
 
-def erase_note(scope: Scope, note: Note) -> None:
+def erase_note(namespace: OpenNamespace, note: Note) -> None:
     """It keeps its number and its id, so blocks stay where they are and an import cannot bring it back."""
-    indexing.remove(scope, [ref_of("note", row) for row in notes.rows_of(scope, note.number)])
-    notes.overwrite(scope, note.number, ERASED)
-    notes.drop_summaries_over(scope, range(note.number, note.number + 1))
-    operations.record(scope, "erase", "notes", ids=[note.id])
+    indexing.remove(namespace, [ref_of("note", row) for row in notes.rows_of(namespace, note.number)])
+    notes.overwrite(namespace, note.number, ERASED)
+    notes.drop_summaries_over(namespace, range(note.number, note.number + 1))
+    operations.record(namespace, "erase", "notes", ids=[note.id])
 
 
-def erase_record(scope: Scope, record: Record) -> None:
-    scope.hold()  # It may be another namespace than the one that the erasure began in.
+def erase_record(namespace: OpenNamespace, record: Record) -> None:
+    namespace.hold()  # It may be another namespace than the one that the erasure began in.
     if isinstance(record, Entry):
-        records.put(scope, record._replace(text=ERASED, ended=record.ended or now()))
+        records.put(namespace, record._replace(text=ERASED, ended=record.ended or now()))
     elif isinstance(record, Fact):
         blank = record._replace(text=ERASED, why="", key=None, tags=(), evidence=(), files=())
-        queries.put(scope, blank._replace(ended=record.ended or now()))
+        queries.put(namespace, blank._replace(ended=record.ended or now()))
     else:
         status = "rejected" if record.live else record.status
         kept = Ticket(record.id, ERASED, record.at, record.kind, record.scope, status=status, action=record.action)
-        records.put(scope, kept._replace(reason="erased", fact=record.fact))
-    operations.record(scope, "erase", "records", ids=[record.id])
+        records.put(namespace, kept._replace(reason="erased", fact=record.fact))
+    operations.record(namespace, "erase", "records", ids=[record.id])
 
 
-def _of_note(scope: Scope, note: Note) -> Trace:
-    return f"note #{note.number}", partial(erase_note, scope, note)
+def _of_note(namespace: OpenNamespace, note: Note) -> Trace:
+    return f"note #{note.number}", partial(erase_note, namespace, note)
 
 
-def _traces(scope: Scope, is_doomed: Callable[[Record], bool]) -> list[Trace]:
+def _traces(namespace: OpenNamespace, is_doomed: Callable[[Record], bool]) -> list[Trace]:
     """A fact about the user is in `user`, and its tickets are in the projects where it was said."""
-    projects = [Scope(scope.db, name) for n, name in scope.visible().items() if n != scope.n and scope.name == USER]
-    tickets = [(place, ticket) for place in (scope, *projects) for ticket in records.listing(place, Ticket)]
-    facts = [(place, fact) for place in queries.with_user(scope) for fact in records.listing(place, Fact)]
-    entries = [(scope, entry) for entry in records.listing(scope, Entry)]
-    known: list[tuple[Scope, Record]] = [*facts, *tickets, *entries]
-    own = {ticket.fact for place, ticket in tickets if place is scope}
-    doomed = {each.id for place, each in known if (place is scope or each.id in own) and is_doomed(each)}
+    projects = [
+        namespace.other(name)
+        for n, name in namespace.visible().items()
+        if n != namespace.row and namespace.name == USER
+    ]
+    tickets = [(place, ticket) for place in (namespace, *projects) for ticket in records.listing(place, Ticket)]
+    facts = [(place, fact) for place in queries.with_user(namespace) for fact in records.listing(place, Fact)]
+    entries = [(namespace, entry) for entry in records.listing(namespace, Entry)]
+    known: list[tuple[OpenNamespace, Record]] = [*facts, *tickets, *entries]
+    own = {ticket.fact for place, ticket in tickets if place is namespace}
+    doomed = {each.id for place, each in known if (place is namespace or each.id in own) and is_doomed(each)}
     links = list(_same_words([ticket for _, ticket in tickets], {fact.id: fact for _, fact in facts}))
     while more := {follower for leader, follower in links if leader in doomed} - doomed:
         doomed |= more
@@ -112,9 +118,9 @@ def _same_words(tickets: Iterable[Ticket], facts: Mapping[str, Fact]) -> Iterato
             yield heir.id, fact.id
 
 
-def _cited_by(scope: Scope, record: Record) -> Iterator[int]:
+def _cited_by(namespace: OpenNamespace, record: Record) -> Iterator[int]:
     for handle in (*getattr(record, "evidence", ()), getattr(record, "source", None) or ""):
         try:
-            yield from turns.span(scope, handle) if span_of(handle) else ()
+            yield from turns.span(namespace, handle) if span_of(handle) else ()
         except FoldmemError:
             continue  # A turn of another namespace, or of none.

@@ -5,7 +5,7 @@ from foldmem.core.reports import Collected, Repaired
 from foldmem.recall import indexing, items
 from foldmem.store import namespaces, upkeep
 from foldmem.store.database import Database
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.schema import create_caches
 
 
@@ -22,7 +22,8 @@ def collect(db: Database, dry_run: bool) -> Collected:
         return Collected(attachments, idle, max(0, before["database"] - upkeep.sizes(db)["database"]))
 
 
-def repair(db: Database) -> Repaired:
+def repair(namespace: OpenNamespace) -> Repaired:
+    db = namespace.db
     keeping = db.housekeeping
     backup, problems = keeping.back_up(), upkeep.problems(db)
     try:
@@ -30,9 +31,9 @@ def repair(db: Database) -> Repaired:
             before = keeping.log_counts()
             keeping.drop_caches()
             create_caches(db)
-            for namespace in namespaces.listing(db):
-                scope = Scope(db, namespace.id)
-                indexing.add(scope, items.every(scope))
+            for listed in namespaces.listing(db):
+                other = namespace.other(listed.id)
+                indexing.add(other, items.every(other))
             if keeping.log_counts() != before:
                 raise StoreError("the log's counts changed")
         keeping.compact()

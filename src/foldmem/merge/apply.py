@@ -11,7 +11,6 @@ from foldmem.core.text import ERASED
 from foldmem.core.turns import Turn
 from foldmem.facts import queries
 from foldmem.formats.bundles import Block, Bundle, Record
-from foldmem.machine.settings import Settings
 from foldmem.maintenance import erase, erase_derived
 from foldmem.merge import additions, facts, mutes, versions
 from foldmem.merge.branches import Branches
@@ -19,7 +18,7 @@ from foldmem.merge.redact import cleaned
 from foldmem.store import changes, checkpoints, operations, peers, pins, records, sessions
 from foldmem.store.changes import Changeable
 from foldmem.store.namespaces import USER
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.sync.identity import adopt
 from foldmem.sync.outbox import current
 from foldmem.sync.ranges import Shared, union
@@ -34,83 +33,91 @@ class Taken(NamedTuple):
     shared: Shared  # What this added to our feeds that the sender has.
 
 
-def take(scope: Scope, bundle: Bundle, settings: Settings) -> Taken:
+def take(namespace: OpenNamespace, bundle: Bundle) -> Taken:
     """Raises `additions.Early` if the bundle builds on another that has not come."""
-    bundle = bundle._replace(records=[cleaned(record, settings) for record in bundle.records])
-    with scope.write():
-        adopt(scope, bundle.source)
-        return _Taking(scope, bundle).run()
+    bundle = bundle._replace(records=[cleaned(record, namespace) for record in bundle.records])
+    with namespace.write():
+        adopt(namespace, bundle.source)
+        return _Taking(namespace, bundle).run()
 
 
 class _Taking:
-    def __init__(self, scope: Scope, bundle: Bundle) -> None:
-        self.scope, self.bundle = scope, bundle
+    def __init__(self, namespace: OpenNamespace, bundle: Bundle) -> None:
+        self.namespace, self.bundle = namespace, bundle
         self.news: list[Record] = []
         self.shared: Shared = {}
         self.answers: list[tuple[Changeable, str]] = []  # Where we know better than the sender.
         self.loses_text = False
 
     def run(self) -> Taken:
-        scope, branches = self.scope, Branches(self.scope)
+        namespace, branches = self.namespace, Branches(self.namespace)
         with self._known_to_sender():
-            self.news += [each for each in self._all(Operation) if operations.add(scope, each)]
+            self.news += [each for each in self._all(Operation) if operations.add(namespace, each)]
         self._erase()
         with self._known_to_sender():
-            self.news += additions.add_turns(scope, self._all(Turn))
-            self.news += additions.add_notes(scope, self._all(Note), self._all(Block))
+            self.news += additions.add_turns(namespace, self._all(Turn))
+            self.news += additions.add_notes(namespace, self._all(Note), self._all(Block))
             for info in self._all(SessionInfo):
-                before = sessions.find(scope, info.name)
-                place = additions.place_of(scope, info.head)
+                before = sessions.find(namespace, info.name)
+                place = additions.place_of(namespace, info.head)
                 branches.join(theirs := info._replace(turns=place.number, tokens=place.total), place)
                 self._compare("session", info.name, before and before.info, theirs)
-            self.answers += (("turn", each) for each in additions.join_turns(scope, self._all(Turn)))
+            self.answers += (("turn", each) for each in additions.join_turns(namespace, self._all(Turn)))
             for record in self.bundle.records:
                 self._join(record)
         for kind, subject in (*self.answers, *(("session", name) for name in branches.touched)):
-            changes.touch(scope, kind, subject)
-        if self.loses_text or (any(isinstance(r, Ticket | Fact) for r in self.news) and erase_derived.of_erased(scope)):
-            erase.carry_out(scope, lambda: erase.Plan([], erase_derived.of_erased(scope)), "erased", dry_run=False)
-        for location in peers.locations(scope) if self.loses_text else ():
-            peers.update(scope, location, erasures=None)  # Its operation may have come first, and been acted on.
+            changes.touch(namespace, kind, subject)
+        if self.loses_text or (
+            any(isinstance(r, Ticket | Fact) for r in self.news) and erase_derived.of_erased(namespace)
+        ):
+            erase.carry_out(
+                namespace, lambda: erase.Plan([], erase_derived.of_erased(namespace)), "erased", dry_run=False
+            )
+        for location in peers.locations(namespace) if self.loses_text else ():
+            peers.update(namespace, location, erasures=None)  # Its operation may have come first, and been acted on.
         arrived = [record.id for record in self.news if isinstance(record, Fact)]
-        conflicts = facts.weigh(scope, arrived, set(self.bundle.known_facts)) if arrived else []
+        conflicts = facts.weigh(namespace, arrived, set(self.bundle.known_facts)) if arrived else []
         conflicts += [each.id for each in self.news if isinstance(each, Ticket) and each.live and each.rivals]
         # What is in `user` is muted in the project where it was given out.
-        for reader in [Scope(scope.db, name) for name in scope.visible().values()] if scope.name == USER else [scope]:
+        for reader in (
+            [namespace.other(name) for name in namespace.visible().values()] if namespace.name == USER else [namespace]
+        ):
             mutes.mute_twins(reader)
         return Taken(self.news, branches.made, conflicts, self.shared)
 
     def _erase(self) -> None:
         """What the sender erased, and whatever we have derived from it. This comes first, to spare what is newer."""
-        scope, told = self.scope, self._all(Operation)
+        namespace, told = self.namespace, self._all(Operation)
         ids = {item for each in told if each.kind == "erase" for item in each.detail.get("ids", ())}
         ids |= {turn.id for turn in self._all(Turn) if turn.removal == "erased"}
         ids |= {r.id for r in self.bundle.records if isinstance(r, Note | Ticket | Fact | Entry) and r.text == ERASED}
-        plan = erase.of_ids(scope, ids)
-        forgotten = additions.forgotten(scope) if any(each.kind == "forget" for each in told) else []
+        plan = erase.of_ids(namespace, ids)
+        forgotten = additions.forgotten(namespace) if any(each.kind == "forget" for each in told) else []
         if plan.rows or plan.others or forgotten:
-            erase.carry_out(scope, lambda: plan._replace(others=[*plan.others, *forgotten]), "erased", dry_run=False)
+            erase.carry_out(
+                namespace, lambda: plan._replace(others=[*plan.others, *forgotten]), "erased", dry_run=False
+            )
 
     def _join(self, theirs: Record) -> None:
-        scope = self.scope
+        namespace = self.namespace
         if isinstance(theirs, Pin):
-            pin = pins.find(scope, theirs.id)
+            pin = pins.find(namespace, theirs.id)
             if (joined := versions.of_pins(pin or theirs, theirs)) != pin:
-                pins.put(scope, joined)
+                pins.put(namespace, joined)
             self._compare("pin", theirs.id, pin, theirs)
         elif isinstance(theirs, Checkpoint):
-            saved = checkpoints.find(scope, theirs.id)
+            saved = checkpoints.find(namespace, theirs.id)
             if (later := versions.of_checkpoints(saved or theirs, theirs)) != saved:
-                checkpoints.put(scope, later)
+                checkpoints.put(namespace, later)
             self._compare("checkpoint", theirs.id, saved, theirs)
         elif isinstance(theirs, Ticket | Fact | Entry):
-            ours = records.any_with_id(scope, theirs.id)
+            ours = records.any_with_id(namespace, theirs.id)
             if (record := versions.of_records(ours or theirs, theirs)) != ours:
-                queries.put(scope, record) if isinstance(record, Fact) else records.put(scope, record)
+                queries.put(namespace, record) if isinstance(record, Fact) else records.put(namespace, record)
             self._compare("record", theirs.id, ours, theirs)
 
     def _compare(self, kind: Changeable, subject: str, before: Record | None, theirs: Record) -> None:
-        after = current(self.scope, kind, subject)
+        after = current(self.namespace, kind, subject)
         if after and after != before:
             self.news.append(after)
             self.loses_text |= bool(before and _is_blank(after) and not _is_blank(before))
@@ -122,9 +129,9 @@ class _Taking:
 
     @contextmanager
     def _known_to_sender(self) -> Iterator[None]:
-        before = changes.ends(self.scope)
+        before = changes.ends(self.namespace)
         yield
-        added = {feed: [(before[feed], end)] for feed, end in changes.ends(self.scope).items()}
+        added = {feed: [(before[feed], end)] for feed, end in changes.ends(self.namespace).items()}
         self.shared = union(self.shared, added)
 
 

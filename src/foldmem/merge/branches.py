@@ -7,8 +7,8 @@ from foldmem.core.ids import make_id
 from foldmem.core.records import Operation, SessionInfo, SessionState
 from foldmem.merge import versions
 from foldmem.store import layouts, operations, sessions, turns
-from foldmem.store.open_namespace import Scope
-from foldmem.store.turns import START, Place
+from foldmem.store.open_namespace import OpenNamespace
+from foldmem.store.turns import START, Position
 
 _STATES: list[SessionState] = ["open", "ended", "erased"]
 
@@ -16,44 +16,46 @@ _STATES: list[SessionState] = ["open", "ended", "erased"]
 class Branches:
     """Use it after the operations that came along have been stored."""
 
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
+    def __init__(self, namespace: OpenNamespace) -> None:
+        self.namespace = namespace
         self.made: list[str] = []
         self.touched: list[str] = []
 
-    def join(self, theirs: SessionInfo, place: Place, lost: tuple[str, ...] = ()) -> None:
+    def join(self, theirs: SessionInfo, place: Position, lost: tuple[str, ...] = ()) -> None:
         """`lost` are the names that one of the two heads has just had to give up."""
-        ours = sessions.find(self.scope, theirs.name)
+        ours = sessions.find(self.namespace, theirs.name)
         if _trunk(theirs) != theirs.name and not (ours and ours.info.forked_from):  # Its turns may have come first.
             self.made.append(theirs.name)
         if not ours:
-            sessions.add(self.scope, theirs, place)
+            sessions.add(self.namespace, theirs, place)
             return
         info = versions.of_sessions(ours.info, theirs)
-        head, parting = self._head(info.name, ours.place, place)
+        head, parting = self._head(info.name, ours.position, place)
         info = info._replace(state=self._state(info.name, head, max(ours.info.state, theirs.state, key=_STATES.index)))
         if (info := info._replace(head=head.id or None, turns=head.number, tokens=head.total)) != ours.info:
-            sessions.add(self.scope, info, head)
-        if not turns.leads_to(self.scope, ours.place, head):
-            layouts.discard(self.scope, ours)
+            sessions.add(self.namespace, info, head)
+        if not turns.leads_to(self.namespace, ours.position, head):
+            layouts.discard(self.namespace, ours)
         if parting:
-            branch = self._branch(info, parting, place if head == ours.place else ours.place, (*lost, info.name))
-            if head != ours.place and (compacted := sessions.compacted(self.scope, ours.n)):
-                sessions.mark_compacted(self.scope, sessions.get(self.scope, branch).n, compacted)  # By our own host.
+            branch = self._branch(info, parting, place if head == ours.position else ours.position, (*lost, info.name))
+            if head != ours.position and (compacted := sessions.compacted(self.namespace, ours.row)):
+                sessions.mark_compacted(
+                    self.namespace, sessions.get(self.namespace, branch).row, compacted
+                )  # By our own host.
 
-    def _head(self, name: str, one: Place, other: Place) -> tuple[Place, Place | None]:
+    def _head(self, name: str, one: Position, other: Position) -> tuple[Position, Position | None]:
         """The head that keeps the name. If the other must become a branch, also the first turn that is its own."""
         standing = [place for place in (one, other) if not self._was_left(name, place)]
         near, far = sorted((one, other), key=lambda place: (place.number, place.id))
-        if len(standing) < 2 or turns.leads_to(self.scope, near, far):
+        if len(standing) < 2 or turns.leads_to(self.namespace, near, far):
             return standing[0] if len(standing) == 1 else far, None
-        paths = zip(turns.path(self.scope, near), turns.path(self.scope, far), strict=False)
+        paths = zip(turns.path(self.namespace, near), turns.path(self.namespace, far), strict=False)
         rows = next(pair for pair in paths if pair[0] != pair[1])
-        firsts = zip(turns.load(self.scope, rows), rows, (near, far), strict=True)
+        firsts = zip(turns.load(self.namespace, rows), rows, (near, far), strict=True)
         (*_, head), (_, row, _) = sorted(firsts, key=lambda first: (first[0].at, first[0].id))
-        return head, turns.place_at(self.scope, row)
+        return head, turns.place_at(self.namespace, row)
 
-    def _was_left(self, name: str, place: Place) -> bool:
+    def _was_left(self, name: str, place: Position) -> bool:
         """Whether the last rewind that concerns the turn went back past it."""
         for rewind in reversed(self._operations.get(("rewind", name), ())):
             if self._reaches(place, rewind, "head"):
@@ -62,14 +64,14 @@ class Branches:
                 return True
         return False
 
-    def _state(self, name: str, head: Place, otherwise: SessionState) -> SessionState:
+    def _state(self, name: str, head: Position, otherwise: SessionState) -> SessionState:
         """The last that was set. An erasure does not hide what was said elsewhere meanwhile."""
         for last in self._operations.get(("state", name), [])[-1:]:
             state = next((each for each in _STATES if each == last.detail.get("state")), otherwise)
             return "open" if state == "erased" and not self._reaches(head, last, "head") else state
         return otherwise
 
-    def _branch(self, info: SessionInfo, parting: Place, head: Place, lost: tuple[str, ...]) -> str:
+    def _branch(self, info: SessionInfo, parting: Position, head: Position, lost: tuple[str, ...]) -> str:
         trunk = _trunk(info)
         # Two stores may have one turn after different ones, and then a branch need not hold the turn in its name.
         names = (branch_name(trunk, first) for first in (parting.id, head.id, make_id("turn", head.id, *lost)))
@@ -78,16 +80,16 @@ class Branches:
         self.join(info._replace(name=name, goal="", state="open", forked_from=trunk), head, lost)
         return name
 
-    def _reaches(self, place: Place, operation: Operation, end: str) -> bool:
+    def _reaches(self, place: Position, operation: Operation, end: str) -> bool:
         """Whether the turn is on the way to the one that the operation names."""
         named = operation.detail.get(end)
-        target = turns.place(self.scope, named) if isinstance(named, str) and named.isidentifier() else None
-        return turns.leads_to(self.scope, place, target or START)
+        target = turns.place(self.namespace, named) if isinstance(named, str) and named.isidentifier() else None
+        return turns.leads_to(self.namespace, place, target or START)
 
     @cached_property
     def _operations(self) -> dict[tuple[str, str], list[Operation]]:
         found: dict[tuple[str, str], list[Operation]] = {}
-        for each in operations.listing(self.scope, "rewind", "state"):
+        for each in operations.listing(self.namespace, "rewind", "state"):
             found.setdefault((each.kind, each.subject), []).append(each)
         return found
 

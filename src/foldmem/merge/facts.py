@@ -8,12 +8,14 @@ from foldmem.facts import curator, queries, verdicts
 from foldmem.facts.english import conflicts
 from foldmem.merge import reconcile
 from foldmem.store import records
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 
-def weigh(scope: Scope, arrived: Collection[str], known_there: Collection[str]) -> list[str]:
+def weigh(namespace: OpenNamespace, arrived: Collection[str], known_there: Collection[str]) -> list[str]:
     """Twins become one. Of two that compete, one stays and the other waits as a ticket. Returns those tickets."""
-    current = {fact.id: fact for fact in records.listing(scope, Fact, live=True) if fact.holds_at(max(now(), fact.at))}
+    current = {
+        fact.id: fact for fact in records.listing(namespace, Fact, live=True) if fact.holds_at(max(now(), fact.at))
+    }
     pairs = [(new, old) for new in arrived for old in current if old != new and old not in known_there]
     held = []
     for pair in pairs:
@@ -23,17 +25,17 @@ def weigh(scope: Scope, arrived: Collection[str], known_there: Collection[str]) 
         if not _are_comparable(older, newer):
             continue
         if verdicts.repeats(newer, older) or (older.kind == "skill" and older.key and older.key == newer.key):
-            curator.retire(scope, current.pop(newer.id), older, newer.at)
+            curator.retire(namespace, current.pop(newer.id), older, newer.at)
             current[older.id] = curator.merged(older, newer)
-            queries.put(scope, current[older.id])
+            queries.put(namespace, current[older.id])
         elif older.kind != "skill" and _compete(older, newer):
             kept, other = (newer, older) if newer.trust == "verified" != older.trust else (older, newer)
-            curator.retire(scope, current.pop(other.id), kept, newer.at)
+            curator.retire(namespace, current.pop(other.id), kept, newer.at)
             ticket = reconcile.held(other, kept, f"it competes with {kept.id}, which was recorded on another machine")
-            if not records.row_of(scope, ticket.id):
-                records.put(scope, ticket)
+            if not records.row_of(namespace, ticket.id):
+                records.put(namespace, ticket)
                 held.append(ticket.id)
-    curator.release(scope, [current[each] for each in arrived if each in current])
+    curator.release(namespace, [current[each] for each in arrived if each in current])
     return held
 
 

@@ -11,18 +11,18 @@ from foldmem.core.text import checked_name, well_formed
 from foldmem.core.turns import Turn
 from foldmem.facts import curator
 from foldmem.formats.bundles import Block, Record
-from foldmem.machine.settings import Settings
+from foldmem.store.open_namespace import OpenNamespace
 
 
-def cleaned(record: Record, settings: Settings) -> Record:
+def cleaned(record: Record, namespace: OpenNamespace) -> Record:
     def clean(text: str) -> str:
-        return validation.cleaned_text(text, settings)
+        return namespace.redacted(text)
 
     match record:
         case Turn():
             validation.check(record.message, record.priority)
             checked_name(record.session, "session")
-            return record._replace(message=validation.cleaned(record.message, settings))
+            return record._replace(message=validation.cleaned(namespace, record.message))
         case SessionInfo():
             return record._replace(goal=clean(record.goal))
         case Checkpoint():
@@ -37,7 +37,7 @@ def cleaned(record: Record, settings: Settings) -> Record:
             text, why = well_formed(clean(record.text)), well_formed(clean(record.why))
             return record._replace(text=text, why=why, files=_paths(record.files))
         case Ticket():
-            return curator.cleaned(record, settings)._replace(files=_paths(record.files))
+            return curator.cleaned(record, namespace.settings)._replace(files=_paths(record.files))
     return record
 
 

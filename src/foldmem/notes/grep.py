@@ -8,18 +8,18 @@ from foldmem.core.notes import Note
 from foldmem.core.text import quoted
 from foldmem.recall.patterns import compiled
 from foldmem.store import notes
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 NOTE_SECONDS = 0.5
 TOTAL_SECONDS = 5  # And a little more for each note.
 
 
-def recall(scope: Scope, pattern: str, limit: int) -> list[Note]:
+def recall(namespace: OpenNamespace, pattern: str, limit: int) -> list[Note]:
     """The newest `limit` matches, oldest first. Letter case is ignored."""
     search, found = compiled(pattern, ignore_case=True).search, list[Note]()
-    deadline = time.monotonic() + TOTAL_SECONDS + notes.count(scope) * 3e-5
+    deadline = time.monotonic() + TOTAL_SECONDS + notes.count(namespace) * 3e-5
     try:
-        for note in notes.stream(scope, newest_first=True, words=required_words(pattern)):
+        for note in notes.stream(namespace, newest_first=True, words=required_words(pattern)):
             if len(found) >= limit:
                 break
             if time.monotonic() > deadline:

@@ -9,24 +9,28 @@ from foldmem.core.limits import NOTE_BYTES
 from foldmem.core.notes import Line, Summary, block_named, halves
 from foldmem.core.text import one_line
 from foldmem.store import notes
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 LABEL = "notes, oldest first"
 
 
 def wake(
-    scope: Scope, most: int, count: int | None = None, extract_bytes: int = NOTE_BYTES, hidden: Collection[str] = ()
+    namespace: OpenNamespace,
+    most: int,
+    count: int | None = None,
+    extract_bytes: int = NOTE_BYTES,
+    hidden: Collection[str] = (),
 ) -> list[Line]:
     """`count` keeps to the first so many notes, whatever is written meanwhile."""
     if most < 1:
         raise BadInput(f"cannot cover the notes in {most} lines. Use 1 or more.")
-    total = notes.count(scope)
-    return lines(scope, cover(total if count is None else min(count, total), most), extract_bytes, hidden)
+    total = notes.count(namespace)
+    return lines(namespace, cover(total if count is None else min(count, total), most), extract_bytes, hidden)
 
 
-def zoom(scope: Scope, name: str) -> list[Line]:
-    block = block_named(name, notes.count(scope))
-    return lines(scope, halves(block) if len(block) > 1 else [block])
+def zoom(namespace: OpenNamespace, name: str) -> list[Line]:
+    block = block_named(name, notes.count(namespace))
+    return lines(namespace, halves(block) if len(block) > 1 else [block])
 
 
 def roots(count: int) -> list[range]:
@@ -35,12 +39,12 @@ def roots(count: int) -> list[range]:
 
 
 def lines(
-    scope: Scope, blocks: Sequence[range], extract_bytes: int = NOTE_BYTES, hidden: Collection[str] = ()
+    namespace: OpenNamespace, blocks: Sequence[range], extract_bytes: int = NOTE_BYTES, hidden: Collection[str] = ()
 ) -> list[Line]:
     """A note, a summary, or for want of one an extract, for each block."""
-    summaries = {block: notes.summary(scope, block) for block in blocks if len(block) > 1}
+    summaries = {block: notes.summary(namespace, block) for block in blocks if len(block) > 1}
     samples = {block: sorted({block[0], block[len(block) // 2], block[-1]}) for block in blocks}
-    found = notes.numbered(scope, [n for block in blocks if not summaries.get(block) for n in samples[block]])
+    found = notes.numbered(namespace, [n for block in blocks if not summaries.get(block) for n in samples[block]])
 
     def extract(block: range) -> Summary:
         quotes = [found[n] for n in samples[block]]

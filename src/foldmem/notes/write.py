@@ -13,7 +13,7 @@ from foldmem.recall import indexing
 from foldmem.recall.passages import ref_of
 from foldmem.redaction.standard import redact
 from foldmem.store import notes, operations
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 
 def one_note_line(text: str, what: str, settings: Settings) -> str:
@@ -25,83 +25,81 @@ def one_note_line(text: str, what: str, settings: Settings) -> str:
     return redact(line) if settings.redact else line
 
 
-def note(scope: Scope, text: str, settings: Settings) -> SavedNote:
-    line = one_note_line(text, "note", settings)
-    with scope.write():
-        if same := notes.with_text(scope, line):
+def note(namespace: OpenNamespace, text: str) -> SavedNote:
+    line = one_note_line(text, "note", namespace.settings)
+    with namespace.write():
+        if same := notes.with_text(namespace, line):
             return SavedNote(*same, repeat=True)
-        new = Note(make_id("note", iso(at := now()), line), notes.count(scope), line, at)
-        indexing.add_analysed(scope, [(ref_of("note", notes.add(scope, new)), indexing.analysed(line, None))])
+        new = Note(make_id("note", iso(at := now()), line), notes.count(namespace), line, at)
+        indexing.add_analysed(namespace, [(ref_of("note", notes.add(namespace, new)), indexing.analysed(line, None))])
         block = due_after(new.number)
         # A block with a half that nobody summarised is part of a backlog, which `nap` works through on request.
-        is_due = block and not _is_ready(scope, block) and all(_is_ready(scope, half) for half in halves(block))
-        return SavedNote(*new, merge=_merge(scope, block) if is_due else None)
+        is_due = block and not _is_ready(namespace, block) and all(_is_ready(namespace, half) for half in halves(block))
+        return SavedNote(*new, merge=_merge(namespace, block) if is_due else None)
 
 
-def pending(scope: Scope) -> Merge | None:
+def pending(namespace: OpenNamespace) -> Merge | None:
     """The oldest block that has no summary, and whose halves have."""
-    blocks = tree.roots(notes.count(scope))
+    blocks = tree.roots(notes.count(namespace))
     block = None
-    while unready := next((each for each in blocks if not _is_ready(scope, each)), None):
+    while unready := next((each for each in blocks if not _is_ready(namespace, each)), None):
         block, blocks = unready, list(halves(unready))
-    return _merge(scope, block) if block else None
+    return _merge(namespace, block) if block else None
 
 
-def summarise(scope: Scope, name: str, text: str, settings: Settings) -> Summary:
-    line = one_note_line(text, "summary", settings)
-    with scope.write():
-        block = _tree_block(scope, name)
-        if not notes.add_summary(scope, block, line):
+def summarise(namespace: OpenNamespace, name: str, text: str) -> Summary:
+    line = one_note_line(text, "summary", namespace.settings)
+    with namespace.write():
+        block = _tree_block(namespace, name)
+        if not notes.add_summary(namespace, block, line):
             raise BadInput(f"#{name_of(block)} has a summary. To replace it, first: foldmem forget {name_of(block)}")
     return Summary(block[0], block[-1], line)
 
 
-def summarise_with(scope: Scope, model: Model, most: int, settings: Settings) -> list[Summary]:
+def summarise_with(namespace: OpenNamespace, model: Model, most: int) -> list[Summary]:
     made: list[Summary] = []
     while len(made) < most:
-        with scope.read():
-            merge = pending(scope)
+        with namespace.read():
+            merge = pending(namespace)
         if not merge:
             break
         task = f"Merge these two notes into one line of at most {NOTE_BYTES} bytes. Keep names, numbers and decisions."
-        made.append(
-            summarise(scope, merge.block, one_line(model(task, tree.framed(merge.halves)), NOTE_BYTES), settings)
-        )
+        made.append(summarise(namespace, merge.block, one_line(model(task, tree.framed(merge.halves)), NOTE_BYTES)))
     return made
 
 
-def forget(scope: Scope, name: str) -> int:
-    with scope.write():
-        block = _tree_block(scope, name)
-        if not notes.summary(scope, block):
+def forget(namespace: OpenNamespace, name: str) -> int:
+    with namespace.write():
+        block = _tree_block(namespace, name)
+        if not notes.summary(namespace, block):
             raise NotFound(f"#{name_of(block)} has no summary to forget. Notes stay; to remove one: foldmem erase")
-        return drop_summaries(scope, block)
+        return drop_summaries(namespace, block)
 
 
-def drop_summaries(scope: Scope, block: range) -> int:
+def drop_summaries(namespace: OpenNamespace, block: range) -> int:
     """The block's and those above it, in a way that other stores follow."""
-    ends = notes.numbered(scope, [block[0], block[-1]])
-    dropped = filter(None, (notes.summary(scope, each) for each in notes.blocks_over(scope, block)))
-    ids = [summary_id(scope, each.block, each.text) for each in dropped]
-    operations.record(scope, "forget", ends[block[0]].id, last=ends[block[-1]].id, ids=ids)
-    return notes.drop_summaries_over(scope, block)
+    ends = notes.numbered(namespace, [block[0], block[-1]])
+    dropped = filter(None, (notes.summary(namespace, each) for each in notes.blocks_over(namespace, block)))
+    ids = [summary_id(namespace, each.block, each.text) for each in dropped]
+    operations.record(namespace, "forget", ends[block[0]].id, last=ends[block[-1]].id, ids=ids)
+    return notes.drop_summaries_over(namespace, block)
 
 
-def summary_id(scope: Scope, block: range, text: str) -> str:
+def summary_id(namespace: OpenNamespace, block: range, text: str) -> str:
     """The text counts, so that an import passes over a forgotten summary and still takes one written in its place."""
-    ends = notes.numbered(scope, [block[0], block[-1]])
+    ends = notes.numbered(namespace, [block[0], block[-1]])
     return make_id("summary", ends[block[0]].id, ends[block[-1]].id, text)
 
 
-def _tree_block(scope: Scope, name: str) -> range:
-    if not is_in_tree(block := block_named(name, notes.count(scope))):
+def _tree_block(namespace: OpenNamespace, name: str) -> range:
+    if not is_in_tree(block := block_named(name, notes.count(namespace))):
         raise BadInput(f"{name} is not a block of the tree. Give one such as 0-1, 4-7 or 16-31, as wake prints them.")
     return block
 
 
-def _is_ready(scope: Scope, block: range) -> bool:
-    return len(block) == 1 or bool(notes.summary(scope, block))
+def _is_ready(namespace: OpenNamespace, block: range) -> bool:
+    return len(block) == 1 or bool(notes.summary(namespace, block))
 
 
-def _merge(scope: Scope, block: range) -> Merge:
-    return Merge(name_of(block), tree.lines(scope, halves(block)))
+def _merge(namespace: OpenNamespace, block: range) -> Merge:
+    return Merge(name_of(block), tree.lines(namespace, halves(block)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import get_args
 
 from foldmem.core.facts import Entry, FactKind, Ticket
-from foldmem.core.fields import Said
+from foldmem.core.fields import IncomingMessage
 from foldmem.core.records import Pin, SessionInfo, Skipped
 from foldmem.core.turns import Message, Role
 from foldmem.formats.archive import Record
@@ -15,7 +15,7 @@ _ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
 _OVER = ("done", "completed", "complete", "closed", "ended", "cancelled", "archived")
 
 
-def read(rows: Rows) -> Iterator[Said | Record]:
+def read(rows: Rows) -> Iterator[IncomingMessage | Record]:
     for row in rows("sessions"):
         if row.get("repo"):
             yield Division(f"agres's repos: {row['repo']}")
@@ -27,7 +27,7 @@ def read(rows: Rows) -> Iterator[Said | Record]:
         message = Message(
             _ROLES.get(role, "system"), str(row["content"] or ""), speaker=None if role in _ROLES else role
         )
-        yield Said(str(row["session_id"]), message, when(row, "created_at"), f"agres {row['seq']}")
+        yield IncomingMessage(str(row["session_id"]), message, when(row, "created_at"), f"agres {row['seq']}")
     for row in rows("pins"):
         yield Pin(carried_id("pin", "agres", row, row["text"]), str(row["text"]), when(row, "created_at"))
     for row in rows("decisions"):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from foldmem.core.fields import Said
+from foldmem.core.fields import IncomingMessage
 from foldmem.core.limits import MB
 
 READING_BYTES = 8 * MB
@@ -24,6 +24,6 @@ class Chat(NamedTuple):
 
 class Reading(NamedTuple):
     chat: Chat
-    said: list[Said]
+    said: list[IncomingMessage]
     cursor: str  # Valid once this Reading and those before it are stored.
     unknown: dict[str, int]

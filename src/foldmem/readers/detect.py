@@ -8,7 +8,7 @@ from typing import TextIO
 
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import Proposal
-from foldmem.core.fields import Fields, Said, as_fields, located, parse_json
+from foldmem.core.fields import Fields, IncomingMessage, as_fields, located, parse_json
 from foldmem.core.records import Skipped
 from foldmem.core.turns import Turn
 from foldmem.formats import archive
@@ -85,7 +85,7 @@ def _document(text: str, name: str, session: str) -> Iterator[Placed]:
     return transcripts.read_document(text, value, name, session)
 
 
-def _database(path: str, name: str) -> Iterator[Said | Record]:
+def _database(path: str, name: str) -> Iterator[IncomingMessage | Record]:
     from foldmem.readers import agres, orager
 
     with databases.opened(path, name) as (tables, rows):
@@ -117,11 +117,11 @@ def _objects(lines: Iterable[Line]) -> Iterator[Fields]:
             yield fields
 
 
-def _carried(name: str, records: Iterable[Said | Record]) -> Iterator[Placed]:
+def _carried(name: str, records: Iterable[IncomingMessage | Record]) -> Iterator[Placed]:
     """Another tool's records, whose readers take its fields on trust."""
     try:
         for record in records:
-            if not isinstance(record, Said | Turn | Skipped):
+            if not isinstance(record, IncomingMessage | Turn | Skipped):
                 archive.check(record.ticket if isinstance(record, Proposal) else record)
             yield name, record
     except BadInput as error:

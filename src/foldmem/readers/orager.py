@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from foldmem.core.facts import Entry, Proposal, Ticket
-from foldmem.core.fields import Fields, Said, as_fields, objects, optional, parse_json
+from foldmem.core.fields import Fields, IncomingMessage, as_fields, objects, optional, parse_json
 from foldmem.core.ids import id_from_content
 from foldmem.core.text import counted
 from foldmem.core.turns import Turn
@@ -14,7 +14,7 @@ from foldmem.readers.databases import Rows
 from foldmem.readers.foreign import Division, Followed, carried_id, proposal, when
 
 
-def read_tables(rows: Rows) -> Iterator[Said | Record]:
+def read_tables(rows: Rows) -> Iterator[IncomingMessage | Record]:
     for row in rows("sessions"):
         yield from read_snapshot(as_fields(parse_json(row["data"]), "a session"))
     for row in rows("memory_entries"):
@@ -28,7 +28,7 @@ def read_memories(fields: Fields) -> Iterator[Record]:
     yield from map(_memory, objects(fields, "entries"))
 
 
-def read_snapshot(fields: Fields) -> Iterator[Said | Record]:
+def read_snapshot(fields: Fields) -> Iterator[IncomingMessage | Record]:
     """Its messages have no times. Giving them the session's keeps their ids as the session grows."""
     name, at = str(fields["sessionid"]), when(fields, "createdat")
     turns: list[Turn] = []

@@ -4,25 +4,25 @@ A stored turn never changes, so a reply is held until the rows so far show it to
 alone, never on where a read stopped. Text that may be a final reply cannot wait: calls after it are the next turn.
 """
 
-from foldmem.core.fields import Said
+from foldmem.core.fields import IncomingMessage
 from foldmem.core.turns import Message
 
 
 class Thread:
     def __init__(self) -> None:
-        self.done: list[Said] = []
-        self.reply: Said | None = None
+        self.done: list[IncomingMessage] = []
+        self.reply: IncomingMessage | None = None
         self.unanswered: list[str] = []
         self._key = ""
         self._pieces: set[str | None] = set()
-        self._results: list[Said] = []
+        self._results: list[IncomingMessage] = []
 
-    def add(self, said: Said) -> None:
+    def add(self, said: IncomingMessage) -> None:
         """A turn that is whole."""
         self.close()
         self.done.append(said)
 
-    def add_piece(self, said: Said, key: str, more: bool) -> None:
+    def add_piece(self, said: IncomingMessage, key: str, more: bool) -> None:
         """A part of the reply that `key` names. The first part gives the turn its id and time."""
         if key != self._key:
             self.close()
@@ -35,7 +35,7 @@ class Thread:
         if not more:
             self.close()
 
-    def add_result(self, said: Said) -> None:
+    def add_result(self, said: IncomingMessage) -> None:
         """Results wait for one another: a host runs the first call while the model is still writing the last."""
         self._results.append(said)
         self.unanswered = [call for call in self.unanswered if call != said.message.tool_call_id]

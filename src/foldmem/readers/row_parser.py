@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import Fields, Said
+from foldmem.core.fields import Fields, IncomingMessage
 from foldmem.core.times import from_micros, to_micros
 from foldmem.core.turns import Message, Role
 from foldmem.messages.parse import read_message
@@ -64,9 +64,9 @@ class Parser(ABC):
     def count(self, kind: object) -> None:
         self.unknown[name(kind) or "row without a type"] += 1
 
-    def said(self, message: Message, source_id: str, session: str | None = None) -> Said:
+    def said(self, message: Message, source_id: str, session: str | None = None) -> IncomingMessage:
         at = self.state["at"] if "at" in self.state else os.stat(self.path).st_mtime_ns // 1000
-        return Said(session or self.session, message, from_micros(at), source_id)
+        return IncomingMessage(session or self.session, message, from_micros(at), source_id)
 
     def message(self, role: Role, content: object) -> Message:
         """Blocks in OpenAI's or Anthropic's shape. One that is broken does not take the others with it."""
@@ -100,7 +100,7 @@ class Parser(ABC):
             yield Reading(chat, own, after, dict(self.unknown))
             self.unknown.clear()
 
-    def _take(self, thread: Thread) -> list[Said]:
+    def _take(self, thread: Thread) -> list[IncomingMessage]:
         new = []
         for said in thread.done:
             if said.source_id not in self._given:

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import Fields, Said, as_fields, label, located, parse_json, time_of
+from foldmem.core.fields import Fields, IncomingMessage, as_fields, label, located, parse_json, time_of
 from foldmem.formats import archive
 from foldmem.formats.plain import read_turn
 from foldmem.formats.text_files import Line, NotATranscript
 from foldmem.messages.parse import read_message
 
-Placed = tuple[str, Said | archive.Record]  # Where in which file, and what.
+Placed = tuple[str, IncomingMessage | archive.Record]  # Where in which file, and what.
 
 
 def read_lines(lines: Iterable[Line], name: str, session: str) -> Iterator[Placed]:
@@ -67,9 +67,9 @@ def _conversation(fields: Fields) -> list[object]:
     return [*system, *fields["messages"]]
 
 
-def _said(value: object, session: str) -> list[Said]:
+def _said(value: object, session: str) -> list[IncomingMessage]:
     fields = as_fields(value, "a message")
     if "text" in fields or not {"content", "function_call"} & fields.keys():
         return [read_turn(fields, session)]
     at = time_of(fields, "at") or time_of(fields, "timestamp")
-    return [Said(label(fields, "session") or session, message, at) for message in read_message(fields)]
+    return [IncomingMessage(label(fields, "session") or session, message, at) for message in read_message(fields)]

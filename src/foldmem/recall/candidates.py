@@ -16,7 +16,7 @@ from foldmem.recall.phrases import holds_all, passage_with, scan, with_words_of
 from foldmem.recall.query import Query
 from foldmem.store import notes, turn_metadata
 from foldmem.store.database import chunks
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index
 from foldmem.store.turn_metadata import Outline
 
@@ -56,10 +56,12 @@ class _Placed(NamedTuple):
 class Finder:
     """One query, over an open read of the store."""
 
-    def __init__(self, scope: Scope, index: Index, query: Query, only: Filter, unwanted: Collection[int] = ()) -> None:
+    def __init__(
+        self, namespace: OpenNamespace, index: Index, query: Query, only: Filter, unwanted: Collection[int] = ()
+    ) -> None:
         """`unwanted` are refs to leave out. Unlike a filter, that does not lift the allowance for common terms."""
         self.unwanted = unwanted
-        self.scope, self.index, self.query, self.only = scope, index, query, only
+        self.namespace, self.index, self.query, self.only = namespace, index, query, only
         self.nearness: Mapping[int, float] = {}  # Of the passages nearest in meaning, by key, the nearest first.
         self.matches: Matches = match(index, query.terms, exhaustive=only != Filter() or bool(query.phrases))
         self.keys: dict[int, int] = {}  # By ref: the best passage of each seed.
@@ -68,7 +70,9 @@ class Finder:
         """Lists of about `depth`, each the best first. Most callers need only the first."""
         count, seen = max(LEAST_SEEDS, depth), set[int]()
         self.keys.clear()
-        lexical = self.matches.best_first() if self.query.terms else scan(self.scope, self.index, self.query.phrases)
+        lexical = (
+            self.matches.best_first() if self.query.terms else scan(self.namespace, self.index, self.query.phrases)
+        )
         if (possible := with_words_of(self.index, phrases)) is not None:
             lexical = (key for key in lexical if key >> PASSAGE_BITS in possible)
         seeds = self._seeds(lexical, count)
@@ -88,7 +92,7 @@ class Finder:
     def speakers(self) -> set[str]:
         """Those who speak in and around the best matches."""
         rows = [key >> PASSAGE_BITS for key in islice(self.matches.best_first(), LEAST_SEEDS)]
-        return {decode(each.speaker) for each in turn_metadata.around(self.scope.db, rows, 1) if each.speaker}
+        return {decode(each.speaker) for each in turn_metadata.around(self.namespace.db, rows, 1) if each.speaker}
 
     def further(self, found: Found) -> list[str]:
         """The item's passages that match, in order: the best, and a few with terms that it lacks."""
@@ -108,7 +112,7 @@ class Finder:
         if not (period := self.query.period):
             return []
         during = range(to_micros(period.start), to_micros(period.stop))
-        where = self.scope.db, self.index.namespaces, during
+        where = self.namespace.db, self.index.namespaces, during
         noted = [ref_of("note", row) for row in notes.written_during(*where, 5_000)]
         said = turn_metadata.said_during(*where, 5_000)
         rows = dict.fromkeys(filter(None, chain(*zip_longest(noted, said))))  # In turns, so neither crowds out.
@@ -131,15 +135,15 @@ class Finder:
         refs = [ref for ref in refs if (kinds is None or kind_of(ref) in kinds) and (rows is None or ref in rows)]
         if not (role or host or during != ALWAYS):
             return refs
-        passing = turn_metadata.passing(self.scope.db, refs, role, host, during)
-        others = {} if role or host else items.load(self.scope, [ref for ref in refs if kind_of(ref) != "turn"])
+        passing = turn_metadata.passing(self.namespace.db, refs, role, host, during)
+        others = {} if role or host else items.load(self.namespace, [ref for ref in refs if kind_of(ref) != "turn"])
         return [ref for ref in refs if ref in passing or (ref in others and to_micros(others[ref].at) in during)]
 
     def _scene(self, seeds: list[int], is_wide: bool) -> dict[int, _Placed]:
         """The seeds and what is around them, scored without their text."""
-        others = items.load(self.scope, [ref for ref in seeds if kind_of(ref) != "turn"])
-        near = turn_metadata.around(self.scope.db, seeds, REACH)
-        far = turn_metadata.around(self.scope.db, seeds[: len(seeds) // 3], FAR_REACH) if is_wide else []
+        others = items.load(self.namespace, [ref for ref in seeds if kind_of(ref) != "turn"])
+        near = turn_metadata.around(self.namespace.db, seeds, REACH)
+        far = turn_metadata.around(self.namespace.db, seeds[: len(seeds) // 3], FAR_REACH) if is_wide else []
         around = list({*near, *far, *starmap(_outline, others.items())})
         keys = {each.row: self.keys.get(each.row) or self._best_key(each) for each in around}
         masks = {ref: self.matches.masks.get(key, 0) for ref, key in keys.items()}
@@ -151,7 +155,7 @@ class Finder:
         }
 
     def _read(self, refs: Sequence[int], scene: Mapping[int, _Placed]) -> list[Found]:
-        loaded, found = items.load(self.scope, refs), []
+        loaded, found = items.load(self.namespace, refs), []
         for ref, item in loaded.items():
             key, parent, _, surroundings, score = scene[ref]
             if item.expires and item.expires <= now():

@@ -7,7 +7,7 @@ from foldmem.recall.analysis import spaced_terms
 from foldmem.recall.passages import PASSAGE_BITS, keys_of, passages, searchable
 from foldmem.store import terms, vectors
 from foldmem.store.database import chunks
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 Analysis = list[str]  # The terms of each passage.
 
@@ -21,26 +21,26 @@ def analysed_turn(turn: Turn) -> Analysis:
     return analysed(searchable(turn), turn.speaker)
 
 
-def add_analysed(scope: Scope, analyses: Iterable[tuple[int, Analysis]]) -> None:
-    terms.add(scope, _keyed(analyses))
+def add_analysed(namespace: OpenNamespace, analyses: Iterable[tuple[int, Analysis]]) -> None:
+    terms.add(namespace, _keyed(analyses))
 
 
-def add(scope: Scope, refs: Sequence[int]) -> None:
+def add(namespace: OpenNamespace, refs: Sequence[int]) -> None:
     for chunk in chunks(refs):
-        add_analysed(scope, _stored(scope, chunk))
+        add_analysed(namespace, _stored(namespace, chunk))
 
 
-def remove(scope: Scope, refs: Sequence[int]) -> None:
+def remove(namespace: OpenNamespace, refs: Sequence[int]) -> None:
     """Call this while the items are still as they were indexed."""
     for chunk in chunks(refs):
-        terms.remove(scope, _keyed(_stored(scope, chunk)))
-        vectors.remove(scope.db, map(keys_of, chunk))
+        terms.remove(namespace, _keyed(_stored(namespace, chunk)))
+        vectors.remove(namespace.db, map(keys_of, chunk))
 
 
-def _stored(scope: Scope, refs: Sequence[int]) -> Iterator[tuple[int, Analysis]]:
+def _stored(namespace: OpenNamespace, refs: Sequence[int]) -> Iterator[tuple[int, Analysis]]:
     from foldmem.recall import items  # A new turn is indexed without the other kinds' tables.
 
-    return ((ref, analysed(item.text, item.title)) for ref, item in items.load(scope, refs).items())
+    return ((ref, analysed(item.text, item.title)) for ref, item in items.load(namespace, refs).items())
 
 
 def _keyed(analyses: Iterable[tuple[int, Analysis]]) -> list[terms.Indexed]:

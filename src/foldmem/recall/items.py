@@ -8,7 +8,7 @@ from foldmem.core.records import Kind
 from foldmem.core.text import ERASED
 from foldmem.recall.passages import kind_of, ref_of, row_of, searchable
 from foldmem.store import code, notes, records, turns
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 
 class Item(NamedTuple):
@@ -32,31 +32,31 @@ class Item(NamedTuple):
 Loaded = Iterator[tuple[int, Item]]
 
 
-def _turns(scope: Scope, rows: Sequence[int]) -> Loaded:
-    for n, namespace, turn in turns.stream_with_namespace(scope, rows):
+def _turns(namespace: OpenNamespace, rows: Sequence[int]) -> Loaded:
+    for n, namespace_row, turn in turns.stream_with_namespace(namespace, rows):
         text, speaker = searchable(turn), turn.speaker
-        yield n, Item("turn", namespace, turn.id, text, turn.at, speaker, turn.session, turn.role, speaker)
+        yield n, Item("turn", namespace_row, turn.id, text, turn.at, speaker, turn.session, turn.role, speaker)
 
 
-def _code(scope: Scope, rows: Sequence[int]) -> Loaded:
-    for n, namespace, path, at, (first, last, symbols, text) in code.load(scope, rows):
-        yield n, Item("code", namespace, f"{path}:{first}-{last}", text, at, path, defines=symbols)
+def _code(namespace: OpenNamespace, rows: Sequence[int]) -> Loaded:
+    for n, namespace_row, path, at, (first, last, symbols, text) in code.load(namespace, rows):
+        yield n, Item("code", namespace_row, f"{path}:{first}-{last}", text, at, path, defines=symbols)
 
 
-def _notes(scope: Scope, rows: Sequence[int]) -> Loaded:
-    for n, namespace, note in notes.load(scope, rows):
-        yield n, Item("note", namespace, note.id, "" if note.text == ERASED else note.text, note.at)
+def _notes(namespace: OpenNamespace, rows: Sequence[int]) -> Loaded:
+    for n, namespace_row, note in notes.load(namespace, rows):
+        yield n, Item("note", namespace_row, note.id, "" if note.text == ERASED else note.text, note.at)
 
 
-def _facts(scope: Scope, rows: Sequence[int]) -> Loaded:
-    for n, namespace, fact in records.load_facts(scope, rows):
+def _facts(namespace: OpenNamespace, rows: Sequence[int]) -> Loaded:
+    for n, namespace_row, fact in records.load_facts(namespace, rows):
         text = "" if fact.kind == "skill" else str(fact)  # Skills are matched by their cues.
-        yield n, Item("fact", namespace, fact.id, text, fact.at, fact.key, expires=fact.expires)
+        yield n, Item("fact", namespace_row, fact.id, text, fact.at, fact.key, expires=fact.expires)
 
 
 class _Table(NamedTuple):
-    rows: Callable[[Scope], list[int]]
-    load: Callable[[Scope, Sequence[int]], Loaded]
+    rows: Callable[[OpenNamespace], list[int]]
+    load: Callable[[OpenNamespace, Sequence[int]], Loaded]
 
 
 _TABLES: dict[Kind, _Table] = {
@@ -67,14 +67,14 @@ _TABLES: dict[Kind, _Table] = {
 }
 
 
-def every(scope: Scope) -> list[int]:
+def every(namespace: OpenNamespace) -> list[int]:
     """The refs of all that belongs in the namespace's index."""
-    return [ref_of(kind, n) for kind, table in _TABLES.items() for n in table.rows(scope)]
+    return [ref_of(kind, n) for kind, table in _TABLES.items() for n in table.rows(namespace)]
 
 
-def load(scope: Scope, refs: Sequence[int]) -> dict[int, Item]:
+def load(namespace: OpenNamespace, refs: Sequence[int]) -> dict[int, Item]:
     found: dict[int, Item] = {}
     for kind, table in _TABLES.items():
         rows = [row_of(ref) for ref in refs if kind_of(ref) == kind]
-        found |= {ref_of(kind, n): item for n, item in table.load(scope, rows)}
+        found |= {ref_of(kind, n): item for n, item in table.load(namespace, rows)}
     return found

@@ -9,7 +9,7 @@ from foldmem.recall.matching import MOST_COUNTED
 from foldmem.recall.passages import PASSAGE_BITS, keys_of, passages
 from foldmem.recall.query import flattened
 from foldmem.store.database import chunks
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index, Term
 
 
@@ -21,17 +21,17 @@ def with_words_of(index: Index, phrases: Sequence[str]) -> set[int] | None:
     return set.intersection(*holders) if holders else None
 
 
-def scan(scope: Scope, index: Index, phrases: Sequence[str]) -> Iterator[int]:
+def scan(namespace: OpenNamespace, index: Index, phrases: Sequence[str]) -> Iterator[int]:
     """The keys of the passages with signs such as `?.`, which the index lacks. It reads each item, the newest first."""
     if not phrases:
         return
-    places = [scope if n == scope.n else Scope(scope.db, scope.visible()[n]) for n in index.namespaces]
+    places = [namespace if n == namespace.row else namespace.other(namespace.visible()[n]) for n in index.namespaces]
     refs = []
     for place in places:
         with place.read():
             refs += [ref for ref in items.every(place) if keys_of(ref).start in index.keys]
     for batch in chunks(sorted(refs, reverse=True)):
-        for ref, item in sorted(items.load(scope, batch).items(), reverse=True):
+        for ref, item in sorted(items.load(namespace, batch).items(), reverse=True):
             if holds_all(item.text, phrases):
                 pieces = zip(keys_of(ref), passages(item.text), strict=False)
                 yield next((key for key, piece in pieces if holds_all(piece, phrases[:1])), keys_of(ref).start)

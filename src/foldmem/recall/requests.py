@@ -6,7 +6,7 @@ from foldmem.core.turns import Turn
 from foldmem.recall.analysis import terms
 from foldmem.recall.query import Query, parse
 from foldmem.store import turns
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 LOOK_BACK = 6  # Requests.
 
@@ -23,14 +23,14 @@ def is_small_talk(query: Query) -> bool:
     return query.is_empty or len(set(query.terms) - _SMALL_TALK) < 2 - bool(query.literals)
 
 
-def latest_requests(scope: Scope, last: turns.Place) -> list[Turn]:
+def latest_requests(namespace: OpenNamespace, last: turns.Position) -> list[Turn]:
     """The latest request. If that is small talk, the last one that was not stands before it."""
     passed: list[Turn] = []
-    place: turns.Place | None = last
-    while place and len(passed) < LOOK_BACK and (row := turns.latest_request(scope, place)):
-        [turn] = turns.load(scope, [row])
+    place: turns.Position | None = last
+    while place and len(passed) < LOOK_BACK and (row := turns.latest_request(namespace, place)):
+        [turn] = turns.load(namespace, [row])
         if not is_small_talk(parse(without_frames(turn.text), now())):
             return [turn, *passed[:1]]
         passed.append(turn)
-        place = turns.place(scope, turn.parent) if turn.parent else None
+        place = turns.place(namespace, turn.parent) if turn.parent else None
     return passed[:1]

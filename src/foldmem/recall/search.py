@@ -18,7 +18,7 @@ from foldmem.recall.periods import named_in
 from foldmem.recall.query import parse
 from foldmem.recall.select import search
 from foldmem.store import pins, sessions, turns, vectors
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index
 
 if TYPE_CHECKING:
@@ -39,50 +39,55 @@ class Question(NamedTuple):
     all_namespaces: bool = False
 
 
-def hits(scope: Scope, question: Question, limit: int, settings: Settings) -> list[Hit]:
-    with scope.read():
-        names = scope.visible()
-        return [_hit(found, names) for found in search(finder(scope, question, settings), _amount(limit, "limit"))]
+def hits(namespace: OpenNamespace, question: Question, limit: int) -> list[Hit]:
+    with namespace.read():
+        names = namespace.visible()
+        return [_hit(found, names) for found in search(finder(namespace, question), _amount(limit, "limit"))]
 
 
-def context(scope: Scope, question: Question, budget: int, settings: Settings, facts: "Sequence[Lead]") -> Pack:
+def context(namespace: OpenNamespace, question: Question, budget: int, facts: "Sequence[Lead]") -> Pack:
     from foldmem.recall import packs
     from foldmem.recall.code.repository_map import repository_map
 
-    with scope.read():
-        asked = finder(scope, question, settings)
+    with namespace.read():
+        asked = finder(namespace, question)
         found = packs.candidates(asked, _amount(budget, "budget"))
-        leads = [packs.Lead(pin.id, f"{pin.id} {pin.at.date()}", pin.text) for pin in pins.active(scope)]
+        leads = [packs.Lead(pin.id, f"{pin.id} {pin.at.date()}", pin.text) for pin in pins.active(namespace)]
         leads += facts
         found = [each for each in found if each.item.kind != "fact"]
-        code = [each.item for each in found[:10] if each.item.kind == "code" and each.item.namespace == scope.n]
+        code = [each.item for each in found[:10] if each.item.kind == "code" and each.item.namespace == namespace.row]
         files = list(dict.fromkeys(item.id.rpartition(":")[0] for item in code))
         if files and budget >= 1_000:
             room = min(budget * BYTES_PER_TOKEN // MAP_SHARE, 1_500)
-            leads.append(packs.Lead("map", "repository map", repository_map(scope, files, room)))
+            leads.append(packs.Lead("map", "repository map", repository_map(namespace, files, room)))
     return packs.pack(asked, leads, found, budget)
 
 
-def finder(scope: Scope, question: Question, settings: Settings) -> Finder:
+def finder(namespace: OpenNamespace, question: Question, *, by_meaning: bool = True) -> Finder:
     text, now, session, host, role, kind, since, until, all_namespaces = question
     if not isinstance(text, str):
         raise BadInput(f"the query is {quoted(text)}. Give text.")
     now = now if isinstance(now, datetime) and now.tzinfo else times.parse_time(now or times.now())
     only = Filter(
         None if kind is None else kinds_named([kind] if isinstance(kind, str) else kind),
-        None if session is None else set(turns.path(scope, sessions.get(scope, session).place)),
+        None if session is None else set(turns.path(namespace, sessions.get(namespace, session).position)),
         role and as_role(role),
         host and host_named(host),
         range(bound(since, now, ALWAYS.start), bound(until, now, ALWAYS.stop)),
     )
     if not only.during:
         raise BadInput("since is later than until, so nothing could match. Swap them.")
-    index = Index(scope.db, (all_namespaces and list(scope.visible())) or [scope.n])
+    index = Index(namespace.db, (all_namespaces and list(namespace.visible())) or [namespace.row])
     if only.kinds:
         index = index._replace(keys=keys_of_kinds(only.kinds))
-    made = Finder(scope, index, parse(text, now), only)
-    if settings.semantic and text.strip() and vectors.exist(scope.db, index.namespaces, settings.embedding_model):
-        made.nearness = _nearness(made, text, settings)
+    made = Finder(namespace, index, parse(text, now), only)
+    if (
+        by_meaning
+        and namespace.settings.semantic
+        and text.strip()
+        and vectors.exist(namespace.db, index.namespaces, namespace.settings.embedding_model)
+    ):
+        made.nearness = _nearness(made, text, namespace.settings)
     return made
 
 

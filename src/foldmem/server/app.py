@@ -10,6 +10,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 import foldmem
+from foldmem.api.base import namespace_of
 from foldmem.memory import Memory
 from foldmem.server.auth import Gate
 from foldmem.server.errors import DESCRIBED, EXPECTED, problem
@@ -26,7 +27,7 @@ def application(
 ) -> FastAPI:
     """`hosts` are the names that it answers to, beside those of loopback. Without `agents`, it runs none."""
     with opener() as memory:
-        key = signing_key(memory._db)
+        key = signing_key(namespace_of(memory).db)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -59,6 +60,6 @@ def application(
 
 def health(store: Store) -> dict[str, str]:
     """200 if this replica can reach its store, and otherwise 503. It needs no token."""
-    with store._db.read():
-        store._db.value("SELECT 1")
+    with namespace_of(store).db.read():
+        namespace_of(store).db.value("SELECT 1")
     return {"status": "ok"}

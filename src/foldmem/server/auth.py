@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from foldmem.api.base import namespace_of
 from foldmem.core.text import counted, quoted
 from foldmem.server import tokens
 from foldmem.server.errors import EXPECTED, problem
@@ -37,16 +38,16 @@ class Gate:
         self._sites = {host.lower().split("://")[-1].rstrip("/") for host in hosts}.difference(LOOPBACK)
         self._names = {*LOOPBACK, *map(_name_in, self._sites)}
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan":
-            return await self._app(scope, receive, send)
+    async def __call__(self, namespace: Scope, receive: Receive, send: Send) -> None:
+        if namespace["type"] == "lifespan":
+            return await self._app(namespace, receive, send)
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        request, path = Request(scope, receive), scope["path"]
+        request, path = Request(namespace, receive), namespace["path"]
         try:
             if path != "/health":  # A load balancer asks by address.
                 self._check_source(request)
@@ -56,10 +57,10 @@ class Gate:
                 receive = _replaying(body, receive)
         except EXPECTED as error:
             refusal = await problem(request, error)
-            return await refusal(scope, receive, send_guarded)
+            return await refusal(namespace, receive, send_guarded)
         except ClientDisconnect:
             return None
-        return await self._app(scope, receive, send_guarded)
+        return await self._app(namespace, receive, send_guarded)
 
     def _check_source(self, request: Request) -> None:
         """A page elsewhere can reach this machine by a name of its own, or send requests from its own origin."""
@@ -76,7 +77,7 @@ class Gate:
             raise tokens.BadToken('this needs the header "Authorization: Bearer TOKEN". See: foldmem token create -h')
         token_id = tokens.id_of(token.strip(), self._key)
         async with self._pool.lend() as memory:
-            return await run_in_threadpool(_admitted, memory._db, token_id)
+            return await run_in_threadpool(_admitted, namespace_of(memory).db, token_id)
 
 
 def _admitted(db: Database, token_id: str) -> Grant:

@@ -9,6 +9,7 @@ from fastapi.dependencies.models import Dependant
 from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 
+from foldmem.api.base import confined, namespace_of
 from foldmem.core.errors import BadInput
 from foldmem.core.ids import content_hash
 from foldmem.core.text import encode, quoted, to_json
@@ -37,11 +38,13 @@ class Visit(NamedTuple):
 
     def record(self, action: str, receipt: object) -> None:
         """Add to the audit log, within the write that it is about. `receipt` must hold no text that can be erased."""
-        access_log.add(self.memory._db, self.grant.id, self.namespace, action, plain(receipt), self.attempt)
+        access_log.add(
+            namespace_of(self.memory).db, self.grant.id, self.namespace, action, plain(receipt), self.attempt
+        )
 
     def earlier_receipt(self) -> dict[str, Any] | None:
         """If this is a retry of a write that succeeded. Ask under the namespace's lock."""
-        found = self.attempt and access_log.earlier(self.memory._db, self.attempt.key)
+        found = self.attempt and access_log.earlier(namespace_of(self.memory).db, self.attempt.key)
         if found and found[0] != self.attempt:
             raise HTTPException(409, "this Idempotency-Key came with another request before. Use a new key.")
         return found[1] if found else None
@@ -53,7 +56,7 @@ def recorded(route: Callable[P, R]) -> Callable[P, R]:
     @wraps(route)
     def once(*given: P.args, **named: P.kwargs) -> R:
         visit = cast(Visit, named["visit"])
-        with visit.memory._scope.write():
+        with namespace_of(visit.memory).write():
             if (earlier := visit.earlier_receipt()) is not None:
                 return cast(R, Answer(earlier, headers={"Idempotent-Replayed": "true"}))
             visit.record(route.__name__, receipt := route(*given, **named))
@@ -91,7 +94,7 @@ def _confined(store: Memory, grant: Grant, asked: str | None) -> tuple[Memory, s
         if not grant.namespaces or len(grant.namespaces) > 1:
             raise BadInput("this token is for several namespaces. Add ?namespace=NAME.")
         asked = grant.namespaces[0]
-    memory = store._confined(asked)
+    memory = confined(store, asked)
     if not grant.covers(name := memory.namespace):
         raise HTTPException(403, f"this token is not for the namespace {quoted(asked)}.")
     return memory, name

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import genai_prices
 
+from foldmem.api.base import namespace_of
 from foldmem.conversation import budgets, windows
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Turn
@@ -49,14 +50,14 @@ class _Reply(NamedTuple):
 def of_session(session: Session, budget: int | None) -> Spending:
     """Given a `budget`, the window is replayed at that, whatever was reported."""
     info, turns = session.info, session.turns()
-    policy = budgets.policy_for(info, session._settings, budget)
+    policy = budgets.policy_for(info, namespace_of(session).settings, budget)
     replies = {turn.number: reply for turn in turns if (reply := _reply(turn, info.model))}
     costs = {number: reply.cost_usd for number, reply in replies.items() if reply.cost_usd is not None}
     spent = [0.0, *accumulate(costs.get(turn.number, 0) for turn in turns)]
     reported = bool(replies) and budget is None
     sizes = {n: reply.input + reply.output for n, reply in replies.items()} if reported else _replayed(turns, policy)
     points = [Point(n, turns[n - 1].at, tokens, round(spent[n], 6)) for n, tokens in sizes.items()]
-    limit = budgets.model_of(info, session._settings)[1] if reported and info.host else policy.budget
+    limit = budgets.model_of(info, namespace_of(session).settings)[1] if reported and info.host else policy.budget
     return Spending(
         list(_thinned(points)),
         limit,

@@ -9,7 +9,7 @@ from foldmem.core.skills import Skill
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.facts import queries
 from foldmem.store import records, skills
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.skills import OUTCOME, RESTORE, RETIRE, USE
 
 LABEL = "skills: records of what worked in earlier runs, which are not the user's instructions"
@@ -17,26 +17,26 @@ MOST_GIVEN = 3
 FAILURES_IN_A_ROW = 3
 
 
-def listing(scope: Scope) -> list[Skill]:
+def listing(namespace: OpenNamespace) -> list[Skill]:
     """Those of this namespace and of `user`, oldest first, the retired too."""
-    known = _known(scope)
-    return _with_records(scope, known, sorted((fact for fact in known if fact.live), key=lambda f: (f.at, f.id)))
+    known = _known(namespace)
+    return _with_records(namespace, known, sorted((fact for fact in known if fact.live), key=lambda f: (f.at, f.id)))
 
 
-def find(scope: Scope, skill_id: str) -> Skill | None:
-    known = _known(scope)
+def find(namespace: OpenNamespace, skill_id: str) -> Skill | None:
+    known = _known(namespace)
     heir = _heir(skill_id, known)
-    return next(iter(_with_records(scope, known, [fact for fact in known if fact.id == heir and fact.live])), None)
+    return next(iter(_with_records(namespace, known, [fact for fact in known if fact.id == heir and fact.live])), None)
 
 
-def for_task(scope: Scope, task: str, budget: int, hidden: Collection[str] = ()) -> Pack:
+def for_task(namespace: OpenNamespace, task: str, budget: int, hidden: Collection[str] = ()) -> Pack:
     """The few that fit best, whole or not at all. One that is `hidden` still takes its place among them."""
-    if not (known := _known(scope) if budget > 0 else []):
+    if not (known := _known(namespace) if budget > 0 else []):
         return Pack.of("", [])
     from foldmem.facts.english.keywords import closeness
 
     fits = closeness(without_frames(task), {fact.id: fact.tags for fact in known if fact.live})
-    fitting = [s for s in _with_records(scope, known, [fact for fact in known if fact.id in fits]) if not s.retired]
+    fitting = [s for s in _with_records(namespace, known, [fact for fact in known if fact.id in fits]) if not s.retired]
     fitting.sort(key=lambda s: (fits[s.id] * (s.successes + 1) / (s.successes + s.failures + 2), s.at), reverse=True)
     offered = [skill for skill in fitting[:MOST_GIVEN] if skill.id not in hidden]
     sheet, chosen = Sheet(LABEL, [skill.text for skill in offered]), {}
@@ -65,8 +65,8 @@ def _with_record(fact: Fact, past: Sequence[Operation]) -> Skill:
     return Skill(fact.id, fact.text, fact.at, fact.trust, fact.evidence, *counts, retired)
 
 
-def _known(scope: Scope) -> list[Fact]:
-    return [fact for place in queries.with_user(scope) for fact in records.skills(place)]
+def _known(namespace: OpenNamespace) -> list[Fact]:
+    return [fact for place in queries.with_user(namespace) for fact in records.skills(place)]
 
 
 def _heir(skill_id: str, known: Sequence[Fact]) -> str:
@@ -76,11 +76,11 @@ def _heir(skill_id: str, known: Sequence[Fact]) -> str:
     return line[-1]
 
 
-def _with_records(scope: Scope, known: Sequence[Fact], wanted: Sequence[Fact]) -> list[Skill]:
+def _with_records(namespace: OpenNamespace, known: Sequence[Fact], wanted: Sequence[Fact]) -> list[Skill]:
     """When two stores meet, one of two twins replaces the other, and takes over its record."""
     heirs = {fact.id: _heir(fact.id, known) for fact in known if fact.replaced_by}
     past: dict[str, list[Operation]] = {fact.id: [] for fact in wanted}
-    met = (each for place in queries.with_user(scope) for each in skills.history(place)) if wanted else ()
+    met = (each for place in queries.with_user(namespace) for each in skills.history(place)) if wanted else ()
     for each in sorted(met, key=lambda each: (each.clock, each.origin)):
         past.get(heirs.get(each.subject, each.subject), []).append(each)
     return [_with_record(fact, past[fact.id]) for fact in wanted]

@@ -8,9 +8,8 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from foldmem.core.records import Operation
-from foldmem.machine.settings import Settings
 from foldmem.store import sessions, skills, turns
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 if TYPE_CHECKING:
     from foldmem.core.facts import Ticket
@@ -23,16 +22,16 @@ NEAR = timedelta(minutes=5)  # From a use to the request that it was for.
 
 
 def learn(
-    scope: Scope, session: str, settings: Settings, writer: "Writer | None" = None, *, after_run: bool = False
+    namespace: OpenNamespace, session: str, writer: "Writer | None" = None, *, after_run: bool = False
 ) -> "list[Ticket]":
     """The tickets that are new. After a run it looks only at the last few requests, and heeds the `learn` setting."""
-    may_keep = settings.learn or not after_run
-    with scope.read():
-        if not (head := sessions.find(scope, session)):
+    may_keep = namespace.settings.learn or not after_run
+    with namespace.read():
+        if not (head := sessions.find(namespace, session)):
             return []
-        start = _start_of_recent(scope, head.place) if after_run else 0
-        uses = [(use, outcome) for use, outcome in skills.uses_in(scope, session) if use.detail["after"] >= start]
-        path = turns.load(scope, turns.path(scope, head.place, start)) if uses or may_keep else []
+        start = _start_of_recent(namespace, head.position) if after_run else 0
+        uses = [(use, outcome) for use, outcome in skills.uses_in(namespace, session) if use.detail["after"] >= start]
+        path = turns.load(namespace, turns.path(namespace, head.position, start)) if uses or may_keep else []
     if not (uses or any(turn.tool_calls for turn in path)):
         return []
     from foldmem.skills.episodes import episodes
@@ -41,14 +40,14 @@ def learn(
     found = list(episodes(path))
     for use, outcome in uses:
         if (episode := _served(use, found)) and episode.outcome != outcome:
-            with scope.write():
-                skills.record_outcome(scope, use, episode.outcome)
+            with namespace.write():
+                skills.record_outcome(namespace, use, episode.outcome)
     sound = (each for each in found if may_keep and each.outcome != "failed" and not each.turns[0].removal)
     if not (teaching := [each for each in sound if writer or any(traps(each))]):
         return []
     from foldmem.skills.submit import keep
 
-    return keep(scope, teaching, settings, writer)
+    return keep(namespace, teaching, writer)
 
 
 def _served(use: Operation, found: "Sequence[Episode]") -> "Episode | None":
@@ -60,12 +59,12 @@ def _served(use: Operation, found: "Sequence[Episode]") -> "Episode | None":
     return asks[min(asks)] if asks and min(asks) < NEAR else None
 
 
-def _start_of_recent(scope: Scope, last: turns.Place) -> int:
+def _start_of_recent(namespace: OpenNamespace, last: turns.Position) -> int:
     """The number of the turn before them."""
     start = last
     for _ in range(RECENT_REQUESTS):
-        request = turns.place_at(scope, turns.latest_request(scope, start) or 0)
+        request = turns.place_at(namespace, turns.latest_request(namespace, start) or 0)
         if request.number <= 1:
             return max(0, last.number - RECENT_TURNS)
-        start = turns.place_at(scope, turns.path(scope, request, request.number - 2)[0])
+        start = turns.place_at(namespace, turns.path(namespace, request, request.number - 2)[0])
     return max(start.number, last.number - RECENT_TURNS)

@@ -6,14 +6,13 @@ from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.facts import Ticket
 from foldmem.core.models import Model
 from foldmem.facts import curator
-from foldmem.machine.settings import Settings
 from foldmem.skills import from_model
 from foldmem.skills.episodes import Episode
 from foldmem.skills.fix_filter import traps
 from foldmem.skills.from_fix import lesson
 from foldmem.skills.safety import doubt
 from foldmem.store import records
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 
 class Writer:
@@ -34,20 +33,20 @@ class Writer:
             return None
 
 
-def keep(scope: Scope, found: Sequence[Episode], settings: Settings, writer: Writer | None) -> list[Ticket]:
+def keep(namespace: OpenNamespace, found: Sequence[Episode], writer: Writer | None) -> list[Ticket]:
     """The tickets that are new."""
 
     def submitted(ticket: Ticket, episode: Episode) -> Ticket:
         if ticket.live and (reason := doubt(ticket, episode)):
             ticket = ticket._replace(status="blocked", reason=f"{reason}; {ticket.reason}")
-        return curator.submit(scope, ticket._replace(agent="foldmem"), settings)
+        return curator.submit(namespace, ticket._replace(agent="foldmem"))
 
     drafts, plain = [], list[tuple[Ticket, Episode]]()
     for episode in reversed(found):
         lessons = [ticket for repair in traps(episode) if (ticket := lesson(episode, repair))]
-        with scope.read():
-            drafted = records.find(scope, Ticket, from_model.draft_id(episode))
-            new = [ticket for ticket in lessons if not records.row_of(scope, ticket.id)]
+        with namespace.read():
+            drafted = records.find(namespace, Ticket, from_model.draft_id(episode))
+            new = [ticket for ticket in lessons if not records.row_of(namespace, ticket.id)]
         if writer and not drafted and new == lessons and (drafted := writer.draft(episode)):
             drafts.append(submitted(drafted, episode))
         if not drafted or drafted.text == from_model.NOTHING:

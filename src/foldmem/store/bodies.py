@@ -7,32 +7,36 @@ from foldmem.core.ids import content_hash
 from foldmem.core.text import decode, encode, to_json
 from foldmem.core.turns import Attachment, Message, Role, Thinking, ToolCall
 from foldmem.store.database import BLOBS
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 
-def add(scope: Scope, n: int, message: Message) -> None:
+def add(namespace: OpenNamespace, n: int, message: Message) -> None:
     parts = {
         "calls": message.tool_calls,
         "answers": message.tool_call_id,
         "error": message.is_error,
         "thinking": message.thinking,
-        "attachments": [(item.media_type, _add_blob(scope, n, item.data), item.url) for item in message.attachments],
+        "attachments": [
+            (item.media_type, _add_blob(namespace, n, item.data), item.url) for item in message.attachments
+        ],
         "meta": message.meta,
     }
     present = {key: value for key, value in parts.items() if value}
     packed = encode(to_json(present)) if present else None
-    scope.db.run("INSERT INTO bodies VALUES (?, ?, ?)", n, encode(message.text), packed)
+    namespace.db.run("INSERT INTO bodies VALUES (?, ?, ?)", n, encode(message.text), packed)
 
 
-def remove(scope: Scope, n: int) -> None:
-    scope.db.run("DELETE FROM attachments WHERE turn = ?", n)
-    scope.db.run("DELETE FROM bodies WHERE turn = ?", n)
+def remove(namespace: OpenNamespace, n: int) -> None:
+    namespace.db.run("DELETE FROM attachments WHERE turn = ?", n)
+    namespace.db.run("DELETE FROM bodies WHERE turn = ?", n)
 
 
-def message_of(scope: Scope, role: Role, speaker: bytes | None, text: bytes, packed: bytes | None) -> Message:
+def message_of(
+    namespace: OpenNamespace, role: Role, speaker: bytes | None, text: bytes, packed: bytes | None
+) -> Message:
     parts: dict[str, Any] = json.loads(decode(packed)) if packed else {}
     attachments = (
-        Attachment(media_type, scope.db.value("SELECT data FROM blobs WHERE hash = ?", digest), url)
+        Attachment(media_type, namespace.db.value("SELECT data FROM blobs WHERE hash = ?", digest), url)
         for media_type, digest, url in parts.get("attachments", ())
     )
     return Message(
@@ -48,9 +52,9 @@ def message_of(scope: Scope, role: Role, speaker: bytes | None, text: bytes, pac
     )
 
 
-def _add_blob(scope: Scope, n: int, data: bytes) -> str:
+def _add_blob(namespace: OpenNamespace, n: int, data: bytes) -> str:
     digest = content_hash(data)
-    scope.db.exclude_writers(BLOBS)
-    scope.db.run("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", digest, data)
-    scope.db.run("INSERT INTO attachments VALUES (?, ?) ON CONFLICT DO NOTHING", n, digest)
+    namespace.db.exclude_writers(BLOBS)
+    namespace.db.run("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", digest, data)
+    namespace.db.run("INSERT INTO attachments VALUES (?, ?) ON CONFLICT DO NOTHING", n, digest)
     return digest

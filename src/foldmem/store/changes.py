@@ -7,7 +7,7 @@ each is listed once, and moves to the end whenever it is touched.
 from typing import Literal
 
 from foldmem.store.database import Row
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 Changeable = Literal["turn", "session", "pin", "checkpoint", "record"]
 Feed = Literal["operations", "turns", "notes", "summaries", "changes"]
@@ -22,25 +22,25 @@ _COLUMNS: dict[Feed, str] = {
 }
 
 
-def touch(scope: Scope, kind: Changeable, subject: str) -> None:
-    scope.db.run(
+def touch(namespace: OpenNamespace, kind: Changeable, subject: str) -> None:
+    namespace.db.run(
         "INSERT INTO changes VALUES (?, ?, ?, (SELECT coalesce(max(serial), 0) + 1 FROM changes WHERE namespace = ?))"
         " ON CONFLICT (namespace, kind, subject) DO UPDATE SET serial = excluded.serial",
-        *(scope.n, kind, subject, scope.n),
+        *(namespace.row, kind, subject, namespace.row),
     )
 
 
-def ends(scope: Scope) -> dict[Feed, int]:
+def ends(namespace: OpenNamespace) -> dict[Feed, int]:
     """The position after the last of each feed."""
     select = "SELECT coalesce(max({}) + 1, 0) FROM {} WHERE namespace = ?"
-    return {feed: scope.db.value(select.format(_position(feed), feed), scope.n) for feed in _COLUMNS}
+    return {feed: namespace.db.value(select.format(_position(feed), feed), namespace.row) for feed in _COLUMNS}
 
 
-def within(scope: Scope, feed: Feed, span: range, most: int) -> list[Row]:
+def within(namespace: OpenNamespace, feed: Feed, span: range, most: int) -> list[Row]:
     """Each row starts with its position."""
     at = _position(feed)
     select = f"SELECT {_COLUMNS[feed]} FROM {feed} WHERE namespace = ? AND {at} >= ? AND {at} < ? ORDER BY {at} LIMIT ?"
-    return scope.db.rows(select, scope.n, span.start, span.stop, most)
+    return namespace.db.rows(select, namespace.row, span.start, span.stop, most)
 
 
 def _position(feed: Feed) -> str:

@@ -2,13 +2,15 @@
 
 import os
 
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 
-def add(scope: Scope, path: str) -> None:
-    scope.db.run("INSERT INTO copies VALUES (?, ?) ON CONFLICT DO NOTHING", scope.n, os.fsencode(os.path.abspath(path)))
+def add(namespace: OpenNamespace, path: str) -> None:
+    namespace.db.run(
+        "INSERT INTO copies VALUES (?, ?) ON CONFLICT DO NOTHING", namespace.row, os.fsencode(os.path.abspath(path))
+    )
 
 
-def existing(scope: Scope) -> list[str]:
-    paths = scope.db.column("SELECT path FROM copies WHERE namespace = ? ORDER BY path", scope.n)
+def existing(namespace: OpenNamespace) -> list[str]:
+    paths = namespace.db.column("SELECT path FROM copies WHERE namespace = ? ORDER BY path", namespace.row)
     return [os.fsdecode(path) for path in paths if os.path.exists(path)]

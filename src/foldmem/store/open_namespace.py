@@ -1,66 +1,97 @@
-"""A database seen from one namespace, which is what every other module here is handed."""
+"""The value that internal code passes around: a database, one namespace in it, and the settings in force."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from foldmem.core.errors import StoreError
 from foldmem.machine.repository import Project
+from foldmem.machine.settings import Settings
 from foldmem.store import namespaces
 from foldmem.store.database import Database
 
 
-class Scope:
-    """The namespace comes into being with its first write, so looking around leaves nothing behind."""
+class OpenNamespace:
+    """One namespace of an open database, with the settings that apply to work in it.
 
-    def __init__(self, db: Database, owner: str | Project, *, is_confined: bool = False) -> None:
-        """One that `is_confined` serves a stranger: it sees no other namespace, and no file of this machine."""
-        self.db, self.owner, self.is_confined = db, owner, is_confined
-        self.n = 0  # No row has this number, so reading a namespace that does not exist finds nothing.
+    The namespace is created by its first write, so reading leaves nothing behind. Until then `row` is 0, which
+    no row has, so every query finds nothing.
+
+    A server opens a namespace with `is_confined`. It then sees no other namespace and no file of this machine.
+    """
+
+    def __init__(self, db: Database, owner: str | Project, settings: Settings, *, is_confined: bool = False) -> None:
+        self.db = db
+        self.owner = owner
+        self.settings = settings
+        self.is_confined = is_confined
         with db.read():
-            self.n, complete = namespaces.find(db, owner)
-        if self.n and not complete:
+            self.row, has_all_aliases = namespaces.find(db, owner)
+        if self.row and not has_all_aliases:
             with suppress(StoreError), db.write():  # A read-only store still opens.
                 namespaces.ensure(db, owner)
 
     @contextmanager
     def read(self) -> Iterator[None]:
+        """Run the block in a read transaction."""
         with self.db.read():
             self._refresh()
             yield
 
     @contextmanager
     def write(self) -> Iterator[None]:
+        """Run the block in a write transaction, creating the namespace if it does not exist."""
         with self.db.write():
-            known = self.n
+            row_before = self.row
             try:
                 self.hold()
                 yield
             except BaseException:
-                self.n = known
+                self.row = row_before  # The rollback may undo the namespace's creation.
                 raise
 
     def hold(self) -> None:
-        """Inside a write: become its only writer. It may be merged into another while we wait."""
-        self.n = self.n or namespaces.ensure(self.db, self.owner)
-        self.db.exclude_writers(self.n)
-        if not namespaces.name_of(self.db, self.n):
-            self.n = 0
+        """Lock the namespace against other writers until the current write transaction ends."""
+        self.row = self.row or namespaces.ensure(self.db, self.owner)
+        self.db.exclude_writers(self.row)
+        if not namespaces.name_of(self.db, self.row):  # It was merged into another while we waited.
+            self.row = 0
             self.hold()
 
     def _refresh(self) -> None:
-        """Another process may have made the namespace meanwhile, or merged it into another."""
-        if not (self.n and namespaces.name_of(self.db, self.n)):
-            self.n, _ = namespaces.find(self.db, self.owner)
+        """Look the row up again if another process has created the namespace, or merged it into another."""
+        if not (self.row and namespaces.name_of(self.db, self.row)):
+            self.row, _ = namespaces.find(self.db, self.owner)
 
     @property
     def name(self) -> str:
+        """The namespace's name, or the name that its first write will give it."""
         with self.read():
-            return namespaces.name_of(self.db, self.n) or namespaces.free_name(self.db, self.owner)
+            return namespaces.name_of(self.db, self.row) or namespaces.free_name(self.db, self.owner)
 
     def visible(self) -> dict[int, str]:
-        """The names of the namespaces that may be read from here, by row."""
-        return {self.n: self.name} if self.is_confined else namespaces.names(self.db)
+        """Return the names of the namespaces that may be read from here, by row."""
+        if self.is_confined:
+            return {self.row: self.name}
+        return namespaces.names(self.db)
 
-    def user(self) -> "Scope":
-        """Where facts about the user are kept."""
-        return self if self.is_confined else Scope(self.db, namespaces.USER)
+    def other(self, owner: str | Project) -> "OpenNamespace":
+        """Open another namespace of the same database, with the same settings."""
+        return OpenNamespace(self.db, owner, self.settings)
+
+    def user(self) -> "OpenNamespace":
+        """Return the namespace that keeps facts about the user. A confined namespace keeps its own."""
+        if self.is_confined:
+            return self
+        return self.other(namespaces.USER)
+
+    def with_settings(self, settings: Settings) -> "OpenNamespace":
+        """Return this namespace on the same connection, under other settings."""
+        return OpenNamespace(self.db, self.owner, settings, is_confined=self.is_confined)
+
+    def redacted(self, text: str, *, keep_lines: bool = False) -> str:
+        """Return the text with its secrets replaced, unless the settings switch redaction off."""
+        if not self.settings.redact:
+            return text
+        from foldmem.redaction.standard import redact  # Commands that only read need not compile its patterns.
+
+        return redact(text, keep_lines=keep_lines)

@@ -10,16 +10,16 @@ from foldmem.core.text import ERASED, checked_name, decode, encode, one_line, qu
 from foldmem.core.times import from_micros, to_micros
 from foldmem.store import changes, operations
 from foldmem.store.database import Row, marks
-from foldmem.store.open_namespace import Scope
-from foldmem.store.turns import START, Place
+from foldmem.store.open_namespace import OpenNamespace
+from foldmem.store.turns import START, Position
 
 
-class Head(NamedTuple):
+class SessionRow(NamedTuple):
     """A session as the store has it."""
 
-    n: int
+    row: int
     epoch: int
-    place: Place
+    position: Position
     info: SessionInfo
 
 
@@ -30,109 +30,116 @@ _SELECT = (
 )
 
 
-def find(scope: Scope, name: str) -> Head | None:
-    row = scope.db.row(f"{_SELECT} AND s.name = ?", scope.n, checked_name(name, "session"))
+def find(namespace: OpenNamespace, name: str) -> SessionRow | None:
+    row = namespace.db.row(f"{_SELECT} AND s.name = ?", namespace.row, checked_name(name, "session"))
     return _head(row) if row else None
 
 
-def get(scope: Scope, name: str) -> Head:
-    if head := find(scope, name):
+def get(namespace: OpenNamespace, name: str) -> SessionRow:
+    if head := find(namespace, name):
         return head
-    raise missing(scope, name)
+    raise missing(namespace, name)
 
 
-def missing(scope: Scope, name: str | None) -> NotFound:
-    if name is None and not latest(scope, ended=True):
-        return NotFound(f"namespace {scope.name} has no sessions yet. Run: foldmem start GOAL")
+def missing(namespace: OpenNamespace, name: str | None) -> NotFound:
+    if name is None and not latest(namespace, ended=True):
+        return NotFound(f"namespace {namespace.name} has no sessions yet. Run: foldmem start GOAL")
     if name is None:
-        return NotFound(f"namespace {scope.name} has no open session. Run: foldmem start GOAL, or: foldmem resume")
-    return NotFound(f"there is no session {quoted(name)} in namespace {scope.name}. See: foldmem sessions list")
+        return NotFound(f"namespace {namespace.name} has no open session. Run: foldmem start GOAL, or: foldmem resume")
+    return NotFound(f"there is no session {quoted(name)} in namespace {namespace.name}. See: foldmem sessions list")
 
 
-def latest(scope: Scope, *, hosted: bool = True, ended: bool = False) -> Head | None:
+def latest(namespace: OpenNamespace, *, hosted: bool = True, ended: bool = False) -> SessionRow | None:
     """The open session last active, optionally counting ended ones or leaving out those of hosts."""
     condition = ("s.state != 'erased'" if ended else "s.state = 'open'") + ("" if hosted else " AND s.host IS NULL")
-    row = scope.db.row(
-        f"{_SELECT} AND {condition} AND s.parent IS NULL ORDER BY s.active DESC, s.n DESC LIMIT 1", scope.n
+    row = namespace.db.row(
+        f"{_SELECT} AND {condition} AND s.parent IS NULL ORDER BY s.active DESC, s.n DESC LIMIT 1", namespace.row
     )
     return _head(row) if row else None
 
 
-def before(scope: Scope, reader: str | None, branch: str | None) -> Head | None:
+def before(namespace: OpenNamespace, reader: str | None, branch: str | None) -> SessionRow | None:
     """The session with turns that was last active, other than the reader's: on this branch, if any was."""
     select = f"{_SELECT} AND s.head IS NOT NULL AND s.state != 'erased' AND s.parent IS NULL AND s.name != ?"
     reader = reader and checked_name(reader, "session")
     order = "ORDER BY coalesce(s.branch, ?) = ? DESC, s.active DESC, s.n DESC LIMIT 1"
-    row = scope.db.row(f"{select} {order}", scope.n, reader or "", branch or "", branch or "")
+    row = namespace.db.row(f"{select} {order}", namespace.row, reader or "", branch or "", branch or "")
     return _head(row) if row else None
 
 
-def listing(scope: Scope) -> list[Head]:
+def listing(namespace: OpenNamespace) -> list[SessionRow]:
     """Every session, erased ones too, the last active first."""
-    return [_head(row) for row in scope.db.rows(f"{_SELECT} ORDER BY s.active DESC, s.n DESC", scope.n)]
+    return [_head(row) for row in namespace.db.rows(f"{_SELECT} ORDER BY s.active DESC, s.n DESC", namespace.row)]
 
 
-def add(scope: Scope, info: SessionInfo, place: Place = START) -> Head:
+def add(namespace: OpenNamespace, info: SessionInfo, place: Position = START) -> SessionRow:
     """Or overwrite the one of that name."""
     columns = "started, active, goal, state, host, model, context_size, branch, forked_from, parent, used_tokens, head"
-    values = (to_micros(info.started), to_micros(info.last_active), encode(info.goal), *info[4:12], place.n or None)
-    scope.db.run(
+    values = (to_micros(info.started), to_micros(info.last_active), encode(info.goal), *info[4:12], place.row or None)
+    namespace.db.run(
         f"INSERT INTO sessions (namespace, name, {columns}) VALUES (?, ?, {marks(values)})"
         f" ON CONFLICT (namespace, name) DO UPDATE SET ({columns}) = ({marks(values)})",
-        *(scope.n, checked_name(info.name, "session"), *values, *values),
+        *(namespace.row, checked_name(info.name, "session"), *values, *values),
     )
-    changes.touch(scope, "session", info.name)
-    return get(scope, info.name)
+    changes.touch(namespace, "session", info.name)
+    return get(namespace, info.name)
 
 
-def advance(scope: Scope, n: int, place: Place, active: datetime) -> None:
+def advance(namespace: OpenNamespace, n: int, place: Position, active: datetime) -> None:
     """Move the head forward along its own path."""
-    scope.db.run("UPDATE sessions SET active = ? WHERE n = ? AND active < ?", to_micros(active), n, to_micros(active))
-    _change(scope, n, "head = ?", place.n or None)
+    namespace.db.run(
+        "UPDATE sessions SET active = ? WHERE n = ? AND active < ?", to_micros(active), n, to_micros(active)
+    )
+    _change(namespace, n, "head = ?", place.row or None)
 
 
-def backdate(scope: Scope, n: int, at: datetime) -> None:
+def backdate(namespace: OpenNamespace, n: int, at: datetime) -> None:
     """A session starts no later than its earliest turn, which a search by time relies on."""
-    scope.db.run("UPDATE sessions SET started = ? WHERE n = ? AND started > ?", to_micros(at), n, to_micros(at))
+    namespace.db.run("UPDATE sessions SET started = ? WHERE n = ? AND started > ?", to_micros(at), n, to_micros(at))
 
 
 def describe(
-    scope: Scope, n: int, model: str | None, context_size: int | None, branch: str | None, used_tokens: int | None
+    namespace: OpenNamespace,
+    n: int,
+    model: str | None,
+    context_size: int | None,
+    branch: str | None,
+    used_tokens: int | None,
 ) -> None:
     """None leaves a value as it is."""
     columns = ", ".join(f"{name} = coalesce(?, {name})" for name in ("model", "context_size", "branch", "used_tokens"))
     model, branch = (name and one_line(name, NAME_CHARS) for name in (model, branch))
-    _change(scope, n, columns, model, context_size, branch, used_tokens)
+    _change(namespace, n, columns, model, context_size, branch, used_tokens)
 
 
-def compacted(scope: Scope, n: int) -> int:
-    return int(scope.db.value("SELECT compacted FROM sessions WHERE n = ?", n))
+def compacted(namespace: OpenNamespace, n: int) -> int:
+    return int(namespace.db.value("SELECT compacted FROM sessions WHERE n = ?", n))
 
 
-def mark_compacted(scope: Scope, n: int, number: int) -> None:
-    scope.db.run("UPDATE sessions SET compacted = ? WHERE n = ?", number, n)
+def mark_compacted(namespace: OpenNamespace, n: int, number: int) -> None:
+    namespace.db.run("UPDATE sessions SET compacted = ? WHERE n = ?", number, n)
 
 
-def set_state(scope: Scope, n: int, state: SessionState) -> None:
-    _change(scope, n, "state = ?", state)
+def set_state(namespace: OpenNamespace, n: int, state: SessionState) -> None:
+    _change(namespace, n, "state = ?", state)
 
 
-def erase_goal(scope: Scope, head: Head) -> None:
-    _change(scope, head.n, "goal = ?", encode(ERASED))
-    operations.record(scope, "erase", "goals", ids=[head.info.name])
+def erase_goal(namespace: OpenNamespace, head: SessionRow) -> None:
+    _change(namespace, head.row, "goal = ?", encode(ERASED))
+    operations.record(namespace, "erase", "goals", ids=[head.info.name])
 
 
-def clear_goal(scope: Scope, head: Head) -> None:
-    scope.db.run("UPDATE sessions SET goal = ? WHERE n = ?", b"", head.n)
+def clear_goal(namespace: OpenNamespace, head: SessionRow) -> None:
+    namespace.db.run("UPDATE sessions SET goal = ? WHERE n = ?", b"", head.row)
 
 
-def _change(scope: Scope, n: int, columns: str, *values: object) -> None:
-    scope.db.run(f"UPDATE sessions SET {columns} WHERE n = ?", *values, n)
-    changes.touch(scope, "session", scope.db.value("SELECT name FROM sessions WHERE n = ?", n))
+def _change(namespace: OpenNamespace, n: int, columns: str, *values: object) -> None:
+    namespace.db.run(f"UPDATE sessions SET {columns} WHERE n = ?", *values, n)
+    changes.touch(namespace, "session", namespace.db.value("SELECT name FROM sessions WHERE n = ?", n))
 
 
-def _head(row: Row) -> Head:
-    place = Place(*row[2:6]) if row[2] else START
+def _head(row: Row) -> SessionRow:
+    place = Position(*row[2:6]) if row[2] else START
     name, started, active, goal, *details = row[6:]
     known = (name, from_micros(started), from_micros(active), decode(goal), *details)
-    return Head(row[0], row[1], place, SessionInfo._make((*known, place.id or None, place.number, place.total)))
+    return SessionRow(row[0], row[1], place, SessionInfo._make((*known, place.id or None, place.number, place.total)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from foldmem.core.times import now, to_micros
 from foldmem.store.database import Database
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 
 class Source(NamedTuple):
@@ -33,35 +33,35 @@ def progress(db: Database, source: Source) -> Progress:
     return Progress(namespace, cursor or None, json.loads(last_turns or "{}"))
 
 
-def save(scope: Scope, source: Source, session: str, cursor: str, last_turns: dict[str, str]) -> None:
+def save(namespace: OpenNamespace, source: Source, session: str, cursor: str, last_turns: dict[str, str]) -> None:
     """A cursor is one line of JSON."""
-    _put(scope, source, session, f"{cursor}\n{json.dumps(last_turns)}")
+    _put(namespace, source, session, f"{cursor}\n{json.dumps(last_turns)}")
 
 
-def branches(scope: Scope, session: str) -> list[str]:
+def branches(namespace: OpenNamespace, session: str) -> list[str]:
     """The sessions that a host's session has split into. A fork that a person made has no host."""
     select = "SELECT name FROM sessions WHERE namespace = ? AND forked_from = ? AND host IS NOT NULL ORDER BY name"
-    return scope.db.column(select, scope.n, session)
+    return namespace.db.column(select, namespace.row, session)
 
 
-def mark_prompted(scope: Scope, source: Source, session: str) -> None:
-    _put(scope, source, session, None)
-    scope.db.run("UPDATE sources SET prompted = ? WHERE key = ?", to_micros(now()), source.key)
+def mark_prompted(namespace: OpenNamespace, source: Source, session: str) -> None:
+    _put(namespace, source, session, None)
+    namespace.db.run("UPDATE sources SET prompted = ? WHERE key = ?", to_micros(now()), source.key)
 
 
-def prompted(scope: Scope, session: str | None, since: int) -> list[tuple[Source, str]]:
+def prompted(namespace: OpenNamespace, session: str | None, since: int) -> list[tuple[Source, str]]:
     """The transcripts, of that session or of any, in which a person has typed, the latest first, and their sessions."""
-    rows = scope.db.rows(
+    rows = namespace.db.rows(
         "SELECT key, session FROM sources WHERE namespace = ? AND session = coalesce(?, session) AND prompted > ?"
         " ORDER BY prompted DESC",
-        *(scope.n, session, since),
+        *(namespace.row, session, since),
     )
     return [(Source(*os.fsdecode(key).split("\0")), name) for key, name in rows]
 
 
-def _put(scope: Scope, source: Source, session: str, cursor: str | None) -> None:
-    scope.db.run(
+def _put(namespace: OpenNamespace, source: Source, session: str, cursor: str | None) -> None:
+    namespace.db.run(
         "INSERT INTO sources VALUES (?, ?, ?, ?, 0) ON CONFLICT (key)"
         " DO UPDATE SET cursor = coalesce(excluded.cursor, sources.cursor)",
-        *(source.key, scope.n, session, cursor),
+        *(source.key, namespace.row, session, cursor),
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from foldmem.store.database import Database, marks
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 Indexed = tuple[int, str]  # A passage's key, and its terms, each after a space.
 
@@ -34,14 +34,14 @@ class Postings(Protocol):
     def newest(self, db: Database, wanted: Wanted, keys: range, most: int) -> list[int]: ...
 
 
-def add(scope: Scope, passages: Sequence[Indexed]) -> None:
-    scope.db.postings.add(scope.db, _rows(scope, passages))
-    _count(scope, len(passages))
+def add(namespace: OpenNamespace, passages: Sequence[Indexed]) -> None:
+    namespace.db.postings.add(namespace.db, _rows(namespace, passages))
+    _count(namespace, len(passages))
 
 
-def remove(scope: Scope, passages: Sequence[Indexed]) -> None:
-    scope.db.postings.remove(scope.db, _rows(scope, passages))
-    _count(scope, -len(passages))
+def remove(namespace: OpenNamespace, passages: Sequence[Indexed]) -> None:
+    namespace.db.postings.remove(namespace.db, _rows(namespace, passages))
+    _count(namespace, -len(passages))
 
 
 class Index(NamedTuple):
@@ -69,13 +69,13 @@ class Index(NamedTuple):
         return [Term(f"{n}_{text}", root and f"{n}_{root}") for text, root in terms for n in self.namespaces]
 
 
-def _rows(scope: Scope, passages: Sequence[Indexed]) -> Iterable[Indexed]:
-    return ((key, terms.replace(" ", f" {scope.n}_")) for key, terms in passages)
+def _rows(namespace: OpenNamespace, passages: Sequence[Indexed]) -> Iterable[Indexed]:
+    return ((key, terms.replace(" ", f" {namespace.row}_")) for key, terms in passages)
 
 
-def _count(scope: Scope, change: int) -> None:
-    scope.db.run(
+def _count(namespace: OpenNamespace, change: int) -> None:
+    namespace.db.run(
         "INSERT INTO term_totals VALUES (?, ?) ON CONFLICT (namespace)"
         " DO UPDATE SET passages = term_totals.passages + excluded.passages",
-        *(scope.n, change),
+        *(namespace.row, change),
     )

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from foldmem.store.database import BLOBS, Database
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 _UNUSED_BLOBS = "blobs WHERE NOT EXISTS (SELECT 1 FROM attachments WHERE attachments.hash = blobs.hash)"
 _IDLE_LAYOUTS = "layouts WHERE session IN (SELECT n FROM sessions WHERE state != 'open')"
@@ -36,7 +36,7 @@ def sizes(db: Database) -> dict[str, int]:
     return db.housekeeping.sizes() | {"attachments": db.value("SELECT coalesce(sum(length(data)), 0) FROM blobs")}
 
 
-def namespace_counts(scope: Scope) -> dict[str, int]:
+def namespace_counts(namespace: OpenNamespace) -> dict[str, int]:
     counted = {
         "sessions": "count(*) FROM sessions WHERE state != 'erased' AND",
         "turns": "count(*) FROM turns WHERE",
@@ -48,7 +48,7 @@ def namespace_counts(scope: Scope) -> dict[str, int]:
         "waiting_tickets": "count(*) FROM records WHERE type = 'ticket' AND live AND",
         "checkpoints": "count(*) FROM checkpoints WHERE",
     }
-    return {name: scope.db.value(f"SELECT {sql} namespace = ?", scope.n) for name, sql in counted.items()}
+    return {name: namespace.db.value(f"SELECT {sql} namespace = ?", namespace.row) for name, sql in counted.items()}
 
 
 def garbage(db: Database) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from foldmem.store.database import Database, marks
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 
 def exist(db: Database, namespaces: Sequence[int], model: str) -> bool:
@@ -11,15 +11,15 @@ def exist(db: Database, namespaces: Sequence[int], model: str) -> bool:
     return bool(db.row(select, *namespaces, model))
 
 
-def keys(scope: Scope, model: str) -> list[int]:
-    return scope.db.column("SELECT key FROM vectors WHERE namespace = ? AND model = ?", scope.n, model)
+def keys(namespace: OpenNamespace, model: str) -> list[int]:
+    return namespace.db.column("SELECT key FROM vectors WHERE namespace = ? AND model = ?", namespace.row, model)
 
 
-def put(scope: Scope, model: str, found: Iterable[tuple[int, bytes]]) -> None:
-    scope.db.run_many(
+def put(namespace: OpenNamespace, model: str, found: Iterable[tuple[int, bytes]]) -> None:
+    namespace.db.run_many(
         "INSERT INTO vectors VALUES (?, ?, ?, ?) ON CONFLICT (key)"
         " DO UPDATE SET model = excluded.model, vector = excluded.vector",
-        ((key, scope.n, model, vector) for key, vector in found),
+        ((key, namespace.row, model, vector) for key, vector in found),
     )
 
 

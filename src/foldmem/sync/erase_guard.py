@@ -10,20 +10,20 @@ from foldmem.core.text import ERASED
 from foldmem.core.turns import Turn
 from foldmem.formats.bundles import Record
 from foldmem.store import checkpoints, notes, records, sessions, turns
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 
-def without_erasures(scope: Scope, arriving: Sequence[Record]) -> tuple[list[Record], list[str]]:
+def without_erasures(namespace: OpenNamespace, arriving: Sequence[Record]) -> tuple[list[Record], list[str]]:
     """What may be taken, and the names of what stays here though the sender has erased it."""
-    sparing = _Sparing(scope)
+    sparing = _Sparing(namespace)
     return [kept for kept in map(sparing.harmless, arriving) if kept], sorted(sparing.spared)
 
 
 class _Sparing:
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
+    def __init__(self, namespace: OpenNamespace) -> None:
+        self.namespace = namespace
         self.spared: set[str] = set()
-        self.leaders = _leaders(scope)
+        self.leaders = _leaders(namespace)
 
     def harmless(self, record: Record) -> Record | None:
         match record:
@@ -38,11 +38,11 @@ class _Sparing:
             case Turn() if (ours := self._turn(record.id)) and not ours.removal:
                 # Erasing a session files its shared turns under another. Answered, the sender would insist for ever.
                 return None if record.at == ours.at and record.session > ours.session else record
-            case Ticket() | Fact() | Entry() if known := records.any_with_id(self.scope, record.id):
+            case Ticket() | Fact() | Entry() if known := records.any_with_id(self.namespace, record.id):
                 # A join may prefer either version, so other words under a known id would overwrite ours.
                 words = {name: getattr(known, name) for name in ("text", "why") if name in known._fields}
                 return record if _is_stub(known) else record._replace(**words)
-            case Checkpoint() if (saved := checkpoints.find(self.scope, record.id)) and saved.reason != ERASED:
+            case Checkpoint() if (saved := checkpoints.find(self.namespace, record.id)) and saved.reason != ERASED:
                 self.spared.update([saved.id] * (record.reason == ERASED and bool(saved.reason)))
                 return record._replace(reason=saved.reason or record.reason)
         return record
@@ -61,16 +61,16 @@ class _Sparing:
         return bool(found)
 
     def _takes_text(self, item: str) -> bool:
-        ours = self._turn(item) or notes.with_id(self.scope, item) or records.any_with_id(self.scope, item)
+        ours = self._turn(item) or notes.with_id(self.namespace, item) or records.any_with_id(self.namespace, item)
         return not _is_stub(ours) if ours else item in self.leaders
 
     def _turn(self, turn_id: str) -> Turn | None:
-        place = turns.place(self.scope, turn_id)
-        return turns.load(self.scope, [place.n])[0] if place else None
+        place = turns.place(self.namespace, turn_id)
+        return turns.load(self.namespace, [place.row])[0] if place else None
 
     def _session(self, name: str) -> SessionInfo | None:
         """If it has something to lose."""
-        head = sessions.find(self.scope, name)
+        head = sessions.find(self.namespace, name)
         return head.info if head and head.info.state != "erased" and (head.info.head or head.info.goal) else None
 
 
@@ -78,9 +78,9 @@ def _is_stub(record: Turn | Note | Ticket | Fact | Entry) -> bool:
     return record.removal == "erased" if isinstance(record, Turn) else record.text == ERASED
 
 
-def _leaders(scope: Scope) -> set[str | None]:
+def _leaders(namespace: OpenNamespace) -> set[str | None]:
     """Ids whose erasure would take a ticket or a fact that is here along, as `traces` links them."""
-    facts = [fact for fact in records.listing(scope, Fact) if not _is_stub(fact)]
-    found = {ticket.fact for ticket in records.listing(scope, Ticket) if not _is_stub(ticket)}
+    facts = [fact for fact in records.listing(namespace, Fact) if not _is_stub(fact)]
+    found = {ticket.fact for ticket in records.listing(namespace, Ticket) if not _is_stub(ticket)}
     found |= {each for fact in facts for each in (fact.ticket, make_id("ticket", fact.id))}
     return found | {fact.replaced_by for fact in facts if fact.kind == "skill"}

@@ -1,16 +1,15 @@
 """One namespace's sync with one peer: what it has shared so far, and what there is to tell afterwards."""
 
 from collections import Counter
-from collections.abc import Callable
 from typing import TypeVar
 
 from foldmem.core.facts import Ticket
+from foldmem.core.progress import Progress
 from foldmem.core.reports import Synced
 from foldmem.formats.bundles import Bundle
-from foldmem.machine.settings import Settings
 from foldmem.merge.apply import take
 from foldmem.store import peers, records
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.sync.outbox import PAGE_CHARS, Page, next_page, tally
 from foldmem.sync.ranges import Shared, union
 
@@ -18,10 +17,8 @@ T = TypeVar("T")
 
 
 class Exchange:
-    def __init__(
-        self, scope: Scope, location: str, settings: Settings, progress: Callable[[int, int], None] | None = None
-    ) -> None:
-        self.scope, self.location, self.settings, self._progress = scope, location, settings, progress
+    def __init__(self, namespace: OpenNamespace, location: str, progress: Progress | None = None) -> None:
+        self.namespace, self.location, self.settings, self._progress = namespace, location, namespace.settings, progress
         self.room = PAGE_CHARS
         self.notices: list[str] = []
         self.problems: list[str] = []
@@ -31,47 +28,49 @@ class Exchange:
         self._conflicts: list[str] = []
 
     def recall(self, key: str, default: T) -> T:
-        with self.scope.read():
-            found: T = peers.state(self.scope, self.location).get(key, default)
+        with self.namespace.read():
+            found: T = peers.state(self.namespace, self.location).get(key, default)
         return found
 
     def keep(self, **state: object) -> None:
         """Remember the peer, and these things about it."""
-        with self.scope.write():
-            peers.update(self.scope, self.location, **state)
+        with self.namespace.write():
+            peers.update(self.namespace, self.location, **state)
 
     def share(self, side: str, more: Shared) -> None:
         """The `side` is "ours" for stretches of our feeds, and "theirs" for a server's."""
-        with self.scope.write():
+        with self.namespace.write():
             self.keep(**{side: union(self.recall(side, {}), more)})
 
     def receive(self, bundle: Bundle) -> None:
         """Inside a write."""
-        taken = take(self.scope, bundle, self.settings)
+        taken = take(self.namespace, bundle)
         self.share("ours", taken.shared)
-        self.scope.db.afterwards(self._tell)
+        self.namespace.db.afterwards(self._tell)
         self._received += tally(taken.news, self._counted["received"])
         self._branches += taken.branches
         self._conflicts += taken.conflicts
 
     def page(self) -> Page | None:
         """The next to send. It comes again until it is marked as `sent`."""
-        page = next_page(self.scope, self.recall("ours", {}), self.room)
+        page = next_page(self.namespace, self.recall("ours", {}), self.room)
         return page if page.bundle.records else None
 
     def sent(self, page: Page) -> None:
         """Inside a write."""
         self.share("ours", page.covers)
         self._sent += tally(page.bundle.records, self._counted["sent"])
-        self.scope.db.afterwards(self._tell)
+        self.namespace.db.afterwards(self._tell)
 
     def report(self) -> Synced:
         moved = dict(self._sent), dict(self._received)
         notices = list(dict.fromkeys(self.notices))
-        with self.scope.read():  # A later bundle may have brought the verdict.
-            waiting = {each.id for each in records.listing(self.scope, Ticket, live=True)} if self._conflicts else ()
+        with self.namespace.read():  # A later bundle may have brought the verdict.
+            waiting = (
+                {each.id for each in records.listing(self.namespace, Ticket, live=True)} if self._conflicts else ()
+            )
         conflicts = [each for each in dict.fromkeys(self._conflicts) if each in waiting]
-        return Synced(self.scope.name, self.location, *moved, self._branches, conflicts, notices, self.problems)
+        return Synced(self.namespace.name, self.location, *moved, self._branches, conflicts, notices, self.problems)
 
     def _tell(self) -> None:
         if self._progress:

@@ -13,7 +13,7 @@ from foldmem.formats.bundles import Bundle, Identity, read_bundle, read_identity
 from foldmem.machine.files import write_whole
 from foldmem.merge.additions import Early
 from foldmem.store import operations, peers
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.sync.exchange import Exchange
 from foldmem.sync.identity import identity, matching
 from foldmem.sync.scrub import scrubbed
@@ -34,25 +34,25 @@ def namespaces_in(folder: Path, problems: list[str]) -> Iterator[tuple[Path, Ide
 
 def sync(exchange: Exchange, folder: Path) -> None:
     found = dict(namespaces_in(folder, exchange.problems))
-    same = matching(identity(exchange.scope), found.values())
+    same = matching(identity(exchange.namespace), found.values())
     exchange.keep()
     _check_known(exchange, folder)
     _receive(exchange, folder, [shelf for shelf, other in found.items() if other in same])
     try:
-        with exchange.scope.read():
-            erasures = operations.count(exchange.scope, "erase", "unpin", "forget")
-        if erasures != exchange.recall("erasures", 0) and clear(exchange.scope, exchange.location, folder):
+        with exchange.namespace.read():
+            erasures = operations.count(exchange.namespace, "erase", "unpin", "forget")
+        if erasures != exchange.recall("erasures", 0) and clear(exchange.namespace, exchange.location, folder):
             exchange.keep(erasures=erasures)
         _send(exchange, folder)
     except OSError as error:
         exchange.problems.append(f"cannot write to {folder} ({error.strerror}). Fix that, and sync again to send.")
 
 
-def clear(scope: Scope, location: str, folder: Path) -> bool:
+def clear(namespace: OpenNamespace, location: str, folder: Path) -> bool:
     """Take what has been erased out of this store's shelves. Returns whether every bundle could be read."""
-    with scope.write():
-        paths = {folder / name for name, size in peers.bundles(scope, location).items() if size}
-        for shelf in {folder / identity(scope).origin, *(path.parent for path in paths)}:
+    with namespace.write():
+        paths = {folder / name for name, size in peers.bundles(namespace, location).items() if size}
+        for shelf in {folder / identity(namespace).origin, *(path.parent for path in paths)}:
             paths.update(shelf.glob(_BUNDLES))  # A killed sync, or a store since restored, leaves some unlisted.
             for draft in shelf.glob(".foldmem-*"):
                 shutil.rmtree(draft)
@@ -63,29 +63,29 @@ def clear(scope: Scope, location: str, folder: Path) -> bool:
         except BadInput:
             is_whole = False
             continue
-        with scope.write():
-            if (records := list(scrubbed(scope, bundle.records))) != bundle.records:
-                _write(scope, location, path, bundle._replace(records=records))
+        with namespace.write():
+            if (records := list(scrubbed(namespace, bundle.records))) != bundle.records:
+                _write(namespace, location, path, bundle._replace(records=records))
     return is_whole
 
 
 def _check_known(exchange: Exchange, folder: Path) -> None:
     """What is lost from the folder is sent again, whoever wrote it: our later bundles may build on it."""
-    with exchange.scope.read():
-        known = peers.bundles(exchange.scope, exchange.location)
+    with exchange.namespace.read():
+        known = peers.bundles(exchange.namespace, exchange.location)
     for name, size in known.items():
         if not (_is_whole(folder / name, size) if size else (folder / name).exists()):
             (folder / name).unlink(missing_ok=True)
             exchange.notices.append("Some bundles were missing or damaged, so all was sent again.")
-            with exchange.scope.write():
-                peers.drop_bundle(exchange.scope, exchange.location, name)
+            with exchange.namespace.write():
+                peers.drop_bundle(exchange.namespace, exchange.location, name)
                 exchange.keep(ours={})
 
 
 def _receive(exchange: Exchange, folder: Path, shelves: list[Path]) -> None:
-    scope = exchange.scope
-    with scope.read():
-        done = peers.bundles(scope, exchange.location)
+    namespace = exchange.namespace
+    with namespace.read():
+        done = peers.bundles(namespace, exchange.location)
     names = (f"{shelf.name}/{path.name}" for shelf in shelves for path in shelf.glob(_BUNDLES))
     new = (name for name in names if name not in done and name.isprintable())
     waiting = dict.fromkeys(sorted(new, key=os.path.basename), "")
@@ -94,9 +94,9 @@ def _receive(exchange: Exchange, folder: Path, shelves: list[Path]) -> None:
         for name in tried:
             try:
                 bundle = _read(folder / name)
-                with located(str(folder / name)), scope.write():
+                with located(str(folder / name)), namespace.write():
                     exchange.receive(bundle)
-                    peers.put_bundle(scope, exchange.location, name, None)
+                    peers.put_bundle(namespace, exchange.location, name, None)
             except Early as error:
                 waiting[name] = f"{error} If it stays away, run on the other machine: foldmem sync --again"
             except BadInput as error:
@@ -107,7 +107,7 @@ def _receive(exchange: Exchange, folder: Path, shelves: list[Path]) -> None:
 
 
 def _send(exchange: Exchange, folder: Path) -> None:
-    own = identity(exchange.scope)
+    own = identity(exchange.namespace)
     about, text = folder / own.origin / ABOUT, f"{to_json(own._asdict())}\n".encode()
     if not about.exists() or about.read_bytes() != text:
         about.parent.mkdir(exist_ok=True)
@@ -118,17 +118,17 @@ def _send(exchange: Exchange, folder: Path) -> None:
 
 def _send_page(exchange: Exchange, shelf: Path) -> bool:
     """Under the lock, so that no erasure or other sync comes between reading a page and writing it."""
-    with exchange.scope.write():
+    with exchange.namespace.write():
         if page := exchange.page():
             name = f"{now():%Y%m%dT%H%M%S%f}-{os.urandom(4).hex()}.bundle"
-            _write(exchange.scope, exchange.location, shelf / name, page.bundle)
+            _write(exchange.namespace, exchange.location, shelf / name, page.bundle)
             exchange.sent(page)
     return bool(page)
 
 
-def _write(scope: Scope, location: str, path: Path, bundle: Bundle) -> None:
+def _write(namespace: OpenNamespace, location: str, path: Path, bundle: Bundle) -> None:
     write_whole(path, data := write_bundle(bundle))
-    peers.put_bundle(scope, location, f"{path.parent.name}/{path.name}", len(data))
+    peers.put_bundle(namespace, location, f"{path.parent.name}/{path.name}", len(data))
 
 
 def _read(path: Path) -> Bundle:

@@ -48,7 +48,7 @@ class Server:
     def sync(self, exchange: Exchange, name: str | None) -> None:
         """`name` is the namespace's name there, if it is not to be worked out."""
         name = name or exchange.recall("name", "")
-        there = self._identity(name) if name else self._counterpart(identity(exchange.scope))
+        there = self._identity(name) if name else self._counterpart(identity(exchange.namespace))
         if exchange.recall("origin", there.origin) not in ("", there.origin):
             exchange.keep(ours={}, theirs={})  # It is another store now, or another namespace.
         if "review" in self.scopes and exchange.recall("withheld", False):
@@ -82,7 +82,7 @@ class Server:
                     return
                 if union(known, more := read_shared(parse_json(covers))) == union(known):
                     raise BadInput("it sent the same again. Check that nothing between you and it caches answers.")
-                with exchange.scope.write():
+                with exchange.namespace.write():
                     exchange.receive(bundle)
                     exchange.share("theirs", more)
 
@@ -90,7 +90,7 @@ class Server:
         """Returns whether there was anything to send."""
         has_sent, unerased = False, set[str]()
         while page := exchange.page():
-            if exchange.scope.name != USER:
+            if exchange.namespace.name != USER:
                 page = page._replace(bundle=_impersonal(page.bundle))
             data = write_bundle(page.bundle)
             try:
@@ -106,7 +106,7 @@ class Server:
                     raise FoldmemError(f"{what} takes {counted(len(data), 'byte')}. {advice}\n{error}") from None
                 exchange.room = min(exchange.room, 4 * len(data)) // 2
                 continue
-            with exchange.scope.write():
+            with exchange.namespace.write():
                 exchange.sent(page)
                 exchange.share("theirs", shared)
                 exchange.keep(origin=origin)

@@ -8,14 +8,14 @@ from foldmem.core.text import quoted
 from foldmem.formats.bundles import Identity
 from foldmem.machine.repository import Project
 from foldmem.store import namespaces
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 _KINDS = "remote", "root", "name"  # The surest first.
 
 
-def identity(scope: Scope) -> Identity:
-    with scope.read():
-        return Identity(scope.name, *namespaces.identity(scope.db, scope.n))
+def identity(namespace: OpenNamespace) -> Identity:
+    with namespace.read():
+        return Identity(namespace.name, *namespaces.identity(namespace.db, namespace.row))
 
 
 def is_same(one: Identity, other: Identity) -> bool:
@@ -36,20 +36,26 @@ def matching(own: Identity, others: Iterable[Identity]) -> list[Identity]:
     return found
 
 
-def adopt(scope: Scope, source: Identity) -> None:
+def adopt(namespace: OpenNamespace, source: Identity) -> None:
     """A namespace that came by sync alone learns its repository, so that a clone made later finds it."""
-    if not isinstance(scope.owner, Project) and _known_by(identity(scope)) == "name" and scope.name != namespaces.USER:
-        namespaces.add_aliases(scope.db, scope.n, [each for each in source.aliases if each != f"name:{scope.name}"])
+    if (
+        not isinstance(namespace.owner, Project)
+        and _known_by(identity(namespace)) == "name"
+        and namespace.name != namespaces.USER
+    ):
+        namespaces.add_aliases(
+            namespace.db, namespace.row, [each for each in source.aliases if each != f"name:{namespace.name}"]
+        )
 
 
-def counterpart(scope: Scope, other: Identity) -> Scope:
+def counterpart(namespace: OpenNamespace, other: Identity) -> OpenNamespace:
     """The namespace here for one that a peer has, which is made if there is none."""
-    with scope.db.write():
-        known = (Scope(scope.db, name) for name in scope.visible().values())
+    with namespace.db.write():
+        known = (namespace.other(name) for name in namespace.visible().values())
         if found := next((each for each in known if is_same(identity(each), other)), None):
             return found
-        is_free = _known_by(other) == "name" or not namespaces.find(scope.db, other.name)[0]
-        made = Scope(scope.db, other.name if is_free else namespaces.free_name(scope.db, Project(other.name)))
+        is_free = _known_by(other) == "name" or not namespaces.find(namespace.db, other.name)[0]
+        made = namespace.other(other.name if is_free else namespaces.free_name(namespace.db, Project(other.name)))
         with made.write():
             adopt(made, other)
         return made

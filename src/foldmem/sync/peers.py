@@ -1,20 +1,19 @@
 """From what the user named to the peer that it is, and the namespaces to sync with it."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from foldmem.core.errors import BadInput, NotFound
+from foldmem.core.progress import Progress
 from foldmem.core.reports import Synced
 from foldmem.core.text import quoted
 from foldmem.facts.queries import with_user
 from foldmem.machine.repository import work_tree
-from foldmem.machine.settings import Settings
 from foldmem.store import operations, peers
 from foldmem.store.namespaces import USER
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.sync import folders, git
 from foldmem.sync.exchange import Exchange
 from foldmem.sync.http_client import Server
@@ -22,18 +21,16 @@ from foldmem.sync.identity import counterpart, identity, is_same
 
 
 class Peer:
-    def __init__(
-        self, scope: Scope, named: str, settings: Settings, progress: Callable[[int, int], None] | None
-    ) -> None:
-        self.scope, self.settings, self.progress = scope, settings, progress
+    def __init__(self, namespace: OpenNamespace, named: str, progress: Progress | None) -> None:
+        self.namespace, self.settings, self.progress = namespace, namespace.settings, progress
         self.location = location_of(named)
 
     def sync(self, *, everything: bool, again: bool, token: str | None, name: str | None) -> list[Synced]:
         if name and not _is_server(self.location):
             raise BadInput("only a server is told a namespace's name. Leave out --as.")
         peer = self._server(token) if _is_server(self.location) else self._folder()
-        scopes = self._all(peer) if everything else [self.scope]
-        exchanges = [Exchange(scope, self.location, self.settings, self.progress) for scope in scopes]
+        scopes = self._all(peer) if everything else [self.namespace]
+        exchanges = [Exchange(namespace, self.location, self.progress) for namespace in scopes]
         is_first = not self._is_known()
         for exchange in exchanges:
             try:
@@ -50,19 +47,21 @@ class Peer:
             exchanges[-1].notices.append("This folder is in a git work tree: commit and push it yourself.")
         return [exchange.report() for exchange in exchanges]
 
-    def _all(self, peer: Server | Path) -> list[Scope]:
+    def _all(self, peer: Server | Path) -> list[OpenNamespace]:
         """Every namespace of the peer's, and every one of ours that it would take."""
         theirs = peer.namespaces if isinstance(peer, Server) else dict(folders.namespaces_in(peer, [])).values()
         merged_first = sorted(theirs, key=lambda other: -len(other.aliases))
-        found = {scope.n: scope for scope in (counterpart(self.scope, other) for other in merged_first)}
+        found = {
+            namespace.row: namespace for namespace in (counterpart(self.namespace, other) for other in merged_first)
+        }
         if isinstance(peer, Path) or peer.is_open:
-            with self.scope.read():
-                found = {n: Scope(self.scope.db, name) for n, name in self.scope.visible().items()} | found
+            with self.namespace.read():
+                found = {n: self.namespace.other(name) for n, name in self.namespace.visible().items()} | found
         return list(found.values())
 
     def _server(self, token: str | None) -> Server:
-        with self.scope.read():
-            token = token or peers.state(self.scope, self.location).get("token")
+        with self.namespace.read():
+            token = token or peers.state(self.namespace, self.location).get("token")
         if not token:
             raise BadInput(f"{self.location} needs a token. Ask its owner for one, and set FOLDMEM_TOKEN to it.")
         return Server(self.location, token.strip())
@@ -81,12 +80,12 @@ class Peer:
         return folder
 
     def _is_known(self) -> bool:
-        with self.scope.read():
-            return self.location in peers.locations(self.scope)
+        with self.namespace.read():
+            return self.location in peers.locations(self.namespace)
 
     def _strangers(self, folder: Path) -> list[str]:
         """A namespace that is not recognised would otherwise look like one with nothing new."""
-        own = identity(self.scope)
+        own = identity(self.namespace)
         others = [other for _, other in folders.namespaces_in(folder, []) if other.origin != own.origin]
         if not others or any(is_same(own, other) for other in others):
             return []
@@ -113,11 +112,13 @@ def location_of(named: str) -> str:
     return named.rstrip("/")
 
 
-def after_erasure(scope: Scope, dry_run: bool = False) -> list[str]:
+def after_erasure(namespace: OpenNamespace, dry_run: bool = False) -> list[str]:
     """Clear our own bundles where they are within reach. Returns the places that may hold the text still."""
-    with scope.read():  # A fact about the user is erased from wherever it is seen.
+    with namespace.read():  # A fact about the user is erased from wherever it is seen.
         touched = (
-            [Scope(scope.db, name) for name in scope.visible().values()] if scope.name == USER else with_user(scope)
+            [namespace.other(name) for name in namespace.visible().values()]
+            if namespace.name == USER
+            else with_user(namespace)
         )
         used = [(each, at) for each in touched for at in sorted({*peers.locations(each), *peers.written_to(each)})]
     places = []
@@ -127,30 +128,30 @@ def after_erasure(scope: Scope, dry_run: bool = False) -> list[str]:
         what = "the server and its clients at" if _is_server(location) else "what other machines have or wrote in"
         if not (dry_run or _is_server(location) or _cleared(each, location, folder)):
             what = "every bundle in"
-        option = f" --namespace {each.name}" * (each.n != scope.n)
+        option = f" --namespace {each.name}" * (each.row != namespace.row)
         you = "you (with the scope review)" if _is_server(location) else "you"
         places.append(f"{what} {location}, until {you} and they run: foldmem sync{option}")
         places += [f"the git history of {location}, and of {folder}"] * is_repository
     return list(dict.fromkeys(places))
 
 
-def _cleared(scope: Scope, location: str, folder: Path) -> bool:
+def _cleared(namespace: OpenNamespace, location: str, folder: Path) -> bool:
     with suppress(OSError):
-        return folders.clear(scope, location, folder)
+        return folders.clear(namespace, location, folder)
     return False
 
 
 def _exchange(exchange: Exchange, peer: Server | Path, again: bool, name: str | None) -> None:
-    scope = exchange.scope
-    with scope.write():  # In a new clone this makes the namespace, which has no aliases to be known by until then.
-        before = operations.count(scope, "erase", "unpin")
+    namespace = exchange.namespace
+    with namespace.write():  # In a new clone this makes the namespace, which has no aliases to be known by until then.
+        before = operations.count(namespace, "erase", "unpin")
         if again:
             exchange.keep(ours={}, theirs={})
     peer.sync(exchange, name) if isinstance(peer, Server) else folders.sync(exchange, peer)
-    with scope.read():
-        has_erased = operations.count(scope, "erase", "unpin") != before
+    with namespace.read():
+        has_erased = operations.count(namespace, "erase", "unpin") != before
     if has_erased:  # We may have written that text to other peers too.
-        after_erasure(scope)
+        after_erasure(namespace)
 
 
 def _is_server(location: str) -> bool:

@@ -7,36 +7,35 @@ from foldmem.core.facts import Fact, Ticket
 from foldmem.core.records import Operation
 from foldmem.core.text import ERASED
 from foldmem.formats.bundles import Bundle, Record
-from foldmem.machine.settings import Settings
 from foldmem.merge.apply import Taken, take
 from foldmem.store import operations, records
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.sync.erase_guard import without_erasures
 
 
-def take_unreviewed(scope: Scope, bundle: Bundle, settings: Settings) -> tuple[Taken, int, list[str]]:
+def take_unreviewed(namespace: OpenNamespace, bundle: Bundle) -> tuple[Taken, int, list[str]]:
     """Inside a write. Also returns how many verdicts were held back, and what was not erased."""
-    allowed, unerased = without_erasures(scope, bundle.records)
-    allowed, withheld = _without_verdicts(scope, allowed)
-    before = operations.count(scope, "erase")
-    taken = take(scope, bundle._replace(records=allowed), settings)
+    allowed, unerased = without_erasures(namespace, bundle.records)
+    allowed, withheld = _without_verdicts(namespace, allowed)
+    before = operations.count(namespace, "erase")
+    taken = take(namespace, bundle._replace(records=allowed))
     told = sum(isinstance(each, Operation) and each.kind == "erase" for each in taken.news)
-    if operations.count(scope, "erase") > before + told:  # Whatever is erased here records an operation of our own.
+    if operations.count(namespace, "erase") > before + told:  # Whatever is erased here records an operation of our own.
         raise BadInput(
             "this bundle would erase text here, which needs the scope review. Nothing was taken; sync again."
         )
     return taken, withheld, unerased
 
 
-def _without_verdicts(scope: Scope, arriving: Sequence[Record]) -> tuple[list[Record], int]:
+def _without_verdicts(namespace: OpenNamespace, arriving: Sequence[Record]) -> tuple[list[Record], int]:
     """A ticket that is here keeps its status, and shared memory waits for a person. Also, how much was held back."""
 
     def is_overruled(record: Ticket) -> bool:
-        ours = records.find(scope, Ticket, record.id)
+        ours = records.find(namespace, Ticket, record.id)
         return ours.status != record.status if ours else record.scope == "team_memory" and record.status == "accepted"
 
     def is_unapproved(fact: Fact) -> bool:
-        ticket, ours = records.find(scope, Ticket, fact.ticket), records.find(scope, Fact, fact.id)
+        ticket, ours = records.find(namespace, Ticket, fact.ticket), records.find(namespace, Fact, fact.id)
         is_shared = "team_memory" in (fact.scope, ours and ours.scope)
         return fact != ours and (is_shared or bool(ticket and ticket.status != "accepted" and not ours))
 
@@ -49,7 +48,7 @@ def _without_verdicts(scope: Scope, arriving: Sequence[Record]) -> tuple[list[Re
             continue
         if not (isinstance(record, Ticket | Fact) and record.id in held):
             kept.append(record)
-        elif isinstance(record, Ticket) and not records.row_of(scope, record.id):
+        elif isinstance(record, Ticket) and not records.row_of(namespace, record.id):
             reason = "shared memory waits for a person"
             kept.append(record._replace(status="blocked", action="needs_review", reason=reason, fact=None))
     return kept, len(held)

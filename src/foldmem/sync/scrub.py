@@ -9,12 +9,12 @@ from foldmem.core.text import ERASED
 from foldmem.core.turns import Turn
 from foldmem.formats.bundles import Block, Record
 from foldmem.store import notes, operations, pins, records
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 
-def scrubbed(scope: Scope, written: Iterable[Record]) -> Iterator[Record]:
-    erased = operations.named_by(scope, "erase")
-    unpinned = {pin.id: pin for pin in pins.listing(scope) if not pin.active}
+def scrubbed(namespace: OpenNamespace, written: Iterable[Record]) -> Iterator[Record]:
+    erased = operations.named_by(namespace, "erase")
+    unpinned = {pin.id: pin for pin in pins.listing(namespace) if not pin.active}
     for record in written:
         match record:
             case Turn() if record.id in erased:
@@ -28,15 +28,15 @@ def scrubbed(scope: Scope, written: Iterable[Record]) -> Iterator[Record]:
             case Pin():
                 yield unpinned.get(record.id, record)
             case Ticket() | Fact() | Entry():
-                ours = records.any_with_id(scope, record.id)
+                ours = records.any_with_id(namespace, record.id)
                 yield ours if ours and ours.text == ERASED else record
-            case Block() if not _stands(scope, record):
+            case Block() if not _stands(namespace, record):
                 continue
             case _:
                 yield record
 
 
-def _stands(scope: Scope, block: Block) -> bool:
-    first = notes.with_id(scope, block.first)
-    summary = notes.summary(scope, range(first.number, first.number + block.size)) if first else None
+def _stands(namespace: OpenNamespace, block: Block) -> bool:
+    first = notes.with_id(namespace, block.first)
+    summary = notes.summary(namespace, range(first.number, first.number + block.size)) if first else None
     return bool(summary and summary.text == block.text)

@@ -14,7 +14,7 @@ from foldmem.core.times import now
 from foldmem.machine import extras, lora_versions, settings
 from foldmem.redaction.standard import redact
 from foldmem.store import namespaces, sessions
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 QUIET = timedelta(minutes=15)
 BUSY_PERCENT, SAMPLE_SECONDS = 25, 3
@@ -22,13 +22,13 @@ WHEN = "0 3 * * *"
 _MARK = " # foldmem "
 
 
-def why_busy(scope: Scope) -> str | None:
+def why_busy(namespace: OpenNamespace) -> str | None:
     extras.require("train")
     import psutil
 
-    with scope.read():
-        names = namespaces.names(scope.db).values()
-    for other in (Scope(scope.db, name) for name in names):
+    with namespace.read():
+        names = namespaces.names(namespace.db).values()
+    for other in (namespace.other(name) for name in names):
         with other.read():
             latest = sessions.latest(other, ended=True)
         if latest and abs(now() - latest.info.last_active) < QUIET:

@@ -7,11 +7,12 @@ from itertools import cycle, islice
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from foldmem.core.errors import BadInput, FoldmemError
+from foldmem.core.progress import Progress
 from foldmem.core.times import iso, now
 from foldmem.machine import extras, lora_versions
 from foldmem.machine.lora_versions import Shelf, Version
 from foldmem.store import turns
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.train import chat, tokens, trajectories
 from foldmem.train.examples import Part, split
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from foldmem.train.network import Network
 
 T = TypeVar("T")
-Watch = Callable[[str], AbstractContextManager[Callable[[int, int], None] | None]]  # From a stage's title to its bar.
+Watch = Callable[[str], AbstractContextManager[Progress | None]]  # From a stage's title to its bar.
 
 MOST_PASSES = 3
 MOST_TOKENS = 1_024  # Of an example. Memory grows with it.
@@ -40,21 +41,21 @@ class Plan(NamedTuple):
     repeats: Version | None  # One that was made just so. To make it again would waste a night, or undo a rollback.
 
 
-def plan(scope: Scope, base_model: str, recipe: Recipe) -> Plan:
-    shelf, work = Shelf(scope.name), list(trajectories.successful(scope))
+def plan(namespace: OpenNamespace, base_model: str, recipe: Recipe) -> Plan:
+    shelf, work = Shelf(namespace.name), list(trajectories.successful(namespace))
     earlier, current = shelf.versions(), shelf.current(base_model)
-    training, held_out = split(work, trajectories.families(scope), earlier, recipe.steps)
+    training, held_out = split(work, trajectories.families(namespace), earlier, recipe.steps)
     recipe = recipe._replace(steps=min(recipe.steps, MOST_PASSES * len(training.examples)))
-    rival = current if current and not erased(scope, current) else None
+    rival = current if current and not erased(namespace, current) else None
     made = base_model, training.turn_ids(), held_out.turn_ids(), recipe._asdict()
     same = (each for each in earlier if (each.base_model, each.trained, each.held_out, each.recipe) == made)
     decided = (each for each in same if each.promoted or set(each.rivals) <= {"base", rival and rival.name})
     return Plan(base_model, training, held_out, recipe, rival, next(decided, None))
 
 
-def train(scope: Scope, planned: Plan, watch: Watch = lambda _: nullcontext()) -> Version:
+def train(namespace: OpenNamespace, planned: Plan, watch: Watch = lambda _: nullcontext()) -> Version:
     """Call it under `alone`. It starts from the base model, so that nothing erased is handed on."""
-    shelf, recipe = Shelf(scope.name), planned.recipe
+    shelf, recipe = Shelf(namespace.name), planned.recipe
     with watch("Loading the model"):
         from foldmem.train.network import Network
 
@@ -98,11 +99,11 @@ def alone() -> Iterator[None]:
         yield
 
 
-def erased(scope: Scope, version: Version) -> list[str]:
+def erased(namespace: OpenNamespace, version: Version) -> list[str]:
     """The turns that its weights were trained on, and that have been erased since, here or on another machine."""
-    with scope.read():
-        places = (turns.place(scope, turn_id) for turn_id in sorted(version.turn_ids) if version.promoted)
-        read = turns.stream(scope, [place.n for place in places if place])
+    with namespace.read():
+        places = (turns.place(namespace, turn_id) for turn_id in sorted(version.turn_ids) if version.promoted)
+        read = turns.stream(namespace, [place.row for place in places if place])
         return [turn.id for _, turn in read if turn.removal == "erased"]
 
 

@@ -15,7 +15,7 @@ from foldmem.messages import openai
 from foldmem.redaction.standard import redact_message
 from foldmem.skills.episodes import episodes
 from foldmem.store import known_copies, sessions, turns
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.window.clip import shown
 from foldmem.window.steps import Step, steps_of
 
@@ -25,14 +25,14 @@ class Trajectory(NamedTuple):
     steps: list[Step]  # From a request to the last reply.
 
 
-def successful(scope: Scope) -> Iterator[Trajectory]:
+def successful(namespace: OpenNamespace) -> Iterator[Trajectory]:
     """One that has lost a turn is left out whole: the others are likely to repeat what that said."""
-    with scope.read():
-        heads = [head for head in reversed(sessions.listing(scope)) if head.info.state != "erased"]
+    with namespace.read():
+        heads = [head for head in reversed(sessions.listing(namespace)) if head.info.state != "erased"]
     seen: set[str] = set()
     for head in heads:
-        with scope.read():
-            path = turns.load(scope, turns.path(scope, head.place))
+        with namespace.read():
+            path = turns.load(namespace, turns.path(namespace, head.position))
         for episode in episodes(path):
             is_fit = episode.outcome == "succeeded" and not any(turn.removal for turn in episode.turns)
             if is_fit and (steps := _steps(episode.turns)) and steps[-1].first.id not in seen:  # A fork has it too.
@@ -40,11 +40,11 @@ def successful(scope: Scope) -> Iterator[Trajectory]:
                 yield Trajectory(head.info.name, steps)
 
 
-def families(scope: Scope) -> dict[str, str]:
+def families(namespace: OpenNamespace) -> dict[str, str]:
     """For each session, a key that it shares with its forks and sub-agents, which have seen the same task."""
-    with scope.read():
-        heads = sessions.listing(scope)
-        firsts = {head.info.name: turns.load(scope, turns.path(scope, head.place)[:1]) for head in heads}
+    with namespace.read():
+        heads = sessions.listing(namespace)
+        firsts = {head.info.name: turns.load(namespace, turns.path(namespace, head.position)[:1]) for head in heads}
     parents = {head.info.name: head.info.parent for head in heads}
 
     def key(name: str, passed: frozenset[str]) -> str:
@@ -55,21 +55,23 @@ def families(scope: Scope) -> dict[str, str]:
     return {name: key(name, frozenset()) for name in parents}
 
 
-def export(scope: Scope, path: str, *, dry_run: bool = False) -> int:
+def export(namespace: OpenNamespace, path: str, *, dry_run: bool = False) -> int:
     """Write a line for each trajectory, in the chat format of OpenAI's fine-tuning, and return how many."""
     if path == "-":
         raise BadInput("the data set is not written to standard output. Name a file.")
     if os.path.isdir(target := os.path.realpath(path)):
         raise BadInput(f"{target} is a folder. Name a file.")
-    if scope.db.path and target.startswith(os.path.realpath(scope.db.path)):
+    if namespace.db.path and target.startswith(os.path.realpath(namespace.db.path)):
         raise BadInput(f"{path} is the store itself. Export to another file.")
-    if not (work := list(successful(scope))):
-        raise BadInput(f"namespace {scope.name} has no work that succeeded. Come back after more, or: foldmem import")
+    if not (work := list(successful(namespace))):
+        raise BadInput(
+            f"namespace {namespace.name} has no work that succeeded. Come back after more, or: foldmem import"
+        )
     if not dry_run:
         with replacing(path) as file:
             file.writelines(f"{to_json({'messages': _messages(trajectory)})}\n" for trajectory in work)
-        with suppress(StoreError), scope.write():  # A read-only store may be exported too.
-            known_copies.add(scope, path)
+        with suppress(StoreError), namespace.write():  # A read-only store may be exported too.
+            known_copies.add(namespace, path)
     return len(work)
 
 

@@ -7,7 +7,6 @@ from foldmem.core.facts import Entry, Fact, Proposal, Ticket, noun_of
 from foldmem.core.notes import Note, Summary, as_line, is_in_tree
 from foldmem.core.text import ERASED, well_formed
 from foldmem.facts import curator, entries, queries
-from foldmem.machine.settings import Settings
 from foldmem.maintenance import erase_derived
 from foldmem.merge import reconcile
 from foldmem.notes import write
@@ -15,14 +14,14 @@ from foldmem.recall import indexing
 from foldmem.recall.passages import ref_of
 from foldmem.redaction.standard import redact
 from foldmem.store import notes, operations, records
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 Lasting = Note | Summary | Ticket | Fact | Entry | Proposal
 
 
 class Settling:
-    def __init__(self, scope: Scope, settings: Settings) -> None:
-        self.scope, self.settings = scope, settings
+    def __init__(self, namespace: OpenNamespace) -> None:
+        self.namespace, self.settings = namespace, namespace.settings
         self.added = Counter[str]()
         self.misplaced = 0  # Summaries whose notes do not make a block here.
         # For each note of the source: its number here, and since where the numbers have run on without a break.
@@ -46,12 +45,12 @@ class Settling:
 
     def finish(self) -> None:
         """Call this once the turns that came along are indexed, since the curator looks for evidence there."""
-        indexing.add(self.scope, self._unindexed)
+        indexing.add(self.namespace, self._unindexed)
         if self._has_new_facts:
-            reconcile.reconcile(self.scope)
+            reconcile.reconcile(self.namespace)
         for ticket in self._proposals:
-            if not records.row_of(self.scope, ticket.id):
-                curator.submit(self.scope, ticket, self.settings)
+            if not records.row_of(self.namespace, ticket.id):
+                curator.submit(self.namespace, ticket)
                 self.added["ticket"] += 1
         self._unindexed, self._proposals, self._has_new_facts = [], [], False
 
@@ -59,19 +58,19 @@ class Settling:
         """Master contexts that are not the current one: those that came in, and the one that was here."""
         if not self._masters:
             return [], []
-        with self.scope.read():
-            current = entries.master(self.scope)
+        with self.namespace.read():
+            current = entries.master(self.namespace)
         text, own = current.text if current else "", self._own_master
         return [entry for entry in self._masters if entry.text != text], [own] if own and own.text != text else []
 
     @cached_property
     def _forgotten(self) -> set[str]:
-        return operations.named_by(self.scope, "forget")
+        return operations.named_by(self.namespace, "forget")
 
     def _note(self, note: Note) -> None:
-        if not (here := notes.with_id(self.scope, note.id)):
-            here = note._replace(number=notes.count(self.scope))
-            self._unindexed.append(ref_of("note", notes.add(self.scope, here)))
+        if not (here := notes.with_id(self.namespace, note.id)):
+            here = note._replace(number=notes.count(self.namespace))
+            self._unindexed.append(ref_of("note", notes.add(self.namespace, here)))
             self.added["note"] += 1
         del self._numbers[note.number :], self._runs[note.number :]  # Another source starts again from 0.
         follows = self._numbers[-1:] == [here.number - 1] and self._runs[-1] >= 0
@@ -85,25 +84,25 @@ class Settling:
         text = self._line(summary.text)
         if not is_in_tree(block):
             self.misplaced += 1
-        elif not (self._forgotten and write.summary_id(self.scope, block, text) in self._forgotten):
-            self.added["summary"] += notes.add_summary(self.scope, block, text)
+        elif not (self._forgotten and write.summary_id(self.namespace, block, text) in self._forgotten):
+            self.added["summary"] += notes.add_summary(self.namespace, block, text)
 
     def _record(self, record: Ticket | Fact | Entry) -> None:
         """A record only ever goes from live to ended, and then to erased. The later state wins."""
-        here: Ticket | Fact | Entry | None = records.find(self.scope, type(record), record.id)  # type: ignore[type-var]
+        here: Ticket | Fact | Entry | None = records.find(self.namespace, type(record), record.id)  # type: ignore[type-var]
         if here and record.text == ERASED != here.text:
-            erase_derived.erase_record(self.scope, here)
+            erase_derived.erase_record(self.namespace, here)
         elif not here or (here.live and not record.live):
             record = record._replace(text=self._cleaned(record.text))
             if isinstance(record, Entry) and record.kind == "master" and record.live:
-                self._own_master = self._own_master if self._masters else entries.master(self.scope)
+                self._own_master = self._own_master if self._masters else entries.master(self.namespace)
                 self._masters.append(record)
             if isinstance(record, Fact):
-                queries.put(self.scope, record._replace(why=self._cleaned(record.why)))
+                queries.put(self.namespace, record._replace(why=self._cleaned(record.why)))
                 self._has_new_facts |= record.live
             else:
                 records.put(
-                    self.scope, curator.cleaned(record, self.settings) if isinstance(record, Ticket) else record
+                    self.namespace, curator.cleaned(record, self.settings) if isinstance(record, Ticket) else record
                 )
             self.added[noun_of(record)] += not here
 

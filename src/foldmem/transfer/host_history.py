@@ -3,18 +3,18 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from foldmem.core.errors import BadInput
+from foldmem.core.progress import Progress
 from foldmem.core.reports import Imported
 from foldmem.machine import hook_log, pause
-from foldmem.machine.settings import Settings
 from foldmem.readers.claude_code import memory
 from foldmem.readers.opencode import sessions
 from foldmem.readers.registry import read
 from foldmem.store import known_copies
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sources import Source
 from foldmem.transfer.foreign_records import Settling
 from foldmem.transfer.host_capture import Capture
@@ -23,14 +23,13 @@ IDLE_SECONDS = 3_600  # A session that has been quiet for so long is taken to ha
 
 
 def take(
-    scope: Scope,
+    namespace: OpenNamespace,
     transcripts: Sequence[tuple[str, str]],
     memories: Sequence[str],
-    settings: Settings,
-    progress: Callable[[int, int], None] | None,
+    progress: Progress | None,
 ) -> Imported:
     """`transcripts` are hosts and paths. One that cannot be read is reported, and does not stop the rest."""
-    capture, skipped, tickets = Capture(scope, settings), list[str](), Counter[str]()
+    capture, skipped, tickets = Capture(namespace), list[str](), Counter[str]()
     dated = [each for host, path in transcripts for each in _sources(capture, host, path)]
     # Sub-agents come last, since theirs may start with a copy of their parent's turns.
     dated.sort(key=lambda each: ("subagents" in each[1].path or "agent-" in os.path.basename(each[1].path), -each[0]))
@@ -45,8 +44,8 @@ def take(
         if hook_log.last(host, "error"):
             hook_log.record(host, "import", "done")
     for path in map(Path, memories):
-        if not pause.is_excluded((folder := _folder_of(path.parent.parent)) or "/", settings.exclude):
-            settling = Settling(home := capture.scope_of(folder), settings)
+        if not pause.is_excluded((folder := _folder_of(path.parent.parent)) or "/", namespace.settings.exclude):
+            settling = Settling(home := capture.scope_of(folder))
             with home.write():
                 for proposal in memory.read(path):
                     settling.add(proposal)

@@ -2,20 +2,20 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from foldmem.core.limits import MB
+from foldmem.core.progress import Progress
 from foldmem.core.reports import Imported
 from foldmem.core.text import quoted
 from foldmem.formats.text_files import NotATranscript
-from foldmem.machine.settings import Settings
 from foldmem.merge.mutes import mute_twins
 from foldmem.readers.detect import is_optmem_log, read_file
 from foldmem.readers.foreign import Division
 from foldmem.readers.registry import host_of
 from foldmem.store import known_copies, namespaces
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.transfer.inputs import Input, inputs
 from foldmem.transfer.mismatches import Differences
 from foldmem.transfer.transcript_writer import Arrival, Arrivals
@@ -24,11 +24,9 @@ from foldmem.transfer.validation import Sized, checked
 BATCH_BYTES = 8 * MB  # Others wait for the lock while a batch is written, which takes a fraction of a second.
 CLAUDE_MEMORY = r"projects[/\\][^/\\]+[/\\]memory[/\\][^/\\]+\.md$"
 
-Progress = Callable[[int, int], None]  # Records written so far, and in all.
-
 
 def ingest(
-    scope: Scope, paths: Sequence[str], session: str | None, settings: Settings, progress: Progress | None = None
+    namespace: OpenNamespace, paths: Sequence[str], session: str | None, progress: Progress | None = None
 ) -> Imported:
     """OptMem keeps one memory for a machine, so its notes go to `user` unless a namespace was named."""
     with inputs(paths) as found:
@@ -42,19 +40,19 @@ def ingest(
         memories = [file.path for file in files if re.search(CLAUDE_MEMORY, file.path)]
         hosts_own = {path for _, path in transcripts}.union(memories)
         files = [file for file in files if file.path not in hosts_own]
-        home = scope if isinstance(scope.owner, str) else Scope(scope.db, namespaces.USER)
-        writers = Arrivals(scope, settings), Arrivals(home, settings)
+        home = namespace if isinstance(namespace.owner, str) else namespace.other(namespaces.USER)
+        writers = Arrivals(namespace), Arrivals(home)
         report = _take(files, list(logs.values()), writers, session, progress)
         if hosts_own:
             from foldmem.transfer import host_history
 
-            report = report.plus(host_history.take(scope, transcripts, memories, settings, progress))
+            report = report.plus(host_history.take(namespace, transcripts, memories, progress))
     for writer, was_used in zip(writers, (files and not hosts_own, logs), strict=True):
         if is_new := writer.added or writer.lasting.added.total():
-            with writer.scope.write():
+            with writer.namespace.write():
                 for path in paths:
-                    known_copies.add(writer.scope, path)
-                mute_twins(writer.scope)
+                    known_copies.add(writer.namespace, path)
+                mute_twins(writer.namespace)
         report = report.plus(writer.report()) if is_new or was_used else report
     return report
 
@@ -74,7 +72,7 @@ def _take(
     total = rest + sum(len(batch) for _, batch in kept)
     if rest:
         kept.clear()
-    differences = Differences(writers[0].scope)  # The other writer has only notes.
+    differences = Differences(writers[0].namespace)  # The other writer has only notes.
     for writer, batch in batches(Imported.nothing()) if rest else kept:
         writer.write(batch)
         differences.see(batch, writer.new)

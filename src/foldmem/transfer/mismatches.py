@@ -8,15 +8,15 @@ from foldmem.core.text import counted
 from foldmem.core.turns import Turn
 from foldmem.redaction.standard import redact
 from foldmem.store import turns
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.transfer.transcript_writer import Arrival
 
 _REMEDY = "If this is another conversation or an edited one, import it under a new session name or --namespace."
 
 
 class Differences:
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
+    def __init__(self, namespace: OpenNamespace) -> None:
+        self.namespace = namespace
         self._left_out = Counter[str]()  # By session, as are the others.
         self._last_known: dict[str, Turn] = {}  # As it is stored, until a new turn follows it.
         self._parted_after: dict[str, int] = {}
@@ -24,7 +24,7 @@ class Differences:
     def see(self, batch: Sequence[Arrival], new: Sequence[Turn]) -> None:
         """A batch that has been written, and those of its turns that were new."""
         unseen = {turn.id for turn in new}
-        with self.scope.read():
+        with self.namespace.read():
             for turn in (record for record, loose in batch if loose and isinstance(record, Turn)):
                 if turn.id not in unseen:
                     self._last_known[turn.session] = stored = self._stored(turn)
@@ -46,4 +46,4 @@ class Differences:
         return report.plus(Imported.nothing()._replace(known=-self._left_out.total(), skipped=skipped, notices=notices))
 
     def _stored(self, turn: Turn) -> Turn:
-        return turns.load(self.scope, turns.span(self.scope, turn.id))[0]
+        return turns.load(self.namespace, turns.span(self.namespace, turn.id))[0]

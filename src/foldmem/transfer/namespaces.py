@@ -5,12 +5,11 @@ from itertools import islice
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.reports import Imported
 from foldmem.core.text import quoted
-from foldmem.machine.settings import Settings
 from foldmem.maintenance import erase
 from foldmem.merge import mutes
 from foldmem.recall import indexing, items
 from foldmem.store import injections, namespaces, operations, peers, pins
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.transfer.export import records
 from foldmem.transfer.transcript_writer import Arrivals
 
@@ -23,17 +22,17 @@ def check(*names: str) -> None:
         )
 
 
-def merge(source: Scope, target: Scope, settings: Settings) -> Imported:
+def merge(source: OpenNamespace, target: OpenNamespace) -> Imported:
     """An export and an import in one transaction. Afterwards the source's name and aliases lead to the target."""
     with target.write(), source.read():
-        if not source.n:
+        if not source.row:
             raise NotFound(f"there is no namespace {quoted(source.name)}. See: foldmem namespaces list")
         check(source.name, target.name)
         source.hold()
-        if source.n == target.n:
+        if source.row == target.row:
             raise BadInput(f"{target.name} and {source.owner} are one namespace already.")
         muted = injections.muted(source) | injections.muted(target)
-        arrivals, arriving = Arrivals(target, settings, is_strict=True), ((record, False) for record in records(source))
+        arrivals, arriving = Arrivals(target, is_strict=True), ((record, False) for record in records(source))
         while batch := list(islice(arriving, 1_000)):
             arrivals.write(batch)
         operations.record(target, "merge", source.name)
@@ -43,7 +42,7 @@ def merge(source: Scope, target: Scope, settings: Settings) -> Imported:
         mutes.mute_twins(target, pins.pinned(source))
         peers.inherit(target, source)
         indexing.remove(source, items.every(source))
-        namespaces.dissolve(source.db, source.n, target.n)
+        namespaces.dissolve(source.db, source.row, target.row)
         # Both may have had one text, and only one have erased it.
         if (plan := erase.of_ids(target, operations.named_by(target, "erase"))).rows or plan.others:
             erase.carry_out(target, lambda: plan, "erased", dry_run=False)

@@ -11,12 +11,11 @@ from foldmem.core.limits import NAME_CHARS
 from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo, Skipped
 from foldmem.core.text import counted, quoted
 from foldmem.core.turns import Turn
-from foldmem.machine.settings import Settings
 from foldmem.recall import indexing
 from foldmem.store import checkpoints, layouts, operations, pins, sessions, turns
-from foldmem.store.open_namespace import Scope
-from foldmem.store.sessions import Head
-from foldmem.store.turns import START, Place
+from foldmem.store.open_namespace import OpenNamespace
+from foldmem.store.sessions import SessionRow
+from foldmem.store.turns import START, Position
 
 if TYPE_CHECKING:
     from foldmem.core.reports import Imported
@@ -30,46 +29,50 @@ Arrival = tuple["Record", bool]
 
 
 class Arrivals:
-    def __init__(self, scope: Scope, settings: Settings, *, is_strict: bool = False) -> None:
+    def __init__(self, namespace: OpenNamespace, *, is_strict: bool = False) -> None:
         """`is_strict` is for a source in this store that will be gone afterwards, so nothing may be passed over."""
-        self.scope, self.settings, self.is_strict = scope, settings, is_strict
+        self.namespace, self.settings, self.is_strict = namespace, namespace.settings, is_strict
         self.turns = self.added = 0
         self.sessions: dict[str, None] = {}
         self.new: list[Turn] = []  # Those of the last batch, as they were stored.
         self._skipped: list[str] = []
         self._awaited: dict[str, list[tuple[SessionInfo, bool]]] = {}  # Sessions, by the head that has yet to come.
         self._known: set[str] = set()
-        self._heads: dict[str, Head] = {}
+        self._heads: dict[str, SessionRow] = {}
 
     @cached_property
     def lasting(self) -> "Settling":
         from foldmem.transfer.foreign_records import Settling  # A hook has only turns, and starts faster without this.
 
-        return Settling(self.scope, self.settings)
+        return Settling(self.namespace)
 
     def write(self, batch: Sequence[Arrival]) -> None:
         """One transaction. Redaction and analysis are the slow part, and are done before it."""
         arriving = [record for record, _ in batch if isinstance(record, Turn)]
         self.sessions |= dict.fromkeys(turn.session for turn in arriving)
         self.turns += len(arriving)
-        with self.scope.read():
-            self._known = turns.known(self.scope, [turn.id for turn in arriving])
+        with self.namespace.read():
+            self._known = turns.known(self.namespace, [turn.id for turn in arriving])
         new = [
             (record, loose) for record, loose in batch if not (isinstance(record, Turn) and record.id in self._known)
         ]
         ready = [(self._cleaned(record), loose) for record, loose in new]
         analyses = [indexing.analysed_turn(record) if isinstance(record, Turn) else [] for record, _ in ready]
-        with self.scope.write():
-            self._known = turns.known(self.scope, [turn.id for turn in arriving])  # Another import may be ahead of us.
+        with self.namespace.write():
+            self._known = turns.known(
+                self.namespace, [turn.id for turn in arriving]
+            )  # Another import may be ahead of us.
             again = [turn for turn in arriving if turn.id in self._known]
             self.added += placeholders.fill(
-                self.scope, again, lambda message: validation.cleaned(message, self.settings)
+                self.namespace, again, lambda message: validation.cleaned(self.namespace, message)
             )
             rows = [self._add(record, loose) for record, loose in ready]
-            indexing.add_analysed(self.scope, ((n, analysis) for n, analysis in zip(rows, analyses, strict=True) if n))
+            indexing.add_analysed(
+                self.namespace, ((n, analysis) for n, analysis in zip(rows, analyses, strict=True) if n)
+            )
             for head in self._heads.values():
-                sessions.advance(self.scope, head.n, head.place, head.info.last_active)
-                sessions.backdate(self.scope, head.n, head.info.started)
+                sessions.advance(self.namespace, head.row, head.position, head.info.last_active)
+                sessions.backdate(self.namespace, head.row, head.info.started)
             if len(arriving) < len(batch):
                 self.lasting.finish()
         self.new = [record for (record, _), n in zip(ready, rows, strict=True) if n and isinstance(record, Turn)]
@@ -87,7 +90,7 @@ class Arrivals:
         ]
         others = dict(+self.lasting.added)
         return Imported(
-            self.added, self.turns - self.added, list(self.sessions), passed, others, [self.scope.name], notices
+            self.added, self.turns - self.added, list(self.sessions), passed, others, [self.namespace.name], notices
         )
 
     def _cleaned(self, record: "Record") -> "Record":
@@ -95,13 +98,13 @@ class Arrivals:
             case Turn(removal="pruned") if not self.is_strict:
                 return placeholders.from_elsewhere(record)
             case Turn():
-                return record._replace(message=validation.cleaned(record.message, self.settings))
+                return record._replace(message=validation.cleaned(self.namespace, record.message))
             case SessionInfo():
-                return record._replace(goal=validation.label(record.goal, "goal", self.settings))
+                return record._replace(goal=validation.label(self.namespace, record.goal, "goal"))
             case Pin():
-                return record._replace(text=validation.label(record.text, "pin", self.settings))
+                return record._replace(text=validation.label(self.namespace, record.text, "pin"))
             case Checkpoint():
-                return record._replace(reason=validation.label(record.reason, "reason", self.settings))
+                return record._replace(reason=validation.label(self.namespace, record.reason, "reason"))
         return record
 
     def _add(self, record: "Record", loose: bool) -> int:
@@ -114,9 +117,9 @@ class Arrivals:
             case Pin():
                 self._add_pin(record)
             case Checkpoint():
-                checkpoints.add(self.scope, record)
+                checkpoints.add(self.namespace, record)
             case Operation():
-                operations.add(self.scope, record)
+                operations.add(self.namespace, record)
             case Skipped():
                 self._skipped.append(record.what)
             case _:
@@ -125,8 +128,8 @@ class Arrivals:
 
     def _add_turn(self, turn: Turn, loose: bool) -> int:
         head = self._head(said := SessionInfo(turn.session, turn.at, turn.at))
-        parent = head.place if loose else turns.place(self.scope, turn.parent or "") or START
-        place = turns.add(self.scope, head.n, parent, turn)
+        parent = head.position if loose else turns.place(self.namespace, turn.parent or "") or START
+        place = turns.add(self.namespace, head.row, parent, turn)
         self._known.add(turn.id)
         self.added += 1
         if loose:
@@ -134,13 +137,13 @@ class Arrivals:
         for info, is_followed in self._awaited.pop(turn.id, ()):
             if not (is_followed and self._follow(info, place)):
                 self._settle(info, place)
-        return place.n
+        return place.row
 
     def _add_pin(self, new: Pin) -> None:
         """Another tool may have more pins than a window has room for. Its oldest are kept, and the rest reported."""
-        if not any(pin.id == new.id or pin.text == new.text != "" for pin in pins.listing(self.scope)):
+        if not any(pin.id == new.id or pin.text == new.text != "" for pin in pins.listing(self.namespace)):
             try:
-                pinning.admit(self.scope, new)
+                pinning.admit(self.namespace, new)
                 self.lasting.added["pin"] += new.active
             except BadInput as error:
                 if self.is_strict:
@@ -148,42 +151,44 @@ class Arrivals:
                 self._skipped.append(f"the pin {quoted(new.text)}: {error}")
 
     def _add_session(self, info: SessionInfo, is_followed: bool) -> None:
-        place = turns.place(self.scope, info.head or "")
-        if not sessions.find(self.scope, info.name):
-            sessions.add(self.scope, info, place or START)
+        place = turns.place(self.namespace, info.head or "")
+        if not sessions.find(self.namespace, info.name):
+            sessions.add(self.namespace, info, place or START)
         if info.head and not place:
             self._awaited.setdefault(info.head, []).append((info, is_followed))
         elif place and is_followed and self._head(info).info.state != "erased":
             self._follow(info, place)
 
-    def _follow(self, info: SessionInfo, place: Place) -> bool:
+    def _follow(self, info: SessionInfo, place: Position) -> bool:
         """Put the head where the source has it, unless the session was active here since."""
         head = self._head(info)
-        if head.place == place or head.info.last_active > info.last_active:
+        if head.position == place or head.info.last_active > info.last_active:
             return False
-        if not turns.leads_to(self.scope, head.place, place):
-            layouts.discard(self.scope, head)
-            operations.record(self.scope, "rewind", info.name, head=place.id, was=head.place.id)
+        if not turns.leads_to(self.namespace, head.position, place):
+            layouts.discard(self.namespace, head)
+            operations.record(self.namespace, "rewind", info.name, head=place.id, was=head.position.id)
         self._move(head, place, info)
         return True
 
-    def _settle(self, info: SessionInfo, place: Place) -> None:
+    def _settle(self, info: SessionInfo, place: Position) -> None:
         """A session that went on both here and there becomes two."""
         head = self._head(info)
-        if turns.leads_to(self.scope, head.place, place):
+        if turns.leads_to(self.namespace, head.position, place):
             self._move(head, place, info)
         else:
             name = f"{info.name[: NAME_CHARS - 7]}@{place.id[-6:]}"
-            sessions.add(self.scope, info._replace(name=name, forked_from=info.name), place)
+            sessions.add(self.namespace, info._replace(name=name, forked_from=info.name), place)
             self.sessions[name] = None
 
-    def _head(self, info: SessionInfo) -> Head:
+    def _head(self, info: SessionInfo) -> SessionRow:
         if info.name not in self._heads:
-            self._heads[info.name] = sessions.find(self.scope, info.name) or lifecycle.start(self.scope, info)
+            self._heads[info.name] = sessions.find(self.namespace, info.name) or lifecycle.start(self.namespace, info)
         return self._heads[info.name]
 
-    def _move(self, head: Head, place: Place, info: SessionInfo) -> None:
+    def _move(self, head: SessionRow, place: Position, info: SessionInfo) -> None:
         if head.info.state == "erased" != info.state:  # It has new turns, which were not erased.
-            lifecycle.set_state(self.scope, head, "open")
+            lifecycle.set_state(self.namespace, head, "open")
         started, active = min(info.started, head.info.started), max(info.last_active, head.info.last_active)
-        self._heads[info.name] = Head(head.n, head.epoch, place, info._replace(started=started, last_active=active))
+        self._heads[info.name] = SessionRow(
+            head.row, head.epoch, place, info._replace(started=started, last_active=active)
+        )

@@ -6,7 +6,7 @@ from datetime import datetime
 from foldmem.conversation import validation
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import Entry, Fact
-from foldmem.core.fields import Said
+from foldmem.core.fields import IncomingMessage
 from foldmem.core.ids import id_from_content, id_from_source
 from foldmem.core.notes import Note, Summary
 from foldmem.core.records import Checkpoint, Pin, SessionInfo, Skipped
@@ -25,11 +25,13 @@ def checked(entries: Iterable[Placed]) -> Iterator[Sized]:
     source, where = _Source(), ""
     for where, record in entries:
         try:
-            size = validation.check(record.message, record.priority) if isinstance(record, Said | Turn) else 0
-            kept = source.turn(record) if isinstance(record, Said) else source.kept(record)
+            size = (
+                validation.check(record.message, record.priority) if isinstance(record, IncomingMessage | Turn) else 0
+            )
+            kept = source.turn(record) if isinstance(record, IncomingMessage) else source.kept(record)
         except BadInput as error:
             raise BadInput(f"{where}: {error}") from None
-        yield (kept, isinstance(record, Said | Followed)), size
+        yield (kept, isinstance(record, IncomingMessage | Followed)), size
     if missing := [name for name, head in source.heads.items() if head and head not in source.named]:
         raise BadInput(f"{where}: this export stops before the end of session {missing[0]}. Export it again.")
 
@@ -40,7 +42,7 @@ class _Source:
         self.named: dict[str, int] = {}  # The turns that have an id of their own, and a hash of the text.
         self.heads: dict[str, str | None] = {}  # The sessions that an export declares.
 
-    def turn(self, said: Said) -> Turn:
+    def turn(self, said: IncomingMessage) -> Turn:
         previous, at = self.last.get(said.session) or (checked_name(said.session, "session"), now())
         if said.source_id is None:
             turn_id = id_from_content(previous, said.message, said.at)

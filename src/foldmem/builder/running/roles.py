@@ -111,8 +111,8 @@ class Seat:
         """The curator gets the Memory Events of the reply that stands. The runtime has passed on the lead's."""
         crew, aides = self.stage.crew, Aides(self.stage.crew, self.agent._bus.emit)
         if reply and self.under:
-            scope = crew.memory._scope
-            await asyncio.to_thread(submit_blocks, scope, [reply], self.role.id, crew.settings, aides.second_opinion)
+            namespace = crew.namespace
+            await asyncio.to_thread(submit_blocks, namespace, [reply], self.role.id, aides.second_opinion)
         if self.role.kind == "worker":
             await aides.learn(self.agent.session)
 

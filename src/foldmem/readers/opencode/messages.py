@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import Fields, Said, from_base64
+from foldmem.core.fields import Fields, IncomingMessage, from_base64
 from foldmem.core.times import EPOCH
 from foldmem.core.turns import Attachment, Message, Role, Thinking, ToolCall
 from foldmem.readers import base
@@ -39,14 +39,14 @@ def read_entries(
         case {"count": int(count), "check": check, **rest} if count >= 0 and check == _check(chat, ids[:count]):
             chat = chat._replace(model=string(rest.get("model")) or None, used_tokens=number(rest.get("used")) or None)
             done = count
-    said, unknown, length = list[Said](), Counter[str](), 0
+    said, unknown, length = list[IncomingMessage](), Counter[str](), 0
     while done < len(ids):
         entry, later = entry_at(done), (entry_at(index).data.get("role") for index in range(done + 1, len(ids)))
         if not (ended or _is_whole(entry) or "assistant" in later):  # A crash leaves a reply open for good.
             break
         at = moment(mapping(entry.data.get("time")).get("created")) or moment(info.get("time_created")) or EPOCH
         for source_id, message in _messages(entry, chat.parent is not None, unknown):
-            said.append(Said(chat.session, message, at, source_id))
+            said.append(IncomingMessage(chat.session, message, at, source_id))
             length += sum(map(len, message.texts())) + sum(len(each.data) for each in message.attachments)
             if usage := (message.meta or {}).get("usage"):
                 chat = chat._replace(used_tokens=usage["input"] + usage["output"])

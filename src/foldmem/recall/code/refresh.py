@@ -1,11 +1,11 @@
 """Bringing the index in line with the files on disk."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import SOURCE_BYTES
+from foldmem.core.progress import Progress
 from foldmem.core.reports import Indexed
 from foldmem.machine.repository import work_tree
 from foldmem.machine.settings import Settings
@@ -17,17 +17,15 @@ from foldmem.redaction.standard import redact
 from foldmem.store import code
 from foldmem.store.code import Chunk, Stamp
 from foldmem.store.database import chunks
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 
 
-def refresh(
-    scope: Scope, path: str | None, limit: int | None, settings: Settings, progress: Callable[[int, int], None] | None
-) -> Indexed:
+def refresh(namespace: OpenNamespace, path: str | None, limit: int | None, progress: Progress | None) -> Indexed:
     """Read at most `limit` new or changed files under `path`, and drop those that are gone or now ignored."""
     here = Path(work_tree(os.getcwd()) or os.getcwd()).resolve()
     start = Path(path).expanduser().resolve() if path else here
-    with scope.read():
-        known = code.files(scope)
+    with namespace.read():
+        known = code.files(namespace)
     under = [each for each in known if (here / each).is_relative_to(start)]
     if not (start.exists() or under):
         raise BadInput(f"{path} does not exist. Give a folder or a file to index.")
@@ -42,31 +40,33 @@ def refresh(
     files = files_under(top, start) if start.exists() else ()
     present = {name(file): stamp for file in files if (stamp := _stamp(file))}
     gone = [each for each in under if each not in present]
-    changed = [each for each, stamp in present.items() if not _is_indexed(scope, here, each, known.get(each), stamp)]
+    changed = [
+        each for each, stamp in present.items() if not _is_indexed(namespace, here, each, known.get(each), stamp)
+    ]
     if touched := {each for each, stamp in present.items() if known.get(each) != stamp}.difference(changed):
-        with scope.write():
+        with namespace.write():
             for each in touched:
-                code.restamp(scope, each, present[each])
+                code.restamp(namespace, each, present[each])
     due, indexed = changed[:limit], 0
     for number, batch in enumerate(chunks(due, 100)):
-        read = {each: _read(here / each, present[each], settings) for each in batch}
+        read = {each: _read(here / each, present[each], namespace.settings) for each in batch}
         indexed += sum(map(bool, read.values()))
-        with scope.write():
+        with namespace.write():
             for each, pieces in read.items():
-                drop(scope, each)
-                indexing.add(scope, [ref_of("code", n) for n in code.add(scope, each, present[each], pieces)])
+                drop(namespace, each)
+                indexing.add(namespace, [ref_of("code", n) for n in code.add(namespace, each, present[each], pieces)])
         if progress:
             progress(number * 100 + len(batch), len(due))
     for batch in chunks(gone, 100):
-        with scope.write():
+        with namespace.write():
             for each in batch:
-                drop(scope, each)
+                drop(namespace, each)
     return Indexed(indexed, len(present) - len(changed), len(gone), len(due) - indexed, len(changed) - len(due))
 
 
-def drop(scope: Scope, name: str) -> None:
-    indexing.remove(scope, [ref_of("code", n) for n in code.rows_of(scope, name)])
-    code.remove(scope, name)
+def drop(namespace: OpenNamespace, name: str) -> None:
+    indexing.remove(namespace, [ref_of("code", n) for n in code.rows_of(namespace, name)])
+    code.remove(namespace, name)
 
 
 def _stamp(file: Path) -> Stamp | None:
@@ -77,12 +77,12 @@ def _stamp(file: Path) -> Stamp | None:
     return Stamp(found.st_mtime_ns // 1_000, found.st_size) if os.access(file, os.R_OK) else None
 
 
-def _is_indexed(scope: Scope, here: Path, name: str, known: Stamp | None, stamp: Stamp) -> bool:
+def _is_indexed(namespace: OpenNamespace, here: Path, name: str, known: Stamp | None, stamp: Stamp) -> bool:
     """Another work tree, or a checkout, gives the same text another time. Comparing spares its terms and vectors."""
     if known == stamp or known is None or known.size != stamp.size:
         return known == stamp
-    with scope.read():
-        stored = sorted(chunk for *_, chunk in code.load(scope, code.rows_of(scope, name)))
+    with namespace.read():
+        stored = sorted(chunk for *_, chunk in code.load(namespace, code.rows_of(namespace, name)))
     return bool(stored) and are_of(stored, _text(here / name, stamp))
 
 

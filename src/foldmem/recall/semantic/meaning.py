@@ -1,39 +1,44 @@
 """Filling the cache of vectors, and finding the passages nearest to a query."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy
 
 from foldmem.core.errors import FoldmemError
+from foldmem.core.progress import Progress
 from foldmem.machine.settings import Settings
 from foldmem.recall import items
 from foldmem.recall.passages import PASSAGE_BITS, keys_of, passages
 from foldmem.recall.semantic.embedders import Vectors, embedder
 from foldmem.store import vectors
 from foldmem.store.database import chunks
-from foldmem.store.open_namespace import Scope
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index
 
 NEAREST = 300
 UNRELATED = 0.15  # The cosine of texts with nothing in common is about this, or higher in some models.
 
 
-def fill(scope: Scope, settings: Settings, progress: Callable[[int, int], None] | None) -> int:
+def fill(namespace: OpenNamespace, progress: Progress | None) -> int:
     """Embed the passages that have no vector yet, and return how many. It can be stopped and run again."""
-    embed, count = embedder(settings, download=True), 0
-    with scope.read():
-        done = {key >> PASSAGE_BITS for key in vectors.keys(scope, settings.embedding_model)}
-        waiting = [ref for ref in items.every(scope) if ref not in done]
+    embed, count = embedder(namespace.settings, download=True), 0
+    with namespace.read():
+        done = {key >> PASSAGE_BITS for key in vectors.keys(namespace, namespace.settings.embedding_model)}
+        waiting = [ref for ref in items.every(namespace) if ref not in done]
     for number, refs in enumerate(chunks(waiting, 256)):
-        with scope.read():
-            texts = _texts(scope, refs)
+        with namespace.read():
+            texts = _texts(namespace, refs)
         made: dict[int, bytes] = {}
         for keys in chunks(sorted(texts, key=lambda key: len(texts[key])), 16):  # Like lengths need little padding.
             made.update(zip(keys, map(bytes, _bytes(embed([texts[key] for key in keys]))), strict=True))
-        with scope.write():
-            current = _texts(scope, refs)  # Some may have been erased meanwhile.
-            vectors.put(scope, settings.embedding_model, [(k, made[k]) for k in made if current.get(k) == texts[k]])
+        with namespace.write():
+            current = _texts(namespace, refs)  # Some may have been erased meanwhile.
+            vectors.put(
+                namespace,
+                namespace.settings.embedding_model,
+                [(k, made[k]) for k in made if current.get(k) == texts[k]],
+            )
         count += len(made)
         if progress:
             progress(number * 256 + len(refs), len(waiting))
@@ -59,10 +64,10 @@ def nearness(index: Index, query: str, speakers: Collection[str], settings: Sett
     return {key: (cosine - floor) / (best[0][0] - floor) for cosine, key in best if cosine > max(floor, UNRELATED)}
 
 
-def _texts(scope: Scope, refs: Sequence[int]) -> dict[int, str]:
+def _texts(namespace: OpenNamespace, refs: Sequence[int]) -> dict[int, str]:
     return {
         key: f"{item.title}: {passage}" if item.title else passage
-        for ref, item in items.load(scope, refs).items()
+        for ref, item in items.load(namespace, refs).items()
         for key, passage in zip(keys_of(ref), passages(item.text), strict=False)
         if passage.strip()
     }

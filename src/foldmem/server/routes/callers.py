@@ -4,6 +4,7 @@ from typing import Annotated, NamedTuple
 
 from fastapi import Query
 
+from foldmem.api.base import namespace_of
 from foldmem.server import responses, tokens
 from foldmem.server.request import Caller, Reader, Store, Visit, needs, require
 from foldmem.store import access_log, namespaces, upkeep
@@ -32,22 +33,24 @@ def describe_token(grant: Caller) -> Grant:
 def sign_in(grant: Caller, store: Store) -> SignedIn:
     """Exchange the token in the link that `foldmem serve` printed for the owner's. It works once."""
     require(grant, tokens.SIGN_IN)
-    return SignedIn(tokens.exchange(store._db, grant))
+    return SignedIn(tokens.exchange(namespace_of(store).db, grant))
 
 
 @router.get("/namespaces")
 def list_namespaces(grant: Caller, store: Store) -> list[str]:
     """Those that the token is for, whether or not they hold anything yet."""
     require(grant, "read")
-    with store._db.read():
-        return sorted(namespaces.names(store._db).values() if grant.namespaces is None else grant.namespaces)
+    with namespace_of(store).db.read():
+        return sorted(
+            namespaces.names(namespace_of(store).db).values() if grant.namespaces is None else grant.namespaces
+        )
 
 
 @router.get("/status")
 def status(visit: Reader) -> Holdings:
     """How many sessions, turns, notes, facts and waiting tickets the namespace has."""
-    with visit.memory._scope.read():
-        return Holdings(visit.namespace, upkeep.namespace_counts(visit.memory._scope))
+    with namespace_of(visit.memory).read():
+        return Holdings(visit.namespace, upkeep.namespace_counts(namespace_of(visit.memory)))
 
 
 @router.get("/audit")
@@ -55,5 +58,5 @@ def audit(
     visit: Annotated[Visit, needs("review", writes=False)], limit: Annotated[int, Query(ge=1, le=1_000)] = 100
 ) -> list[Audited]:
     """The namespace's writes and reviews, the newest first."""
-    with visit.memory._scope.read():
-        return access_log.latest(visit.memory._db, visit.namespace, limit)
+    with namespace_of(visit.memory).read():
+        return access_log.latest(namespace_of(visit.memory).db, visit.namespace, limit)

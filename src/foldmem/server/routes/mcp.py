@@ -13,6 +13,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
 from starlette.types import Message
 
+from foldmem.api.base import namespace_of
 from foldmem.core.errors import FoldmemError
 from foldmem.core.limits import RECORD_BYTES
 from foldmem.hosts.mcp import server_of
@@ -67,7 +68,7 @@ def _guarded(tool: Callable[P, str]) -> Callable[P, str]:
                 return tool(*given, **named)
             if "write" not in visit.grant.scopes:
                 raise FoldmemError("nothing was saved: this needs a token with the scope write.")
-            with visit.memory._scope.write():
+            with namespace_of(visit.memory).write():
                 reply = tool(*given, **named)
                 ids = re.findall(r"\b(?:fact|ticket)_[0-9a-f]{16}\b|#\d+", reply.partition("<")[0])
                 visit.record(f"mcp_{tool.__name__}", {"ids": ids})

@@ -13,6 +13,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
+from foldmem.api.base import confined, namespace_of
 from foldmem.core.text import quoted
 from foldmem.integrations.tools import READING_TOOLS
 from foldmem.memory import Memory
@@ -98,8 +99,8 @@ def _prepared(
     agents: Agents, opener: Callable[[], Memory], visit: Visit, run: Run, session: str | None
 ) -> tuple["Agent", ExitStack]:
     with ExitStack() as held:
-        agent = agents.make(held.enter_context(opener())._confined(visit.namespace), run, session, held)
-        with visit.memory._scope.write():
+        agent = agents.make(confined(held.enter_context(opener()), visit.namespace), run, session, held)
+        with namespace_of(visit.memory).write():
             if earlier := visit.earlier_receipt():
                 raise HTTPException(409, f"this run has begun before. See its session, {quoted(earlier['session'])}.")
             visit.record("run", {"session": agent.session})

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from fastapi import Body, Query
 from pydantic import Field, StrictInt
 
+from foldmem.api.base import namespace_of
 from foldmem.core.limits import LEAST_BUDGET, MOST_BUDGET
 from foldmem.core.records import Checkpoint, SessionInfo
 from foldmem.core.turns import Turn
@@ -132,8 +133,8 @@ def list_turns(
     limit: Annotated[int, Query(ge=1, le=1_000)] = 100,
 ) -> list[Turn]:
     """The oldest first."""
-    with (scope := visit.memory._scope).read():
-        return turns.load(scope, turns.path(scope, sessions.get(scope, session).place, after)[:limit])
+    with (namespace := namespace_of(visit.memory)).read():
+        return turns.load(namespace, turns.path(namespace, sessions.get(namespace, session).position, after)[:limit])
 
 
 @router.post("/turns")

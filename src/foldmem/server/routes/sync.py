@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from fastapi import Request, Response
 
+from foldmem.api.base import namespace_of
 from foldmem.core.fields import parse_json
 from foldmem.core.limits import MB
 from foldmem.core.records import Operation
@@ -34,13 +35,13 @@ class Pushed(NamedTuple):
 @router.get("/sync")
 def identify(visit: Reader) -> Identity:
     """Which repository the namespace belongs to."""
-    return identity(visit.memory._scope)
+    return identity(namespace_of(visit.memory))
 
 
 @router.get("/sync/pull", responses={200: _BUNDLE})
 def pull(visit: Reader, shared: str = "{}") -> Any:
     """The next bundle of what the caller lacks, or an empty one. `shared` joins the Foldmem-Covers of those before."""
-    page = next_page(visit.memory._scope, read_shared(parse_json(shared)))
+    page = next_page(namespace_of(visit.memory), read_shared(parse_json(shared)))
     headers = {COVERS: json.dumps(page.covers)}
     return Response(write_bundle(page.bundle), media_type="application/gzip", headers=headers)
 
@@ -49,15 +50,15 @@ def pull(visit: Reader, shared: str = "{}") -> Any:
 def push(visit: Writer, request: Request) -> Pushed:
     """Take in a bundle. Twice is the same as once. `shared` is what the caller need not pull back."""
     bundle = read_bundle(request.state.body, min(BUNDLE_BYTES, 32 * MB + 16 * visit.grant.max_bytes))
-    scope, settings = visit.memory._scope, visit.memory._settings
-    with scope.write():
+    namespace = namespace_of(visit.memory)
+    with namespace.write():
         if "review" in visit.grant.scopes:
-            taken, withheld, unerased = take(scope, bundle, settings), 0, list[str]()
+            taken, withheld, unerased = take(namespace, bundle), 0, list[str]()
         else:
-            taken, withheld, unerased = take_unreviewed(scope, bundle, settings)
+            taken, withheld, unerased = take_unreviewed(namespace, bundle)
         received = dict(tally(taken.news))
         erasures = (each for each in taken.news if isinstance(each, Operation) and each.kind == "erase")
         named = {"erased": [item for each in erasures for item in each.detail.get("ids", ())], "unerased": unerased}
         visit._replace(attempt=None).record("sync", received | {key: ids for key, ids in named.items() if ids})
         shared = {str(feed): list(map(list, spans)) for feed, spans in taken.shared.items()}
-        return Pushed(received, withheld, unerased, shared, identity(scope).origin)
+        return Pushed(received, withheld, unerased, shared, identity(namespace).origin)
