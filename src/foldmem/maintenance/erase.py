@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from foldmem.conversation import lifecycle
 from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
-from foldmem.core.ids import HANDLE
+from foldmem.core.ids import HANDLE, RECORD_KINDS, kind_of
 from foldmem.core.reports import Removed
 from foldmem.core.text import to_json
 from foldmem.core.times import to_micros
@@ -48,9 +48,10 @@ def of_handle(namespace: OpenNamespace, handle: str) -> Plan:
         if not (note := notes.numbered(namespace, [int(number[1])]).get(int(number[1]))):
             raise NotFound(f"namespace {namespace.name} has no note {handle}. Check the number, and --namespace.")
         handle = note.id
-    if handle.startswith("pin_"):
+    kind = kind_of(handle)
+    if kind == "pin":
         raise BadInput(f"a pin's text is erased when it is unpinned. Run: foldmem unpin {handle}")
-    if not handle.startswith(("note_", "fact_", "ticket_", "task_", "error_", "master_")):
+    if kind not in RECORD_KINDS or kind == "checkpoint":
         return Plan(rows := turns.span(namespace, handle), erase_derived.of_turns(namespace, rows))
     if not (found := erase_derived.of_ids(namespace, {handle})):
         raise NotFound(f"namespace {namespace.name} has no {handle}, or it is erased. Check the id, and --namespace.")
