@@ -1,4 +1,4 @@
-"""The budget that a session's window has, and whether it may have been outgrown."""
+"""The token budget of a session's window, and whether the session may have outgrown it."""
 
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import LEAST_BUDGET, MOST_BUDGET
@@ -13,35 +13,68 @@ from foldmem.window.policy import Policy
 
 
 def model_of(info: SessionInfo | None, settings: Settings) -> tuple[str | None, int | None]:
-    """The model and its context size: from the settings, else from the session's record."""
-    model = settings.model or (info.model if info else None)
-    recorded = info.context_size if info and info.model in (model, None) else None
-    return model, settings.context_size or recorded or context_size(model or "")
+    """Return the model that reads a session's window, and its context size. Either may be unknown.
+
+    The settings come first, then the session's record, and last the list of well-known models.
+    """
+    model = settings.model
+    recorded_size = None
+    if info:
+        model = model or info.model
+        if info.model in (model, None):  # The size recorded for another model does not apply.
+            recorded_size = info.context_size
+    return model, settings.context_size or recorded_size or context_size(model or "")
 
 
 def policy_for(info: SessionInfo | None, settings: Settings, budget: int | None) -> Policy:
+    """Return the folding policy for a session. Without a `budget`, the settings or the model decide it."""
     if budget is None:
-        budget = settings.budget or min(DEFAULT_BUDGET, model_of(info, settings)[1] or DEFAULT_BUDGET)
+        budget = _usual_budget(info, settings)
     if type(budget) is not int or not LEAST_BUDGET <= budget <= MOST_BUDGET:
         raise BadInput(f"the budget is {quoted(budget)}. Use {LEAST_BUDGET:,} to {MOST_BUDGET:,} tokens.")
     return Policy(
-        budget, settings.clip_chars, settings.window_turns, settings.fold_at, settings.fold_to, settings.keep_turns
+        budget=budget,
+        clip_chars=settings.clip_chars,
+        most_turns=settings.window_turns,
+        fold_at=settings.fold_at,
+        fold_to=settings.fold_to,
+        keep=settings.keep_turns,
     )
 
 
+def default_policy(budget: int) -> Policy:
+    """Return the folding policy for this budget under the default settings, whatever the user's are."""
+    return policy_for(None, Settings(), budget)
+
+
+def is_fold_due(namespace: OpenNamespace, session: SessionRow, policy: Policy) -> bool:
+    """Say whether the session has grown enough that its window should be built again, which folds it if need be.
+
+    Call it in a transaction. It costs one lookup and loads no turns, so that capturing stays cheap. It may
+    say yes too early, since it counts whole turns and the window clips long ones.
+    """
+    due_at = layouts.due(namespace, session, policy.budget)
+    if due_at is not None:
+        return session.position.total > due_at
+    if policy.most_turns:
+        return True  # Only building the window counts its turns.
+    return session.position.total > policy.trigger()
+
+
 def fold_if_due(namespace: OpenNamespace, name: str) -> None:
-    """Usually two lookups, so that capturing stays cheap."""
+    """Fold the session's window if it has outgrown its usual budget."""
     with namespace.read():
-        head = sessions.get(namespace, name)
-        policy = policy_for(head.info, namespace.settings, None)
-        due = layouts.due(namespace, head, policy.budget)
-    if may_be_due(head, due, policy):
+        session = sessions.get(namespace, name)
+        policy = policy_for(session.info, namespace.settings, None)
+        is_due = is_fold_due(namespace, session, policy)
+    if is_due:
         from foldmem.conversation.windows import window
 
         window(namespace, name, policy)
 
 
-def may_be_due(head: SessionRow, due: int | None, policy: Policy) -> bool:
-    if due is None:
-        return head.position.total > policy.trigger() or bool(policy.most_turns)
-    return head.position.total > due
+def _usual_budget(info: SessionInfo | None, settings: Settings) -> int:
+    if settings.budget:
+        return settings.budget
+    _, model_size = model_of(info, settings)
+    return min(DEFAULT_BUDGET, model_size or DEFAULT_BUDGET)

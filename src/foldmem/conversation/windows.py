@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from foldmem.conversation.budgets import may_be_due
+from foldmem.conversation.budgets import is_fold_due
 from foldmem.core.errors import StoreError
 from foldmem.core.text import to_json
 from foldmem.core.tokens import message_tokens, text_tokens
@@ -37,7 +37,8 @@ def window(
         head = sessions.get(namespace, name)
         leading = preamble(system, pins.active(namespace))
         fixed = overhead + sum(map(message_tokens, leading))
-        saved, due = layouts.load(namespace, head, policy.budget), layouts.due(namespace, head, policy.budget)
+        saved = layouts.load(namespace, head, policy.budget)
+        was_due = is_fold_due(namespace, head, policy)
         before = Layout.loads(saved) if saved else Layout()
         layout, present = _caught_up(namespace, head, before, fixed, policy)
         layout, present, just_unfolded = _with_asked_back(namespace, head, layout, present)
@@ -55,7 +56,7 @@ def window(
         )
         scene = Scene(layout, staying(layout, present), policy)
     result = render(layout, scene, leading, overhead)
-    if layout != before or may_be_due(head, due, policy):
+    if layout != before or was_due:
         with (
             suppress(StoreError),
             namespace.write(),

@@ -27,9 +27,16 @@ class Window(NamedTuple):
         return anthropic.request(self.parts)
 
 
+def pins_frame(texts: Sequence[str]) -> str:
+    """Return the texts of pins as one framed list, or "" if there are none."""
+    if not texts:
+        return ""
+    return frame("pinned: these hold until unpinned", "\n".join(f"- {text}" for text in texts))
+
+
 def preamble(system: str, pins: Sequence[Pin]) -> list[Message]:
-    pinned = "\n".join(f"- {pin.text}" for pin in pins)
-    texts = well_formed(system), pinned and frame("pinned: these hold until unpinned", pinned)
+    """Return the system messages that never fold: the caller's system prompt, and the pins."""
+    texts = [well_formed(system), pins_frame([pin.text for pin in pins])]
     return [Message("system", text) for text in texts if text.strip()]
 
 
