@@ -1,19 +1,19 @@
-"""A session: capture turns into it, and take windows from it."""
+"""`Session`, the public class through which a program captures turns and takes windows."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from foldmem.conversation import budgets, lifecycle, validation
-from foldmem.conversation.append import capture
+from foldmem.conversation.append import NewTurn, append
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import IncomingMessage, as_fields, as_role, located
+from foldmem.core.fields import as_fields, as_role, located
 from foldmem.core.frames import without_frames
 from foldmem.core.records import Checkpoint, SessionInfo
 from foldmem.core.text import quoted
 from foldmem.core.times import now, parse_time
 from foldmem.core.turns import ORDINARY, Message, Turn
-from foldmem.messages import parse as shapes
+from foldmem.messages import parse
 from foldmem.store import checkpoints, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 
@@ -24,7 +24,10 @@ if TYPE_CHECKING:
 
 
 class Session:
-    """Get one from `Memory.start` or `Memory.session`. It holds no state, so any number may share a name."""
+    """One conversation in a namespace. Get one from `Memory.start` or `Memory.session`.
+
+    The object holds only the session's name, so any number of them, in any process, may work on one session.
+    """
 
     def __init__(self, namespace: OpenNamespace, name: str) -> None:
         self._namespace = namespace
@@ -35,8 +38,9 @@ class Session:
 
     @property
     def info(self) -> SessionInfo:
+        """The session's goal, state, size and other details, as the store has them now."""
         with self._namespace.read():
-            return self._head().info
+            return self._row().info
 
     def capture(
         self,
@@ -49,25 +53,34 @@ class Session:
         priority: int = ORDINARY,
         at: datetime | None = None,
     ) -> Turn:
-        """Add a turn. It is on disk when this returns. A call is `{"id", "name", "input"}`, or in OpenAI's shape."""
-        calls = shapes.tool_calls([as_fields(call, "a tool call") for call in tool_calls or ()])
+        """Add a turn and return it. It is on disk when this returns.
+
+        A tool call is `{"id", "name", "input"}`, or in OpenAI's shape. A tool's result gives its `tool_call_id`.
+        Turns of a lower `priority` are folded first: 0 is the lowest, and 3 is never folded.
+        """
+        calls = parse.tool_calls([as_fields(call, "a tool call") for call in tool_calls or ()])
         message = Message(as_role(role), text, calls, tool_call_id, speaker=speaker)
-        return self._append([IncomingMessage(self.name, message, parse_time(at) if at else None, priority=priority)])[0]
+        [turn] = self._append([NewTurn(message, parse_time(at) if at else None, priority)])
+        return turn
 
     def extend(self, messages: Iterable[Mapping[str, Any]]) -> list[Turn]:
-        """Add messages in OpenAI's or Anthropic's shape: all of them, or none. The pins and the map are left out."""
-        spoken = []
+        """Add messages in OpenAI's or Anthropic's shape, all of them or none, and return their turns.
+
+        Messages that a window added, such as the pins and the map of folds, are left out.
+        """
+        new_turns = []
         for number, value in enumerate(messages, 1):
             with located(f"message {number}"):
-                spoken += [
-                    IncomingMessage(self.name, message)
-                    for message in shapes.read_message(value)
-                    if not _is_ours(message)
-                ]
-        return self._append(spoken)
+                for message in parse.read_message(value):
+                    if not _came_from_a_window(message):
+                        new_turns.append(NewTurn(message))
+        return self._append(new_turns)
 
     def window(self, budget: int | None = None, *, system: str = "", tools: Sequence[object] = ()) -> "Window":
-        """The messages for the next request, folded as needed. `system` leads them; `tools` are only counted."""
+        """Return the messages for the next request, folded as needed to fit `budget` tokens.
+
+        `system` becomes the first message. `tools` are only counted against the budget.
+        """
         from foldmem.conversation import windows
 
         if not isinstance(system, str | None):
@@ -76,17 +89,25 @@ class Session:
         return windows.window(self._namespace, self.name, policy, system=system, tools=tools)
 
     def fold(self, target: int | None = None, *, budget: int | None = None) -> "Window":
-        """Fold now, down to `target` tokens or as near as may be. The default is as far as an automatic fold goes."""
+        """Fold now, down to `target` tokens or as near as may be, and return the window.
+
+        The default target is as far down as an automatic fold goes.
+        """
         from foldmem.conversation import windows
 
         policy = budgets.policy_for(self.info, self._namespace.settings, budget)
-        if target is not None and target < 0:
+        if target is None:
+            target = int(policy.fold_to * policy.budget)
+        elif target < 0:
             raise BadInput(f"the target is {quoted(target)}. Use 0 or more tokens.")
-        usual = int(policy.fold_to * policy.budget)
-        return windows.window(self._namespace, self.name, policy, target=usual if target is None else target)
+        return windows.window(self._namespace, self.name, policy, target=target)
 
     def unfold(self, handle: str | None = None, *, query: str | None = None) -> "Unfolded":
-        """Put turns back into the window. A fold that is longer than a page gives the folds inside it instead."""
+        """Put the turns behind a handle, or those that best match a query, back into the window, and return them.
+
+        A fold that is longer than a page gives the folds inside it instead. To read without changing the window,
+        use `Memory.unfold` or `Memory.peek`.
+        """
         from foldmem.conversation import unfold
 
         if handle is not None and query is None:
@@ -96,64 +117,67 @@ class Session:
         raise BadInput("give either a handle or a query to unfold.")
 
     def turns(self, last: int | None = None) -> list[Turn]:
-        """The session's turns, oldest first: all, or the `last` so many."""
+        """Return the session's turns, oldest first: all of them, or only the `last` so many."""
         with self._namespace.read():
-            place = self._head().position
-            after = 0 if last is None else max(0, place.number - last)
-            return turns.load(self._namespace, turns.path(self._namespace, place, after))
+            head = self._row().position
+            skipped = 0 if last is None else max(0, head.number - last)
+            return turns.load(self._namespace, turns.path(self._namespace, head, skipped))
 
     def checkpoint(self, reason: str = "") -> Checkpoint:
-        """Save this place, to rewind to or fork from."""
+        """Save the session's present position, to rewind to or fork from later."""
+        reason = validation.label(self._namespace, reason, "reason")
         with self._namespace.write():
-            return lifecycle.checkpoint(
-                self._namespace, self._head(), validation.label(self._namespace, reason, "reason")
-            )
+            return lifecycle.checkpoint(self._namespace, self._row(), reason)
 
     def checkpoints(self) -> list[Checkpoint]:
+        """Return the session's checkpoints, oldest first."""
         with self._namespace.read():
             return checkpoints.listing(self._namespace, self.name)
 
     def work(self, at: datetime | None = None) -> "Work":
-        """Open tasks, decisions and this session's errors: now, or at a checkpoint's time."""
+        """Return the open tasks, the decisions and this session's errors, as they stand now or stood `at` a time."""
         from foldmem.facts.entries import work_at
 
         with self._namespace.read():
             return work_at(self._namespace, self.name, parse_time(at) if at else now())
 
     def fork(self, name: str | None = None, *, at: str | int | None = None) -> "Session":
-        """A new session that shares this one's turns, up to its head or to `at`, which is as in `rewind`."""
+        """Start a new session that shares this one's turns, and return it.
+
+        It shares all of them, or those up to `at`: a turn's id or number, a checkpoint's id, or -N for N turns back.
+        """
+        if name is None:
+            name = lifecycle.fresh_name()
         with self._namespace.write():
-            forked = lifecycle.fork(self._namespace, self._head(), lifecycle.fresh_name() if name is None else name, at)
+            forked = lifecycle.fork(self._namespace, self._row(), name, at)
         return Session(self._namespace, forked.info.name)
 
     def rewind(self, to: str | int) -> None:
         """Move the head to a turn's id or number, to a checkpoint, or with -N back by N turns. Nothing is deleted."""
         with self._namespace.write():
-            lifecycle.rewind(self._namespace, self._head(), to)
+            lifecycle.rewind(self._namespace, self._row(), to)
 
     def end(self) -> None:
+        """Mark the session as ended. Its turns stay, and adding another opens it again."""
         with self._namespace.write():
-            lifecycle.set_state(self._namespace, self._head(), "ended")
+            lifecycle.set_state(self._namespace, self._row(), "ended")
 
     def resume(self) -> "Resumed":
-        """Open the session again, make it the current one, and say where it stood."""
+        """Open the session again, make it the current one, and return where it stood."""
         from foldmem.conversation.resume import resume
 
         with self._namespace.write():
-            return resume(self._namespace, self._head())
+            return resume(self._namespace, self._row())
 
-    def _head(self) -> sessions.SessionRow:
+    def _row(self) -> sessions.SessionRow:
         return sessions.get(self._namespace, self.name)
 
-    def _append(self, spoken: list[IncomingMessage]) -> list[Turn]:
-        stored = capture(self._namespace, self.name, spoken)
-        if proposing := [turn for turn in stored if turn.message.may_propose]:
-            from foldmem.facts.curator import submit_blocks
-
-            submit_blocks(self._namespace, proposing, "assistant")
-        budgets.fold_if_due(self._namespace, self.name)
-        return stored
+    def _append(self, new_turns: list[NewTurn]) -> list[Turn]:
+        return append(self._namespace, self.name, new_turns, proposer="assistant", fold=True)
 
 
-def _is_ours(message: Message) -> bool:
-    return message.role in ("system", "user") and bool(message.text) and not without_frames(message.text)
+def _came_from_a_window(message: Message) -> bool:
+    """Return whether the message holds nothing but frames that foldmem itself wrote."""
+    if message.role not in ("system", "user") or not message.text:
+        return False
+    return not without_frames(message.text)

@@ -1,39 +1,152 @@
-"""Adding turns to the end of a session, as they are said."""
+"""Appending turns to a session. The library, the agent, the hooks and `import` all add their turns here."""
 
 from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple
 
 from foldmem.conversation import lifecycle, validation
 from foldmem.core.fields import IncomingMessage
 from foldmem.core.ids import id_from_content, make_id
+from foldmem.core.records import SessionInfo
 from foldmem.core.times import now
-from foldmem.core.turns import Turn
+from foldmem.core.turns import ORDINARY, Message, Turn
 from foldmem.recall import indexing
 from foldmem.store import sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
+from foldmem.store.sessions import SessionRow
+
+if TYPE_CHECKING:
+    from foldmem.core.models import Model
+
+
+class NewTurn(NamedTuple):
+    """A message to append.
+
+    A turn that is read from a transcript brings its `id`, and is skipped if the namespace has that id already.
+    A turn that is being said now has none. It gets one from its content and its parent, and is never skipped.
+    """
+
+    message: Message
+    at: datetime | None = None  # The default is the time of writing.
+    priority: int = ORDINARY
+    id: str | None = None
+
+
+class Prepared(NamedTuple):
+    """A new turn whose slow work is done: `draft` is redacted, and `analysis` holds its terms for the index."""
+
+    new: NewTurn
+    draft: Turn
+    analysis: indexing.Analysis
+
+
+def append(
+    namespace: OpenNamespace,
+    session: str | SessionInfo,
+    new_turns: Sequence[NewTurn],
+    *,
+    proposer: str | None = None,
+    second_opinion: "Model | None" = None,
+    fold: bool = False,
+) -> list[Turn]:
+    """Store all of the turns or none, react to them, and return those that were stored.
+
+    `session` is the name of one that exists, or the description of one to start if it does not.
+    With a `proposer`, memory blocks in the turns go to the curator under that agent's name, and the curator asks
+    `second_opinion` about likely conflicts. With `fold`, the window at the default budget is folded if it is full.
+    """
+    name = session if isinstance(session, str) else session.name
+    prepared = prepare(namespace, name, new_turns)
+    with namespace.write():
+        stored = write(namespace, session, prepared)
+    if proposer:
+        _submit_memory_blocks(namespace, stored, proposer, second_opinion)
+    if fold:
+        from foldmem.conversation.budgets import fold_if_due
+
+        fold_if_due(namespace, name)
+    return stored
 
 
 def capture(namespace: OpenNamespace, name: str, spoken: Sequence[IncomingMessage]) -> list[Turn]:
-    """All of the turns or none. The slow work is done before the lock is taken."""
-    for said in spoken:
-        validation.check(said.message, said.priority)
-    drafts = [
-        Turn("", name, now(), validation.cleaned(namespace, said.message), priority=said.priority) for said in spoken
-    ]
-    analyses = [indexing.analysed_turn(draft) for draft in drafts]
-    stored, rows = [], []
-    with namespace.write():
-        head, moment = sessions.get(namespace, name), now()
-        place = head.position
-        for said, draft in zip(spoken, drafts, strict=True):
-            turn_id = id_from_content(place.id or name, said.message, said.at)
-            while turns.place(namespace, turn_id):  # Said again after a rewind, or in a fork: that is another turn.
-                turn_id = make_id("turn", "again", turn_id)
-            turn = draft._replace(id=turn_id, at=said.at or moment, parent=place.id or None, number=place.number + 1)
-            place = turns.add(namespace, head.row, place, turn)
-            stored.append(turn)
-            rows.append(place.row)
-        indexing.add_analysed(namespace, zip(rows, analyses, strict=True))
-        sessions.advance(namespace, head.row, place, moment)
-        sessions.backdate(namespace, head.row, min((turn.at for turn in stored), default=moment))
+    """Append messages without reacting to them."""
+    return append(namespace, name, [NewTurn(said.message, said.at, said.priority) for said in spoken])
+
+
+def prepare(namespace: OpenNamespace, session: str, new_turns: Sequence[NewTurn]) -> list[Prepared]:
+    """Check, redact and analyse the turns that the namespace lacks. This is the slow part, so it takes no lock."""
+    ids = [new.id for new in new_turns if new.id]
+    known: set[str] = set()
+    if ids:
+        with namespace.read():
+            known = turns.known(namespace, ids)
+    prepared = []
+    for new in new_turns:
+        if new.id in known:
+            continue
+        validation.check(new.message, new.priority)
+        message = validation.cleaned(namespace, new.message)
+        draft = Turn("", session, now(), message, priority=new.priority)
+        prepared.append(Prepared(new, draft, indexing.analysed_turn(draft)))
+    return prepared
+
+
+def write(namespace: OpenNamespace, session: str | SessionInfo, prepared: Sequence[Prepared]) -> list[Turn]:
+    """Add prepared turns after the session's head, inside the caller's write transaction, and return them."""
+    head = _find_or_start(namespace, session)
+    known = turns.known(namespace, [each.new.id for each in prepared if each.new.id])  # Another writer may be ahead.
+    position = head.position
+    moment = now()
+    stored = []
+    analyses = []
+    for new, draft, analysis in prepared:
+        if new.id in known:
+            continue
+        turn_id = new.id or _unused_id(namespace, position.id or head.info.name, new)
+        known.add(turn_id)
+        turn = draft._replace(id=turn_id, at=new.at or moment, parent=position.id or None, number=position.number + 1)
+        position = turns.add(namespace, head.row, position, turn)
+        stored.append(turn)
+        analyses.append((position.row, analysis))
+    if not stored:
+        return []
+    indexing.add_analysed(namespace, analyses)
+
+    is_live = any(each.new.id is None for each in prepared)
+    last_active = moment if is_live else max(turn.at for turn in stored)
+    sessions.advance(namespace, head.row, position, last_active)
+    sessions.backdate(namespace, head.row, min(turn.at for turn in stored))
+    # More of an ended session's transcript does not reopen it. An erased one must show its new turns.
+    if is_live or head.info.state == "erased":
         lifecycle.set_state(namespace, head, "open")
     return stored
+
+
+def _find_or_start(namespace: OpenNamespace, session: str | SessionInfo) -> SessionRow:
+    if isinstance(session, str):
+        return sessions.get(namespace, session)
+    return sessions.find(namespace, session.name) or lifecycle.start(namespace, session)
+
+
+def _unused_id(namespace: OpenNamespace, parent: str, new: NewTurn) -> str:
+    """Return an id for a live turn. The same words said again after a rewind, or in a fork, are another turn."""
+    turn_id = id_from_content(parent, new.message, new.at)
+    while turns.place(namespace, turn_id):
+        turn_id = make_id("turn", "again", turn_id)
+    return turn_id
+
+
+def _submit_memory_blocks(
+    namespace: OpenNamespace, stored: Sequence[Turn], proposer: str, second_opinion: "Model | None"
+) -> None:
+    proposing = [turn for turn in stored if _may_propose(turn.message)]
+    if proposing:
+        from foldmem.facts.curator import submit_blocks  # Few turns propose anything, and the curator is slow to load.
+
+        submit_blocks(namespace, proposing, proposer, second_opinion)
+
+
+def _may_propose(message: Message) -> bool:
+    """Return whether to look for memory blocks. A host's compaction summary only repeats earlier ones."""
+    is_summary = (message.meta or {}).get("compaction")
+    return message.may_propose and not is_summary
