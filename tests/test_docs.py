@@ -44,7 +44,7 @@ def test_a_page_s_links_to_headings_find_them(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_s_commands_are_well_formed(page, cli, monkeypatch):
-    monkeypatch.setattr(Command, "invoke", lambda self, name, words: self._parsed(self.parser(name), words))
+    monkeypatch.setattr(Command, "invoke", lambda self, name, words: self.parse(name, words))
     blocks = "".join(re.findall(r"(?s)```(?:sh|console)\n(.*?)```", page.read_text(encoding="utf-8")))
     lines = re.findall(r"(?m)^(?:\$ )?(?:\w+=\S+ )?foldmem (.*?)(?: [&|<>].*)?$", blocks)
     assert [ran.err for line in lines if (ran := cli(*shlex.split(line, comments=True))).code] == []

@@ -9,8 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from foldmem.cli.command import BUDGET, Call, Text, Usage, command, flag, number, standard_input, switch
+from foldmem.cli.command import Call, UsageError, command
+from foldmem.cli.flags import BUDGET, MainText, flag, number, switch
 from foldmem.cli.output import as_json, write
+from foldmem.cli.stdin import read_piped_text
 from foldmem.core.errors import FoldmemError
 from foldmem.messages.text import fenced
 
@@ -31,7 +33,7 @@ OF_SESSION = (
 
 @command(
     'foldmem run "fix the failing test" -m anthropic:claude-sonnet-5-5',
-    Text("prompt", "what to do (default: standard input, or go on with the session)", required=False),
+    MainText("prompt", "what to do (default: standard input, or go on with the session)", required=False),
     *COMMON,
     *OF_SESSION,
     flag(
@@ -49,7 +51,7 @@ def run(call: Call) -> None:
 
     text, files = _prompt(call), [name for name in call.file if name != "-"]
     if not (text.strip() or call.session or files):
-        raise Usage("give a prompt. See: foldmem run --help")
+        raise UsageError("give a prompt. See: foldmem run --help")
     given = options(call) | {"model": call.model, "session": call.session, "max_turns": call.max_turns}
     watcher = Watcher(as_json=call.json, verbose=call.verbose)
 
@@ -73,7 +75,7 @@ def run(call: Call) -> None:
 def chat(call: Call) -> None:
     """Talk with an agent. Ctrl-C stops a turn, and Ctrl-D leaves."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise Usage("chat needs a terminal. From a script, use: foldmem run")
+        raise UsageError("chat needs a terminal. From a script, use: foldmem run")
     import foldmem.agent  # noqa: F401  It says how to install the extra.
     from foldmem.cli.chat import Chat
 
@@ -85,7 +87,7 @@ def chat(call: Call) -> None:
 @command(
     'foldmem workflow release.yaml "version 2.1"',
     flag("file", "the steps, in YAML, JSON or TOML", metavar="FILE"),
-    Text("input", "what stands for {input} in their prompts", required=False),
+    MainText("input", "what stands for {input} in their prompts", required=False),
     *COMMON,
 )
 def workflow(call: Call) -> None:
@@ -123,9 +125,9 @@ def options(call: Call) -> dict[str, Any]:
 def _prompt(call: Call) -> str:
     """Beside a prompt, standard input is read only when asked for: a script's pipe may never close."""
     if "-" in call.file:
-        return f"{call.prompt or ''}\n\nStandard input:\n{fenced(standard_input(allow_empty=True))}".lstrip()
+        return f"{call.prompt or ''}\n\nStandard input:\n{fenced(read_piped_text(allow_empty=True))}".lstrip()
     if call.prompt in (None, "-"):
-        return standard_input(allow_empty=True)
+        return read_piped_text(allow_empty=True)
     if not call.json and Path("/dev/stdin").is_fifo():
         write("Standard input was not read. To attach it, add: --file -", sys.stderr)
     return str(call.prompt)

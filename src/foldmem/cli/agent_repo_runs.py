@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 from foldmem.cli.agent import COMMON, options
 from foldmem.cli.agent_repos import REPO
-from foldmem.cli.command import DELETING, Call, Usage, agrees, command, flag, number
+from foldmem.cli.command import Call, UsageError, command
+from foldmem.cli.flags import DRY_RUN, YES, flag, number
 from foldmem.cli.output import Reply, as_json, write
+from foldmem.cli.stdin import agrees
 from foldmem.core.errors import FoldmemError
 from foldmem.core.facts import Ticket
 from foldmem.core.text import counted, one_line
@@ -39,7 +41,7 @@ def agent_run(call: Call) -> Reply:
     from foldmem.cli.run_view import RoleWatcher, approver
 
     if not call.task.strip():
-        raise Usage("give a task. See: foldmem agent run --help")
+        raise UsageError("give a task. See: foldmem agent run --help")
     blueprint, watcher = _enter(call), RoleWatcher(verbose=call.verbose).tell
     run = Run(blueprint, call.model, watcher, call.max_turns, **options(call), memory=call.memory, approve=approver())
     mirror(call.memory, HERE)
@@ -55,7 +57,7 @@ def agent_run(call: Call) -> Reply:
     raise FoldmemError(f"{outcome.status.replace('_', ' ')}: {said}")
 
 
-@command("foldmem agent evolve notes-team", REPO, *DELETING)
+@command("foldmem agent evolve notes-team", REPO, DRY_RUN, YES)
 def agent_evolve(call: Call) -> Reply:
     """Propose a diff from accepted tickets and failed checks, and apply it if you approve."""
     from foldmem.builder import evolve

@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from foldmem.cli.command import Call, Text, Usage, command, flag, switch
+from foldmem.cli.command import Call, UsageError, command
+from foldmem.cli.flags import MainText, flag, switch
 from foldmem.cli.output import Reply, as_json, write
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.models import Model
@@ -24,7 +25,7 @@ OPTIONS = (
 
 @command(
     'foldmem agent new "A researcher and a writer who turn our commits into release notes" --out notes-team',
-    Text("description", "what the agent is for", required=False),
+    MainText("description", "what the agent is for", required=False),
     OUT,
     flag("--mode", "by default, chosen from the description", choices=("single", "team", "package"), type=str.lower),
     flag("--blueprint", "build from this YAML or JSON, in place of a description", metavar="FILE", type=Path),
@@ -38,7 +39,7 @@ def agent_new(call: Call) -> Reply:
 
     description = well_formed(call.description or "").strip()
     if bool(description) == bool(call.blueprint):
-        raise Usage("give a description in quotes, or --blueprint FILE. See: foldmem agent new --help")
+        raise UsageError("give a description in quotes, or --blueprint FILE. See: foldmem agent new --help")
     if call.blueprint:
         return _from_blueprint(call)
     route = router.Route(call.mode, "you chose it") if call.mode else router.route(description)
@@ -47,7 +48,9 @@ def agent_new(call: Call) -> Reply:
         return _from_description(call, description, route.mode == "team", notes)
     here = [Path()] * router.has_material(Path())
     if not (source := route.source or next(iter(router.folders_in(description) + here), None)):
-        raise Usage(f"{route.reason}, but no folder is named. Run: foldmem agent package SOURCE, or give --mode single")
+        raise UsageError(
+            f"{route.reason}, but no folder is named. Run: foldmem agent package SOURCE, or give --mode single"
+        )
     return _packaged(call, source, notes)
 
 

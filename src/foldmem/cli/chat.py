@@ -12,7 +12,7 @@ from rich.markdown import Markdown
 
 from foldmem.agent import Agent, events
 from foldmem.cli.agent import on_interrupt
-from foldmem.cli.output import harmless, write
+from foldmem.cli.output import escape_controls, write
 from foldmem.cli.run_view import Watcher, approver, spent, why_stopped
 from foldmem.core.errors import FoldmemError
 from foldmem.core.ids import span_of
@@ -34,7 +34,7 @@ class MarkdownWatcher(Watcher):
             self.live.start()
         if self.live:
             rendered = Markdown("", hyperlinks=False)
-            rendered.parsed = _NO_HTML.parse(harmless(text))
+            rendered.parsed = _NO_HTML.parse(escape_controls(text))
             self.live.update(rendered)
 
     def end_reply(self) -> None:

@@ -1,201 +1,176 @@
-"""What a command is: a function from parsed arguments to a reply, with its flags and an example."""
+"""What a command is: a function from a parsed command line to a reply, with its flags and an example."""
 
 import argparse
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property, partial
-from typing import Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 import foldmem
-from foldmem.cli import output
-from foldmem.cli.output import Reply
-from foldmem.core.limits import LEAST_BUDGET, MB, MOST_BUDGET, TURN_BYTES
-from foldmem.core.models import Model
-from foldmem.core.text import quoted
-from foldmem.machine.settings import load
+from foldmem.cli.flags import Flag, MainText
+from foldmem.cli.output import Reply, as_json, page_of, write
+from foldmem.machine import settings
+
+if TYPE_CHECKING:
+    from foldmem.core.models import Model
+    from foldmem.store.open_namespace import OpenNamespace
+
+_LISTING_WORDS = ("list", "ls", "show")
+
+# The width is fixed because asking the terminal for it would import shutil, on every run.
+_HELP_FORMATTER = partial(argparse.RawDescriptionHelpFormatter, width=100, max_help_position=28)
 
 
-class Usage(Exception):
-    """The command line itself is wrong."""
-
-
-class Flag(NamedTuple):
-    names: tuple[str, ...]
-    options: dict[str, Any]
-
-
-class Text(NamedTuple):
-    """A command's main text, which may follow its flag or stand alone."""
-
-    name: str
-    help: str
-    required: bool = True
-    shown_by: str = ""  # If the text is stored: the command that whoever adds "list" to this one is after.
-
-
-def flag(names: str, help: str, **options: Any) -> Flag:
-    return Flag(tuple(names.split()), {"help": help, **options})
-
-
-def switch(names: str, help: str) -> Flag:
-    return flag(names, help, action="store_true")
-
-
-def vetted(names: str, help: str, check: Callable[[str], object], **options: Any) -> Flag:
-    """A value that the library would refuse is bad usage."""
-
-    def parse(text: str) -> str:
-        try:
-            check(text)
-        except foldmem.BadInput as error:
-            raise argparse.ArgumentTypeError(str(error).removesuffix(".")) from None
-        return text
-
-    return flag(names, help, type=parse, **options)
-
-
-def number(names: str, help: str, least: int = 0, most: int = MOST_BUDGET, **options: Any) -> Flag:
-    def parse(text: str) -> int:
-        digits = text.lower().replace(",", "").replace("_", "").replace("k", "000")
-        if not (digits.isdecimal() and len(digits) < 20 and least <= int(digits) <= most):
-            raise argparse.ArgumentTypeError(f"{quoted(text)} is not a whole number from {least:,} to {most:,}")
-        return int(digits)
-
-    return flag(names, help, type=parse, metavar="N", **options)
-
-
-SESSION = flag("--session", "the session (default: the open one last active)", metavar="NAME")
-BUDGET = number("--budget", "tokens in the window (default: the budget setting)", LEAST_BUDGET)
-PAGE = number("--page", "which page of long output", 1, default=1)
-DELETING = switch("--dry-run", "say what would happen, and change nothing"), switch("--yes -y", "do not ask first")
+class UsageError(Exception):
+    """The command line itself is wrong. The process exits with status 2."""
 
 
 class Call(argparse.Namespace):
-    """The parsed arguments, and the memory that they name, opened on first use."""
+    """One run of a command: its arguments, as attributes, and the memory that they name."""
 
-    stack: ExitStack
+    stack: ExitStack  # What is entered here is closed when the command returns.
 
     @cached_property
     def memory(self) -> foldmem.Memory:
+        """The memory that --namespace names. It is opened on first use."""
         return self.stack.enter_context(foldmem.open(namespace=self.namespace))
 
     @property
-    def current(self) -> "foldmem.Session":
+    def open_namespace(self) -> "OpenNamespace":
+        """The database, namespace and settings behind `memory`, for commands that the public API cannot serve."""
+        from foldmem.api.base import namespace_of
+
+        return namespace_of(self.memory)
+
+    @property
+    def current_session(self) -> "foldmem.Session":
+        """The session that --session names, or else the calling host's, or else the open one last active."""
         return self.memory.session(self.session)
 
     @property
-    def to_change(self) -> "foldmem.Session":
-        """A write never lands in a host's session by a guess."""
+    def session_to_change(self) -> "foldmem.Session":
+        """The session to write to. A host's session is never chosen just because it was the last active."""
         return self.memory.session(self.session, hosted=False)
 
-    def model_for(self, job: str) -> Model | None:
-        """The model that the setting of that name gives, if it is set."""
-        if not (name := getattr(settings := load(), job)):
-            return None
-        from foldmem.agent.side_tasks import as_function
-
-        return as_function(name, settings)
+    def report(self, data: object, lines: Sequence[str]) -> None:
+        """Print `data` under --json, or else the lines. This is for a command that has results but must then fail."""
+        if self.json:
+            write(as_json(data))
+            return
+        for line in lines:
+            write(line)
 
 
 class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise Usage(f"{message}. See: {self.prog} --help")
+    """An argument parser that raises UsageError where argparse would exit."""
 
-    def call(self, words: list[str]) -> Call:
-        """Flags may stand between the other words. Parsing for that is slower, so it waits until some are left over."""
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See: {self.prog} --help")
+
+    def parse_call(self, words: list[str]) -> Call:
+        """Parse the words, among which flags may stand anywhere."""
         call, left_over = self.parse_known_args(words, Call())
-        return self.parse_intermixed_args(words, Call()) if left_over else call
+        if not left_over:
+            return call
+        return self.parse_intermixed_args(words, Call())  # It is slower, so it comes second.
+
+
+CommandFunction = Callable[[Call], Reply | None]
 
 
 class Command(NamedTuple):
-    run: Callable[[Call], Reply | None]
+    """A command's function, whose docstring is its help, with an example and the arguments that it takes."""
+
+    run: CommandFunction
     example: str
-    parts: tuple[Flag | Text, ...]
+    arguments: tuple[Flag | MainText, ...]
+
+    @property
+    def description(self) -> str:
+        """The help text, without its indentation."""
+        lines = (self.run.__doc__ or "").splitlines()
+        return "\n".join(line.strip() for line in lines)
 
     @property
     def summary(self) -> str:
-        return (self.run.__doc__ or "").partition("\n")[0]
+        """The first line of the help text."""
+        return self.description.partition("\n")[0]
+
+    def invoke(self, name: str, words: list[str]) -> None:
+        """Parse the words that follow the command's name, run the command, and print its reply."""
+        call = self.parse(name, words)
+        call.stack = ExitStack()
+        with call.stack:
+            reply = self.run(call)
+        if reply is None:
+            return
+        if call.json:
+            write(as_json(reply.data))
+        else:
+            command_line = ["foldmem", *name.split(), *words]
+            write(page_of(reply, getattr(call, "page", 1), command_line))
+
+    def parse(self, name: str, words: list[str]) -> Call:
+        """Parse the words that follow the command's name. Raise UsageError if they are wrong."""
+        parser = self.parser(name)
+        for argument in self.arguments:
+            if isinstance(argument, MainText):
+                return _parse_with_text(parser, words, argument)
+        return parser.parse_call(words)
 
     def parser(self, name: str) -> _Parser:
+        """Return a parser for this command's arguments, and for the flags that every command takes."""
         parser = _Parser(
             f"foldmem {name}",
-            description="\n".join(line.strip() for line in (self.run.__doc__ or "").splitlines()),
+            description=self.description,
             epilog=f"example:\n  {self.example}",
-            # Asking the terminal for its width would import shutil, on every run.
-            formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=100, max_help_position=28),
+            formatter_class=_HELP_FORMATTER,
             allow_abbrev=False,
         )
-        for part in self.parts:
-            if isinstance(part, Text):
-                parser.add_argument("words", nargs="*", metavar=part.name.upper(), help=part.help)
-                parser.add_argument(f"--{part.name}", help="the same, as a flag")
+        for argument in self.arguments:
+            if isinstance(argument, MainText):
+                parser.add_argument("words", nargs="*", metavar=argument.name.upper(), help=argument.help)
+                parser.add_argument(f"--{argument.name}", help="the same, as a flag")
             else:
-                parser.add_argument(*part.names, **part.options)
+                parser.add_argument(*argument.names, **argument.options)
         parser.add_argument("--namespace", metavar="NAME", help="whose memory (default: this repository's)")
         parser.add_argument("--json", action="store_true", help="print one JSON document")
         return parser
 
-    def invoke(self, name: str, words: list[str]) -> None:
-        call = self._parsed(self.parser(name), words)
-        with ExitStack() as call.stack:
-            reply = self.run(call)
-        if reply and call.json:
-            output.write(output.as_json(reply.data))
-        elif reply:
-            output.write(output.page(reply, getattr(call, "page", 1), ["foldmem", *name.split(), *words]))
 
-    def _parsed(self, parser: _Parser, words: list[str]) -> Call:
-        text = next((part for part in self.parts if isinstance(part, Text)), None)
-        if text is None:
-            return parser.call(words)
-        flagged = None
-        if f"--{text.name}" in words[:-1]:  # Taken out first, or argparse would read text such as "-v" as a flag.
-            at = words.index(f"--{text.name}")
-            flagged, words = words[at + 1], words[:at] + words[at + 2 :]
-        call = parser.call(words)
-        alone = " ".join(call.words) if call.words else None
-        given = [value for value in (flagged, getattr(call, text.name), alone) if value is not None]
-        if len(given) > 1 or (text.required and not given):
-            parser.error(f"give the {text.name} once, in quotes")
-        if text.shown_by and alone in ("list", "ls", "show"):
-            raise Usage(
-                f'to see what there is, run: foldmem {text.shown_by}. To store "{alone}": --{text.name} {alone}'
-            )
-        setattr(call, text.name, given[0] if given else None)
-        return call
+def command(example: str, *arguments: Flag | MainText) -> Callable[[CommandFunction], Command]:
+    """Return a decorator that makes a function a command, with this example and these arguments."""
+    return lambda run: Command(run, example, arguments)
 
 
-def command(example: str, *parts: Flag | Text) -> Callable[[Callable[[Call], Reply | None]], Command]:
-    return lambda run: Command(run, example, parts)
+def model_named(name: str) -> "Model":
+    """Return a function that asks the model of this name. It needs the agent extra."""
+    from foldmem.agent.side_tasks import as_function
+
+    return as_function(name, settings.load())
 
 
-def confirm(call: Call, question: str) -> None:
-    if call.yes:
-        return
-    if not sys.stdin.isatty():
-        raise foldmem.BadInput(f"{question} Nothing was changed. Add --yes to go ahead, or --dry-run for details.")
-    if not agrees(question):
-        raise foldmem.BadInput("nothing was changed.")
+def _parse_with_text(parser: _Parser, words: list[str], text: MainText) -> Call:
+    """Parse the words, and set the main text as an attribute of the call, whichever way it was given."""
+    given = []
+    text_flag = f"--{text.name}"
+    if text_flag in words[:-1]:  # It is taken out first, or argparse would read text such as "-v" as a flag.
+        index = words.index(text_flag)
+        given.append(words[index + 1])
+        words = words[:index] + words[index + 2 :]
 
+    call = parser.parse_call(words)
+    if getattr(call, text.name) is not None:  # It was written as --name=TEXT, or the flag came twice.
+        given.append(getattr(call, text.name))
+    bare_text = " ".join(call.words)
+    if call.words:
+        given.append(bare_text)
 
-def agrees(question: str) -> bool:
-    """No, unless a person at a terminal says yes."""
-    if not sys.stdin.isatty():
-        return False
-    output.write(f"{question} [y/N] ", sys.stderr, end="")
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
-
-
-def standard_input(allow_empty: bool) -> str:
-    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(TURN_BYTES + 1)
-    if not (data or allow_empty):
-        raise Usage("there is no text to capture. Give it with --text, or on standard input.")
-    if len(data) > TURN_BYTES:
-        raise foldmem.BadInput(f"standard input is over the limit of {TURN_BYTES // MB} MB for a turn. Split it.")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise foldmem.BadInput(
-            f"standard input is not UTF-8 (at byte {error.start}). Convert it, as with iconv."
-        ) from None
+    if len(given) > 1 or (text.required and not given):
+        parser.error(f"give the {text.name} once, in quotes")
+    if text.listed_by and bare_text in _LISTING_WORDS:
+        raise UsageError(
+            f'to see what there is, run: foldmem {text.listed_by}. To store "{bare_text}": {text_flag} {bare_text}'
+        )
+    setattr(call, text.name, given[0] if given else None)
+    return call

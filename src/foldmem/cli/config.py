@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from foldmem.cli.command import Call, Usage, command, flag
+from foldmem.cli.command import Call, UsageError, command
+from foldmem.cli.flags import flag
 from foldmem.cli.output import Reply, table
 from foldmem.machine import config_file, settings
 from foldmem.readers import orager_settings
@@ -34,7 +35,7 @@ def config_get(call: Call) -> Reply:
 def config_set(call: Call) -> Reply:
     """Change a setting in config.toml."""
     if (value := settings.checked(call.key, call.value, "config set")) == "":
-        raise Usage(f"the value is empty. To remove the setting: foldmem config unset {call.key}")
+        raise UsageError(f"the value is empty. To remove the setting: foldmem config unset {call.key}")
     config_file.change({call.key: call.value})
     _, source = settings.sources()[call.key]
     overridden = "" if source == settings.config_path() else f" {source} overrides it while that is set."

@@ -1,6 +1,7 @@
 """Seeing and limiting what hooks do: `why`, `mute` and `pause`."""
 
-from foldmem.cli.command import PAGE, Call, command, flag, number, switch
+from foldmem.cli.command import Call, command
+from foldmem.cli.flags import PAGE, flag, number, switch
 from foldmem.cli.output import Reply, table
 from foldmem.core.errors import StoreError
 from foldmem.core.times import minute

@@ -10,7 +10,7 @@ import foldmem
 from foldmem.cli.command import Call, command
 from foldmem.cli.output import Reply
 from foldmem.core.text import counted
-from foldmem.display.pages import Part, framed
+from foldmem.display.pages import Part, framed_turn
 
 BUDGET = 8_000
 TASKS = 120
@@ -43,7 +43,7 @@ def demo(call: Call) -> Reply:
         f"2. The last {window.turns} turns are in the window. This map stands for the rest:\n",
         window.parts[0].text,
         f'\n3. An early remark is {"still in" if was_there else "gone from"} the window. Unfolding "{QUESTION}":\n',
-        *map(framed, found),
+        *map(framed_turn, found),
         f"\nThat is the exact text, and it is {'back in' if is_back else 'missing from'} the window.",
     ]
     data = {"turns": info.turns, "tokens": info.tokens, "budget": BUDGET, "largest_window": largest, "unfolded": found}

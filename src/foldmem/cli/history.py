@@ -1,13 +1,14 @@
 """Looking over sessions and moving their heads: `sessions list|show|search|fork|rewind`."""
 
-from foldmem.cli.command import PAGE, Call, Text, command, flag, number
+from foldmem.cli.command import Call, command
+from foldmem.cli.flags import PAGE, MainText, flag, number
 from foldmem.cli.output import Reply, table
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import counted, one_line
 from foldmem.core.times import minute
-from foldmem.display.pages import Framed, Part, framed
+from foldmem.display.pages import Framed, Part, framed_turn
 
-WHICH = Text("session", "the session (default: the open one last active)", required=False)
+WHICH = MainText("session", "the session (default: the open one last active)", required=False)
 POINT = "a turn's id or number, a checkpoint, or -N for N turns back"
 
 
@@ -41,14 +42,14 @@ def sessions_show(call: Call) -> Reply:
         *(f"Sub-agent: {each.name}, {counted(each.turns, 'turn')}" for each in agents),
         *([Framed("goal", info.goal)] if info.goal else []),
         *(Framed(f"{each.id} {minute(each.at)} at {each.turn or 'the start'}", each.reason) for each in saved),
-        *map(framed, turns),
+        *map(framed_turn, turns),
     ]
     return Reply({"session": info, "checkpoints": saved, "turns": turns}, parts)
 
 
 @command(
     'foldmem sessions search "auth flow"',
-    Text("query", "words from a session's name, goal or turns"),
+    MainText("query", "words from a session's name, goal or turns"),
     number("--limit", "at most this many sessions", 1, default=10),
     PAGE,
 )
@@ -73,7 +74,7 @@ def sessions_search(call: Call) -> Reply:
 )
 def sessions_fork(call: Call) -> Reply:
     """Branch a session. The two share their past, and nothing is copied."""
-    info = call.current.fork(call.name, at=call.at).info
+    info = call.current_session.fork(call.name, at=call.at).info
     return Reply(info, f"Forked {info.forked_from} at turn {info.turns:,} as {info.name}, now the current session.")
 
 
@@ -84,7 +85,7 @@ def sessions_fork(call: Call) -> Reply:
 )
 def sessions_rewind(call: Call) -> Reply:
     """Move a session's head back. Nothing is deleted."""
-    session = call.to_change
+    session = call.session_to_change
     before = session.info
     session.rewind(call.to)
     info = session.info

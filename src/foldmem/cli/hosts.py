@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from foldmem.cli.command import Call, agrees, command, confirm, flag, switch
+from foldmem.cli.command import Call, command
+from foldmem.cli.flags import flag, switch
 from foldmem.cli.output import Reply, as_json, progress_bar, write
-from foldmem.cli.transfer import described
+from foldmem.cli.stdin import agrees, confirm
+from foldmem.cli.transfer import describe_import
 from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
 from foldmem.core.times import minute
 from foldmem.hosts import config_edits, registry
@@ -52,7 +54,7 @@ def install(call: Call) -> Reply:
         except FoldmemError as error:
             unimported = f"the hosts are wired, but their history is not imported: {error} Then run: foldmem import"
             _fail_after(call, data, lines, FoldmemError(unimported))
-        lines += described(done)
+        lines += describe_import(done)
     data["left_to_do"] = steps = [step for host in hosts if (step := host.left_to_do())]
     restart = [f"Restart {', '.join(host.name for host in hosts)} to use it. To check on it: foldmem doctor"]
     return Reply(data, [*lines, *restart * (not call.dry_run), *(f"Left to you: {step}" for step in steps)])

@@ -1,4 +1,4 @@
-"""The entry point: find the command, import only its module, run it, and turn failures into one line."""
+"""The command line's entry point: find the command, import only its module, run it, and report failure in one line."""
 
 import os
 import sys
@@ -7,19 +7,27 @@ from importlib import import_module
 from io import TextIOWrapper
 
 import foldmem
-from foldmem.cli import output
-from foldmem.cli.command import Command, Usage
+from foldmem.cli.command import Command, UsageError
+from foldmem.cli.output import warn, write
 from foldmem.core.text import quoted
 
-# By group, then by module. A command's function is named after it. The first of a family is its default.
+# Every command, by its heading in the help and then by its module. Its function is named after it.
+# Commands with the same first word are a family, and that word alone runs the first of them.
 COMMANDS = {
     "Sessions": {
         "sessions": ["start", "capture", "checkpoint", "resume", "end"],
         "history": ["sessions list", "sessions show", "sessions search", "sessions fork", "sessions rewind"],
     },
-    "Window": {"status": ["status", "budget"], "window": ["window", "pin", "unpin", "fold", "unfold"]},
-    "Recall": {"recall": ["search", "context", "index"]},
-    "Notes": {"notes": ["note", "wake", "nap", "recall", "zoom", "forget"]},
+    "Window": {
+        "status": ["status", "budget"],
+        "window": ["window", "pin", "unpin", "fold", "unfold"],
+    },
+    "Recall": {
+        "recall": ["search", "context", "index"],
+    },
+    "Notes": {
+        "notes": ["note", "wake", "nap", "recall", "zoom", "forget"],
+    },
     "Facts": {
         "tickets": ["remember", "decision", "tickets list", "tickets show", "tickets accept", "tickets reject"],
         "tasks": ["task open", "task list", "task done", "error"],
@@ -29,7 +37,9 @@ COMMANDS = {
         "hosts": ["install", "uninstall", "skill-install", "doctor", "hook", "mcp"],
         "control": ["why", "mute", "pause"],
     },
-    "Agent": {"agent": ["run", "chat", "workflow"]},
+    "Agent": {
+        "agent": ["run", "chat", "workflow"],
+    },
     "Learning": {
         "skills": ["skills list", "skills show", "skills learn", "skills stats", "skills retire", "skills export"],
         "train": ["skill-train"],
@@ -38,7 +48,10 @@ COMMANDS = {
         "agent_repos": ["agent new", "agent package", "agent verify"],
         "agent_repo_runs": ["agent run", "agent evolve", "agent refresh"],
     },
-    "Teams": {"sync": ["sync"], "serve": ["serve", "token list", "token create", "token revoke", "audit"]},
+    "Teams": {
+        "sync": ["sync"],
+        "serve": ["serve", "token list", "token create", "token revoke", "audit"],
+    },
     "Store": {
         "transfer": ["import", "export"],
         "maintenance": ["erase", "prune", "gc", "repair", "namespaces list", "namespaces merge"],
@@ -46,86 +59,153 @@ COMMANDS = {
         "demo": ["demo"],
     },
 }
-MODULES = {name: module for group in COMMANDS.values() for module, names in group.items() for name in names}
+
+EXIT_FAILURE = 1
+EXIT_USAGE = 2
+EXIT_INTERRUPTED = 130  # As shells report SIGINT.
+
+_HELP_FLAGS = ("-h", "--help")
+
+
+def _modules_by_command() -> dict[str, str]:
+    modules = {}
+    for group in COMMANDS.values():
+        for module, names in group.items():
+            for name in names:
+                modules[name] = module
+    return modules
+
+
+MODULES = _modules_by_command()
 
 
 def main(argv: list[str] | None = None) -> int:
+    """Run the command that `argv` names, by default the process's own arguments, and return the exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-    warnings.showwarning = lambda message, *_: output.write(f"foldmem: {message}", sys.stderr)
+    warnings.showwarning = lambda message, *_: warn(message)
+    if argv is None:
+        argv = sys.argv[1:]
     try:
-        _dispatch(_command_first(sys.argv[1:] if argv is None else argv))
+        _dispatch(_command_first(argv))
         sys.stdout.flush()
-    except Usage as error:
-        return _fail(error, 2)
+    except UsageError as error:
+        return _fail(error, EXIT_USAGE)
     except foldmem.FoldmemError as error:
-        return _fail(error, 1)
-    except BrokenPipeError:  # The reader has what it wanted, as with `| head`.
+        return _fail(error)
+    except BrokenPipeError:
+        # The reader has what it wanted, as with `| head`. Python flushes again at exit, which must not fail.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}.", 1)
+        if error.filename:
+            return _fail(f"{error.filename}: {error.strerror}.")
+        return _fail(f"{error.strerror}.")
     except MemoryError:
-        return _fail("out of memory. Give less at a time.", 1)
+        return _fail("out of memory. Give less at a time.")
     except KeyboardInterrupt:
-        return _fail("interrupted. Whatever was acknowledged is safe.", 130)
+        return _fail("interrupted. Whatever was acknowledged is safe.", EXIT_INTERRUPTED)
     return 0
 
 
 def command(name: str) -> Command:
+    """Import and return the command of this name, such as "sessions list"."""
     module = import_module(f"foldmem.cli.{MODULES[name]}")
-    found: Command = getattr(module, "import_" if name == "import" else name.replace(" ", "_").replace("-", "_"))
+    function_name = name.replace(" ", "_").replace("-", "_")
+    if function_name == "import":  # It is a keyword.
+        function_name = "import_"
+    found: Command = getattr(module, function_name)
     return found
 
 
+def names_under(heading: str) -> list[str]:
+    """Return the names of the commands under one heading of the help, in order."""
+    return [name for name, module in MODULES.items() if module in COMMANDS[heading]]
+
+
 def _dispatch(words: list[str]) -> None:
-    first, rest = words[0] if words else "--help", words[1:]
-    family = [name for name in MODULES if name.startswith(f"{first} ")]
+    first, *rest = words or ["--help"]
     if first in ("-V", "--version"):
-        output.write(f"foldmem {foldmem.__version__}")
+        write(f"foldmem {foldmem.__version__}")
     elif first == "help" and rest:
         _dispatch([*rest, "--help"])
-    elif first in ("-h", "--help", "help"):
-        output.write(_overview(list(MODULES)))
+    elif first == "help" or first in _HELP_FLAGS:
+        write(_overview(list(MODULES)))
     elif first in MODULES:
-        command(first).invoke(first, rest)
-    elif rest and (name := f"{first} {rest[0]}") in family:
-        command(name).invoke(name, rest[1:])
-    elif family and rest[:1] in (["-h"], ["--help"]):
-        output.write(_overview(family))
-    elif family and (not rest or rest[0].startswith("-") or " " in rest[0]):
-        command(family[0]).invoke(family[0], rest)
+        _invoke(first, rest)
     else:
-        from difflib import get_close_matches
+        _dispatch_in_family(first, rest)
 
-        typed = " ".join(words[: 2 if family else 1])
-        close = get_close_matches(typed, MODULES, 1)
-        raise Usage(
-            f"{quoted(typed)} is not a command. " + (f"Try: foldmem {close[0]}" if close else "See: foldmem -h")
-        )
+
+def _dispatch_in_family(first: str, rest: list[str]) -> None:
+    """Run a command of two words, such as `sessions show`, or the family's default if no second word names one."""
+    family = [name for name in MODULES if name.startswith(f"{first} ")]
+    if not family:
+        raise _unknown_command(first)
+    default = family[0]
+    if not rest:
+        _invoke(default, rest)
+        return
+
+    second = rest[0]
+    name = f"{first} {second}"
+    if name in family:
+        _invoke(name, rest[1:])
+    elif second in _HELP_FLAGS:
+        write(_overview(family))
+    elif second.startswith("-") or " " in second:  # A flag or a quoted text is an argument, not a mistyped name.
+        _invoke(default, rest)
+    else:
+        raise _unknown_command(name)
+
+
+def _invoke(name: str, words: list[str]) -> None:
+    command(name).invoke(name, words)
+
+
+def _unknown_command(typed: str) -> UsageError:
+    from difflib import get_close_matches
+
+    similar = get_close_matches(typed, MODULES, n=1)
+    advice = f"Try: foldmem {similar[0]}" if similar else "See: foldmem -h"
+    return UsageError(f"{quoted(typed)} is not a command. {advice}")
 
 
 def _command_first(words: list[str]) -> list[str]:
-    """People also write `foldmem --json status`."""
+    """Move the command's name in front of any common flags, since people also write `foldmem --json status`."""
     start = 0
-    while start < len(words) and words[start].partition("=")[0] in ("--json", "--namespace", "--session"):
-        start += 2 if words[start] in ("--namespace", "--session") else 1
-    name = 2 if " ".join(words[start : start + 2]) in MODULES else 1
-    return [*words[start : start + name], *words[:start], *words[start + name :]]
+    while start < len(words):
+        word = words[start]
+        if word in ("--namespace", "--session"):
+            start += 2  # The flag and its value.
+        elif word.partition("=")[0] in ("--json", "--namespace", "--session"):
+            start += 1
+        else:
+            break
+
+    name = words[start : start + 2]
+    if " ".join(name) not in MODULES:
+        name = name[:1]
+    return [*name, *words[:start], *words[start + len(name) :]]
 
 
 def _overview(names: list[str]) -> str:
+    """Return the help that lists these commands, a line each, under their headings."""
     lines = [
         "foldmem: lossless memory for AI agents",
         "",
         "usage: foldmem COMMAND [--json] [--namespace NAME] [--help]",
     ]
-    for title, group in COMMANDS.items():
-        listed = [name for module in group.values() for name in module if name in names]
-        lines += ["", title] * bool(listed) + [f"  {name:18}{command(name).summary}" for name in listed]
-    return "\n".join([*lines, "", "example:", f"  {command(names[0]).example}"])
+    for heading in COMMANDS:
+        listed = [name for name in names_under(heading) if name in names]
+        if listed:
+            lines += ["", heading]
+        for name in listed:
+            lines.append(f"  {name:18}{command(name).summary}")
+    lines += ["", "example:", f"  {command(names[0]).example}"]
+    return "\n".join(lines)
 
 
-def _fail(error: object, code: int) -> int:
-    output.write(f"foldmem: {error}", sys.stderr)
-    return code
+def _fail(message: object, status: int = EXIT_FAILURE) -> int:
+    warn(message)
+    return status

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 import foldmem
-from foldmem.cli.command import DELETING, PAGE, Call, Usage, command, confirm, flag, number
-from foldmem.cli.output import Reply, megabytes, table
+from foldmem.cli.command import Call, UsageError, command
+from foldmem.cli.flags import DRY_RUN, PAGE, YES, flag, number
+from foldmem.cli.output import Reply, byte_size, table
+from foldmem.cli.stdin import confirm
 from foldmem.core.reports import Removed
 from foldmem.core.text import counted
 from foldmem.transfer import namespaces
@@ -20,12 +22,13 @@ LISTED = 20
     flag(
         "--matching", "every turn, note, fact or other record that holds this text, in any letter case", metavar="TEXT"
     ),
-    *DELETING,
+    DRY_RUN,
+    YES,
 )
 def erase(call: Call) -> Reply:
     """Remove text for good, from the log and all that derives from it."""
     if [call.handle, call.session, call.matching].count(None) != 2:
-        raise Usage("give one of ID, --session and --matching. See: foldmem erase --help")
+        raise UsageError("give one of ID, --session and --matching. See: foldmem erase --help")
     if call.namespace and call.memory.namespace not in (each.name for each in call.memory.namespaces()):
         raise foldmem.NotFound(f"there is no namespace {call.namespace}. See: foldmem namespaces list")
     return _removal(
@@ -36,19 +39,20 @@ def erase(call: Call) -> Reply:
 @command(
     "foldmem prune --keep-days 365 --dry-run",
     number("--keep-days", "turns older than this many days lose their text", required=True),
-    *DELETING,
+    DRY_RUN,
+    YES,
 )
 def prune(call: Call) -> Reply:
     """Remove the text of old turns, except those that are cited."""
     return _removal(call, "Prune", partial(call.memory.prune, call.keep_days))
 
 
-@command("foldmem gc", *DELETING)
+@command("foldmem gc", DRY_RUN, YES)
 def gc(call: Call) -> Reply:
     """Drop idle caches and give free space back. No memory is lost, so it does not ask."""
     done = call.memory.gc(dry_run=call.dry_run)
     what = f"{counted(done.attachments, 'unused attachment')} and {counted(done.windows, 'idle window')}"
-    return Reply(done, f"{'Would drop' if call.dry_run else 'Dropped'} {what}, freeing {megabytes(done.bytes_freed)}.")
+    return Reply(done, f"{'Would drop' if call.dry_run else 'Dropped'} {what}, freeing {byte_size(done.bytes_freed)}.")
 
 
 @command("foldmem repair")
@@ -87,7 +91,8 @@ def namespaces_list(call: Call) -> Reply:
     "foldmem namespaces merge shop-old shop",
     flag("source", "the namespace to empty", metavar="SOURCE"),
     flag("target", "the one that receives it (default: the current one)", nargs="?", metavar="TARGET"),
-    *DELETING,
+    DRY_RUN,
+    YES,
 )
 def namespaces_merge(call: Call) -> Reply:
     """Move everything from one namespace into another."""

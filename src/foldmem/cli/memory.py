@@ -1,10 +1,11 @@
 """Reading lasting memory: `memory list|history|master|inspect` and `brief`."""
 
-from foldmem.cli.command import PAGE, Call, Text, command, flag, number, switch, vetted
+from foldmem.cli.command import Call, command
+from foldmem.cli.flags import PAGE, MainText, checked, flag, number, switch
 from foldmem.cli.output import Reply, table
 from foldmem.core.facts import Fact
 from foldmem.core.times import minute, parse_end
-from foldmem.display.pages import Framed, Part, framed
+from foldmem.display.pages import Framed, Part, framed_turn, reframed
 
 BRIEFING = (
     number("--budget", "at most this many tokens", 1, default=1_000),
@@ -15,7 +16,7 @@ BRIEFING = (
 
 @command(
     "foldmem memory list --as-of 2026-03-01",
-    vetted("--as-of", "what was believed then", parse_end, metavar="DATE"),
+    checked("--as-of", "what was believed then", parse_end, metavar="DATE"),
     PAGE,
 )
 def memory_list(call: Call) -> Reply:
@@ -32,13 +33,13 @@ def memory_history(call: Call) -> Reply:
     for fact, ticket, turns in versions:
         fate = f"Replaced by {fact.replaced_by} on {fact.ended.date()}." if fact.replaced_by and fact.ended else ""
         parts += [_framed(fact), *([f"From {ticket.id}: {ticket.reason}."] if ticket else [])]
-        parts += [*map(framed, turns), *([f"{fate}\n"] if fate else [])]
+        parts += [*map(framed_turn, turns), *([f"{fate}\n"] if fate else [])]
     return Reply(versions, parts)
 
 
 @command(
     'foldmem memory master "A web shop in Django. Never touch the billing tables."',
-    Text("text", "the new master context", required=False, shown_by="memory master"),
+    MainText("text", "the new master context", required=False, listed_by="memory master"),
     switch("--clear", "leave none"),
 )
 def memory_master(call: Call) -> Reply:
@@ -54,14 +55,14 @@ def memory_inspect(call: Call) -> Reply:
     pack, parts, left_out, _ = seen = call.memory.inspect(call.budget, session=call.session)
     rows = [(part, tokens, left_out.get(part) or "") for part, tokens in parts.items()]
     sums = table([("PART", "TOKENS", "LEFT OUT"), *rows, ("all, framed", f"{pack.tokens} of {call.budget}", "")])
-    return Reply(seen, [*Framed.around(pack.text), *sums])
+    return Reply(seen, [*reframed(pack.text), *sums])
 
 
 @command("foldmem brief --budget 1000", *BRIEFING)
 def brief(call: Call) -> Reply:
     """Print what an agent should read when it starts."""
     pack = call.memory.brief(call.budget, session=call.session)
-    return Reply(pack, Framed.around(pack.text) or "There is nothing to tell, or nothing fits the budget.")
+    return Reply(pack, reframed(pack.text) or "There is nothing to tell, or nothing fits the budget.")
 
 
 def _framed(fact: Fact) -> Framed:

@@ -1,19 +1,22 @@
 """Notes: `note`, `wake`, `nap`, `recall`, `zoom` and `forget`."""
 
-from foldmem.cli.command import PAGE, Call, Text, Usage, command, flag, number, switch
+from foldmem.cli.command import Call, UsageError, command, model_named
+from foldmem.cli.flags import PAGE, MainText, flag, number, switch
 from foldmem.cli.output import Reply
 from foldmem.core.limits import NOTE_BYTES, PAGE_BYTES
+from foldmem.core.models import Model
 from foldmem.core.notes import Line, Merge, Note, name_of
 from foldmem.core.text import counted, size
 from foldmem.display import text
 from foldmem.display.pages import Part
+from foldmem.machine import settings
 
 BLOCK = flag("block", "its first and last note, such as 16-31", metavar="LO-HI")
 
 
 @command(
     'foldmem note "moved CI to the new runners"',
-    Text("text", f"one line of at most {NOTE_BYTES} bytes", shown_by="wake"),
+    MainText("text", f"one line of at most {NOTE_BYTES} bytes", listed_by="wake"),
 )
 def note(call: Call) -> Reply:
     """Append a note."""
@@ -24,8 +27,8 @@ def note(call: Call) -> Reply:
 @command(
     "foldmem wake",
     number("--lines", "at most this many (default: the wake_lines setting)", 1, 100_000),
-    number("--count", "only the first so many notes; this keeps pages consistent", most=1 << 50),
-    number("--start", "from the line that starts at this note", most=1 << 50, default=0),
+    number("--count", "only the first so many notes; this keeps pages consistent", maximum=1 << 50),
+    number("--start", "from the line that starts at this note", maximum=1 << 50, default=0),
 )
 def wake(call: Call) -> Reply:
     """Print all the notes in a few lines: recent ones whole, older ones summarised."""
@@ -42,22 +45,22 @@ def wake(call: Call) -> Reply:
 @command(
     'foldmem nap 0-1 "CI and the cache moved to new hosts"',
     flag("block", "the block, such as 16-31", metavar="LO-HI", nargs="?"),
-    Text("text", "its summary, in one line", required=False),
+    MainText("text", "its summary, in one line", required=False),
     switch("--auto", "have summary_model, or else the model setting, write the missing ones"),
     number("--limit", "with --auto, at most this many", 1, default=100),
 )
 def nap(call: Call) -> Reply:
     """Give a block's summary. With none, show the next block that wants one."""
     if call.auto:
-        if not (model := call.model_for("summary_model") or call.model_for("model")):
-            raise Usage("--auto needs a model. Run: foldmem config set summary_model NAME")
+        if not (model := _configured("summary_model") or _configured("model")):
+            raise UsageError("--auto needs a model. Run: foldmem config set summary_model NAME")
         made = call.memory.nap_with(model, call.limit)
         merge = call.memory.nap()
         more = " More are missing: run it again." * bool(merge)
         saved = [name_of(summary.block) for summary in made]
         return Reply({"saved": saved, "merge": merge}, f"Wrote {counted(len(made), 'summary')}.{more}")
     if (call.block is None) != (call.text is None):
-        raise Usage("give a block and its summary, or neither. See: foldmem nap --help")
+        raise UsageError("give a block and its summary, or neither. See: foldmem nap --help")
     merge = call.memory.nap(call.block, call.text or "")
     if call.block:
         block = call.block.lstrip("#")
@@ -67,7 +70,7 @@ def nap(call: Call) -> Reply:
 
 @command(
     'foldmem recall "runner|cache"',
-    Text("pattern", "a regular expression; letter case is ignored"),
+    MainText("pattern", "a regular expression; letter case is ignored"),
     number("--limit", "keep this many of the newest", 1, default=50),
     PAGE,
 )
@@ -111,3 +114,8 @@ def _namespace(call: Call) -> str:
     from shlex import quote
 
     return f" --namespace={quote(call.namespace)}"
+
+
+def _configured(setting: str) -> Model | None:
+    name = getattr(settings.load(), setting)
+    return model_named(name) if name else None

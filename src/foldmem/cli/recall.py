@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from foldmem.cli.command import PAGE, Call, Text, command, flag, number, switch, vetted
+from foldmem.cli.command import Call, command
+from foldmem.cli.flags import PAGE, MainText, checked, flag, number, switch
 from foldmem.cli.output import Reply, progress_bar
 from foldmem.core.fields import as_role
 from foldmem.core.hosts import host_named
 from foldmem.core.text import counted
 from foldmem.core.times import now
 from foldmem.display import text as replies
-from foldmem.display.pages import Framed
+from foldmem.display.pages import reframed
 from foldmem.recall.search import bound, kinds_named
 
 
@@ -19,20 +20,20 @@ def _as_bound(text: str) -> int:
 
 FILTERS = (
     flag("--session", "only this session", metavar="NAME"),
-    vetted("--host", "only sessions of this host, such as codex", host_named),
-    vetted("--role", "only turns of this role: user, assistant, system or tool", as_role),
-    vetted(
+    checked("--host", "only sessions of this host, such as codex", host_named),
+    checked("--role", "only turns of this role: user, assistant, system or tool", as_role),
+    checked(
         "--kind", "only turn, code, note or fact; may be repeated", lambda kind: kinds_named([kind]), action="append"
     ),
-    vetted("--since", "from this date, time or age, such as 2026-03-01 or 7d", _as_bound, metavar="TIME"),
-    vetted("--until", "up to and including this date, time or age", _as_bound, metavar="TIME"),
+    checked("--since", "from this date, time or age, such as 2026-03-01 or 7d", _as_bound, metavar="TIME"),
+    checked("--until", "up to and including this date, time or age", _as_bound, metavar="TIME"),
     switch("--all-namespaces --all", "in every namespace"),
 )
 
 
 @command(
     'foldmem search "auth flow" --since 30d',
-    Text("query", 'any text; a "quoted phrase" matches exactly'),
+    MainText("query", 'any text; a "quoted phrase" matches exactly'),
     number("--limit", "at most this many hits", 1, default=10),
     *FILTERS,
     PAGE,
@@ -45,7 +46,7 @@ def search(call: Call) -> Reply:
 
 @command(
     'foldmem context "why did we keep the old flow?" --budget 2000',
-    Text("query", "the question"),
+    MainText("query", "the question"),
     number("--budget", "at most this many tokens", 1, default=2_000),
     *FILTERS,
     PAGE,
@@ -55,12 +56,12 @@ def context(call: Call) -> Reply:
     pack = call.memory.context(call.query, call.budget, **_filters(call))
     if not pack.text and call.memory.context(call.query, **_filters(call)).text:
         return Reply(pack, "No match fits the budget. Give a larger one.")
-    return Reply(pack, Framed.around(pack.text) or _nothing(call))
+    return Reply(pack, reframed(pack.text) or _nothing(call))
 
 
 @command(
     "foldmem index --path src",
-    Text("path", "a folder or a file (default: the whole repository)", required=False),
+    MainText("path", "a folder or a file (default: the whole repository)", required=False),
     number("--limit", "index at most this many files, and leave the rest for the next run"),
     switch("--semantic", "embed all that is stored, to find it by meaning too; reads files only if given a path"),
 )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from foldmem.agent import events
 from foldmem.agent.permissions import Approver
-from foldmem.cli.output import harmless, write
+from foldmem.cli.output import escape_controls, write
 from foldmem.core.text import one_line, to_json
 from foldmem.formats.memory_blocks import without_blocks
 
@@ -119,7 +119,7 @@ def approver() -> Approver | None:
         if tool in always:
             return True
         shown = (f"  {key}: {value}" for key, value in given.items()) if isinstance(given, dict) else ()
-        write(harmless("\n".join([f"{tool} wants to run:", *shown])), sys.stderr)
+        write(escape_controls("\n".join([f"{tool} wants to run:", *shown])), sys.stderr)
         asking = PromptSession[str](output=create_output(sys.stderr), interrupt_exception=EOFError)
         question = f"Allow? [y]es, [N]o, [a]lways for {tool}: "
         try:

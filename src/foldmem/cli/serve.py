@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, get_args
 
 import foldmem
 from foldmem.api.base import confined, namespace_of
-from foldmem.cli.command import PAGE, Call, Usage, command, flag, number, switch
+from foldmem.cli.command import Call, UsageError, command
+from foldmem.cli.flags import PAGE, flag, number, switch
 from foldmem.cli.output import Reply, as_json, table, write
 from foldmem.core import times
 from foldmem.core.limits import MB, RECORD_BYTES
@@ -86,9 +87,9 @@ def token_create(call: Call) -> Reply:
 
     scopes = list(dict.fromkeys(_listed(call.scopes.lower())))
     if not scopes or not {*scopes} <= {*SCOPES}:
-        raise Usage(f"the scopes are {quoted(call.scopes)}. Use some of: {','.join(SCOPES)}")
+        raise UsageError(f"the scopes are {quoted(call.scopes)}. Use some of: {','.join(SCOPES)}")
     if call.all_namespaces and (call.namespace or call.also):
-        raise Usage("give namespaces or --all-namespaces, not both.")
+        raise UsageError("give namespaces or --all-namespaces, not both.")
     end, memory = _end(call.expires), call.memory
     # A repository takes its name now. Or the token's first write would, and the repository get another namespace.
     with nullcontext() if call.namespace or call.all_namespaces else namespace_of(memory).write():
@@ -126,10 +127,10 @@ def audit(call: Call) -> Reply:
 def _agents(call: Call) -> "Agents | None":
     if not call.allow_runs:
         if call.workspace or call.max_cost_usd is not None:
-            raise Usage("--workspace and --max-cost-usd are for agent runs. Add --allow-runs.")
+            raise UsageError("--workspace and --max-cost-usd are for agent runs. Add --allow-runs.")
         return None
     if call.workspace and not os.path.isdir(call.workspace):
-        raise Usage(f"the workspace {quoted(call.workspace)} is not a folder.")
+        raise UsageError(f"the workspace {quoted(call.workspace)} is not a folder.")
     if not (model := namespace_of(call.memory).settings.model):
         raise foldmem.BadInput("agent runs need a model. Set FOLDMEM_MODEL, or run: foldmem config set model NAME")
     from foldmem.agent import Agent

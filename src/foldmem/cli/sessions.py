@@ -1,7 +1,9 @@
 """Working in a session: start, capture, checkpoint, resume and end."""
 
-from foldmem.cli.command import PAGE, SESSION, Call, Text, command, flag, number, standard_input, vetted
+from foldmem.cli.command import Call, command
+from foldmem.cli.flags import PAGE, SESSION, MainText, checked, flag, number
 from foldmem.cli.output import Reply
+from foldmem.cli.stdin import read_piped_text
 from foldmem.conversation import validation
 from foldmem.core.fields import Fields, as_role, objects, parse_json
 from foldmem.core.frames import origin
@@ -23,7 +25,7 @@ REQUEST_CHARS, LAST_CHARS, USUAL_CHARS, OUTPUT_CHARS = 9_600, 4_800, 1_200, 300
 
 @command(
     'foldmem start "refactor auth"',
-    Text("goal", "what the session is for", required=False),
+    MainText("goal", "what the session is for", required=False),
     flag("--session", "a name for it (default: the date and a random suffix)", metavar="NAME"),
     flag("--model", "the model that will read its windows"),
     number("--context-size", "that model's context size in tokens", LEAST_BUDGET),
@@ -40,20 +42,20 @@ def _as_calls(text: str) -> list[Fields]:
 
 @command(
     'foldmem capture --role user --text "keep the old flow"',
-    Text("text", "what was said (default: standard input)", required=False),
-    vetted("--role", "user (the default), assistant, system or tool", as_role, default="user"),
+    MainText("text", "what was said (default: standard input)", required=False),
+    checked("--role", "user (the default), assistant, system or tool", as_role, default="user"),
     flag("--session", "the session, started if need be (default: the open one last active)", metavar="NAME"),
     number("--priority", "0 folds first, 1 is ordinary, 3 and up never folds", 0, validation.MOST_PRIORITY, default=1),
     flag("--speaker", "who said it"),
-    vetted("--at", "when (default: now)", parse_time, metavar="TIME"),
-    vetted("--tool-calls", 'an assistant\'s calls: [{"id", "name", "input"}]', _as_calls, metavar="JSON"),
+    checked("--at", "when (default: now)", parse_time, metavar="TIME"),
+    checked("--tool-calls", 'an assistant\'s calls: [{"id", "name", "input"}]', _as_calls, metavar="JSON"),
     flag("--tool-call-id", "the call that a tool's turn answers", metavar="ID"),
 )
 def capture(call: Call) -> Reply:
     """Add a turn to a session, and fold if that is due."""
     role, calls = as_role(call.role), _as_calls(call.tool_calls or "[]")
     is_given = call.text is not None or calls
-    text = call.text if is_given and call.words != ["-"] else standard_input(allow_empty=role == "tool")
+    text = call.text if is_given and call.words != ["-"] else read_piped_text(allow_empty=role == "tool")
     validation.check(Message(role, text or "", tool_calls(calls)), call.priority)  # Before a session is started for it.
     turn = call.memory.session(call.session, create=True).capture(
         role,
@@ -69,12 +71,12 @@ def capture(call: Call) -> Reply:
 
 @command(
     'foldmem checkpoint --reason "tests pass"',
-    Text("reason", "why this place matters", required=False, shown_by="sessions show"),
+    MainText("reason", "why this place matters", required=False, listed_by="sessions show"),
     SESSION,
 )
 def checkpoint(call: Call) -> Reply:
     """Save the session's place, with a reason."""
-    saved = (session := call.to_change).checkpoint(call.reason or "")
+    saved = (session := call.session_to_change).checkpoint(call.reason or "")
     tasks, decisions, errors = work = session.work(saved.at)
     held = (
         f"{counted(len(tasks), 'open task')}, {counted(len(decisions), 'decision')} and {counted(len(errors), 'error')}"
@@ -84,7 +86,7 @@ def checkpoint(call: Call) -> Reply:
 
 @command(
     "foldmem resume",
-    Text("session", "the session (default: the one last active, even if it has ended)", required=False),
+    MainText("session", "the session (default: the one last active, even if it has ended)", required=False),
     flag("--host", "take up this host's latest session, and hand it to the next that starts in another host"),
     PAGE,
 )
@@ -109,10 +111,10 @@ def resume(call: Call) -> Reply:
     return Reply(resumed, parts)
 
 
-@command("foldmem end", Text("session", "the session (default: the open one last active)", required=False))
+@command("foldmem end", MainText("session", "the session (default: the open one last active)", required=False))
 def end(call: Call) -> Reply:
     """End a session. Its turns stay, and it can be resumed."""
-    session = call.to_change
+    session = call.session_to_change
     session.end()
     return Reply(session.info, f"Ended session {session.name}.")
 

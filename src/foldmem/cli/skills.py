@@ -3,7 +3,8 @@
 import sys
 from collections import Counter
 
-from foldmem.cli.command import PAGE, Call, command, flag, number, switch
+from foldmem.cli.command import Call, command, model_named
+from foldmem.cli.flags import PAGE, flag, number, switch
 from foldmem.cli.output import Reply, progress_bar, table, write
 from foldmem.core.models import Model
 from foldmem.core.skills import Skill
@@ -98,7 +99,7 @@ def skills_export(call: Call) -> Reply:
 
 def _model(call: Call) -> Model | None:
     if not call.model:
-        return call.model_for("curator_model")
+        return _configured("curator_model")
     from foldmem.agent.side_tasks import as_function
 
     return as_function(call.model, settings.load())
@@ -117,3 +118,8 @@ def _outcomes(skills: list[Skill]) -> str:
     successes, failures = sum(skill.successes for skill in skills), sum(skill.failures for skill in skills)
     unknown = sum(skill.uses for skill in skills) - successes - failures
     return f"{successes} succeeded, {failures} failed, {unknown} left no evidence"
+
+
+def _configured(setting: str) -> Model | None:
+    name = getattr(settings.load(), setting)
+    return model_named(name) if name else None

@@ -2,8 +2,9 @@
 
 import sys
 
-from foldmem.cli.command import BUDGET, SESSION, Call, command
-from foldmem.cli.output import Reply, megabytes, table
+from foldmem.cli.command import Call, command
+from foldmem.cli.flags import BUDGET, SESSION
+from foldmem.cli.output import Reply, byte_size, table
 from foldmem.core.reports import Budget
 from foldmem.core.text import counted
 
@@ -24,7 +25,7 @@ def status(call: Call) -> Reply:
         ),
         *(("Host", f"{host}: {', '.join(map(_last, times.items()))}") for host, times in report.hosts.items()),
         ("Store", report.path),
-        ("Sizes", ", ".join(f"{name} {megabytes(count)}" for name, count in sizes.items())),
+        ("Sizes", ", ".join(f"{name} {byte_size(count)}" for name, count in sizes.items())),
         *([("Warning", warning) for warning in report.warnings] or [("Health", "no warnings")]),
     ]
     data = report._asdict()

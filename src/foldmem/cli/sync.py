@@ -3,7 +3,8 @@
 import os
 
 import foldmem
-from foldmem.cli.command import Call, Usage, command, flag, switch
+from foldmem.cli.command import Call, UsageError, command
+from foldmem.cli.flags import flag, switch
 from foldmem.cli.output import Reply, as_json, progress_bar, write
 from foldmem.core.reports import Synced
 from foldmem.core.text import counted, is_bare_word, quoted
@@ -25,12 +26,14 @@ def sync(call: Call) -> Reply:
     if call.list:
         return Reply(memory.peers(), memory.peers() or f"Namespace {memory.namespace} is not synced with anything.")
     if call.peer is None and (call.drop or call.all_namespaces or call.token or call.name):
-        raise Usage("give the folder, git repository or server, as in: foldmem sync ~/Dropbox/foldmem")
+        raise UsageError("give the folder, git repository or server, as in: foldmem sync ~/Dropbox/foldmem")
     if call.drop:
         memory.drop_peer(call.peer)
         return Reply(memory.peers(), f"Namespace {memory.namespace} is no longer synced with {call.peer}.")
     if call.peer and is_bare_word(call.peer) and not os.path.exists(call.peer):
-        raise Usage(f"there is no folder {quoted(call.peer)}. To make it, write ./ before it. To see the peers: --list")
+        raise UsageError(
+            f"there is no folder {quoted(call.peer)}. To make it, write ./ before it. To see the peers: --list"
+        )
     token = call.token or os.environ.get("FOLDMEM_TOKEN")
     with progress_bar("Syncing") as progress:
         done = memory.sync(

@@ -1,13 +1,16 @@
 """Records of work: `task` and `error`."""
 
-from foldmem.cli.command import PAGE, SESSION, Call, Text, command, flag, switch
+from foldmem.cli.command import Call, command
+from foldmem.cli.flags import PAGE, SESSION, MainText, flag, switch
 from foldmem.cli.output import Reply
 from foldmem.core.times import minute
 from foldmem.display.pages import Framed
 
 
 @command(
-    'foldmem task open --objective "migrate the cart"', Text("objective", "what is to be done", required=False), SESSION
+    'foldmem task open --objective "migrate the cart"',
+    MainText("objective", "what is to be done", required=False),
+    SESSION,
 )
 def task_open(call: Call) -> Reply:
     """Open a task. It is in every brief until it is done."""
@@ -31,7 +34,7 @@ def task_done(call: Call) -> Reply:
 
 @command(
     'foldmem error --message "pytest: no module named cart"',
-    Text("message", "what went wrong", shown_by="resume"),
+    MainText("message", "what went wrong", listed_by="resume"),
     SESSION,
 )
 def error(call: Call) -> Reply:

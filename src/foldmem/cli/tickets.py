@@ -3,16 +3,19 @@
 import sys
 from typing import Any, get_args
 
-from foldmem.cli.command import PAGE, SESSION, Call, Text, Usage, command, flag, number, switch, vetted
+from foldmem.cli.command import Call, UsageError, command, model_named
+from foldmem.cli.flags import PAGE, SESSION, MainText, checked, flag, number, switch
 from foldmem.cli.output import Reply
 from foldmem.core.errors import BadInput, FoldmemError, NotFound
 from foldmem.core.facts import FactKind, Ticket
+from foldmem.core.models import Model
 from foldmem.core.records import FactScope
 from foldmem.core.text import one_line, quoted
 from foldmem.core.times import minute, now, parse_expiry
 from foldmem.display import text
 from foldmem.display.pages import Framed, Part
 from foldmem.formats.memory_blocks import as_kind, as_scope
+from foldmem.machine import settings
 from foldmem.machine.caller import calling_agent
 
 
@@ -25,9 +28,9 @@ DETAILS = (
     flag("--key", "a name for what it is about; a newer fact with this key replaces it"),
     flag("--supersedes", "the fact that it replaces", metavar="ID"),
     flag("--evidence", "a turn's id or a file; may be repeated", action="append", metavar="REF"),
-    vetted("--scope", f"one of: {', '.join(get_args(FactScope))}", as_scope, default="project"),
+    checked("--scope", f"one of: {', '.join(get_args(FactScope))}", as_scope, default="project"),
     number("--importance", "1 to 3 (default: 2)", 1, 3, default=2),
-    vetted("--expires", "a date, or a span such as 30d", _still_to_come, metavar="TIME"),
+    checked("--expires", "a date, or a span such as 30d", _still_to_come, metavar="TIME"),
     SESSION,
 )
 TICKET = flag("id", "a ticket's id", metavar="ID")
@@ -36,8 +39,8 @@ REASON = flag("--reason", "why", default="")
 
 @command(
     'foldmem remember "Orders live in PostgreSQL" --key orders-db',
-    Text("text", "one statement", shown_by="memory list"),
-    vetted("--kind", f"one of: {', '.join(get_args(FactKind))}", as_kind, default="fact"),
+    MainText("text", "one statement", listed_by="memory list"),
+    checked("--kind", f"one of: {', '.join(get_args(FactKind))}", as_kind, default="fact"),
     *DETAILS,
 )
 def remember(call: Call) -> Reply:
@@ -47,7 +50,7 @@ def remember(call: Call) -> Reply:
 
 @command(
     'foldmem decision --text "Cache sessions in Redis" --rejected --reason "one more service to run"',
-    Text("text", "what was considered", shown_by="memory list"),
+    MainText("text", "what was considered", listed_by="memory list"),
     switch("--accepted", "it was chosen (the default)"),
     switch("--rejected", "it was turned down"),
     REASON,
@@ -56,7 +59,7 @@ def remember(call: Call) -> Reply:
 def decision(call: Call) -> Reply:
     """Record a decision, for or against."""
     if call.accepted and call.rejected:
-        raise Usage("give --accepted or --rejected, not both.")
+        raise UsageError("give --accepted or --rejected, not both.")
     return _verdict(call.memory.decision(call.text, accepted=not call.rejected, reason=call.reason, **_details(call)))
 
 
@@ -112,7 +115,7 @@ def _details(call: Call) -> dict[str, Any]:
     is_person = sys.stdin.isatty() and sys.stdout.isatty() and not calling_agent()
     given = {name: getattr(call, name) for name in (each.names[0].removeprefix("--") for each in DETAILS)}
     given["session"] = call.session or (call.memory.catch_up() if calling_agent() else None)
-    given["second_opinion"] = call.model_for("curator_model")
+    given["second_opinion"] = _configured("curator_model")
     return given | {"by_person": is_person, "agent": calling_agent() or ("person" if is_person else "")}
 
 
@@ -123,3 +126,8 @@ def _framed(ticket: Ticket) -> Framed:
 
 def _verdict(ticket: Ticket) -> Reply:
     return Reply(ticket, text.of_ticket(ticket))
+
+
+def _configured(setting: str) -> Model | None:
+    name = getattr(settings.load(), setting)
+    return model_named(name) if name else None

@@ -5,8 +5,10 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from foldmem.api.base import namespace_of
-from foldmem.cli.command import PAGE, Call, Usage, command, confirm, flag, number, switch
+from foldmem.cli.command import Call, UsageError, command
+from foldmem.cli.flags import PAGE, flag, number, switch
 from foldmem.cli.output import Reply, progress_bar, table, write
+from foldmem.cli.stdin import confirm
 from foldmem.core.text import counted
 from foldmem.machine.lora_versions import Shelf, Version, canonical
 
@@ -31,7 +33,7 @@ def skill_train(call: Call) -> Reply:
     asked = {_status: call.status, _rollback: call.rollback, _export: call.export is not None, _cron: call.setup_cron}
     action, *others = [action for action, is_asked in asked.items() if is_asked] or [_train]
     if others:
-        raise Usage("give one of --status, --rollback, --export and --setup-cron. See: foldmem skill-train --help")
+        raise UsageError("give one of --status, --rollback, --export and --setup-cron. See: foldmem skill-train --help")
     return action(call)
 
 

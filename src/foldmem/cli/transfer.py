@@ -1,45 +1,31 @@
-"""`import` and `export`."""
+"""Commands that bring memory in from files and write it out: `import` and `export`."""
 
 import sys
 from io import StringIO
 
-from foldmem.cli.command import Call, command, flag
-from foldmem.cli.output import Reply, progress_bar, write
+from foldmem.cli.command import Call, command
+from foldmem.cli.flags import flag, positional
+from foldmem.cli.output import Reply, each_counted, progress_bar, write
 from foldmem.core.fields import parse_json
 from foldmem.core.reports import Imported
 from foldmem.core.text import counted
 
+MAX_SKIPS_LISTED = 20
+
 
 @command(
     "foldmem import long.jsonl",
-    flag("paths", "files or folders; - is standard input (default: every host's history)", nargs="*", metavar="PATH"),
+    positional(
+        "paths", "files or folders; - is standard input (default: every host's history)", nargs="*", metavar="PATH"
+    ),
     flag("--session", "for turns that name no session (default: the file's name)", metavar="NAME"),
 )
 def import_(call: Call) -> Reply:
-    """Import agents' history, transcripts, exports or other tools' stores. Twice is the same as once."""
+    """Import agents' history, transcripts, exports or other tools' stores. It is safe to repeat."""
     with progress_bar("Importing") as progress:
-        done = call.memory.ingest(*(call.paths or found_history()), session=call.session, progress=progress)
-    return Reply(done, described(done))
-
-
-def found_history() -> list[str]:
-    from foldmem.hosts.registry import HOSTS
-
-    return [str(path) for host in HOSTS.values() for path in host.history()]
-
-
-def described(done: Imported) -> list[str]:
-    def named(names: list[str], noun: str) -> str:
-        return f"{noun} {names[0]}" if len(names) == 1 else counted(len(names), noun)
-
-    taken = [counted(done.turns, "turn")] * bool(done.sessions) + [counted(n, kind) for kind, n in done.others.items()]
-    places = [
-        named(names, noun) for names, noun in ((done.sessions, "session"), (done.namespaces, "namespace")) if names
-    ]
-    summary = f"Imported {', '.join(taken) or 'nothing new'}{' into ' * bool(places)}{' of '.join(places)}."
-    known = f" {counted(done.known, 'turn')} had been imported before." if done.known else ""
-    more = [f"Skipped {len(done.skipped) - 20:,} more: see --json"] * (len(done.skipped) > 20)
-    return [*(f"Skipped {reason}" for reason in done.skipped[:20]), *more, *done.notices, summary + known]
+        paths = call.paths or _every_hosts_history()
+        imported = call.memory.ingest(*paths, session=call.session, progress=progress)
+    return Reply(imported, describe_import(imported))
 
 
 @command(
@@ -50,14 +36,68 @@ def described(done: Imported) -> list[str]:
 )
 def export(call: Call) -> Reply | None:
     """Write the namespace out, to import elsewhere or to read."""
-    buffer = StringIO() if call.json or sys.stdout.isatty() else None
-    path = None if call.output == "-" else call.output
-    call.memory.export(path or buffer or sys.stdout, session=call.session, format=call.format)
-    if path:
-        return Reply({"path": path}, f"Wrote {path}.")
-    if buffer and call.json:
-        text = buffer.getvalue()
-        return Reply([parse_json(line) for line in text.split("\n")[:-1]] if call.format == "jsonl" else text, "")
-    if buffer:
-        write(buffer.getvalue(), end="")
+    if call.output and call.output != "-":
+        call.memory.export(call.output, session=call.session, format=call.format)
+        return Reply({"path": call.output}, f"Wrote {call.output}.")
+    if call.json and call.format == "jsonl":
+        lines = _exported_text(call).split("\n")[:-1]  # Not splitlines, which would also split at U+2028 in a string.
+        return Reply([parse_json(line) for line in lines], "")
+    if call.json:
+        return Reply(_exported_text(call), "")
+    if sys.stdout.isatty():
+        write(_exported_text(call), end="")  # This escapes control characters.
+    else:
+        call.memory.export(sys.stdout, session=call.session, format=call.format)
     return None
+
+
+def describe_import(imported: Imported) -> list[str]:
+    """Return the lines that report an import: what was skipped, any notices, and a summary."""
+    lines = [f"Skipped {reason}" for reason in imported.skipped[:MAX_SKIPS_LISTED]]
+    unlisted = len(imported.skipped) - MAX_SKIPS_LISTED
+    if unlisted > 0:
+        lines.append(f"Skipped {unlisted:,} more: see --json")
+    lines += imported.notices
+    lines.append(_summary(imported))
+    return lines
+
+
+def _summary(imported: Imported) -> str:
+    """Say how much was imported and where to, and how much had been imported before."""
+    amounts = []
+    places = []
+    if imported.sessions:
+        amounts.append(counted(imported.turns, "turn"))
+        places.append(_name_or_count(imported.sessions, "session"))
+    amounts += each_counted(imported.others)
+    if imported.namespaces:
+        places.append(_name_or_count(imported.namespaces, "namespace"))
+
+    summary = f"Imported {', '.join(amounts) or 'nothing new'}"
+    if places:
+        summary += f" into {' of '.join(places)}"
+    summary += "."
+    if imported.known:
+        summary += f" {counted(imported.known, 'turn')} had been imported before."
+    return summary
+
+
+def _name_or_count(names: list[str], noun: str) -> str:
+    if len(names) == 1:
+        return f"{noun} {names[0]}"
+    return counted(len(names), noun)
+
+
+def _every_hosts_history() -> list[str]:
+    from foldmem.hosts.registry import HOSTS
+
+    paths: list[str] = []
+    for host in HOSTS.values():
+        paths += map(str, host.history())
+    return paths
+
+
+def _exported_text(call: Call) -> str:
+    buffer = StringIO()
+    call.memory.export(buffer, session=call.session, format=call.format)
+    return buffer.getvalue()

@@ -1,6 +1,7 @@
 """The window: see it, pin to it, fold it and unfold into it."""
 
-from foldmem.cli.command import BUDGET, PAGE, SESSION, Call, Text, Usage, command, flag, number, switch
+from foldmem.cli.command import Call, UsageError, command
+from foldmem.cli.flags import BUDGET, PAGE, SESSION, MainText, flag, number, switch
 from foldmem.cli.output import Reply
 from foldmem.core.errors import NotFound
 from foldmem.core.ids import span_of
@@ -21,7 +22,7 @@ from foldmem.window.render import Window
 )
 def window(call: Call) -> Reply:
     """Print the messages that go to the model, folding as needed."""
-    session = call.current
+    session = call.current_session
     made = session.window(call.budget)
     data = _summary(session.name, made) | (
         made.anthropic() if call.shape == "anthropic" else {"messages": made.messages}
@@ -31,7 +32,7 @@ def window(call: Call) -> Reply:
 
 @command(
     'foldmem pin --text "auth flow is frozen"',
-    Text("text", "what to keep in every window", required=False, shown_by="pin --list"),
+    MainText("text", "what to keep in every window", required=False, listed_by="pin --list"),
     switch("--list", "list the pins instead"),
 )
 def pin(call: Call) -> Reply:
@@ -40,12 +41,12 @@ def pin(call: Call) -> Reply:
         pins = call.memory.pins()
         return Reply(pins, [Framed(each.id, each.text) for each in pins] or "Nothing is pinned.")
     if call.text is None:
-        raise Usage("give the text to pin, or --list. See: foldmem pin --help")
+        raise UsageError("give the text to pin, or --list. See: foldmem pin --help")
     pinned = call.memory.pin(call.text)
     return Reply(pinned, f"Pinned as {pinned.id}.")
 
 
-@command("foldmem unpin pin_3fa9c1d27e40b5a8", Text("text", "the pin's id, or its exact text"))
+@command("foldmem unpin pin_3fa9c1d27e40b5a8", MainText("text", "the pin's id, or its exact text"))
 def unpin(call: Call) -> Reply:
     """Remove a pin."""
     removed = call.memory.unpin(call.text)
@@ -60,7 +61,7 @@ def unpin(call: Call) -> Reply:
 )
 def fold(call: Call) -> Reply:
     """Fold old turns out of the window now."""
-    session = call.current
+    session = call.current_session
     before = session.window(call.budget).tokens
     made = session.fold(call.target, budget=call.budget)
     outcome = "Nothing to fold." if made.tokens == before else f"Folded from {before:,} tokens."
@@ -71,7 +72,7 @@ def fold(call: Call) -> Reply:
 
 @command(
     'foldmem unfold --query "separability matrix"',
-    Text("query", "words to look for in the session, or an id", required=False),
+    MainText("query", "words to look for in the session, or an id", required=False),
     flag("--fold-id --handle", "a fold's handle, or any id from a search, a pack or a brief", metavar="HANDLE"),
     switch("--all", "print every turn of a large fold, in pages, and leave the window as it is"),
     SESSION,
@@ -85,7 +86,7 @@ def unfold(call: Call) -> Reply:
     from foldmem.conversation.lookup import is_id
 
     if (call.query is None) == (call.fold_id is None):
-        raise Usage("give either a query or a handle. See: foldmem unfold --help")
+        raise UsageError("give either a query or a handle. See: foldmem unfold --help")
     handle = call.query if is_id(call.query or "") else call.fold_id
     if handle is None:
         found = call.memory.session(call.session, ended=True).unfold(query=call.query)
@@ -98,7 +99,7 @@ def unfold(call: Call) -> Reply:
 
 def _by_handle(call: Call, handle: str) -> Unfolded:
     try:
-        session = call.current
+        session = call.current_session
     except NotFound:
         if call.session:
             raise

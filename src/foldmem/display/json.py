@@ -10,6 +10,7 @@ from foldmem.formats.plain import write_turn
 
 
 def plain(value: Any) -> Any:
+    """Return the value as dicts, lists and scalars, which `json.dumps` can write. A named tuple becomes a dict."""
     match value:
         case Turn():
             return plain(write_turn(value) | {"number": value.number})
@@ -18,9 +19,9 @@ def plain(value: Any) -> Any:
         case datetime():
             return iso(value)
         case dict():
-            return dict(zip(value, map(plain, value.values()), strict=True))
-        case tuple() if hasattr(value, "_fields"):
-            return dict(zip(value._fields, map(plain, value), strict=True))
+            return {key: plain(item) for key, item in value.items()}
+        case tuple() if hasattr(value, "_asdict"):
+            return plain(value._asdict())
         case tuple() | list():
-            return list(map(plain, value))
+            return [plain(item) for item in value]
     return value

@@ -1,7 +1,7 @@
-"""Long output, in pages that a host will not cut."""
+"""Splitting long output into pages, because agents' hosts cut off a command's or a tool's output when it is long."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from foldmem.core.errors import NotFound
 from foldmem.core.frames import frame, origin
@@ -11,72 +11,130 @@ from foldmem.core.times import minute
 from foldmem.core.turns import Turn
 from foldmem.messages.text import as_text
 
-FRAME_ROOM = 700
+if TYPE_CHECKING:
+    from datetime import datetime
+    from typing import Protocol
+
+    class Dated(Protocol):
+        """Any record with an id and a time."""
+
+        @property
+        def id(self) -> str: ...
+
+        @property
+        def at(self) -> datetime: ...
+
+
+CONTENT_BYTES = PAGE_BYTES - 100  # The rest of a page is for the line that says how to get the next.
+_FRAME_BYTES = 700  # For a frame's two tags and its label.
 
 
 class Framed(NamedTuple):
-    """Stored text. If it runs over a page, each piece gets a frame of its own."""
+    """Stored text, to be printed between tags that mark it as data. If it spans pages, each piece gets its own tags."""
 
     label: str
     text: str
-
-    @classmethod
-    def around(cls, framed_text: str) -> "list[Part]":
-        """Text that has its frame: as it is if it fits a page, and otherwise ready to be framed page by page."""
-        if size(framed_text) < PAGE_BYTES // 2:
-            return [framed_text] if framed_text else []
-        opening, _, rest = framed_text.partition("\n")
-        return [cls(opening.partition(" ")[2].removesuffix(">"), rest.rpartition("\n")[0])]
 
 
 Part = str | Framed
 
 
-def framed(turn: Turn) -> Framed:
-    return Framed(origin(turn) if turn.session else f"{turn.id} {minute(turn.at)}", as_text(turn.message))
+def framed_record(record: "Dated", text: str, details: str = "") -> Framed:
+    """Return the text, labelled with the record's id and time, and then any details."""
+    label = f"{record.id} {minute(record.at)}"
+    if details:
+        label += f" {details}"
+    return Framed(label, text)
 
 
-def page(parts: Sequence[Part], number: int, how: Callable[[int], str], room: int = PAGE_BYTES - 100) -> str:
-    """`how` says how to ask for the page of a given number."""
-    pages: list[list[str]] = [[]]
-    free = room
-    for piece in _pieces(parts, room):
-        if _printed(piece) > free and pages[-1]:
-            pages.append([])
-            free = room
-        pages[-1].append(piece)
-        free -= _printed(piece)
+def framed_turn(turn: Turn) -> Framed:
+    """Return the turn's text, labelled with where it came from."""
+    text = as_text(turn.message)
+    if not turn.session:  # It is a note, a fact or code, in the shape of a turn.
+        return framed_record(turn, text)
+    return Framed(origin(turn), text)
+
+
+def reframed(framed_text: str) -> list[Part]:
+    """Return the parts for text that has a frame already. Long text loses it, so that each page can have its own."""
+    if not framed_text:
+        return []
+    if size(framed_text) < PAGE_BYTES // 2:
+        return [framed_text]
+    opening_tag, _, rest = framed_text.partition("\n")
+    label = opening_tag.partition(" ")[2].removesuffix(">")
+    text, _, _closing_tag = rest.rpartition("\n")
+    return [Framed(label, text)]
+
+
+def page(parts: Sequence[Part], number: int, how_to_get: Callable[[int], str], max_bytes: int = CONTENT_BYTES) -> str:
+    """Return one page of the parts, counting from 1. Raise NotFound if there is no such page.
+
+    Every page but the last ends with a line from `how_to_get`, which is given the number of the next page.
+    """
+    pages = _fill_pages(_pieces(parts, max_bytes), max_bytes)
     if not 1 <= number <= len(pages):
         raise NotFound(f"there is no page {number}: this output has {counted(len(pages), 'page')}.")
+    lines = pages[number - 1]
     if number < len(pages):
-        pages[number - 1].append(f"Page {number} of {len(pages)}. Next: {how(number + 1)}")
-    return "\n".join(pages[number - 1])
+        lines.append(f"Page {number} of {len(pages)}. Next: {how_to_get(number + 1)}")
+    return "\n".join(lines)
 
 
-def _printed(text: str) -> int:
-    return len(text.encode(errors="backslashreplace")) + 1
+def _fill_pages(pieces: Iterable[str], max_bytes: int) -> list[list[str]]:
+    """Group the pieces into pages, in order. There is always at least one page."""
+    pages: list[list[str]] = [[]]
+    free_bytes = max_bytes
+    for piece in pieces:
+        needed = _printed_size(piece)
+        if needed > free_bytes and pages[-1]:
+            pages.append([])
+            free_bytes = max_bytes
+        pages[-1].append(piece)
+        free_bytes -= needed
+    return pages
 
 
-def _pieces(parts: Sequence[Part], room: int) -> Iterator[str]:
+def _pieces(parts: Sequence[Part], max_bytes: int) -> Iterator[str]:
+    """Yield the parts as text, in pieces that each fit a page."""
     for part in parts:
         if isinstance(part, str):
-            yield from _cut(part, room)
-        elif len(pieces := _cut(part.text, room - FRAME_ROOM)) == 1:
-            yield frame(*part)
-        else:
-            yield from (frame(f"{part.label}, part {n} of {len(pieces)}", text) for n, text in enumerate(pieces, 1))
+            yield from _split(part, max_bytes)
+            continue
+        pieces = _split(part.text, max_bytes - _FRAME_BYTES)
+        if len(pieces) == 1:
+            yield frame(part.label, part.text)
+            continue
+        for number, piece in enumerate(pieces, start=1):
+            yield frame(f"{part.label}, part {number} of {len(pieces)}", piece)
 
 
-def _cut(text: str, room: int) -> list[str]:
-    """Pieces that join up to the text, ending with a line where they can."""
-    pieces: list[str] = []
+def _split(text: str, max_bytes: int) -> list[str]:
+    """Return pieces that join up to the text, each within `max_bytes` as printed, and ending at a line if it can."""
+    if not text:
+        return [""]
+    pieces = []
     start = 0
-    while start < len(text) or not pieces:
-        piece = head(text[start : start + room], room - 1)
-        if _printed(piece) > room:  # A lone surrogate prints as six bytes.
-            piece = head(piece, room // 2 - 1)
-        if start + len(piece) < len(text):
-            piece = piece[: piece.rfind("\n", len(piece) // 2) + 1] or piece
+    while start < len(text):
+        piece = head(text[start : start + max_bytes], max_bytes - 1)
+        if _printed_size(piece) > max_bytes:  # A lone surrogate was counted as three bytes, but prints as six.
+            piece = head(piece, max_bytes // 2 - 1)
+        is_last = start + len(piece) == len(text)
+        if not is_last:
+            piece = _up_to_last_line_break(piece)
         pieces.append(piece)
         start += len(piece)
     return pieces
+
+
+def _up_to_last_line_break(text: str) -> str:
+    """Cut the text after its last line break, unless that would lose more than half of it."""
+    line_break = text.rfind("\n", len(text) // 2)
+    if line_break == -1:
+        return text
+    return text[: line_break + 1]
+
+
+def _printed_size(text: str) -> int:
+    """Return the bytes that the text takes when it is printed, with the line break after it."""
+    return len(text.encode(errors="backslashreplace")) + 1

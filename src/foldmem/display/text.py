@@ -1,4 +1,4 @@
-"""Results as an agent or a person reads them, the same from a command and from an MCP tool."""
+"""Results as an agent or a person reads them, worded the same by a command and by an MCP tool."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 from foldmem.core.limits import NOTE_BYTES
 from foldmem.core.records import Hit
 from foldmem.core.reports import Unfolded
-from foldmem.core.times import minute
-from foldmem.display.pages import Framed, Part, framed
+from foldmem.display.pages import Framed, Part, framed_record, framed_turn
 
 if TYPE_CHECKING:
     from foldmem.core.facts import Ticket
@@ -15,39 +14,51 @@ if TYPE_CHECKING:
 
 
 def of_hits(hits: Sequence[Hit], with_namespace: bool) -> list[Part]:
-    def origin(hit: Hit) -> str:
-        source = f"{hit.speaker or hit.role} in {hit.session}" if hit.kind == "turn" else hit.kind
-        return f"{hit.id} {minute(hit.at)} {source}" + f" of {hit.namespace}" * with_namespace
-
-    return [Framed(origin(hit), hit.text) for hit in hits]
+    """Return the text of each search hit, labelled with where it was found."""
+    parts: list[Part] = []
+    for hit in hits:
+        source: str = hit.kind
+        if hit.kind == "turn":
+            source = f"{hit.speaker or hit.role} in {hit.session}"
+        if with_namespace:
+            source += f" of {hit.namespace}"
+        parts.append(framed_record(hit, hit.text, source))
+    return parts
 
 
 def of_unfolded(found: Unfolded) -> list[Part]:
-    return [found.map] if found.map else [framed(turn) for turn in found.turns]
+    """Return the unfolded turns, or for a fold that was too large, the map of the folds inside it."""
+    if found.map:
+        return [found.map]
+    return [framed_turn(turn) for turn in found.turns]
 
 
 def of_notes(lines: "Sequence[Line]") -> list[Part]:
-    return [Framed("notes, oldest first", "\n".join(map(str, lines)))] if lines else []
+    """Return notes and summaries in one frame, a line each. With none, return an empty list."""
+    if not lines:
+        return []
+    return [Framed("notes, oldest first", "\n".join(map(str, lines)))]
 
 
 def of_note(note: "SavedNote") -> str:
-    return (
-        f"Not saved: #{note.number} of {note.at.date()} says the same." if note.repeat else f"Saved as #{note.number}."
-    )
+    """Say under which number a note was saved, or which earlier note it repeats."""
+    if note.repeat:
+        return f"Not saved: #{note.number} of {note.at.date()} says the same."
+    return f"Saved as #{note.number}."
 
 
-def of_merge(merge: "Merge | None", how: str) -> list[Part]:
-    return (
-        [*of_notes(merge.halves), f"Merge these two into one line of at most {NOTE_BYTES} bytes, and {how}"]
-        if merge
-        else []
-    )
+def of_merge(merge: "Merge | None", how_to_answer: str) -> list[Part]:
+    """Return a request to summarise two notes or summaries in one line. If none is due, return an empty list."""
+    if merge is None:
+        return []
+    request = f"Merge these two into one line of at most {NOTE_BYTES} bytes, and {how_to_answer}"
+    return [*of_notes(merge.halves), request]
 
 
 def of_ticket(ticket: "Ticket") -> str:
+    """Say whether a proposed fact was accepted, was rejected or waits for review, and why."""
     if ticket.live:
         return f"Held for review: {ticket.reason}.\nA person can run: foldmem tickets accept {ticket.id}"
-    outcome = (
-        f"Remembered as {ticket.fact} ({ticket.trust})" if ticket.status == "accepted" else f"Rejected {ticket.id}"
-    )
-    return f"{outcome}: {ticket.reason}."
+    if ticket.status == "accepted":
+        return f"Remembered as {ticket.fact} ({ticket.trust}): {ticket.reason}."
+    return f"Rejected {ticket.id}: {ticket.reason}."
