@@ -21,7 +21,7 @@ class Reader:
         return list(read(host_of(str(path)), str(path), cursor, **options))
 
     def said(self, path, cursor=None, **options):
-        return [said for reading in self.readings(path, cursor, **options) for said in reading.said]
+        return [said for reading in self.readings(path, cursor, **options) for said in reading.messages]
 
     def messages(self, rows):
         """Also checks that the file gives the same turns when it arrives a few bytes at a time."""
@@ -39,7 +39,7 @@ class Reader:
             with growing.open("ab") as file:
                 file.write(data[start:end])
             for reading in read(host, str(growing), cursor):
-                pieces, cursor = pieces + reading.said, reading.cursor
+                pieces, cursor = pieces + reading.messages, reading.cursor
         if repeats:  # A row that the host repeats in a later piece is the caller's to drop.
             first = {}
             pieces = [said for said in pieces if first.setdefault(said.source_id, said) is said]

@@ -60,7 +60,7 @@ def test_reasoning_commentary_and_parallel_calls_are_one_turn(reader):
         False,
         "Done.",
     )
-    assert reader.readings(reader.write(rows))[0].chat == (
+    assert reader.readings(reader.write(rows))[0].details == (
         "codex",
         "s1",
         None,
@@ -96,8 +96,8 @@ def test_a_rollout_without_envelopes_is_read(reader):
     rows += [each["payload"] for each in (context, AS_ITEM, call("a"), failure, message("assistant", "Done."))]
     assert [(each.text, each.is_error) for each in reader.messages(rows)][::2] == [("yes", False), ("no", True)]
     (reading,) = reader.readings(reader.write(rows))
-    assert (reading.chat.session, reading.chat.folder, reading.unknown) == ("s0", "/home/dev/shop", {})
-    assert {said.at.year for said in reading.said} == {2025}
+    assert (reading.details.session, reading.details.folder, reading.unknown) == ("s0", "/home/dev/shop", {})
+    assert {said.at.year for said in reading.messages} == {2025}
 
 
 def test_a_summary_is_kept_once_and_the_history_beside_it_is_not(reader):
@@ -123,5 +123,5 @@ def test_a_sub_agent_has_its_own_name_and_none_of_its_parents_words(reader):
     (reading,) = reader.readings(
         reader.write([header, AS_ITEM | {"ordinal": 1}, message("user", "Do.") | {"ordinal": 2}])
     )
-    assert (reading.chat.session, reading.chat.parent) == ("s2", "s1")
-    assert [(said.message.text, said.message.meta) for said in reading.said] == [("Do.", {"generated": True})]
+    assert (reading.details.session, reading.details.parent) == ("s2", "s1")
+    assert [(said.message.text, said.message.meta) for said in reading.messages] == [("Do.", {"generated": True})]

@@ -49,7 +49,7 @@ class Host:
 
     def read(self, cursor=None, session="ses_1", **options):
         (reading,) = read("opencode", str(self.path), cursor, session, **options)
-        return reading, [said.message.text for said in reading.said]
+        return reading, [said.message.text for said in reading.messages]
 
 
 @pytest.fixture
@@ -69,7 +69,11 @@ def test_a_reply_waits_until_it_is_complete(host):
     assert host.read(first.cursor, ended=True)[1] == ["Loo", "Queued."]
     host.say("m2", reply(2), text("Looking."), TOOL, {"type": "new"})
     second, texts = host.read(first.cursor)
-    assert (texts, second.unknown, second.said[1].message.is_error) == (["Looking.", "no", "Queued."], {"new": 1}, True)
+    assert (texts, second.unknown, second.messages[1].message.is_error) == (
+        ["Looking.", "no", "Queued."],
+        {"new": 1},
+        True,
+    )
     assert host.read(second.cursor)[0][:2] == (("opencode", "ses_1", None, "/shop", None, "p/m", None, 105, "Cart"), [])
 
 
@@ -77,7 +81,7 @@ def test_a_reply_left_open_by_a_crash_does_not_block_the_rest(host):
     host.say("m2", reply(2, completed=False), text("Loo"))
     host.say("m3", reply(3, summary=True), text("So far."))
     reading, texts = host.read()
-    assert (texts, reading.said[-1].message.meta) == (["Go.", "Loo", "So far."], {"compaction": True})
+    assert (texts, reading.messages[-1].message.meta) == (["Go.", "Loo", "So far."], {"compaction": True})
 
 
 def test_an_undone_request_is_noticed(host):
@@ -95,8 +99,8 @@ def test_forks_share_ids_and_sub_agents_have_parents(host):
     host.say("m7", user(8), text("Review."), session="ses_3")
     assert sessions(str(host.path)) == [("ses_3", NOW + 7), ("ses_2", NOW + 5), ("ses_1", NOW)]
     agent, fork, _ = read(host_of(str(host.path)), str(host.path))
-    assert [said.source_id for said in fork.said] == ["m1", "m9"]
-    assert (agent.chat.parent, agent.said[0].message.meta) == ("ses_1", {"generated": True})
+    assert [said.source_id for said in fork.messages] == ["m1", "m9"]
+    assert (agent.details.parent, agent.messages[0].message.meta) == ("ses_1", {"generated": True})
 
 
 @pytest.mark.parametrize("indent", [None, 2])

@@ -58,9 +58,9 @@ def test_odd_lines_are_counted_and_the_rest_is_kept(reader):
     ]
     (path := reader.folder / "chat.jsonl").write_bytes(b"\r\n".join([*odd, b'{"type": "us']))
     (reading,) = reader.readings(path)
-    assert texts(reading.said) == ["One.", "\ufffd."]
+    assert texts(reading.messages) == ["One.", "\ufffd."]
     assert reading.unknown == {"unparsable line": 2, "new": 1, "malformed row": 1, "line that is not UTF-8": 1}
-    assert reader.readings(path, reading.cursor) == [reading._replace(said=[], unknown={})]
+    assert reader.readings(path, reading.cursor) == [reading._replace(messages=[], unknown={})]
 
 
 @pytest.mark.parametrize("after", [["One."], ["Uno.", "Two."], ["One.", "Dos.", "Three."]])
@@ -75,11 +75,11 @@ def test_a_cursor_that_makes_no_sense_means_the_start(reader, cursor):
 
 
 def test_a_large_file_comes_in_readings_that_can_each_be_resumed(reader, monkeypatch):
-    monkeypatch.setattr(base, "READING_BYTES", 1000)
+    monkeypatch.setattr(base, "BATCH_BYTES", 1000)
     readings = reader.readings(path := reader.write(prompts(*map(str, range(50)))))
     assert len(readings) > 4
     for index, reading in enumerate(readings, 1):
-        assert reader.said(path, reading.cursor) == [said for later in readings[index:] for said in later.said]
+        assert reader.said(path, reading.cursor) == [said for later in readings[index:] for said in later.messages]
 
 
 def test_one_new_turn_costs_one_row(reader):

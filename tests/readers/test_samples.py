@@ -51,9 +51,11 @@ def test_the_scripted_prompts_come_out_once_and_injections_not_at_all(reader, ho
         with closing(sqlite3.connect(paths[0])) as database:
             database.executescript((SAMPLES / host / "opencode.sql").read_text(encoding="utf-8"))
     readings = [reading for path in paths for reading in reader.readings(path)]
-    turns = [said for reading in readings for said in reading.said]
+    turns = [said for reading in readings for said in reading.messages]
     assert [text.strip('"')[:15] for text in by_people(turns)] == PROMPTS[host]
-    assert {(each.chat.host, each.chat.folder, len(each.unknown)) for each in readings} == {(host, "/home/dev/shop", 0)}
+    assert {(each.details.host, each.details.folder, len(each.unknown)) for each in readings} == {
+        (host, "/home/dev/shop", 0)
+    }
     assert len({said.source_id for said in turns}) == len(turns)
     unmarked = "tool" if host == "opencode" else None  # opencode does not say what a plugin added to a result.
     assert not [said for said in turns if "MEM[" in said.message.text and said.message.role != unmarked]
@@ -62,9 +64,9 @@ def test_the_scripted_prompts_come_out_once_and_injections_not_at_all(reader, ho
 def test_a_sub_agents_task_is_a_request_and_its_report_is_not(reader):
     readings = [reading for path in sorted(SAMPLES.rglob("*.jsonl")) for reading in reader.readings(path)]
     generated = {
-        (bool(reading.chat.parent), said.message.role)
+        (bool(reading.details.parent), said.message.role)
         for reading in readings
-        for said in reading.said
+        for said in reading.messages
         if (said.message.meta or {}).get("generated")
     }
     assert generated == {(True, "user"), (False, "system")}
@@ -91,7 +93,7 @@ def test_every_file_is_read_and_reading_again_adds_nothing(files, reader):
         cursor = readings[-1].cursor if readings else ""  # One file holds only another session's title.
         assert reader.said(path, cursor) == []
         assert len(cursor) < 1000
-        for said in (said for reading in readings for said in reading.said):
+        for said in (said for reading in readings for said in reading.messages):
             assert check(said.message, said.priority) >= 0
             if said.message.role == "user":
                 assert known.setdefault(said.source_id, said.message.text) == said.message.text
@@ -125,4 +127,4 @@ def test_fields_of_the_wrong_type_never_raise(files, reader):
     for path in [path for path in files if path.suffix == ".jsonl" and "claude-code-log" not in str(path)] * 5:
         (copy := reader.folder / "copy.jsonl").write_text("\n".join(json.dumps(spoiled(row)) for row in rows_of(path)))
         for reading in read(host_of(str(path)), str(copy), ended=True):
-            assert all(said.at and said.source_id and check(said.message, 1) >= 0 for said in reading.said)
+            assert all(said.at and said.source_id and check(said.message, 1) >= 0 for said in reading.messages)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from foldmem.core.fields import IncomingMessage
 from foldmem.core.limits import MB
 
-READING_BYTES = 8 * MB
+BATCH_BYTES = 8 * MB
 
 
-class Chat(NamedTuple):
+class SessionDetails(NamedTuple):
     """A host's session, as far as its transcript has been read."""
 
     host: str
@@ -22,8 +22,8 @@ class Chat(NamedTuple):
     title: str | None = None  # A title is conversation text, which no cursor holds: None may mean unchanged.
 
 
-class Reading(NamedTuple):
-    chat: Chat
-    said: list[IncomingMessage]
+class Batch(NamedTuple):
+    details: SessionDetails
+    messages: list[IncomingMessage]
     cursor: str  # Valid once this Reading and those before it are stored.
     unknown: dict[str, int]

@@ -9,7 +9,7 @@ from zlib import crc32
 from foldmem.core.fields import Fields
 from foldmem.core.limits import MB, RECORD_BYTES
 from foldmem.readers import base
-from foldmem.readers.base import Reading
+from foldmem.readers.base import Batch
 from foldmem.readers.lenient import parsed
 from foldmem.readers.row_parser import Parser
 
@@ -25,7 +25,7 @@ class Mark(NamedTuple):
     state: Fields  # The parser's, at `settled`.
 
 
-def read_lines(kind: type[Parser], path: str, cursor: str | None, ended: bool) -> Iterator[Reading]:
+def read_lines(kind: type[Parser], path: str, cursor: str | None, ended: bool) -> Iterator[Batch]:
     with open(path, "rb") as file:
         seen, settled, state = _mark(file, cursor)
         parser, before = kind(path, dict(state)), _cursor(file, Mark(seen, settled, state))
@@ -45,7 +45,7 @@ def read_lines(kind: type[Parser], path: str, cursor: str | None, ended: bool) -
             position = file.tell()
             if parser.is_settled:
                 settled, state = position, dict(parser.state)
-            if position - max(given, seen) >= base.READING_BYTES:
+            if position - max(given, seen) >= base.BATCH_BYTES:
                 after = _cursor(file, Mark(position, settled, state))
                 yield from parser.readings(before, after)
                 before, given = after, file.seek(position)

@@ -8,7 +8,7 @@ from foldmem.core.fields import Fields
 from foldmem.core.limits import MB
 from foldmem.core.text import quoted, well_formed
 from foldmem.readers import databases
-from foldmem.readers.base import Reading
+from foldmem.readers.base import Batch
 from foldmem.readers.jsonl_tail import read_lines
 from foldmem.readers.lenient import parsed
 
@@ -43,7 +43,7 @@ def host_of(path: str) -> str | None:
 
 def read(
     host: str, path: str, cursor: str | None = None, session: str | None = None, *, ended: bool = False
-) -> Iterator[Reading]:
+) -> Iterator[Batch]:
     """What is new since `cursor`. `session` picks one session of an opencode database.
 
     A last reply that is plainly unfinished, such as a call without its result, waits for the next read. `ended` says
@@ -52,12 +52,12 @@ def read(
     """
     try:
         for reading in _readings(host, path, cursor, session, ended):
-            yield reading._replace(chat=reading.chat._replace(folder=_if_path(reading.chat.folder)))
+            yield reading._replace(details=reading.details._replace(folder=_if_path(reading.details.folder)))
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}. Give a transcript of {host} that can be read.") from None
 
 
-def _readings(host: str, path: str, cursor: str | None, session: str | None, ended: bool) -> Iterator[Reading]:
+def _readings(host: str, path: str, cursor: str | None, session: str | None, ended: bool) -> Iterator[Batch]:
     match host:
         case "claude-code":
             from foldmem.readers.claude_code.transcript import ClaudeCode

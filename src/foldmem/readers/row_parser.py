@@ -11,7 +11,7 @@ from foldmem.core.fields import Fields, IncomingMessage
 from foldmem.core.times import from_micros, to_micros
 from foldmem.core.turns import Message, Role
 from foldmem.messages.parse import read_message
-from foldmem.readers.base import Chat, Reading
+from foldmem.readers.base import Batch, SessionDetails
 from foldmem.readers.lenient import listed, moment, name, string
 from foldmem.readers.reply_buffer import Thread, joined
 
@@ -88,16 +88,18 @@ class Parser(ABC):
         for thread in self.threads.values():
             thread.done.clear()
 
-    def readings(self, before: str, after: str) -> Iterator[Reading]:
+    def readings(self, before: str, after: str) -> Iterator[Batch]:
         """The turns finished since the last call. Only the last Reading moves the cursor."""
         said = {session: self._take(thread) for session, thread in self.threads.items()}
         own = said.pop(self.session, [])
         facts = {key: self.state[key] for key in _REMEMBERED if key in self.state}
-        chat = Chat(self.host, self.session, title=self.title, **facts)
+        chat = SessionDetails(self.host, self.session, title=self.title, **facts)
         for session in filter(said.get, said):
-            yield Reading(Chat(self.host, session, chat.session, chat.folder, chat.branch), said[session], before, {})
+            yield Batch(
+                SessionDetails(self.host, session, chat.session, chat.folder, chat.branch), said[session], before, {}
+            )
         if own or any(said.values()) or "session" in self.state:
-            yield Reading(chat, own, after, dict(self.unknown))
+            yield Batch(chat, own, after, dict(self.unknown))
             self.unknown.clear()
 
     def _take(self, thread: Thread) -> list[IncomingMessage]:

@@ -16,7 +16,7 @@ from foldmem.core.times import now, to_micros
 from foldmem.core.turns import Turn
 from foldmem.machine import pause
 from foldmem.machine.repository import project_at
-from foldmem.readers.base import Chat, Reading
+from foldmem.readers.base import Batch, SessionDetails
 from foldmem.readers.registry import read
 from foldmem.store import known_copies, operations, sessions, sources, turns
 from foldmem.store.open_namespace import OpenNamespace
@@ -48,12 +48,12 @@ class Capture:
         with self.namespace.db.read():
             stored_in, cursor, last_turns = sources.progress(self.namespace.db, source)
         for reading in read(source.host, source.path, cursor, source.part or None, ended=ended):
-            where = reading.chat.folder or folder
+            where = reading.details.folder or folder
             if where and pause.is_excluded(where, self.settings.exclude):
                 self.passed["sessions in excluded folders"] += 1
                 return
             namespace = self.namespace.other(stored_in) if stored_in and not self.named else self.scope_of(where)
-            if reading.said or reading.cursor != cursor or ended:
+            if reading.messages or reading.cursor != cursor or ended:
                 self._store(namespace, source, reading, last_turns, ended)
             if deadline and time.monotonic() > deadline:
                 return
@@ -64,9 +64,9 @@ class Capture:
         return self._scopes.get(folder or "", self.namespace)
 
     def _store(
-        self, namespace: OpenNamespace, source: Source, reading: Reading, last_turns: dict[str, str], ended: bool
+        self, namespace: OpenNamespace, source: Source, reading: Batch, last_turns: dict[str, str], ended: bool
     ) -> None:
-        chat, said = reading.chat, list(self._turns(reading))
+        chat, said = reading.details, list(self._turns(reading))
         for session in filter(None, (chat.session, chat.parent)):
             said = _since_erasure(namespace, session, said)
         self.passed.update({f"rows that could not be read ({one_line(k, 60)})": n for k, n in reading.unknown.items()})
@@ -86,10 +86,10 @@ class Capture:
         self.turns += arrivals.added
         self.known += len(said) - arrivals.added
 
-    def _turns(self, reading: Reading) -> Iterator[Turn]:
-        chat = reading.chat
+    def _turns(self, reading: Batch) -> Iterator[Turn]:
+        chat = reading.details
         silences = pause.silences([name for name in (chat.session, chat.parent) if name])
-        for said in reading.said:
+        for said in reading.messages:
             at = said.at or now()
             if any(to_micros(at) in silence for silence in silences):
                 self.passed["turns said while foldmem was paused or disabled"] += 1
@@ -101,7 +101,7 @@ class Capture:
                 continue
             yield Turn(id_from_source(chat.host, said.source_id or ""), chat.session, at, said.message)
 
-    def _going_on(self, namespace: OpenNamespace, chat: Chat, said: list[Turn], last: str) -> tuple[str, str]:
+    def _going_on(self, namespace: OpenNamespace, chat: SessionDetails, said: list[Turn], last: str) -> tuple[str, str]:
         """The session that the new turns go to, and the last turn of this transcript that the store has."""
         if not (trunk := sessions.find(namespace, chat.session)):
             return chat.session, self._start(namespace, chat, said).position.id
@@ -119,7 +119,7 @@ class Capture:
             head = branch_off(namespace, trunk, last, first.id)
         return (head or trunk).info.name, last
 
-    def _start(self, namespace: OpenNamespace, chat: Chat, said: list[Turn]) -> sessions.SessionRow:
+    def _start(self, namespace: OpenNamespace, chat: SessionDetails, said: list[Turn]) -> sessions.SessionRow:
         """A fork opens with turns that another session has, and goes on from the last of those."""
         place = turns.START
         for turn in said:
@@ -132,7 +132,7 @@ class Capture:
         return lifecycle.start(namespace, info, place)
 
     def _update(
-        self, namespace: OpenNamespace, head: sessions.SessionRow, chat: Chat, new: list[Turn], ended: bool
+        self, namespace: OpenNamespace, head: sessions.SessionRow, chat: SessionDetails, new: list[Turn], ended: bool
     ) -> None:
         context_size = chat.context_size or (chat.host == "opencode" and not head.info.context_size and _listed(chat))
         usable = context_size if (context_size or 0) >= LEAST_BUDGET else None  # It becomes the default budget.
@@ -183,7 +183,7 @@ def _own(namespace: OpenNamespace, trunk: sessions.SessionRow | None, last: str)
     return own_branch(namespace, trunk, last)
 
 
-def _listed(chat: Chat) -> int | None:
+def _listed(chat: SessionDetails) -> int | None:
     from foldmem.readers.opencode.sessions import context_size
 
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")

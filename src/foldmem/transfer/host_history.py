@@ -68,4 +68,4 @@ def _sources(capture: Capture, host: str, path: str) -> Iterator[tuple[float, So
 def _folder_of(project: Path) -> str | None:
     """The name of a project's folder under ~/.claude cannot be turned back into a path, but its transcripts have it."""
     readings = (reading for path in sorted(project.glob("*.jsonl")) for reading in read("claude-code", str(path)))
-    return next((reading.chat.folder for reading in readings if reading.chat.folder), None)
+    return next((reading.details.folder for reading in readings if reading.details.folder), None)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import Fields
 from foldmem.formats.text_files import check_document
-from foldmem.readers.base import Reading
+from foldmem.readers.base import Batch
 from foldmem.readers.gemini.chat import Gemini
 from foldmem.readers.jsonl_tail import read_lines
 from foldmem.readers.lenient import checksum, listed, mapping, parsed
@@ -15,7 +15,7 @@ from foldmem.readers.lenient import checksum, listed, mapping, parsed
 _DOCUMENT = rb'\W*\{(?:\s*\n|[^\n$]*"messages"\s*:)'
 
 
-def read_gemini(path: str, cursor: str | None, ended: bool) -> Iterator[Reading]:
+def read_gemini(path: str, cursor: str | None, ended: bool) -> Iterator[Batch]:
     with open(path, "rb") as file:
         if is_document := re.match(_DOCUMENT, start := file.read(4096)):
             check_document(file, path)
@@ -29,7 +29,7 @@ def read_gemini(path: str, cursor: str | None, ended: bool) -> Iterator[Reading]
     return iter(())  # Caught while it was being rewritten.
 
 
-def _read_document(path: str, document: Fields, cursor: str | None, ended: bool) -> Iterator[Reading]:
+def _read_document(path: str, document: Fields, cursor: str | None, ended: bool) -> Iterator[Batch]:
     """Only the last reply can still grow, so it is parsed again, as a repeated row of the newer format would be."""
     messages = [mapping(message) for message in listed(document.pop("messages", None))]
     start, state = 0, dict[str, object]()

@@ -11,7 +11,7 @@ from foldmem.core.fields import Fields, IncomingMessage, from_base64
 from foldmem.core.times import EPOCH
 from foldmem.core.turns import Attachment, Message, Role, Thinking, ToolCall
 from foldmem.readers import base
-from foldmem.readers.base import Chat, Reading
+from foldmem.readers.base import Batch, SessionDetails
 from foldmem.readers.lenient import checksum, mapping, mappings, moment, name, number, parsed, reply_meta, string
 from foldmem.readers.reply_buffer import attributed, has_content
 
@@ -29,9 +29,9 @@ class Entry(NamedTuple):
 
 def read_entries(
     info: Fields, ids: list[str], entry_at: Callable[[int], Entry], cursor: str | None, ended: bool
-) -> Iterator[Reading]:
+) -> Iterator[Batch]:
     """`ids` are the session's messages in order. Only those after the cursor are fetched."""
-    chat = Chat(
+    chat = SessionDetails(
         "opencode", name(info["id"]), name(info.get("parent_id")) or None, string(info.get("directory")) or None
     )
     chat, done = chat._replace(title=string(info.get("title")) or None), 0
@@ -51,18 +51,18 @@ def read_entries(
             if usage := (message.meta or {}).get("usage"):
                 chat = chat._replace(used_tokens=usage["input"] + usage["output"])
         chat, done = chat._replace(model=_model(entry.data) or chat.model), done + 1
-        if length >= base.READING_BYTES:
-            yield Reading(chat, said, _cursor(chat, ids[:done]), dict(unknown))
+        if length >= base.BATCH_BYTES:
+            yield Batch(chat, said, _cursor(chat, ids[:done]), dict(unknown))
             said, unknown, length = [], Counter(), 0
-    yield Reading(chat, said, _cursor(chat, ids[:done]), dict(unknown))
+    yield Batch(chat, said, _cursor(chat, ids[:done]), dict(unknown))
 
 
-def _check(chat: Chat, ids: list[str]) -> str:
+def _check(chat: SessionDetails, ids: list[str]) -> str:
     """Undoing a request deletes its messages."""
     return checksum([chat.session, ids])
 
 
-def _cursor(chat: Chat, ids: list[str]) -> str:
+def _cursor(chat: SessionDetails, ids: list[str]) -> str:
     return json.dumps({"count": len(ids), "check": _check(chat, ids), "model": chat.model, "used": chat.used_tokens})
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import Fields
 from foldmem.formats.text_files import check_document
-from foldmem.readers.base import Reading
+from foldmem.readers.base import Batch
 from foldmem.readers.databases import snapshot
 from foldmem.readers.lenient import mapping, mappings, number, parsed, string
 from foldmem.readers.opencode.messages import Entry, read_entries
@@ -25,7 +25,7 @@ def sessions(path: str) -> list[tuple[str, int]]:
 
 
 def context_size(models_json_path: str, model: str) -> int | None:
-    """`model` is `provider/id`, as in a Chat, or a bare id. The file is opencode's cached catalogue."""
+    """`model` is `provider/id`, as in a SessionDetails, or a bare id. The file is opencode's cached catalogue."""
     try:
         with open(models_json_path, encoding="utf-8", errors="replace") as file:
             providers = parsed(file.read()) or {}
@@ -50,14 +50,14 @@ def is_database(path: str) -> bool:
     return True
 
 
-def read_database(path: str, cursor: str | None, session: str | None, ended: bool) -> Iterator[Reading]:
+def read_database(path: str, cursor: str | None, session: str | None, ended: bool) -> Iterator[Batch]:
     for own in [session] if session else [own for own, _ in sessions(path)]:
         with _opened(path) as database:
             if row := database.execute("SELECT * FROM session WHERE id = ?", (own,)).fetchone():
                 yield from _read_session(database, dict(row), cursor, ended)
 
 
-def read_export(path: str, cursor: str | None, session: str | None, ended: bool) -> Iterator[Reading]:
+def read_export(path: str, cursor: str | None, session: str | None, ended: bool) -> Iterator[Batch]:
     with open(path, encoding="utf-8", errors="replace") as file:
         check_document(file, path)
         export = parsed("".join(file.read().partition("{")[1:]))  # Some versions print a line before it.
@@ -72,7 +72,7 @@ def read_export(path: str, cursor: str | None, session: str | None, ended: bool)
         yield from read_entries(info, ids, lambda index: Entry(ids[index], *messages[index]), cursor, ended)
 
 
-def _read_session(database: sqlite3.Connection, info: Fields, cursor: str | None, ended: bool) -> Iterator[Reading]:
+def _read_session(database: sqlite3.Connection, info: Fields, cursor: str | None, ended: bool) -> Iterator[Batch]:
     query = "SELECT id, time_created FROM message WHERE session_id = ? AND id NOT NULL ORDER BY time_created, id"
     rows = database.execute(query, (info["id"],)).fetchall()
     copied = [number(at) for _, at in rows if number(at) < number(info.get("time_created"))]
