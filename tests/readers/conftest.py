@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from foldmem.readers.registry import host_of, read
+from foldmem.readers.registry import agent_reader, host_of
 
 
 class Reader:
@@ -18,7 +18,7 @@ class Reader:
         return path
 
     def readings(self, path, cursor=None, **options):
-        return list(read(host_of(str(path)), str(path), cursor, **options))
+        return list(agent_reader(host_of(str(path))).batches(str(path), cursor, **options))
 
     def said(self, path, cursor=None, **options):
         return [said for reading in self.readings(path, cursor, **options) for said in reading.messages]
@@ -38,7 +38,7 @@ class Reader:
         for start, end in zip([0, *ends], ends, strict=False):
             with growing.open("ab") as file:
                 file.write(data[start:end])
-            for reading in read(host, str(growing), cursor):
+            for reading in agent_reader(host).batches(str(growing), cursor):
                 pieces, cursor = pieces + reading.messages, reading.cursor
         if repeats:  # A row that the host repeats in a later piece is the caller's to drop.
             first = {}

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from foldmem.core.errors import BadInput
-from foldmem.readers.registry import read
+from foldmem.readers.registry import agent_reader
 
 HEADER = {"sessionId": "s1", "projectHash": "ab", "startTime": "2026-03-01T10:00:00Z"}
 
@@ -80,9 +80,9 @@ def test_a_whole_file_document_is_read_as_it_grows_with_the_ids_of_the_newer_for
 
 def test_a_half_written_document_waits_and_is_an_error_once_the_host_has_stopped(reader):
     (path := reader.folder / "session-1.json").write_text(json.dumps(HEADER, indent=2)[:-1])
-    assert list(read("gemini", str(path))) == []
+    assert list(agent_reader("gemini").batches(str(path))) == []
     with pytest.raises(BadInput, match=r"session-1\.json"):
-        list(read("gemini", str(path), ended=True))
+        list(agent_reader("gemini").batches(str(path), ended=True))
 
 
 def test_the_folder_comes_from_the_files_around_the_chat(reader):

@@ -5,7 +5,7 @@ import pytest
 
 from foldmem.core.errors import BadInput
 from foldmem.readers.opencode.sessions import context_size, sessions
-from foldmem.readers.registry import host_of, read
+from foldmem.readers.registry import agent_reader, host_of
 
 NOW = 1_780_000_000_000
 SCHEMA = """
@@ -48,7 +48,7 @@ class Host:
         self.database.executemany("REPLACE INTO part VALUES (?, ?, ?)", rows)
 
     def read(self, cursor=None, session="ses_1", **options):
-        (reading,) = read("opencode", str(self.path), cursor, session, **options)
+        (reading,) = agent_reader("opencode").batches(str(self.path), cursor, session, **options)
         return reading, [said.message.text for said in reading.messages]
 
 
@@ -98,7 +98,7 @@ def test_forks_share_ids_and_sub_agents_have_parents(host):
     host.start("ses_3", at=7, parent="ses_1")
     host.say("m7", user(8), text("Review."), session="ses_3")
     assert sessions(str(host.path)) == [("ses_3", NOW + 7), ("ses_2", NOW + 5), ("ses_1", NOW)]
-    agent, fork, _ = read(host_of(str(host.path)), str(host.path))
+    agent, fork, _ = agent_reader(host_of(str(host.path))).batches(str(host.path))
     assert [said.source_id for said in fork.messages] == ["m1", "m9"]
     assert (agent.details.parent, agent.messages[0].message.meta) == ("ses_1", {"generated": True})
 

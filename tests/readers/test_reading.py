@@ -7,7 +7,7 @@ import pytest
 
 from foldmem.core.errors import BadInput
 from foldmem.readers import base, jsonl_tail
-from foldmem.readers.registry import host_of, read
+from foldmem.readers.registry import agent_reader, host_of
 
 
 def prompts(*texts):
@@ -42,7 +42,7 @@ def test_a_foreign_file_has_no_host(tmp_path, content):
 def test_an_unreadable_file_is_named(tmp_path, host):
     assert host_of(str(tmp_path)) is None
     with pytest.raises(BadInput, match=r"gone\.jsonl"):
-        list(read(host, str(tmp_path / "gone.jsonl")))
+        list(agent_reader(host).batches(str(tmp_path / "gone.jsonl")))
 
 
 def test_odd_lines_are_counted_and_the_rest_is_kept(reader):
@@ -94,8 +94,8 @@ def test_one_new_turn_costs_one_row(reader):
 def test_a_hook_imports_only_its_own_reader(reader, host):
     script = f"""import sys, foldmem
 before = set(sys.modules)
-from foldmem.readers.registry import read
-list(read({host!r}, sys.argv[1]))
+from foldmem.readers.registry import agent_reader
+list(agent_reader({host!r}).batches(sys.argv[1]))
 print(*set(sys.modules) - before)"""
     added = subprocess.check_output([sys.executable, "-c", script, reader.write([])], text=True).split()
     assert not {"dataclasses", "pathlib", "logging", "subprocess", "hashlib"} & set(added)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from foldmem.conversation.validation import check
-from foldmem.readers.registry import host_of, read
+from foldmem.readers.registry import agent_reader, host_of
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 SAMPLES = SHARED / "hosts" / "samples"
@@ -126,5 +126,5 @@ def test_fields_of_the_wrong_type_never_raise(files, reader):
 
     for path in [path for path in files if path.suffix == ".jsonl" and "claude-code-log" not in str(path)] * 5:
         (copy := reader.folder / "copy.jsonl").write_text("\n".join(json.dumps(spoiled(row)) for row in rows_of(path)))
-        for reading in read(host_of(str(path)), str(copy), ended=True):
+        for reading in agent_reader(host_of(str(path))).batches(str(copy), ended=True):
             assert all(said.at and said.source_id and check(said.message, 1) >= 0 for said in reading.messages)

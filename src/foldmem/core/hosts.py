@@ -1,4 +1,6 @@
-"""The names of the hosts."""
+"""The names of the hosts, which are the agents that foldmem has hooks for, and the ways that people spell them."""
+
+from collections.abc import Sequence
 
 from foldmem.core.errors import BadInput
 from foldmem.core.text import quoted
@@ -6,9 +8,26 @@ from foldmem.core.text import quoted
 HOSTS = ("claude-code", "codex", "gemini", "opencode")
 
 
-def host_named(name: str) -> str:
-    """As people write it, such as Claude or gemini-cli."""
-    for host in HOSTS:
-        if name.lower().removesuffix("-cli") in (host, host.partition("-")[0]):
-            return host
-    raise BadInput(f"{quoted(name)} is not a host. Use one of: {', '.join(HOSTS)}.")
+def host_named(spelling: str) -> str:
+    """Return the name of the host that a person means by "Claude" or "gemini-cli". Raise BadInput for any other."""
+    name = match_host(spelling, HOSTS)
+    if not name:
+        raise not_a_host(spelling, HOSTS)
+    return name
+
+
+def match_host(spelling: str, names: Sequence[str]) -> str | None:
+    """Return the name that is spelled, in any case, whole or as its first word, with or without "-cli" after it."""
+    wanted = spelling.lower()
+    if wanted in names:
+        return wanted
+    for name in names:
+        first_word = name.partition("-")[0]
+        if wanted.removesuffix("-cli") in (name, first_word):
+            return name
+    return None
+
+
+def not_a_host(spelling: str, names: Sequence[str]) -> BadInput:
+    """Return the error for a spelling that matches none of these names."""
+    return BadInput(f"{quoted(spelling)} is not a host. Use one of: {', '.join(names)}.")

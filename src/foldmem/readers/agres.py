@@ -1,51 +1,104 @@
-"""agres.db."""
+"""The reader of agres's database: its sessions, turns, pins, decisions, tasks and errors."""
 
 from collections.abc import Iterator
 from typing import get_args
 
-from foldmem.core.facts import Entry, FactKind, Ticket
-from foldmem.core.fields import IncomingMessage
+from foldmem.core.facts import Entry, FactKind, Proposal, Ticket
+from foldmem.core.fields import Fields, IncomingMessage
 from foldmem.core.records import Pin, SessionInfo, Skipped
 from foldmem.core.turns import Message, Role
 from foldmem.formats.archive import Record
-from foldmem.readers.databases import Rows
-from foldmem.readers.foreign import Division, carried_id, proposal, when
+from foldmem.readers import databases
+from foldmem.readers.foreign import Division, checked, first_time, proposal, record_id
+from foldmem.readers.opening import Opening
+from foldmem.readers.records import Placed, RecordReader
 
 _ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
-_OVER = ("done", "completed", "complete", "closed", "ended", "cancelled", "archived")
+_FINISHED_STATUSES = ("done", "completed", "complete", "closed", "ended", "cancelled", "archived")
 
 
-def read(rows: Rows) -> Iterator[IncomingMessage | Record]:
-    for row in rows("sessions"):
+def claims(opening: Opening) -> bool:
+    """Return whether the file is a database whose turns are numbered as agres numbers them."""
+    return "seq" in opening.tables.get("turns", ())
+
+
+def read(path: str, _session: str, shown_as: str) -> Iterator[Placed]:
+    """Yield the records of every table."""
+    with databases.opened(path, shown_as) as tables:
+        yield from checked(_records(tables), shown_as)
+
+
+def _records(tables: databases.Tables) -> Iterator[IncomingMessage | Record]:
+    for row in tables.rows("sessions"):
         if row.get("repo"):
             yield Division(f"agres's repos: {row['repo']}")
-        started, active = when(row, "created_at"), when(row, "updated_at", "created_at")
-        info = SessionInfo(str(row["id"]), started, active, str(row.get("title") or ""), model=row.get("model") or None)
-        yield info._replace(state="ended") if str(row.get("status")).lower() in _OVER else info
-    for row in sorted(rows("turns"), key=lambda row: int(row["seq"])):
-        role = str(row["role"]).strip().lower()
-        message = Message(
-            _ROLES.get(role, "system"), str(row["content"] or ""), speaker=None if role in _ROLES else role
-        )
-        yield IncomingMessage(str(row["session_id"]), message, when(row, "created_at"), f"agres {row['seq']}")
-    for row in rows("pins"):
-        yield Pin(carried_id("pin", "agres", row, row["text"]), str(row["text"]), when(row, "created_at"))
-    for row in rows("decisions"):
-        text, rejected = str(row["decision"]), bool(row.get("rejected"))
-        kind: FactKind = "decision" if rejected or row.get("accepted") else "open_question"
-        name = carried_id("ticket", "agres", row, f"{kind} {rejected} {text}")  # Once settled, it comes again.
-        ticket = Ticket(name, text, when(row, "created_at"), kind, rejected=rejected)
-        yield proposal(ticket._replace(agent="agres", session=_session(row)))
-    for row in rows("tasks"):
-        ended = when(row, "updated_at", "created_at") if str(row.get("status")).lower() in _OVER else None
-        text = str(row["objective"])
-        yield Entry(carried_id("task", "agres", row, text), text, when(row, "created_at"), "task", _session(row), ended)
-    for row in rows("errors"):
-        text = "\n".join(str(row[key]) for key in ("message", "context") if row.get(key))
-        yield Entry(carried_id("error", "agres", row, text), text, when(row, "created_at"), "error", _session(row))
-    if count := sum(1 for _ in rows("folds")):
-        yield Skipped(f"agres's folds ({count:,}), which are cut copies of its turns")
+        yield _session(row)
+    yield from map(_turn, sorted(tables.rows("turns"), key=lambda row: int(row["seq"])))
+    yield from map(_pin, tables.rows("pins"))
+    yield from map(_decision, tables.rows("decisions"))
+    yield from map(_task, tables.rows("tasks"))
+    yield from map(_error, tables.rows("errors"))
+    fold_count = sum(1 for _ in tables.rows("folds"))
+    if fold_count:
+        yield Skipped(f"agres's folds ({fold_count:,}), which are cut copies of its turns")
 
 
-def _session(row: dict[str, object]) -> str | None:
-    return str(row["session_id"]) if row.get("session_id") else None
+def _session(row: Fields) -> SessionInfo:
+    started = first_time(row, "created_at")
+    last_active = first_time(row, "updated_at", "created_at")
+    goal = str(row.get("title") or "")
+    info = SessionInfo(str(row["id"]), started, last_active, goal, model=row.get("model") or None)
+    if _is_finished(row):
+        return info._replace(state="ended")
+    return info
+
+
+def _turn(row: Fields) -> IncomingMessage:
+    role = str(row["role"]).strip().lower()
+    text = str(row["content"] or "")
+    # A role that foldmem does not have is kept as the speaker's name.
+    message = Message(_ROLES[role], text) if role in _ROLES else Message("system", text, speaker=role)
+    return IncomingMessage(str(row["session_id"]), message, first_time(row, "created_at"), f"agres {row['seq']}")
+
+
+def _pin(row: Fields) -> Pin:
+    text = str(row["text"])
+    return Pin(record_id("pin", "agres", row, text), text, first_time(row, "created_at"))
+
+
+def _decision(row: Fields) -> Proposal:
+    text = str(row["decision"])
+    rejected = bool(row.get("rejected"))
+    kind: FactKind = "decision" if rejected or row.get("accepted") else "open_question"
+    # The outcome is part of the id, so that a question that has since been decided is imported again.
+    ticket_id = record_id("ticket", "agres", row, f"{kind} {rejected} {text}")
+    at = first_time(row, "created_at")
+    return proposal(Ticket(ticket_id, text, at, kind, rejected=rejected, agent="agres", session=_session_name(row)))
+
+
+def _task(row: Fields) -> Entry:
+    text = str(row["objective"])
+    ended = None
+    if _is_finished(row):
+        ended = first_time(row, "updated_at", "created_at")
+    task_id = record_id("task", "agres", row, text)
+    return Entry(task_id, text, first_time(row, "created_at"), "task", _session_name(row), ended)
+
+
+def _error(row: Fields) -> Entry:
+    text = "\n".join(str(row[key]) for key in ("message", "context") if row.get(key))
+    error_id = record_id("error", "agres", row, text)
+    return Entry(error_id, text, first_time(row, "created_at"), "error", _session_name(row))
+
+
+def _is_finished(row: Fields) -> bool:
+    return str(row.get("status")).lower() in _FINISHED_STATUSES
+
+
+def _session_name(row: Fields) -> str | None:
+    if not row.get("session_id"):
+        return None
+    return str(row["session_id"])
+
+
+READER = RecordReader("agres", claims, read, side_suffixes=databases.JOURNAL_SUFFIXES)

@@ -1,29 +1,86 @@
-"""What reading a host's transcript gives."""
+"""What a reader of an agent's transcripts provides, and the batches of messages that it returns."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
+from foldmem.core.errors import BadInput
 from foldmem.core.fields import IncomingMessage
 from foldmem.core.limits import MB
+from foldmem.core.text import well_formed
 
-BATCH_BYTES = 8 * MB
+if TYPE_CHECKING:
+    from foldmem.readers.opening import Opening
+
+BATCH_BYTES = 8 * MB  # A large transcript is returned in batches of about this size.
+_MAX_FOLDER_CHARS = 1_000
 
 
 class SessionDetails(NamedTuple):
-    """A host's session, as far as its transcript has been read."""
+    """What a transcript says about its session, as far as it has been read."""
 
-    host: str
+    host: str  # The reader's name.
     session: str
-    parent: str | None = None  # Only a sub-agent has one.
-    folder: str | None = None
-    branch: str | None = None
+    parent: str | None = None  # Only a sub-agent's session has one.
+    folder: str | None = None  # Where the agent ran, which decides the namespace.
+    branch: str | None = None  # The git branch.
     model: str | None = None
     context_size: int | None = None
     used_tokens: int | None = None  # At the latest reply.
-    title: str | None = None  # A title is conversation text, which no cursor holds: None may mean unchanged.
+    title: str | None = None  # A cursor holds no conversation text, so None may mean that the title is unchanged.
 
 
 class Batch(NamedTuple):
+    """The next messages of one session. Each needs a `source_id` that is unique among all of the agent's sessions."""
+
     details: SessionDetails
     messages: list[IncomingMessage]
-    cursor: str  # Valid once this Reading and those before it are stored.
-    unknown: dict[str, int]
+    cursor: str  # One line that says where to resume, once this batch and those before it are stored.
+    unknown: dict[str, int]  # How many rows of each kind could not be read.
+
+
+class AgentReader(NamedTuple):
+    """A reader of one agent's transcripts, which may still be growing. The agent need not have hooks.
+
+    `read` takes a path, the last batch's cursor or None, the session to pick from a file that holds many, and
+    whether the agent has stopped writing. The fields after it are for what only some agents have.
+    """
+
+    name: str
+    claims: Callable[["Opening"], bool]
+    read: Callable[[str, str | None, str | None, bool], Iterator[Batch]]
+    # The paths of its transcripts on this machine.
+    history: Callable[[], Iterable[str]] | None = None
+    # The endings of files that lie beside a transcript and are not to be imported.
+    side_suffixes: tuple[str, ...] = ()
+    # For a file that holds many sessions, when each last changed, in seconds since 1970. None for any other file.
+    list_sessions: Callable[[str], dict[str, float] | None] | None = None
+    # Whether a path is that of a sub-agent's transcript, which may start with a copy of its parent's turns.
+    is_subagent: Callable[[str], bool] | None = None
+    # A model's context size, for an agent that records it outside its transcripts.
+    context_size: Callable[[str], int | None] | None = None
+    # Whether undoing a request deletes its messages from the transcript.
+    undo_deletes_messages: bool = False
+
+    def batches(
+        self, path: str, cursor: str | None = None, session: str | None = None, *, ended: bool = False
+    ) -> Iterator[Batch]:
+        """Yield what is new in a transcript since `cursor`. Raise BadInput if the file cannot be read.
+
+        A last reply that is plainly unfinished, such as a call without its result, waits for the next read. `ended`
+        yields that reply too. If more of it does come, the rest is a turn of its own, unless the agent rewrites a
+        reply in place, as opencode does: then the rest is missed.
+        """
+        try:
+            for batch in self.read(path, cursor, session, ended):
+                if _is_possible_path(batch.details.folder):
+                    yield batch
+                else:
+                    yield batch._replace(details=batch.details._replace(folder=None))
+        except OSError as error:
+            raise BadInput(f"{path}: {error.strerror}. Give a transcript of {self.name} that can be read.") from None
+
+
+def _is_possible_path(folder: str | None) -> bool:
+    if not folder:
+        return False
+    return "\0" not in folder and len(folder) <= _MAX_FOLDER_CHARS and well_formed(folder) == folder

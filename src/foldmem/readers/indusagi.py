@@ -1,4 +1,7 @@
-"""indusagi's sessions: a tree of nodes, and a head."""
+"""The reader of indusagi's sessions: JSON Lines that hold a tree of nodes, and a head that points at one of them.
+
+The names of a block's fields are not documented, so the likely ones are tried. If none is there, all of it is kept.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,72 +11,112 @@ from foldmem.core.ids import id_from_source
 from foldmem.core.text import quoted, to_json
 from foldmem.core.turns import Attachment, Message, Thinking, ToolCall, Turn
 from foldmem.formats.archive import Record
-from foldmem.readers.foreign import Followed, when
+from foldmem.formats.text_files import json_objects, numbered_lines, open_text
+from foldmem.readers.foreign import Followed, checked, first_time
+from foldmem.readers.opening import Opening
+from foldmem.readers.records import Placed, RecordReader
 
 
-def read(lines: Iterable[Fields], session: str) -> Iterator[Record]:
-    """Branches that the head has left are kept too, as after a rewind."""
+def claims(opening: Opening) -> bool:
+    """Return whether the file's first line is a node or a head."""
+    match opening.first_object:
+        case {"type": "node", "node": _} | {"type": "head", "leaf": _}:
+            return True
+    return False
+
+
+def read(path: str, session: str, shown_as: str) -> Iterator[Placed]:
+    """Yield the session and its turns. Branches that the head has left are kept too, as after a rewind."""
+    session = session.rpartition("/")[2]  # The file's name alone is the session's id, whatever folder it is in.
+    with open_text(path) as file:
+        rows = json_objects(numbered_lines(file, shown_as))
+        yield from checked(_records(rows, session), shown_as)
+
+
+def _records(rows: Iterable[Fields], session: str) -> Iterator[Record]:
     turns: list[Turn] = []
-    last: dict[str, str | None] = {}  # By node: its last turn.
-    leaf = None
-    for fields in lines:
-        leaf = str(fields.get("leaf")) if fields.get("type") == "head" else leaf
-        if fields.get("type") != "node" or str((node := as_fields(fields["node"], "a node"))["id"]) in last:
-            continue
-        if node.get("parent") and str(node["parent"]) not in last:
-            raise BadInput(f"the parent {quoted(node['parent'])} is not an earlier node. Restore the missing lines.")
-        parent = last.get(str(node.get("parent")))
-        for index, message in enumerate(_messages(as_fields(node["turn"], "a turn"))):
-            turn_id = id_from_source(session, f"{node['id']} {index}")
-            turns.append(Turn(turn_id, session, when(node, "createdat"), message, parent))
-            parent = turn_id
-        last[str(node["id"])] = parent
+    last_turn_of_node: dict[str, str | None] = {}
+    head_node = ""
+    for row in rows:
+        if row.get("type") == "head":
+            head_node = str(row.get("leaf"))
+        elif row.get("type") == "node":
+            node = as_fields(row["node"], "a node")
+            if str(node["id"]) not in last_turn_of_node:
+                turns += _add_node(node, session, last_turn_of_node)
     if turns:
-        yield Followed(session, turns[0].at, turns[-1].at, head=last.get(leaf or "") or turns[-1].id)
+        head = last_turn_of_node.get(head_node) or turns[-1].id
+        yield Followed(session, turns[0].at, turns[-1].at, head=head)
         yield from turns
 
 
+def _add_node(node: Fields, session: str, last_turn_of_node: dict[str, str | None]) -> list[Turn]:
+    """Return a node's turns, each the child of the one before, and record the last of them for the node's children."""
+    if node.get("parent") and str(node["parent"]) not in last_turn_of_node:
+        raise BadInput(f"the parent {quoted(node['parent'])} is not an earlier node. Restore the missing lines.")
+    parent = last_turn_of_node.get(str(node.get("parent")))
+    turns = []
+    for index, message in enumerate(_messages(as_fields(node["turn"], "a turn"))):
+        turn_id = id_from_source(session, f"{node['id']} {index}")
+        turns.append(Turn(turn_id, session, first_time(node, "createdat"), message, parent))
+        parent = turn_id
+    last_turn_of_node[str(node["id"])] = parent
+    return turns
+
+
 def _messages(turn: Fields) -> Iterator[Message]:
-    """The names of a block's fields are not documented, so the likely ones are tried, and otherwise all is kept."""
-    blocks = objects(turn, "blocks")
-
-    def of(*kinds: str) -> list[Fields]:
-        return [block for block in blocks if block.get("kind") in kinds]
-
-    for block in of("tool_result"):
-        text, failed = (
-            _text(block, "output", "content", "result", "text"),
-            block.get("iserror") or block.get("is_error"),
-        )
-        yield Message("tool", text, tool_call_id=_call_id(block), is_error=bool(failed))
-    images = [block for block in of("image") if isinstance(block.get("data"), str)]
-    plain = [block for block in blocks if block not in (*images, *of("thinking", "tool_call", "tool_result"))]
-    if len(of("tool_result")) < len(blocks):
-        yield Message(
-            as_role(turn.get("role")),
-            "\n".join(_text(block, "text") for block in plain),
-            tuple(
-                ToolCall(_call_id(b), str(b.get("name", "tool")), _first(b, "input", "arguments", "args"))
-                for b in of("tool_call")
-            ),
-            thinking=tuple(Thinking(_text(block, "text", "thinking")) for block in of("thinking")),
-            attachments=tuple(
-                Attachment(label(b, "mediatype") or label(b, "mimetype") or "image/png", from_base64(b["data"]))
-                for b in images
-            ),
-        )
+    """Yield a message for each tool result, and then one for all of the other blocks."""
+    other_blocks = []
+    for block in objects(turn, "blocks"):
+        if block.get("kind") == "tool_result":
+            text = _text(block, "output", "content", "result", "text")
+            failed = bool(block.get("iserror") or block.get("is_error"))
+            yield Message("tool", text, tool_call_id=_call_id(block), is_error=failed)
+        else:
+            other_blocks.append(block)
+    if other_blocks:
+        yield _message(turn, other_blocks)
 
 
-def _first(block: Fields, *keys: str) -> object:
-    return next((block[key] for key in keys if key in block), block)
+def _message(turn: Fields, blocks: list[Fields]) -> Message:
+    role = as_role(turn.get("role"))
+    texts = []
+    calls = []
+    thoughts = []
+    images = []
+    for block in blocks:
+        match block:
+            case {"kind": "tool_call"}:
+                arguments = _first_field(block, "input", "arguments", "args")
+                calls.append(ToolCall(_call_id(block), str(block.get("name", "tool")), arguments))
+            case {"kind": "thinking"}:
+                thoughts.append(Thinking(_text(block, "text", "thinking")))
+            case {"kind": "image", "data": str(data)}:
+                media_type = label(block, "mediatype") or label(block, "mimetype") or "image/png"
+                images.append(Attachment(media_type, from_base64(data)))
+            case _:
+                texts.append(_text(block, "text"))
+    return Message(role, "\n".join(texts), tuple(calls), thinking=tuple(thoughts), attachments=tuple(images))
+
+
+def _first_field(block: Fields, *keys: str) -> object:
+    """Return the value under the first of these keys that the block has, or else the whole block."""
+    for key in keys:
+        if key in block:
+            return block[key]
+    return block
 
 
 def _text(block: Fields, *keys: str) -> str:
-    value = _first(block, *keys)
+    value = _first_field(block, *keys)
     return value if isinstance(value, str) else to_json(value)
 
 
 def _call_id(block: Fields) -> str:
-    return next(
-        (str(block[key]) for key in ("callid", "toolcallid", "call_id", "tool_call_id", "id") if key in block), "call"
-    )
+    for key in ("callid", "toolcallid", "call_id", "tool_call_id", "id"):
+        if key in block:
+            return str(block[key])
+    return "call"
+
+
+READER = RecordReader("indusagi", claims, read)

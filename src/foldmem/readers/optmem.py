@@ -1,67 +1,58 @@
-"""OptMem's folder of fixed-size records, and its bulk format of dated lines."""
+"""The reader of OptMem's folder: LOG.txt holds its notes and TREE their summaries, in records of a fixed size."""
 
 import os
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from functools import lru_cache, partial
+from collections.abc import Iterator
 
 from foldmem.core.errors import BadInput
-from foldmem.core.ids import make_id
-from foldmem.core.limits import NOTE_BYTES
-from foldmem.core.notes import Note, Summary
-from foldmem.core.text import quoted, size
-from foldmem.core.times import MONTHS, parse_time
+from foldmem.core.notes import Summary
+from foldmem.readers.dated_notes import read_notes
+from foldmem.readers.opening import Opening
+from foldmem.readers.records import Placed, RecordReader
 
-NOTE_RECORD, SUMMARY_RECORD = 320, 288
-LOG_START = rb"#0 \d{4}-\d\d-\d\d "
-_MONTH = "|".join(rf"{month[:3]}(?:{month[3:]}|t)?\.?" for month in MONTHS)
-_DATE = (
-    r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:T[\d:.+Z-]*[\dZ])?"
-    rf"|(?i:\d\d? (?:{_MONTH}),? \d{{4}}|(?:{_MONTH}) \d\d?,? \d{{4}})"
-)
-DATED = rf"\s*(?:[-*] )?({_DATE})[:,]?\s+(\S.*)"
-
-Located = tuple[str, Note | Summary]
+_NOTE_RECORD_BYTES = 320
+_SUMMARY_RECORD_BYTES = 288
+_SUMMARY_FOLDER = "TREE"
 
 
-def read_folder(log: str, name: str) -> Iterator[Located]:
-    """`log` is the path of LOG.txt. The summaries are beside it."""
+def claims(opening: Opening) -> bool:
+    """Return whether the file starts as OptMem's log does, with note number 0 and its date."""
+    return bool(re.match(rb"#0 \d{4}-\d\d-\d\d ", opening.start))
+
+
+def read(log_path: str, _session: str, shown_as: str) -> Iterator[Placed]:
+    """Yield the notes in the log, and then the summaries in the folder beside it."""
     lines = []
-    for number, record in enumerate(_records(log, NOTE_RECORD)):
-        if not record.startswith(f"#{number} "):
+    for index, record in enumerate(_records(log_path, _NOTE_RECORD_BYTES)):
+        prefix = f"#{index} "
+        if not record.startswith(prefix):
             raise BadInput(
-                f"{name}, line {number + 1}: not OptMem's record #{number}. Was the file edited or converted?"
+                f"{shown_as}, line {index + 1}: not OptMem's record #{index}. Was the file edited or converted?"
             )
-        lines.append((number + 1, record.partition(" ")[2]))
-    yield from read_dated(lines, name, NOTE_RECORD)
-    for length in (1 << bit for bit in range(1, len(lines).bit_length())):
-        if os.path.isfile(path := os.path.join(os.path.dirname(log), "TREE", str(length))):
-            texts = enumerate(_records(path, SUMMARY_RECORD))
-            yield from ((path, Summary(k * length, (k + 1) * length - 1, text)) for k, text in texts if text)
+        lines.append((index + 1, record.removeprefix(prefix)))
+    yield from read_notes(lines, shown_as, max_bytes=_NOTE_RECORD_BYTES)
+    yield from _summaries(os.path.join(os.path.dirname(log_path), _SUMMARY_FOLDER), len(lines))
 
 
-def read_dated(lines: Iterable[tuple[int, str]], name: str, most: int = NOTE_BYTES) -> Iterator[Located]:
-    """A note's id comes from its date, its text and how often it has had both, so a line may be added anywhere."""
-    seen, date_of = Counter[str](), lru_cache(parse_time)
-    for index, (number, line) in enumerate(lines):
-        where = f"{name}, line {number}"
-        try:
-            if not (found := re.match(DATED, line)):
-                raise BadInput(f"{quoted(line.strip())} is not a dated note. Write it like: 2026-03-01 text")
-            at, text = date_of(found[1]), found[2].strip()
-            if size(text) > most:
-                raise BadInput(f"this note is {size(text):,} bytes, over the limit of {NOTE_BYTES}. Split it.")
-        except BadInput as error:
-            raise BadInput(f"{where}: {error}") from None
-        base = make_id("note", str(at.date()), text)
-        seen[base] += 1
-        yield where, Note(make_id("note", base, str(seen[base])), index, text, at)
+def _summaries(folder: str, note_count: int) -> Iterator[Placed]:
+    """Yield the summaries in the folder. Its file "2" has one for each two notes, "4" for each four, and so on."""
+    span = 2
+    while span <= note_count:
+        path = os.path.join(folder, str(span))
+        if os.path.isfile(path):
+            for index, text in enumerate(_records(path, _SUMMARY_RECORD_BYTES)):
+                if text:
+                    first = index * span
+                    yield path, Summary(first, first + span - 1, text)
+        span *= 2
 
 
 def _records(path: str, length: int) -> Iterator[str]:
-    """A short last record is what a crash left."""
+    """Yield the text of each record. A short last one is what a crash left, and is skipped."""
     with open(path, "rb") as file:
-        for record in iter(partial(file.read, length), b""):
+        while record := file.read(length):
             if len(record) == length:
                 yield record.decode(errors="replace").strip(" \r\n\0")
+
+
+READER = RecordReader("optmem", claims, read, side_folder=_SUMMARY_FOLDER, is_machine_wide=True)

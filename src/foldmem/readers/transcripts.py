@@ -1,75 +1,148 @@
-"""Transcripts in JSON or JSON Lines: the plain format, providers' messages, and our own export."""
+"""The reader of plain turns and of providers' messages, as JSON Lines or as one JSON document.
+
+It takes every file that no other reader claims, so it also says why a file cannot be read at all.
+"""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import Fields, IncomingMessage, as_fields, label, located, parse_json, time_of
 from foldmem.formats import archive
 from foldmem.formats.plain import read_turn
-from foldmem.formats.text_files import Line, NotATranscript
+from foldmem.formats.text_files import (
+    NotATranscript,
+    NumberedLine,
+    is_json_lines,
+    numbered_lines,
+    open_text,
+    whole_text,
+)
 from foldmem.messages.parse import read_message
+from foldmem.readers import databases
+from foldmem.readers.records import Placed as Placed
+from foldmem.readers.records import RecordReader
 
-Placed = tuple[str, IncomingMessage | archive.Record]  # Where in which file, and what.
+_ARRAY_START = r'(?i)\A\s*\[|"messages"\s*:\s*\['
 
 
-def read_lines(lines: Iterable[Line], name: str, session: str) -> Iterator[Placed]:
-    in_archive = False
-    for index, (number, line) in enumerate(lines):
-        where = f"{name}, line {number}"
+def read(path: str, session: str, shown_as: str) -> Iterator[Placed]:
+    """Yield the file's messages. Raise NotATranscript if it is some other kind of file."""
+    if databases.is_database(path):
+        with databases.opened(path, shown_as):  # A damaged database gets an error of its own.
+            raise NotATranscript(
+                f"{shown_as}: a database of no tool that foldmem knows. From foldmem's own, export first."
+            )
+    with open_text(path) as file:
+        lines = numbered_lines(file, shown_as)
+        first_two = list(islice(lines, 2))
+        if not first_two:
+            return
+        number, first_line = first_two[0]
+        if not first_line.lstrip().startswith(("{", "[")):
+            raise NotATranscript(
+                f"{shown_as}, line {number}: not JSON, nor a dated note. "
+                "Give JSON Lines of turns, an array of messages, or only lines like: 2026-03-01 text"
+            )
+        if is_json_lines([line for _, line in first_two]):
+            yield from _read_lines(chain(first_two, lines), session, shown_as)
+        else:
+            yield from _read_document(whole_text(file, shown_as).rstrip(), session, shown_as)
+
+
+def _read_lines(lines: Iterable[NumberedLine], session: str, shown_as: str) -> Iterator[Placed]:
+    """Yield the messages of JSON Lines, where a line is one message or a whole conversation."""
+    for position, (number, line) in enumerate(lines, 1):
+        where = f"{shown_as}, line {number}"
         with located(where):
             fields = as_fields(parse_json(line), "each line")
             if archive.is_header(fields):
-                in_archive = True
-            elif in_archive:
-                yield (where, archive.read_record(fields))
-            elif "messages" in fields:
-                own = label(fields, "session") or f"{session}-{index + 1}"
-                yield from ((where, said) for item in _conversation(fields) for said in _said(item, own))
+                raise BadInput("an export starts here, after turns that are not part of it. Import it on its own.")
+            if "messages" in fields:
+                own_session = label(fields, "session") or f"{session}-{position}"
+                for item in _conversation(fields):
+                    yield from _messages(item, own_session, where)
             else:
-                yield from ((where, said) for said in _said(fields, session))
+                yield from _messages(fields, session, where)
 
 
-def read_document(text: str, value: Any, name: str, session: str) -> Iterator[Placed]:
-    """One JSON value: an array of messages, a request that holds one, or a single turn."""
-    if isinstance(value, dict):
-        fields = as_fields(value, "a document")
-        with located(name):
+def _read_document(text: str, session: str, shown_as: str) -> Iterator[Placed]:
+    """Yield the messages of one JSON value: an array of them, a request that holds such an array, or a single turn."""
+    items = _parse_document(text, shown_as)
+    if isinstance(items, dict):
+        fields = as_fields(items, "a document")
+        with located(shown_as):
             if archive.is_header(fields):
                 return
             session = label(fields, "session") or session
-            value = _conversation(fields) if "messages" in fields else [fields]
-    if value and not any(isinstance(item, dict) and {"role", "text"} & as_fields(item, "").keys() for item in value):
-        raise NotATranscript(f'{name}, line 1: this JSON holds no messages. Each needs a "role".')
-    for item, number in zip(value, _item_lines(text, len(value)), strict=True):
-        with located(where := f"{name}, line {number}"):
-            yield from ((where, said) for said in _said(item, session))
+            items = _conversation(fields) if "messages" in fields else [fields]
+    if items and not any(map(_looks_like_message, items)):
+        raise NotATranscript(f'{shown_as}, line 1: this JSON holds no messages. Each needs a "role".')
+    for item, number in zip(items, _line_numbers(text, len(items)), strict=True):
+        where = f"{shown_as}, line {number}"
+        with located(where):
+            yield from _messages(item, session, where)
 
 
-def _item_lines(text: str, count: int) -> list[int]:
-    """The line that each message starts on. The json module does not say, so walk the array again."""
-    array = re.search(r'(?i)\A\s*\[|"messages"\s*:\s*\[', text)
-    position, line, lines = array.end() if array else len(text), 1, []
-    counted, decoder, gap = 0, json.JSONDecoder(), re.compile(r"[^\s,]")
-    while (item := gap.search(text, position)) and item[0] != "]":
-        line += text.count("\n", counted, item.start())
-        lines.append(line)
-        counted, position = item.start(), decoder.raw_decode(text, item.start())[1]
-    return ([1] * count + lines)[len(lines) :]
+def _parse_document(text: str, shown_as: str) -> Any:
+    try:
+        return parse_json(text)
+    except BadInput as error:
+        number = getattr(error.__cause__, "lineno", 1)
+        raise BadInput(f"{shown_as}, line {number}: {error}") from None
 
 
-def _conversation(fields: Fields) -> list[object]:
-    if not isinstance(fields["messages"], list):
+def _looks_like_message(item: object) -> bool:
+    if not isinstance(item, dict):
+        return False
+    fields = as_fields(item, "a message")
+    return "role" in fields or "text" in fields
+
+
+def _line_numbers(text: str, count: int) -> list[int]:
+    """Return the line that each of `count` messages starts on. The json module does not say, so walk the array."""
+    array = re.search(_ARRAY_START, text)
+    if not array:
+        return [1] * count
+    decoder = json.JSONDecoder()
+    item_start = re.compile(r"[^\s,]")
+    numbers = []
+    number = 1
+    counted_to = 0
+    item = item_start.search(text, array.end())
+    while item and item[0] != "]":
+        number += text.count("\n", counted_to, item.start())
+        numbers.append(number)
+        counted_to = item.start()
+        _, end = decoder.raw_decode(text, item.start())
+        item = item_start.search(text, end)
+    # A request's system prompt comes first and is not in the array, so it is given line 1.
+    padded = [1] * count + numbers
+    return padded[len(numbers) :]
+
+
+def _conversation(request: Fields) -> list[object]:
+    """Return a request's messages, with its system prompt as the first of them."""
+    if not isinstance(request["messages"], list):
         raise BadInput('"messages" must be a list.')
-    system = [{"role": "system", "content": fields["system"]}] if fields.get("system") else []
-    return [*system, *fields["messages"]]
+    if request.get("system"):
+        return [{"role": "system", "content": request["system"]}, *request["messages"]]
+    return request["messages"]
 
 
-def _said(value: object, session: str) -> list[IncomingMessage]:
-    fields = as_fields(value, "a message")
-    if "text" in fields or not {"content", "function_call"} & fields.keys():
-        return [read_turn(fields, session)]
+def _messages(item: object, session: str, where: str) -> Iterator[Placed]:
+    """Yield a plain turn, or a provider's message. One that holds tool results is a turn for each of them."""
+    fields = as_fields(item, "a message")
+    is_providers = "text" not in fields and ("content" in fields or "function_call" in fields)
+    if not is_providers:
+        yield where, read_turn(fields, session)
+        return
     at = time_of(fields, "at") or time_of(fields, "timestamp")
-    return [IncomingMessage(label(fields, "session") or session, message, at) for message in read_message(fields)]
+    for message in read_message(fields):
+        yield where, IncomingMessage(label(fields, "session") or session, message, at)
+
+
+READER = RecordReader("plain", claims=lambda opening: True, read=read)

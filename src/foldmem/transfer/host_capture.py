@@ -1,4 +1,4 @@
-"""Taking in hosts' transcripts. Hooks and imports both come this way, so nothing is stored twice."""
+"""Storing what is new in agents' transcripts. Hooks and imports both come this way, so nothing is stored twice."""
 
 import os
 import time
@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from foldmem.conversation import lifecycle, validation
+from foldmem.conversation import host_branches, lifecycle, validation
 from foldmem.core.errors import BadInput
 from foldmem.core.ids import id_from_source
 from foldmem.core.limits import LEAST_BUDGET
@@ -17,174 +17,261 @@ from foldmem.core.turns import Turn
 from foldmem.machine import pause
 from foldmem.machine.repository import project_at
 from foldmem.readers.base import Batch, SessionDetails
-from foldmem.readers.registry import read
+from foldmem.readers.registry import agent_reader
 from foldmem.store import known_copies, operations, sessions, sources, turns
 from foldmem.store.open_namespace import OpenNamespace
+from foldmem.store.sessions import SessionRow
 from foldmem.store.sources import Source
 from foldmem.transfer.transcript_writer import Arrivals
 
 UNFILED = "unfiled"  # The namespace for sessions whose folder is not known.
-LIVE_MICROS = 3_600_000_000
+
+_LIVE_MICROS = 3_600_000_000  # A session that had a prompt within the last hour may still be running.
+_GOAL_CHARS = 200
+_REDACTED_GOAL_CHARS = 4_000  # More is redacted than is kept, so that no secret is cut before it is recognised.
+_ROW_KIND_CHARS = 60
 
 
 class Capture:
-    """Any number of transcripts, each into the namespace of its repository, unless `scope` has one that was named."""
+    """Stores any number of transcripts, and counts what it stored and what it left out.
+
+    Each goes to the namespace of the folder in which its agent ran, unless `namespace` was asked for by name.
+    """
 
     def __init__(self, namespace: OpenNamespace) -> None:
-        self.namespace, self.settings = namespace, namespace.settings
-        self.named = namespace.owner if isinstance(namespace.owner, str) else ""
-        self.turns = self.known = 0
-        self.sessions: dict[str, None] = {}
+        self.turns = 0  # How many were new.
+        self.known = 0  # How many were stored already.
+        self.passed: Counter[str] = Counter()  # How many things were left out, by the reason.
         self.branches: dict[str, str] = {}  # The session that turns went to, by the host's name for it.
+        # These two are sets that keep their order: the names of the sessions and namespaces that were given turns.
+        self.sessions: dict[str, None] = {}
         self.namespaces: dict[str, None] = {}
-        self.passed = Counter[str]()  # What was left out, by why.
-        self._scopes: dict[str, OpenNamespace] = {}
+        self._namespace = namespace
+        self._requested_name = namespace.owner if isinstance(namespace.owner, str) else ""
+        self._namespace_by_folder: dict[str | None, OpenNamespace] = {}
 
-    def source(self, host: str, path: str, part: str = "") -> Source:
-        return Source(host, os.path.realpath(path), part, self.named)
+    def source(self, host: str, path: str, session: str = "") -> Source:
+        """Return the key under which a transcript's progress is saved. `session` is for a file that holds many."""
+        return Source(host, os.path.realpath(path), session, self._requested_name)
 
     def take(self, source: Source, *, ended: bool, folder: str | None = None, deadline: float | None = None) -> None:
-        """`folder` is for a transcript that names none. What is left at the `deadline` waits for the next call."""
-        with self.namespace.db.read():
-            stored_in, cursor, last_turns = sources.progress(self.namespace.db, source)
-        for reading in read(source.host, source.path, cursor, source.part or None, ended=ended):
-            where = reading.details.folder or folder
-            if where and pause.is_excluded(where, self.settings.exclude):
+        """Store what is new in a transcript. `ended` says that its agent has stopped writing.
+
+        `folder` is for a transcript that names none. What is left at `deadline`, a time of the monotonic clock,
+        waits for the next call.
+        """
+        with self._namespace.db.read():
+            stored_in, cursor, last_turns = sources.progress(self._namespace.db, source)
+        for batch in agent_reader(source.host).batches(source.path, cursor, source.part or None, ended=ended):
+            agent_folder = batch.details.folder or folder
+            if agent_folder and pause.is_excluded(agent_folder, self._namespace.settings.exclude):
                 self.passed["sessions in excluded folders"] += 1
                 return
-            namespace = self.namespace.other(stored_in) if stored_in and not self.named else self.scope_of(where)
-            if reading.messages or reading.cursor != cursor or ended:
-                self._store(namespace, source, reading, last_turns, ended)
+            if stored_in and not self._requested_name:
+                namespace = self._namespace.other(stored_in)
+            else:
+                namespace = self.namespace_for(agent_folder)
+            if batch.messages or batch.cursor != cursor or ended:
+                self._store(namespace, source, batch, last_turns, ended)
             if deadline and time.monotonic() > deadline:
                 return
 
-    def scope_of(self, folder: str | None) -> OpenNamespace:
-        if (folder or "") not in self._scopes and not self.named:
-            self._scopes[folder or ""] = self.namespace.other(project_at(folder) if folder else UNFILED)
-        return self._scopes.get(folder or "", self.namespace)
+    def namespace_for(self, folder: str | None) -> OpenNamespace:
+        """Return the namespace for what an agent did in this folder."""
+        if self._requested_name:
+            return self._namespace
+        if folder not in self._namespace_by_folder:
+            owner = project_at(folder) if folder else UNFILED
+            self._namespace_by_folder[folder] = self._namespace.other(owner)
+        return self._namespace_by_folder[folder]
 
     def _store(
-        self, namespace: OpenNamespace, source: Source, reading: Batch, last_turns: dict[str, str], ended: bool
+        self, namespace: OpenNamespace, source: Source, batch: Batch, last_turns: dict[str, str], ended: bool
     ) -> None:
-        chat, said = reading.details, list(self._turns(reading))
-        for session in filter(None, (chat.session, chat.parent)):
-            said = _since_erasure(namespace, session, said)
-        self.passed.update({f"rows that could not be read ({one_line(k, 60)})": n for k, n in reading.unknown.items()})
-        arrivals, last = Arrivals(namespace), last_turns.get(chat.session, "")
-        if said:
-            with namespace.write():
-                name, last = self._going_on(namespace, chat, said, last)
-                known_copies.add(namespace, source.path)
-            arrivals.write([(turn._replace(session=name), True) for turn in said])
-            last_turns[chat.session] = last = arrivals.new[-1].id if arrivals.new else last
-            self.sessions[name] = self.namespaces[namespace.name] = None
-            self.branches[chat.session] = name
-        with namespace.write():
-            if head := _own(namespace, sessions.find(namespace, chat.session), last):
-                self._update(namespace, head, chat, arrivals.new, ended)
-            sources.save(namespace, source, chat.parent or chat.session, reading.cursor, last_turns)
-        self.turns += arrivals.added
-        self.known += len(said) - arrivals.added
+        """Store a batch in up to three writes: choose its branch, append its turns, and record how far it got."""
+        details = batch.details
+        for kind, count in batch.unknown.items():
+            self.passed[f"rows that could not be read ({one_line(kind, _ROW_KIND_CHARS)})"] += count
+        incoming = list(self._storable_turns(batch))
+        for session in _session_and_parent(details):
+            incoming = _after_erasure(namespace, session, incoming)
 
-    def _turns(self, reading: Batch) -> Iterator[Turn]:
-        chat = reading.details
-        silences = pause.silences([name for name in (chat.session, chat.parent) if name])
-        for said in reading.messages:
-            at = said.at or now()
-            if any(to_micros(at) in silence for silence in silences):
+        last_turn = last_turns.get(details.session, "")
+        new: list[Turn] = []
+        if incoming:
+            with namespace.write():
+                branch_name, last_turn = _choose_branch(namespace, details, incoming, last_turn)
+                known_copies.add(namespace, source.path)
+            new = self._append(namespace, branch_name, incoming)
+            if new:
+                last_turn = new[-1].id
+            last_turns[details.session] = last_turn
+            self.branches[details.session] = branch_name
+
+        with namespace.write():
+            trunk = sessions.find(namespace, details.session)
+            branch = host_branches.own_branch(namespace, trunk, last_turn) if trunk else None
+            if branch:
+                _update_session(namespace, branch, details, new, ended)
+                _submit_memory_blocks(namespace, new, details.host)
+            sources.save(namespace, source, details.parent or details.session, batch.cursor, last_turns)
+
+    def _storable_turns(self, batch: Batch) -> Iterator[Turn]:
+        """Yield the batch's messages as turns, less those that are over a limit or were said while foldmem was off."""
+        details = batch.details
+        times_off = pause.silences(_session_and_parent(details))
+        for incoming in batch.messages:
+            at = incoming.at or now()
+            if any(to_micros(at) in period for period in times_off):
                 self.passed["turns said while foldmem was paused or disabled"] += 1
                 continue
             try:
-                validation.check(said.message, said.priority)
+                validation.check(incoming.message, incoming.priority)
             except BadInput as error:
                 self.passed[f"turns that cannot be stored ({error})"] += 1
                 continue
-            yield Turn(id_from_source(chat.host, said.source_id or ""), chat.session, at, said.message)
+            yield Turn(id_from_source(details.host, incoming.source_id or ""), details.session, at, incoming.message)
 
-    def _going_on(self, namespace: OpenNamespace, chat: SessionDetails, said: list[Turn], last: str) -> tuple[str, str]:
-        """The session that the new turns go to, and the last turn of this transcript that the store has."""
-        if not (trunk := sessions.find(namespace, chat.session)):
-            return chat.session, self._start(namespace, chat, said).position.id
-        known = turns.known(namespace, [turn.id for turn in said])
-        if again := [turn.id for turn in said if turn.id in known]:  # It is read anew, or came from another machine.
-            found, before = (turns.place(namespace, each) or turns.START for each in (again[-1], last))
-            is_undone = chat.host == "opencode" and turns.leads_to(
-                namespace, found, before
-            )  # Its undo deletes messages.
-            last = last if is_undone else found.id
-        head = _own(namespace, trunk, last)
-        if not head and (first := next((turn for turn in said if turn.id not in known), None)):
-            from foldmem.conversation.host_branches import branch_off
-
-            head = branch_off(namespace, trunk, last, first.id)
-        return (head or trunk).info.name, last
-
-    def _start(self, namespace: OpenNamespace, chat: SessionDetails, said: list[Turn]) -> sessions.SessionRow:
-        """A fork opens with turns that another session has, and goes on from the last of those."""
-        place = turns.START
-        for turn in said:
-            if not (shared := turns.place(namespace, turn.id)):
-                break
-            place = shared
-        asked = next((turn.text for turn in said if turn.role == "user"), "")
-        goal = one_line(self.namespace.redacted((chat.title or asked)[:4_000]), 200)
-        info = SessionInfo(chat.session, said[0].at, said[0].at, goal, host=chat.host, parent=chat.parent)
-        return lifecycle.start(namespace, info, place)
-
-    def _update(
-        self, namespace: OpenNamespace, head: sessions.SessionRow, chat: SessionDetails, new: list[Turn], ended: bool
-    ) -> None:
-        context_size = chat.context_size or (chat.host == "opencode" and not head.info.context_size and _listed(chat))
-        usable = context_size if (context_size or 0) >= LEAST_BUDGET else None  # It becomes the default budget.
-        sessions.describe(namespace, head.row, chat.model, usable or None, chat.branch, chat.used_tokens)
-        for summary in [turn for turn in new if (turn.message.meta or {}).get("compaction")][-1:]:
-            sessions.mark_compacted(namespace, head.row, (turns.place(namespace, summary.id) or head.position).number)
-        if head.info.state != "erased" and (new or ended):
-            lifecycle.set_state(namespace, head, "ended" if ended or chat.parent else "open")
-        if proposing := [t for t in new if t.message.may_propose and not (t.message.meta or {}).get("compaction")]:
-            from foldmem.facts.curator import submit_blocks
-
-            submit_blocks(namespace, proposing, chat.host)
+    def _append(self, namespace: OpenNamespace, session: str, incoming: list[Turn]) -> list[Turn]:
+        """Append turns at the session's head, and return those that were new, as they were stored."""
+        writer = Arrivals(namespace)
+        at_head = True
+        writer.write([(turn._replace(session=session), at_head) for turn in incoming])
+        self.turns += writer.added
+        self.known += len(incoming) - writer.added
+        self.sessions[session] = None
+        self.namespaces[namespace.name] = None
+        return writer.new
 
 
 def catch_up(namespace: OpenNamespace, session: str | None) -> str | None:
-    """Mid-turn, the prompt that an agent is answering has not been captured. Capture it, and say in which session."""
+    """Capture the transcript of the agent that is calling, and return the name of its session.
+
+    Hooks capture after a reply, so until then the prompt that the agent is answering is not stored.
+    """
     with namespace.read():
-        # Claude Code gives an MCP server a wrong id after --continue.
-        found = sources.prompted(namespace, session, 0)[:1] if session else []
-        found = found or sources.prompted(namespace, None, to_micros(now()) - LIVE_MICROS)
-    if not found or pause.is_disabled():
+        candidates = _prompted_transcripts(namespace, session)
+    if not candidates or pause.is_disabled():
         return None
-    for source, _ in found:  # Any live session may be the caller's. The last to be prompted is the likeliest.
+    for source, _ in candidates:
         with suppress(BadInput):  # The host has not written the file yet.
             Capture(namespace).take(source, ended=False, folder=os.getcwd())
+    source, name = candidates[0]
     with namespace.read():
-        source, name = found[0]
-        trunk = sessions.find(namespace, name)
-        head = _own(namespace, trunk, sources.progress(namespace.db, source).last_turns.get(name, "")) or trunk
-    return head.info.name if head else None
+        branch = host_branches.current_branch(namespace, source, name)
+    return branch.info.name if branch else None
 
 
-def _since_erasure(namespace: OpenNamespace, session: str, said: list[Turn]) -> list[Turn]:
-    """A live session may be erased before its hooks have caught up with it."""
+def _prompted_transcripts(namespace: OpenNamespace, session: str | None) -> list[tuple[Source, str]]:
+    """Return the transcripts that may be the caller's, each with its session's name, the last prompted first."""
+    if session:
+        own = sources.prompted(namespace, session, 0)
+        if own:
+            return own[:1]
+    # Claude Code gives an MCP server a wrong id after --continue, so any live session may be the caller's.
+    return sources.prompted(namespace, None, to_micros(now()) - _LIVE_MICROS)
+
+
+def _session_and_parent(details: SessionDetails) -> list[str]:
+    return [name for name in (details.session, details.parent) if name]
+
+
+def _after_erasure(namespace: OpenNamespace, session: str, incoming: list[Turn]) -> list[Turn]:
+    """Drop the turns from before the session was erased, if it was. That may be before its hooks have caught up."""
+    if not incoming:
+        return incoming
     with namespace.read():
-        if not (said and (head := sessions.find(namespace, session)) and head.info.state == "erased"):
-            return said
-        times = [each.at for each in operations.listing(namespace, "state") if each.subject == session]
-    return [turn for turn in said if not times or turn.at > max(times)]
+        stored = sessions.find(namespace, session)
+        if not stored or stored.info.state != "erased":
+            return incoming
+        state_changes = [change.at for change in operations.listing(namespace, "state") if change.subject == session]
+    if not state_changes:
+        return incoming
+    erased_at = max(state_changes)
+    return [turn for turn in incoming if turn.at > erased_at]
 
 
-def _own(namespace: OpenNamespace, trunk: sessions.SessionRow | None, last: str) -> sessions.SessionRow | None:
-    """Nearly always a session ends where its transcript does, and a hook is spared the import."""
-    if not trunk or last in ("", trunk.position.id):
-        return trunk
-    from foldmem.conversation.host_branches import own_branch
+def _choose_branch(
+    namespace: OpenNamespace, details: SessionDetails, incoming: list[Turn], last_turn: str
+) -> tuple[str, str]:
+    """Return the name of the session that the turns go to, and the id of this transcript's last stored turn."""
+    trunk = sessions.find(namespace, details.session)
+    if not trunk:
+        return details.session, _start_session(namespace, details, incoming).position.id
+    known = turns.known(namespace, [turn.id for turn in incoming])
+    repeated = [turn.id for turn in incoming if turn.id in known]
+    if repeated:  # The transcript is being read from its start again, or its turns came from another machine.
+        last_turn = _last_turn_after_rereading(namespace, details.host, repeated[-1], last_turn)
+    branch = host_branches.own_branch(namespace, trunk, last_turn)
+    if branch:
+        return branch.info.name, last_turn
+    for turn in incoming:
+        if turn.id not in known:
+            return host_branches.branch_off(namespace, trunk, last_turn, turn.id).info.name, last_turn
+    return trunk.info.name, last_turn
 
-    return own_branch(namespace, trunk, last)
+
+def _last_turn_after_rereading(namespace: OpenNamespace, host: str, last_repeated: str, last_turn: str) -> str:
+    """Return the id of the last turn read again, unless an undo has deleted later ones, which the session keeps."""
+    repeated = turns.place(namespace, last_repeated) or turns.START
+    if agent_reader(host).undo_deletes_messages:
+        stored_to = turns.place(namespace, last_turn) or turns.START
+        if turns.leads_to(namespace, repeated, stored_to):
+            return last_turn
+    return repeated.id
 
 
-def _listed(chat: SessionDetails) -> int | None:
-    from foldmem.readers.opencode.sessions import context_size
+def _start_session(namespace: OpenNamespace, details: SessionDetails, incoming: list[Turn]) -> SessionRow:
+    """Start the transcript's session. A fork opens with turns that another session has, and starts after those."""
+    position = turns.START
+    for turn in incoming:
+        shared = turns.place(namespace, turn.id)
+        if not shared:
+            break
+        position = shared
+    first_request = next((turn.text for turn in incoming if turn.role == "user"), "")
+    goal = details.title or first_request
+    goal = one_line(namespace.redacted(goal[:_REDACTED_GOAL_CHARS]), _GOAL_CHARS)
+    started = incoming[0].at
+    info = SessionInfo(details.session, started, started, goal, host=details.host, parent=details.parent)
+    return lifecycle.start(namespace, info, position)
 
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return context_size(os.path.join(cache, "opencode", "models.json"), chat.model) if chat.model else None
+
+def _update_session(
+    namespace: OpenNamespace, session: SessionRow, details: SessionDetails, new: list[Turn], ended: bool
+) -> None:
+    """Record the session's model and sizes, where its host last compacted it, and whether it has ended."""
+    context_size = _context_size(session, details)
+    sessions.describe(namespace, session.row, details.model, context_size, details.branch, details.used_tokens)
+    summaries = [turn for turn in new if _is_compaction_summary(turn)]
+    if summaries:
+        position = turns.place(namespace, summaries[-1].id) or session.position
+        sessions.mark_compacted(namespace, session.row, position.number)
+    if session.info.state != "erased" and (new or ended):
+        has_ended = ended or details.parent  # A sub-agent's session is never offered for resuming.
+        lifecycle.set_state(namespace, session, "ended" if has_ended else "open")
+
+
+def _context_size(session: SessionRow, details: SessionDetails) -> int | None:
+    """Return the context size to record. It becomes the session's default budget, so one too small is ignored."""
+    context_size = details.context_size
+    look_up = agent_reader(details.host).context_size
+    if look_up and details.model and not context_size and not session.info.context_size:
+        context_size = look_up(details.model)
+    if context_size and context_size >= LEAST_BUDGET:
+        return context_size
+    return None
+
+
+def _submit_memory_blocks(namespace: OpenNamespace, new: list[Turn], host: str) -> None:
+    """Give the curator the memory blocks in new turns. Those in a compaction's summary are only repeats."""
+    proposing = [turn for turn in new if turn.message.may_propose and not _is_compaction_summary(turn)]
+    if proposing:
+        from foldmem.facts.curator import submit_blocks  # Most hooks find none, and start faster without it.
+
+        submit_blocks(namespace, proposing, host)
+
+
+def _is_compaction_summary(turn: Turn) -> bool:
+    meta = turn.message.meta or {}
+    return bool(meta.get("compaction"))

@@ -1,25 +1,52 @@
-"""Importing hosts' files: transcripts, the newest first, and then Claude Code's own memory."""
+"""Importing agents' own files, each into its project's namespace: their transcripts, and then their memories."""
 
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from foldmem.core.errors import BadInput
 from foldmem.core.progress import Progress
 from foldmem.core.reports import Imported
 from foldmem.machine import hook_log, pause
+from foldmem.readers.base import AgentReader
 from foldmem.readers.claude_code import memory
-from foldmem.readers.opencode import sessions
-from foldmem.readers.registry import read
+from foldmem.readers.records import MemoryReader
+from foldmem.readers.registry import agent_reader
 from foldmem.store import known_copies
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sources import Source
 from foldmem.transfer.foreign_records import Settling
 from foldmem.transfer.host_capture import Capture
 
-IDLE_SECONDS = 3_600  # A session that has been quiet for so long is taken to have ended.
+_IDLE_SECONDS = 3_600  # A session that has been quiet for this long is taken to have ended.
+
+
+class _Transcript(NamedTuple):
+    source: Source
+    changed: float  # In seconds since 1970.
+    is_subagent: bool
+
+
+def import_history(
+    namespace: OpenNamespace, files: Mapping[str, AgentReader | MemoryReader], progress: Progress | None
+) -> Imported:
+    """Import each path with its reader. A transcript that cannot be read is reported, and does not stop the rest."""
+    capture = Capture(namespace)
+    transcripts = {path: reader for path, reader in files.items() if isinstance(reader, AgentReader)}
+    skipped = _import_transcripts(capture, transcripts, progress)
+    tickets: Counter[str] = Counter()
+    for path, reader in files.items():
+        if isinstance(reader, MemoryReader):
+            folder = reader.project_folder(path)
+            if not pause.is_excluded(folder or "/", namespace.settings.exclude):
+                tickets += _import_memory(capture.namespace_for(folder), reader, path)
+    for reason, count in capture.passed.items():
+        skipped.append(f"{reason}: {count:,}")
+    sessions = list(capture.sessions)
+    namespaces = list(capture.namespaces)
+    return Imported(capture.turns, capture.known, sessions, skipped, dict(tickets), namespaces, [])
 
 
 def take(
@@ -28,44 +55,52 @@ def take(
     memories: Sequence[str],
     progress: Progress | None,
 ) -> Imported:
-    """`transcripts` are hosts and paths. One that cannot be read is reported, and does not stop the rest."""
-    capture, skipped, tickets = Capture(namespace), list[str](), Counter[str]()
-    dated = [each for host, path in transcripts for each in _sources(capture, host, path)]
-    # Sub-agents come last, since theirs may start with a copy of their parent's turns.
-    dated.sort(key=lambda each: ("subagents" in each[1].path or "agent-" in os.path.basename(each[1].path), -each[0]))
-    for done, (changed, source) in enumerate(dated, 1):
+    """Import transcripts, each given as its host and its path, and the paths of Claude Code's memory files."""
+    files: dict[str, AgentReader | MemoryReader] = {path: agent_reader(host) for host, path in transcripts}
+    return import_history(namespace, files | dict.fromkeys(memories, memory.READER), progress)
+
+
+def _import_transcripts(capture: Capture, files: Mapping[str, AgentReader], progress: Progress | None) -> list[str]:
+    """Import the transcripts, the newest first, and return the error of each that could not be read."""
+    transcripts: list[_Transcript] = []
+    for path, reader in files.items():
+        transcripts += _transcripts_in(capture, reader, path)
+    # Sub-agents come last, since their transcripts may start with a copy of their parent's turns.
+    transcripts.sort(key=lambda transcript: (transcript.is_subagent, -transcript.changed))
+    errors = []
+    for done, transcript in enumerate(transcripts, 1):
         try:
-            capture.take(source, ended=time.time() - changed > IDLE_SECONDS)
+            capture.take(transcript.source, ended=time.time() - transcript.changed > _IDLE_SECONDS)
         except BadInput as error:
-            skipped.append(str(error))
+            errors.append(str(error))
         if progress:
-            progress(done, len(dated))
-    for host in {host for host, _ in transcripts}:
+            progress(done, len(transcripts))
+    # An import makes up for what a failed hook missed, which `doctor` needs to know.
+    for host in {reader.name for reader in files.values()}:
         if hook_log.last(host, "error"):
             hook_log.record(host, "import", "done")
-    for path in map(Path, memories):
-        if not pause.is_excluded((folder := _folder_of(path.parent.parent)) or "/", namespace.settings.exclude):
-            settling = Settling(home := capture.scope_of(folder))
-            with home.write():
-                for proposal in memory.read(path):
-                    settling.add(proposal)
-                settling.finish()
-                known_copies.add(home, str(path))
-            tickets += settling.added
-    skipped += [f"{what}: {count:,}" for what, count in capture.passed.items()]
-    return Imported(
-        capture.turns, capture.known, list(capture.sessions), skipped, dict(tickets), list(capture.namespaces), []
-    )
+    return errors
 
 
-def _sources(capture: Capture, host: str, path: str) -> Iterator[tuple[float, Source]]:
-    if host == "opencode" and sessions.is_database(path):
-        yield from ((updated / 1_000, capture.source(host, path, own)) for own, updated in sessions.sessions(path))
-    elif os.path.exists(path):
-        yield os.path.getmtime(path), capture.source(host, path)
+def _transcripts_in(capture: Capture, reader: AgentReader, path: str) -> Iterator[_Transcript]:
+    """Yield each session of a file that holds many, or else the file itself."""
+    if not os.path.exists(path):
+        return
+    sessions = reader.list_sessions(path) if reader.list_sessions else None
+    if sessions is None:
+        sessions = {"": os.path.getmtime(path)}
+    for session, changed in sessions.items():
+        source = capture.source(reader.name, path, session)
+        is_subagent = reader.is_subagent is not None and reader.is_subagent(source.path)
+        yield _Transcript(source, changed, is_subagent)
 
 
-def _folder_of(project: Path) -> str | None:
-    """The name of a project's folder under ~/.claude cannot be turned back into a path, but its transcripts have it."""
-    readings = (reading for path in sorted(project.glob("*.jsonl")) for reading in read("claude-code", str(path)))
-    return next((reading.details.folder for reading in readings if reading.details.folder), None)
+def _import_memory(namespace: OpenNamespace, reader: MemoryReader, path: str) -> Counter[str]:
+    """Give the curator the facts in a memory file, and return how many records of each kind were new."""
+    writer = Settling(namespace)
+    with namespace.write():
+        for proposal in reader.read(path):
+            writer.add(proposal)
+        writer.finish()
+        known_copies.add(namespace, path)
+    return writer.added

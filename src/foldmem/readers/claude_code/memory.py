@@ -1,27 +1,67 @@
-"""Claude Code's own memory: `projects/NAME/memory/`, with a file for each fact and MEMORY.md as their index."""
+"""The reader of Claude Code's own memory: `projects/NAME/memory/` has a file for each fact, and an index of them."""
 
+import os
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from pathlib import Path
 
 from foldmem.core.facts import Proposal, Ticket
 from foldmem.core.ids import make_id
 from foldmem.core.limits import FACT_BYTES
 from foldmem.core.text import size
+from foldmem.readers.claude_code import reader as transcripts
 from foldmem.readers.foreign import proposal
+from foldmem.readers.opening import Opening
+from foldmem.readers.records import MemoryReader
 
-_LINK = r"\[[^\]]*\]\([^)]*\.md\)"
+_MEMORY_PATH = r"projects[/\\][^/\\]+[/\\]memory[/\\][^/\\]+\.md$"
+_INDEX_LINK = r"\[[^\]]*\]\([^)]*\.md\)"
+_HEADING = r"(?m)^#+ .*"
+_PARAGRAPH_OR_ITEM = r"\n\s*\n|(?m:^[-*] +)"
+_KEY_BYTES = 300  # A fact's key, which is made from its file's name, counts towards its size.
 
 
-def read(path: Path) -> Iterator[Proposal]:
-    """A file with front matter is one fact, keyed by its name. Any other gives one for each item or paragraph."""
-    text, at = path.read_text("utf-8-sig", errors="replace"), datetime.fromtimestamp(path.stat().st_mtime, UTC)
+def claims(opening: Opening) -> bool:
+    """Return whether the file lies in a project's memory folder. Its content is ordinary Markdown."""
+    return bool(re.search(_MEMORY_PATH, opening.path))
+
+
+def read(path: str) -> Iterator[Proposal]:
+    """Yield one fact for a short file with front matter, keyed by the file's name, or else one for each paragraph."""
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        text = file.read()
+    changed = datetime.fromtimestamp(os.path.getmtime(path), UTC)
+    file_name = os.path.basename(path)
     front = re.match(r"(?s)\s*---\n(.*?)\n---\n(.*)", text)
     body = (front[2] if front else text).strip()
-    is_one = front and size(body) < FACT_BYTES - 300
-    pieces = [body] if is_one else re.split(r"\n\s*\n|(?m:^[-*] +)", re.sub(r"(?m)^#+ .*", "", body))
-    for piece in filter(None, map(str.strip, pieces)):
-        if not re.match(_LINK, piece):
-            ticket = Ticket(make_id("ticket", "claude-code", path.name, piece), piece, at, agent="claude-code")
-            yield proposal(ticket._replace(key=f"claude-code/{path.stem}" if is_one else None))
+    if front and size(body) < FACT_BYTES - _KEY_BYTES:
+        key = f"claude-code/{os.path.splitext(file_name)[0]}"
+        statements = [body]
+    else:
+        key = None
+        statements = re.split(_PARAGRAPH_OR_ITEM, re.sub(_HEADING, "", body))
+    for statement in map(str.strip, statements):
+        if statement and not re.match(_INDEX_LINK, statement):
+            ticket_id = make_id("ticket", "claude-code", file_name, statement)
+            yield proposal(Ticket(ticket_id, statement, changed, agent="claude-code", key=key))
+
+
+def project_folder(path: str) -> str | None:
+    """Return the folder that the project's transcripts name. NAME in `projects/NAME` cannot be turned back into it."""
+    from pathlib import Path
+
+    for transcript in sorted(Path(path).parent.parent.glob("*.jsonl")):
+        for batch in transcripts.READER.batches(str(transcript)):
+            if batch.details.folder:
+                return batch.details.folder
+    return None
+
+
+def history() -> Iterator[str]:
+    """Yield the path of each memory file of each project."""
+    from pathlib import Path
+
+    return map(str, Path(transcripts.home(), "projects").glob("*/memory/*.md"))
+
+
+READER = MemoryReader("claude-memory", claims, read, project_folder, history)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import Fields
-from foldmem.formats.text_files import check_document
+from foldmem.formats.text_files import check_document_size
 from foldmem.readers.base import Batch
 from foldmem.readers.gemini.chat import Gemini
 from foldmem.readers.jsonl_tail import read_lines
@@ -18,7 +18,7 @@ _DOCUMENT = rb'\W*\{(?:\s*\n|[^\n$]*"messages"\s*:)'
 def read_gemini(path: str, cursor: str | None, ended: bool) -> Iterator[Batch]:
     with open(path, "rb") as file:
         if is_document := re.match(_DOCUMENT, start := file.read(4096)):
-            check_document(file, path)
+            check_document_size(file, path)
         text = (start + file.read()).decode("utf-8", "replace") if is_document else ""
     if document := parsed(text):
         return _read_document(path, document, cursor, ended)

@@ -8,7 +8,7 @@ from functools import cache
 
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import Fields
-from foldmem.formats.text_files import check_document
+from foldmem.formats.text_files import check_document_size
 from foldmem.readers.base import Batch
 from foldmem.readers.databases import snapshot
 from foldmem.readers.lenient import mapping, mappings, number, parsed, string
@@ -39,17 +39,6 @@ def context_size(models_json_path: str, model: str) -> int | None:
     return None
 
 
-def is_database(path: str) -> bool:
-    try:
-        with _opened(path) as database:
-            database.execute(
-                "SELECT session.id, message.session_id, part.message_id FROM session, message, part LIMIT 0"
-            )
-    except BadInput:
-        return False
-    return True
-
-
 def read_database(path: str, cursor: str | None, session: str | None, ended: bool) -> Iterator[Batch]:
     for own in [session] if session else [own for own, _ in sessions(path)]:
         with _opened(path) as database:
@@ -59,7 +48,7 @@ def read_database(path: str, cursor: str | None, session: str | None, ended: boo
 
 def read_export(path: str, cursor: str | None, session: str | None, ended: bool) -> Iterator[Batch]:
     with open(path, encoding="utf-8", errors="replace") as file:
-        check_document(file, path)
+        check_document_size(file, path)
         export = parsed("".join(file.read().partition("{")[1:]))  # Some versions print a line before it.
     if not export or not string((info := mapping(export.get("info"))).get("id")):
         raise BadInput(f"{path}: not an opencode database or a whole export. Write one with: opencode export ID")
