@@ -1,32 +1,47 @@
-"""The age-weighted cover: a few blocks over a long history, fine near the present and coarse far back."""
+"""Dividing a long history into a few blocks: small ones near the present, and large ones far back."""
 
 from heapq import heappop, heappush
 
 
-def cover(count: int, most: int) -> list[range]:
-    """At most `most` blocks, oldest first, that hold each of `count` items once.
+def cover(count: int, max_blocks: int) -> list[range]:
+    """Return at most `max_blocks` blocks, oldest first, that between them hold each of `count` items once.
 
-    Blocks are aligned powers of two, so the same ones recur as the history grows. If even the
-    fewest such blocks are too many, the oldest of them join into one.
+    A block's size is a power of two, and its start a multiple of that, so the same blocks recur as the history grows.
+    If even the fewest such blocks are too many, the oldest of them are joined into one.
+
+    For example, 13 items in 5 blocks are 0-3, 4-7, 8-9, 10-11 and 12.
     """
-    sizes = [1 << bit for bit in reversed(range(count.bit_length())) if count >> bit & 1]
-    blocks = [range(count & -2 * size, (count & -2 * size) + size) for size in sizes]
-    if len(blocks) > most:
-        joined = len(blocks) - most
-        return [range(blocks[joined].stop), *blocks[joined + 1 :]]
+    blocks = _fewest_blocks(count)
+    surplus = len(blocks) - max_blocks
+    if surplus > 0:
+        joined = range(blocks[surplus].stop)
+        return [joined, *blocks[surplus + 1 :]]
 
-    queue: list[tuple[float, int, int]] = []
+    # The block that is largest for its age is split first, and of two that tie, the newer.
+    queue: list[tuple[float, int, range]] = []
 
-    def offer(start: int, stop: int) -> None:
-        # The block that is largest for its age splits first, and of two alike the newer.
-        coarseness = (stop - start - 1) / (count - start)
-        heappush(queue, (-coarseness, -start, stop))
+    def enqueue(block: range) -> None:
+        coarseness = (len(block) - 1) / (count - block.start)
+        heappush(queue, (-coarseness, -block.start, block))
 
     for block in blocks:
-        offer(block.start, block.stop)
-    while len(queue) < min(most, count):
-        _, start, stop = heappop(queue)
-        middle = (stop - start) // 2
-        offer(-start, middle)
-        offer(middle, stop)
-    return [range(-start, stop) for _, start, stop in sorted(queue, key=lambda entry: entry[2])]
+        enqueue(block)
+    while len(queue) < min(max_blocks, count):
+        _, _, coarsest = heappop(queue)
+        half = len(coarsest) // 2
+        enqueue(coarsest[:half])
+        enqueue(coarsest[half:])
+    blocks = [block for _, _, block in queue]
+    return sorted(blocks, key=lambda block: block.start)
+
+
+def _fewest_blocks(count: int) -> list[range]:
+    """Return one block for each power of two in `count`, largest first. So 13 gives blocks of 8, 4 and 1."""
+    blocks = []
+    start = 0
+    while start < count:
+        remaining = count - start
+        size = 2 ** (remaining.bit_length() - 1)
+        blocks.append(range(start, start + size))
+        start += size
+    return blocks

@@ -2,16 +2,16 @@
 
 
 class FoldmemError(Exception):
-    """The base of them all."""
+    """The base class of every error that foldmem raises on purpose. Its message is fit to show to a user."""
 
 
 class BadInput(FoldmemError, ValueError):
-    """A value, file or setting that cannot be used. Nothing was changed."""
+    """A value, file or setting cannot be used. Nothing was changed."""
 
 
 class NotFound(FoldmemError, LookupError):
-    """A session, handle, pin or namespace that does not exist."""
+    """A session, handle, record or namespace does not exist."""
 
 
 class StoreError(FoldmemError):
-    """The database is locked, full, damaged, read-only or too new."""
+    """The database is locked, full, damaged, read-only or closed, or was written by a newer foldmem."""

@@ -1,20 +1,22 @@
-"""The stated limits. Input past one is refused before any of it is stored."""
+"""The documented limits on sizes. Input past one is refused before any of it is stored."""
 
-MB = 1 << 20
+MB = 1024 * 1024
 
-TURN_BYTES = 64 * MB
+TURN_BYTES = 64 * MB  # A turn, with its attachments.
 RECORD_BYTES = 256 * MB  # One line of JSON Lines or one JSON document. Escapes and base64 make a turn longer.
-SOURCE_BYTES = MB  # A larger file is left out of the code index.
+SOURCE_BYTES = MB  # A source file. A larger one is left out of the code index.
 JSON_DEPTH = 100
-NAME_CHARS = 200
-LABEL_BYTES = 16_000  # A goal or a checkpoint's reason.
-NOTE_BYTES = 280
+NAME_CHARS = 200  # The name of a session or a namespace.
+LABEL_BYTES = 16_000  # A goal, a reason, a task, an error or the master context.
+NOTE_BYTES = 280  # A note, or a summary of notes.
 FACT_BYTES = 2_000
 
-# Together these keep the pins inside the smallest window.
-PIN_BYTES = 4_000
-PIN_COUNT = 400
+# A window's budget, in tokens.
 LEAST_BUDGET = 2_000
 MOST_BUDGET = 1_000_000_000
 
-PAGE_BYTES = 20_000  # Hosts cut longer tool output.
+# All of a namespace's pins together. These keep the pins inside the smallest window.
+PIN_BYTES = 4_000
+PIN_COUNT = 400
+
+PAGE_BYTES = 20_000  # One page of output. Hosts cut tool output that is longer.

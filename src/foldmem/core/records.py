@@ -1,4 +1,4 @@
-"""What the store keeps beside turns."""
+"""Sessions, pins, checkpoints and other small records, and the results of a search."""
 
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
@@ -7,10 +7,24 @@ from foldmem.core.tokens import text_tokens
 
 SessionState = Literal["open", "ended", "erased"]
 FactScope = Literal["project", "agent_repo", "sitemap", "team_memory", "user_identity", "session", "discard"]
-Kind = Literal["turn", "code", "note", "fact"]  # The index numbers them in this order.
+Kind = Literal["turn", "code", "note", "fact"]  # What a search can find. The stored index numbers them in this order.
 
 
 class SessionInfo(NamedTuple):
+    """What is known about a session, as it stood when this was read.
+
+    Attributes:
+        host: The agent that it was captured from, such as `codex`, or None if it was written directly.
+        context_size: How many tokens its model can read, if that was given or reported.
+        branch: The git branch that it worked on.
+        forked_from: The name of the session that it was forked from.
+        parent: For a sub-agent's session, the name of the session that it worked for.
+        used_tokens: How much of the model's context was in use when its host last reported.
+        head: The id of its last turn, or None if it has no turns.
+        turns: The number of turns up to the head, counting those that it shares with other sessions.
+        tokens: The estimated size of those turns, without any folding.
+    """
+
     name: str
     started: datetime
     last_active: datetime
@@ -21,14 +35,20 @@ class SessionInfo(NamedTuple):
     context_size: int | None = None
     branch: str | None = None
     forked_from: str | None = None
-    parent: str | None = None  # The session that this sub-agent worked for.
-    used_tokens: int | None = None  # Of the model's context, as its host last reported.
+    parent: str | None = None
+    used_tokens: int | None = None
     head: str | None = None
     turns: int = 0
     tokens: int = 0
 
 
 class Pin(NamedTuple):
+    """Text that stays in every window and brief of its namespace until it is unpinned.
+
+    Attributes:
+        active: False once it is unpinned, which also empties its text.
+    """
+
     id: str
     text: str
     at: datetime
@@ -36,6 +56,13 @@ class Pin(NamedTuple):
 
 
 class Checkpoint(NamedTuple):
+    """A saved point in a session, with the reason for saving it.
+
+    Attributes:
+        session: The session's name.
+        turn: The id of the session's last turn at that time, or None if it had no turns.
+    """
+
     id: str
     session: str
     turn: str | None
@@ -44,37 +71,58 @@ class Checkpoint(NamedTuple):
 
 
 class Operation(NamedTuple):
-    """A change that a union of two stores could not carry, such as an unpin. It holds ids, never text."""
+    """A change that other stores must be told of because it adds no record, such as an unpin. It never holds text."""
 
-    origin: str
-    sequence: int
-    clock: int
-    kind: str
-    subject: str
+    origin: str  # Identifies the store that made it.
+    sequence: int  # Counts the operations of that origin.
+    clock: int  # A Lamport clock: it is higher than that of any operation which its store had seen.
+    kind: str  # Such as `unpin`, `erase` or `mute`.
+    subject: str  # What it applies to, such as a pin's id.
     detail: dict[str, Any]
     at: datetime
 
 
 class Skipped(NamedTuple):
-    """Something that a source has and that is not taken."""
+    """A description of something in a source that an import leaves out."""
 
     what: str
 
 
 class Injection(NamedTuple):
+    """Text that a hook put before a host's model, with the reasons for it.
+
+    Attributes:
+        kind: `brief`, `recovery`, `recall`, `skills` or `handoff`.
+        turn: How many turns the session had at the time.
+        reasons: Why each item was included, by the item's id.
+    """
+
     host: str
     session: str
-    kind: str  # brief, recovery, recall, skills or handoff.
+    kind: str
     at: datetime
-    turn: int  # How many turns the session had.
-    reasons: dict[str, str]  # By the id of each item.
+    turn: int
+    reasons: dict[str, str]
     text: str
 
 
 class Hit(NamedTuple):
-    id: str  # For code, the path and lines.
-    session: str  # Empty, as is the role, unless it is a turn.
-    text: str  # The matching passage, which for a short turn is all of it.
+    """One result of a search.
+
+    Attributes:
+        id: The id of the turn, note or fact. For code, the path and lines, such as `app.py:10-42`.
+        session: The name of the session in which a turn was first said. It is empty for the other kinds.
+        text: The matching passage, which for a short turn is all of it.
+        score: Higher is better. Compare scores only within one search.
+        role: The role of a turn. It is empty for the other kinds.
+        speaker: The name of whoever said a turn, if it has one.
+        kind: `turn`, `code`, `note` or `fact`.
+        namespace: The name of the namespace that holds it.
+    """
+
+    id: str
+    session: str
+    text: str
     at: datetime
     score: float
     role: str
@@ -84,12 +132,18 @@ class Hit(NamedTuple):
 
 
 class Pack(NamedTuple):
-    """Text for a model to read, framed as data."""
+    """Recalled text that is ready to go into a prompt, framed as data.
+
+    Attributes:
+        tokens: The estimated size of the text.
+        ids: The ids of the turns, notes, facts and other items in it.
+    """
 
     text: str
     tokens: int
-    ids: list[str]  # Of what it holds.
+    ids: list[str]
 
     @classmethod
     def of(cls, text: str, ids: list[str]) -> "Pack":
+        """Return a pack of this text, with its tokens counted."""
         return cls(text, text_tokens(text), ids)

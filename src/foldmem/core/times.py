@@ -1,4 +1,4 @@
-"""Times: always aware, in UTC, and stored as whole microseconds."""
+"""Reading and writing times. A time is always an aware datetime in UTC, and is stored as whole microseconds."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -9,102 +9,155 @@ from foldmem.core.text import quoted
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
 
-_HOURS = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}
-_CLOCK = r"[ ,T]+(?:AT )?(\d\d?):(\d\d)(:\d\d(?:[.,]\d+)?)? ?([AP]M)? ?(?:UTC|GMT)? ?(Z|[+-]\d\d:?(?:\d\d)?)?$"
+_LATEST = datetime(9999, 1, 1, tzinfo=UTC)  # Leaves room to add a day without an overflow.
+_MIN_YEAR = 1000  # A number of four digits in a date is its year.
+_MAX_UNIX_SECONDS = 1e11  # In the year 5138. A larger number is in milliseconds.
+_MAX_TIME_CHARS = 80  # How far into a text to look for a time of day.
+
+_AGE = r"(?P<amount>\d{1,5}) ?(?P<unit>h|hours?|d|days?|w|weeks?|mo|months?|y|years?)(?: ago)?"
+_HOURS_BY_INITIAL = {"h": 1, "d": 24, "w": 7 * 24, "m": 30 * 24, "y": 365 * 24}
+
+# A time of day at the end of a text in upper case, as in `1 MARCH 2026 AT 3:05 PM UTC`.
+_CLOCK = (
+    r"[ ,T]+(?:AT )?"
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?P<seconds>:\d\d(?:[.,]\d+)?)?"
+    r" ?(?P<am_pm>[AP]M)?"
+    r" ?(?:UTC|GMT)? ?(?P<zone>Z|[+-]\d\d:?(?:\d\d)?)?$"
+)
+# A time of day written with dots, as in `21.03.2026 10.30`.
 _DOTTED_CLOCK = r"(?<=[ T])\d\d?\.\d\d(?:\.\d\d)?(?![\d.])"
+# Any sign of a time of day: a colon, a long run of digits, ISO 8601's T, or a final 10.30.
+_HAS_CLOCK = r":|\d{9}|\d[Tt]\d| \d\d?\.\d\d$"
 
 
 def now() -> datetime:
+    """Return the current time."""
     return datetime.now(UTC)
 
 
 def to_micros(moment: datetime) -> int:
+    """Return a time as microseconds since 1970."""
     return (moment - EPOCH) // MICROSECOND
 
 
 def from_micros(micros: int) -> datetime:
+    """Return the time that is this many microseconds after the start of 1970."""
     return EPOCH + micros * MICROSECOND
 
 
 def iso(moment: datetime) -> str:
+    """Return a time in ISO 8601, such as `2026-03-01T10:00:00Z`."""
     return moment.isoformat().replace("+00:00", "Z")
 
 
 def minute(moment: datetime) -> str:
-    return moment.isoformat(" ")[:16]
+    """Return a time to the minute, such as `2026-03-01 10:00`."""
+    return moment.isoformat(" ")[: len("YYYY-MM-DD HH:MM")]
 
 
 def parse_time(value: object) -> datetime:
-    """A time as people and programs write it. One without a zone is in UTC."""
+    """Return the time that a datetime, a Unix time or a written date stands for. One without a zone is in UTC."""
     try:
         moment = _parse(value)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except BadInput:
+        if moment.tzinfo:
+            return moment.astimezone(UTC)
+        return moment.replace(tzinfo=UTC)
+    except BadInput:  # It is a ValueError too, and already has a better message.
         raise
     except (ValueError, OverflowError):
         raise BadInput(f"{quoted(value)} is not a time. Write it like 2026-03-01T10:00:00Z.") from None
 
 
 def parse_end(value: object) -> datetime:
-    """As `parse_time`, except that a date alone means the last moment of that day."""
-    is_date = not isinstance(value, datetime) and not re.search(r":|\d{9}|\d[Tt]\d| \d\d?\.\d\d$", str(value).strip())
-    return min(parse_time(value), datetime(9999, 1, 1, tzinfo=UTC)) + is_date * (timedelta(1) - MICROSECOND)
+    """Return the time at which a period ends. A date without a time of day means the last moment of that day."""
+    moment = min(parse_time(value), _LATEST)
+    if isinstance(value, datetime) or re.search(_HAS_CLOCK, str(value).strip()):
+        return moment
+    return moment + timedelta(days=1) - MICROSECOND
 
 
 def parse_age(text: str) -> timedelta | None:
-    """Such as `36h`, `7d` or `2 weeks`."""
-    found = re.fullmatch(r"(\d{1,5}) ?(h|hours?|d|days?|w|weeks?|mo|months?|y|years?)(?: ago)?", text.strip().lower())
-    return timedelta(hours=int(found[1]) * _HOURS[found[2][0]]) if found else None
+    """Return the length of time in a text such as `36h`, `7d` or `2 weeks ago`, or None if it is not one."""
+    found = re.fullmatch(_AGE, text.strip().lower())
+    if not found:
+        return None
+    unit_hours = _HOURS_BY_INITIAL[found["unit"][0]]
+    return timedelta(hours=int(found["amount"]) * unit_hours)
 
 
 def parse_expiry(value: object) -> datetime:
-    """A time, or a span from now such as `30d`."""
-    span = parse_age(value) if isinstance(value, str) else None
-    return now() + span if span else parse_end(value)
+    """Return when something expires, given a time, a date, or a length of time from now such as `30d`."""
+    if isinstance(value, str):
+        lifetime = parse_age(value)
+        if lifetime:
+            return now() + lifetime
+    return parse_end(value)
 
 
 def _parse(value: object) -> datetime:
+    """Return the time, which may have any zone or none. Raise ValueError if the value is not a time."""
     if isinstance(value, datetime):
         return value
     text = str(value).strip().upper()
-    if text.isdigit() and len(text) in (12, 14):
+    before_dot, dot, _ = text.partition(".")
+    if text.isdigit() and len(text) in (12, 14):  # YYYYMMDDHHMM, with or without seconds.
         text = f"{text[:8]}T{text[8:]}"
-    elif text.partition(".")[0].isdigit() and len(text.partition(".")[0]) in (9, 10, 13):
-        since_epoch = float(text)
-        return EPOCH + timedelta(seconds=since_epoch / 1000 if since_epoch > 1e11 else since_epoch)
-    elif "." in text and ":" not in text.partition(".")[0]:  # Python would drop the .30 of 10.30.
+    elif before_dot.isdigit() and len(before_dot) in (9, 10, 13):  # Unix time, in seconds or milliseconds.
+        return _from_unix_time(float(text))
+    elif dot and ":" not in before_dot:  # Python would drop the .30 of 10.30.
         text = re.sub(_DOTTED_CLOCK, lambda clock: clock[0].replace(".", ":"), text)
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        return datetime.fromisoformat(_respelled(text))
+        return datetime.fromisoformat(_as_iso_time(text))
 
 
-def _respelled(text: str) -> str:
-    """ISO 8601 for spellings such as `1 March 2026, 3:05 pm` and `2026/3/1`."""
-    clock = re.search(_CLOCK, text[:80])
+def _from_unix_time(number: float) -> datetime:
+    if number > _MAX_UNIX_SECONDS:
+        number /= 1000
+    return EPOCH + timedelta(seconds=number)
+
+
+def _as_iso_time(text: str) -> str:
+    """Return a date with an optional time of day, such as `1 MARCH 2026, 3:05 PM`, in ISO 8601."""
+    clock = re.search(_CLOCK, text[:_MAX_TIME_CHARS])
     if not clock:
-        return _date(text)
-    hour = int(clock[1]) % 12 + 12 * (clock[4] == "PM") if clock[4] else int(clock[1])
-    return f"{_date(text[: clock.start()])}T{hour:02}:{clock[2]}{clock[3] or ''}{clock[5] or ''}"
+        return _as_iso_date(text)
+    hour = int(clock["hour"])
+    if clock["am_pm"] == "AM":
+        hour = hour % 12
+    elif clock["am_pm"] == "PM":
+        hour = hour % 12 + 12
+    date = _as_iso_date(text[: clock.start()])
+    return f"{date}T{hour:02}:{clock['minute']}{clock['seconds'] or ''}{clock['zone'] or ''}"
 
 
-def _date(text: str) -> str:
-    words = re.findall(r"[A-Z]{3,}", text)
-    named = [n for word in words for n, month in enumerate(MONTHS, 1) if month.startswith(word.lower())]
-    match [int(number) for number in re.findall(r"\d+", text)], named:
-        case [first, second], [month] if max(first, second) > 999:
+def _as_iso_date(text: str) -> str:
+    """Return a date such as `1 MARCH 2026`, `2026/3/1` or `21.03.2026` in ISO 8601, unless it is ambiguous."""
+    numbers = [int(digits) for digits in re.findall(r"\d+", text)]
+    match numbers, _months_named_in(text):
+        case [first, second], [month] if max(first, second) >= _MIN_YEAR:
             day, year = sorted((first, second))
-        case [year, month, day], [] if year > 999:
+        case [year, month, day], [] if year >= _MIN_YEAR:
             pass
-        case [first, second, year], [] if year > 999:
-            if first != second and max(first, second) <= 12:
+        case [first, second, year], [] if year >= _MIN_YEAR:
+            if first != second and max(first, second) <= len(MONTHS):
                 raise BadInput(f"{quoted(text)} could be day first or month first. Write it like 2026-03-01.")
             month, day = sorted((first, second))
         case _:
             raise ValueError(text)
     return f"{year}-{month:02}-{day:02}"
+
+
+def _months_named_in(text: str) -> list[int]:
+    """Return the numbers of the months that the text names, in full or by three letters or more."""
+    numbers = []
+    for word in re.findall(r"[A-Z]{3,}", text):
+        for number, month in enumerate(MONTHS, 1):
+            if month.startswith(word.lower()):
+                numbers.append(number)
+    return numbers

@@ -1,4 +1,9 @@
-"""The token estimate: UTF-8 bytes / 4, rounded up, plus 4 per message. Deterministic, and fair to CJK."""
+"""Estimating tokens: UTF-8 bytes divided by 4 and rounded up, plus 4 for each message.
+
+The estimate is the same on every machine and needs no tokeniser. Counting bytes, not characters, is fair to CJK text.
+"""
+
+from math import ceil
 
 from foldmem.core.text import size, to_json
 from foldmem.core.turns import Message
@@ -9,13 +14,15 @@ PER_ATTACHMENT = 1_600  # About what providers charge for a full-size image, how
 
 
 def text_tokens(text: str) -> int:
-    return -(-size(text) // BYTES_PER_TOKEN)
+    """Return the estimated number of tokens in a text."""
+    return ceil(size(text) / BYTES_PER_TOKEN)
 
 
 def message_tokens(message: Message) -> int:
-    length = size(message.text)
+    """Return the estimated number of tokens in a message, with its tool calls, reasoning and attachments."""
+    total_bytes = size(message.text)
     for call in message.tool_calls:
-        length += size(call.name) + size(to_json(call.input))
+        total_bytes += size(call.name) + size(to_json(call.input))
     for thought in message.thinking:
-        length += size(thought.signature if thought.encrypted else thought.text)
-    return -(-length // BYTES_PER_TOKEN) + PER_MESSAGE + PER_ATTACHMENT * len(message.attachments)
+        total_bytes += size(thought.signature if thought.encrypted else thought.text)
+    return ceil(total_bytes / BYTES_PER_TOKEN) + PER_MESSAGE + PER_ATTACHMENT * len(message.attachments)

@@ -7,18 +7,34 @@ from typing import Any, Literal, NamedTuple
 Role = Literal["user", "assistant", "system", "tool"]
 Removal = Literal["erased", "pruned"]
 
-# Priorities: the order in which turns leave the window.
-FOLDS_FIRST, ORDINARY, UNFOLDED, NEVER_FOLDS = range(4)
+# A turn's priority. Turns with a lower one leave the window first.
+FOLDS_FIRST = 0
+ORDINARY = 1
+UNFOLDED = 2  # For turns that were brought back into the window on request.
+NEVER_FOLDS = 3
 
 
 class ToolCall(NamedTuple):
+    """A model's request to run a tool.
+
+    Attributes:
+        id: The id that the result gives as its `tool_call_id`.
+        name: The tool's name.
+        input: The arguments. They are usually an object, but may be any JSON value.
+    """
+
     id: str
     name: str
-    input: Any  # Any JSON value.
+    input: Any
 
 
 class Thinking(NamedTuple):
-    """A block of reasoning. One that the provider encrypted has a signature and no text."""
+    """A block of a model's reasoning.
+
+    Attributes:
+        signature: Opaque data that the provider wants back with the block.
+        encrypted: Whether the provider hid the reasoning. The block then has a signature and no text.
+    """
 
     text: str
     signature: str = ""
@@ -26,7 +42,11 @@ class Thinking(NamedTuple):
 
 
 class Attachment(NamedTuple):
-    """An image or other binary content: its bytes, or else where it is."""
+    """An image or other binary content in a message. It has either `data` or a `url`.
+
+    Attributes:
+        media_type: Such as `image/png`.
+    """
 
     media_type: str
     data: bytes = b""
@@ -34,7 +54,15 @@ class Attachment(NamedTuple):
 
 
 class Message(NamedTuple):
-    """What was said, apart from its place in the log."""
+    """The content of a turn, in one shape for every provider.
+
+    Attributes:
+        tool_calls: The tools that an assistant's message calls.
+        tool_call_id: For a tool's result, the id of the call that it answers.
+        is_error: For a tool's result, whether the call was reported as failed.
+        speaker: The name of whoever said it, where the role alone does not tell.
+        meta: Whatever else the source recorded, as JSON values.
+    """
 
     role: Role
     text: str
@@ -44,10 +72,10 @@ class Message(NamedTuple):
     thinking: tuple[Thinking, ...] = ()
     attachments: tuple[Attachment, ...] = ()
     speaker: str | None = None
-    meta: dict[str, Any] | None = None  # Whatever else the source recorded.
+    meta: dict[str, Any] | None = None
 
     def texts(self) -> Iterator[str]:
-        """Every piece of prose or code in the message, in the order of reading."""
+        """Yield the message's text, then each string in its tool calls' arguments, then its reasoning."""
         yield self.text
         for call in self.tool_calls:
             yield from strings(call.input)
@@ -56,61 +84,83 @@ class Message(NamedTuple):
 
     @property
     def may_propose(self) -> bool:
-        """Whether it is worth loading the curator to look for memory blocks."""
-        text = self.text.lower() if self.role == "assistant" else ""
+        """Whether the message may hold a block that proposes facts. This quick test saves loading the curator."""
+        if self.role != "assistant":
+            return False
+        text = self.text.lower()
         return "<memory_update" in text or "memory events" in text
 
     def stub(self, removal: Removal) -> "Message":
-        """What stays when the content goes: enough to keep calls paired with their results."""
+        """Return what stays of the message when it is erased or pruned: enough to pair tool calls with results."""
         calls = tuple(ToolCall(call.id, call.name, {}) for call in self.tool_calls)
         return Message(self.role, f"[{removal}]", calls, self.tool_call_id)
 
 
 class Turn(NamedTuple):
-    """One message in the log, verbatim."""
+    """One message in the log, verbatim, with its time and its position.
+
+    Attributes:
+        id: It never changes, and is the same in every store. It is also a handle that can be unfolded.
+        session: The name of the session in which it was first said. Forks of that session share the turn.
+        message: The content. Its most used fields are also properties of the turn.
+        parent: The id of the turn before it, or None for a first turn.
+        number: Its position in the session, from 1.
+        priority: From 0, for a turn that is folded first, to 3, for one that is never folded.
+        removal: `erased` or `pruned` if its content is gone and only a stub is left.
+    """
 
     id: str
-    session: str  # Where it was first said. A fork shares it.
+    session: str
     at: datetime
     message: Message
     parent: str | None = None
-    number: int = 1  # Its place on its path, from 1.
+    number: int = 1
     priority: int = ORDINARY
     removal: Removal | None = None
 
     @property
     def role(self) -> Role:
+        """The message's role: `user`, `assistant`, `system` or `tool`."""
         return self.message.role
 
     @property
     def text(self) -> str:
+        """The message's text, without its tool calls and reasoning."""
         return self.message.text
 
     @property
     def speaker(self) -> str | None:
+        """The name of whoever said it, if one was given."""
         return self.message.speaker
 
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:
+        """The tools that the message calls."""
         return self.message.tool_calls
 
     @property
     def tool_call_id(self) -> str | None:
+        """For a tool's result, the id of the call that it answers."""
         return self.message.tool_call_id
 
     @property
     def thinking(self) -> tuple[Thinking, ...]:
+        """The model's blocks of reasoning."""
         return self.message.thinking
 
     @property
     def attachments(self) -> tuple[Attachment, ...]:
+        """The message's images and other binary content."""
         return self.message.attachments
 
 
 def strings(value: object) -> Iterator[str]:
-    """The strings among the values of a JSON value."""
+    """Yield every string in a JSON value, at any depth, except the keys of objects."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        for item in value.values():
+            yield from strings(item)
+    elif isinstance(value, list):
+        for item in value:
             yield from strings(item)

@@ -1,4 +1,4 @@
-"""Tickets, facts and entries. They are few and are read whole, so each is one JSON object."""
+"""Storing tickets, facts and entries. They are few and are read whole, so each is stored as one JSON object."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -15,68 +15,97 @@ from foldmem.store.open_namespace import OpenNamespace
 
 R = TypeVar("R", Ticket, Fact, Entry)
 
-_TYPES = {Ticket: "ticket", Fact: "fact", Entry: "entry"}
-_TIMES = ("at", "expires", "stated", "ended")
+_TYPE_NAMES = {Ticket: "ticket", Fact: "fact", Entry: "entry"}
+_TYPES = {name: record_type for record_type, name in _TYPE_NAMES.items()}
+_TIME_FIELDS = ("at", "expires", "stated", "ended")
 
 
 def put(namespace: OpenNamespace, record: Ticket | Fact | Entry) -> int:
-    """Add or replace it, and return its row."""
-    fields = {key: to_micros(item) if isinstance(item, datetime) else item for key, item in record._asdict().items()}
+    """Store a record, replacing any with the same id, and return its row id."""
     namespace.db.run(
-        "INSERT INTO records (namespace, id, type, live, body) VALUES (?, ?, ?, ?, ?)"
-        " ON CONFLICT (namespace, id) DO UPDATE SET live = excluded.live, body = excluded.body",
-        *(namespace.row, record.id, _TYPES[type(record)], record.live, encode(to_json(fields))),
+        """
+        INSERT INTO records (namespace, id, type, live, body) VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT (namespace, id) DO UPDATE SET live = excluded.live, body = excluded.body
+        """,
+        namespace.row,
+        record.id,
+        _TYPE_NAMES[type(record)],
+        record.live,
+        _serialise(record),
     )
     changes.touch(namespace, "record", record.id)
     return row_of(namespace, record.id)
 
 
 def row_of(namespace: OpenNamespace, record_id: str) -> int:
+    """Return the row id of the record with this id, or 0 if there is none."""
     return namespace.db.value("SELECT n FROM records WHERE namespace = ? AND id = ?", namespace.row, record_id) or 0
 
 
 def find(namespace: OpenNamespace, kind: type[R], record_id: str) -> R | None:
+    """Return the record of this type that has this id, or None."""
+    if not record_id.isascii():  # Then it is no id, and may be text that the database would refuse.
+        return None
+    type_name = _TYPE_NAMES[kind]
     select = "SELECT body FROM records WHERE namespace = ? AND id = ? AND type = ?"
-    body = record_id.isascii() and namespace.db.value(select, namespace.row, record_id, _TYPES[kind])
-    found: R | None = _record(_TYPES[kind], body) if body else None
-    return found
+    body = namespace.db.value(select, namespace.row, record_id, type_name)
+    if body is None:
+        return None
+    record: R = _parse(type_name, body)
+    return record
 
 
 def any_with_id(namespace: OpenNamespace, record_id: str) -> Ticket | Fact | Entry | None:
-    row = namespace.db.row("SELECT type, body FROM records WHERE namespace = ? AND id = ?", namespace.row, record_id)
-    return _record(*row) if row else None
+    """Return the record that has this id, whatever its type, or None."""
+    found = namespace.db.row("SELECT type, body FROM records WHERE namespace = ? AND id = ?", namespace.row, record_id)
+    return _parse(*found) if found else None
 
 
 def listing(namespace: OpenNamespace, kind: type[R], *, live: bool = False) -> list[R]:
-    """In order of arrival: all, or only those that are current or waiting."""
-    select = f"SELECT body FROM records WHERE namespace = ? AND type = ?{' AND live = TRUE' * live} ORDER BY n"
-    return [_record(_TYPES[kind], body) for body in namespace.db.column(select, namespace.row, _TYPES[kind])]
+    """Return the records of this type in order of arrival. With `live`, only those that are current or waiting."""
+    type_name = _TYPE_NAMES[kind]
+    select = "SELECT body FROM records WHERE namespace = ? AND type = ?"
+    if live:
+        select += " AND live = TRUE"
+    bodies = namespace.db.column(f"{select} ORDER BY n", namespace.row, type_name)
+    return [_parse(type_name, body) for body in bodies]
 
 
 def skills(namespace: OpenNamespace) -> list[Fact]:
-    """Past ones too. Other facts are passed over without being parsed."""
-    bodies = namespace.db.column(
-        "SELECT body FROM records WHERE namespace = ? AND type = 'fact' ORDER BY n", namespace.row
-    )
-    return [_record("fact", body) for body in bodies if b'"kind":"skill"' in body]
+    """Return the facts that are skills, ended ones too, in order of arrival."""
+    select = "SELECT body FROM records WHERE namespace = ? AND type = 'fact' ORDER BY n"
+    bodies = namespace.db.column(select, namespace.row)
+    return [_parse("fact", body) for body in bodies if b'"kind":"skill"' in body]  # Saves parsing the other facts.
 
 
 def fact_rows(namespace: OpenNamespace) -> list[int]:
-    return namespace.db.column(
-        "SELECT n FROM records WHERE namespace = ? AND type = 'fact' AND live = TRUE", namespace.row
-    )
+    """Return the row ids of the facts that have not ended."""
+    select = "SELECT n FROM records WHERE namespace = ? AND type = 'fact' AND live = TRUE"
+    return namespace.db.column(select, namespace.row)
 
 
 def load_facts(namespace: OpenNamespace, rows: Sequence[int]) -> Iterator[tuple[int, int, Fact]]:
-    """Each with its row and its namespace."""
-    for some in chunks(rows):
-        found = namespace.db.rows(f"SELECT n, namespace, body FROM records WHERE n IN ({marks(some)})", *some)
-        yield from ((n, namespace_row, _record("fact", body)) for n, namespace_row, body in found)
+    """Yield the facts with these row ids, from any namespace, as (row id, namespace's row id, fact)."""
+    for batch in chunks(rows):
+        select = f"SELECT n, namespace, body FROM records WHERE n IN ({marks(batch)})"
+        for row, namespace_row, body in namespace.db.rows(select, *batch):
+            yield row, namespace_row, _parse("fact", body)
 
 
-@lru_cache(8_192)  # The curator reads every current fact for each ticket.
-def _record(type_name: str, body: bytes) -> Any:
+def _serialise(record: Ticket | Fact | Entry) -> bytes:
+    fields = record._asdict()
+    for name, value in fields.items():
+        if isinstance(value, datetime):
+            fields[name] = to_micros(value)
+    return encode(to_json(fields))
+
+
+@lru_cache(maxsize=8_192)  # The curator reads every current fact again for each ticket.
+def _parse(type_name: str, body: bytes) -> Any:
     fields = json.loads(decode(body))
-    fields |= {key: tuple(item) for key, item in fields.items() if isinstance(item, list)}
-    fields |= {key: from_micros(fields[key]) for key in _TIMES if fields.get(key) is not None}
-    return next(kind for kind, name in _TYPES.items() if name == type_name)(**fields)
+    for name, value in fields.items():
+        if isinstance(value, list):
+            fields[name] = tuple(value)
+        elif name in _TIME_FIELDS and value is not None:
+            fields[name] = from_micros(value)
+    return _TYPES[type_name](**fields)
