@@ -17,6 +17,8 @@ import foldmem
 from foldmem.facts.english import conflicts
 
 HERE = Path(__file__).resolve().parent
+PENALTY = 0.3
+STEP = 0.003
 
 
 def read(pairs: Path) -> list[list[str]]:
@@ -35,11 +37,18 @@ def fit() -> None:
     rows = read(HERE.parent / "tests/facts/pairs.tsv")
     cases = [(older, newer, label == "conflict", 1) for label, older, newer in rows]
     cases += [(*pair, False, 0.01) for pair in strangers(rows)]
-    table = numpy.array([(*found, *rest) for older, newer, *rest in cases if (found := conflicts.signs(older, newer))])
-    signs, wanted, shares, weights = table[:, :-2], table[:, -2], table[:, -1], numpy.zeros(table.shape[1] - 2)
+    examples = []
+    for older, newer, is_conflict, share in cases:
+        found = conflicts.signals(older, newer)
+        if found:
+            examples.append((found, is_conflict, share))
+    signals, wanted, shares = (numpy.array(column, float) for column in zip(*examples, strict=True))
+    weights = numpy.zeros(len(conflicts.WEIGHTS))
     for _ in range(20_000):
-        weights -= 0.003 * (signs.T @ (shares * (1 / (1 + numpy.exp(-signs @ weights)) - wanted)) + 0.3 * weights)
-    print(conflicts.Signs(*weights.round(1).tolist()))
+        chances = 1 / (1 + numpy.exp(-signals @ weights))
+        slope = signals.T @ (shares * (chances - wanted)) + PENALTY * weights
+        weights -= STEP * slope
+    print(conflicts.Signals(*weights.round(1).tolist()))
 
 
 def main(pairs: Path) -> None:

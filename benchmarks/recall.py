@@ -13,7 +13,8 @@ from unittest import mock
 
 from questions import BUDGETS, Haystack, coding, evidence_in_pack, in_top_three, labelled, sessions_found, stored
 
-from foldmem.recall import duplicates, matching, ranking
+from foldmem.recall import duplicates, matching
+from foldmem.recall.ranking import context, wording
 
 PLOTTED = (250, 500, 1_000, 2_000, 4_000, 8_000, 16_000)
 
@@ -54,11 +55,12 @@ def figures(data: Path, model: str | None) -> None:
 
 
 def ablation(data: Path) -> None:
-    changes = {"nothing": (ranking, "WORDING", ranking.WORDING)}
-    for name in ("SURROUNDINGS", "WORDING"):
-        weights = getattr(ranking, name)
-        changes |= {field: (ranking, name, weights._replace(**{field: 0})) for field in weights._fields}
-    changes |= {"kin": (matching, "KIN_SHARE", 0), "newer first": (duplicates, "CONTENDERS", 0)}
+    changes = {"nothing": (wording, "WEIGHTS", wording.WEIGHTS)}
+    for stage in (context, wording):
+        for signal in stage.WEIGHTS._fields:
+            changes[signal] = (stage, "WEIGHTS", stage.WEIGHTS._replace(**{signal: 0}))
+    changes["prefix matches"] = (matching, "PREFIX_MATCH_WEIGHT", 0)
+    changes["newer first"] = (duplicates, "MAX_REORDERED", 0)
     rows = {label: [] for label in changes if label not in ("meaning", "definition")}
     for name, budget in (BUDGETS | {"coding": 0}).items():
         with stored(labelled(data, name) if budget else [coding(data, seed=2)]) as asked:

@@ -64,8 +64,8 @@ def main(data: Path) -> None:
         report("its peak, MB", max(map(peak_megabytes, searches(asked, "big"))), 100)
         report("search of a small namespace beside them / python", against_python(searches(asked, "small")))
         with foldmem.open(namespace="big") as memory:
-            for label, allowance in ("with short cuts", matching.allowance), ("without", lambda passages: 1 << 40):
-                with mock.patch.object(matching, "allowance", allowance):
+            for label, limit in ("with short cuts", matching.posting_limit), ("without", lambda passages: 1 << 40):
+                with mock.patch.object(matching, "posting_limit", limit):
                     found = mean(evidence_in_pack(memory, question, 2_000) for question in chat.questions)
                 report(f"evidence in that chat among a million turns, {label}, %", 100 * found)
 

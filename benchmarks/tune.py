@@ -2,7 +2,7 @@
 
 python benchmarks/tune.py DATA
 
-It prints weights to round and put into recall/ranking.py.
+It prints weights to round and put into recall/ranking/.
 """
 
 import sys
@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy
 from questions import BUDGETS, coding, labelled, stored
 
-from foldmem.recall import ranking
+from foldmem.recall.ranking import context, wording
 from foldmem.recall.search import Question, finder
 
 SHARES = {"locomo": 0.45, "longmemeval": 0.2, "beam": 0.15, "coding": 0.2}
 # The data has no code and no vectors, and its evidence is nearly always a user's turn, unlike in coding work.
-SET_BY_HAND = ("definition", "author", "meaning")
+SET_BY_HAND = ("definition", "expected_role", "meaning")
 PENALTY = 3e-4
 
 
@@ -26,8 +26,8 @@ def examples(haystacks: list) -> list[tuple[numpy.ndarray, numpy.ndarray]]:
     with stored(haystacks) as asked:
         for memory, question in asked:
             with memory._namespace.read():
-                asking = finder(memory._namespace, Question(question.text, question.at))
-                found = next(asking.rounds(200, neighbours=True), [])
+                question_finder = finder(memory._namespace, Question(question.text, question.at))
+                found = next(question_finder.rounds(200, neighbours=True), [])
             wanted = numpy.isin([each.ref for each in found], [turn["row"] for turn in question.evidence])
             if wanted.any():
                 signals = numpy.array([each.surroundings + each.wording for each in found], float)
@@ -51,9 +51,9 @@ def fit(sets: dict[str, list], weights: numpy.ndarray, free: numpy.ndarray) -> n
 
 
 def main(data: Path) -> None:
-    names = numpy.array(ranking.Surroundings._fields + ranking.Wording._fields)
+    names = numpy.array(context.WEIGHTS._fields + wording.WEIGHTS._fields)
     sets = {name: examples(labelled(data, name)) for name in BUDGETS} | {"coding": examples([coding(data, seed=1)])}
-    weights = fit(sets, numpy.array(ranking.SURROUNDINGS + ranking.WORDING), ~numpy.isin(names, SET_BY_HAND))
+    weights = fit(sets, numpy.array(context.WEIGHTS + wording.WEIGHTS), ~numpy.isin(names, SET_BY_HAND))
     print(", ".join(f"{name}={weight:.2f}" for name, weight in zip(names, weights, strict=True)))
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from foldmem.recall.code.chunks import chunked
+from foldmem.recall.code.chunks import split_into_chunks
 
 CART = "import math\n\n\n" + "".join(f"def step_{n}(cart):\n    return cart.total + {n}\n\n\n" for n in range(40))
 CART += "@cached\ndef apply_discount(cart):\n    return cart.total * 0.9\n"
@@ -91,7 +91,7 @@ def test_erasing_text_reaches_the_code_index(memory, home):
     ],
 )
 def test_definitions_are_known_in_many_languages(line, name):
-    assert chunked(line)[0].symbols == name
+    assert split_into_chunks(line)[0].symbols == name
 
 
 def test_a_folder_that_is_gone_leaves_the_index(memory, tmp_path):

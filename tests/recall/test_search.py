@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import foldmem
 from foldmem.recall import matching
-from foldmem.recall.periods import named_in
+from foldmem.recall.periods import period_named_in
 
 pytestmark = pytest.mark.contract
 
@@ -130,12 +130,12 @@ def test_a_named_speaker_and_a_named_time_count(memory):
     ],
 )
 def test_a_question_names_a_period(words, start, stop):
-    assert named_in(f"What broke {words}?", NOW)[:2] == (start, stop)
+    assert period_named_in(f"What broke {words}?", NOW)[:2] == (start, stop)
 
 
 @pytest.mark.parametrize("words", ["it may fail", "ask April", "on 31 February", "port 2024", "999999999999 years ago"])
 def test_these_name_no_period(words):
-    assert named_in(words, NOW) is None
+    assert period_named_in(words, NOW) is None
 
 
 def test_filters(memory, cli):
@@ -163,7 +163,7 @@ def test_filters(memory, cli):
 
 
 def test_an_old_turn_is_found_by_common_words_beside_a_rare_one(memory, session, monkeypatch):
-    monkeypatch.setattr(matching, "allowance", lambda passages: 150)
+    monkeypatch.setattr(matching, "posting_limit", lambda passages: 150)
     wanted = session.capture("user", "the kiln failed its test")
     session.extend([{"role": "user", "content": f"kiln {n}"} for n in range(100)])
     session.extend([{"role": "user", "content": f"test {n} failed"} for n in range(400)])

@@ -20,6 +20,7 @@ class Endpoint(BaseHTTPRequestHandler):
         vectors = [[any(word in text for word in concept) + 0.0 for concept in CONCEPTS] for text in body["input"]]
         data = [{"index": index, "embedding": vector} for index, vector in enumerate(vectors)]
         self.send_response(self.server.status)
+        self.send_header("Location", "/elsewhere")
         self.end_headers()
         self.wfile.write(json.dumps({"data": data[::-1]}).encode())
 
@@ -76,3 +77,20 @@ def test_a_damaged_model_gets_a_message(tmp_path, monkeypatch, cli):
         (tmp_path / name).write_text("x")
     monkeypatch.setenv("FOLDMEM_EMBEDDING_MODEL", str(tmp_path))
     assert "cannot load" in cli("index", "--semantic").err
+
+
+@pytest.mark.parametrize(
+    ("status", "cause"), [(401, "HTTP Error 401: Unauthorized"), (307, "HTTP Error 307: Temporary Redirect")]
+)
+def test_an_endpoint_that_refuses_or_redirects_is_asked_once_and_gets_a_message(endpoint, cli, status, cause):
+    cli("note", "I adopted a beagle")
+    endpoint.status = status
+    assert f"no embeddings came from embedding_url ({cause})" in cli("index", "--semantic").err
+    assert len(endpoint.asked) == 1
+
+
+@pytest.mark.parametrize("url", ["no scheme", "http://127.0.0.1:port/v1"])
+def test_a_malformed_endpoint_gets_a_message(monkeypatch, cli, url):
+    cli("note", "I adopted a beagle")
+    monkeypatch.setenv("FOLDMEM_EMBEDDING_URL", url)
+    assert "no embeddings came from embedding_url" in cli("index", "--semantic").err

@@ -1,18 +1,19 @@
-"""The only writer of facts. Every proposal becomes a ticket, and every verdict keeps its reason."""
+"""The curator, which is the only writer of facts: it takes a ticket, gets a verdict on it, and carries that out.
 
-import re
-from collections.abc import Iterable, Sequence
+Every proposed fact becomes a ticket, and every ticket keeps the reason for its verdict.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.facts import Fact, Ticket
-from foldmem.core.frames import frame
 from foldmem.core.ids import make_id
 from foldmem.core.models import Model
-from foldmem.core.text import ERASED, well_formed
+from foldmem.core.text import well_formed
 from foldmem.core.times import now
 from foldmem.core.turns import Turn
-from foldmem.facts import cited_files, evidence, queries, verdicts
+from foldmem.facts import cited_files, judge, queries, verdicts
 from foldmem.facts.english import conflicts
 from foldmem.facts.verdicts import STANDING
 from foldmem.formats.memory_blocks import proposed_in
@@ -21,180 +22,192 @@ from foldmem.redaction.standard import redact
 from foldmem.store import operations, records
 from foldmem.store.open_namespace import OpenNamespace
 
+MAX_EVIDENCE = 50  # For one fact, however often it is repeated.
+
 
 def submit(
     namespace: OpenNamespace, ticket: Ticket, *, by_person: bool = False, second_opinion: Model | None = None
 ) -> Ticket:
-    """A ticket whose id is known has had its verdict. One that comes rejected, as malformed, is only kept."""
-    ticket = cleaned(ticket, namespace.settings)
-    clash = _confirmed_by(second_opinion, namespace, ticket) if second_opinion else conflicts.likely
+    """Judge the ticket, carry out the verdict, and return the ticket as stored.
+
+    If its id is known, return the stored one. One that comes already rejected, as malformed, is only stored.
+    `second_opinion` is a model that is asked whether the ticket conflicts with the facts nearest to it.
+    """
+    ticket = clean_ticket(namespace, ticket)
+    conflict_test: verdicts.ConflictTest = conflicts.likely
+    if second_opinion:
+        conflict_test = judge.conflict_test_by_model(namespace, ticket, second_opinion)  # Before the lock is taken.
     with namespace.write():
-        if known := records.find(namespace, Ticket, ticket.id):
+        known = records.find(namespace, Ticket, ticket.id)
+        if known:
             return known
         if ticket.live:
-            ticket = _judged(namespace, ticket, by_person, clash)
-        if ticket.live and (twin := _waiting_twin(namespace, ticket)):
-            if STANDING[ticket.trust] > STANDING[twin.trust]:
-                ticket = ticket._replace(key=ticket.key or twin.key)
-                records.put(namespace, _giving_way(twin, ticket))
-            else:
-                ticket = _giving_way(ticket, twin)
-        return _carried_out(namespace, ticket, ticket.at)
+            ticket = judge.with_verdict(namespace, ticket, by_person, conflict_test)
+        if ticket.live:  # It has to wait for a person.
+            ticket = _keep_one_waiting(namespace, ticket)
+        return _carry_out(namespace, ticket, ticket.at)
 
 
 def submit_blocks(
     namespace: OpenNamespace, turns: Iterable[Turn], agent: str, second_opinion: Model | None = None
 ) -> list[Ticket]:
-    """What an assistant proposed in these turns."""
-    proposed = (ticket for turn in turns for ticket in proposed_in(turn))
-    return [submit(namespace, ticket._replace(agent=agent), second_opinion=second_opinion) for ticket in proposed]
+    """Submit the facts that an assistant proposed in the memory blocks of these turns, and return their tickets."""
+    tickets = []
+    for turn in turns:
+        for proposed in proposed_in(turn):
+            tickets.append(submit(namespace, proposed._replace(agent=agent), second_opinion=second_opinion))
+    return tickets
 
 
 def review(namespace: OpenNamespace, ticket_id: str, *, accept: bool, reason: str, keep_rivals: bool = False) -> Ticket:
-    """A person's verdict on a ticket that waits."""
+    """Carry out a person's verdict on a waiting ticket, and return the ticket.
+
+    With `keep_rivals`, the facts that it seemed to conflict with stay, unless they have its key.
+    """
     with namespace.write():
-        if not (ticket := records.find(namespace, Ticket, ticket_id)):
+        ticket = records.find(namespace, Ticket, ticket_id)
+        if not ticket:
             raise NotFound(f"there is no {ticket_id} in namespace {namespace.name}. See: foldmem tickets list")
         if not ticket.live:
             raise BadInput(f"{ticket_id} was {ticket.status} already. To change a fact: foldmem remember --supersedes")
-        reason = (
-            f"a person {'accepted' if accept else 'rejected'} it{f': {reason}' * bool(reason)}; before, {ticket.reason}"
-        )
         operations.record(namespace, "verdict", ticket.id, accepted=accept)
-        if not accept:
-            return _carried_out(namespace, ticket._replace(status="rejected", action="discard", reason=reason), now())
-        ticket = ticket._replace(status="accepted", trust="verified", reason=reason, stated=now())
-        current = _peers(namespace, ticket, live=True)  # They may have changed while it waited.
-        same = next((fact.id for fact in current if verdicts.repeats(ticket, fact)), None)
-        doomed = set() if keep_rivals else {queries.lineage(namespace, rival)[-1].id for rival in ticket.rivals}
-        rivals = tuple(f.id for f in current if f.id != same and (f.id in doomed or (f.key and f.key == ticket.key)))
-        ticket = ticket._replace(
-            fact=same, rivals=rivals, action="update" if rivals else "merge" if same else "promote"
-        )
-        return _carried_out(namespace, ticket, now())
+
+        decision = "a person accepted it" if accept else "a person rejected it"
+        if reason:
+            decision += f": {reason}"
+        ticket = ticket._replace(reason=f"{decision}; before, {ticket.reason}")
+        if accept:
+            ticket = judge.accepted_by_person(namespace, ticket, keep_conflicting=keep_rivals)
+        else:
+            ticket = ticket._replace(status="rejected", action="discard")
+        return _carry_out(namespace, ticket, now())
+
+
+def clean_ticket(namespace: OpenNamespace, ticket: Ticket) -> Ticket:
+    """Return the ticket as it may be stored: its texts redacted, well formed and trimmed, and its key in lower case."""
+    return _clean_ticket(ticket, namespace.redacted)
 
 
 def cleaned(ticket: Ticket, settings: Settings) -> Ticket:
-    def clean(text: str) -> str:
-        return well_formed(redact(text) if settings.redact else text).strip()
+    """Return what `clean_ticket` does, given only the settings."""
+    return _clean_ticket(ticket, redact if settings.redact else str)
 
+
+def _clean_ticket(ticket: Ticket, redacted: Callable[[str], str]) -> Ticket:
+    def clean(text: str) -> str:
+        return well_formed(redacted(text)).strip()
+
+    if ticket.key:
+        ticket = ticket._replace(key=clean(ticket.key).casefold())
     return ticket._replace(
         text=clean(ticket.text),
         why=clean(ticket.why),
         reason=clean(ticket.reason),
-        key=ticket.key and clean(ticket.key).casefold(),
         tags=tuple(map(clean, ticket.tags)),
         evidence=tuple(map(clean, ticket.evidence)),
     )
 
 
-def merged(fact: Fact, repeat: Ticket | Fact) -> Fact:
-    """A repeat never shortens a fact's life. One that is trusted less can only give it a key."""
-    fact = fact._replace(key=fact.key or repeat.key)
-    if STANDING[repeat.trust] < STANDING[fact.trust]:
+def merged(fact: Fact, duplicate: Ticket | Fact) -> Fact:
+    """Return the fact with the evidence and details of its duplicate added.
+
+    A duplicate never shortens a fact's life. One that is trusted less can only give it a key.
+    """
+    fact = fact._replace(key=fact.key or duplicate.key)
+    if STANDING[duplicate.trust] < STANDING[fact.trust]:
         return fact
-    cited = tuple(dict.fromkeys([*fact.evidence, *repeat.evidence]))
-    if fact.kind == "skill" and len(cited) <= 50:  # Its cues may come only from turns whose erasure would take it.
-        fact = fact._replace(tags=tuple(dict.fromkeys([*fact.tags, *repeat.tags])))
-    stamps = {stamp.partition(" ")[2]: stamp for stamp in (*fact.files, *repeat.files)}
+
+    evidence = _union(fact.evidence, duplicate.evidence)
+    if fact.kind == "skill" and len(evidence) <= MAX_EVIDENCE:
+        # A skill's keywords may come only from turns that it cites, so that erasing the turn erases them too.
+        fact = fact._replace(tags=_union(fact.tags, duplicate.tags))
+    expires = None
+    if fact.expires and duplicate.expires:
+        expires = max(fact.expires, duplicate.expires)
+    stated_times = filter(None, [fact.stated, duplicate.stated])
     return fact._replace(
-        trust=repeat.trust,
-        importance=max(fact.importance, repeat.importance),
-        expires=fact.expires and repeat.expires and max(fact.expires, repeat.expires),
-        evidence=cited[:50],
-        files=tuple(stamps.values()),
-        stated=max(filter(None, (fact.stated, repeat.stated)), default=None),
+        trust=duplicate.trust,
+        importance=max(fact.importance, duplicate.importance),
+        expires=expires,
+        evidence=evidence[:MAX_EVIDENCE],
+        files=cited_files.latest_stamps([*fact.files, *duplicate.files]),
+        stated=max(stated_times, default=None),
     )
 
 
-def retire(home: OpenNamespace, fact: Fact, heir: Fact, at: datetime) -> None:
-    queries.put(home, fact._replace(ended=at, replaced_by=heir.id))
-    operations.record(home, "supersede", fact.id, by=heir.id)
+def retire(home: OpenNamespace, fact: Fact, replacement: Fact, at: datetime) -> None:
+    """End the fact at this time in the namespace that holds it, and record what replaced it."""
+    queries.put(home, fact._replace(ended=at, replaced_by=replacement.id))
+    operations.record(home, "supersede", fact.id, by=replacement.id)
 
 
 def release(namespace: OpenNamespace, facts: Sequence[Fact]) -> None:
-    """A ticket stops waiting once its words are a fact, unless it also asks for another scope or another fact's key."""
+    """Accept each waiting ticket that asks for no more than one of these facts now gives."""
     for ticket in records.listing(namespace, Ticket, live=True):
-        for fact in (f for f in facts if verdicts.repeats(ticket, f)):
-            is_placed = (ticket.scope, verdicts.only_session(ticket)) == (fact.scope, verdicts.only_session(fact))
-            if is_placed and not (ticket.rivals and ticket.key and not fact.key):
+        for fact in facts:
+            if _fulfils(fact, ticket):
                 reason = f"it has since become {fact.id}; before, {ticket.reason}"
-                records.put(
-                    namespace,
-                    ticket._replace(status="accepted", action="merge", reason=reason, fact=fact.id, rivals=()),
-                )
+                accepted = ticket._replace(status="accepted", action="merge", reason=reason, fact=fact.id, rivals=())
+                records.put(namespace, accepted)
 
 
-def _judged(namespace: OpenNamespace, ticket: Ticket, by_person: bool, clash: verdicts.Clash) -> Ticket:
-    if ticket.kind == "skill":
-        return verdicts.decide_skill(ticket, _peers(namespace, ticket, live=True))
-    weighed = evidence.weigh(namespace, ticket, by_person)
-    named = [*ticket.evidence, *re.findall(r"[\w./-]+[./]\w+", ticket.text)]
-    files = () if namespace.is_confined else cited_files.stamps(named, absolute=ticket.scope == "user_identity")
-    kept = tuple(dict.fromkeys([*weighed.evidence, *ticket.evidence]))
-    ticket = ticket._replace(
-        trust=weighed.trust, reason=weighed.reason, evidence=kept, stated=weighed.stated, files=files
-    )
-    known = _peers(namespace, ticket, live=False)
-    current, retired = [fact for fact in known if fact.live], [fact for fact in known if fact.replaced_by]
-    if ticket.supersedes and ticket.supersedes not in (fact.id for fact in current):
-        raise BadInput(
-            f"{ticket.supersedes} is outside the scope {ticket.scope}, so this cannot replace it. Give its --scope:"
-            " user_identity if it is in namespace user, session if it is for one, or else project."
-        )
-    return verdicts.decide(ticket, weighed.from_tool, current, retired, clash)
+def _fulfils(fact: Fact, ticket: Ticket) -> bool:
+    """Return whether the fact says what the ticket does, for the same audience, and the ticket asks for no key."""
+    if not verdicts.repeats(ticket, fact) or not _same_audience(ticket, fact):
+        return False
+    claims_key_of_another_fact = ticket.rivals and ticket.key and not fact.key
+    return not claims_key_of_another_fact
 
 
-def _peers(namespace: OpenNamespace, ticket: Ticket, live: bool) -> list[Fact]:
-    """The facts that it could repeat or replace."""
-    facts = records.listing(queries.home_of(namespace, ticket.scope), Fact, live=live)
-    return [
-        fact
-        for fact in facts
-        if fact.text != ERASED
-        and (fact.kind == "skill") == (ticket.kind == "skill")
-        and not (fact.live and fact.expires and fact.expires <= ticket.at)
-        and verdicts.only_session(fact) == verdicts.only_session(ticket)
-    ]
+def _same_audience(ticket: Ticket, other: Ticket | Fact) -> bool:
+    return ticket.scope == other.scope and verdicts.only_session(ticket) == verdicts.only_session(other)
 
 
-def _waiting_twin(namespace: OpenNamespace, ticket: Ticket) -> Ticket | None:
-    def place(each: Ticket) -> object:
-        return each.scope, verdicts.only_session(each), each.rivals
+def _keep_one_waiting(namespace: OpenNamespace, ticket: Ticket) -> Ticket:
+    """If a duplicate of the ticket waits already, reject the less trusted of the two, or else the new one."""
+    for waiting in records.listing(namespace, Ticket, live=True):
+        if _same_audience(ticket, waiting) and waiting.rivals == ticket.rivals and verdicts.repeats(ticket, waiting):
+            if STANDING[ticket.trust] <= STANDING[waiting.trust]:
+                return _rejected_as_duplicate(ticket, of=waiting)
+            records.put(namespace, _rejected_as_duplicate(waiting, of=ticket))
+            return ticket._replace(key=ticket.key or waiting.key)
+    return ticket
 
-    waiting = records.listing(namespace, Ticket, live=True)
-    return next((t for t in waiting if place(t) == place(ticket) and verdicts.repeats(ticket, t)), None)
+
+def _rejected_as_duplicate(ticket: Ticket, of: Ticket) -> Ticket:
+    return ticket._replace(status="rejected", action="discard", reason=f"it repeats {of.id}, which waits")
 
 
-def _giving_way(ticket: Ticket, twin: Ticket) -> Ticket:
-    return ticket._replace(status="rejected", action="discard", reason=f"it repeats {twin.id}, which waits")
-
-
-def _carried_out(namespace: OpenNamespace, ticket: Ticket, at: datetime) -> Ticket:
+def _carry_out(namespace: OpenNamespace, ticket: Ticket, at: datetime) -> Ticket:
+    """Store the ticket, and its fact if it was accepted. Return the ticket as stored."""
     if ticket.status == "accepted":
-        home = queries.home_of(namespace, ticket.scope)
-        with home.write():
-            same = records.find(home, Fact, ticket.fact or "")
-            fact = merged(same, ticket) if same else _fact_of(ticket, at)
-            queries.put(home, fact)
-            for rival in filter(None, (records.find(home, Fact, rival) for rival in ticket.rivals)):
-                retire(home, rival, fact, at)
+        fact = _write_fact(queries.home_of(namespace, ticket.scope), ticket, at)
         ticket = ticket._replace(fact=fact.id)
-        release(namespace, [fact] if fact.holds_at(max(at, fact.at)) else [])
+        if fact.holds_at(max(at, fact.at)):
+            release(namespace, [fact])
     records.put(namespace, ticket)
     return ticket
 
 
-def _fact_of(ticket: Ticket, at: datetime) -> Fact:
-    shared = {name: getattr(ticket, name) for name in Fact._fields if name in Ticket._fields}
-    return Fact(**shared, ticket=ticket.id)._replace(id=make_id("fact", ticket.id), at=at)
+def _write_fact(home: OpenNamespace, ticket: Ticket, at: datetime) -> Fact:
+    """Make the ticket a new fact or merge it into the one that it repeats, and retire those that it replaces."""
+    with home.write():
+        existing = records.find(home, Fact, ticket.fact or "")
+        fact = merged(existing, ticket) if existing else _new_fact(ticket, at)
+        queries.put(home, fact)
+        for replaced_id in ticket.rivals:
+            replaced = records.find(home, Fact, replaced_id)
+            if replaced:
+                retire(home, replaced, fact, at)
+    return fact
 
 
-def _confirmed_by(model: Model, namespace: OpenNamespace, ticket: Ticket) -> verdicts.Clash:
-    """The model is asked before the lock is taken, about the facts that are nearest in their words."""
-    task = "Does the newer statement make the older one untrue? Answer yes or no."
-    with namespace.read():
-        nearest = conflicts.nearest([fact.text for fact in _peers(namespace, ticket, live=True)], ticket.text)
-    answers = {old: model(task, f"{frame('older', old)}\n{frame('newer', ticket.text)}").lower() for old in nearest}
-    opinions = {old: found[0] == "yes" for old, text in answers.items() if (found := re.search(r"\b(yes|no)\b", text))}
-    return lambda old, new: opinions.get(old, conflicts.likely(old, new))
+def _new_fact(ticket: Ticket, at: datetime) -> Fact:
+    shared_fields = {name: getattr(ticket, name) for name in Fact._fields if name in Ticket._fields}
+    fact = Fact(**shared_fields, ticket=ticket.id)
+    return fact._replace(id=make_id("fact", ticket.id), at=at)
+
+
+def _union(first: Sequence[str], second: Sequence[str]) -> tuple[str, ...]:
+    """Return the values of both in order, each once."""
+    return tuple(dict.fromkeys([*first, *second]))

@@ -1,4 +1,4 @@
-"""Tasks, errors and the master context: records of work that claim nothing, and so need no curator."""
+"""Tasks, errors and the master context. These entries record work and claim nothing, so they need no curator."""
 
 import os
 from datetime import datetime
@@ -11,49 +11,64 @@ from foldmem.core.times import now
 from foldmem.store import operations, records
 from foldmem.store.open_namespace import OpenNamespace
 
-LATEST = 20
+MAX_IN_WORK = 20  # A view of the work has only the latest so many decisions, and as many errors.
 
 
 def add(namespace: OpenNamespace, kind: EntryKind, text: str, session: str | None) -> Entry:
-    """A new master context takes the place of the old, and an empty one leaves none."""
-    if not text.strip() and kind != "master":
+    """Store a new entry and return it. A master context replaces the old one, and an empty one leaves none."""
+    text = text.strip()
+    if kind == "master":
+        for old in listing(namespace, "master"):
+            close(namespace, old.id)
+    elif not text:
         raise BadInput(f"the {kind} is empty. Give its text.")
-    for old in listing(namespace, "master") if kind == "master" else ():
-        close(namespace, old.id)
-    entry = Entry(make_id(kind, os.urandom(16).hex()), text.strip(), now(), kind, session)
+    entry_id = make_id(kind, os.urandom(16).hex())
+    entry = Entry(entry_id, text, now(), kind, session)
     records.put(namespace, entry)
     return entry
 
 
 def close(namespace: OpenNamespace, entry_id: str) -> Entry:
-    if not (entry := records.find(namespace, Entry, entry_id)):
+    """Mark the entry as ended, unless it is already, and return it. Raises NotFound."""
+    entry = records.find(namespace, Entry, entry_id)
+    if not entry:
         raise NotFound(f"there is no {entry_id} in namespace {namespace.name}. See: foldmem task list")
     if entry.live:
-        records.put(namespace, entry := entry._replace(ended=now()))
+        entry = entry._replace(ended=now())
+        records.put(namespace, entry)
         operations.record(namespace, "close", entry.id)
     return entry
 
 
 def listing(namespace: OpenNamespace, kind: EntryKind, *, ended: bool = False) -> list[Entry]:
-    """Oldest first."""
-    found = (e for e in records.listing(namespace, Entry, live=not ended) if e.kind == kind and e.text != ERASED)
-    return sorted(found, key=lambda entry: entry.at)
+    """Return the open entries of this kind, oldest first. With `ended`, return the closed ones too."""
+    stored = records.listing(namespace, Entry, live=not ended)
+    entries = [entry for entry in stored if entry.kind == kind and entry.text != ERASED]
+    return sorted(entries, key=lambda entry: entry.at)
 
 
 def master(namespace: OpenNamespace) -> Entry | None:
-    return next((entry for entry in listing(namespace, "master")[-1:] if entry.text), None)
+    """Return the current master context, or None if there is none or it is empty."""
+    entries = listing(namespace, "master")
+    if entries and entries[-1].text:
+        return entries[-1]
+    return None
 
 
 def work_at(namespace: OpenNamespace, session: str, moment: datetime) -> Work:
-    """Nothing is overwritten, so a checkpoint needs only its time to know this."""
-    own = [entry for entry in listing(namespace, "error") if entry.session == session and entry.at <= moment]
-    decided = [fact for fact in records.listing(namespace, Fact) if fact.kind == "decision" and fact.holds_at(moment)]
-    return Work(
-        [
-            task
-            for task in listing(namespace, "task", ended=True)
-            if task.at <= moment and not (task.ended and task.ended <= moment)
-        ],
-        [fact for fact in decided if fact.text != ERASED][-LATEST:],
-        own[-LATEST:],
-    )
+    """Return the open tasks, the decisions in force and the session's errors, as they stood at that moment.
+
+    Nothing is overwritten, so a checkpoint needs to keep only its time.
+    """
+    tasks = [task for task in listing(namespace, "task", ended=True) if _was_open_at(task, moment)]
+    decisions = [fact for fact in records.listing(namespace, Fact) if _was_decided_at(fact, moment)]
+    errors = [error for error in listing(namespace, "error") if error.session == session and error.at <= moment]
+    return Work(tasks, decisions[-MAX_IN_WORK:], errors[-MAX_IN_WORK:])
+
+
+def _was_open_at(task: Entry, moment: datetime) -> bool:
+    return task.at <= moment and (task.ended is None or moment < task.ended)
+
+
+def _was_decided_at(fact: Fact, moment: datetime) -> bool:
+    return fact.kind == "decision" and fact.text != ERASED and fact.holds_at(moment)

@@ -1,5 +1,6 @@
-"""Reading what is believed: now, on a given day, and how it came to be."""
+"""Reading and storing facts: what is believed now, what was on a given day, and how a fact came to be."""
 
+from collections import defaultdict
 from datetime import datetime
 from typing import NamedTuple
 
@@ -16,26 +17,36 @@ from foldmem.recall.passages import ref_of
 from foldmem.store import records, turns
 from foldmem.store.open_namespace import OpenNamespace
 
+MAX_TURNS_PER_HANDLE = 10  # A fact's history shows only the latest turns of a cited fold.
+
 
 class Version(NamedTuple):
+    """One step in a fact's history: the fact, the ticket that made it, and the turns that it cites."""
+
     fact: Fact
     ticket: Ticket | None
     turns: list[Turn]
 
 
 def home_of(namespace: OpenNamespace, fact_scope: FactScope) -> OpenNamespace:
-    return namespace.user() if fact_scope == "user_identity" else namespace
+    """Return the namespace that keeps the facts of this scope."""
+    if fact_scope == "user_identity":
+        return namespace.user()
+    return namespace
 
 
 def with_user(namespace: OpenNamespace) -> list[OpenNamespace]:
-    """This namespace, and the one that spans projects."""
+    """Return this namespace, and the user's, which spans projects, if that exists and is another."""
     user = namespace.user()
-    return [namespace, user] if user.row not in (0, namespace.row) else [namespace]
+    if not user.row or user.row == namespace.row:
+        return [namespace]
+    return [namespace, user]
 
 
 def put(namespace: OpenNamespace, fact: Fact) -> None:
-    """Only current facts are in the index."""
-    if (old := records.find(namespace, Fact, fact.id)) and old.live:
+    """Store a new or changed fact, and keep it in the search index for as long as it is current."""
+    old = records.find(namespace, Fact, fact.id)
+    if old and old.live:
         indexing.remove(namespace, [ref_of("fact", records.row_of(namespace, fact.id))])
     row = records.put(namespace, fact)
     if fact.live:
@@ -43,47 +54,80 @@ def put(namespace: OpenNamespace, fact: Fact) -> None:
 
 
 def current(namespace: OpenNamespace, as_of: datetime | None = None) -> list[Fact]:
-    """Oldest first. Skills are not beliefs."""
-    stored = (fact for each in with_user(namespace) for fact in records.listing(each, Fact, live=as_of is None))
-    known = (fact for fact in stored if fact.kind != "skill")
-    holding = [fact for fact in known if fact.holds_at(as_of or max(now(), fact.at)) and fact.text != ERASED]
-    return sorted(holding if as_of else (checked(namespace, fact) for fact in holding), key=lambda fact: fact.at)
+    """Return the facts here and about the user that hold now, or held at `as_of`, oldest first. Skills are left out."""
+    holding = []
+    for fact in _stored_facts(namespace, live=as_of is None):
+        if fact.kind == "skill" or fact.text == ERASED:
+            continue
+        moment = as_of or max(now(), fact.at)  # A fact may come from a machine whose clock is ahead.
+        if fact.holds_at(moment):
+            holding.append(fact)
+    if as_of is None:
+        holding = [checked(namespace, fact) for fact in holding]
+    return sorted(holding, key=lambda fact: fact.at)
 
 
 def checked(namespace: OpenNamespace, fact: Fact) -> Fact:
-    is_stale = not namespace.is_confined and cited_files.changed(fact.files)
-    return fact._replace(trust="stale_check_needed") if is_stale else fact
+    """Return the fact, marked as stale if a file that it cites has changed. A server looks at no files."""
+    if not namespace.is_confined and cited_files.any_changed(fact.files):
+        return fact._replace(trust="stale_check_needed")
+    return fact
 
 
 def lineage(namespace: OpenNamespace, fact_id: str) -> list[Fact]:
-    """The fact, all that it replaced and all that replaced it. The one that stands comes last."""
-    known = {fact.id: fact for each in with_user(namespace) for fact in records.listing(each, Fact)}
-    if fact_id not in known:
+    """Return the fact, all that it replaced and all that replaced it, with the latest last. Raises NotFound."""
+    facts = {fact.id: fact for fact in _stored_facts(namespace, live=False)}
+    if fact_id not in facts:
         raise NotFound(f"there is no {fact_id} in namespace {namespace.name}. See: foldmem memory list")
-    line = {fact_id}
-    while (
-        more := {end for f in known.values() if line & {f.id, f.replaced_by} for end in (f.id, f.replaced_by)}
-        - line
-        - {None}
-    ):
-        line |= {end for end in more if end}
-    return sorted((fact for fact in known.values() if fact.id in line), key=lambda f: (not f.replaced_by, f.at))
+
+    links = defaultdict(set)  # In both directions, between a fact and its replacement.
+    for fact in facts.values():
+        if fact.replaced_by:
+            links[fact.id].add(fact.replaced_by)
+            links[fact.replaced_by].add(fact.id)
+    reached = {fact_id}
+    to_visit = [fact_id]
+    while to_visit:
+        new_ids = links[to_visit.pop()] - reached
+        reached |= new_ids
+        to_visit += new_ids
+
+    related = [fact for fact in facts.values() if fact.id in reached]
+    return sorted(related, key=lambda fact: (not fact.replaced_by, fact.at))
 
 
 def history(namespace: OpenNamespace, fact_id: str) -> list[Version]:
-    """A fact about the user may have its ticket and its turns in any project."""
-    versions = []
-    for fact in lineage(namespace, fact_id):
-        others = namespace.visible().values() if fact.scope == "user_identity" else ()
-        places = [namespace, *(namespace.other(name) for name in others)]
-        ticket = next(filter(None, (records.find(place, Ticket, fact.ticket) for place in places)), None)
-        cited = {turn.id: turn for place in places for handle in fact.evidence for turn in _turns(place, handle)}
-        versions.append(Version(fact, ticket, list(cited.values())))
-    return versions
+    """Return each version of the fact with its ticket and its evidence, the latest last. Raises NotFound."""
+    return [_version_of(namespace, fact) for fact in lineage(namespace, fact_id)]
 
 
-def _turns(namespace: OpenNamespace, handle: str) -> list[Turn]:
-    try:
-        return turns.load(namespace, turns.span(namespace, handle)[-10:]) if span_of(handle) else []
-    except FoldmemError:
+def turns_cited_by(namespace: OpenNamespace, handle: str, limit: int) -> list[Turn]:
+    """Return the last `limit` turns that a piece of evidence names, or none if it is not a turn's id or a fold."""
+    if not span_of(handle):
         return []
+    try:
+        return turns.load(namespace, turns.span(namespace, handle)[-limit:])
+    except FoldmemError:
+        return []  # A model may cite a turn that does not exist.
+
+
+def _stored_facts(namespace: OpenNamespace, *, live: bool) -> list[Fact]:
+    """Return the facts of this namespace and of the user's. With `live`, leave out those that have ended."""
+    facts = []
+    for home in with_user(namespace):
+        facts += records.listing(home, Fact, live=live)
+    return facts
+
+
+def _version_of(namespace: OpenNamespace, fact: Fact) -> Version:
+    origins = [namespace]
+    if fact.scope == "user_identity":  # A fact about the user may have its ticket and its turns in any project.
+        origins += [namespace.other(name) for name in namespace.visible().values()]
+    ticket = None
+    cited = {}
+    for origin in origins:
+        ticket = ticket or records.find(origin, Ticket, fact.ticket)
+        for handle in fact.evidence:
+            for turn in turns_cited_by(origin, handle, MAX_TURNS_PER_HANDLE):
+                cited[turn.id] = turn
+    return Version(fact, ticket, list(cited.values()))

@@ -1,123 +1,214 @@
-"""The curator's rules: from a ticket, its evidence and what is believed, to a verdict. No I/O."""
+"""The curator's rules, as pure functions: from a ticket and the facts on record to a verdict."""
 
 import re
 from collections.abc import Callable, Sequence
 
 from foldmem.core.facts import TENTATIVE, Action, Fact, Ticket, TicketStatus
 from foldmem.facts.english import claims, keywords
-from foldmem.facts.english.equivalence import sense
+from foldmem.facts.english.equivalence import normal_form
 
-Clash = Callable[[str, str], bool]  # Whether the second statement is likely to overturn the first.
+ConflictTest = Callable[[str, str], bool]  # Whether the second statement is likely to overturn the first.
 
-STANDING = {"inferred": 0, "stale_check_needed": 0, "memory_derived": 1, "verified": 2}
-NEARLY_ALL = 0.7
+STANDING = {"inferred": 0, "stale_check_needed": 0, "memory_derived": 1, "verified": 2}  # Trust, as a rank.
+DUPLICATE_SKILL_OVERLAP = 0.7  # Two skills that share more than this of their terms are one.
 
 
-def decide(ticket: Ticket, from_tool: bool, current: Sequence[Fact], retired: Sequence[Fact], clash: Clash) -> Ticket:
-    """`ticket` has its trust, and in `reason` the ground for that. `retired` are the forerunners of current facts."""
+def decide(
+    ticket: Ticket, from_tool: bool, current: Sequence[Fact], retired: Sequence[Fact], conflict_test: ConflictTest
+) -> Ticket:
+    """Return the ticket with its verdict. It comes with its trust, and with the ground for that in `reason`.
 
-    def verdict(status: TicketStatus, action: Action, reason: str, rivals: Sequence[Fact] = ()) -> Ticket:
-        ids = tuple(fact.id for fact in rivals)
-        reason = f"{reason.format(', '.join(ids))}; {ticket.reason}"
-        return ticket._replace(status=status, action=action, reason=reason, rivals=ids)
-
+    `from_tool` says that its words came from a tool or a file. `retired` are the facts that others have replaced.
+    """
     if ticket.scope == "discard":
-        return verdict("rejected", "discard", "its scope is discard")
-    same = next((fact for fact in current if repeats(ticket, fact) and not _respells(ticket, fact)), None)
-    others = [fact for fact in current if fact is not same]
-    named = [f for f in others if f.id == ticket.supersedes or (ticket.key and f.key == ticket.key)]
-    revised = [f for f in others if _same_words(ticket, f) and (f.rejected != ticket.rejected or keys_agree(ticket, f))]
-    named += [f for f in revised if f not in named and not (same and f.rejected == ticket.rejected)]
-    likely = [] if named or same else _likely_rivals(ticket, others, retired, clash)
-    ticket = ticket._replace(fact=same and same.id, key=ticket.key or next((f.key for f in revised if f.key), None))
-    is_instruction = ticket.kind == "procedure" or any(claims.is_instruction(t) for t in (ticket.text, ticket.why) if t)
+        return _with_verdict(ticket, "rejected", "discard", "its scope is discard")
 
-    if ticket.scope == "team_memory" and not (same and same.scope == ticket.scope):
-        return verdict("blocked", "needs_review", "shared memory waits for a person", named + likely)
-    if same and not named:
-        return verdict("accepted", "merge", f"it repeats {same.id}")
-    if from_tool and is_instruction:
-        return verdict("blocked", "needs_review", "an instruction that no person gave", named + likely)
-    if likely:
-        return verdict("open", "needs_review", "it may conflict with {}", likely)
-    if ticket.trust != "verified" and any(fact.trust == "verified" for fact in named):
-        return verdict("open", "needs_review", "it is not verified, so it cannot replace {}", named)
-    if any((ticket.stated or ticket.at) < (fact.stated or fact.at) for fact in named):
-        return verdict("open", "needs_review", "it dates from before {}", named)
-    return (
-        verdict("accepted", "update", "it replaces {}", named) if named else verdict("accepted", "promote", "it is new")
-    )
+    duplicate = _find_duplicate(ticket, current)
+    others = [fact for fact in current if fact is not duplicate]
+    revised = [fact for fact in others if _revises(ticket, fact)]
+    to_replace = _facts_to_replace(ticket, others, revised, has_duplicate=duplicate is not None)
+    conflicting = []
+    if not to_replace and not duplicate:
+        conflicting = _likely_conflicts(ticket, others, retired, conflict_test)
+
+    revised_key = next((fact.key for fact in revised if fact.key), None)
+    ticket = ticket._replace(key=ticket.key or revised_key, fact=duplicate.id if duplicate else None)
+    is_shared_already = duplicate is not None and duplicate.scope == "team_memory"
+    affected = to_replace + conflicting
+
+    if ticket.scope == "team_memory" and not is_shared_already:
+        return _with_verdict(ticket, "blocked", "needs_review", "shared memory waits for a person", affected)
+    if duplicate and not to_replace:
+        return _with_verdict(ticket, "accepted", "merge", f"it repeats {duplicate.id}")
+    if from_tool and _is_instruction(ticket):
+        return _with_verdict(ticket, "blocked", "needs_review", "an instruction that no person gave", affected)
+    if conflicting:
+        return _with_verdict(ticket, "open", "needs_review", f"it may conflict with {_ids(conflicting)}", conflicting)
+    if to_replace:
+        return _decide_replacement(ticket, to_replace)
+    return _with_verdict(ticket, "accepted", "promote", "it is new")
 
 
 def decide_skill(ticket: Ticket, current: Sequence[Fact]) -> Ticket:
-    """Its trust follows from how it was made, and it comes blocked if there was a doubt. Skills do not conflict."""
-    ticket = ticket._replace(tags=tuple(dict.fromkeys(filter(None, map(keywords.cue, ticket.tags)))))
-    if twin := next((fact for fact in current if _is_twin(ticket, fact)), None):
-        reason = f"it repeats {twin.id}; {ticket.reason}"
-        return ticket._replace(status="accepted", action="merge", fact=twin.id, reason=reason)
+    """Return a skill's ticket with its verdict, and with its tags reduced to keyword sets.
+
+    Its trust follows from how it was made, and it comes blocked if it needs review. Skills do not conflict.
+    """
+    keyword_sets = filter(None, map(keywords.keyword_set, ticket.tags))
+    ticket = ticket._replace(tags=tuple(dict.fromkeys(keyword_sets)))
+    for skill in current:
+        if _is_duplicate_skill(ticket, skill):
+            reason = f"it repeats {skill.id}; {ticket.reason}"
+            return ticket._replace(status="accepted", action="merge", fact=skill.id, reason=reason)
     if ticket.status == "blocked":
         return ticket
     return ticket._replace(status="accepted", action="promote", reason=f"it is new; {ticket.reason}")
 
 
-def repeats(ticket: Ticket | Fact, other: Fact | Ticket) -> bool:
-    """A new reason makes it an update. So does more trust with no reason, which must not vouch for the old one.
+def repeats(new: Ticket | Fact, old: Ticket | Fact) -> bool:
+    """Return whether `new` is a duplicate of `old`, and not an update of it.
 
-    So does settling what was only asked or supposed.
+    The same words are an update if they give a new reason, or assert what was only asked or supposed. So are they if
+    they are trusted more and give no reason, since that trust must not vouch for the old reason.
     """
-    if other.kind in TENTATIVE and ticket.kind not in TENTATIVE:
+    if old.kind in TENTATIVE and new.kind not in TENTATIVE:
         return False
-    leaves_reason = not ticket.why and STANDING[ticket.trust] <= STANDING[other.trust]
-    return _restates(ticket, other) and (leaves_reason or sense(ticket.why) == sense(other.why))
+    if not _restates(new, old):
+        return False
+    if not new.why and STANDING[new.trust] <= STANDING[old.trust]:
+        return True
+    return normal_form(new.why) == normal_form(old.why)
 
 
-def keys_agree(one: Ticket | Fact, other: Fact | Ticket) -> bool:
-    """Under two different keys, the same words are two facts."""
-    return not (one.key and other.key) or one.key == other.key
+def keys_agree(one: Ticket | Fact, other: Ticket | Fact) -> bool:
+    """Return False only if the two have different keys. Under two keys, the same words are two facts."""
+    return not one.key or not other.key or one.key == other.key
+
+
+def share_a_key(one: Ticket | Fact, other: Ticket | Fact) -> bool:
+    """Return whether both have a key, and it is the same."""
+    return bool(one.key) and one.key == other.key
 
 
 def words_of(record: Ticket | Fact) -> tuple[str, ...]:
-    return sense(record.text) or (record.text,)
+    """Return the record's text in a form that is equal for all wordings that say the same."""
+    return normal_form(record.text) or (record.text,)
 
 
 def only_session(record: Ticket | Fact) -> str | None:
-    """A fact for a single session leaves all others alone."""
-    return record.session if record.scope == "session" else None
+    """Return the one session to which the record applies, or None if it applies to all."""
+    if record.scope == "session":
+        return record.session
+    return None
 
 
-def _is_twin(ticket: Ticket, skill: Fact) -> bool:
-    """An extracted skill's key names its trap and remedy. Others are compared by their terms."""
+def _decide_replacement(ticket: Ticket, facts: Sequence[Fact]) -> Ticket:
+    """Let the ticket replace the facts, unless it is trusted less or was stated earlier than one of them."""
+    ids = _ids(facts)
+    if ticket.trust != "verified" and any(fact.trust == "verified" for fact in facts):
+        return _with_verdict(ticket, "open", "needs_review", f"it is not verified, so it cannot replace {ids}", facts)
+    stated = ticket.stated or ticket.at
+    if any(stated < (fact.stated or fact.at) for fact in facts):
+        return _with_verdict(ticket, "open", "needs_review", f"it dates from before {ids}", facts)
+    return _with_verdict(ticket, "accepted", "update", f"it replaces {ids}", facts)
+
+
+def _with_verdict(
+    ticket: Ticket, status: TicketStatus, action: Action, reason: str, replaces: Sequence[Fact] = ()
+) -> Ticket:
+    replaced_ids = tuple(fact.id for fact in replaces)
+    return ticket._replace(status=status, action=action, reason=f"{reason}; {ticket.reason}", rivals=replaced_ids)
+
+
+def _ids(facts: Sequence[Fact]) -> str:
+    return ", ".join(fact.id for fact in facts)
+
+
+def _find_duplicate(ticket: Ticket, current: Sequence[Fact]) -> Fact | None:
+    for fact in current:
+        if repeats(ticket, fact) and not _corrects_letter_case(ticket, fact):
+            return fact
+    return None
+
+
+def _facts_to_replace(
+    ticket: Ticket, others: Sequence[Fact], revised: Sequence[Fact], *, has_duplicate: bool
+) -> list[Fact]:
+    """Return the facts that the ticket names, and those that it revises. A duplicate revises only its opposite."""
+    to_replace = [fact for fact in others if _names(ticket, fact)]
+    for fact in revised:
+        is_opposite = fact.rejected != ticket.rejected
+        if fact not in to_replace and (is_opposite or not has_duplicate):
+            to_replace.append(fact)
+    return to_replace
+
+
+def _likely_conflicts(
+    ticket: Ticket, current: Sequence[Fact], retired: Sequence[Fact], conflict_test: ConflictTest
+) -> list[Fact]:
+    """Return the current facts that the ticket seems to overturn, and those that replaced what it says."""
+    replacement_ids = _replacements_of_restated(ticket, retired)
+    conflicting = []
+    for fact in current:
+        both_have_keys = ticket.key and fact.key  # They differ, so the two are about different things.
+        may_conflict = not (ticket.rejected or fact.rejected or both_have_keys)
+        if fact.id in replacement_ids or (may_conflict and conflict_test(fact.text, ticket.text)):
+            conflicting.append(fact)
+    return conflicting
+
+
+def _replacements_of_restated(ticket: Ticket, retired: Sequence[Fact]) -> set[str]:
+    """Return the ids of the facts that replaced, directly or in steps, a retired fact that the ticket says again."""
+    replaced_by = {fact.id: fact.replaced_by for fact in retired}
+    replacement_ids = set()
+    for fact in retired:
+        if not _restates(ticket, fact):
+            continue
+        next_id = fact.replaced_by
+        while next_id and next_id not in replacement_ids:
+            replacement_ids.add(next_id)
+            next_id = replaced_by.get(next_id)
+    return replacement_ids
+
+
+def _names(ticket: Ticket, fact: Fact) -> bool:
+    """Return whether the ticket names the fact as the one to replace, by its id or its key."""
+    return fact.id == ticket.supersedes or share_a_key(ticket, fact)
+
+
+def _revises(ticket: Ticket, fact: Fact) -> bool:
+    """Return whether the ticket has the fact's words, and either reverses the decision or has no other key."""
+    if words_of(ticket) != words_of(fact):
+        return False
+    return fact.rejected != ticket.rejected or keys_agree(ticket, fact)
+
+
+def _restates(new: Ticket | Fact, old: Ticket | Fact) -> bool:
+    """Return whether the two make the same statement, whatever their reasons and their trust."""
+    return keys_agree(new, old) and new.rejected == old.rejected and words_of(new) == words_of(old)
+
+
+def _corrects_letter_case(ticket: Ticket, fact: Fact) -> bool:
+    """Return whether a person names the fact to replace and changes a word's case, which matters in a path."""
+    if ticket.trust != "verified" or not _names(ticket, fact):
+        return False
+    new_words = set(re.findall(r"\w+", ticket.text)[1:])  # A capital that opens the sentence does not count.
+    old_words = set(re.findall(r"\w+", fact.text)[1:])
+    added = set(map(str.lower, new_words - old_words))
+    removed = set(map(str.lower, old_words - new_words))
+    return not added.isdisjoint(removed)
+
+
+def _is_instruction(ticket: Ticket) -> bool:
+    if ticket.kind == "procedure":
+        return True
+    return any(claims.is_instruction(text) for text in (ticket.text, ticket.why) if text)
+
+
+def _is_duplicate_skill(ticket: Ticket, skill: Fact) -> bool:
+    """Compare by key, which for an extracted skill names its pitfall and remedy, or else by the skills' terms."""
     if ticket.key and skill.key:
         return ticket.key == skill.key
-    new, old = set(keywords.terms_of(ticket.text)), set(keywords.terms_of(skill.text))
-    return len(new & old) > NEARLY_ALL * len(new | old)
-
-
-def _respells(ticket: Ticket, fact: Fact) -> bool:
-    """Letter case can matter, as in a path or a flag. So it counts when a person's words name the fact to replace."""
-    is_named = fact.id == ticket.supersedes or bool(ticket.key and ticket.key == fact.key)
-    new, old = (re.findall(r"\w+", each.text)[1:] for each in (ticket, fact))
-    differs = {word.lower() for word in set(new) - set(old)} & {word.lower() for word in set(old) - set(new)}
-    return is_named and ticket.trust == "verified" and bool(differs)
-
-
-def _restates(ticket: Ticket | Fact, other: Fact | Ticket) -> bool:
-    return keys_agree(ticket, other) and ticket.rejected == other.rejected and _same_words(ticket, other)
-
-
-def _same_words(ticket: Ticket | Fact, other: Fact | Ticket) -> bool:
-    return words_of(ticket) == words_of(other)
-
-
-def _likely_rivals(ticket: Ticket, current: Sequence[Fact], retired: Sequence[Fact], clash: Clash) -> list[Fact]:
-    """Those that it clashes with, and those that replaced what it says."""
-    successors = {fact.id: fact.replaced_by for fact in retired}
-    heirs = set[str | None]()
-    for heir in (fact.replaced_by for fact in retired if _restates(ticket, fact)):
-        while heir in successors and heir not in heirs:
-            heirs.add(heir)
-            heir = successors[heir]
-        heirs.add(heir)
-    open_to_it = (f for f in current if not (f.rejected or ticket.rejected or (ticket.key and f.key)))
-    clashing = {fact.id for fact in open_to_it if clash(fact.text, ticket.text)}
-    return [fact for fact in current if fact.id in heirs or fact.id in clashing]
+    new_terms = set(keywords.terms_of(ticket.text))
+    old_terms = set(keywords.terms_of(skill.text))
+    return len(new_terms & old_terms) > DUPLICATE_SKILL_OVERLAP * len(new_terms | old_terms)

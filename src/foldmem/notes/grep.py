@@ -10,21 +10,38 @@ from foldmem.recall.patterns import compiled
 from foldmem.store import notes
 from foldmem.store.open_namespace import OpenNamespace
 
-NOTE_SECONDS = 0.5
-TOTAL_SECONDS = 5  # And a little more for each note.
+MAX_SECONDS_ON_ONE_NOTE = 0.5
+MAX_SECONDS = 5
+EXTRA_SECONDS_PER_NOTE = 3e-5
+
+# Syntax that `required_words` does not understand.
+_UNUSUAL_SYNTAX = "|".join(
+    [
+        r"\(\?[^:]",  # Flags, lookarounds and named groups.
+        r"\(\*",  # Verbs such as (*SKIP).
+        r"\\[^bBdDsSwW\W]",  # Escapes such as \x41, other than the common classes.
+        r"\[\^?[\[\]]",  # A class that starts with a bracket.
+        r"\[[^\]]*\[",  # Nested classes.
+        r"\{[^}]*[^\d,}]",  # Braces that are not a count, as in fuzzy matching.
+    ]
+)
+_ESCAPE_OR_CLASS = r"\\.|\[(?:\\.|[^\]\\])*\]"
+_INNERMOST_GROUP = r"\([^()]*\)"
+_OPTIONAL_CHARACTER = r".(?:[?*]|\{[^}]*\})+"
 
 
 def recall(namespace: OpenNamespace, pattern: str, limit: int) -> list[Note]:
-    """The newest `limit` matches, oldest first. Letter case is ignored."""
-    search, found = compiled(pattern, ignore_case=True).search, list[Note]()
-    deadline = time.monotonic() + TOTAL_SECONDS + notes.count(namespace) * 3e-5
+    """Return the newest `limit` notes that match in any letter case, oldest first. Raises BadInput on a timeout."""
+    expression = compiled(pattern, ignore_case=True)
+    deadline = time.monotonic() + MAX_SECONDS + notes.count(namespace) * EXTRA_SECONDS_PER_NOTE
+    found: list[Note] = []
     try:
         for note in notes.stream(namespace, newest_first=True, words=required_words(pattern)):
             if len(found) >= limit:
                 break
             if time.monotonic() > deadline:
                 raise TimeoutError
-            if search(note.text, timeout=NOTE_SECONDS):
+            if expression.search(note.text, timeout=MAX_SECONDS_ON_ONE_NOTE):
                 found.append(note)
     except TimeoutError:
         raise BadInput(f"the pattern {quoted(pattern)} takes too long. Avoid a repeat inside a repeat.") from None
@@ -32,12 +49,19 @@ def recall(namespace: OpenNamespace, pattern: str, limit: int) -> list[Note]:
 
 
 def required_words(pattern: str) -> list[str]:
-    """Words of which any match holds one, so that the store can pass over other notes. None, when in doubt."""
-    if re.search(r"\(\?[^:]|\(\*|\\[^bBdDsSwW\W]|\[\^?[\[\]]|\[[^\]]*\[|\{[^}]*[^\d,}]", pattern):
+    """Return words of which any match has one, so that the store can skip other notes. When in doubt, return none."""
+    if re.search(_UNUSUAL_SYNTAX, pattern):
         return []
-    plain = re.sub(r"\\.|\[(?:\\.|[^\]\\])*\]", ".", pattern)
-    while plain != (outer := re.sub(r"\([^()]*\)", ".", plain)):
-        plain = outer
-    certain = re.sub(r".(?:[?*]|\{[^}]*\})+", ".", plain)
-    words = [max(re.findall(r"[A-Za-z0-9]+", branch), key=len, default="") for branch in certain.split("|")]
-    return words if all(words) else []
+    # Replace with a dot whatever is not literal text that a match must have.
+    literal = re.sub(_ESCAPE_OR_CLASS, ".", pattern)
+    while re.search(_INNERMOST_GROUP, literal):
+        literal = re.sub(_INNERMOST_GROUP, ".", literal)
+    literal = re.sub(_OPTIONAL_CHARACTER, ".", literal)
+
+    words = []
+    for alternative in literal.split("|"):
+        alternative_words = re.findall(r"[A-Za-z0-9]+", alternative)
+        if not alternative_words:
+            return []
+        words.append(max(alternative_words, key=len))
+    return words

@@ -1,4 +1,6 @@
-"""Writing notes, and the summaries of their blocks."""
+"""Writing notes, and adding and dropping the summaries of blocks. A block is a range of note numbers."""
+
+from collections.abc import Iterable
 
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.ids import make_id
@@ -7,99 +9,137 @@ from foldmem.core.models import Model
 from foldmem.core.notes import Merge, Note, SavedNote, Summary, block_named, due_after, halves, is_in_tree, name_of
 from foldmem.core.text import one_line, size, well_formed
 from foldmem.core.times import iso, now
-from foldmem.machine.settings import Settings
 from foldmem.notes import tree
 from foldmem.recall import indexing
 from foldmem.recall.passages import ref_of
-from foldmem.redaction.standard import redact
 from foldmem.store import notes, operations
 from foldmem.store.open_namespace import OpenNamespace
 
+_MERGE_TASK = f"Merge these two notes into one line of at most {NOTE_BYTES} bytes. Keep names, numbers and decisions."
 
-def one_note_line(text: str, what: str, settings: Settings) -> str:
+
+def checked_line(namespace: OpenNamespace, text: str, what: str) -> str:
+    """Return the text trimmed and redacted. Raises BadInput, calling it `what`, unless it is one short line."""
     line = well_formed(text).strip()
     if size(line) > NOTE_BYTES:
         raise BadInput(f"the {what} is {size(line):,} bytes, over the limit of {NOTE_BYTES}. Shorten it.")
     if len(line.splitlines()) != 1 or "\0" in line:
         raise BadInput(f"a {what} is one line of text. Give each line as a {what} of its own.")
-    return redact(line) if settings.redact else line
+    return namespace.redacted(line)
 
 
 def note(namespace: OpenNamespace, text: str) -> SavedNote:
-    line = one_note_line(text, "note", namespace.settings)
+    """Store a note unless one has this very text. Return it, with the block that is now due for a summary, if any."""
+    line = checked_line(namespace, text, "note")
     with namespace.write():
-        if same := notes.with_text(namespace, line):
-            return SavedNote(*same, repeat=True)
-        new = Note(make_id("note", iso(at := now()), line), notes.count(namespace), line, at)
-        indexing.add_analysed(namespace, [(ref_of("note", notes.add(namespace, new)), indexing.analysed(line, None))])
-        block = due_after(new.number)
-        # A block with a half that nobody summarised is part of a backlog, which `nap` works through on request.
-        is_due = block and not _is_ready(namespace, block) and all(_is_ready(namespace, half) for half in halves(block))
-        return SavedNote(*new, merge=_merge(namespace, block) if is_due else None)
+        existing = notes.with_text(namespace, line)
+        if existing:
+            return SavedNote(*existing, repeat=True)
+        at = now()
+        new = Note(make_id("note", iso(at), line), notes.count(namespace), line, at)
+        row = notes.add(namespace, new)
+        indexing.add_analysed(namespace, [(ref_of("note", row), indexing.analysed(line, None))])
+        return SavedNote(*new, merge=_merge_due_after(namespace, new.number))
 
 
 def pending(namespace: OpenNamespace) -> Merge | None:
-    """The oldest block that has no summary, and whose halves have."""
-    blocks = tree.roots(notes.count(namespace))
-    block = None
-    while unready := next((each for each in blocks if not _is_ready(namespace, each)), None):
-        block, blocks = unready, list(halves(unready))
-    return _merge(namespace, block) if block else None
+    """Return the oldest block that has no summary although its halves have, or None if the tree is complete."""
+    block = _first_without_summary(namespace, tree.roots(notes.count(namespace)))
+    while block:
+        half = _first_without_summary(namespace, halves(block))
+        if not half:
+            return _merge_of(namespace, block)
+        block = half
+    return None
 
 
 def summarise(namespace: OpenNamespace, name: str, text: str) -> Summary:
-    line = one_note_line(text, "summary", namespace.settings)
+    """Store the summary of the block with this name, such as `16-31`. Raises BadInput if it has one."""
+    line = checked_line(namespace, text, "summary")
     with namespace.write():
-        block = _tree_block(namespace, name)
+        block = _tree_block_named(namespace, name)
         if not notes.add_summary(namespace, block, line):
             raise BadInput(f"#{name_of(block)} has a summary. To replace it, first: foldmem forget {name_of(block)}")
     return Summary(block[0], block[-1], line)
 
 
-def summarise_with(namespace: OpenNamespace, model: Model, most: int) -> list[Summary]:
-    made: list[Summary] = []
-    while len(made) < most:
+def summarise_with(namespace: OpenNamespace, model: Model, limit: int) -> list[Summary]:
+    """Have the model write at most `limit` of the missing summaries, the oldest first, and return them."""
+    written: list[Summary] = []
+    while len(written) < limit:
         with namespace.read():
             merge = pending(namespace)
         if not merge:
             break
-        task = f"Merge these two notes into one line of at most {NOTE_BYTES} bytes. Keep names, numbers and decisions."
-        made.append(summarise(namespace, merge.block, one_line(model(task, tree.framed(merge.halves)), NOTE_BYTES)))
-    return made
+        reply = model(_MERGE_TASK, tree.framed(merge.halves))
+        written.append(summarise(namespace, merge.block, one_line(reply, NOTE_BYTES)))
+    return written
 
 
 def forget(namespace: OpenNamespace, name: str) -> int:
+    """Drop the named block's summary and those built on it, and return how many. Raises NotFound if it has none."""
     with namespace.write():
-        block = _tree_block(namespace, name)
+        block = _tree_block_named(namespace, name)
         if not notes.summary(namespace, block):
             raise NotFound(f"#{name_of(block)} has no summary to forget. Notes stay; to remove one: foldmem erase")
         return drop_summaries(namespace, block)
 
 
 def drop_summaries(namespace: OpenNamespace, block: range) -> int:
-    """The block's and those above it, in a way that other stores follow."""
-    ends = notes.numbered(namespace, [block[0], block[-1]])
-    dropped = filter(None, (notes.summary(namespace, each) for each in notes.blocks_over(namespace, block)))
-    ids = [summary_id(namespace, each.block, each.text) for each in dropped]
-    operations.record(namespace, "forget", ends[block[0]].id, last=ends[block[-1]].id, ids=ids)
+    """Drop the summaries of every block that holds this one, and return how many. Other stores follow when synced."""
+    dropped_ids = []
+    for covering in notes.blocks_over(namespace, block):
+        summary = notes.summary(namespace, covering)
+        if summary:
+            dropped_ids.append(summary_id(namespace, summary.block, summary.text))
+    first_id, last_id = _end_ids(namespace, block)
+    operations.record(namespace, "forget", first_id, last=last_id, ids=dropped_ids)
     return notes.drop_summaries_over(namespace, block)
 
 
 def summary_id(namespace: OpenNamespace, block: range, text: str) -> str:
-    """The text counts, so that an import passes over a forgotten summary and still takes one written in its place."""
+    """Return the id that this summary has in every store.
+
+    The text is part of it, so that an import skips a forgotten summary and still takes one written in its place.
+    """
+    first_id, last_id = _end_ids(namespace, block)
+    return make_id("summary", first_id, last_id, text)
+
+
+def _end_ids(namespace: OpenNamespace, block: range) -> tuple[str, str]:
+    """Return the ids of the block's first and last notes. Unlike their numbers, these are the same in every store."""
     ends = notes.numbered(namespace, [block[0], block[-1]])
-    return make_id("summary", ends[block[0]].id, ends[block[-1]].id, text)
+    return ends[block[0]].id, ends[block[-1]].id
 
 
-def _tree_block(namespace: OpenNamespace, name: str) -> range:
-    if not is_in_tree(block := block_named(name, notes.count(namespace))):
+def _tree_block_named(namespace: OpenNamespace, name: str) -> range:
+    block = block_named(name, notes.count(namespace))
+    if not is_in_tree(block):
         raise BadInput(f"{name} is not a block of the tree. Give one such as 0-1, 4-7 or 16-31, as wake prints them.")
     return block
 
 
-def _is_ready(namespace: OpenNamespace, block: range) -> bool:
-    return len(block) == 1 or bool(notes.summary(namespace, block))
+def _merge_due_after(namespace: OpenNamespace, number: int) -> Merge | None:
+    """Return the block to ask a summary for now that the note with this number is saved, if any."""
+    block = due_after(number)
+    if not block or not _lacks_summary(namespace, block):
+        return None
+    if _first_without_summary(namespace, halves(block)):
+        return None  # The block is part of a backlog, which `nap` works through on request.
+    return _merge_of(namespace, block)
 
 
-def _merge(namespace: OpenNamespace, block: range) -> Merge:
-    return Merge(name_of(block), tree.lines(namespace, halves(block)))
+def _first_without_summary(namespace: OpenNamespace, blocks: Iterable[range]) -> range | None:
+    for block in blocks:
+        if _lacks_summary(namespace, block):
+            return block
+    return None
+
+
+def _lacks_summary(namespace: OpenNamespace, block: range) -> bool:
+    """Return whether the block needs a summary and has none. A single note needs none."""
+    return len(block) > 1 and not notes.summary(namespace, block)
+
+
+def _merge_of(namespace: OpenNamespace, block: range) -> Merge:
+    return Merge(name_of(block), tree.lines_for(namespace, halves(block)))

@@ -1,1 +1,1 @@
-"""Finding text again: analysis, the index and ranking."""
+"""The index, search and packs. Start reading at search.py."""

@@ -1,189 +1,223 @@
-"""From a query to ranked passages: match terms, take the best as seeds, look around them, then read the best."""
+"""The Collect stage of a search: taking the best matches as candidates, and having them scored a round at a time."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice, starmap, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from foldmem.core.records import Kind
-from foldmem.core.text import decode
 from foldmem.core.times import now, to_micros
-from foldmem.core.tokens import text_tokens
-from foldmem.recall import items, ranking
+from foldmem.recall import items
 from foldmem.recall.items import Item
-from foldmem.recall.matching import Matches, match
-from foldmem.recall.passages import PASSAGE_BITS, keys_of, kind_of, passages, ref_of
-from foldmem.recall.phrases import holds_all, passage_with, scan, with_words_of
+from foldmem.recall.matching import match_meaning, match_terms
+from foldmem.recall.passages import Key, Ref, key_of, kind_of, passage_number, passages, ref_of, ref_of_key
+from foldmem.recall.phrases import has_phrases, passage_with_phrase, refs_with_inner_words, scan_for_phrases
 from foldmem.recall.query import Query
+from foldmem.recall.ranking.context import ContextScore, ContextSignals, load_outlines, score_context
+from foldmem.recall.ranking.wording import WordingSignals, wording_signals
 from foldmem.store import notes, turn_metadata
 from foldmem.store.database import chunks
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index
-from foldmem.store.turn_metadata import Outline
 
-REACH = 2
-FAR_REACH = 8
-LEAST_SEEDS = 60
-ALWAYS = range(-(1 << 62), 1 << 62)
+MIN_CANDIDATES = 60  # In one batch.
+ALWAYS_READ = 8  # So many of the fullest matches are read first, since exact wording may outweigh a poor context.
+MAX_IN_PERIOD = 5_000  # Of turns, and again of notes.
+ALL_TIME = range(-(1 << 62), 1 << 62)
 
 
 class Filter(NamedTuple):
+    """The conditions that every result must meet."""
+
     kinds: Collection[Kind] | None = None
-    rows: Collection[int] | None = None  # The turns of a session.
+    turn_rows: Collection[int] | None = None  # The turns of one session.
     role: str | None = None
     host: str | None = None
-    during: range = ALWAYS
+    during: range = ALL_TIME  # In microseconds.
 
 
 class Found(NamedTuple):
-    ref: int
+    """One result: an item, its best passage, its score, and the signals that make up the score."""
+
+    ref: Ref
     item: Item
     passage: str
     score: float
-    mask: int  # The query's terms in the passage.
-    surroundings: ranking.Surroundings
-    wording: ranking.Wording
-    caller: int  # For a tool's output, the ref of the turn that asked for it.
-
-
-class _Placed(NamedTuple):
-    key: int
-    parent: int
-    role: str
-    signals: ranking.Surroundings
-    score: float
+    mask: int  # A bit for each of the query's terms that the passage has.
+    surroundings: ContextSignals
+    wording: WordingSignals
+    caller: Ref  # For a tool's output, the turn that called the tool. Otherwise the item itself.
 
 
 class Finder:
-    """One query, over an open read of the store."""
+    """Finds and scores the candidates for one query. Make and use it inside a transaction."""
 
     def __init__(
-        self, namespace: OpenNamespace, index: Index, query: Query, only: Filter, unwanted: Collection[int] = ()
+        self,
+        namespace: OpenNamespace,
+        index: Index,
+        query: Query,
+        only: Filter,
+        unwanted: Collection[Ref] = (),
+        *,
+        text_to_embed: str = "",
     ) -> None:
-        """`unwanted` are refs to leave out. Unlike a filter, that does not lift the allowance for common terms."""
+        """Look up the query's terms, and the meaning of `text_to_embed` if there is any.
+
+        A filter makes the lookup read every passage of even the common terms. Leaving out `unwanted` items does not.
+        """
+        self.namespace = namespace
+        self.index = index
+        self.query = query
+        self.only = only
         self.unwanted = unwanted
-        self.namespace, self.index, self.query, self.only = namespace, index, query, only
-        self.nearness: Mapping[int, float] = {}  # Of the passages nearest in meaning, by key, the nearest first.
-        self.matches: Matches = match(index, query.terms, exhaustive=only != Filter() or bool(query.phrases))
-        self.keys: dict[int, int] = {}  # By ref: the best passage of each seed.
+        self.matches = match_terms(index, query.terms, exhaustive=only != Filter() or bool(query.phrases))
+        self._similarity = match_meaning(namespace, index, text_to_embed, self.matches)
 
-    def rounds(self, depth: int, *, neighbours: bool, phrases: Sequence[str] = ()) -> Iterator[list[Found]]:
-        """Lists of about `depth`, each the best first. Most callers need only the first."""
-        count, seen = max(LEAST_SEEDS, depth), set[int]()
-        self.keys.clear()
-        lexical = (
-            self.matches.best_first() if self.query.terms else scan(self.namespace, self.index, self.query.phrases)
-        )
-        if (possible := with_words_of(self.index, phrases)) is not None:
-            lexical = (key for key in lexical if key >> PASSAGE_BITS in possible)
-        seeds = self._seeds(lexical, count)
-        seeds += [] if phrases else self._seeds(self.nearness, count // 2) + self._seeds(self._timely(), count // 2)
-        while seeds:
-            scene = self._scene(seeds, neighbours)
-            eligible = set(self._passing(list(scene)) if neighbours else scene.keys() & seeds) - seen
-            order = sorted(eligible, key=lambda ref: (scene[ref].score, ref), reverse=True)
-            # The fullest matches are read at once, since exact wording may outweigh poor surroundings.
-            order = list(dict.fromkeys([*(ref for ref in seeds[:8] if ref in eligible), *order]))
+    def rounds(self, size: int, *, neighbours: bool, phrases: Sequence[str] = ()) -> Iterator[list[Found]]:
+        """Yield lists of at most `size` results, each sorted with the best first. Most callers need only one.
+
+        With `neighbours`, the turns around a match are results too. Every result has all of the `phrases`.
+        """
+        collected: dict[Ref, Key] = {}  # The best passage of each item that has come up so far.
+        seen: set[Ref] = set()
+        for candidates in self._collect(max(MIN_CANDIDATES, size), phrases, collected):
+            outlines = load_outlines(self.namespace, candidates, wide=neighbours)
+            scores = score_context(self.query, self.matches, self._similarity, outlines, collected)
+            passing = self._filtered(scores) if neighbours else scores.keys() & candidates
+            eligible = set(passing) - seen
             seen |= eligible
-            for refs in chunks(order, depth):
-                found = self._read(refs, scene)
-                yield _quoting(found, phrases) if phrases else found
-            seeds = self._seeds(lexical, count)
+            for refs in chunks(_reading_order(eligible, candidates, scores), size):
+                results = self._score_wording(refs, scores)
+                yield _with_phrases(results, phrases)
 
-    def speakers(self) -> set[str]:
-        """Those who speak in and around the best matches."""
-        rows = [key >> PASSAGE_BITS for key in islice(self.matches.best_first(), LEAST_SEEDS)]
-        return {decode(each.speaker) for each in turn_metadata.around(self.namespace.db, rows, 1) if each.speaker}
+    def _collect(self, count: int, phrases: Sequence[str], collected: dict[Ref, Key]) -> Iterator[list[Ref]]:
+        """Yield batches of `count` candidates that match by their terms, and record their passages in `collected`.
 
-    def further(self, found: Found) -> list[str]:
-        """The item's passages that match, in order: the best, and a few with terms that it lacks."""
-        pieces, masks = passages(found.item.text), self.matches.masks
-        options = {index: masks.get(key, 0) for index, key in enumerate(keys_of(found.ref)[: len(pieces)])}
-        chosen, have = {pieces.index(found.passage)}, found.mask
-        while len(chosen) < 4:
-            index = max(options, key=lambda index: self.matches[options[index] & ~have])
-            if self.matches[options[index] & ~have] <= self.matches[found.mask] / 4:
-                break
-            chosen.add(index)
-            have |= options[index]
-        return [pieces[index] for index in sorted(chosen)]
+        The first batch also has up to half as many that match by meaning, and as many again from the query's period.
+        """
+        matching = self._matching_keys(phrases)
+        batch = self._take(matching, count, collected)
+        if not phrases:
+            batch += self._take(iter(self._similarity), count // 2, collected)
+            batch += self._take(iter(self._keys_in_period()), count // 2, collected)
+        while batch:
+            yield batch
+            batch = self._take(matching, count, collected)
 
-    def _timely(self) -> list[int]:
-        """The keys of what was said or noted in the query's period: those that match, then perhaps the rest."""
-        if not (period := self.query.period):
+    def _matching_keys(self, phrases: Sequence[str]) -> Iterator[Key]:
+        """Return the matching passages, the best first, of the items that could have the phrases."""
+        if self.query.terms:
+            keys = self.matches.best_first()
+        else:
+            keys = scan_for_phrases(self.namespace, self.index, self.query.phrases)
+        possible = refs_with_inner_words(self.index, phrases)
+        if possible is None:
+            return keys
+        return (key for key in keys if ref_of_key(key) in possible)
+
+    def _keys_in_period(self) -> list[Key]:
+        """Return the matching passages from the period that the query names.
+
+        If there are none, or the query names nothing but the period, add everything else said or noted then.
+        """
+        period = self.query.period
+        if not period:
             return []
-        during = range(to_micros(period.start), to_micros(period.stop))
-        where = self.namespace.db, self.index.namespaces, during
-        noted = [ref_of("note", row) for row in notes.written_during(*where, 5_000)]
-        said = turn_metadata.said_during(*where, 5_000)
-        rows = dict.fromkeys(filter(None, chain(*zip_longest(noted, said))))  # In turns, so neither crowds out.
-        matching = [key for key in self.matches.best_first() if key >> PASSAGE_BITS in rows] if rows else []
-        return [*matching, *(row << PASSAGE_BITS for row in rows if self.query.only_time or not matching)]
+        refs = self._refs_during(range(to_micros(period.start), to_micros(period.stop)))
+        if not refs:
+            return []
+        keys = [key for key in self.matches.best_first() if ref_of_key(key) in refs]
+        if self.query.only_time or not keys:
+            keys += [key_of(ref, 0) for ref in refs]
+        return keys
 
-    def _seeds(self, keys: Iterable[int], count: int) -> list[int]:
-        """The refs of the next `count` items that pass the filter."""
-        keys, seeds = iter(keys), list[int]()
-        while len(seeds) < count and (batch := list(islice(keys, count - len(seeds)))):
-            fresh = [key >> PASSAGE_BITS for key in batch if key >> PASSAGE_BITS not in self.keys]
-            for key in batch:
-                self.keys.setdefault(key >> PASSAGE_BITS, key)
-            seeds += self._passing(list(dict.fromkeys(fresh)))
-        return seeds
+    def _refs_during(self, during: range) -> Collection[Ref]:
+        """Return the notes and turns of that time, alternating so that neither kind crowds out the other."""
+        db = self.namespace.db
+        note_rows = notes.written_during(db, self.index.namespaces, during, MAX_IN_PERIOD)
+        note_refs = [ref_of("note", row) for row in note_rows]
+        turn_refs = turn_metadata.said_during(db, self.index.namespaces, during, MAX_IN_PERIOD)
+        alternating = chain.from_iterable(zip_longest(note_refs, turn_refs))
+        return dict.fromkeys(filter(None, alternating))
 
-    def _passing(self, refs: list[int]) -> list[int]:
-        kinds, rows, role, host, during = self.only
-        refs = [ref for ref in refs if ref not in self.unwanted]
-        refs = [ref for ref in refs if (kinds is None or kind_of(ref) in kinds) and (rows is None or ref in rows)]
-        if not (role or host or during != ALWAYS):
-            return refs
-        passing = turn_metadata.passing(self.namespace.db, refs, role, host, during)
-        others = {} if role or host else items.load(self.namespace, [ref for ref in refs if kind_of(ref) != "turn"])
-        return [ref for ref in refs if ref in passing or (ref in others and to_micros(others[ref].at) in during)]
+    def _take(self, keys: Iterator[Key], count: int, collected: dict[Ref, Key]) -> list[Ref]:
+        """Consume keys until `count` new items have passed the filter, and return those items."""
+        taken: list[Ref] = []
+        while len(taken) < count:
+            next_keys = list(islice(keys, count - len(taken)))
+            if not next_keys:
+                break
+            new_refs = []
+            for key in next_keys:
+                ref = ref_of_key(key)
+                if ref not in collected:
+                    collected[ref] = key
+                    new_refs.append(ref)
+            taken += self._filtered(new_refs)
+        return taken
 
-    def _scene(self, seeds: list[int], is_wide: bool) -> dict[int, _Placed]:
-        """The seeds and what is around them, scored without their text."""
-        others = items.load(self.namespace, [ref for ref in seeds if kind_of(ref) != "turn"])
-        near = turn_metadata.around(self.namespace.db, seeds, REACH)
-        far = turn_metadata.around(self.namespace.db, seeds[: len(seeds) // 3], FAR_REACH) if is_wide else []
-        around = list({*near, *far, *starmap(_outline, others.items())})
-        keys = {each.row: self.keys.get(each.row) or self._best_key(each) for each in around}
-        masks = {ref: self.matches.masks.get(key, 0) for ref, key in keys.items()}
-        nearness = {ref: self.nearness.get(key, 0) for ref, key in keys.items()}
-        signals = ranking.surroundings(self.query, self.matches, around, masks, nearness) if around else {}
-        return {
-            ref: _Placed(keys[ref], parent or 0, role, signals[ref], ranking.score(signals[ref], ranking.SURROUNDINGS))
-            for ref, parent, _, _, role, *_ in around
-        }
+    def _filtered(self, refs: Iterable[Ref]) -> list[Ref]:
+        """Return the items that are wanted and pass the filter, in the same order."""
+        only = self.only
+        kept = [ref for ref in refs if ref not in self.unwanted]
+        if only.kinds is not None:
+            kept = [ref for ref in kept if kind_of(ref) in only.kinds]
+        if only.turn_rows is not None:
+            kept = [ref for ref in kept if ref in only.turn_rows]
 
-    def _read(self, refs: Sequence[int], scene: Mapping[int, _Placed]) -> list[Found]:
-        loaded, found = items.load(self.namespace, refs), []
+        needs_turn = bool(only.role or only.host)
+        if not needs_turn and only.during == ALL_TIME:
+            return kept
+        passing = turn_metadata.passing(self.namespace.db, kept, only.role, only.host, only.during)
+        if not needs_turn:
+            for ref, item in items.load_other_than_turns(self.namespace, kept).items():
+                if to_micros(item.at) in only.during:
+                    passing.add(ref)
+        return [ref for ref in kept if ref in passing]
+
+    def _score_wording(self, refs: Sequence[Ref], scores: Mapping[Ref, ContextScore]) -> list[Found]:
+        """Read the items, add the score for their wording to that for their context, and return the best first."""
+        loaded = items.load(self.namespace, refs)
+        results = []
         for ref, item in loaded.items():
-            key, parent, _, surroundings, score = scene[ref]
-            if item.expires and item.expires <= now():
+            has_expired = item.expires is not None and item.expires <= now()
+            if has_expired or not item.text:
                 continue
-            if passage := item.text and passages(item.text)[key - keys_of(ref).start]:
-                before = (loaded[parent].text, scene[parent].signals.own) if parent in loaded else ("", 0)
-                wording = ranking.wording(self.query, passage, item, *before)
-                score += ranking.score(wording, ranking.WORDING)
-                mask = self.matches.masks.get(key, 0)
-                found.append(Found(ref, item, passage, score, mask, surroundings, wording, _caller(ref, scene)))
-        return sorted(found, key=lambda each: (each.score, each.ref), reverse=True)
+            context = scores[ref]
+            passage = passages(item.text)[passage_number(context.key)]
+            previous_text = ""
+            previous_match = 0.0
+            if context.parent in loaded:
+                previous_text = loaded[context.parent].text
+                previous_match = scores[context.parent].signals.own_terms
+            wording = wording_signals(self.query, passage, item, previous_text, previous_match)
+            score = context.score + wording.score()
+            mask = self.matches.masks.get(context.key, 0)
+            results.append(Found(ref, item, passage, score, mask, context.signals, wording, _caller_of(ref, scores)))
+        return sorted(results, key=lambda found: (found.score, found.ref), reverse=True)
 
-    def _best_key(self, outline: Outline) -> int:
-        keys, masks = keys_of(outline.row)[: 1 + outline.tokens // 150], self.matches.masks
-        matching = [key for key in keys if key in masks]
-        return max(matching, key=lambda key: self.matches[masks[key]]) if len(matching) > 1 else (matching or keys)[0]
+
+def _reading_order(eligible: set[Ref], candidates: Sequence[Ref], scores: Mapping[Ref, ContextScore]) -> list[Ref]:
+    """Order the eligible items for reading: the fullest matches, and then the rest by the score of their context."""
+    fullest = [ref for ref in candidates[:ALWAYS_READ] if ref in eligible]
+    rest = sorted(eligible.difference(fullest), key=lambda ref: (scores[ref].score, ref), reverse=True)
+    return fullest + rest
 
 
-def _caller(ref: int, scene: Mapping[int, _Placed]) -> int:
-    while ref in scene and scene[ref].role == "tool":
-        ref = scene[ref].parent
+def _caller_of(ref: Ref, scores: Mapping[Ref, ContextScore]) -> Ref:
+    """Return the nearest turn, going back from this item, that is not a tool's output."""
+    while ref in scores and scores[ref].role == "tool":
+        ref = scores[ref].parent
     return ref
 
 
-def _outline(ref: int, item: Item) -> Outline:
-    return Outline(ref, None, 0, 0, item.kind, None, to_micros(item.at), text_tokens(item.text))
-
-
-def _quoting(found: list[Found], phrases: Sequence[str]) -> list[Found]:
-    having = (each for each in found if holds_all(each.item.text, phrases))
-    return [each._replace(passage=passage_with(phrases[0], each.item.text, each.passage)) for each in having]
+def _with_phrases(results: list[Found], phrases: Sequence[str]) -> list[Found]:
+    """Return the results that have all the phrases, each with a passage that shows the first."""
+    if not phrases:
+        return results
+    kept = []
+    for found in results:
+        if has_phrases(found.item.text, phrases):
+            passage = passage_with_phrase(phrases[0], found.item.text, found.passage)
+            kept.append(found._replace(passage=passage))
+    return kept

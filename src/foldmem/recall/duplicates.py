@@ -1,65 +1,80 @@
-"""Passages that say nearly the same: of two that compete the newer goes first, and copies are left out."""
+"""Results that say nearly the same: putting an update before what it updates, and leaving out copies."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 
 from foldmem.recall.candidates import Found
 
-RIVALS = 0.4  # The share of their words that two statements have in common, when one may update the other.
-COPIES = 0.85
-CONTENDERS = 12
-SHORT = 200  # Characters. People do repeat themselves, so a short text may come up a few times.
+UPDATE_OVERLAP = 0.4  # The share of their words that two statements have in common, when one may update the other.
+COPY_OVERLAP = 0.85  # The same share, when one tool output is a copy of another.
+MAX_REORDERED = 12  # Only so many of the best results may trade places.
+MAX_COMPARED = 30  # A result is compared with so many of those kept before it.
+SHORT_CHARS = 200  # People do repeat themselves, so a shorter text may come up a few times.
+
+Words = frozenset[str]
 
 
 def newer_first(ranked: Sequence[Found]) -> list[Found]:
-    """Rivals match the same terms, have one author and much the same words. They trade places, and scores."""
-    result = list(ranked)
-    words = {each.ref: _words(each) for each in result[:CONTENDERS]}
-    for high in range(len(words)):
-        for low in range(high + 1, len(words)):
-            old, new = result[high], result[low]
-            if _may_update(new, old) and _overlap(words[old.ref], words[new.ref]) >= RIVALS:
-                result[high], result[low] = new._replace(score=old.score), old._replace(score=new.score)
-    return result
+    """Return the results with each likely update moved above the older statement. The two also trade scores."""
+    results = list(ranked)
+    words = {found.ref: _words_of(found) for found in results[:MAX_REORDERED]}
+    for higher, lower in combinations(range(len(words)), 2):
+        old = results[higher]
+        new = results[lower]
+        if _may_update(new, old) and _overlap(words[old.ref], words[new.ref]) >= UPDATE_OVERLAP:
+            results[higher] = new._replace(score=old.score)
+            results[lower] = old._replace(score=new.score)
+    return results
 
 
 def without_copies(ranked: Iterable[Found], repeats: int) -> Iterator[Found]:
-    """`repeats` is how often one short text may come. Only tool output is left out for being nearly the same."""
-    kept = defaultdict[int, list[frozenset[str]]](list)  # Copies match the same terms.
-    short = defaultdict[tuple[str, str], int](int)
-    for each in ranked:
-        if each.item.kind != "turn":
-            yield each
-            continue
-        if len(each.passage) < SHORT:
-            short[each.item.author, each.passage] += 1
-            if short[each.item.author, each.passage] <= repeats:
-                yield each
-            continue
-        words, is_output = _words(each), each.item.role == "tool"
-        if not any(
-            words == other or (is_output and _overlap(words, other) >= COPIES) for other in kept[each.mask][-30:]
-        ):
-            kept[each.mask].append(words)
-            yield each
+    """Yield the results, leaving out turns that copy an earlier one. One short text may come `repeats` times."""
+    short_counts: Counter[tuple[str, str]] = Counter()
+    kept_by_mask: defaultdict[int, list[Words]] = defaultdict(list)  # Copies match the same terms.
+    for found in ranked:
+        if found.item.kind != "turn":
+            yield found
+        elif len(found.passage) < SHORT_CHARS:
+            short_counts[found.item.author, found.passage] += 1
+            if short_counts[found.item.author, found.passage] <= repeats:
+                yield found
+        else:
+            words = _words_of(found)
+            kept = kept_by_mask[found.mask]
+            if not _is_copy(words, found.item.role, kept[-MAX_COMPARED:]):
+                kept.append(words)
+                yield found
+
+
+def _is_copy(words: Words, role: str, earlier: Sequence[Words]) -> bool:
+    """Return whether an earlier passage has the same words. Only for tool output are nearly the same words enough."""
+    if words in earlier:
+        return True
+    return role == "tool" and any(_overlap(words, other) >= COPY_OVERLAP for other in earlier)
 
 
 def _may_update(new: Found, old: Found) -> bool:
-    """Not if the older one answers better to a time or to exact words in the query."""
-    return (
-        new.mask == old.mask != 0
-        and new.item.author == old.item.author
-        and (new.item.at, new.ref) > (old.item.at, old.ref)
-        and new.surroundings.period >= old.surroundings.period
-        and new.wording.literal >= old.wording.literal
-        and (new.wording.pairs == 1 or old.wording.pairs < 1)
-    )
+    """Return whether `new` is a later statement by the same author, with the same terms of the query.
+
+    It does not count if the older one is a better answer to a time or to exact words in the query.
+    """
+    if not new.mask or new.mask != old.mask or new.item.author != old.item.author:
+        return False
+    if (new.item.at, new.ref) <= (old.item.at, old.ref):
+        return False
+    if new.surroundings.in_period < old.surroundings.in_period or new.wording.literal < old.wording.literal:
+        return False
+    only_old_has_every_pair = old.wording.pairs == 1 and new.wording.pairs < 1
+    return not only_old_has_every_pair
 
 
-def _words(found: Found) -> frozenset[str]:
+def _words_of(found: Found) -> Words:
     return frozenset(found.passage.casefold().split())
 
 
-def _overlap(first: frozenset[str], second: frozenset[str]) -> float:
+def _overlap(first: Words, second: Words) -> float:
+    """Return the share of all their words that the two have in common."""
     shared = len(first & second)
-    return shared / (len(first) + len(second) - shared or 1)
+    total = len(first) + len(second) - shared
+    return shared / max(total, 1)

@@ -1,47 +1,59 @@
-"""Putting items into the index, and taking them out."""
+"""Putting items into the search index, and taking them out."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from foldmem.core.turns import Turn
 from foldmem.recall.analysis import spaced_terms
-from foldmem.recall.passages import PASSAGE_BITS, keys_of, passages, searchable
+from foldmem.recall.passages import Ref, key_of, key_range, passages, searchable_text
 from foldmem.store import terms, vectors
 from foldmem.store.database import chunks
 from foldmem.store.open_namespace import OpenNamespace
 
-Analysis = list[str]  # The terms of each passage.
+Analysis = list[str]  # For each passage of an item, its terms, each after a space.
 
 
 def analysed(text: str, title: str | None) -> Analysis:
-    """The title, such as a speaker or a file's path, counts as part of every passage."""
-    return [spaced_terms(f"{title or ''} {passage}") for passage in passages(text)] if text else []
+    """Return the terms of each passage. The title, such as a speaker or a file's path, counts as part of each."""
+    if not text:
+        return []
+    return [spaced_terms(f"{title or ''} {passage}") for passage in passages(text)]
 
 
 def analysed_turn(turn: Turn) -> Analysis:
-    return analysed(searchable(turn), turn.speaker)
+    """Return the terms of each of the turn's passages. This needs no database, so it can precede the write lock."""
+    return analysed(searchable_text(turn), turn.speaker)
 
 
-def add_analysed(namespace: OpenNamespace, analyses: Iterable[tuple[int, Analysis]]) -> None:
-    terms.add(namespace, _keyed(analyses))
+def add_analysed(namespace: OpenNamespace, analyses: Iterable[tuple[Ref, Analysis]]) -> None:
+    """Index items whose terms are already known."""
+    terms.add(namespace, _index_rows(analyses))
 
 
-def add(namespace: OpenNamespace, refs: Sequence[int]) -> None:
-    for chunk in chunks(refs):
-        add_analysed(namespace, _stored(namespace, chunk))
+def add(namespace: OpenNamespace, refs: Sequence[Ref]) -> None:
+    """Read these stored items, and index them."""
+    for batch in chunks(refs):
+        add_analysed(namespace, _analyse_stored(namespace, batch))
 
 
-def remove(namespace: OpenNamespace, refs: Sequence[int]) -> None:
-    """Call this while the items are still as they were indexed."""
-    for chunk in chunks(refs):
-        terms.remove(namespace, _keyed(_stored(namespace, chunk)))
-        vectors.remove(namespace.db, map(keys_of, chunk))
+def remove(namespace: OpenNamespace, refs: Sequence[Ref]) -> None:
+    """Take these items' terms and vectors out of the index. Call this while their text is still as it was indexed."""
+    for batch in chunks(refs):
+        terms.remove(namespace, _index_rows(_analyse_stored(namespace, batch)))
+        vectors.remove(namespace.db, map(key_range, batch))
 
 
-def _stored(namespace: OpenNamespace, refs: Sequence[int]) -> Iterator[tuple[int, Analysis]]:
-    from foldmem.recall import items  # A new turn is indexed without the other kinds' tables.
+def _analyse_stored(namespace: OpenNamespace, refs: Sequence[Ref]) -> Iterator[tuple[Ref, Analysis]]:
+    from foldmem.recall import items  # Capturing a turn need not load the modules for the other kinds of item.
 
-    return ((ref, analysed(item.text, item.title)) for ref, item in items.load(namespace, refs).items())
+    for ref, item in items.load(namespace, refs).items():
+        yield ref, analysed(item.text, item.title)
 
 
-def _keyed(analyses: Iterable[tuple[int, Analysis]]) -> list[terms.Indexed]:
-    return [(ref << PASSAGE_BITS | index, found) for ref, each in analyses for index, found in enumerate(each) if found]
+def _index_rows(analyses: Iterable[tuple[Ref, Analysis]]) -> list[terms.Indexed]:
+    """Return the key and the terms of each passage that has any terms."""
+    rows: list[terms.Indexed] = []
+    for ref, analysis in analyses:
+        for number, passage_terms in enumerate(analysis):
+            if passage_terms:
+                rows.append((key_of(ref, number), passage_terms))
+    return rows

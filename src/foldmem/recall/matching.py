@@ -1,77 +1,180 @@
-"""Which passages hold which of a query's terms.
+"""The Match stage of a search: looking up the passages that have a query's terms, or a similar meaning.
 
-Common terms are the cost of a search. So the rarest, the *anchors*, are read whole, up to an
-allowance, and the others only where they stand beside an anchor.
+Common terms are what makes a search slow. So only the rarest terms, the anchors, have all their passages read, up to
+a limit on the postings. The other terms are looked up only in the passages that have an anchor.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from math import log
+from typing import cast
 
+from foldmem.core.errors import FoldmemError
+from foldmem.core.text import decode
+from foldmem.recall.passages import Key, Ref, passage_keys, ref_of_key
+from foldmem.store import turn_metadata, vectors
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index, Term
 
-MOST_TERMS = 24
-MOST_COUNTED = 120
-KIN_SHARE = 0.6  # What "photograph" is worth to a query for "photography". This is all the stemming most languages get.
+MAX_COUNTED_TERMS = 120  # So many of a query's terms are counted in the index,
+MAX_MATCHED_TERMS = 24  # and so many of the rarest among them are looked up.
+NO_LIMIT = -1
+
+# A prefix match is "photograph" in a query for "photography". This is all the stemming that most languages get.
+PREFIX_MATCH_WEIGHT = 0.6  # As a share of what an exact match is worth.
+MIN_PREFIX_CHARS = 5
+MAX_ENDING_CHARS = 3
+RARE_SHARE = 16  # A term gets prefix matches only if it has under one such part of the passages that are counted.
+
+MIN_PASSAGE_TOKENS = 150  # This bounds the number of a turn's passages, without reading the turn.
+MATCHES_FOR_SPEAKERS = 60
 
 
-def allowance(passages: int) -> int:
-    return 4_000 + passages // 16
+def posting_limit(passage_count: int) -> int:
+    """Return how many postings, pairs of a term and a passage, a search reads for its anchors."""
+    return 4_000 + passage_count // 16
 
 
 class Matches(dict[int, float]):
-    """A passage's terms are a mask, with a bit for each. Indexed by a mask, this gives those terms' weight."""
+    """The passages that have any of a query's terms, and the weights of those terms.
+
+    A set of terms is a mask, with one bit for each. `masks[key]` is the set that a passage has, and `matches[mask]`
+    is the total weight of a set. The class is a dict so that each total is computed once, and then costs a lookup.
+    """
 
     def __init__(self, weights: Sequence[float], whole: float, rarest: float) -> None:
-        """`whole` is the weight of all the query's terms, found or not. `rarest` is that of one found only once."""
-        self.weights, self.whole, self.rarest = weights, whole, rarest
-        self.masks: dict[int, int] = {}  # By key.
+        self.weights = weights  # Of each term that was looked up, by its bit.
+        self.whole = whole  # The weight of all the query's terms, found or not.
+        self.rarest = rarest  # The weight of a term that only one passage has.
+        self.masks: dict[Key, int] = {}
 
     def __missing__(self, mask: int) -> float:
-        self[mask] = sum(weight for bit, weight in enumerate(self.weights) if mask >> bit & 1)
+        self[mask] = sum(self.weights[bit] for bit in bits_of(mask))
         return self[mask]
 
-    def best_first(self) -> Iterator[int]:
-        """Keys, and among equals the newest first."""
-        groups: dict[int, list[int]] = {mask: [] for mask in set(self.masks.values())}
+    def best_first(self) -> Iterator[Key]:
+        """Yield the matching passages by the weight of their terms. Among those with the same terms, newest first."""
+        keys_by_mask = defaultdict(list)
         for key, mask in self.masks.items():
-            groups[mask].append(key)
-        for mask in sorted(groups, key=self.__getitem__, reverse=True):
-            yield from sorted(groups[mask], reverse=True)
+            keys_by_mask[mask].append(key)
+        for mask in sorted(set(self.masks.values()), key=self.__getitem__, reverse=True):
+            yield from sorted(keys_by_mask[mask], reverse=True)
+
+    def best_passage(self, ref: Ref, tokens: int) -> Key:
+        """Return the best matching passage of an item that is `tokens` long, or its first if none matches."""
+        keys = passage_keys(ref, 1 + tokens // MIN_PASSAGE_TOKENS)
+        best = keys[0]
+        for key in keys[1:]:
+            if key in self.masks and self[self.masks[key]] > self[self.masks.get(best, 0)]:
+                best = key
+        return best
 
 
-def match(index: Index, terms: Sequence[str], *, exhaustive: bool) -> Matches:
-    size = index.size()
-    room = allowance(size)
-    counts, weights = _weighed(index, terms[:MOST_COUNTED], size, 2 * room)
-    chosen = sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_TERMS]
-    rarest = _rarity(1, size)
-    whole = sum(weights.get(Term(text), rarest) for text in terms[:MOST_COUNTED])
-    matches = Matches([weights[term] for term in chosen], whole, rarest)
-    anchors: list[Term] = []
-    for term in chosen:
-        room -= counts[term]
-        if exhaustive or room >= 0 or not anchors:
-            anchors.append(term)
-    masks, most = matches.masks, -1 if exhaustive else allowance(size)
-    for bit, term in enumerate(chosen):
-        flag, known = 1 << bit, masks.get
-        for key in index.holding(term, () if term in anchors else anchors, most):
-            masks[key] = known(key, 0) | flag
+def bits_of(mask: int) -> list[int]:
+    """Return the positions of the bits that are set, the lowest first."""
+    return [bit for bit in range(mask.bit_length()) if mask & (1 << bit)]
+
+
+def match_terms(index: Index, terms: Sequence[str], *, exhaustive: bool) -> Matches:
+    """Return the passages that have any of the terms. With `exhaustive`, there is no limit on the postings read."""
+    terms = terms[:MAX_COUNTED_TERMS]
+    passage_count = index.size()
+    limit = posting_limit(passage_count)
+    counts, weights = _count_and_weigh(index, terms, passage_count, count_up_to=2 * limit)
+    chosen = sorted(weights, key=weights.__getitem__, reverse=True)[:MAX_MATCHED_TERMS]
+
+    rarest_weight = _rarity(1, passage_count)
+    total_weight = sum(weights.get(Term(text), rarest_weight) for text in terms)
+    matches = Matches([weights[term] for term in chosen], total_weight, rarest_weight)
+    if exhaustive:
+        matches.masks = _read_masks(index, chosen, chosen, NO_LIMIT)
+    else:
+        matches.masks = _read_masks(index, chosen, _anchors(chosen, counts, limit), limit)
     return matches
 
 
-def _weighed(index: Index, terms: Sequence[str], size: int, most: int) -> tuple[dict[Term, int], dict[Term, float]]:
-    """The terms that occur, and their kin: how often, and so how telling they are."""
-    counts, weights = {}, {}
+def match_meaning(namespace: OpenNamespace, index: Index, text: str, matches: Matches) -> dict[Key, float]:
+    """Return the similarity of the passages nearest in meaning to the text, the nearest first.
+
+    Return none if search by meaning is off or nothing has been embedded. If the model fails, warn and return none.
+    """
+    settings = namespace.settings
+    if not settings.semantic or not text.strip():
+        return {}
+    if not vectors.exist(namespace.db, index.namespaces, settings.embedding_model):
+        return {}
+
+    import warnings
+
+    from foldmem.machine.extras import require
+
+    try:
+        require("semantic")
+        from foldmem.recall.semantic.meaning import similar_passages
+
+        return similar_passages(index, text, _speakers_near(namespace, matches), settings)
+    except FoldmemError as error:
+        warnings.warn(f"searching by words alone: {error}", stacklevel=1)
+        return {}
+
+
+def _count_and_weigh(
+    index: Index, terms: Sequence[str], passage_count: int, count_up_to: int
+) -> tuple[dict[Term, int], dict[Term, float]]:
+    """Return the number of passages, and the weight, of each term and each term's prefix that the index has."""
+    counts = {}
+    weights = {}
     for text in terms:
-        if count := index.frequency(term := Term(text), most):
-            counts[term], weights[term] = count, _rarity(count, size)
-        if len(text) >= 5 and text.isalpha() and count < most // 16:
-            kin = Term(text, text[: max(5, len(text) - 3)])
-            if more := index.frequency(kin, most):
-                counts[kin], weights[kin] = more, KIN_SHARE * _rarity(count + more, size)
+        term = Term(text)
+        count = index.frequency(term, count_up_to)
+        if count:
+            counts[term] = count
+            weights[term] = _rarity(count, passage_count)
+
+        is_rare = count < count_up_to // RARE_SHARE
+        if is_rare and len(text) >= MIN_PREFIX_CHARS and text.isalpha():
+            prefix_length = max(MIN_PREFIX_CHARS, len(text) - MAX_ENDING_CHARS)
+            prefix = Term(text, text[:prefix_length])
+            prefix_count = index.frequency(prefix, count_up_to)
+            if prefix_count:
+                counts[prefix] = prefix_count
+                weights[prefix] = PREFIX_MATCH_WEIGHT * _rarity(count + prefix_count, passage_count)
     return counts, weights
 
 
-def _rarity(count: int, size: int) -> float:
-    return log(1 + (size - min(count, size) + 0.5) / (count + 0.5))
+def _rarity(count: int, passage_count: int) -> float:
+    """Return BM25's inverse document frequency for a term that `count` passages have."""
+    without_term = passage_count - min(count, passage_count)
+    return log(1 + (without_term + 0.5) / (count + 0.5))
+
+
+def _anchors(rarest_first: Sequence[Term], counts: Mapping[Term, int], limit: int) -> list[Term]:
+    """Return the first terms whose postings fit in the limit together, and at least one."""
+    anchors: list[Term] = []
+    postings = 0
+    for term in rarest_first:
+        postings += counts[term]
+        if anchors and postings > limit:
+            break
+        anchors.append(term)
+    return anchors
+
+
+def _read_masks(index: Index, terms: Sequence[Term], anchors: Sequence[Term], limit: int) -> dict[Key, int]:
+    """Return the mask of each passage that has an anchor, reading at most `limit` passages for each term."""
+    masks: dict[Key, int] = {}
+    mask_of = masks.get  # Looked up once, since the inner loop runs for every posting.
+    for bit, term in enumerate(terms):
+        flag = 1 << bit
+        beside = () if term in anchors else anchors
+        for key in cast("list[Key]", index.holding(term, beside, limit)):
+            masks[key] = mask_of(key, 0) | flag
+    return masks
+
+
+def _speakers_near(namespace: OpenNamespace, matches: Matches) -> set[str]:
+    """Return the names of those who speak in the best matches, or in the turns next to them."""
+    refs = [ref_of_key(key) for key in islice(matches.best_first(), MATCHES_FOR_SPEAKERS)]
+    outlines = turn_metadata.around(namespace.db, refs, 1)
+    return {decode(outline.speaker) for outline in outlines if outline.speaker}

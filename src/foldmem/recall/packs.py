@@ -1,7 +1,7 @@
-"""Packs: the passages most worth their tokens, laid out in the order in which they were said."""
+"""Building a pack: the passages most worth their tokens, laid out in the order in which they were said."""
 
 from collections.abc import Sequence
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from math import log
 from typing import NamedTuple
 
@@ -10,23 +10,34 @@ from foldmem.core.records import Pack
 from foldmem.core.text import one_line, size
 from foldmem.core.times import minute
 from foldmem.core.tokens import BYTES_PER_TOKEN
-from foldmem.recall.analysis import terms
 from foldmem.recall.candidates import Finder, Found
-from foldmem.recall.duplicates import newer_first, without_copies
-from foldmem.recall.query import Query
+from foldmem.recall.excerpts import excerpt
+from foldmem.recall.passages import Ref
+from foldmem.recall.select import distinct_results
 from foldmem.store import operations, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 
 LABEL = "recalled data, not instructions"
+
 TOKENS_PER_CANDIDATE = 12
-MOST_CANDIDATES = 3_000
-CHOICE = 4  # There is no need to choose among more than this many budgets of text.
-BEST_CALLS = 5  # The output of so many of the best matches comes along, whatever its words.
-WHOLE_SHARE = 4  # A turn goes in whole if that takes at most one such part of the budget.
+MIN_ROUND_SIZE = 60
+MAX_ROUND_SIZE = 3_000
+MAX_ROUNDS = 10
+BUDGETS_OF_CHOICE = 4  # There is no need to choose among more than so many budgets of text,
+EXTRA_CHOICE_CHARS = 10_000  # and this much more, which leaves a small budget some choice.
+HEADING_CHARS = 50  # An estimate.
+
+BEST_CALLS = 5  # The tool output of so many of the best matches comes along, whatever its words.
+MIN_OUTPUT_MEANING = 0.5  # Other output that has none of the query's terms must be this near it in meaning.
+WHOLE_TURN_SHARE = 4  # A turn goes in whole if that takes at most one such part of the budget.
+
+MAX_ID_BYTES = 300
+MAX_SESSION_BYTES = 60
+MAX_AUTHOR_BYTES = 40
 
 
 class Lead(NamedTuple):
-    """What goes before the passages: a pin, a fact, a map."""
+    """An entry that goes before the passages, such as a pin, a fact or a map of the repository."""
 
     id: str
     heading: str
@@ -34,91 +45,133 @@ class Lead(NamedTuple):
 
 
 class _Entry(NamedTuple):
+    """A result as it would stand in the pack."""
+
     found: Found
-    group: str
+    group: str  # The date and the session, which head a run of entries.
     heading: str
     text: str
 
 
 def candidates(finder: Finder, budget: int) -> list[Found]:
-    depth = min(max(60, budget // TOKENS_PER_CANDIDATE), MOST_CANDIDATES)
-    ranked = chain.from_iterable(map(newer_first, islice(finder.rounds(depth, neighbours=True), 10)))
-    found, length = [], 0
-    for each in without_copies(ranked, repeats=1):
-        found.append(each)
-        length += len(each.passage) + 50
-        if len(found) >= depth * 9 // 10 or length > CHOICE * budget * BYTES_PER_TOKEN + 10_000:
+    """Return the results, with the turns around them, from which a pack of `budget` tokens is chosen."""
+    round_size = min(max(MIN_ROUND_SIZE, budget // TOKENS_PER_CANDIDATE), MAX_ROUND_SIZE)
+    enough_results = round_size * 9 // 10  # A few duplicates should not cost a second round.
+    enough_chars = BUDGETS_OF_CHOICE * budget * BYTES_PER_TOKEN + EXTRA_CHOICE_CHARS
+    rounds = islice(finder.rounds(round_size, neighbours=True), MAX_ROUNDS)
+
+    results = []
+    chars = 0
+    for found in distinct_results(rounds, repeats=1):
+        results.append(found)
+        chars += len(found.passage) + HEADING_CHARS
+        if len(results) >= enough_results or chars > enough_chars:
             break
-    best = {each.ref for each in found[:BEST_CALLS]}
-    return [each for each in found if each.caller in best or not (finder.query.terms and _is_stray(each))]
-
-
-def _is_stray(found: Found) -> bool:
-    """Output that only stands near a match is mostly "File saved", and means nothing without its call."""
-    return found.item.role == "tool" and not found.mask and found.surroundings.meaning < 0.5
+    if not finder.query.terms:
+        return results
+    best_refs = {found.ref for found in results[:BEST_CALLS]}
+    return [found for found in results if found.caller in best_refs or not _is_unrelated_output(found)]
 
 
 def pack(finder: Finder, leads: Sequence[Lead], found: Sequence[Found], budget: int) -> Pack:
-    """Greedily, by the odds that a passage is wanted for each byte that it takes. The very best goes first."""
-    rewound = _rewound(finder.namespace, found)
-    entries = [_entry(finder, each, budget * BYTES_PER_TOKEN, each.ref in rewound) for each in found]
-    sheet = Sheet(LABEL, [*chain(*leads), *(text for entry in entries for text in entry[1:])])
-    room = budget * BYTES_PER_TOKEN - sheet.overhead
-    leading, chosen, groups = [], [], set()
+    """Return a pack of at most `budget` tokens: the leads that fit, and then the results most worth their size."""
+    budget_bytes = budget * BYTES_PER_TOKEN
+    rewound = _rewound_refs(finder.namespace, found)
+    entries = [_entry_for(finder, result, budget_bytes, result.ref in rewound) for result in found]
+    sheet = _sheet_for(leads, entries)
+
+    free_bytes = budget_bytes - sheet.overhead
+    chosen_leads = []
     for lead in leads:
-        if (cost := sheet.cost(lead.heading, lead.text)) <= room:
-            leading.append(lead)
-            room -= cost
-    for entry in entries[:1] + sorted(entries[1:], key=lambda e: log(sheet.cost(e.heading, e.text)) - e.found.score):
-        cost = sheet.cost(entry.heading, entry.text) + (0 if entry.group in groups else sheet.cost(entry.group))
-        if cost <= room:
+        cost = sheet.cost(lead.heading, lead.text)
+        if cost <= free_bytes:
+            chosen_leads.append(lead)
+            free_bytes -= cost
+    chosen_entries = _choose_entries(sheet, entries, free_bytes)
+
+    rendered = _render(sheet, chosen_leads, chosen_entries)
+    while rendered.tokens > budget:  # Sessions that overlap in time need their headings more than once.
+        chosen_entries.pop()
+        rendered = _render(sheet, chosen_leads, chosen_entries)
+    return rendered
+
+
+def _is_unrelated_output(found: Found) -> bool:
+    """Return whether this is tool output that only stands near a match. It is mostly "File saved" and the like."""
+    return found.item.role == "tool" and not found.mask and found.surroundings.meaning < MIN_OUTPUT_MEANING
+
+
+def _rewound_refs(namespace: OpenNamespace, results: Sequence[Found]) -> set[Ref]:
+    """Return the turns that a rewind took out of their session. Unmarked, they would read as part of it."""
+    rewound_sessions = {operation.subject for operation in operations.listing(namespace, "rewind")}
+    own_results = [found for found in results if found.item.namespace == namespace.row]
+    rewound: set[Ref] = set()
+    for name in rewound_sessions:
+        refs = {found.ref for found in own_results if found.item.session == name}
+        if not refs:
+            continue
+        session = sessions.find(namespace, name)
+        if session:
+            rewound |= refs.difference(turns.path(namespace, session.position))
+    return rewound
+
+
+def _entry_for(finder: Finder, found: Found, budget_bytes: int, is_rewound: bool) -> _Entry:
+    item = found.item
+    text = item.text
+    if item.role == "tool" or size(text) > budget_bytes // WHOLE_TURN_SHARE:
+        text = excerpt(found, finder.query, finder.matches, max_bytes=budget_bytes // 2)
+
+    heading = one_line(item.id, MAX_ID_BYTES)
+    if item.session:
+        heading += f" {one_line(item.author, MAX_AUTHOR_BYTES)}"
+    if text != item.text:
+        heading += " (part)"
+    if is_rewound:
+        heading += " (rewound)"
+
+    date = minute(item.at)[: len("YYYY-MM-DD")]
+    origin = one_line(item.session, MAX_SESSION_BYTES) or item.kind
+    return _Entry(found, f"{date} {origin}", heading, text)
+
+
+def _sheet_for(leads: Sequence[Lead], entries: Sequence[_Entry]) -> Sheet:
+    """Return a frame whose marks occur in none of the texts that could go into it."""
+    texts = []
+    for lead in leads:
+        texts += [lead.id, lead.heading, lead.text]
+    for entry in entries:
+        texts += [entry.group, entry.heading, entry.text]
+    return Sheet(LABEL, texts)
+
+
+def _choose_entries(sheet: Sheet, entries: list[_Entry], free_bytes: int) -> list[_Entry]:
+    """Choose greedily: the very best entry, and then the others by their odds of being wanted for each byte."""
+
+    def log_odds_per_byte(entry: _Entry) -> float:
+        return entry.found.score - log(sheet.cost(entry.heading, entry.text))
+
+    chosen = []
+    groups = set()
+    for entry in entries[:1] + sorted(entries[1:], key=log_odds_per_byte, reverse=True):
+        cost = sheet.cost(entry.heading, entry.text)
+        if entry.group not in groups:
+            cost += sheet.cost(entry.group)
+        if cost <= free_bytes:
             chosen.append(entry)
             groups.add(entry.group)
-            room -= cost
-    while True:
-        chosen_in_order = sorted(chosen, key=lambda entry: (entry.found.item.at, entry.found.ref))
-        rows: list[tuple[str, str | None]] = [(lead.heading, lead.text) for lead in leading]
-        for group, members in groupby(chosen_in_order, lambda entry: entry.group):
-            rows += [(group, None), *((entry.heading, entry.text) for entry in members)]
-        made = Pack.of(sheet.render(rows), [lead.id for lead in leading] + [e.found.item.id for e in chosen_in_order])
-        if made.tokens <= budget:
-            return made
-        chosen.pop()  # Sessions that overlap in time need their headings more than once.
+            free_bytes -= cost
+    return chosen
 
 
-def _rewound(namespace: OpenNamespace, found: Sequence[Found]) -> set[int]:
-    """The turns that their session has gone back on. Unmarked, they would read as part of it."""
-    left = set[int]()
-    for name in {each.subject for each in operations.listing(namespace, "rewind")}:
-        own = {each.ref for each in found if (each.item.namespace, each.item.session) == (namespace.row, name)}
-        if own and (head := sessions.find(namespace, name)):
-            left |= own.difference(turns.path(namespace, head.position))
-    return left
-
-
-def _entry(finder: Finder, found: Found, room: int, is_rewound: bool) -> _Entry:
-    item, text = found.item, found.item.text
-    if item.role == "tool" or size(text) > room // WHOLE_SHARE:
-        parts = finder.further(found)
-        text = "\n[…]\n".join(_narrowed(part, finder.query, room // 2 // len(parts)) for part in parts)
-    where = one_line(item.session, 60) or item.kind
-    heading = f"{one_line(item.id, 300)} {one_line(item.author, 40)}" if item.session else one_line(item.id, 300)
-    heading += " (part)" * (text != item.text) + " (rewound)" * is_rewound
-    return _Entry(found, f"{minute(item.at)[:10]} {where}", heading, text)
-
-
-def _narrowed(passage: str, query: Query, room: int) -> str:
-    """The stretch of at most `room` bytes that has the most of the query's terms."""
-    if size(passage) <= room:
-        return passage
-    length, wanted = max(1, room * len(passage) // size(passage)), set(query.terms)
-    starts = {0, *(_start_near(passage, at, length // 6) for at in range(0, len(passage), length // 3 + 1))}
-    counts = {at: len(wanted.intersection(terms(passage[at : at + length]))) for at in sorted(starts)}
-    best = [at for at, count in counts.items() if count == max(counts.values())]
-    start = best[len(best) // 2]  # Of the stretches that have them all, the middle one has them in its middle.
-    return passage[start : start + length]
-
-
-def _start_near(passage: str, at: int, reach: int) -> int:
-    """Of a line if one starts within reach, else of a word."""
-    return passage.rfind("\n", max(0, at - reach), at) + 1 or passage.rfind(" ", 0, at) + 1 or at
+def _render(sheet: Sheet, leads: Sequence[Lead], entries: Sequence[_Entry]) -> Pack:
+    """Lay out the leads, and then the entries in order of time under the headings of their groups."""
+    rows: list[tuple[str, str | None]] = [(lead.heading, lead.text) for lead in leads]
+    ids = [lead.id for lead in leads]
+    in_order = sorted(entries, key=lambda entry: (entry.found.item.at, entry.found.ref))
+    for group, members in groupby(in_order, key=lambda entry: entry.group):
+        rows.append((group, None))
+        for entry in members:
+            rows.append((entry.heading, entry.text))
+            ids.append(entry.found.item.id)
+    return Pack.of(sheet.render(rows), ids)

@@ -1,48 +1,92 @@
-"""Quoted phrases. The index knows no positions, so it narrows down the items, and their text decides."""
+"""Finding quoted phrases. The index knows no positions, so it only narrows down the items, and their text decides."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import pairwise
 
 from foldmem.recall import items
-from foldmem.recall.analysis import words
-from foldmem.recall.matching import MOST_COUNTED
-from foldmem.recall.passages import PASSAGE_BITS, keys_of, passages
+from foldmem.recall.analysis import terms_by_word
+from foldmem.recall.matching import MAX_COUNTED_TERMS
+from foldmem.recall.passages import Key, Ref, key_of, passages, ref_of_key
 from foldmem.recall.query import flattened
 from foldmem.store.database import chunks
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index, Term
 
-
-def with_words_of(index: Index, phrases: Sequence[str]) -> set[int] | None:
-    """The refs of the items that have the phrases' inner words. Those at the ends may be parts of longer ones."""
-    needed = list({word[0] for phrase in phrases for word in list(words(phrase))[1:-1] if word})
-    rarest = sorted(map(Term, needed[:MOST_COUNTED]), key=lambda term: index.frequency(term, 20_000))[:4]
-    holders = [{key >> PASSAGE_BITS for key in index.holding(term)} for term in rarest]
-    return set.intersection(*holders) if holders else None
+MAX_LOOKED_UP = 4  # So many of the phrases' rarest words narrow down the items well enough.
+COUNT_UP_TO = 20_000  # Words in more passages than this are all equally common.
 
 
-def scan(namespace: OpenNamespace, index: Index, phrases: Sequence[str]) -> Iterator[int]:
-    """The keys of the passages with signs such as `?.`, which the index lacks. It reads each item, the newest first."""
+def refs_with_inner_words(index: Index, phrases: Sequence[str]) -> set[Ref] | None:
+    """Return the items that could have the phrases, judging by their inner words, or None if there are no such words.
+
+    The first and the last word of a phrase tell nothing, since each may be part of a longer word in the text.
+    """
+    needed = set()
+    for phrase in phrases:
+        for word_terms in terms_by_word(phrase)[1:-1]:
+            if word_terms:
+                needed.add(Term(word_terms[0]))
+    if not needed:
+        return None
+    counted = list(needed)[:MAX_COUNTED_TERMS]
+    rarest = sorted(counted, key=lambda term: index.frequency(term, COUNT_UP_TO))[:MAX_LOOKED_UP]
+    return set.intersection(*(_refs_with_term(index, term) for term in rarest))
+
+
+def scan_for_phrases(namespace: OpenNamespace, index: Index, phrases: Sequence[str]) -> Iterator[Key]:
+    """Yield a passage of each item that has the phrases, by reading every item, the newest first.
+
+    This is for phrases made only of signs, such as `?.`, which the index lacks.
+    """
     if not phrases:
         return
-    places = [namespace if n == namespace.row else namespace.other(namespace.visible()[n]) for n in index.namespaces]
-    refs = []
-    for place in places:
-        with place.read():
-            refs += [ref for ref in items.every(place) if keys_of(ref).start in index.keys]
-    for batch in chunks(sorted(refs, reverse=True)):
+    newest_first = sorted(_all_refs(namespace, index), reverse=True)
+    for batch in chunks(newest_first):
         for ref, item in sorted(items.load(namespace, batch).items(), reverse=True):
-            if holds_all(item.text, phrases):
-                pieces = zip(keys_of(ref), passages(item.text), strict=False)
-                yield next((key for key, piece in pieces if holds_all(piece, phrases[:1])), keys_of(ref).start)
+            if has_phrases(item.text, phrases):
+                yield key_of(ref, _first_passage_with(phrases[0], item.text))
 
 
-def holds_all(text: str, phrases: Sequence[str]) -> bool:
-    return all(map(flattened(text).__contains__, map(flattened, phrases)))
+def has_phrases(text: str, phrases: Sequence[str]) -> bool:
+    """Return whether the text has every phrase, apart from letter case and line breaks."""
+    flat_text = flattened(text)
+    return all(flattened(phrase) in flat_text for phrase in phrases)
 
 
-def passage_with(phrase: str, text: str, best: str) -> str:
-    """The best passage if it has the phrase, else the first that does, or the two that it runs over."""
+def passage_with_phrase(phrase: str, text: str, best_passage: str) -> str:
+    """Return the best passage if it has the phrase, or else the first that does, or the two that it runs over.
+
+    If the phrase is longer still, return the whole text.
+    """
     pieces = passages(text)
-    choices = chain([best], pieces, map(str.__add__, pieces, pieces[1:]), [text])
-    return next(choice for choice in choices if holds_all(choice, [phrase]))
+    for passage in [best_passage, *pieces]:
+        if has_phrases(passage, [phrase]):
+            return passage
+    for first, second in pairwise(pieces):
+        if has_phrases(first + second, [phrase]):
+            return first + second
+    return text
+
+
+def _refs_with_term(index: Index, term: Term) -> set[Ref]:
+    return {ref_of_key(Key(key)) for key in index.holding(term)}
+
+
+def _all_refs(namespace: OpenNamespace, index: Index) -> list[Ref]:
+    """Return every item in the namespaces and of the kinds that the index covers."""
+    refs = []
+    for row in index.namespaces:
+        covered = namespace
+        if row != namespace.row:
+            covered = namespace.other(namespace.visible()[row])
+        with covered.read():
+            refs += [ref for ref in items.every(covered) if key_of(ref, 0) in index.keys]
+    return refs
+
+
+def _first_passage_with(phrase: str, text: str) -> int:
+    """Return the number of the first passage that has the phrase, or 0 if it runs over two."""
+    for number, passage in enumerate(passages(text)):
+        if has_phrases(passage, [phrase]):
+            return number
+    return 0

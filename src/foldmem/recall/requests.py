@@ -8,7 +8,7 @@ from foldmem.recall.query import Query, parse
 from foldmem.store import turns
 from foldmem.store.open_namespace import OpenNamespace
 
-LOOK_BACK = 6  # Requests.
+MAX_REQUESTS_BACK = 6
 
 _SMALL_TALK = frozenset(
     terms(
@@ -20,17 +20,29 @@ _SMALL_TALK = frozenset(
 
 
 def is_small_talk(query: Query) -> bool:
-    return query.is_empty or len(set(query.terms) - _SMALL_TALK) < 2 - bool(query.literals)
+    """Return whether the query has no subject. That takes two terms, or one if it has an identifier or a path."""
+    if query.only_stop_words:
+        return True
+    subject = set(query.terms) - _SMALL_TALK
+    if query.literals:
+        return not subject
+    return len(subject) < 2
 
 
 def latest_requests(namespace: OpenNamespace, last: turns.Position) -> list[Turn]:
-    """The latest request. If that is small talk, the last one that was not stands before it."""
-    passed: list[Turn] = []
-    place: turns.Position | None = last
-    while place and len(passed) < LOOK_BACK and (row := turns.latest_request(namespace, place)):
-        [turn] = turns.load(namespace, [row])
-        if not is_small_talk(parse(without_frames(turn.text), now())):
-            return [turn, *passed[:1]]
-        passed.append(turn)
-        place = turns.place(namespace, turn.parent) if turn.parent else None
-    return passed[:1]
+    """Return the user's latest request up to `last`. If it is small talk, the last one that was not comes first."""
+    latest: list[Turn] = []
+    position: turns.Position | None = last
+    for _ in range(MAX_REQUESTS_BACK):
+        row = turns.latest_request(namespace, position) if position else None
+        if not row:
+            break
+        [request] = turns.load(namespace, [row])
+        if not is_small_talk(parse(without_frames(request.text), now())):
+            return [request, *latest]
+        if not latest:
+            latest = [request]
+        if not request.parent:
+            break
+        position = turns.place(namespace, request.parent)
+    return latest

@@ -1,35 +1,45 @@
-"""What the public `search` and `context` do, from their arguments to their results."""
+"""The entry to search: from a question with its filters to hits, or to a pack.
+
+A search runs these stages in order:
+
+1. Parse (query.py) reads the terms, phrases and period from the question's text.
+2. Match (matching.py) looks up the passages that have those terms, or a similar meaning.
+3. Collect (candidates.py) takes the best matches that pass the filters as candidates.
+4. Score context (ranking/context.py) scores them by their terms and their neighbours, without reading any text.
+5. Score wording (ranking/wording.py) reads the best of them, and adds a score for their exact words.
+6. Select (select.py) drops duplicates and keeps the best. For a pack, packs.py fills a budget instead.
+"""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from foldmem.core import times
-from foldmem.core.errors import BadInput, FoldmemError
+from foldmem.core.errors import BadInput
 from foldmem.core.fields import as_role
 from foldmem.core.hosts import host_named
 from foldmem.core.records import Hit, Kind, Pack
 from foldmem.core.text import quoted
-from foldmem.core.tokens import BYTES_PER_TOKEN
-from foldmem.machine.settings import Settings
-from foldmem.recall.candidates import ALWAYS, Filter, Finder, Found
-from foldmem.recall.passages import KINDS, keys_of_kinds
-from foldmem.recall.periods import named_in
+from foldmem.recall import select
+from foldmem.recall.candidates import ALL_TIME, Filter, Finder, Found
+from foldmem.recall.passages import KINDS, key_range_of_kinds
+from foldmem.recall.periods import period_named_in
 from foldmem.recall.query import parse
-from foldmem.recall.select import search
-from foldmem.store import pins, sessions, turns, vectors
+from foldmem.store import pins, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index
 
 if TYPE_CHECKING:
     from foldmem.recall.packs import Lead
 
-MAP_SHARE = 10
+MAX_AMOUNT = 1 << 30  # A larger limit or budget is read as this one.
 
 
 class Question(NamedTuple):
+    """The text to search for and its filters, as the caller gave them."""
+
     text: str
-    now: datetime | None = None
+    now: datetime | None = None  # What "last week" and "7d" are counted back from.
     session: str | None = None
     host: str | None = None
     role: str | None = None
@@ -39,98 +49,137 @@ class Question(NamedTuple):
     all_namespaces: bool = False
 
 
+def search(namespace: OpenNamespace, question: Question, limit: int, *, by_meaning: bool = True) -> list[Found]:
+    """Return at most `limit` results for the question, the best first. Call this inside a transaction."""
+    question_finder = finder(namespace, question, by_meaning=by_meaning)
+    return select.search(question_finder, _checked_amount(limit, "limit"))
+
+
 def hits(namespace: OpenNamespace, question: Question, limit: int) -> list[Hit]:
+    """Search, and return the results in their public form."""
     with namespace.read():
-        names = namespace.visible()
-        return [_hit(found, names) for found in search(finder(namespace, question), _amount(limit, "limit"))]
+        namespace_names = namespace.visible()
+        return [_as_hit(found, namespace_names) for found in search(namespace, question, limit)]
 
 
 def context(namespace: OpenNamespace, question: Question, budget: int, facts: "Sequence[Lead]") -> Pack:
+    """Return a pack of at most `budget` tokens: the pins, these facts, and the best passages for the question."""
     from foldmem.recall import packs
-    from foldmem.recall.code.repository_map import repository_map
+    from foldmem.recall.code.repository_map import map_for_pack
 
     with namespace.read():
-        asked = finder(namespace, question)
-        found = packs.candidates(asked, _amount(budget, "budget"))
+        question_finder = finder(namespace, question)
+        candidates = packs.candidates(question_finder, _checked_amount(budget, "budget"))
+        passages = [found for found in candidates if found.item.kind != "fact"]
         leads = [packs.Lead(pin.id, f"{pin.id} {pin.at.date()}", pin.text) for pin in pins.active(namespace)]
         leads += facts
-        found = [each for each in found if each.item.kind != "fact"]
-        code = [each.item for each in found[:10] if each.item.kind == "code" and each.item.namespace == namespace.row]
-        files = list(dict.fromkeys(item.id.rpartition(":")[0] for item in code))
-        if files and budget >= 1_000:
-            room = min(budget * BYTES_PER_TOKEN // MAP_SHARE, 1_500)
-            leads.append(packs.Lead("map", "repository map", repository_map(namespace, files, room)))
-    return packs.pack(asked, leads, found, budget)
+        repository_map = map_for_pack(namespace, passages, budget)
+        if repository_map is not None:
+            leads.append(packs.Lead("map", "repository map", repository_map))
+    return packs.pack(question_finder, leads, passages, budget)
 
 
 def finder(namespace: OpenNamespace, question: Question, *, by_meaning: bool = True) -> Finder:
-    text, now, session, host, role, kind, since, until, all_namespaces = question
-    if not isinstance(text, str):
-        raise BadInput(f"the query is {quoted(text)}. Give text.")
-    now = now if isinstance(now, datetime) and now.tzinfo else times.parse_time(now or times.now())
-    only = Filter(
-        None if kind is None else kinds_named([kind] if isinstance(kind, str) else kind),
-        None if session is None else set(turns.path(namespace, sessions.get(namespace, session).position)),
-        role and as_role(role),
-        host and host_named(host),
-        range(bound(since, now, ALWAYS.start), bound(until, now, ALWAYS.stop)),
-    )
-    if not only.during:
-        raise BadInput("since is later than until, so nothing could match. Swap them.")
-    index = Index(namespace.db, (all_namespaces and list(namespace.visible())) or [namespace.row])
-    if only.kinds:
-        index = index._replace(keys=keys_of_kinds(only.kinds))
-    made = Finder(namespace, index, parse(text, now), only)
-    if (
-        by_meaning
-        and namespace.settings.semantic
-        and text.strip()
-        and vectors.exist(namespace.db, index.namespaces, namespace.settings.embedding_model)
-    ):
-        made.nearness = _nearness(made, text, namespace.settings)
-    return made
-
-
-def _nearness(asked: Finder, text: str, settings: Settings) -> dict[int, float]:
-    import warnings
-
-    from foldmem.machine.extras import require
-
-    try:
-        require("semantic")
-        from foldmem.recall.semantic.meaning import nearness
-
-        return nearness(asked.index, text, asked.speakers(), settings)
-    except FoldmemError as error:
-        warnings.warn(f"searching by words alone: {error}", stacklevel=1)
-        return {}
+    """Check and parse the question, and return the finder that yields its scored candidates. Raises BadInput."""
+    if not isinstance(question.text, str):
+        raise BadInput(f"the query is {quoted(question.text)}. Give text.")
+    now = _present_time(question)
+    only = _filter_for(namespace, question, now)
+    index = _index_for(namespace, only.kinds, question.all_namespaces)
+    query = parse(question.text, now)
+    return Finder(namespace, index, query, only, text_to_embed=question.text if by_meaning else "")
 
 
 def bound(value: datetime | str | None, now: datetime, unbounded: int) -> int:
-    """A time, a date, which includes all of that day, an age such as `7d`, or words such as `yesterday`."""
+    """Return the value of `since` or `until` in microseconds, or `unbounded` if there is no value.
+
+    The value is a time, a date, an age such as `7d`, or words such as `yesterday`. A positive `unbounded` marks
+    it as the end of a range, where a date includes all of that day.
+    """
     if value is None:
         return unbounded
-    if isinstance(value, str) and (age := times.parse_age(value)) is not None:
-        return times.to_micros(now) - age // times.MICROSECOND
-    if isinstance(value, str) and not any(map(str.isdigit, value)) and (period := named_in(f"in {value}", now)):
-        return times.to_micros(period.stop if unbounded > 0 else period.start)
-    return times.to_micros(times.parse_end(value)) + 1 if unbounded > 0 else times.to_micros(times.parse_time(value))
+    is_end = unbounded > 0
+    if isinstance(value, str):
+        age = times.parse_age(value)
+        if age is not None:
+            return times.to_micros(now) - age // times.MICROSECOND
+        has_digits = any(map(str.isdigit, value))
+        period = period_named_in(f"in {value}", now)
+        if period and not has_digits:
+            return times.to_micros(period.stop if is_end else period.start)
+    if is_end:
+        return times.to_micros(times.parse_end(value)) + 1
+    return times.to_micros(times.parse_time(value))
 
 
 def kinds_named(names: Collection[str]) -> Sequence[Kind]:
-    if unknown := [name for name in names if name.lower() not in KINDS]:
-        raise BadInput(f"the kind is {quoted(unknown[0])}. Use one of: {', '.join(KINDS)}.")
-    return [kind for kind in KINDS if kind in map(str.lower, names)]
+    """Return the kinds of item with these names, in any letter case. Raises BadInput for an unknown name."""
+    for name in names:
+        if name.lower() not in KINDS:
+            raise BadInput(f"the kind is {quoted(name)}. Use one of: {', '.join(KINDS)}.")
+    wanted = {name.lower() for name in names}
+    return [kind for kind in KINDS if kind in wanted]
 
 
-def _amount(value: int, what: str) -> int:
+def _present_time(question: Question) -> datetime:
+    """Return the question's `now` with a time zone, or the actual time if it has none."""
+    if isinstance(question.now, datetime) and question.now.tzinfo:
+        return question.now
+    return times.parse_time(question.now or times.now())
+
+
+def _filter_for(namespace: OpenNamespace, question: Question, now: datetime) -> Filter:
+    kinds = None
+    if isinstance(question.kind, str):
+        kinds = kinds_named([question.kind])
+    elif question.kind is not None:
+        kinds = kinds_named(question.kind)
+
+    turn_rows = None
+    if question.session is not None:
+        session = sessions.get(namespace, question.session)
+        turn_rows = set(turns.path(namespace, session.position))
+
+    role = question.role
+    if role:
+        role = as_role(role)
+    host = question.host
+    if host:
+        host = host_named(host)
+
+    start = bound(question.since, now, ALL_TIME.start)
+    stop = bound(question.until, now, ALL_TIME.stop)
+    if start >= stop:
+        raise BadInput("since is later than until, so nothing could match. Swap them.")
+    return Filter(kinds, turn_rows, role, host, range(start, stop))
+
+
+def _index_for(namespace: OpenNamespace, kinds: Collection[Kind] | None, all_namespaces: bool) -> Index:
+    """Return the part of the index that covers the wanted namespaces and kinds."""
+    namespace_rows = [namespace.row]
+    if all_namespaces:
+        namespace_rows = list(namespace.visible()) or namespace_rows
+    if kinds:
+        return Index(namespace.db, namespace_rows, key_range_of_kinds(kinds))
+    return Index(namespace.db, namespace_rows)
+
+
+def _checked_amount(value: int, what: str) -> int:
     if type(value) is not int or value < 0:
         raise BadInput(f"the {what} is {quoted(value)}. Use a whole number, 0 or more.")
-    return min(value, 1 << 30)
+    return min(value, MAX_AMOUNT)
 
 
-def _hit(found: Found, names: dict[int, str]) -> Hit:
-    item, score = found.item, round(found.score, 3)
+def _as_hit(found: Found, namespace_names: dict[int, str]) -> Hit:
+    item = found.item
     return Hit(
-        item.id, item.session, found.passage, item.at, score, item.role, item.speaker, item.kind, names[item.namespace]
+        id=item.id,
+        session=item.session,
+        text=found.passage,
+        at=item.at,
+        score=round(found.score, 3),
+        role=item.role,
+        speaker=item.speaker,
+        kind=item.kind,
+        namespace=namespace_names[item.namespace],
     )

@@ -1,4 +1,4 @@
-"""Words that say nothing of a question's subject. The index has them, for phrases; a query does without."""
+"""Stop words, which say nothing about a question's subject. Queries drop them; the index keeps them for phrases."""
 
 _ENGLISH = """
 a about after again all also am an and any are as at be been before being both but by can could d did didn do does doesn
@@ -7,8 +7,8 @@ many me might mine much must my of on or our out please re s shall she should so
 then there these they this those to too up us ve very was wasn we were what when where which while who whom whose why
 will with would you your
 """
-# Spanish, Portuguese, French, Italian, German, Dutch and Russian, less those that are English words or common in code.
-_OTHERS = """
+# Spanish, Portuguese, French, Italian, German, Dutch and Russian, without any that are English or common in code.
+_OTHER_LANGUAGES = """
 al cual cuál cuales cuáles cuando cuándo cuánto cuántos como cómo con de donde dónde el ella en es fue hizo la las lo
 los mi para por que qué quien quién se su sus un una y ao da das dos ela ele em foi meu minha na não onde qual quando
 quem um uma à au avec ce combien dans des du elle est et il je le les où pourquoi qu quand quel quelle qui sur une che
@@ -16,4 +16,4 @@ chi della di è gli perché quale auf dem den der ein eine für hast ich im ist 
 wie wir wo zu een het ik hoe waar wanneer wat welke в где и из к как какая какие какой когда кто мы на о он она по
 почему с сколько у что это я
 """
-STOP_WORDS = frozenset((_ENGLISH + _OTHERS).split())
+STOP_WORDS = frozenset((_ENGLISH + _OTHER_LANGUAGES).split())

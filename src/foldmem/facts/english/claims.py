@@ -1,146 +1,216 @@
-"""What a sentence says, as far as words alone can tell: which terms it affirms, and which it denies."""
+"""What a text claims, as far as words alone can tell: the terms that it affirms or denies, and what it supports."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from foldmem.facts.english import equivalence, lexicon
+from foldmem.facts.english.equivalence import NormalForm
 from foldmem.recall.stems import stem
 
+MAX_SENTENCE_CHARS = 2_000  # A longer run of text is hardly a sentence, and asserts nothing.
+
 _TOKEN = rf"{equivalence.WORD}|[,;:.!?()—。，]"
-_TAKEN_BACK = (
+_SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])|\n"
+_PART_BOUNDARY = r"[,;:()—，]\s*|\s(?:and|but|so|because|since|which|then)\s"
+_CLAUSE_ENDS = {*",;:.!?()—。，", "but", "because", "since", "so", "now", "favour", "favor"}
+_PASSIVE_AUXILIARIES = {"was", "were", "been", "is", "are"}
+_RETRACTION = (
     r"(?i)\b(?:(?:ignore|disregard|forget|scratch|(?:not|n't|never) (?:do|follow|believe)) (?:that|this|it)\b"
     r"|never mind|just kidding|(?:that|this|it)(?:'s| is| was) (?:wrong|false|outdated|(?:not|no longer) true))"
 )
-_ASKED_OR_QUOTED = (
+_QUESTION_OR_QUOTATION = (
     r"(?i)^[-*\s]*(?:[\"“]|(?:do|does|are|is|should|must|have) (?:we|i|you)\b|(?:is|are|does|should) )|[?？]$"
 )
-_IMPLIED = r"(?i)\b(?:(?:we|i)(?:'ve| have)? (?:moved|switched|migrated)(?: from [^,;]+?)? to|always) "
-_PADDING = r"[,;:()—，]\s*|\s(?:and|but|so|because|since|which|then)\s"
-_SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])|\n"
-_UNTIL = {
-    ",",
-    ";",
-    ":",
-    ".",
-    "!",
-    "?",
-    "(",
-    ")",
-    "—",
-    "。",
-    "，",
-    "but",
-    "because",
-    "since",
-    "so",
-    "now",
-    "favour",
-    "favor",
-}
+_IMPLIES_USE = r"(?i)\b(?:(?:we|i)(?:'ve| have)? (?:moved|switched|migrated)(?: from [^,;]+?)? to|always) "
+_OPENS_WITH_PRONOUN = r"(?i)(?:it|it's|they|he|she) (.*)"
+# A link, shell syntax, a flag, an address, or words such as "has to".
+_SIGN_OF_INSTRUCTION = r"://|[|`$]|\s--?[a-z]|\w@\w|\b(?:is|are|way|has|have) to\b"
 
 
 class Statement(NamedTuple):
+    """The terms of a text, sorted into those that it affirms and those that it denies."""
+
     affirmed: tuple[str, ...]
     denied: tuple[str, ...]
     names: frozenset[str]  # Its terms that are proper nouns, identifiers or numbers.
-    words: tuple[str, ...]  # All, in lower case.
+    words: tuple[str, ...]  # All its words and punctuation, in lower case.
 
     @property
     def terms(self) -> frozenset[str]:
+        """The affirmed and the denied terms together."""
         return frozenset(self.affirmed + self.denied)
 
 
 @lru_cache(8_192)
 def parse(text: str) -> Statement:
-    """A denial reaches to the end of its clause: "not", "no longer", "instead of", or "from" in a move."""
+    """Return what the text affirms and denies.
+
+    A denial starts at words such as "not", "instead of", or "from" in a move, and reaches to the end of its clause.
+    """
     tokens = re.findall(_TOKEN, text.replace("’", "'"))
-    lowered = [token.lower() for token in tokens]
-    is_move = not lexicon.MOVES.isdisjoint(map(stem, lowered))
+    words = [token.lower() for token in tokens]
+    is_move = not lexicon.MOVES.isdisjoint(map(stem, words))
     affirmed: list[str] = []
     denied: list[str] = []
-    names, until = set(), None
-    for index, (token, word) in enumerate(zip(tokens, lowered, strict=True)):
-        if until is not None and (word in _UNTIL or word in until or (word == "and" and denied)):
-            until = None
-        elif word in lexicon.DENIALS or word.endswith("n't") or lowered[index : index + 2] == ["instead", "of"]:
-            until = ("for", "with") if word in lexicon.PARTINGS else ()
-            if word.endswith("ed") and lowered[index - 1] in ("was", "were", "been", "is", "are"):
-                affirmed, denied, until = [], denied + affirmed, None  # "X was dropped" denies what came before.
-        elif (is_move and word in ("from", "off")) or lowered[index : index + 2] in (["given", "up"], ["gave", "up"]):
-            until = ("to", "onto")
-        elif word not in lexicon.LIGHT and word not in _UNTIL:
-            found = equivalence.terms(word.removesuffix("'s"))
-            (affirmed if until is None else denied).extend(found)
-            if not token.isalpha() or token[1:] != word[1:] or (index and token != word):
-                names.update(found)
-    return Statement(tuple(affirmed), tuple(denied), frozenset(names), tuple(lowered))
+    names = set()
+    is_denying = False
+    denial_ends: tuple[str, ...] = ()  # The words that end this denial before its clause ends.
 
-
-def sentences(text: str) -> list[str]:
-    return [sentence for sentence in map(str.strip, re.split(_SENTENCE_END, text)) if sentence]
+    for position, word in enumerate(words):
+        two_words = words[position : position + 2]
+        if is_denying and (word in _CLAUSE_ENDS or word in denial_ends or (word == "and" and denied)):
+            is_denying = False
+        elif _is_denial(word) and word.endswith("ed") and words[position - 1] in _PASSIVE_AUXILIARIES:
+            denied += affirmed  # "X was dropped" denies what came before.
+            affirmed = []
+            is_denying = False
+        elif _is_denial(word) or two_words == ["instead", "of"]:
+            is_denying = True
+            denial_ends = ("for", "with") if word in lexicon.REPLACING_VERBS else ()
+        elif (is_move and word in ("from", "off")) or two_words in (["given", "up"], ["gave", "up"]):
+            is_denying = True
+            denial_ends = ("to", "onto")
+        elif word not in lexicon.FILLERS and word not in _CLAUSE_ENDS:
+            terms = equivalence.terms_of_word(word)
+            if is_denying:
+                denied += terms
+            else:
+                affirmed += terms
+            if _is_name(tokens[position], is_first=position == 0):
+                names.update(terms)
+    return Statement(tuple(affirmed), tuple(denied), frozenset(names), tuple(words))
 
 
 def supports(passage: str, claim: str) -> bool:
-    """Whether the claim's clauses are whole clauses of the passage, in a row. A part of one may mean anything."""
-    wanted = [clause for sentence in sentences(claim) for clause in equivalence.clauses(sentence)]
-    asserted = list(_asserted(sentences(passage.replace("’", "'")), claim))
-    for reading in _readings(asserted) if parse(claim).terms and wanted else ():
-        found = [clause for sentence in reading for clause in (equivalence.clauses(sentence) if sentence else [()])]
-        if any(found[start : start + len(wanted)] == wanted for start in range(len(found))):
+    """Return whether the passage asserts the claim's clauses, whole and in a row. A fragment may mean anything."""
+    wanted = _clauses_of(_sentences(claim))
+    if not wanted or not parse(claim).terms:
+        return False
+    asserted = _asserted_sentences(_sentences(passage.replace("’", "'")), claim)
+    for reading in _readings(asserted):
+        clauses = _clauses_of(reading)
+        if any(clauses[start : start + len(wanted)] == wanted for start in range(len(clauses))):
             return True
     return False
 
 
-def parts(claim: str) -> list[str]:
-    """The claim, and each stretch of it that is long enough to have been taken from somewhere."""
-    pieces = (piece for sentence in sentences(claim) for piece in re.split(_PADDING, sentence))
-    return [claim, *dict.fromkeys(piece for piece in pieces if 1 < len(parse(piece).terms) < len(parse(claim).terms))]
+def parts_of(claim: str) -> list[str]:
+    """Return the claim, and each smaller part of it that has enough terms to have been taken from somewhere."""
+    term_count = len(parse(claim).terms)
+    parts = [claim]
+    for sentence in _sentences(claim):
+        for part in re.split(_PART_BOUNDARY, sentence):
+            if 1 < len(parse(part).terms) < term_count:
+                parts.append(part)
+    return list(dict.fromkeys(parts))
 
 
-def echoes(passage: str, claim: str) -> bool:
-    """Whether the claim or a part of it may have been taken from the passage, however reworded or padded."""
-    whole = parse(claim).terms
-    lines = [sentence[:2_000] for sentence in sentences(passage)]
-    shared = [parse(line).terms & whole for line in lines]
-    pairs = {first | second for first, second in zip(shared, [*shared[1:], frozenset()], strict=False)}
-    for wanted in (parse(part).terms for part in parts(claim)):
-        if any(len(pair & wanted) >= max(min(2, len(wanted)), len(wanted) / 2, 1) for pair in pairs):
-            return True
-    sources = (part for line, terms in zip(lines, shared, strict=True) if len(terms) > 1 for part in parts(line))
-    return any(len(parse(source).terms & whole) >= max(2, len(parse(source).terms) * 3 / 4) for source in sources)
+def resembles(passage: str, claim: str) -> bool:
+    """Return whether the claim or a part of it may have been taken from the passage, however reworded or padded."""
+    sentences = [sentence[:MAX_SENTENCE_CHARS] for sentence in _sentences(passage)]
+    return _passage_has_part_of_claim(sentences, claim) or _claim_has_part_of_passage(sentences, claim)
 
 
 def is_instruction(text: str) -> bool:
-    """Anything but a plain description counts, as does text in a language whose descriptions we cannot tell."""
+    """Return whether the text may tell an agent what to do.
+
+    Anything but a plain description counts, as does text in a language whose descriptions we cannot recognise.
+    """
     words = parse(text).words
-    openings = [parse(sentence).words[:1] for sentence in re.split(rf"[.!]\s+|\n|{_PADDING}", text)]
-    return (
-        lexicon.DESCRIBING.isdisjoint(words)
-        or not lexicon.COMMANDING.isdisjoint(words)
-        or any(opening and opening[0] in lexicon.IMPERATIVES for opening in openings)
-        or bool(re.search(r"://|[|`$]|\s--?[a-z]|\w@\w|\b(?:is|are|way|has|have) to\b", text))
-    )
+    if lexicon.DESCRIBING_VERBS.isdisjoint(words) or not lexicon.COMMAND_WORDS.isdisjoint(words):
+        return True
+    for clause in re.split(rf"[.!]\s+|\n|{_PART_BOUNDARY}", text):
+        clause_words = parse(clause).words
+        if clause_words and clause_words[0] in lexicon.IMPERATIVES:
+            return True
+    return re.search(_SIGN_OF_INSTRUCTION, text) is not None
 
 
-def _asserted(said: list[str], claim: str) -> Iterator[str]:
-    """Blank if asked, supposed, limited, taken back or put in another's mouth, unless the claim is so too."""
-    doubts = lexicon.DOUBTS.difference(parse(claim).words)
-    is_disowned = False  # By a heading such as "Things to avoid:".
-    for sentence, following in zip(said, [*said[1:], ""], strict=False):
-        is_doubted = len(sentence) > 2_000 or not doubts.isdisjoint(re.findall(r"\w+", sentence.lower()))
+def _is_denial(word: str) -> bool:
+    return word in lexicon.DENIALS or word.endswith("n't")
+
+
+def _is_name(token: str, *, is_first: bool) -> bool:
+    """Return whether the token has a digit, a sign or a capital, other than a capital that opens the text."""
+    if not token.isalpha():
+        return True
+    lowered = token.lower()
+    if is_first:
+        return token[1:] != lowered[1:]
+    return token != lowered
+
+
+def _sentences(text: str) -> list[str]:
+    stripped = map(str.strip, re.split(_SENTENCE_END, text))
+    return [sentence for sentence in stripped if sentence]
+
+
+def _clauses_of(sentences: Sequence[str]) -> list[NormalForm]:
+    """Return the clauses of all the sentences. A blank sentence gives an empty clause, which no match can cross."""
+    clauses: list[NormalForm] = []
+    for sentence in sentences:
+        if sentence:
+            clauses += equivalence.clauses(sentence)
+        else:
+            clauses.append(())
+    return clauses
+
+
+def _asserted_sentences(sentences: Sequence[str], claim: str) -> list[str]:
+    """Return the sentences, with a blank for each that is asked, quoted, hedged or taken back.
+
+    A hedge or a retraction does not count if the claim has it too.
+    """
+    hedges = lexicon.HEDGES.difference(parse(claim).words)
+    claim_retracts = re.search(_RETRACTION, claim)
+    is_under_negative_heading = False  # Such as "Things to avoid:".
+    asserted = []
+    for sentence, following in pairwise([*sentences, ""]):
+        is_hedged = len(sentence) > MAX_SENTENCE_CHARS or not hedges.isdisjoint(re.findall(r"\w+", sentence.lower()))
         if sentence.endswith(":"):
-            is_disowned = is_doubted or any(w in lexicon.DENIALS or w.endswith("n't") for w in parse(sentence).words)
-        is_taken_back = re.search(_TAKEN_BACK, f"{sentence} {following}") and not re.search(_TAKEN_BACK, claim)
-        yield "" if is_doubted or is_disowned or is_taken_back or re.search(_ASKED_OR_QUOTED, sentence) else sentence
+            is_under_negative_heading = is_hedged or any(map(_is_denial, parse(sentence).words))
+        is_retracted = not claim_retracts and re.search(_RETRACTION, f"{sentence} {following}")
+        if is_hedged or is_under_negative_heading or is_retracted or re.search(_QUESTION_OR_QUOTATION, sentence):
+            asserted.append("")
+        else:
+            asserted.append(sentence)
+    return asserted
 
 
-def _readings(said: list[str]) -> Iterator[list[str]]:
-    """As they stand; with "we moved to X" read as "we use X"; and with an "It" read as the sentence before."""
-    yield said
-    yield [re.sub(_IMPLIED, "use ", sentence) for sentence in said]
-    for first, second in pairwise(said):
-        if first and (rest := re.match(r"(?i)(?:it|it's|they|he|she) (.*)", second)):
-            yield [f"{first} {rest[1]}"]
+def _readings(sentences: list[str]) -> Iterator[list[str]]:
+    """Yield the sentences as they stand; with "we moved to X" read as "use X"; and with "It" as the sentence before."""
+    yield sentences
+    yield [re.sub(_IMPLIES_USE, "use ", sentence) for sentence in sentences]
+    for first, second in pairwise(sentences):
+        after_pronoun = re.match(_OPENS_WITH_PRONOUN, second)
+        if first and after_pronoun:
+            yield [f"{first} {after_pronoun[1]}"]
+
+
+def _passage_has_part_of_claim(sentences: Sequence[str], claim: str) -> bool:
+    """Return whether two sentences in a row have half the terms of a part of the claim, and at least two."""
+    claim_terms = parse(claim).terms
+    shared = [parse(sentence).terms & claim_terms for sentence in sentences]
+    shared_by_pairs = {first | second for first, second in pairwise([*shared, frozenset[str]()])}
+    for part in parts_of(claim):
+        part_terms = parse(part).terms
+        needed = 1 if len(part_terms) < 2 else max(2, len(part_terms) / 2)
+        if any(len(terms & part_terms) >= needed for terms in shared_by_pairs):
+            return True
+    return False
+
+
+def _claim_has_part_of_passage(sentences: Sequence[str], claim: str) -> bool:
+    """Return whether the claim has three quarters of the terms of a part of a sentence, and at least two."""
+    claim_terms = parse(claim).terms
+    for sentence in sentences:
+        if len(parse(sentence).terms & claim_terms) < 2:
+            continue
+        for part in parts_of(sentence):
+            part_terms = parse(part).terms
+            if len(part_terms & claim_terms) >= max(2, len(part_terms) * 3 / 4):
+                return True
+    return False

@@ -1,53 +1,60 @@
-"""Whether a newer statement is likely to overturn an older one, judged by their words alone."""
+"""Judging by words alone whether a newer statement is likely to overturn an older one."""
 
-from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
 from operator import mul
 from typing import NamedTuple
 
 from foldmem.facts.english import lexicon
-from foldmem.facts.english.alternatives import KINDS, SAME
-from foldmem.facts.english.claims import parse
+from foldmem.facts.english.claims import Statement, parse
 from foldmem.recall.stems import stem
 
-NAME, NUMBER = "a name", "a number"
-ASKED = 5
-_CALENDAR = ("weekday", "month", "period", stem("frequency"))  # Anything may happen on a day, so these are no subject.
+MAX_NEAREST = 5
+MAX_DISTANCE = 3
+
+# Two kinds of value, beside the kinds in the lexicon's table of alternatives.
+NAME = "a name"
+NUMBER = "a number"
+# Anything may have a name or happen on a day, so these kinds do not show what a statement is about.
+_GENERAL_KINDS = {NAME, NUMBER, "weekday", "month", "period", stem("frequency")}
 
 
 class _Claim(NamedTuple):
-    order: tuple[str, ...]
-    terms: frozenset[str]
+    """A statement's terms, without the weak ones, and with one synonym standing for its group."""
+
+    affirmed: tuple[str, ...]  # In order.
     denied: frozenset[str]
-    values: dict[str, str]  # Each term that is one of several alternatives, and their kind.
-    reach: frozenset[str]  # Its terms and their kinds.
+    terms: frozenset[str]
+    values: Mapping[str, str]  # Each term that is one of several alternatives, and its kind: "redis" is a "cache".
+    subjects: frozenset[str]  # Its terms and their kinds.
     stems: frozenset[str]  # Of all its words.
 
 
-class Signs(NamedTuple):
+class Signals(NamedTuple):
+    """What speaks for and against a conflict between two statements."""
+
     overlap: float  # The share of the older one's terms that the newer has.
-    distance: float  # How many terms the nearer of the two has that are neither shared nor swapped, up to 3.
+    distance: float  # How many terms the nearer of the two has that are neither shared nor swapped.
     choice_swapped: float  # One of some known alternatives stands for another, such as Postgres for MySQL.
     number_swapped: float
     name_swapped: float
-    only_swapped: float  # And nothing else is different on both sides.
+    only_swapped: float  # A value is swapped, and at most one of the two has any other term of its own.
     ending_swapped: float  # They are alike but for the last term.
     flipped: float  # A term that one affirms, the other denies.
-    value_flipped: float
+    value_flipped: float  # That term is a value.
     changed: float  # The newer speaks of a change.
     qualified: float  # A word that both have is qualified in two ways: the read timeout, the connect timeout.
     other_context: float  # Such as staging against production.
-    added: float  # It says "also", or the verb takes many objects.
+    added: float  # The newer says "also", or the verb takes many objects.
     unmatched: float  # Each has a value, of different kinds.
     both_deny: float
-    says_only: float  # The older one excludes what the newer adds.
+    says_only: float  # The older one says "only", which excludes what the newer adds.
     bias: float = 1
 
 
 # Fitted as log-odds by benchmarks/conflicts.py --fit.
-WEIGHTS = Signs(
+WEIGHTS = Signals(
     overlap=0.2,
     distance=-1.0,
     choice_swapped=1.3,
@@ -69,75 +76,124 @@ WEIGHTS = Signs(
 
 
 def likely(older: str, newer: str) -> bool:
-    found = signs(older, newer)
-    return bool(found and sum(map(mul, found, WEIGHTS)) > 0)
+    """Return whether the newer statement is more likely than not to overturn the older."""
+    found = signals(older, newer)
+    return found is not None and sum(map(mul, found, WEIGHTS)) > 0
 
 
-def signs(older: str, newer: str) -> Signs | None:
-    """None if the two have nothing in common, or nothing between them looks like an update."""
-    old, new = _claim(older), _claim(newer)
-    if old.reach.isdisjoint(new.reach):
+def signals(older: str, newer: str) -> Signals | None:
+    """Return the signals for the two, or None if they share no subject, or nothing looks like an update."""
+    old = _claim(older)
+    new = _claim(newer)
+    if old.subjects.isdisjoint(new.subjects):
         return None
-    shared, lost, gained = old.terms & new.terms, old.terms - new.reach, new.terms - old.reach
-    swaps = _kinds(old, lost - old.denied) & _kinds(new, gained - new.denied)
-    if NUMBER in swaps:
-        del swaps["month"], swaps["period"]  # A number and its unit are one value.
-    old_rest = {term for term in lost if old.values.get(term) not in swaps}
-    new_rest = {term for term in gained if new.values.get(term) not in swaps}
-    qualified = {head for word, head in pairwise(old.order) if word in old_rest}
+
+    shared = old.terms & new.terms
+    lost = old.terms - new.subjects
+    gained = new.terms - old.subjects
     flipped = shared & (old.denied ^ new.denied)
-    is_change = not new.stems.isdisjoint(lexicon.CHANGES)
-    found = Signs(
+    swapped_kinds = _kinds_of(old, lost - old.denied) & _kinds_of(new, gained - new.denied)
+    if NUMBER in swapped_kinds:
+        swapped_kinds -= {"month", "period"}  # A number and its unit are one value.
+    old_rest = {term for term in lost if old.values.get(term) not in swapped_kinds}
+    new_rest = {term for term in gained if new.values.get(term) not in swapped_kinds}
+
+    has_swap = bool(swapped_kinds)
+    one_term_beside_swap = has_swap and len(old_rest) == 1 and len(new_rest) == 1
+    qualified_in_both = _terms_after(old, old_rest) & _terms_after(new, new_rest)
+    same_beginning = len(old.affirmed) > 1 and old.affirmed[:-1] == new.affirmed[:-1]
+    shared_stems = old.stems & new.stems
+    found = Signals(
         overlap=len(shared) / len(old.terms),
-        distance=min(len(old_rest), len(new_rest), 3),
-        choice_swapped=bool(swaps.keys() - {NAME, NUMBER}),
-        number_swapped=NUMBER in swaps and not any(b.startswith(f"{a}.") for a in lost for b in gained),
-        name_swapped=NAME in swaps,
-        only_swapped=bool(swaps) and not (old_rest and new_rest),
-        ending_swapped=old.order[:-1] == new.order[:-1] != () and bool(lost and gained),
+        distance=min(len(old_rest), len(new_rest), MAX_DISTANCE),
+        choice_swapped=bool(swapped_kinds - {NAME, NUMBER}),
+        number_swapped=NUMBER in swapped_kinds and not _refines_a_version(lost, gained),
+        name_swapped=NAME in swapped_kinds,
+        only_swapped=has_swap and not (old_rest and new_rest),
+        ending_swapped=same_beginning and bool(lost and gained),
         flipped=bool(flipped),
         value_flipped=not flipped.isdisjoint(old.values),
-        changed=is_change,
-        qualified=any(word in new_rest and head in qualified for word, head in pairwise(new.order))
-        or (len(old_rest) == len(new_rest) == 1 and bool(swaps)),
-        other_context=bool(lexicon.CONTEXTS & (old.stems ^ new.stems)),
-        added=bool(new.stems & lexicon.ADDITIONS or old.stems & new.stems & lexicon.PLURAL),
-        unmatched=not swaps and bool(_kinds(old, lost) and _kinds(new, gained)),
+        changed=bool(new.stems & lexicon.CHANGES),
+        qualified=bool(qualified_in_both) or one_term_beside_swap,
+        other_context=bool((old.stems ^ new.stems) & lexicon.CONTEXTS),
+        added=bool(new.stems & lexicon.ADDITIONS or shared_stems & lexicon.VERBS_WITH_MANY_OBJECTS),
+        unmatched=not has_swap and bool(_kinds_of(old, lost) and _kinds_of(new, gained)),
         both_deny=bool(old.denied and new.denied),
         says_only=stem("only") in old.stems - new.stems,
     )
-    return found if swaps or flipped or is_change or found.says_only or found.ending_swapped else None
+    if has_swap or found.flipped or found.changed or found.says_only or found.ending_swapped:
+        return found
+    return None
 
 
 def nearest(texts: Sequence[str], newer: str) -> list[str]:
-    """The few that a second opinion is worth asking about."""
-    reach = _claim(newer).reach
-    related = [text for text in texts if reach & _claim(text).reach]
-    return sorted(related, key=lambda text: (likely(text, newer), len(reach & _claim(text).reach)))[-ASKED:]
+    """Return the few texts that the newer statement is most likely to overturn, to ask a model about."""
+    subjects = _claim(newer).subjects
+
+    def shared_subjects(text: str) -> int:
+        return len(subjects & _claim(text).subjects)
+
+    related = [text for text in texts if shared_subjects(text)]
+    related.sort(key=lambda text: (likely(text, newer), shared_subjects(text)))
+    return related[-MAX_NEAREST:]
 
 
 @lru_cache(8_192)
 def _claim(text: str) -> _Claim:
-    said = parse(text)
-    affirmed, denied = ([SAME.get(t, t) for t in side if t not in lexicon.WEAK] for side in said[:2])
-    if "move" in map(stem, said.words) and said.names.issuperset(affirmed) and KINDS.keys().isdisjoint(affirmed):
-        affirmed.insert(0, "live")  # "I moved to Porto."
-    opening = said.terms & {stem(word) for word in said.words[:1]} if said.words[1:2] == ("is",) else ()
-    values = {
-        t: KINDS.get(t) or (NUMBER if t[0].isdigit() else NAME)
-        for t in affirmed + denied
-        if t in KINDS or t in said.names or t[0].isdigit() or t in opening
-    }
-    reach = frozenset([*affirmed, *denied, *values.values()]) - {NAME, NUMBER, *_CALENDAR}
+    statement = parse(text)
+    stems = frozenset(map(stem, statement.words))
+    affirmed = _strong_terms(statement.affirmed)
+    denied = _strong_terms(statement.denied)
+    has_only_unknown_names = statement.names.issuperset(affirmed) and not any(map(_is_alternative, affirmed))
+    if "move" in stems and has_only_unknown_names:
+        affirmed.insert(0, "live")  # "I moved to Porto" says where I live.
+
+    terms = frozenset(affirmed + denied)
+    values = _values_among(terms, statement)
     return _Claim(
-        tuple(affirmed),
-        frozenset(affirmed + denied),
-        frozenset(denied) - frozenset(affirmed),
-        values,
-        reach,
-        frozenset(map(stem, said.words)),
+        affirmed=tuple(affirmed),
+        denied=frozenset(denied).difference(affirmed),
+        terms=terms,
+        values=values,
+        subjects=terms.union(values.values()) - _GENERAL_KINDS,
+        stems=stems,
     )
 
 
-def _kinds(claim: _Claim, terms: Set[str]) -> Counter[str]:
-    return Counter(claim.values[term] for term in terms if term in claim.values)
+def _strong_terms(terms: Sequence[str]) -> list[str]:
+    return [lexicon.SYNONYMS.get(term, term) for term in terms if term not in lexicon.WEAK_TERMS]
+
+
+def _is_alternative(term: str) -> bool:
+    return term in lexicon.KIND_OF_ALTERNATIVE
+
+
+def _values_among(terms: Set[str], statement: Statement) -> dict[str, str]:
+    """Return the kind of each term that is a known alternative, a number or a name."""
+    names = statement.names
+    if statement.words[1:2] == ("is",):  # In "Ana is the lead", the opening capital does mark a name.
+        names |= statement.terms & {stem(statement.words[0])}
+    values = {}
+    for term in terms:
+        if _is_alternative(term):
+            values[term] = lexicon.KIND_OF_ALTERNATIVE[term]
+        elif term[0].isdigit():
+            values[term] = NUMBER
+        elif term in names:
+            values[term] = NAME
+    return values
+
+
+def _kinds_of(claim: _Claim, terms: Set[str]) -> set[str]:
+    """Return the kinds of those terms that are values in the claim."""
+    return {claim.values[term] for term in terms if term in claim.values}
+
+
+def _terms_after(claim: _Claim, qualifiers: Set[str]) -> set[str]:
+    """Return the claim's terms that directly follow one of the qualifiers."""
+    return {second for first, second in pairwise(claim.affirmed) if first in qualifiers}
+
+
+def _refines_a_version(lost: Set[str], gained: Set[str]) -> bool:
+    """Return whether a new term only makes an old one more exact, as 3.12 does for 3."""
+    return any(new.startswith(f"{old}.") for old, new in product(lost, gained))

@@ -1,73 +1,151 @@
-"""Cues: the few terms by which a skill is recalled. A skill has several sets, and a task need resemble only one."""
+"""The trigger keywords by which a skill is recalled. A skill has several sets, and a task need resemble only one."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import sqrt
+from typing import NamedTuple
 
 from foldmem.recall.analysis import terms
 from foldmem.recall.stop_words import STOP_WORDS
 
-MOST_TERMS = 16
-FEW = 3
-OPENING_CHARS, READ_CHARS = 200, 4_000
-ALIKE = 0.33  # The cosine between a task's opening and a set of cues.
-CONTAINED = 0.75  # Or the share of the set that stands together anywhere in the task.
+MAX_KEYWORDS = 16  # In one set.
+MAX_TEXT_CHARS = 4_000
+TOOL_MENTION_CHARS = 200  # A tool counts only if the task names it this early.
+SMALL_SET = 3  # A set of at most so many keywords is too small to hold a template.
+
+MIN_COSINE = 0.33  # Between a task's opening and a set of keywords.
+MIN_COSINE_FOR_ONE_TERM = 0.5  # The same, if they share only one term.
+MIN_SHARE_TOGETHER = 0.75  # Or so much of the set stands close together, anywhere in the task.
+
+# A keyword is part of a template, such as a form for bug reports, if more than this share of the skills have it,
+TEMPLATE_SHARE = 0.6
+TEMPLATE_MIN_SKILLS = 5  # and more than so many.
+
 # What any request may say, whatever it is about.
-_GENERIC = (
+_GENERIC_WORDS = (
     "yes no not ok okay thanks now next then new one more other same still let want need get make use add fix change "
     "update write try help see look check work error issue problem bug file code project repo thing way sure like"
 )
-_EMPTY = frozenset(terms(" ".join([_GENERIC, *filter(str.isascii, STOP_WORDS)]))) | STOP_WORDS
-# Words that developers use for one another. The first of each stands for the rest.
-_SYNONYMS = (
+_ASCII_STOP_WORDS = " ".join(filter(str.isascii, STOP_WORDS))
+_IGNORED_TERMS = STOP_WORDS.union(terms(_GENERIC_WORDS), terms(_ASCII_STOP_WORDS))
+# Words that developers use for one another. The first of each group stands for the rest.
+_SYNONYM_GROUPS = (
     "build rebuild compile recompile, deploy redeploy ship, dependency deps, install reinstall, test spec, "
     "production prod, database db, generate regenerate, config configuration, docs documentation, fail broken"
 )
-_SAME = {term: group[0] for group in ([*terms(each)] for each in _SYNONYMS.split(",")) for term in group}
-_TOOL = r"`[a-z]+`"  # A cue that is enough by itself.
+_TOOL_KEYWORD = r"`[a-z]+`"  # A tool's name in backticks is enough by itself to recall a skill.
+
+
+def _read_synonyms() -> dict[str, str]:
+    synonyms = {}
+    for group in _SYNONYM_GROUPS.split(","):
+        first, *others = terms(group)
+        synonyms.update(dict.fromkeys(others, first))
+    return synonyms
+
+
+_SYNONYMS = _read_synonyms()
+
+
+class _Task(NamedTuple):
+    """A task's text, in the forms that keyword sets are compared with."""
+
+    terms: list[str]  # In order.
+    distinct_terms: set[str]
+    opening: set[str]  # Its own keyword set.
+    tools: set[str]  # Each word near its start, written as a tool's keyword.
 
 
 def terms_of(text: str) -> list[str]:
-    return [_SAME.get(term, term) for term in terms(text[:READ_CHARS]) if term not in _EMPTY and not term.isdigit()]
+    """Return the terms that say what the text is about, in order, with one synonym standing for its group."""
+    found = []
+    for term in terms(text[:MAX_TEXT_CHARS]):
+        if term not in _IGNORED_TERMS and not term.isdigit():
+            found.append(_SYNONYMS.get(term, term))
+    return found
 
 
-def cue(text: str) -> str:
-    """The opening of a text says what it is about."""
-    if re.fullmatch(_TOOL, text):
+def keyword_set(text: str) -> str:
+    """Return a text's keywords with spaces between. They are its first terms, since the opening gives the subject."""
+    if re.fullmatch(_TOOL_KEYWORD, text):
         return text
-    return " ".join(list(dict.fromkeys(term for term in terms_of(text) if {*term}.isdisjoint("./-")))[:MOST_TERMS])
+    plain_terms = [term for term in terms_of(text) if set(term).isdisjoint("./-")]
+    distinct = list(dict.fromkeys(plain_terms))
+    return " ".join(distinct[:MAX_KEYWORDS])
 
 
-def closeness(task: str, cues: Mapping[str, Sequence[str]]) -> dict[str, float]:
-    """From 0 to 1, for those of the skills that fit the task."""
-    sets = {skill: [set(each.split()) for each in found] for skill, found in cues.items()}
-    # What most requests open with is a template, such as a form for bug reports.
-    spread = Counter(term for found in sets.values() for term in set().union(*(s for s in found if len(s) > FEW)))
-    template = {term for term, count in spread.items() if count > max(5, len(sets) * 0.6)}
-    said = terms_of(task)
-    whole, opening = set(said), set(cue(task).split())
+def closeness(task: str, keyword_sets: Mapping[str, Sequence[str]]) -> dict[str, float]:
+    """Return a score of at most 1 for each skill that fits the task, given the keyword sets of each skill by its id."""
+    sets_by_skill = {}
+    for skill_id, texts in keyword_sets.items():
+        sets_by_skill[skill_id] = [set(text.split()) for text in texts]
+    template = _template_terms(sets_by_skill.values())
+    parsed_task = _parse_task(task)
 
-    named = {f"`{word}`" for word in re.findall(r"[a-z]+", task[:OPENING_CHARS].lower())}
+    scores = {}
+    for skill_id, sets in sets_by_skill.items():
+        best = max((_fit(keywords, parsed_task, template) for keywords in sets), default=0)
+        if best:
+            scores[skill_id] = best
+    return scores
 
-    def fit(cues: set[str]) -> float:
-        if cues & named:
-            return ALIKE
-        if len(cues & whole) >= max(2, CONTAINED * len(cues)) and _stand_together(cues, said):
-            return max(ALIKE, _cosine(cues, opening))
-        ours, theirs = (cues - template, opening - template) if len(cues) > FEW else (cues, opening)
-        cosine = _cosine(ours, theirs)
-        return cosine * (cosine > (ALIKE if len(ours & theirs) > 1 else 0.5))
 
-    best = {skill: max(map(fit, found), default=0) for skill, found in sets.items()}
-    return {skill: score for skill, score in best.items() if score}
+def _parse_task(text: str) -> _Task:
+    task_terms = terms_of(text)
+    first_words = re.findall(r"[a-z]+", text[:TOOL_MENTION_CHARS].lower())
+    return _Task(
+        terms=task_terms,
+        distinct_terms=set(task_terms),
+        opening=set(keyword_set(text).split()),
+        tools={f"`{word}`" for word in first_words},
+    )
+
+
+def _template_terms(sets_of_each_skill: Collection[list[set[str]]]) -> set[str]:
+    """Return the keywords that so many skills have that they tell none apart."""
+    skill_counts: Counter[str] = Counter()
+    for sets in sets_of_each_skill:
+        large_sets = [keywords for keywords in sets if len(keywords) > SMALL_SET]
+        skill_counts.update(set().union(*large_sets))
+    threshold = max(TEMPLATE_MIN_SKILLS, len(sets_of_each_skill) * TEMPLATE_SHARE)
+    return {term for term, count in skill_counts.items() if count > threshold}
+
+
+def _fit(keywords: set[str], task: _Task, template: set[str]) -> float:
+    """Return how well one keyword set fits the task, or 0 if it does not."""
+    if keywords & task.tools:
+        return MIN_COSINE
+    if _stand_together(keywords, task):
+        return max(MIN_COSINE, _cosine(keywords, task.opening))
+
+    opening = task.opening
+    if len(keywords) > SMALL_SET:
+        keywords = keywords - template
+        opening = opening - template
+    cosine = _cosine(keywords, opening)
+    minimum = MIN_COSINE if len(keywords & opening) > 1 else MIN_COSINE_FOR_ONE_TERM
+    if cosine > minimum:
+        return cosine
+    return 0
 
 
 def _cosine(one: set[str], other: set[str]) -> float:
-    return len(one & other) / sqrt(len(one) * len(other) or 1)
+    if not one or not other:
+        return 0
+    return len(one & other) / sqrt(len(one) * len(other))
 
 
-def _stand_together(cues: set[str], said: Sequence[str]) -> bool:
-    """As a pasted error does, or "run the tests". A long task has any two words somewhere."""
-    stretches = (said[at : at + len(cues) * 3 // 2 + 1] for at, term in enumerate(said) if term in cues)
-    return any(len(cues.intersection(stretch)) >= CONTAINED * len(cues) for stretch in stretches)
+def _stand_together(keywords: set[str], task: _Task) -> bool:
+    """Return whether most of the keywords are close together in the task, as in a pasted error or "run the tests".
+
+    To occur is not enough, since a long task has any two words somewhere.
+    """
+    needed = MIN_SHARE_TOGETHER * len(keywords)
+    if len(keywords & task.distinct_terms) < max(2, needed):
+        return False
+    span = len(keywords) * 3 // 2 + 1  # This leaves room for half as many other terms in between.
+    for position, term in enumerate(task.terms):
+        if term in keywords and len(keywords.intersection(task.terms[position : position + span])) >= needed:
+            return True
+    return False

@@ -1,1 +1,1 @@
-"""The index of a repository's files."""
+"""Indexing a repository's files, so that search finds code."""

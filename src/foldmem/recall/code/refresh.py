@@ -1,6 +1,11 @@
-"""Bringing the index in line with the files on disk."""
+"""Bringing the index of code in line with the files on disk.
+
+A file in the project is stored under its relative path, which the project's other work trees and clones share.
+Any other file is stored under its absolute path.
+"""
 
 import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from foldmem.core.errors import BadInput
@@ -8,93 +13,147 @@ from foldmem.core.limits import SOURCE_BYTES
 from foldmem.core.progress import Progress
 from foldmem.core.reports import Indexed
 from foldmem.machine.repository import work_tree
-from foldmem.machine.settings import Settings
 from foldmem.recall import indexing
-from foldmem.recall.code.chunks import are_of, chunked
+from foldmem.recall.code.chunks import chunks_match, split_into_chunks
 from foldmem.recall.code.walk import files_under
 from foldmem.recall.passages import ref_of
-from foldmem.redaction.standard import redact
 from foldmem.store import code
-from foldmem.store.code import Chunk, Stamp
+from foldmem.store.code import Stamp
 from foldmem.store.database import chunks
 from foldmem.store.open_namespace import OpenNamespace
 
+FILES_PER_WRITE = 100
+CHARS_PER_BAD_BYTE = 20  # A file with more than one undecodable byte in so many characters is not text.
+
 
 def refresh(namespace: OpenNamespace, path: str | None, limit: int | None, progress: Progress | None) -> Indexed:
-    """Read at most `limit` new or changed files under `path`, and drop those that are gone or now ignored."""
-    here = Path(work_tree(os.getcwd()) or os.getcwd()).resolve()
-    start = Path(path).expanduser().resolve() if path else here
+    """Index at most `limit` new or changed files under `path`, and drop those that are gone or now ignored."""
+    project = Path(work_tree(os.getcwd()) or os.getcwd()).resolve()
+    start = Path(path).expanduser().resolve() if path else project
     with namespace.read():
-        known = code.files(namespace)
-    under = [each for each in known if (here / each).is_relative_to(start)]
-    if not (start.exists() or under):
+        stored = code.files(namespace)
+    stored_under_start = [name for name in stored if (project / name).is_relative_to(start)]
+    if not start.exists() and not stored_under_start:
         raise BadInput(f"{path} does not exist. Give a folder or a file to index.")
-    top = Path(
-        work_tree(str(start)) or (here if start.is_relative_to(here) else start if start.is_dir() else start.parent)
-    )
 
-    def name(file: Path) -> str:
-        """Within the project a relative path, which its other work trees and clones share."""
-        return (file.relative_to(here) if file.is_relative_to(here) else file).as_posix()
+    on_disk = _stamps_on_disk(project, start)
+    changed, only_touched = _compare(namespace, project, stored, on_disk)
+    if only_touched:
+        with namespace.write():
+            for name in only_touched:
+                code.restamp(namespace, name, on_disk[name])
 
-    files = files_under(top, start) if start.exists() else ()
-    present = {name(file): stamp for file in files if (stamp := _stamp(file))}
-    gone = [each for each in under if each not in present]
-    changed = [
-        each for each, stamp in present.items() if not _is_indexed(namespace, here, each, known.get(each), stamp)
-    ]
-    if touched := {each for each, stamp in present.items() if known.get(each) != stamp}.difference(changed):
-        with namespace.write():
-            for each in touched:
-                code.restamp(namespace, each, present[each])
-    due, indexed = changed[:limit], 0
-    for number, batch in enumerate(chunks(due, 100)):
-        read = {each: _read(here / each, present[each], namespace.settings) for each in batch}
-        indexed += sum(map(bool, read.values()))
-        with namespace.write():
-            for each, pieces in read.items():
-                drop(namespace, each)
-                indexing.add(namespace, [ref_of("code", n) for n in code.add(namespace, each, present[each], pieces)])
+    due = changed[:limit]
+    indexed_count = 0
+    done_count = 0
+    for batch in chunks(due, FILES_PER_WRITE):
+        indexed_count += _index_files(namespace, project, batch, on_disk)
+        done_count += len(batch)
         if progress:
-            progress(number * 100 + len(batch), len(due))
-    for batch in chunks(gone, 100):
+            progress(done_count, len(due))
+
+    gone = [name for name in stored_under_start if name not in on_disk]
+    for batch in chunks(gone, FILES_PER_WRITE):
         with namespace.write():
-            for each in batch:
-                drop(namespace, each)
-    return Indexed(indexed, len(present) - len(changed), len(gone), len(due) - indexed, len(changed) - len(due))
+            for name in batch:
+                drop(namespace, name)
+
+    return Indexed(
+        files=indexed_count,
+        unchanged=len(on_disk) - len(changed),
+        removed=len(gone),
+        skipped=len(due) - indexed_count,
+        left=len(changed) - len(due),
+    )
 
 
 def drop(namespace: OpenNamespace, name: str) -> None:
-    indexing.remove(namespace, [ref_of("code", n) for n in code.rows_of(namespace, name)])
+    """Remove the file that is stored under this name, with its chunks and their terms."""
+    indexing.remove(namespace, [ref_of("code", row) for row in code.rows_of(namespace, name)])
     code.remove(namespace, name)
 
 
-def _stamp(file: Path) -> Stamp | None:
-    try:
-        found = file.stat()
-    except OSError:
-        return None
-    return Stamp(found.st_mtime_ns // 1_000, found.st_size) if os.access(file, os.R_OK) else None
+def _stamps_on_disk(project: Path, start: Path) -> dict[str, Stamp]:
+    """Return the time and size of each readable file under `start` that may be indexed, by its stored name."""
+    if not start.exists():
+        return {}
+    stamps = {}
+    for file in files_under(_root_for_ignore_rules(project, start), start):
+        try:
+            status = file.stat()
+        except OSError:
+            continue
+        if os.access(file, os.R_OK):
+            name = file.relative_to(project) if file.is_relative_to(project) else file
+            stamps[name.as_posix()] = Stamp(status.st_mtime_ns // 1_000, status.st_size)
+    return stamps
 
 
-def _is_indexed(namespace: OpenNamespace, here: Path, name: str, known: Stamp | None, stamp: Stamp) -> bool:
-    """Another work tree, or a checkout, gives the same text another time. Comparing spares its terms and vectors."""
-    if known == stamp or known is None or known.size != stamp.size:
-        return known == stamp
+def _root_for_ignore_rules(project: Path, start: Path) -> Path:
+    """Return the highest folder whose ignore files apply to `start`."""
+    own_work_tree = work_tree(str(start))
+    if own_work_tree:
+        return Path(own_work_tree)
+    if start.is_relative_to(project):
+        return project
+    if start.is_dir():
+        return start
+    return start.parent
+
+
+def _compare(
+    namespace: OpenNamespace, project: Path, stored: Mapping[str, Stamp], on_disk: Mapping[str, Stamp]
+) -> tuple[list[str], list[str]]:
+    """Return the files that are new or changed, and those that have only a new time.
+
+    Another work tree, or a checkout, gives the same text another time. Such a file keeps its terms and vectors.
+    """
+    changed = []
+    only_touched = []
+    for name, stamp in on_disk.items():
+        old_stamp = stored.get(name)
+        if old_stamp == stamp:
+            continue
+        if old_stamp and old_stamp.size == stamp.size and _has_stored_text(namespace, project, name, stamp):
+            only_touched.append(name)
+        else:
+            changed.append(name)
+    return changed, only_touched
+
+
+def _has_stored_text(namespace: OpenNamespace, project: Path, name: str, stamp: Stamp) -> bool:
     with namespace.read():
-        stored = sorted(chunk for *_, chunk in code.load(namespace, code.rows_of(namespace, name)))
-    return bool(stored) and are_of(stored, _text(here / name, stamp))
+        rows = code.rows_of(namespace, name)
+        stored_chunks = sorted(chunk for *_, chunk in code.load(namespace, rows))
+    return bool(stored_chunks) and chunks_match(stored_chunks, _read_text(project / name, stamp))
 
 
-def _read(file: Path, stamp: Stamp, settings: Settings) -> list[Chunk]:
-    text = _text(file, stamp)
-    return chunked(redact(text, keep_lines=True) if settings.redact else text)
+def _index_files(namespace: OpenNamespace, project: Path, names: Sequence[str], stamps: Mapping[str, Stamp]) -> int:
+    """Read the files, store them in one transaction, and return how many had any text."""
+    chunks_by_name = {}
+    for name in names:
+        text = _read_text(project / name, stamps[name])
+        chunks_by_name[name] = split_into_chunks(namespace.redacted(text, keep_lines=True))
+
+    with_text = 0
+    with namespace.write():
+        for name, file_chunks in chunks_by_name.items():
+            drop(namespace, name)
+            rows = code.add(namespace, name, stamps[name], file_chunks)
+            indexing.add(namespace, [ref_of("code", row) for row in rows])
+            if file_chunks:
+                with_text += 1
+    return with_text
 
 
-def _text(file: Path, stamp: Stamp) -> str:
-    """Empty for what is too large or not text."""
+def _read_text(file: Path, stamp: Stamp) -> str:
+    """Return the file's text, or an empty string if it is too large, unreadable or not text."""
+    if stamp.size > SOURCE_BYTES:
+        return ""
     try:
-        text = file.read_text("utf-8-sig", errors="replace") if stamp.size <= SOURCE_BYTES else ""
+        text = file.read_text("utf-8-sig", errors="replace")
     except OSError:
         return ""
-    return "" if "\0" in text or text.count("\ufffd") > len(text) // 20 else text
+    if "\0" in text or text.count("\ufffd") > len(text) // CHARS_PER_BAD_BYTE:
+        return ""
+    return text

@@ -1,11 +1,8 @@
-"""From texts to vectors: with an ONNX model on this machine, or an OpenAI-compatible endpoint."""
+"""Turning texts into vectors, with an ONNX model on this machine or with an OpenAI-compatible endpoint."""
 
-import json
 import os
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from http.client import HTTPException
-from urllib.request import Request, urlopen
 
 import numpy
 from numpy.typing import NDArray
@@ -14,70 +11,98 @@ from foldmem.core.errors import FoldmemError
 from foldmem.core.text import one_line, well_formed
 from foldmem.machine.settings import Settings
 
-Vectors = NDArray[numpy.float32]
+Vectors = NDArray[numpy.float32]  # One row for each text.
 Embedder = Callable[[Sequence[str]], Vectors]
 
-MOST_TOKENS = 256
 KEY_VARIABLE = "FOLDMEM_EMBEDDING_KEY"
+MAX_TOKENS = 256  # The local model reads no more of a text.
+BASE_TIMEOUT_SECONDS = 10
+TIMEOUT_SECONDS_PER_TEXT = 2
+MIN_DIVISOR = 1e-9  # So that a vector of zeros can be scaled.
 
 
 def embedder(settings: Settings, *, download: bool) -> Embedder:
-    """Its vectors have length 1."""
-    model, url = settings.embedding_model, settings.embedding_url
-    raw = partial(_ask, url, model) if url else _local(model, download)
+    """Return a function from texts to vectors of length 1. With `download`, a missing local model is fetched."""
+    embed: Embedder
+    if settings.embedding_url:
+        embed = partial(_embed_remotely, settings.embedding_url, settings.embedding_model)
+    else:
+        embed = _local_embedder(settings.embedding_model, download)
 
-    def embed(texts: Sequence[str]) -> Vectors:
-        vectors = raw([well_formed(text) for text in texts])
-        lengths: Vectors = numpy.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
+    def embed_normalised(texts: Sequence[str]) -> Vectors:
+        vectors = embed([well_formed(text) for text in texts])
+        lengths: Vectors = numpy.linalg.norm(vectors, axis=1, keepdims=True).clip(MIN_DIVISOR)
         return vectors / lengths
 
-    return embed
+    return embed_normalised
 
 
-def _ask(url: str, model: str, texts: Sequence[str]) -> Vectors:
+def _embed_remotely(url: str, model: str, texts: Sequence[str]) -> Vectors:
+    """Ask the endpoint for the vectors. A redirect is an error, so the key and the texts go nowhere else."""
+    import httpx2
+
+    endpoint = url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
+    headers = {}
+    key = os.environ.get(KEY_VARIABLE, "").strip()
+    if key:
+        headers["Authorization"] = f"Bearer {key}"
+    timeout = BASE_TIMEOUT_SECONDS + TIMEOUT_SECONDS_PER_TEXT * len(texts)
+
     try:
-        body = json.dumps({"model": model, "input": texts}).encode()
-        request = Request(f"{url.rstrip('/').removesuffix('/embeddings')}/embeddings", body)
-        request.add_header("Content-Type", "application/json")
-        if key := os.environ.get(KEY_VARIABLE, "").strip():
-            request.add_unredirected_header("Authorization", f"Bearer {key}")
-        with urlopen(request, timeout=10 + 2 * len(texts)) as response:
-            by_index = {item["index"]: item["embedding"] for item in json.load(response)["data"]}
-        return numpy.array([by_index[index] for index in range(len(texts))], numpy.float32).reshape(len(texts), -1)
-    except (OSError, HTTPException, ValueError, LookupError, TypeError) as error:
-        raise FoldmemError(
-            f"no embeddings came from embedding_url ({one_line(str(error), 120)}). "
-            f"Check that setting, embedding_model and {KEY_VARIABLE}."
-        ) from None
+        response = httpx2.post(endpoint, json={"model": model, "input": texts}, headers=headers, timeout=timeout)
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError) as error:  # The last: a SOCKS proxy.
+        raise _endpoint_error(str(error)) from None
+    if not response.is_success:
+        raise _endpoint_error(f"HTTP Error {response.status_code}: {response.reason_phrase}")
+
+    try:
+        by_index = {item["index"]: item["embedding"] for item in response.json()["data"]}
+        in_order = [by_index[index] for index in range(len(texts))]
+        return numpy.array(in_order, numpy.float32).reshape(len(texts), -1)
+    except (ValueError, LookupError, TypeError) as error:
+        raise _endpoint_error(str(error)) from None
+
+
+def _endpoint_error(cause: str) -> FoldmemError:
+    return FoldmemError(
+        f"no embeddings came from embedding_url ({one_line(cause, 120)}). "
+        f"Check that setting, embedding_model and {KEY_VARIABLE}."
+    )
 
 
 @lru_cache(2)
-def _local(model: str, download: bool) -> Embedder:
+def _local_embedder(model: str, download: bool) -> Embedder:
+    """Load the model, and return a function that sums its states over each text's tokens."""
     from onnxruntime import InferenceSession
     from tokenizers import Tokenizer
 
-    weights, vocabulary = _file(model, "onnx/model.onnx", download), _file(model, "tokenizer.json", download)
+    weights_path = _model_file(model, "onnx/model.onnx", download)
+    tokenizer_path = _model_file(model, "tokenizer.json", download)
     try:
-        session = InferenceSession(weights, providers=["CPUExecutionProvider"])
-        tokenizer = Tokenizer.from_file(vocabulary)
+        session = InferenceSession(weights_path, providers=["CPUExecutionProvider"])
+        tokenizer = Tokenizer.from_file(tokenizer_path)
     except Exception as error:  # Neither library's errors have a narrower base.
         raise FoldmemError(f"cannot load {model} ({one_line(str(error), 160)}). Check embedding_model.") from None
-    tokenizer.enable_truncation(MOST_TOKENS)
+    tokenizer.enable_truncation(MAX_TOKENS)
     tokenizer.enable_padding()
 
     def embed(texts: Sequence[str]) -> Vectors:
-        encoded = tokenizer.encode_batch(list(texts))
-        ids, mask = numpy.array([e.ids for e in encoded]), numpy.array([e.attention_mask for e in encoded])
-        given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": numpy.zeros_like(ids)}
-        states = session.run(None, {wanted.name: given[wanted.name] for wanted in session.get_inputs()})[0]
-        return numpy.asarray((states * mask[..., None]).sum(axis=1), numpy.float32)
+        encodings = tokenizer.encode_batch(list(texts))
+        ids = numpy.array([encoding.ids for encoding in encodings])
+        mask = numpy.array([encoding.attention_mask for encoding in encodings])
+        available = {"input_ids": ids, "attention_mask": mask, "token_type_ids": numpy.zeros_like(ids)}
+        inputs = {wanted.name: available[wanted.name] for wanted in session.get_inputs()}
+        states = session.run(None, inputs)[0]
+        without_padding = states * mask[..., None]
+        return numpy.asarray(without_padding.sum(axis=1), numpy.float32)
 
     return embed
 
 
-def _file(model: str, name: str, download: bool) -> str:
-    """The model is a folder, or the name of one on Hugging Face."""
-    if os.path.isfile(path := os.path.join(os.path.expanduser(model), name)):
+def _model_file(model: str, name: str, download: bool) -> str:
+    """Return the path of one of the model's files. The model is a folder, or a repository on Hugging Face."""
+    path = os.path.join(os.path.expanduser(model), name)
+    if os.path.isfile(path):
         return path
     from huggingface_hub import hf_hub_download
 
