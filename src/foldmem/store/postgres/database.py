@@ -102,7 +102,7 @@ class Postgres(Database):
 
     @property
     def housekeeping(self) -> "Housekeeping":
-        from foldmem.store.postgres.upkeep import ServerKeeping
+        from foldmem.store.postgres.housekeeping import ServerKeeping
 
         return ServerKeeping(self)
 

@@ -68,7 +68,7 @@ class SQLite(Database):
 
     @property
     def housekeeping(self) -> "Housekeeping":
-        from foldmem.store.sqlite.upkeep import FileKeeping
+        from foldmem.store.sqlite.housekeeping import FileKeeping
 
         return FileKeeping(self)
 
