@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -7,16 +8,20 @@ from hypothesis import strategies as st
 from foldmem import BadInput
 from foldmem.core.cover import cover
 from foldmem.core.frames import frame, without_frames
-from foldmem.core.ids import id_from_content, id_from_source
+from foldmem.core.ids import HANDLE, RECORD_ID, id_from_content, id_from_source, kind_of, make_id
 from foldmem.core.times import parse_end, parse_time
 from foldmem.core.turns import Message
 
 
 @given(st.integers(0, 10**6), st.integers(1, 120))
-def test_a_cover_holds_each_item_once(count, most):
-    blocks = cover(count, most)
-    assert len(blocks) == min(count, most)
+def test_a_cover_holds_each_item_once(count, max_blocks):
+    blocks = cover(count, max_blocks)
+    assert len(blocks) == min(count, max_blocks)
     assert [block.start for block in blocks] + [count] == [0] + [block.stop for block in blocks]
+
+
+def test_a_cover_is_finest_near_the_present():
+    assert cover(13, 5) == [range(4), range(4, 8), range(8, 10), range(10, 12), range(12, 13)]
 
 
 @given(st.text(), st.text())
@@ -31,6 +36,18 @@ def test_text_cannot_close_or_forge_its_frame(label, text):
 def test_ids_never_move():
     assert id_from_source("s1", "42") == "turn_1aebcf3f6fbd3bcb"
     assert id_from_content("s1", Message("user", "yes"), None) == "turn_5635778bf9eb26d3"
+
+
+@pytest.mark.parametrize(("kind", "pattern", "other"), [("turn", HANDLE, RECORD_ID), ("note", RECORD_ID, HANDLE)])
+def test_an_id_shows_its_kind(kind, pattern, other):
+    made = make_id(kind, "anything")
+    assert kind_of(made) == kind
+    assert re.fullmatch(pattern, made)
+    assert not re.fullmatch(other, made)
+
+
+def test_a_bare_word_is_no_kind_of_id():
+    assert kind_of("note") == ""
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Promise 9, and the rest of looking after a store."""
+"""Erasing leaves the text nowhere. Pruning, garbage collection and repair lose nothing else."""
 
 import json
 import sqlite3
@@ -136,7 +136,10 @@ def test_an_erasure_that_cannot_rewrite_the_file_says_that_the_text_may_be_there
     ],
 )
 def test_text_that_reads_the_same_is_erased(memory, session, stored, wanted, is_erased):
-    session.capture("user", stored), memory.pin(stored), memory.task(stored), memory.note(" ".join(stored.split()))
+    session.capture("user", stored)
+    memory.pin(stored)
+    memory.task(stored)
+    memory.note(" ".join(stored.split()))
     removed = memory.erase(matching=wanted)
     assert (len(removed.turns), len(removed.others)) == ((1, 3) if is_erased else (0, 0))
 
@@ -156,9 +159,11 @@ def test_matching_finds_the_name_of_an_indexed_file(memory):
 
 def test_a_fact_about_the_user_that_goes_is_not_listed_as_out_of_reach(memory):
     memory.remember("My dentist is Dr Wobble", scope="user_identity", by_person=True)
-    assert ("namespace user" in memory.erase(matching="wobble").copies, memory.facts()) == (False, [])
+    assert "namespace user" not in memory.erase(matching="wobble").copies
+    assert memory.facts() == []
 
 
 def test_a_mistyped_namespace_is_no_clean_erasure(session, cli):
     ran = cli("erase", "--matching", "x", "--namespace", "typo", "--yes")
-    assert (ran.code, "no namespace typo" in ran.err) == (1, True)
+    assert ran.code == 1
+    assert "no namespace typo" in ran.err

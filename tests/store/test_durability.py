@@ -1,4 +1,4 @@
-"""Promise 1, with real processes."""
+"""An acknowledged write is on disk, whatever other processes do. A store that cannot be used is left alone."""
 
 import random
 import sqlite3

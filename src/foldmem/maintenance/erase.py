@@ -1,201 +1,192 @@
-"""Erasing and pruning: the only ways in which text leaves the log. A stub stays, as a tombstone."""
+"""Erasing and pruning, which are the only ways in which text leaves the log.
+
+Each `of_` function makes a `Plan` and changes nothing. `carry_out` applies one. A turn that loses its text keeps its
+id in a stub, which stops an import from bringing the text back.
+"""
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from datetime import datetime
-from functools import partial
 from typing import NamedTuple
 
-from foldmem.conversation import lifecycle
 from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
 from foldmem.core.ids import HANDLE, RECORD_KINDS, kind_of
 from foldmem.core.reports import Removed
-from foldmem.core.text import to_json
 from foldmem.core.times import to_micros
-from foldmem.core.turns import Removal, Turn, strings
+from foldmem.core.turns import Removal
 from foldmem.machine.lora_versions import trained_on
-from foldmem.maintenance import erase_derived
-from foldmem.maintenance.text_match import holder_of
+from foldmem.maintenance import erase_derived, erase_matching, erase_session
+from foldmem.maintenance.erase_derived import Trace
+from foldmem.maintenance.text_match import matcher_for
 from foldmem.recall import indexing
-from foldmem.recall.code import refresh
-from foldmem.store import (
-    checkpoints,
-    code,
-    injections,
-    known_copies,
-    layouts,
-    notes,
-    operations,
-    pins,
-    sessions,
-    turns,
-    upkeep,
-)
-from foldmem.store.namespaces import USER
+from foldmem.store import injections, known_copies, layouts, notes, operations, pins, sessions, turns, upkeep
 from foldmem.store.open_namespace import OpenNamespace
 
 
 class Plan(NamedTuple):
-    rows: Sequence[int]
-    others: Sequence[tuple[str, Callable[[], object]]] = ()  # What else loses text, and how.
-    spared: int = 0
-    elsewhere: Sequence[str] = ()
+    """What an erasure or a pruning is going to remove."""
+
+    rows: Sequence[int]  # The row ids of the turns.
+    others: Sequence[Trace] = ()  # Everything else: the name of each thing, and a function that erases it.
+    spared: int = 0  # How many turns are kept because they are shared or cited.
+    elsewhere: Sequence[str] = ()  # Places that are known to hold the text, and are out of reach.
 
 
 def of_handle(namespace: OpenNamespace, handle: str) -> Plan:
-    """A turn or a fold, or else a note, fact, ticket, task or error. A note also goes by its number, as `#12`."""
-    if number := re.fullmatch(r"#(\d{1,15})", handle):
-        if not (note := notes.numbered(namespace, [int(number[1])]).get(int(number[1]))):
+    """Plan to erase a turn, fold, note, fact, ticket or entry, given its id. A note also goes by number, as `#12`."""
+    note_number = re.fullmatch(r"#(\d{1,15})", handle)
+    if note_number:
+        number = int(note_number[1])
+        note = notes.numbered(namespace, [number]).get(number)
+        if note is None:
             raise NotFound(f"namespace {namespace.name} has no note {handle}. Check the number, and --namespace.")
         handle = note.id
+
     kind = kind_of(handle)
     if kind == "pin":
         raise BadInput(f"a pin's text is erased when it is unpinned. Run: foldmem unpin {handle}")
-    if kind not in RECORD_KINDS or kind == "checkpoint":
-        return Plan(rows := turns.span(namespace, handle), erase_derived.of_turns(namespace, rows))
-    if not (found := erase_derived.of_ids(namespace, {handle})):
-        raise NotFound(f"namespace {namespace.name} has no {handle}, or it is erased. Check the id, and --namespace.")
-    return Plan([], found)
+    if kind in RECORD_KINDS and kind != "checkpoint":  # A checkpoint's reason goes by its text or with its session.
+        steps = erase_derived.of_ids(namespace, {handle})
+        if not steps:
+            raise NotFound(
+                f"namespace {namespace.name} has no {handle}, or it is erased. Check the id, and --namespace."
+            )
+        return Plan([], steps)
+    rows = turns.span(namespace, handle)
+    return Plan(rows, erase_derived.of_turns(namespace, rows))
 
 
 def of_session(namespace: OpenNamespace, name: str) -> Plan:
-    """Its turns and its sub-agents', rewound ones too, except those that another session has on its own path."""
-    family, listed = [sessions.get(namespace, name)], sessions.listing(namespace)
-    for member in family:
-        family += [each for each in listed if each.info.parent == member.info.name and each not in family]
-    own = {
-        n
-        for head in family
-        for n in (*turns.rows_of(namespace, session=head.row), *turns.path(namespace, head.position))
-    }
-    doomed, heirs = set(own), []
-    for other in listed:
-        if other not in family and other.info.state != "erased":
-            shared = doomed.intersection(turns.path(namespace, other.position))
-            heirs.append((sorted(shared), other.row))
-            doomed -= shared
-
-    def close(head: sessions.SessionRow) -> None:
-        for rows, heir in heirs:
-            turns.reassign(namespace, rows, head.row, heir)
-        sessions.erase_goal(namespace, head)
-        for checkpoint in checkpoints.listing(namespace, head.info.name):
-            checkpoints.erase_reason(namespace, checkpoint)
-        lifecycle.set_state(namespace, head, "erased")
-
-    closing = [(f"session {head.info.name}", partial(close, head)) for head in family]
-    derived = erase_derived.of_turns(namespace, doomed, {head.info.name for head in family})
-    return Plan(sorted(doomed), [*closing, *derived], len(own) - len(doomed))
+    """Plan to erase a session and its sub-agents' sessions, except the turns that another session shares."""
+    family = erase_session.Family(namespace, name)
+    derived = erase_derived.of_turns(namespace, family.unshared_rows, family.names)
+    return Plan(sorted(family.unshared_rows), family.closing_steps() + derived, spared=family.shared_count)
 
 
 def of_text(namespace: OpenNamespace, text: str) -> Plan:
-    """Whatever holds the text. This reads the log, since the index holds only whole words."""
-    holds = holder_of(text)
-
-    def rows_in(where: OpenNamespace) -> list[int]:
-        return [n for n, turn in turns.stream(where, turns.rows_of(where)) if _says(turn, holds)]
-
-    def has_it(where: OpenNamespace) -> bool:
-        """Less a fact about the user that goes with its ticket here."""
-        going = {name for name in derived if name.startswith(("fact_", "ticket_")) and where.name == USER}
-        return bool(rows_in(where) or dict(erase_derived.of_text(where, holds)).keys() - going)
-
-    others: list[tuple[str, Callable[[], object]]] = []
-    for pin in pins.pinned(namespace):
-        if holds(pin.text):
-            others.append((pin.id, partial(pins.remove, namespace, pin)))
-    for head in sessions.listing(namespace):
-        if holds(head.info.goal):
-            others.append((f"the goal of {head.info.name}", partial(sessions.erase_goal, namespace, head)))
-    for saved in checkpoints.listing(namespace):
-        if holds(saved.reason):
-            others.append((saved.id, partial(checkpoints.erase_reason, namespace, saved)))
-    chunks = code.load(namespace, code.rows_of(namespace))
-    files = sorted({path for _, _, path, _, chunk in chunks if holds(chunk.text) or holds(path)})
-    others += [(f"the index of {path}", partial(refresh.drop, namespace, path)) for path in files]
-    rows = rows_in(namespace)
-    derived = dict(erase_derived.of_text(namespace, holds) + erase_derived.of_turns(namespace, rows))
-    neighbours = (name for n, name in namespace.visible().items() if n != namespace.row)
-    elsewhere = [*files, *(f"namespace {name}" for name in neighbours if has_it(namespace.other(name)))]
-    for info in (head.info for head in sessions.listing(namespace)):
-        labels = {"name": info.name, "git branch": info.branch or ""}
-        elsewhere += [f"the {what} of session {info.name}" for what, label in labels.items() if holds(label)]
-    return Plan(rows, [*others, *derived.items()], elsewhere=elsewhere)
+    """Plan to erase everything in the namespace that contains the text, and all that was derived from it."""
+    matches = matcher_for(text)
+    rows = erase_matching.turn_rows(namespace, matches)
+    files = erase_matching.indexed_files(namespace, matches)
+    derived = _distinct(erase_derived.of_text(namespace, matches) + erase_derived.of_turns(namespace, rows))
+    steps = [
+        *erase_matching.pins_goals_and_reasons(namespace, matches),
+        *erase_matching.drop_from_index(namespace, files),
+        *derived,
+    ]
+    elsewhere = [
+        *files,  # Only the index's copy of a file is erased.
+        *erase_matching.other_namespaces(namespace, matches, derived),
+        *erase_matching.session_labels(namespace, matches),
+    ]
+    return Plan(rows, steps, elsewhere=elsewhere)
 
 
 def of_ids(namespace: OpenNamespace, ids: Collection[str]) -> Plan:
-    """What was erased elsewhere and still has its text here, and whatever was derived from it."""
-    places = filter(None, (turns.place(namespace, each) for each in turns.known(namespace, sorted(ids))))
-    rows = [n for n, turn in turns.stream(namespace, sorted(place.row for place in places)) if turn.removal != "erased"]
-    others = erase_derived.of_ids(namespace, {each for each in ids if not each.startswith("turn_")})
-    return Plan(rows, list(dict(others + (erase_derived.of_turns(namespace, rows) if rows else [])).items()))
+    """Plan to erase those of these turns and records that still have their text, and all that was derived from them.
+
+    This is how an erasure that was made in another store is repeated here.
+    """
+    known_rows = []
+    for turn_id in turns.known(namespace, sorted(ids)):
+        position = turns.place(namespace, turn_id)
+        if position:
+            known_rows.append(position.row)
+    rows = [row for row, turn in turns.stream(namespace, sorted(known_rows)) if turn.removal != "erased"]
+
+    record_ids = {item_id for item_id in ids if kind_of(item_id) != "turn"}
+    steps = erase_derived.of_ids(namespace, record_ids)
+    if rows:
+        steps += erase_derived.of_turns(namespace, rows)
+    return Plan(rows, _distinct(steps))
 
 
 def of_age(namespace: OpenNamespace, before: datetime) -> Plan:
-    """Older turns, except those that a pin or a fact cites."""
-    old, cited = turns.rows_of(namespace, before=to_micros(before)), erase_derived.cited_turns(namespace)
-    for handle in re.findall(HANDLE, " ".join(pin.text for pin in pins.active(namespace))):
-        try:
-            cited.update(turns.span(namespace, handle))
-        except FoldmemError:
-            continue  # It cites a turn of some other store.
-    return Plan([n for n in old if n not in cited], spared=len(cited.intersection(old)))
+    """Plan to prune the turns said before this time, except those that a pin, a fact or a waiting ticket cites."""
+    cited = erase_derived.cited_turns(namespace)
+    for pin in pins.active(namespace):
+        for handle in re.findall(HANDLE, pin.text):
+            with suppress(FoldmemError):  # The pin may cite a turn of some other store.
+                cited.update(turns.span(namespace, handle))
+    old_rows = turns.rows_of(namespace, before=to_micros(before))
+    uncited = [row for row in old_rows if row not in cited]
+    return Plan(uncited, spared=len(old_rows) - len(uncited))
 
 
 def carry_out(namespace: OpenNamespace, planner: Callable[[], Plan], removal: Removal, dry_run: bool) -> Removed:
-    """The plan is made under the same lock that it is carried out in."""
-    with namespace.read() if dry_run else namespace.write():
+    """Make a plan, apply it unless this is a dry run, and report what it removes.
+
+    The plan is made in the transaction that applies it, so that nothing can be written in between.
+    """
+    transaction = namespace.read() if dry_run else namespace.write()
+    with transaction:
         plan = planner()
-        doomed = {
-            n: turn.id for n, turn in turns.stream(namespace, plan.rows) if turn.removal not in (removal, "erased")
-        }
-        unreached = list(plan.elsewhere)
-        if not namespace.is_confined:
-            unreached += [
-                *known_copies.existing(namespace),
-                *namespace.db.housekeeping.backups(),
-                *trained_on(doomed.values()),
-            ]
+        ids_by_row = _turns_to_remove(namespace, plan.rows, removal)
+        turn_ids = list(ids_by_row.values())
+        copies = [*plan.elsewhere, *_copies_on_this_machine(namespace, turn_ids)]
         if not dry_run:
-            _remove(namespace, doomed, removal)
+            _replace_with_stubs(namespace, ids_by_row, removal)
             injections.blank(namespace)
-            for _, change in plan.others:
-                change()
-            # Even with nothing new to remove: the last attempt may have been cut short here.
+            for _, erase_it in plan.others:
+                erase_it()
+            # These run even with nothing new to remove, since the last attempt may have been cut short here.
             upkeep.drop_unused_blobs(namespace.db)
-            namespace.db.afterwards(lambda: unreached.extend(_scrub(namespace)))
-    return Removed(list(doomed.values()), [name for name, _ in plan.others], plan.spared, unreached)
+            namespace.db.afterwards(lambda: copies.extend(_scrub(namespace)))
+    other_names = [name for name, _ in plan.others]
+    return Removed(turn_ids, other_names, plan.spared, copies)
+
+
+def _distinct(steps: list[Trace]) -> list[Trace]:
+    """Return the steps with each name only once."""
+    return list(dict(steps).items())
+
+
+def _turns_to_remove(namespace: OpenNamespace, rows: Sequence[int], removal: Removal) -> dict[int, str]:
+    """Return the ids of those of these turns that are not removed yet, by row id. A pruned one can still be erased."""
+    already_removed = (removal, "erased")
+    return {row: turn.id for row, turn in turns.stream(namespace, rows) if turn.removal not in already_removed}
+
+
+def _copies_on_this_machine(namespace: OpenNamespace, turn_ids: list[str]) -> list[str]:
+    """Return the files, backups and trained adapters that may hold the text. A server's clients are not told these."""
+    if namespace.is_confined:
+        return []
+    return [*known_copies.existing(namespace), *namespace.db.housekeeping.backups(), *trained_on(turn_ids)]
+
+
+def _replace_with_stubs(namespace: OpenNamespace, ids_by_row: dict[int, str], removal: Removal) -> None:
+    """Remove these turns' text from the log, from the index, and from whatever in a session may quote it."""
+    if not ids_by_row:
+        return
+    rows = list(ids_by_row)
+    indexing.remove(namespace, rows)
+    sessions_with_removed_requests = set()
+    for row, turn in turns.stream(namespace, rows):
+        if turn.role == "user":
+            sessions_with_removed_requests.add(turn.session)
+        turns.rewrite(namespace, row, turn.message.stub(removal), removal)
+    turns.recount(namespace, min(rows))
+
+    for session in sessions.listing(namespace):
+        layouts.discard(namespace, session)  # The digests in its cached windows may quote the text.
+        # The goal of a host's session was taken from its first request, so it may quote the text too.
+        if session.info.host and session.info.name in sessions_with_removed_requests:
+            if removal == "erased":
+                sessions.erase_goal(namespace, session)
+            else:
+                sessions.clear_goal(namespace, session)
+
+    if removal == "erased":  # A pruning stays on this machine.
+        operations.record(namespace, "erase", "turns", ids=list(ids_by_row.values()))
 
 
 def _scrub(namespace: OpenNamespace) -> list[str]:
-    """The erasure is committed, so a failure here is one more place that has the text."""
+    """Wipe the deleted text from the disk, and return where it may remain.
+
+    The erasure is committed by now, so a failure is not raised: it is one more place that has the text.
+    """
     try:
         return namespace.db.housekeeping.scrub()
     except StoreError as error:
         return [f"the store's free pages ({error.__cause__}), until there is room for a copy and you run: foldmem gc"]
-
-
-def _remove(namespace: OpenNamespace, doomed: dict[int, str], removal: Removal) -> None:
-    if not doomed:
-        return
-    indexing.remove(namespace, list(doomed))
-    asked = set()
-    for n, turn in turns.stream(namespace, list(doomed)):
-        asked.add(turn.role == "user" and turn.session)
-        turns.replace_with_stub(namespace, n, turn, removal)
-    turns.recount(namespace, min(doomed))
-    for head in sessions.listing(namespace):
-        layouts.discard(namespace, head)  # Their digests quote the text.
-        if head.info.host and head.info.name in asked:
-            # So may this, which was taken from the first request. A pruning stays on this machine.
-            (sessions.erase_goal if removal == "erased" else sessions.clear_goal)(namespace, head)
-    if removal == "erased":
-        operations.record(namespace, "erase", "turns", ids=list(doomed.values()))
-
-
-def _says(turn: Turn, holds: Callable[[str], bool]) -> bool:
-    message = turn.message
-    data = [message.meta, *(call.input for call in message.tool_calls)]
-    texts = [*message.texts(), message.speaker or "", *strings(message.meta), to_json(data) if any(data) else ""]
-    texts += (item.url or item.data.decode(errors="replace") for item in message.attachments)
-    return not turn.removal and any(map(holds, texts))

@@ -1,4 +1,4 @@
-"""Collecting garbage and repairing. Both touch caches only, never the log."""
+"""Collecting garbage, and repairing a damaged store. Both work on the whole store, and neither changes the log."""
 
 from foldmem.core.errors import StoreError
 from foldmem.core.reports import Collected, Repaired
@@ -10,39 +10,57 @@ from foldmem.store.schema import create_caches
 
 
 def collect(db: Database, dry_run: bool) -> Collected:
+    """Drop unused attachments and the cached windows of ended sessions, and give free space back to the system."""
     with db.read():
-        (attachments, idle), before = upkeep.garbage(db), upkeep.sizes(db)
+        attachments = upkeep.count_unused_blobs(db)
+        windows = upkeep.count_idle_layouts(db)
+        sizes_before = upkeep.sizes(db)
     if dry_run:
-        return Collected(attachments, idle, before["free"])
+        return Collected(attachments, windows, bytes_freed=sizes_before["free"])
+
     with db.write():
         upkeep.drop_idle_layouts(db)
         upkeep.drop_unused_blobs(db)
     db.housekeeping.compact()
     with db.read():
-        return Collected(attachments, idle, max(0, before["database"] - upkeep.sizes(db)["database"]))
+        shrunk_by = sizes_before["database"] - upkeep.sizes(db)["database"]
+    return Collected(attachments, windows, bytes_freed=max(0, shrunk_by))
 
 
 def repair(namespace: OpenNamespace) -> Repaired:
+    """Back the store up, and rebuild every cache and index from the log. Raise StoreError if the log is damaged."""
     db = namespace.db
-    keeping = db.housekeeping
-    backup, problems = keeping.back_up(), upkeep.problems(db)
+    backup = db.housekeeping.back_up()
+    problems = upkeep.problems(db)
     try:
-        with db.write():
-            before = keeping.log_counts()
-            keeping.drop_caches()
-            create_caches(db)
-            for listed in namespaces.listing(db):
-                other = namespace.other(listed.id)
-                indexing.add(other, items.every(other))
-            if keeping.log_counts() != before:
-                raise StoreError("the log's counts changed")
-        keeping.compact()
+        turn_count = _rebuild_caches(namespace)
+        db.housekeeping.compact()
         remaining = upkeep.problems(db)
-    except (StoreError, ValueError) as error:  # Damaged text fails to decode.
+    except (StoreError, ValueError) as error:  # Damaged text fails to decode, with a ValueError.
         remaining = problems or [str(error.__cause__ or error)]
     if remaining:
-        raise StoreError(
-            f"the log itself is damaged ({remaining[0].splitlines()[-1]}), and nothing was removed from it. "
-            f"Restore an earlier backup or export{f', or try: sqlite3 {backup} .recover' if backup else '.'}"
-        )
-    return Repaired(backup, problems, before["turns"])
+        raise _damaged_log_error(remaining[0], backup)
+    return Repaired(backup, problems, turn_count)
+
+
+def _rebuild_caches(namespace: OpenNamespace) -> int:
+    """Rebuild the caches of every namespace in one transaction, and return how many turns the store has."""
+    db = namespace.db
+    with db.write():
+        counts_before = db.housekeeping.log_counts()
+        db.housekeeping.drop_caches()
+        create_caches(db)
+        for listed in namespaces.listing(db):
+            opened = namespace.other(listed.id)
+            indexing.add(opened, items.every(opened))
+        if db.housekeeping.log_counts() != counts_before:
+            raise StoreError("the log's counts changed")
+    return counts_before["turns"]
+
+
+def _damaged_log_error(problem: str, backup: str | None) -> StoreError:
+    cause = problem.splitlines()[-1]
+    remedy = "Restore an earlier backup or export."
+    if backup:
+        remedy = f"Restore an earlier backup or export, or try: sqlite3 {backup} .recover"
+    return StoreError(f"the log itself is damaged ({cause}), and nothing was removed from it. {remedy}")

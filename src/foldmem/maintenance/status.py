@@ -1,71 +1,125 @@
-"""How full a window is, and how the store is doing."""
+"""Reporting how full a session's window is, what the store holds, and what needs attention."""
 
 import os
 from collections.abc import Iterator
 from shutil import disk_usage
-from typing import Literal
 
 from foldmem.conversation import budgets, windows
 from foldmem.core.hosts import HOSTS
 from foldmem.core.limits import MB, PIN_BYTES
-from foldmem.core.reports import Budget, Status
+from foldmem.core.records import SessionInfo
+from foldmem.core.reports import Budget, Confidence, Status
 from foldmem.core.text import size
 from foldmem.core.times import minute
 from foldmem.machine import drives, hook_log
 from foldmem.store import pins, sessions, upkeep
 from foldmem.store.open_namespace import OpenNamespace
 
-
-def budget_of(namespace: OpenNamespace, session: str | None, budget: int | None) -> Budget:
-    with namespace.read():
-        info = sessions.get(namespace, session).info if session else None
-    policy, (model, context) = (
-        budgets.policy_for(info, namespace.settings, budget),
-        budgets.model_of(info, namespace.settings),
-    )
-    if info and info.used_tokens and budget is None:  # The host decides what its model sees, and has told us how much.
-        context = context if (context or 0) >= info.used_tokens else None
-        limit = context or max(policy.budget, info.used_tokens)
-        percent = round(100 * info.used_tokens / limit, 1)
-        shown = info.used_tokens, limit, percent, _confidence(percent), model, context, False, limit, 0
-        with namespace.read():
-            dropped = sessions.compacted(namespace, sessions.get(namespace, info.name).row)
-        return Budget(info.name, *shown, info.turns - dropped, info.turns, info.host)
-    window = windows.window(namespace, session, policy) if session else None
-    percent = round(100 * window.tokens / policy.budget, 1) if window else 0.0
-    return Budget(
-        session=session,
-        tokens=window.tokens if window else 0,
-        budget=policy.budget,
-        window_pct=percent,
-        confidence=_confidence(percent),
-        model=model,
-        context_size=context,
-        throttled=bool(context and policy.budget < context),
-        folds_at=window.folds_at if window else policy.trigger(),
-        folds_in_window=len(window.folds) if window else 0,
-        turns_in_window=window.turns if window else 0,
-        turns_in_session=info.turns if info else 0,
-    )
+_PIN_BYTES_WARNING = 0.9 * PIN_BYTES
+_MIN_WASTE_WARNING = 64 * MB  # Less free space and journal than this is not worth a warning, however small the store.
+_MIN_FREE_DISK = 100 * MB
+_GROUP_AND_OTHER_PERMISSIONS = 0o077
 
 
 def status(namespace: OpenNamespace, session: str | None, budget: int | None) -> Status:
+    """Return the status of a session's window, its namespace and (except to a server's clients) the store."""
     window = budget_of(namespace, session, budget)
     with namespace.read():
         counts = upkeep.namespace_counts(namespace)
         if namespace.is_confined:
-            return Status(window, namespace.name, "", {}, counts, [], {})
+            return Status(window, namespace.name, path="", sizes={}, counts=counts, warnings=[], hosts={})
         sizes = upkeep.sizes(namespace.db)
         warnings = list(_warnings(namespace, window, sizes))
-    outcomes: tuple[hook_log.Outcome, ...] = ("capture", "error")
-    hosts = {host: {str(o): minute(last.at) for o in outcomes if (last := hook_log.last(host, o))} for host in HOSTS}
-    return Status(
-        window, namespace.name, namespace.db.location, sizes, counts, warnings, {h: t for h, t in hosts.items() if t}
+    return Status(window, namespace.name, namespace.db.location, sizes, counts, warnings, _hook_activity())
+
+
+def budget_of(namespace: OpenNamespace, session: str | None, budget: int | None) -> Budget:
+    """Return how full a session's window is at this budget, or with None at its usual one."""
+    info = None
+    if session:
+        with namespace.read():
+            info = sessions.get(namespace, session).info
+    policy = budgets.policy_for(info, namespace.settings, budget)
+    model, context_size = budgets.model_of(info, namespace.settings)
+    empty = Budget(
+        session=session,
+        tokens=0,
+        budget=policy.budget,
+        window_pct=0.0,
+        confidence="high",
+        model=model,
+        context_size=context_size,
+        throttled=bool(context_size and policy.budget < context_size),
+        folds_at=policy.trigger(),
+        folds_in_window=0,
+        turns_in_window=0,
+        turns_in_session=0,
+    )
+    if info is None:
+        return empty
+    if info.used_tokens and budget is None:  # The host decides what its model sees, and has told us how much that is.
+        return _as_host_reported(namespace, info, info.used_tokens, empty)
+
+    window = windows.window(namespace, info.name, policy)
+    percent = _percent(window.tokens, policy.budget)
+    return empty._replace(
+        tokens=window.tokens,
+        window_pct=percent,
+        confidence=_confidence(percent),
+        folds_at=window.folds_at,
+        folds_in_window=len(window.folds),
+        turns_in_window=window.turns,
+        turns_in_session=info.turns,
     )
 
 
-def _confidence(percent: float) -> Literal["high", "medium", "low", "critical"]:
-    return "high" if percent < 50 else "medium" if percent < 75 else "low" if percent < 90 else "critical"
+def _as_host_reported(namespace: OpenNamespace, info: SessionInfo, used_tokens: int, empty: Budget) -> Budget:
+    """Return how full a host's own context is. `empty` has the session's model, context size and usual budget."""
+    context_size = empty.context_size
+    if context_size is not None and context_size < used_tokens:  # Then our figure for this model is wrong.
+        context_size = None
+    limit = context_size or max(empty.budget, used_tokens)
+    percent = _percent(used_tokens, limit)
+    with namespace.read():
+        compacted_turns = sessions.compacted(namespace, sessions.get(namespace, info.name).row)
+    return empty._replace(
+        tokens=used_tokens,
+        budget=limit,
+        window_pct=percent,
+        confidence=_confidence(percent),
+        context_size=context_size,
+        throttled=False,
+        folds_at=limit,
+        turns_in_window=info.turns - compacted_turns,
+        turns_in_session=info.turns,
+        host=info.host,
+    )
+
+
+def _percent(part: int, whole: int) -> float:
+    return round(100 * part / whole, 1)
+
+
+def _confidence(percent_full: float) -> Confidence:
+    if percent_full < 50:
+        return "high"
+    if percent_full < 75:
+        return "medium"
+    if percent_full < 90:
+        return "low"
+    return "critical"
+
+
+def _hook_activity() -> dict[str, dict[str, str]]:
+    """Return the times of the last capture and the last error, for each host that has had either."""
+    outcomes: tuple[hook_log.Outcome, ...] = ("capture", "error")
+    activity: dict[str, dict[str, str]] = {}
+    for host in HOSTS:
+        for outcome in outcomes:
+            last = hook_log.last(host, outcome)
+            if last:
+                activity.setdefault(host, {})[outcome] = minute(last.at)
+    return activity
 
 
 def _warnings(namespace: OpenNamespace, window: Budget, sizes: dict[str, int]) -> Iterator[str]:
@@ -73,23 +127,30 @@ def _warnings(namespace: OpenNamespace, window: Budget, sizes: dict[str, int]) -
         yield f"The budget is more than the model can read. Run: foldmem config set budget {window.context_size}"
     if not namespace.settings.redact:
         yield "Redaction is off, so secrets are stored as they come. Run: foldmem config set redact true"
-    shown = {pin.text for pin in pins.active(namespace)}
-    if waiting := [pin.id for pin in pins.pinned(namespace) if pin.text not in shown]:
-        yield f"Pins from another machine do not fit: {', '.join(waiting)}. Make room with: foldmem unpin"
-    elif sum(map(size, shown)) > PIN_BYTES * 0.9:
-        yield f"The pins take nearly all of their {PIN_BYTES:,} bytes. See them with: foldmem pin --list"
-    if not namespace.db.path and any(hook_log.last(host, "capture") for host in HOSTS):
-        yield "Hooks use only the local store, and not this one. Unset the url setting, and use: foldmem sync"
+    yield from _pin_warnings(namespace)
     if namespace.db.path:
         yield from _file_warnings(namespace.db.path, sizes)
+    elif any(hook_log.last(host, "capture") for host in HOSTS):
+        yield "Hooks use only the local store, and not this one. Unset the url setting, and use: foldmem sync"
+
+
+def _pin_warnings(namespace: OpenNamespace) -> Iterator[str]:
+    shown_texts = {pin.text for pin in pins.active(namespace)}
+    left_out = [pin.id for pin in pins.pinned(namespace) if pin.text not in shown_texts]
+    if left_out:
+        yield f"Pins from another machine do not fit: {', '.join(left_out)}. Make room with: foldmem unpin"
+    elif sum(map(size, shown_texts)) > _PIN_BYTES_WARNING:
+        yield f"The pins take nearly all of their {PIN_BYTES:,} bytes. See them with: foldmem pin --list"
 
 
 def _file_warnings(path: str, sizes: dict[str, int]) -> Iterator[str]:
-    if sizes["free"] + sizes["journal"] > max(64 * MB, sizes["database"] // 3):
+    wasted = sizes["free"] + sizes["journal"]
+    if wasted > max(_MIN_WASTE_WARNING, sizes["database"] // 3):
         yield "Much of the store is free space or journal. Run: foldmem gc"
-    if disk_usage(path).free < max(100 * MB, sizes["database"]):
+    if disk_usage(path).free < max(_MIN_FREE_DISK, sizes["database"]):
         yield "The disk is nearly full. Erasing and repairing need room for a copy of the store."
-    if kind := drives.kind_of_sharing(path):
-        yield f"The store is in a {kind} folder, which corrupts it. Move FOLDMEM_HOME, and use: foldmem sync"
-    if os.name == "posix" and os.stat(path).st_mode & 0o077:
+    sharing = drives.kind_of_sharing(path)
+    if sharing:
+        yield f"The store is in a {sharing} folder, which corrupts it. Move FOLDMEM_HOME, and use: foldmem sync"
+    if os.name == "posix" and os.stat(path).st_mode & _GROUP_AND_OTHER_PERMISSIONS:
         yield f"Other users may read the store. Run: chmod 600 {path}"

@@ -1,1 +1,1 @@
-"""All SQL and migrations."""
+"""All of the SQL: a module for each kind of record, over one interface to SQLite and PostgreSQL."""

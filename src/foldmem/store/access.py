@@ -1,4 +1,7 @@
-"""Tokens: what each may do, and how much it has asked lately. Every replica reads and counts here."""
+"""The server's access tokens: what each may do, and how many requests it has made lately.
+
+The counts are kept in the store, so that a rate limit holds across all replicas of a server.
+"""
 
 import json
 import os
@@ -9,72 +12,99 @@ from foldmem.core.times import from_micros, now, to_micros
 from foldmem.store.database import Database, Row
 
 Right = Literal["read", "write", "review", "run"]
-MINUTE = timedelta(minutes=1)
+
+_RATE_PERIOD = timedelta(minutes=1)
+_KEY_BYTES = 32
+_COLUMNS = "id, name, scopes, namespaces, requests_per_minute, max_bytes, created, expires, revoked"
 
 
 class Grant(NamedTuple):
-    """What a token stands for."""
+    """A token's permissions and limits. The token itself is not stored."""
 
     id: str
     name: str
-    scopes: list[str]
-    namespaces: list[str] | None  # None is all of them.
-    requests_per_minute: int  # 0 is no limit.
-    max_bytes: int  # Of one request's body.
+    scopes: list[str]  # Each is a `Right`.
+    namespaces: list[str] | None  # None means all of them.
+    requests_per_minute: int  # 0 means no limit.
+    max_bytes: int  # The largest body that a request may have.
     created: datetime
     expires: datetime
     revoked: datetime | None = None
 
     def covers(self, namespace: str) -> bool:
+        """Return whether the token may be used on the namespace with this name."""
         return self.namespaces is None or namespace in self.namespaces
 
 
-_SELECT = f"SELECT {', '.join(Grant._fields)} FROM tokens"
-
-
 def signing_key(db: Database) -> bytes:
-    """Whoever asks first makes it."""
+    """Return the secret that tokens are signed with, creating it on the first call."""
     with db.write():
-        db.run("INSERT INTO signing_key VALUES (1, ?) ON CONFLICT DO NOTHING", os.urandom(32))
+        db.run("INSERT INTO signing_key (one, secret) VALUES (1, ?) ON CONFLICT DO NOTHING", os.urandom(_KEY_BYTES))
         return bytes(db.value("SELECT secret FROM signing_key"))
 
 
 def add(db: Database, grant: Grant) -> None:
+    """Store a new token's permissions."""
     db.run(
-        f"INSERT INTO tokens ({', '.join(Grant._fields)}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
-        *(grant.id, grant.name, json.dumps(grant.scopes), json.dumps(grant.namespaces)),
-        *(grant.requests_per_minute, grant.max_bytes, to_micros(grant.created), to_micros(grant.expires)),
+        f"INSERT INTO tokens ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+        grant.id,
+        grant.name,
+        json.dumps(grant.scopes),
+        json.dumps(grant.namespaces),
+        grant.requests_per_minute,
+        grant.max_bytes,
+        to_micros(grant.created),
+        to_micros(grant.expires),
     )
 
 
 def find(db: Database, token_id: str) -> Grant | None:
-    row = db.row(f"{_SELECT} WHERE id = ?", token_id)
-    return _grant(row) if row else None
+    """Return the permissions of the token with this id, even if it is revoked or expired, or None if it is unknown."""
+    found = db.row(f"SELECT {_COLUMNS} FROM tokens WHERE id = ?", token_id)
+    return _grant(found) if found else None
 
 
 def listing(db: Database) -> list[Grant]:
-    return [_grant(row) for row in db.rows(f"{_SELECT} ORDER BY created, id")]
+    """Return the permissions of every token, oldest first."""
+    found = db.rows(f"SELECT {_COLUMNS} FROM tokens ORDER BY created, id")
+    return [_grant(columns) for columns in found]
 
 
 def revoke(db: Database, token_id: str) -> bool:
-    """Whether it was this call that revoked it."""
-    return bool(db.run("UPDATE tokens SET revoked = ? WHERE id = ? AND revoked IS NULL", to_micros(now()), token_id))
+    """Revoke a token. Return False if it is unknown or was revoked already."""
+    changed = db.run("UPDATE tokens SET revoked = ? WHERE id = ? AND revoked IS NULL", to_micros(now()), token_id)
+    return changed > 0
 
 
 def count_request(db: Database, token_id: str) -> tuple[int, timedelta]:
-    """How many requests the token's current minute has had, and what is left of it. Its first request starts it."""
+    """Count a request. Return how many the token has made in its current minute, and how much of that minute is left.
+
+    A token's minute starts with its first request after the previous minute has ended.
+    """
     moment = now()
-    at, over = to_micros(moment), to_micros(moment - MINUTE)
-    ((requests, since),) = db.rows(
-        "UPDATE tokens SET requests = CASE WHEN counted_since > ? THEN requests + 1 ELSE 1 END,"
-        " counted_since = CASE WHEN counted_since > ? THEN counted_since ELSE ? END"
-        " WHERE id = ? RETURNING requests, counted_since",
-        *(over, over, at, token_id),
+    minute_ago = to_micros(moment - _RATE_PERIOD)
+    update = """
+        UPDATE tokens
+        SET requests = CASE WHEN counted_since > ? THEN requests + 1 ELSE 1 END,
+            counted_since = CASE WHEN counted_since > ? THEN counted_since ELSE ? END
+        WHERE id = ?
+        RETURNING requests, counted_since
+    """
+    requests, counted_since = db.rows(update, minute_ago, minute_ago, to_micros(moment), token_id)[0]
+    minute_ends = from_micros(counted_since) + _RATE_PERIOD
+    return requests, minute_ends - moment
+
+
+def _grant(columns: Row) -> Grant:
+    token_id, name, scopes, namespaces, requests_per_minute, max_bytes, created, expires, revoked = columns
+    return Grant(
+        id=token_id,
+        name=name,
+        scopes=json.loads(scopes),
+        namespaces=json.loads(namespaces),
+        requests_per_minute=requests_per_minute,
+        max_bytes=max_bytes,
+        created=from_micros(created),
+        expires=from_micros(expires),
+        revoked=None if revoked is None else from_micros(revoked),
     )
-    return requests, from_micros(since) + MINUTE - moment
-
-
-def _grant(row: Row) -> Grant:
-    token_id, name, scopes, namespaces, rate, max_bytes, *times = row
-    moments = (None if each is None else from_micros(each) for each in times)
-    return Grant._make((token_id, name, json.loads(scopes), json.loads(namespaces), rate, max_bytes, *moments))

@@ -1,4 +1,7 @@
-"""The audit log. A row holds the receipt that its write was answered with, so it also answers that write's retry."""
+"""The server's audit log of writes.
+
+Each entry keeps the receipt that its write was answered with, so a retry of that write can get the same answer.
+"""
 
 import json
 from datetime import datetime
@@ -9,16 +12,18 @@ from foldmem.store.database import Database
 
 
 class Audited(NamedTuple):
+    """One entry of the audit log. `token` and `name` are None for a command that was run on the store directly."""
+
     at: datetime
-    token: str | None  # None, as is the name, for a command run on the store itself.
-    name: str | None
+    token: str | None  # The token's id.
+    name: str | None  # The token's name.
     namespace: str | None
     action: str
     receipt: dict[str, Any]
 
 
 class Attempt(NamedTuple):
-    """Hashes that know a request again."""
+    """The two hashes by which a retried request is recognised: of its idempotency key, and of its content."""
 
     key: str
     request: str
@@ -27,25 +32,44 @@ class Attempt(NamedTuple):
 def add(
     db: Database, token: str | None, namespace: str | None, action: str, receipt: object, attempt: Attempt | None = None
 ) -> None:
+    """Append an entry, dated now. Pass `attempt` if the request may be retried."""
+    retry_key, request_hash = attempt or (None, None)
     db.run(
-        "INSERT INTO audit (at, token, namespace, action, receipt, retry_key, request_hash)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?)",
-        *(to_micros(now()), token, namespace, action, json.dumps(receipt), *(attempt or (None, None))),
+        """
+        INSERT INTO audit (at, token, namespace, action, receipt, retry_key, request_hash)
+        VALUES (?, ?, ?, ?, ?, ?, ?)
+        """,
+        to_micros(now()),
+        token,
+        namespace,
+        action,
+        json.dumps(receipt),
+        retry_key,
+        request_hash,
     )
 
 
 def earlier(db: Database, key: str) -> tuple[Attempt, dict[str, Any]] | None:
-    """The attempt that succeeded under this key, and its receipt."""
-    row = db.row("SELECT request_hash, receipt FROM audit WHERE retry_key = ?", key)
-    return (Attempt(key, row[0]), json.loads(row[1])) if row else None
+    """Return the attempt that already succeeded under this key, with its receipt, or None if there was none."""
+    found = db.row("SELECT request_hash, receipt FROM audit WHERE retry_key = ?", key)
+    if not found:
+        return None
+    request_hash, receipt = found
+    return Attempt(key, request_hash), json.loads(receipt)
 
 
 def latest(db: Database, namespace: str | None, limit: int) -> list[Audited]:
-    """The newest first: of one namespace, or of the whole store."""
-    where, values = ("", ()) if namespace is None else ("WHERE a.namespace = ?", (namespace,))
-    rows = db.rows(
-        "SELECT a.at, a.token, t.name, a.namespace, a.action, a.receipt"
-        f" FROM audit a LEFT JOIN tokens t ON t.id = a.token {where} ORDER BY a.n DESC LIMIT ?",
-        *(*values, limit),
-    )
-    return [Audited._make((from_micros(at), *middle, json.loads(receipt))) for at, *middle, receipt in rows]
+    """Return the last `limit` entries of a namespace, or with None of the whole store, newest first."""
+    select = """
+        SELECT a.at, a.token, t.name, a.namespace, a.action, a.receipt
+        FROM audit a
+        LEFT JOIN tokens t ON t.id = a.token
+    """
+    if namespace is None:
+        found = db.rows(f"{select} ORDER BY a.n DESC LIMIT ?", limit)
+    else:
+        found = db.rows(f"{select} WHERE a.namespace = ? ORDER BY a.n DESC LIMIT ?", namespace, limit)
+    return [
+        Audited(from_micros(at), token, token_name, namespace_name, action, json.loads(receipt))
+        for at, token, token_name, namespace_name, action, receipt in found
+    ]

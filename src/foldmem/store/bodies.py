@@ -1,4 +1,8 @@
-"""What turns say. It is in tables of its own, so that walking a path reads little. Binary content is kept once."""
+"""Storing the content of turns.
+
+It has a table of its own, so that walking from turn to turn reads little. A message's text is one column, and its other
+parts, if it has any, are one JSON object. An attachment's bytes are stored once, however many turns have them.
+"""
 
 import json
 from typing import Any
@@ -6,55 +10,62 @@ from typing import Any
 from foldmem.core.ids import content_hash
 from foldmem.core.text import decode, encode, to_json
 from foldmem.core.turns import Attachment, Message, Role, Thinking, ToolCall
-from foldmem.store.database import BLOBS
+from foldmem.store.database import BLOBS, Database
 from foldmem.store.open_namespace import OpenNamespace
 
 
-def add(namespace: OpenNamespace, n: int, message: Message) -> None:
-    parts = {
+def add(namespace: OpenNamespace, turn_row: int, message: Message) -> None:
+    """Store the content of a turn, except its role and speaker, which are in the turn's own row."""
+    attachments = []
+    for attachment in message.attachments:
+        blob_hash = _add_blob(namespace.db, turn_row, attachment.data)
+        attachments.append((attachment.media_type, blob_hash, attachment.url))
+    all_parts = {
         "calls": message.tool_calls,
         "answers": message.tool_call_id,
         "error": message.is_error,
         "thinking": message.thinking,
-        "attachments": [
-            (item.media_type, _add_blob(namespace, n, item.data), item.url) for item in message.attachments
-        ],
+        "attachments": attachments,
         "meta": message.meta,
     }
-    present = {key: value for key, value in parts.items() if value}
-    packed = encode(to_json(present)) if present else None
-    namespace.db.run("INSERT INTO bodies VALUES (?, ?, ?)", n, encode(message.text), packed)
+    parts = {key: value for key, value in all_parts.items() if value}
+    parts_json = encode(to_json(parts)) if parts else None
+    insert = "INSERT INTO bodies (turn, text, parts) VALUES (?, ?, ?)"
+    namespace.db.run(insert, turn_row, encode(message.text), parts_json)
 
 
-def remove(namespace: OpenNamespace, n: int) -> None:
-    namespace.db.run("DELETE FROM attachments WHERE turn = ?", n)
-    namespace.db.run("DELETE FROM bodies WHERE turn = ?", n)
+def remove(namespace: OpenNamespace, turn_row: int) -> None:
+    """Delete the content of a turn. Its attachments' bytes stay until unused blobs are dropped."""
+    namespace.db.run("DELETE FROM attachments WHERE turn = ?", turn_row)
+    namespace.db.run("DELETE FROM bodies WHERE turn = ?", turn_row)
 
 
 def message_of(
-    namespace: OpenNamespace, role: Role, speaker: bytes | None, text: bytes, packed: bytes | None
+    namespace: OpenNamespace, role: Role, speaker: bytes | None, text: bytes, parts_json: bytes | None
 ) -> Message:
-    parts: dict[str, Any] = json.loads(decode(packed)) if packed else {}
-    attachments = (
-        Attachment(media_type, namespace.db.value("SELECT data FROM blobs WHERE hash = ?", digest), url)
-        for media_type, digest, url in parts.get("attachments", ())
-    )
+    """Return the message that these stored columns hold, with its attachments' bytes loaded."""
+    parts: dict[str, Any] = json.loads(decode(parts_json)) if parts_json else {}
+    attachments = []
+    for media_type, blob_hash, url in parts.get("attachments", ()):
+        data = namespace.db.value("SELECT data FROM blobs WHERE hash = ?", blob_hash)
+        attachments.append(Attachment(media_type, data, url))
     return Message(
-        role,
-        decode(text),
-        tuple(map(ToolCall._make, parts.get("calls", ()))),
-        parts.get("answers"),
-        parts.get("error", False),
-        tuple(map(Thinking._make, parts.get("thinking", ()))),
-        tuple(attachments),
-        decode(speaker) if speaker else None,
-        parts.get("meta"),
+        role=role,
+        text=decode(text),
+        tool_calls=tuple(map(ToolCall._make, parts.get("calls", ()))),
+        tool_call_id=parts.get("answers"),
+        is_error=parts.get("error", False),
+        thinking=tuple(map(Thinking._make, parts.get("thinking", ()))),
+        attachments=tuple(attachments),
+        speaker=decode(speaker) if speaker else None,
+        meta=parts.get("meta"),
     )
 
 
-def _add_blob(namespace: OpenNamespace, n: int, data: bytes) -> str:
-    digest = content_hash(data)
-    namespace.db.exclude_writers(BLOBS)
-    namespace.db.run("INSERT INTO blobs VALUES (?, ?) ON CONFLICT DO NOTHING", digest, data)
-    namespace.db.run("INSERT INTO attachments VALUES (?, ?) ON CONFLICT DO NOTHING", n, digest)
-    return digest
+def _add_blob(db: Database, turn_row: int, data: bytes) -> str:
+    """Store an attachment's bytes unless they are there already, link the turn to them, and return their hash."""
+    blob_hash = content_hash(data)
+    db.exclude_writers(BLOBS)
+    db.run("INSERT INTO blobs (hash, data) VALUES (?, ?) ON CONFLICT DO NOTHING", blob_hash, data)
+    db.run("INSERT INTO attachments (turn, hash) VALUES (?, ?) ON CONFLICT DO NOTHING", turn_row, blob_hash)
+    return blob_hash

@@ -1,7 +1,8 @@
-"""What is new in a namespace, for sync.
+"""A namespace's change streams, from which sync learns what it has yet to send.
 
-Most *feeds* only grow, and a position in one is local to this store. `changes` is the feed of things that do change:
-each is listed once, and moves to the end whenever it is touched.
+A stream is a table whose rows have ascending positions, which mean something only in this store. Most of these tables
+only grow. The table `changes` lists the things that can be modified: each is in it once, and moves to its end whenever
+it is touched.
 """
 
 from typing import Literal
@@ -12,36 +13,44 @@ from foldmem.store.open_namespace import OpenNamespace
 Changeable = Literal["turn", "session", "pin", "checkpoint", "record"]
 Feed = Literal["operations", "turns", "notes", "summaries", "changes"]
 
-# In the order of sending: an erasure before the text, and a turn before the session that it heads.
-_COLUMNS: dict[Feed, str] = {
-    "operations": "n",
-    "turns": "n",
-    "notes": "number",
-    "summaries": "n, first, size",
-    "changes": "serial, kind, subject",
+# The columns that are read from each stream, of which the first is the position. The streams are in the order of
+# sending: an erasure goes before the text, and a turn before the session whose head it is.
+_COLUMNS: dict[Feed, tuple[str, ...]] = {
+    "operations": ("n",),
+    "turns": ("n",),
+    "notes": ("number",),
+    "summaries": ("n", "first", "size"),
+    "changes": ("serial", "kind", "subject"),
 }
 
 
 def touch(namespace: OpenNamespace, kind: Changeable, subject: str) -> None:
-    namespace.db.run(
-        "INSERT INTO changes VALUES (?, ?, ?, (SELECT coalesce(max(serial), 0) + 1 FROM changes WHERE namespace = ?))"
-        " ON CONFLICT (namespace, kind, subject) DO UPDATE SET serial = excluded.serial",
-        *(namespace.row, kind, subject, namespace.row),
-    )
+    """Record that something has changed, so that the next sync sends it. `subject` is its id, or a session's name."""
+    upsert = """
+        INSERT INTO changes (namespace, kind, subject, serial)
+        VALUES (?, ?, ?, (SELECT coalesce(max(serial), 0) + 1 FROM changes WHERE namespace = ?))
+        ON CONFLICT (namespace, kind, subject) DO UPDATE SET serial = excluded.serial
+    """
+    namespace.db.run(upsert, namespace.row, kind, subject, namespace.row)
 
 
 def ends(namespace: OpenNamespace) -> dict[Feed, int]:
-    """The position after the last of each feed."""
-    select = "SELECT coalesce(max({}) + 1, 0) FROM {} WHERE namespace = ?"
-    return {feed: namespace.db.value(select.format(_position(feed), feed), namespace.row) for feed in _COLUMNS}
+    """Return the position after the last row of each stream, in the order in which the streams are sent."""
+    positions = {}
+    for stream, columns in _COLUMNS.items():
+        select = f"SELECT coalesce(max({columns[0]}) + 1, 0) FROM {stream} WHERE namespace = ?"
+        positions[stream] = namespace.db.value(select, namespace.row)
+    return positions
 
 
-def within(namespace: OpenNamespace, feed: Feed, span: range, most: int) -> list[Row]:
-    """Each row starts with its position."""
-    at = _position(feed)
-    select = f"SELECT {_COLUMNS[feed]} FROM {feed} WHERE namespace = ? AND {at} >= ? AND {at} < ? ORDER BY {at} LIMIT ?"
-    return namespace.db.rows(select, namespace.row, span.start, span.stop, most)
-
-
-def _position(feed: Feed) -> str:
-    return _COLUMNS[feed].partition(",")[0]
+def within(namespace: OpenNamespace, stream: Feed, positions: range, limit: int) -> list[Row]:
+    """Return the first `limit` rows of a stream that are within these positions. Each row starts with its position."""
+    columns = _COLUMNS[stream]
+    position = columns[0]
+    select = f"""
+        SELECT {", ".join(columns)} FROM {stream}
+        WHERE namespace = ? AND {position} >= ? AND {position} < ?
+        ORDER BY {position}
+        LIMIT ?
+    """
+    return namespace.db.rows(select, namespace.row, positions.start, positions.stop, limit)

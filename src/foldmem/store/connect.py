@@ -6,22 +6,30 @@ from foldmem.store.schema import migrate
 
 
 def connect(url: str | None, wait: float = WAIT_SECONDS) -> Database:
-    """Up to date, and made if need be. `wait` is how many seconds to wait for another writer."""
-    db: Database
-    if url and url.startswith(("postgresql://", "postgres://")):
-        from foldmem.machine.extras import require
+    """Return a connection to the store, after creating it or migrating it to the current format if need be.
 
-        require("server")
-        from foldmem.store.postgres.database import Postgres
-
-        db = Postgres(url, wait)
-    else:
-        from foldmem.store.sqlite.database import SQLite
-
-        db = SQLite(store_path(url), wait)
+    `url` is a PostgreSQL URL, a SQLite file, or None for the default file. `wait` is how many seconds to wait for
+    another writer.
+    """
+    db = _open(url, wait)
     try:
         migrate(db)
     except BaseException:
         db.close()
         raise
     return db
+
+
+def _open(url: str | None, wait: float) -> Database:
+    """Return a bare connection, importing only the driver that it needs."""
+    if url and url.startswith(("postgresql://", "postgres://")):
+        from foldmem.machine.extras import require
+
+        require("server")
+        from foldmem.store.postgres.database import Postgres
+
+        return Postgres(url, wait)
+
+    from foldmem.store.sqlite.database import SQLite
+
+    return SQLite(store_path(url), wait)

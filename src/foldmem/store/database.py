@@ -1,97 +1,119 @@
-"""A connection with transactions that keep their word, whichever database is behind it."""
+"""The interface to both SQLite and PostgreSQL: statements, transactions, the text index and housekeeping."""
 
-from _thread import RLock  # As threading.RLock, without that module's import time.
+from _thread import RLock  # The same as threading.RLock, without the time that it takes to import that module.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from foldmem.core.errors import BadInput, FoldmemError, StoreError
 
-if TYPE_CHECKING:
-    from foldmem.store.terms import Postings
-    from foldmem.store.upkeep import Housekeeping
-
 T = TypeVar("T")
-Row = tuple[Any, ...]
+Row = tuple[Any, ...]  # One result of a query. Elsewhere, a `row` that is an int is a row id: the column `n`.
 
-WAIT_SECONDS = 60
-BLOBS = -2  # All namespaces share them, so their writers take this lock as they would a namespace's.
+WAIT_SECONDS = 60  # How long to wait for another writer, by default.
+MAX_INTEGER = 2**62  # Stands for "no limit" in a query. It is above every row id, key and time, and fits in a BIGINT.
 CLOSED = "this memory is closed. Open it again with foldmem.open()."
+
+# What `exclude_writers` can lock, beside a namespace. These are not the row id of any.
+NAMESPACE_LIST = 0
+MIGRATION = -1
+BLOBS = -2  # The content of attachments, which all namespaces share.
+
+Indexed = tuple[int, str]  # A passage's key, and its terms, each with a space before it.
+
+# A passage matches if it holds at least one term of every group. A term is a pair (text, prefix). With an empty
+# prefix it matches the text. Otherwise it matches every other term that starts with the prefix.
+TermGroups = Sequence[Sequence[tuple[str, str]]]
 
 
 class Database(ABC):
-    """Statements mark values with `?`, and run inside `read()` or `write()`. Both nest, and threads take turns."""
+    """One connection to a store.
 
-    failure: type[Exception]  # What its driver raises.
-    text_like: str  # A condition: the column `text` is like the value, in any case.
+    Statements mark their values with `?`, and run inside `read()` or `write()`. A transaction inside another becomes
+    part of the outer one. Threads may share a connection, and then take turns.
+    """
+
+    driver_error: type[Exception]  # The base class of what the driver raises.
+    text_like: str  # An SQL condition: the column `text` is LIKE one value, in any letter case.
 
     def __init__(self, location: str, path: str | None = None) -> None:
-        """`location` is fit to show. `path` is set if the store is a file."""
-        self.location, self.path = location, path
+        self.location = location  # For messages: it holds no password.
+        self.path = path  # None unless the store is a file.
         self.read_only = False
         self._lock = RLock()
-        self._afterwards: list[Callable[[], object]] | None = None  # A list while a transaction is open.
+        self._in_transaction = False
+        self._commit_actions: list[Callable[[], object]] = []
 
     def read(self) -> AbstractContextManager[None]:
-        """A consistent view, whatever others write meanwhile."""
+        """Return a transaction that sees one consistent state, whatever others write meanwhile."""
         return self._transaction(writes=False)
 
     def write(self) -> AbstractContextManager[None]:
-        """All or nothing, and on disk when the block ends."""
+        """Return a transaction whose changes are all on disk when the block ends, or all undone if it raises."""
         if self.read_only:
             raise StoreError("memory is read-only here, by the read_only setting. Tell whoever started you instead.")
         return self._transaction(writes=True)
 
     def afterwards(self, action: Callable[[], object]) -> None:
-        """Do this once the open transaction, and any around it, has been committed."""
-        assert self._afterwards is not None
-        self._afterwards.append(action)
+        """Call `action` once the outermost open transaction has been committed. A rollback drops it."""
+        assert self._in_transaction
+        self._commit_actions.append(action)
 
     def run(self, sql: str, *values: object) -> int:
         """Run a statement, and return how many rows it changed."""
         return int(self._cursor(sql, values).rowcount)
 
     def rows(self, sql: str, *values: object) -> list[Row]:
+        """Run a query, and return all of its rows."""
         found: list[Row] = self._cursor(sql, values).fetchall()
         return found
 
     def row(self, sql: str, *values: object) -> Row | None:
-        return next(iter(self.rows(sql, *values)), None)
+        """Run a query, and return its first row, or None if it has none."""
+        found = self.rows(sql, *values)
+        return found[0] if found else None
 
     def value(self, sql: str, *values: object) -> Any:
-        return (self.row(sql, *values) or (None,))[0]
+        """Run a query, and return the first column of its first row, or None if it has no rows."""
+        found = self.rows(sql, *values)
+        return found[0][0] if found else None
 
     def column(self, sql: str, *values: object) -> list[Any]:
+        """Run a query, and return the first column of every row."""
         return [row[0] for row in self.rows(sql, *values)]
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
-        """Hold the connection, and turn its failures into advice."""
+    def guarded(self) -> Iterator[None]:
+        """Keep other threads off the connection during the block, and turn the driver's errors into foldmem's.
+
+        A transaction does this itself. Use it directly for statements that must run outside one.
+        """
         with self._lock:
             try:
                 yield
-            except self.failure as error:
-                raise self._explanation(error) from error
+            except self.driver_error as error:
+                raise self._translate_error(error) from error
 
     @contextmanager
     def _transaction(self, writes: bool) -> Iterator[None]:
-        with self.explained():
-            if self._afterwards is not None:
+        with self.guarded():
+            if self._in_transaction:
                 yield
                 return
             self._begin(writes)
-            actions: list[Callable[[], object]] = []
-            self._afterwards = actions
+            self._in_transaction = True
             try:
                 yield
                 self._commit()
             except BaseException:
-                with suppress(self.failure):
+                with suppress(self.driver_error):  # The failure may have ended the transaction already.
                     self.run("ROLLBACK")
                 raise
             finally:
-                self._afterwards = None
+                self._in_transaction = False
+                actions = self._commit_actions
+                self._commit_actions = []
             for action in actions:
                 action()
 
@@ -105,54 +127,115 @@ class Database(ABC):
         self.run("COMMIT")
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close the connection. Any later use raises StoreError."""
 
     @abstractmethod
-    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        """Run a statement once for each sequence of values."""
 
     @abstractmethod
     def insert(self, sql: str, *values: object) -> int:
-        """Run an INSERT, and return the new row's number."""
+        """Run an INSERT, and return the new row's id."""
 
     @abstractmethod
-    def exclude_writers(self, namespace: int) -> None:
-        """Inside a write: be the only writer of this namespace until it ends. Namespace 0 is the list of them."""
+    def exclude_writers(self, lock: int) -> None:
+        """Wait for a lock, and hold it until the open write transaction ends.
+
+        `lock` is a namespace's row id, or NAMESPACE_LIST, MIGRATION or BLOBS.
+        """
 
     @abstractmethod
     def define(self, statement: str) -> None:
-        """Run a statement of the schema, which is written for SQLite."""
+        """Run a statement of the schema, which is written in SQLite's dialect."""
 
     @abstractmethod
     def version(self) -> int:
-        """Of the stored format. 0 is an empty database."""
+        """Return the version of the stored format, which is 0 for an empty database."""
 
     @abstractmethod
     def migrating(self, version: int) -> AbstractContextManager[None]:
-        """A write that excludes other migrations, and ends at that version."""
+        """Return a write transaction that keeps other migrations out, and leaves the format at this version."""
 
     @property
     @abstractmethod
-    def postings(self) -> "Postings": ...
+    def postings(self) -> "Postings":
+        """The database's own full-text index."""
 
     @property
     @abstractmethod
-    def housekeeping(self) -> "Housekeeping": ...
+    def housekeeping(self) -> "Housekeeping":
+        """The database's own ways to measure, check, back up and compact itself."""
 
     @abstractmethod
     def _execute(self, sql: str, values: Sequence[object]) -> Any:
-        """Returns the cursor."""
+        """Run a statement, and return the driver's cursor."""
 
     @abstractmethod
-    def _begin(self, writes: bool) -> None: ...
+    def _begin(self, writes: bool) -> None:
+        """Start a transaction."""
 
     @abstractmethod
-    def _explanation(self, error: Exception) -> FoldmemError: ...
+    def _translate_error(self, error: Exception) -> FoldmemError:
+        """Return an error that names the cause of the driver's error and the way out."""
+
+
+class Postings(Protocol):
+    """A full-text index, from terms to the keys of the passages that hold them.
+
+    Terms are put into queries unescaped. That is safe because no term contains a quotation mark or a backslash.
+    """
+
+    def create(self, db: Database) -> None:
+        """Create the index's table, empty."""
+
+    def add(self, db: Database, passages: Iterable[Indexed]) -> None:
+        """Add passages to the index."""
+
+    def remove(self, db: Database, passages: Iterable[Indexed]) -> None:
+        """Remove passages. Each must come with the terms that it was added with."""
+
+    def count(self, db: Database, groups: TermGroups, keys: range, limit: int) -> int:
+        """Return how many passages within `keys` match, counting no further than `limit`."""
+
+    def newest(self, db: Database, groups: TermGroups, keys: range, limit: int) -> list[int]:
+        """Return the keys of up to `limit` passages within `keys` that match, highest first."""
+
+
+class Housekeeping(Protocol):
+    """The parts of erasing, repairing and collecting garbage that each database does in its own way."""
+
+    def sizes(self) -> dict[str, int]:
+        """Return sizes in bytes, under the keys `database`, `journal` and `free`."""
+
+    def compact(self) -> None:
+        """Give free space back to the system. Call it outside a transaction."""
+
+    def scrub(self) -> list[str]:
+        """Wipe deleted data from the disk, and return the places where it may remain. Call it outside a transaction."""
+
+    def backups(self) -> list[str]:
+        """Return the paths of the backups that `back_up` has made."""
+
+    def back_up(self) -> str | None:
+        """Make a backup and return its path, or return None if backups are the administrator's job."""
+
+    def damage(self) -> list[str]:
+        """Check the database's integrity, and return a description of each fault."""
+
+    def log_counts(self) -> dict[str, int]:
+        """Return the number of rows in each table of the log, by the table's name."""
+
+    def drop_caches(self) -> None:
+        """Drop the tables that are caches, and rebuild the indexes of the log's tables."""
 
 
 def marks(values: Sequence[object]) -> str:
-    """Placeholders for `IN (…)`."""
+    """Return a `?` for each value, with commas between, as `IN (…)` needs."""
     return ",".join("?" * len(values))
 
 
 def chunks(values: Sequence[T], length: int = 500) -> Iterator[Sequence[T]]:
-    return (values[start : start + length] for start in range(0, len(values), length))
+    """Yield the values in slices of at most `length`. By default, a slice is few enough values for one statement."""
+    for start in range(0, len(values), length):
+        yield values[start : start + length]

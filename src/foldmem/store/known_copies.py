@@ -1,4 +1,4 @@
-"""Files on this machine that a namespace's text came from or went to. An erasure cannot reach them, and says so."""
+"""The files on this machine that a namespace's text came from or went to. An erasure lists them as out of its reach."""
 
 import os
 
@@ -6,11 +6,12 @@ from foldmem.store.open_namespace import OpenNamespace
 
 
 def add(namespace: OpenNamespace, path: str) -> None:
-    namespace.db.run(
-        "INSERT INTO copies VALUES (?, ?) ON CONFLICT DO NOTHING", namespace.row, os.fsencode(os.path.abspath(path))
-    )
+    """Remember that this file or folder holds some of the namespace's text."""
+    insert = "INSERT INTO copies (namespace, path) VALUES (?, ?) ON CONFLICT DO NOTHING"
+    namespace.db.run(insert, namespace.row, os.fsencode(os.path.abspath(path)))
 
 
 def existing(namespace: OpenNamespace) -> list[str]:
+    """Return the remembered paths that still exist, sorted."""
     paths = namespace.db.column("SELECT path FROM copies WHERE namespace = ? ORDER BY path", namespace.row)
     return [os.fsdecode(path) for path in paths if os.path.exists(path)]

@@ -1,144 +1,228 @@
-"""Namespaces, and the aliases by which a repository is known again after a move, a rename or a new clone."""
+"""Storing namespaces, and recognising a project again after a move, a rename or a new clone.
+
+A namespace's *owner* is a name or a project. A project is recognised by its aliases, which are of these kinds:
+
+    remote:URL        its git remote
+    root:COMMIT       its first commit
+    path:PATH         where it is on this machine
+    former-path:PATH  where it used to be
+    name:NAME         the name of a namespace that was merged into it, if that one had no remote or first commit
+"""
 
 import os
-from itertools import count
 from typing import TYPE_CHECKING
 
 from foldmem.core.ids import make_id
 from foldmem.core.text import well_formed
 from foldmem.machine.repository import Project
-from foldmem.store.database import Database
+from foldmem.store.database import NAMESPACE_LIST, Database
 
 if TYPE_CHECKING:
     from foldmem.core.reports import Namespace
 
+USER = "user"  # The name of the namespace that spans projects.
 
-USER = "user"
 _FORMER = "former-"
+
+# The tables that `dissolve` empties by their `turn` column, and by their `namespace` column.
+_TABLES_BY_TURN = ("attachments", "bodies", "unfolded")
+_TABLES_BY_NAMESPACE = (
+    "code_files", "turns", "sessions", "pins", "checkpoints", "operations", "notes", "summaries", "records", "changes",
+    "peers", "bundles", "aliases", "copies", "term_totals", "sources", "injections",
+)  # fmt: skip
 
 
 def find(db: Database, owner: str | Project) -> tuple[int, bool]:
-    """The owner's namespace or 0, and whether it has all of the owner's aliases already."""
-    if isinstance(owner, str):
-        return db.value("SELECT coalesce(merged_into, n) FROM namespaces WHERE ? IN (name, id)", owner) or 0, True
+    """Return the row id of the owner's namespace, or 0, and whether it has all of the owner's aliases already.
 
-    at_path = _known_as(db, _path_alias(owner))[0]
-    if not (at_path or os.path.exists(owner.path)):  # As an old transcript may name it.
-        at_path = _known_as(db, _FORMER + _path_alias(owner))[0]
-    at_remote = _known_as(db, f"remote:{owner.remote}")[0]
-    if at_path and (at_path == at_remote or not owner.remote):
-        return at_path, _has(db, at_path, "root") or not owner.root_commit()
-    if at_remote:
-        return at_remote, False
-    related = _known_as(db, f"root:{owner.root_commit()}")
-    if at_path and (at_path in related or not (_has(db, at_path, "remote") or _has(db, at_path, "root"))):
-        return at_path, False
-    # Projects grown from one template share a first commit. Different remotes tell them apart.
-    return next(n for n in related if not (n and owner.remote and _has(db, n, "remote"))), False
+    An owner that is text may be a name or an id. If its namespace was merged into another, that one is returned.
+    """
+    if isinstance(owner, str):
+        return _row_named(db, owner), True
+    return _find_project(db, owner)
 
 
 def ensure(db: Database, owner: str | Project) -> int:
-    """Find or make the owner's namespace, and record the aliases that it goes by now."""
-    db.exclude_writers(0)
-    n, _ = find(db, owner)
-    aliases = [] if isinstance(owner, str) else _aliases(owner)
-    if not n:
-        name = free_name(db, owner)
-        new_id = make_id("ns", aliases[0] if aliases else f"name:{name}")
-        if db.row("SELECT 1 FROM namespaces WHERE id = ?", new_id):
-            new_id = make_id("ns", os.urandom(16).hex())
-        n = db.insert("INSERT INTO namespaces (id, name, origin) VALUES (?, ?, ?)", new_id, name, os.urandom(8).hex())
-    db.run_many("DELETE FROM aliases WHERE alias = ?", [(alias,) for alias in aliases if alias.startswith("path:")])
-    if aliases and db.path:  # On a shared server, most paths are other machines'.
-        _give_up_paths(db, n)
-    add_aliases(db, n, aliases)
-    return n
+    """Return the row id of the owner's namespace, creating it if need be, and record the aliases that it has now."""
+    db.exclude_writers(NAMESPACE_LIST)
+    row, _ = find(db, owner)
+    if isinstance(owner, str):
+        return row or _create(db, owner, id_seed=f"name:{owner}")
+
+    aliases = _aliases_of(owner)
+    if not row:
+        # The id comes from the most portable alias, so that two machines agree on it without talking.
+        row = _create(db, free_name(db, owner), id_seed=aliases[0])
+    db.run("DELETE FROM aliases WHERE alias = ?", _path_alias(owner))  # A path leads to only one namespace.
+    if db.path:  # On a shared server, most paths are other machines', and only seem to be missing.
+        _retire_missing_paths(db, row)
+    add_aliases(db, row, aliases)
+    return row
 
 
-def identity(db: Database, n: int) -> tuple[str, str, list[str]]:
-    """Its id, its origin here, and the aliases that hold on any machine."""
-    namespace_id, origin = db.row("SELECT id, origin FROM namespaces WHERE n = ?", n) or ("", "")
-    aliases = db.column("SELECT alias FROM aliases WHERE namespace = ? ORDER BY alias", n)
-    return namespace_id, origin, [alias for alias in aliases if not alias.startswith(("path:", _FORMER))]
+def identity(db: Database, row: int) -> tuple[str, str, list[str]]:
+    """Return what other stores know a namespace by: its id, its origin, and those aliases that hold on any machine.
+
+    The origin is the random name under which this store makes operations in the namespace.
+    """
+    namespace_id, origin = db.row("SELECT id, origin FROM namespaces WHERE n = ?", row) or ("", "")
+    portable = [alias for alias in _stored_aliases(db, row) if not alias.startswith(("path:", _FORMER))]
+    return namespace_id, origin, portable
 
 
-def add_aliases(db: Database, n: int, aliases: list[str]) -> None:
-    db.run_many("INSERT INTO aliases VALUES (?, ?) ON CONFLICT DO NOTHING", [(alias, n) for alias in aliases])
+def add_aliases(db: Database, row: int, aliases: list[str]) -> None:
+    """Give a namespace these aliases, beside those that it has."""
+    insert = "INSERT INTO aliases (alias, namespace) VALUES (?, ?) ON CONFLICT DO NOTHING"
+    db.run_many(insert, [(alias, row) for alias in aliases])
 
 
-def name_of(db: Database, n: int) -> str | None:
-    name: str | None = db.value("SELECT name FROM namespaces WHERE n = ? AND merged_into IS NULL", n)
+def name_of(db: Database, row: int) -> str | None:
+    """Return a namespace's name, or None if it does not exist or has been merged into another."""
+    name: str | None = db.value("SELECT name FROM namespaces WHERE n = ? AND merged_into IS NULL", row)
     return name
 
 
 def names(db: Database) -> dict[int, str]:
+    """Return the name of every namespace that has not been merged into another, by row id."""
     return dict(db.rows("SELECT n, name FROM namespaces WHERE merged_into IS NULL"))
 
 
 def free_name(db: Database, owner: str | Project) -> str:
+    """Return the name for a new namespace of this owner. If a project's is taken, it gets a number, as in `shop-2`."""
     if isinstance(owner, str):
         return owner
-    names = (owner.name if number == 1 else f"{owner.name}-{number}" for number in count(1))
-    return next(name for name in names if name != USER and not find(db, name)[0])
+    name = owner.name
+    number = 1
+    while name == USER or _row_named(db, name):
+        number += 1
+        name = f"{owner.name}-{number}"
+    return name
 
 
 def listing(db: Database) -> "list[Namespace]":
-    from foldmem.core.reports import Namespace
+    """Return every namespace that has not been merged into another, with its aliases and counts, sorted by name."""
+    from foldmem.core.reports import Namespace  # Every command loads this module, and few need that one.
 
-    return [
-        Namespace(
-            namespace_id,
-            name,
-            db.column("SELECT alias FROM aliases WHERE namespace = ? ORDER BY alias", n),
-            db.value("SELECT count(*) FROM sessions WHERE namespace = ? AND state != 'erased'", n),
-            db.value("SELECT count(*) FROM turns WHERE namespace = ?", n),
-        )
-        for n, namespace_id, name in db.rows("SELECT n, id, name FROM namespaces WHERE merged_into IS NULL ORDER BY 3")
-    ]
-
-
-def dissolve(db: Database, n: int, into: int) -> None:
-    """Empty a namespace whose records have been copied into another, and let its name and aliases lead there."""
-    for table in ("attachments", "bodies", "unfolded"):
-        db.run(f"DELETE FROM {table} WHERE turn IN (SELECT n FROM turns WHERE namespace = ?)", n)
-    db.run("DELETE FROM layouts WHERE session IN (SELECT n FROM sessions WHERE namespace = ?)", n)
-    db.run("DELETE FROM code_chunks WHERE file IN (SELECT n FROM code_files WHERE namespace = ?)", n)
-    db.run("DELETE FROM code_files WHERE namespace = ?", n)
-    db.run("INSERT INTO aliases SELECT alias, ? FROM aliases WHERE namespace = ? ON CONFLICT DO NOTHING", into, n)
-    if not (_has(db, n, "remote") or _has(db, n, "root")):  # Other stores know it by its name.
-        add_aliases(db, into, [f"name:{name_of(db, n)}"])
-    db.run("INSERT INTO copies SELECT ?, path FROM copies WHERE namespace = ? ON CONFLICT DO NOTHING", into, n)
-    # The bundles that were written under the old name are still ours to clear.
-    kept = "SELECT ?, location, name, size FROM bundles WHERE namespace = ?"
-    db.run(f"INSERT INTO bundles {kept} ON CONFLICT DO NOTHING", into, n)
-    owned = "turns", "sessions", "pins", "checkpoints", "operations", "notes", "summaries", "records", "changes"
-    for table in (*owned, "peers", "bundles", "aliases", "copies", "term_totals", "sources", "injections"):
-        db.run(f"DELETE FROM {table} WHERE namespace = ?", n)
-    db.run("UPDATE namespaces SET merged_into = ? WHERE ? IN (n, merged_into)", into, n)
+    listed = []
+    for row, namespace_id, name in db.rows(
+        "SELECT n, id, name FROM namespaces WHERE merged_into IS NULL ORDER BY name"
+    ):
+        sessions = db.value("SELECT count(*) FROM sessions WHERE namespace = ? AND state != 'erased'", row)
+        turns = db.value("SELECT count(*) FROM turns WHERE namespace = ?", row)
+        listed.append(Namespace(namespace_id, name, _stored_aliases(db, row), sessions, turns))
+    return listed
 
 
-def _give_up_paths(db: Database, n: int) -> None:
-    """Those that it has left, so that a new project there does not inherit its memory."""
-    for alias in db.column("SELECT alias FROM aliases WHERE namespace = ? AND alias LIKE ?", n, "path:%"):
+def dissolve(db: Database, row: int, into: int) -> None:
+    """Empty a namespace whose records have been copied into another, and make its name and aliases lead to that one."""
+    add_aliases(db, into, _stored_aliases(db, row))
+    if not _is_repository(db, row):  # Then other stores know it only by its name.
+        add_aliases(db, into, [f"name:{name_of(db, row)}"])
+
+    # An erasure must still list the old namespace's copies, and clear the bundles that it wrote.
+    copy_copies = """
+        INSERT INTO copies (namespace, path)
+        SELECT ?, path FROM copies WHERE namespace = ?
+        ON CONFLICT DO NOTHING
+    """
+    copy_bundles = """
+        INSERT INTO bundles (namespace, location, name, size)
+        SELECT ?, location, name, size FROM bundles WHERE namespace = ?
+        ON CONFLICT DO NOTHING
+    """
+    db.run(copy_copies, into, row)
+    db.run(copy_bundles, into, row)
+
+    _delete_contents(db, row)
+    db.run("UPDATE namespaces SET merged_into = ? WHERE ? IN (n, merged_into)", into, row)
+
+
+def _row_named(db: Database, name_or_id: str) -> int:
+    return db.value("SELECT coalesce(merged_into, n) FROM namespaces WHERE ? IN (name, id)", name_or_id) or 0
+
+
+def _find_project(db: Database, project: Project) -> tuple[int, bool]:
+    """Do what `find` does, for a project. The first commit is asked for last, since reading it is slow."""
+    by_path = _first_with_alias(db, _path_alias(project))
+    if not by_path and not os.path.exists(project.path):  # An old transcript may name a folder that has since moved.
+        by_path = _first_with_alias(db, _FORMER + _path_alias(project))
+    by_remote = _first_with_alias(db, f"remote:{project.remote}")
+
+    if by_path and (by_path == by_remote or not project.remote):
+        has_all_aliases = _has_alias_of_kind(db, by_path, "root") or not project.root_commit()
+        return by_path, has_all_aliases
+    if by_remote:
+        return by_remote, False
+
+    by_root = _rows_with_alias(db, f"root:{project.root_commit()}")
+    # The project here has a new remote. It is the same one if its first commit is, or if it was a plain folder before.
+    if by_path and (by_path in by_root or not _is_repository(db, by_path)):
+        return by_path, False
+    for row in by_root:
+        # Projects that grew from one template share a first commit. Different remotes tell them apart.
+        if not project.remote or not _has_alias_of_kind(db, row, "remote"):
+            return row, False
+    return 0, False
+
+
+def _create(db: Database, name: str, id_seed: str) -> int:
+    """Add a namespace, and return its row id. Its id is a hash of `id_seed`, or is random if that id is taken."""
+    namespace_id = make_id("ns", id_seed)
+    if db.row("SELECT 1 FROM namespaces WHERE id = ?", namespace_id):
+        namespace_id = make_id("ns", os.urandom(16).hex())
+    origin = os.urandom(8).hex()
+    return db.insert("INSERT INTO namespaces (id, name, origin) VALUES (?, ?, ?)", namespace_id, name, origin)
+
+
+def _delete_contents(db: Database, row: int) -> None:
+    for table in _TABLES_BY_TURN:
+        db.run(f"DELETE FROM {table} WHERE turn IN (SELECT n FROM turns WHERE namespace = ?)", row)
+    db.run("DELETE FROM layouts WHERE session IN (SELECT n FROM sessions WHERE namespace = ?)", row)
+    db.run("DELETE FROM code_chunks WHERE file IN (SELECT n FROM code_files WHERE namespace = ?)", row)
+    for table in _TABLES_BY_NAMESPACE:
+        db.run(f"DELETE FROM {table} WHERE namespace = ?", row)
+
+
+def _retire_missing_paths(db: Database, row: int) -> None:
+    """Mark the paths that a namespace's project has left as former, so that a new project there starts afresh."""
+    for alias in db.column("SELECT alias FROM aliases WHERE namespace = ? AND alias LIKE ?", row, "path:%"):
         if not os.path.exists(alias.removeprefix("path:")):
             db.run("DELETE FROM aliases WHERE alias IN (?, ?)", alias, _FORMER + alias)
-            add_aliases(db, n, [_FORMER + alias])
+            add_aliases(db, row, [_FORMER + alias])
 
 
-def _aliases(project: Project) -> list[str]:
-    """The most portable first: it seeds the id, so two machines agree on that without talking."""
-    keys = {"remote": project.remote, "root": project.root_commit()}
-    return [*(f"{kind}:{key}" for kind, key in keys.items() if key), _path_alias(project)]
+def _aliases_of(project: Project) -> list[str]:
+    """Return the aliases that a project has now, the most portable first."""
+    aliases = []
+    if project.remote:
+        aliases.append(f"remote:{project.remote}")
+    root_commit = project.root_commit()
+    if root_commit:
+        aliases.append(f"root:{root_commit}")
+    aliases.append(_path_alias(project))
+    return aliases
 
 
 def _path_alias(project: Project) -> str:
     return f"path:{well_formed(project.path)}"
 
 
-def _known_as(db: Database, alias: str) -> list[int]:
-    """The namespaces with this alias, and then 0."""
-    return [*db.column("SELECT namespace FROM aliases WHERE alias = ? ORDER BY namespace", alias), 0]
+def _stored_aliases(db: Database, row: int) -> list[str]:
+    return db.column("SELECT alias FROM aliases WHERE namespace = ? ORDER BY alias", row)
 
 
-def _has(db: Database, n: int, kind: str) -> bool:
-    return bool(db.row("SELECT 1 FROM aliases WHERE namespace = ? AND alias LIKE ?", n, f"{kind}:%"))
+def _rows_with_alias(db: Database, alias: str) -> list[int]:
+    return db.column("SELECT namespace FROM aliases WHERE alias = ? ORDER BY namespace", alias)
+
+
+def _first_with_alias(db: Database, alias: str) -> int:
+    """Return the row id of the oldest namespace with this alias, or 0."""
+    return min(_rows_with_alias(db, alias), default=0)
+
+
+def _has_alias_of_kind(db: Database, row: int, kind: str) -> bool:
+    return db.row("SELECT 1 FROM aliases WHERE namespace = ? AND alias LIKE ?", row, f"{kind}:%") is not None
+
+
+def _is_repository(db: Database, row: int) -> bool:
+    return _has_alias_of_kind(db, row, "remote") or _has_alias_of_kind(db, row, "root")

@@ -13,15 +13,15 @@ from foldmem.store.database import Database
 class OpenNamespace:
     """One namespace of an open database, with the settings that apply to work in it.
 
-    The namespace is created by its first write, so reading leaves nothing behind. Until then `row` is 0, which
-    no row has, so every query finds nothing.
+    The namespace is created by its first write, so reading leaves nothing behind. Until then its row id, `row`,
+    is 0, for which every query finds nothing.
 
     A server opens a namespace with `is_confined`. It then sees no other namespace and no file of this machine.
     """
 
     def __init__(self, db: Database, owner: str | Project, settings: Settings, *, is_confined: bool = False) -> None:
         self.db = db
-        self.owner = owner
+        self.owner = owner  # A name, or the project whose namespace it is.
         self.settings = settings
         self.is_confined = is_confined
         with db.read():
@@ -51,7 +51,8 @@ class OpenNamespace:
 
     def hold(self) -> None:
         """Lock the namespace against other writers until the current write transaction ends."""
-        self.row = self.row or namespaces.ensure(self.db, self.owner)
+        if not self.row:
+            self.row = namespaces.ensure(self.db, self.owner)
         self.db.exclude_writers(self.row)
         if not namespaces.name_of(self.db, self.row):  # It was merged into another while we waited.
             self.row = 0
@@ -59,7 +60,7 @@ class OpenNamespace:
 
     def _refresh(self) -> None:
         """Look the row up again if another process has created the namespace, or merged it into another."""
-        if not (self.row and namespaces.name_of(self.db, self.row)):
+        if not self.row or not namespaces.name_of(self.db, self.row):
             self.row, _ = namespaces.find(self.db, self.owner)
 
     @property
@@ -69,7 +70,7 @@ class OpenNamespace:
             return namespaces.name_of(self.db, self.row) or namespaces.free_name(self.db, self.owner)
 
     def visible(self) -> dict[int, str]:
-        """Return the names of the namespaces that may be read from here, by row."""
+        """Return the names of the namespaces that may be read from here, by row id."""
         if self.is_confined:
             return {self.row: self.name}
         return namespaces.names(self.db)

@@ -1,4 +1,7 @@
-"""The folders, repositories and servers that a namespace is synced with, and the bundles written or read there."""
+"""Storing a namespace's peers, which are the folders, repositories and servers that it is synced with.
+
+A peer is known by its location. For each, the store also lists the bundles (files of changes) written or read there.
+"""
 
 import json
 from typing import Any
@@ -7,58 +10,66 @@ from foldmem.store.open_namespace import OpenNamespace
 
 
 def locations(namespace: OpenNamespace) -> list[str]:
+    """Return the locations of the namespace's peers, sorted."""
     return namespace.db.column("SELECT location FROM peers WHERE namespace = ? ORDER BY location", namespace.row)
 
 
 def written_to(namespace: OpenNamespace) -> list[str]:
-    """Where this store has bundles of its own, even if it no longer syncs there."""
-    return namespace.db.column(
-        "SELECT DISTINCT location FROM bundles WHERE namespace = ? AND size IS NOT NULL", namespace.row
-    )
+    """Return the locations that hold bundles which this store wrote, even if it no longer syncs with them."""
+    select = "SELECT DISTINCT location FROM bundles WHERE namespace = ? AND size IS NOT NULL"
+    return namespace.db.column(select, namespace.row)
 
 
 def state(namespace: OpenNamespace, location: str) -> dict[str, Any]:
-    select = "SELECT state FROM peers WHERE namespace = ? AND location = ?"
-    found: dict[str, Any] = json.loads(namespace.db.value(select, namespace.row, location) or "{}")
+    """Return what has been saved about a peer, such as its token. It is empty for an unknown peer."""
+    saved = namespace.db.value("SELECT state FROM peers WHERE namespace = ? AND location = ?", namespace.row, location)
+    found: dict[str, Any] = json.loads(saved or "{}")
     return found
 
 
 def update(namespace: OpenNamespace, location: str, **changed: object) -> None:
-    namespace.db.run(
-        "INSERT INTO peers VALUES (?, ?, ?) ON CONFLICT (namespace, location) DO UPDATE SET state = excluded.state",
-        *(namespace.row, location, json.dumps(state(namespace, location) | changed)),
-    )
+    """Save these JSON values about a peer, and keep its others. An unknown peer is added."""
+    new_state = state(namespace, location) | changed
+    upsert = """
+        INSERT INTO peers (namespace, location, state) VALUES (?, ?, ?)
+        ON CONFLICT (namespace, location) DO UPDATE SET state = excluded.state
+    """
+    namespace.db.run(upsert, namespace.row, location, json.dumps(new_state))
 
 
 def remove(namespace: OpenNamespace, location: str) -> bool:
-    return bool(namespace.db.run("DELETE FROM peers WHERE namespace = ? AND location = ?", namespace.row, location))
+    """Forget a peer, but not its bundles. Return whether it was known."""
+    return namespace.db.run("DELETE FROM peers WHERE namespace = ? AND location = ?", namespace.row, location) > 0
 
 
 def inherit(namespace: OpenNamespace, source: OpenNamespace) -> None:
-    """The source's peers, with their tokens. Its positions mean nothing in our feeds."""
+    """Take over the peers of a namespace that is being merged into this one.
+
+    Only each peer's token and name are copied: how far the source had synced means nothing in this namespace.
+    """
     for location in locations(source):
-        kept = {key: value for key, value in state(source, location).items() if key in ("token", "name")}
-        update(namespace, location, **kept | state(namespace, location) | {"erasures": None})
+        merged = {key: value for key, value in state(source, location).items() if key in ("token", "name")}
+        merged.update(state(namespace, location))
+        merged["erasures"] = None  # So the next sync checks the peer's bundles for erased text again.
+        update(namespace, location, **merged)
 
 
 def bundles(namespace: OpenNamespace, location: str) -> dict[str, int | None]:
-    """By name: the size of one that was written here, and None for one that was read."""
-    return dict(
-        namespace.db.rows(
-            "SELECT name, size FROM bundles WHERE namespace = ? AND location = ?", namespace.row, location
-        )
-    )
+    """Return a peer's known bundles, by name: the size of each that was written here, and None for the others."""
+    select = "SELECT name, size FROM bundles WHERE namespace = ? AND location = ?"
+    return dict(namespace.db.rows(select, namespace.row, location))
 
 
 def put_bundle(namespace: OpenNamespace, location: str, name: str, size: int | None) -> None:
-    namespace.db.run(
-        "INSERT INTO bundles VALUES (?, ?, ?, ?) ON CONFLICT (namespace, location, name)"
-        " DO UPDATE SET size = excluded.size",
-        *(namespace.row, location, name, size),
-    )
+    """Record a bundle that this store wrote, with its size, or one that it read, with None."""
+    upsert = """
+        INSERT INTO bundles (namespace, location, name, size) VALUES (?, ?, ?, ?)
+        ON CONFLICT (namespace, location, name) DO UPDATE SET size = excluded.size
+    """
+    namespace.db.run(upsert, namespace.row, location, name, size)
 
 
 def drop_bundle(namespace: OpenNamespace, location: str, name: str) -> None:
-    namespace.db.run(
-        "DELETE FROM bundles WHERE namespace = ? AND location = ? AND name = ?", namespace.row, location, name
-    )
+    """Forget a bundle. Its file is not touched."""
+    delete = "DELETE FROM bundles WHERE namespace = ? AND location = ? AND name = ?"
+    namespace.db.run(delete, namespace.row, location, name)

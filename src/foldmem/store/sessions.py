@@ -1,4 +1,4 @@
-"""Sessions: named heads in the DAG of turns."""
+"""Storing sessions. Like a git branch, a session is a name that points at its last turn, which is called its head."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -13,133 +13,201 @@ from foldmem.store.database import Row, marks
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.turns import START, Position
 
+_SELECT = """
+    SELECT s.n, s.epoch, t.n, t.id, t.number, t.total,
+        s.name, s.started, s.active, s.goal, s.state, s.host, s.model, s.context_size,
+        s.branch, s.forked_from, s.parent, s.used_tokens
+    FROM sessions s
+    LEFT JOIN turns t ON t.n = s.head
+    WHERE s.namespace = ?
+"""
+_LAST_ACTIVE_FIRST = "s.active DESC, s.n DESC"
+
 
 class SessionRow(NamedTuple):
-    """A session as the store has it."""
+    """A session as the store has it: its public details, with the row id and the head that queries need."""
 
     row: int
-    epoch: int
-    position: Position
+    epoch: int  # Goes up whenever its turns change other than by growing, as in a rewind or an erasure.
+    position: Position  # That of its head, or START if it has no turns.
     info: SessionInfo
 
 
-_SELECT = (
-    "SELECT s.n, s.epoch, t.n, t.id, t.number, t.total, s.name, s.started, s.active, s.goal, s.state, s.host, s.model,"
-    " s.context_size, s.branch, s.forked_from, s.parent, s.used_tokens"
-    " FROM sessions s LEFT JOIN turns t ON t.n = s.head WHERE s.namespace = ?"
-)
-
-
 def find(namespace: OpenNamespace, name: str) -> SessionRow | None:
-    row = namespace.db.row(f"{_SELECT} AND s.name = ?", namespace.row, checked_name(name, "session"))
-    return _head(row) if row else None
+    """Return the session with this name, or None."""
+    found = namespace.db.row(f"{_SELECT} AND s.name = ?", namespace.row, checked_name(name, "session"))
+    return _session(found) if found else None
 
 
 def get(namespace: OpenNamespace, name: str) -> SessionRow:
-    if head := find(namespace, name):
-        return head
-    raise missing(namespace, name)
+    """Return the session with this name, or raise NotFound."""
+    session = find(namespace, name)
+    if session is None:
+        raise missing(namespace, name)
+    return session
 
 
 def missing(namespace: OpenNamespace, name: str | None) -> NotFound:
-    if name is None and not latest(namespace, ended=True):
-        return NotFound(f"namespace {namespace.name} has no sessions yet. Run: foldmem start GOAL")
-    if name is None:
+    """Return the error for when no session has this name or, without a name, for when none is open."""
+    if name is not None:
+        return NotFound(f"there is no session {quoted(name)} in namespace {namespace.name}. See: foldmem sessions list")
+    if latest(namespace, ended=True):
         return NotFound(f"namespace {namespace.name} has no open session. Run: foldmem start GOAL, or: foldmem resume")
-    return NotFound(f"there is no session {quoted(name)} in namespace {namespace.name}. See: foldmem sessions list")
+    return NotFound(f"namespace {namespace.name} has no sessions yet. Run: foldmem start GOAL")
 
 
 def latest(namespace: OpenNamespace, *, hosted: bool = True, ended: bool = False) -> SessionRow | None:
-    """The open session last active, optionally counting ended ones or leaving out those of hosts."""
-    condition = ("s.state != 'erased'" if ended else "s.state = 'open'") + ("" if hosted else " AND s.host IS NULL")
-    row = namespace.db.row(
-        f"{_SELECT} AND {condition} AND s.parent IS NULL ORDER BY s.active DESC, s.n DESC LIMIT 1", namespace.row
-    )
-    return _head(row) if row else None
+    """Return the open session that was last active, or None. Sub-agents' sessions do not count.
+
+    `ended=True` counts ended sessions too. `hosted=False` leaves out those that were captured from a host.
+    """
+    select = f"{_SELECT} AND s.parent IS NULL"
+    if ended:
+        select += " AND s.state != 'erased'"
+    else:
+        select += " AND s.state = 'open'"
+    if not hosted:
+        select += " AND s.host IS NULL"
+    found = namespace.db.row(f"{select} ORDER BY {_LAST_ACTIVE_FIRST} LIMIT 1", namespace.row)
+    return _session(found) if found else None
 
 
-def before(namespace: OpenNamespace, reader: str | None, branch: str | None) -> SessionRow | None:
-    """The session with turns that was last active, other than the reader's: on this branch, if any was."""
-    select = f"{_SELECT} AND s.head IS NOT NULL AND s.state != 'erased' AND s.parent IS NULL AND s.name != ?"
-    reader = reader and checked_name(reader, "session")
-    order = "ORDER BY coalesce(s.branch, ?) = ? DESC, s.active DESC, s.n DESC LIMIT 1"
-    row = namespace.db.row(f"{select} {order}", namespace.row, reader or "", branch or "", branch or "")
-    return _head(row) if row else None
+def before(namespace: OpenNamespace, current: str | None, branch: str | None) -> SessionRow | None:
+    """Return the session that was last active, other than the one named `current`, or None.
+
+    Sessions on this git branch, or on no known branch, are preferred. Empty, erased and sub-agents' ones do not count.
+    """
+    if current:
+        checked_name(current, "session")
+    select = f"""
+        {_SELECT} AND s.head IS NOT NULL AND s.state != 'erased' AND s.parent IS NULL AND s.name != ?
+        ORDER BY coalesce(s.branch, ?) = ? DESC, {_LAST_ACTIVE_FIRST}
+        LIMIT 1
+    """
+    found = namespace.db.row(select, namespace.row, current or "", branch or "", branch or "")
+    return _session(found) if found else None
 
 
 def listing(namespace: OpenNamespace) -> list[SessionRow]:
-    """Every session, erased ones too, the last active first."""
-    return [_head(row) for row in namespace.db.rows(f"{_SELECT} ORDER BY s.active DESC, s.n DESC", namespace.row)]
+    """Return every session, erased ones too, the last active first."""
+    found = namespace.db.rows(f"{_SELECT} ORDER BY {_LAST_ACTIVE_FIRST}", namespace.row)
+    return [_session(columns) for columns in found]
 
 
-def add(namespace: OpenNamespace, info: SessionInfo, place: Position = START) -> SessionRow:
-    """Or overwrite the one of that name."""
-    columns = "started, active, goal, state, host, model, context_size, branch, forked_from, parent, used_tokens, head"
-    values = (to_micros(info.started), to_micros(info.last_active), encode(info.goal), *info[4:12], place.row or None)
-    namespace.db.run(
-        f"INSERT INTO sessions (namespace, name, {columns}) VALUES (?, ?, {marks(values)})"
-        f" ON CONFLICT (namespace, name) DO UPDATE SET ({columns}) = ({marks(values)})",
-        *(namespace.row, checked_name(info.name, "session"), *values, *values),
-    )
+def add(namespace: OpenNamespace, info: SessionInfo, head: Position = START) -> SessionRow:
+    """Store a session with this head, overwriting any of the same name, and return it as stored."""
+    fields = {
+        "started": to_micros(info.started),
+        "active": to_micros(info.last_active),
+        "goal": encode(info.goal),
+        "state": info.state,
+        "host": info.host,
+        "model": info.model,
+        "context_size": info.context_size,
+        "branch": info.branch,
+        "forked_from": info.forked_from,
+        "parent": info.parent,
+        "used_tokens": info.used_tokens,
+        "head": head.row or None,
+    }
+    columns = ", ".join(fields)
+    values = list(fields.values())
+    upsert = f"""
+        INSERT INTO sessions (namespace, name, {columns}) VALUES (?, ?, {marks(values)})
+        ON CONFLICT (namespace, name) DO UPDATE SET ({columns}) = ({marks(values)})
+    """
+    namespace.db.run(upsert, namespace.row, checked_name(info.name, "session"), *values, *values)
     changes.touch(namespace, "session", info.name)
     return get(namespace, info.name)
 
 
-def advance(namespace: OpenNamespace, n: int, place: Position, active: datetime) -> None:
-    """Move the head forward along its own path."""
-    namespace.db.run(
-        "UPDATE sessions SET active = ? WHERE n = ? AND active < ?", to_micros(active), n, to_micros(active)
-    )
-    _change(namespace, n, "head = ?", place.row or None)
+def advance(namespace: OpenNamespace, row: int, head: Position, active: datetime) -> None:
+    """Move a session's head forward to a turn that follows from it. Its last activity becomes `active`, if later."""
+    micros = to_micros(active)
+    namespace.db.run("UPDATE sessions SET active = ? WHERE n = ? AND active < ?", micros, row, micros)
+    _update_and_touch(namespace, row, "head = ?", head.row or None)
 
 
-def backdate(namespace: OpenNamespace, n: int, at: datetime) -> None:
-    """A session starts no later than its earliest turn, which a search by time relies on."""
-    namespace.db.run("UPDATE sessions SET started = ? WHERE n = ? AND started > ?", to_micros(at), n, to_micros(at))
+def backdate(namespace: OpenNamespace, row: int, at: datetime) -> None:
+    """Move a session's start back to `at`, if that is earlier. A search by time relies on no turn preceding it."""
+    micros = to_micros(at)
+    namespace.db.run("UPDATE sessions SET started = ? WHERE n = ? AND started > ?", micros, row, micros)
 
 
 def describe(
     namespace: OpenNamespace,
-    n: int,
+    row: int,
     model: str | None,
     context_size: int | None,
     branch: str | None,
     used_tokens: int | None,
 ) -> None:
-    """None leaves a value as it is."""
-    columns = ", ".join(f"{name} = coalesce(?, {name})" for name in ("model", "context_size", "branch", "used_tokens"))
-    model, branch = (name and one_line(name, NAME_CHARS) for name in (model, branch))
-    _change(namespace, n, columns, model, context_size, branch, used_tokens)
+    """Update a session's details. None leaves a detail as it is."""
+    if model:
+        model = one_line(model, NAME_CHARS)
+    if branch:
+        branch = one_line(branch, NAME_CHARS)
+    assignments = """
+        model = coalesce(?, model),
+        context_size = coalesce(?, context_size),
+        branch = coalesce(?, branch),
+        used_tokens = coalesce(?, used_tokens)
+    """
+    _update_and_touch(namespace, row, assignments, model, context_size, branch, used_tokens)
 
 
-def compacted(namespace: OpenNamespace, n: int) -> int:
-    return int(namespace.db.value("SELECT compacted FROM sessions WHERE n = ?", n))
+def compacted(namespace: OpenNamespace, row: int) -> int:
+    """Return how many turns the session had when its host last compacted its context, or 0 if it never has."""
+    return int(namespace.db.value("SELECT compacted FROM sessions WHERE n = ?", row))
 
 
-def mark_compacted(namespace: OpenNamespace, n: int, number: int) -> None:
-    namespace.db.run("UPDATE sessions SET compacted = ? WHERE n = ?", number, n)
+def mark_compacted(namespace: OpenNamespace, row: int, number: int) -> None:
+    """Record that the session's host has dropped the turns up to this number from its context."""
+    namespace.db.run("UPDATE sessions SET compacted = ? WHERE n = ?", number, row)
 
 
-def set_state(namespace: OpenNamespace, n: int, state: SessionState) -> None:
-    _change(namespace, n, "state = ?", state)
+def set_state(namespace: OpenNamespace, row: int, state: SessionState) -> None:
+    """Mark a session as open, ended or erased."""
+    _update_and_touch(namespace, row, "state = ?", state)
 
 
-def erase_goal(namespace: OpenNamespace, head: SessionRow) -> None:
-    _change(namespace, head.row, "goal = ?", encode(ERASED))
-    operations.record(namespace, "erase", "goals", ids=[head.info.name])
+def erase_goal(namespace: OpenNamespace, session: SessionRow) -> None:
+    """Erase a session's goal, and record an operation so that other stores erase it too."""
+    _update_and_touch(namespace, session.row, "goal = ?", encode(ERASED))
+    operations.record(namespace, "erase", "goals", ids=[session.info.name])
 
 
-def clear_goal(namespace: OpenNamespace, head: SessionRow) -> None:
-    namespace.db.run("UPDATE sessions SET goal = ? WHERE n = ?", b"", head.row)
+def clear_goal(namespace: OpenNamespace, session: SessionRow) -> None:
+    """Empty a session's goal in this store only."""
+    namespace.db.run("UPDATE sessions SET goal = ? WHERE n = ?", b"", session.row)
 
 
-def _change(namespace: OpenNamespace, n: int, columns: str, *values: object) -> None:
-    namespace.db.run(f"UPDATE sessions SET {columns} WHERE n = ?", *values, n)
-    changes.touch(namespace, "session", namespace.db.value("SELECT name FROM sessions WHERE n = ?", n))
+def _update_and_touch(namespace: OpenNamespace, row: int, assignments: str, *values: object) -> None:
+    """Update a session's columns, and mark it as changed so that the next sync sends it."""
+    namespace.db.run(f"UPDATE sessions SET {assignments} WHERE n = ?", *values, row)
+    name = namespace.db.value("SELECT name FROM sessions WHERE n = ?", row)
+    changes.touch(namespace, "session", name)
 
 
-def _head(row: Row) -> SessionRow:
-    place = Position(*row[2:6]) if row[2] else START
-    name, started, active, goal, *details = row[6:]
-    known = (name, from_micros(started), from_micros(active), decode(goal), *details)
-    return SessionRow(row[0], row[1], place, SessionInfo._make((*known, place.id or None, place.number, place.total)))
+def _session(columns: Row) -> SessionRow:
+    row, epoch, head_row, head_id, turns, tokens = columns[:6]
+    name, started, active, goal, state, host, model, context_size, branch, forked_from, parent, used = columns[6:]
+    head = Position(head_row, head_id, turns, tokens) if head_row else START
+    info = SessionInfo(
+        name=name,
+        started=from_micros(started),
+        last_active=from_micros(active),
+        goal=decode(goal),
+        state=state,
+        host=host,
+        model=model,
+        context_size=context_size,
+        branch=branch,
+        forked_from=forked_from,
+        parent=parent,
+        used_tokens=used,
+        head=head_id,
+        turns=head.number,
+        tokens=head.total,
+    )
+    return SessionRow(row, epoch, head, info)

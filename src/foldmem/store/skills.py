@@ -1,4 +1,7 @@
-"""The operations that tell how skills have fared."""
+"""The history of each skill: when it was used, with what outcome, and when it was retired or restored.
+
+The history is kept in the log of operations, so that it travels between stores.
+"""
 
 from collections.abc import Iterable
 
@@ -7,33 +10,52 @@ from foldmem.core.records import Operation
 from foldmem.store import operations
 from foldmem.store.open_namespace import OpenNamespace
 
-USE, OUTCOME, RETIRE, RESTORE = _KINDS = "skill-use", "skill-outcome", "skill-retire", "skill-restore"
+# The kinds of operation. The subject of each is a skill's id.
+USE = "skill-use"
+OUTCOME = "skill-outcome"
+RETIRE = "skill-retire"
+RESTORE = "skill-restore"
 
 
 def history(namespace: OpenNamespace) -> list[Operation]:
-    return operations.listing(namespace, *_KINDS)
+    """Return every operation on a skill, in the order that all stores agree on."""
+    return operations.listing(namespace, USE, OUTCOME, RETIRE, RESTORE)
 
 
 def record_uses(
     namespace: OpenNamespace, ids: Iterable[str], session: str, after: int, request: str | None = None
 ) -> None:
-    """They were given for a request that comes after the turn of that number. A hook cannot know the request's id."""
+    """Record that these skills were given to a session, for the request that follows turn number `after`.
+
+    `request` is the id of that request's turn, if it is known. A hook cannot know it.
+    """
     for skill_id in ids:
-        operations.record(namespace, USE, skill_id, session=make_id("session", session), after=after, request=request)
+        operations.record(namespace, USE, skill_id, session=_session_hash(session), after=after, request=request)
 
 
 def uses_in(namespace: OpenNamespace, session: str) -> list[tuple[Operation, str]]:
-    """Each with its outcome so far."""
-    past, wanted = history(namespace), make_id("session", session)
-    outcomes = {each.detail.get("use"): each.detail.get("outcome") for each in past if each.kind == OUTCOME}
-    uses = (each for each in past if each.kind == USE and each.detail.get("session") == wanted)
+    """Return each use of a skill in this session, with its latest outcome, or `unknown` if it has none."""
+    session_hash = _session_hash(session)
+    uses = []
+    outcomes = {}
+    for operation in history(namespace):
+        if operation.kind == USE and operation.detail.get("session") == session_hash:
+            uses.append(operation)
+        elif operation.kind == OUTCOME:
+            outcomes[operation.detail.get("use")] = operation.detail.get("outcome")
     return [(use, outcomes.get(name_of(use)) or "unknown") for use in uses]
 
 
 def record_outcome(namespace: OpenNamespace, use: Operation, outcome: str) -> None:
+    """Record how the work went for one use of a skill."""
     operations.record(namespace, OUTCOME, use.subject, use=name_of(use), outcome=outcome)
 
 
 def name_of(use: Operation) -> str:
-    """It does not depend on the store, or on the namespace that the operation ends up in."""
+    """Return the id by which an outcome refers to a use. It is the same in every store and namespace."""
     return make_id("use", use.subject, use.detail["session"], str(use.detail["after"]))
+
+
+def _session_hash(name: str) -> str:
+    """Return what stands for a session in an operation, which may hold ids but no text that a person wrote."""
+    return make_id("session", name)

@@ -1,4 +1,7 @@
-"""Hosts' transcripts on this machine, and how far each has been read. Without these rows they are just read again."""
+"""Hosts' transcripts on this machine, and how far each has been read.
+
+This is a cache: without it, a transcript is just read again from its start.
+"""
 
 import json
 import os
@@ -10,58 +13,80 @@ from foldmem.store.open_namespace import OpenNamespace
 
 
 class Source(NamedTuple):
+    """One transcript of a host."""
+
     host: str
     path: str
-    part: str = ""  # Which session, of a file that holds many.
-    named: str = ""  # The namespace that was asked for, if one was.
+    part: str = ""  # Which session it is, in a file that holds many.
+    named: str = ""  # The namespace that the user asked to import it into, if they did.
 
     @property
     def key(self) -> bytes:
+        """All of the fields as one value, which is the table's primary key."""
         return os.fsencode("\0".join(self))
 
 
 class Progress(NamedTuple):
-    namespace: str | None  # The id of the one that it goes to.
-    cursor: str | None
-    last_turns: dict[str, str]  # Their ids, by the host's name for the session.
+    """How far a transcript has been read."""
+
+    namespace: str | None  # The id of the namespace that its turns go to.
+    cursor: str | None  # Where its reader is to go on.
+    last_turns: dict[str, str]  # The id of the last turn stored from it, by the host's name for the session.
 
 
 def progress(db: Database, source: Source) -> Progress:
-    select = "SELECT s.cursor, n.id FROM sources s JOIN namespaces n ON n.n = s.namespace WHERE s.key = ?"
-    saved, namespace = db.row(select, source.key) or (None, None)
-    cursor, _, last_turns = (saved or "").partition("\n")
-    return Progress(namespace, cursor or None, json.loads(last_turns or "{}"))
+    """Return how far a transcript has been read. For an unknown one, every field is empty."""
+    select = """
+        SELECT sources.cursor, namespaces.id FROM sources
+        JOIN namespaces ON namespaces.n = sources.namespace
+        WHERE sources.key = ?
+    """
+    saved, namespace_id = db.row(select, source.key) or (None, None)
+    if not saved:
+        return Progress(namespace_id, None, {})
+    cursor, _, last_turns = saved.partition("\n")
+    return Progress(namespace_id, cursor or None, json.loads(last_turns or "{}"))
 
 
 def save(namespace: OpenNamespace, source: Source, session: str, cursor: str, last_turns: dict[str, str]) -> None:
-    """A cursor is one line of JSON."""
+    """Record how far a transcript has been read. The cursor must be one line, since `last_turns` is stored after it."""
     _put(namespace, source, session, f"{cursor}\n{json.dumps(last_turns)}")
 
 
 def branches(namespace: OpenNamespace, session: str) -> list[str]:
-    """The sessions that a host's session has split into. A fork that a person made has no host."""
+    """Return the names of the sessions that a host's session has split into, without forks that a person made."""
     select = "SELECT name FROM sessions WHERE namespace = ? AND forked_from = ? AND host IS NOT NULL ORDER BY name"
     return namespace.db.column(select, namespace.row, session)
 
 
 def mark_prompted(namespace: OpenNamespace, source: Source, session: str) -> None:
+    """Record that a person has just typed a prompt into this transcript."""
     _put(namespace, source, session, None)
     namespace.db.run("UPDATE sources SET prompted = ? WHERE key = ?", to_micros(now()), source.key)
 
 
 def prompted(namespace: OpenNamespace, session: str | None, since: int) -> list[tuple[Source, str]]:
-    """The transcripts, of that session or of any, in which a person has typed, the latest first, and their sessions."""
-    rows = namespace.db.rows(
-        "SELECT key, session FROM sources WHERE namespace = ? AND session = coalesce(?, session) AND prompted > ?"
-        " ORDER BY prompted DESC",
-        *(namespace.row, session, since),
-    )
-    return [(Source(*os.fsdecode(key).split("\0")), name) for key, name in rows]
+    """Return the transcripts that a person has typed into, the latest first, each with its session's name.
+
+    `since` is a time in microseconds. If `session` is given, only that session's transcripts count.
+    """
+    select = """
+        SELECT key, session FROM sources
+        WHERE namespace = ? AND session = coalesce(?, session) AND prompted > ?
+        ORDER BY prompted DESC
+    """
+    found = namespace.db.rows(select, namespace.row, session, since)
+    return [(_source_with_key(key), name) for key, name in found]
+
+
+def _source_with_key(key: bytes) -> Source:
+    return Source(*os.fsdecode(key).split("\0"))
 
 
 def _put(namespace: OpenNamespace, source: Source, session: str, cursor: str | None) -> None:
-    namespace.db.run(
-        "INSERT INTO sources VALUES (?, ?, ?, ?, 0) ON CONFLICT (key)"
-        " DO UPDATE SET cursor = coalesce(excluded.cursor, sources.cursor)",
-        *(source.key, namespace.row, session, cursor),
-    )
+    """Add a transcript or, if it is known, update only its cursor. None leaves the cursor as it is."""
+    upsert = """
+        INSERT INTO sources (key, namespace, session, cursor, prompted) VALUES (?, ?, ?, ?, 0)
+        ON CONFLICT (key) DO UPDATE SET cursor = coalesce(excluded.cursor, sources.cursor)
+    """
+    namespace.db.run(upsert, source.key, namespace.row, session, cursor)

@@ -1,81 +1,87 @@
 """The inverted index: which passages hold which terms. It keeps no text, and knows nothing of ranking.
 
-Each term is stored under its namespace's number, so a small namespace costs the same in a big store.
+Each term is stored with its namespace's row id in front, as in `3_deploy`, so that searching a small namespace costs
+no more in a big store.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from foldmem.store.database import Database, marks
+from foldmem.store.database import MAX_INTEGER, Database, marks
+from foldmem.store.database import Indexed as Indexed
 from foldmem.store.open_namespace import OpenNamespace
-
-Indexed = tuple[int, str]  # A passage's key, and its terms, each after a space.
 
 
 class Term(NamedTuple):
+    """A term to look for. With a `root`, it matches the other terms that start with that, and not `text` itself."""
+
     text: str
-    root: str = ""  # With a root, it stands for the other terms that start so, and not for itself.
-
-
-Wanted = Sequence[Sequence[Term]]  # Any term of each group.
-
-
-class Postings(Protocol):
-    """A database's own full-text index. Analysis leaves no quotation mark or backslash in a term."""
-
-    def create(self, db: Database) -> None: ...
-
-    def add(self, db: Database, passages: Iterable[Indexed]) -> None: ...
-
-    def remove(self, db: Database, passages: Iterable[Indexed]) -> None: ...
-
-    def count(self, db: Database, wanted: Wanted, keys: range, most: int) -> int: ...
-
-    def newest(self, db: Database, wanted: Wanted, keys: range, most: int) -> list[int]: ...
-
-
-def add(namespace: OpenNamespace, passages: Sequence[Indexed]) -> None:
-    namespace.db.postings.add(namespace.db, _rows(namespace, passages))
-    _count(namespace, len(passages))
-
-
-def remove(namespace: OpenNamespace, passages: Sequence[Indexed]) -> None:
-    namespace.db.postings.remove(namespace.db, _rows(namespace, passages))
-    _count(namespace, -len(passages))
+    root: str = ""
 
 
 class Index(NamedTuple):
-    """The index of some namespaces, for reading."""
+    """A view of the index for searching: the passages of these namespaces whose keys are within `keys`."""
 
     db: Database
-    namespaces: Sequence[int]
-    keys: range = range(1 << 62)
+    namespaces: Sequence[int]  # Their row ids.
+    keys: range = range(MAX_INTEGER)
 
     def size(self) -> int:
-        """In passages."""
+        """Return how many passages the namespaces have in all, whatever their keys."""
         select = f"SELECT sum(passages) FROM term_totals WHERE namespace IN ({marks(self.namespaces)})"
         return self.db.value(select, *self.namespaces) or 0
 
-    def frequency(self, term: Term, most: int) -> int:
-        """How many passages hold the term, counting no further than `most`."""
-        return self.db.postings.count(self.db, [self._stored([term])], self.keys, most)
+    def frequency(self, term: Term, limit: int) -> int:
+        """Return how many passages hold the term, counting no further than `limit`."""
+        return self.db.postings.count(self.db, [self._as_stored([term])], self.keys, limit)
 
-    def holding(self, term: Term, beside: Sequence[Term] = (), most: int = -1) -> list[int]:
-        """The keys of the passages that hold the term, and if given, any of those `beside` it. The newest first."""
-        wanted = [self._stored(group) for group in ([term], beside) if group]
-        return self.db.postings.newest(self.db, wanted, self.keys, most if most >= 0 else 1 << 62)
+    def holding(self, term: Term, beside: Sequence[Term] = (), limit: int = -1) -> list[int]:
+        """Return the keys of the passages that hold the term, newest first.
 
-    def _stored(self, terms: Sequence[Term]) -> list[Term]:
-        return [Term(f"{n}_{text}", root and f"{n}_{root}") for text, root in terms for n in self.namespaces]
+        If `beside` is given, a passage must also hold one of those terms. A negative `limit` means no limit.
+        """
+        groups = [self._as_stored([term])]
+        if beside:
+            groups.append(self._as_stored(beside))
+        if limit < 0:
+            limit = MAX_INTEGER
+        return self.db.postings.newest(self.db, groups, self.keys, limit)
+
+    def _as_stored(self, terms: Sequence[Term]) -> list[Term]:
+        """Return each term once for each namespace, with that namespace's prefix."""
+        stored = []
+        for term in terms:
+            for namespace_row in self.namespaces:
+                root = f"{namespace_row}_{term.root}" if term.root else ""
+                stored.append(Term(f"{namespace_row}_{term.text}", root))
+        return stored
 
 
-def _rows(namespace: OpenNamespace, passages: Sequence[Indexed]) -> Iterable[Indexed]:
-    return ((key, terms.replace(" ", f" {namespace.row}_")) for key, terms in passages)
+def add(namespace: OpenNamespace, passages: Sequence[Indexed]) -> None:
+    """Add passages to the namespace's index."""
+    namespace.db.postings.add(namespace.db, _with_prefixes(namespace, passages))
+    _change_total(namespace, len(passages))
 
 
-def _count(namespace: OpenNamespace, change: int) -> None:
+def remove(namespace: OpenNamespace, passages: Sequence[Indexed]) -> None:
+    """Remove passages from the namespace's index. Each must come with the terms that it was added with."""
+    namespace.db.postings.remove(namespace.db, _with_prefixes(namespace, passages))
+    _change_total(namespace, -len(passages))
+
+
+def _with_prefixes(namespace: OpenNamespace, passages: Sequence[Indexed]) -> Iterator[Indexed]:
+    # Every term has a space before it, so one replacement prefixes them all.
+    space_and_prefix = f" {namespace.row}_"
+    for key, terms in passages:
+        yield key, terms.replace(" ", space_and_prefix)
+
+
+def _change_total(namespace: OpenNamespace, change: int) -> None:
     namespace.db.run(
-        "INSERT INTO term_totals VALUES (?, ?) ON CONFLICT (namespace)"
-        " DO UPDATE SET passages = term_totals.passages + excluded.passages",
-        *(namespace.row, change),
+        """
+        INSERT INTO term_totals (namespace, passages) VALUES (?, ?)
+        ON CONFLICT (namespace) DO UPDATE SET passages = term_totals.passages + excluded.passages
+        """,
+        namespace.row,
+        change,
     )

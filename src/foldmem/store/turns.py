@@ -1,4 +1,8 @@
-"""Turns: a DAG that only grows."""
+"""Storing turns.
+
+Each turn points at its parent, the turn before it, and forks share their earlier turns. A turn's *path* is the chain
+from a first turn down to it. No turn is ever deleted: erasing or pruning one leaves a stub in its place.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,196 +14,236 @@ from foldmem.core.times import from_micros, to_micros
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Message, Removal, Turn
 from foldmem.store import bodies, changes
-from foldmem.store.database import Row, chunks, marks
+from foldmem.store.database import MAX_INTEGER, Row, chunks, marks
 from foldmem.store.open_namespace import OpenNamespace
+
+_STREAM_BATCH = 200  # How many turns are in memory at a time.
+_SELECT_POSITION = "SELECT n, id, number, total FROM turns"
 
 
 class Position(NamedTuple):
-    """Where a turn is, without what it says."""
+    """Where a turn is in the log, without its content."""
 
     row: int
     id: str
-    number: int
-    total: int
+    number: int  # The number of turns on its path, itself included.
+    total: int  # The number of tokens on its path, its own included.
 
 
-START = Position(0, "", 0, 0)  # The place before a first turn.
+START = Position(row=0, id="", number=0, total=0)  # The position before a first turn.
 
 
-def add(namespace: OpenNamespace, session: int, parent: Position, turn: Turn) -> Position:
+def add(namespace: OpenNamespace, session_row: int, parent: Position, turn: Turn) -> Position:
+    """Store a new turn after `parent`, and return its position. The session's head is not moved."""
     tokens = message_tokens(turn.message)
-    number, total = parent.number + 1, parent.total + tokens
-    n = namespace.db.insert(
-        "INSERT INTO turns (namespace, id, parent, number, session, role, speaker, at, priority, removal,"
-        " tokens, total) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(
-            namespace.row,
-            turn.id,
-            parent.row or None,
-            number,
-            session,
-            turn.role,
-            turn.speaker and encode(turn.speaker),
-        ),
-        *(to_micros(turn.at), turn.priority, turn.removal, tokens, total),
+    number = parent.number + 1
+    total = parent.total + tokens
+    row = namespace.db.insert(
+        """
+        INSERT INTO turns (namespace, id, parent, number, session, role, speaker, at, priority, removal, tokens, total)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        """,
+        namespace.row,
+        turn.id,
+        parent.row or None,
+        number,
+        session_row,
+        turn.role,
+        _encoded_speaker(turn.message),
+        to_micros(turn.at),
+        turn.priority,
+        turn.removal,
+        tokens,
+        total,
     )
-    bodies.add(namespace, n, turn.message)
-    return Position(n, turn.id, number, total)
+    bodies.add(namespace, row, turn.message)
+    return Position(row, turn.id, number, total)
 
 
-def replace_with_stub(namespace: OpenNamespace, n: int, turn: Turn, removal: Removal) -> None:
-    """The stub keeps the id, and so is the tombstone that stops an import from bringing the text back."""
-    rewrite(namespace, n, turn.message.stub(removal), removal)
+def rewrite(namespace: OpenNamespace, row: int, message: Message, removal: Removal | None) -> None:
+    """Replace a turn's content. That changes its size, so call `recount` after the last rewrite."""
+    bodies.remove(namespace, row)
+    update = "UPDATE turns SET speaker = ?, removal = ?, tokens = ? WHERE n = ?"
+    namespace.db.run(update, _encoded_speaker(message), removal, message_tokens(message), row)
+    bodies.add(namespace, row, message)
 
 
-def rewrite(namespace: OpenNamespace, n: int, message: Message, removal: Removal | None) -> None:
-    bodies.remove(namespace, n)
-    values = message.speaker and encode(message.speaker), removal, message_tokens(message)
-    namespace.db.run("UPDATE turns SET speaker = ?, removal = ?, tokens = ? WHERE n = ?", *values, n)
-    bodies.add(namespace, n, message)
+def recount(namespace: OpenNamespace, first_row: int) -> None:
+    """Correct the running totals of tokens after turns were rewritten. `first_row` is the earliest of those."""
+    select = """
+        SELECT t.n, t.parent, t.tokens, t.total, coalesce(p.total, 0)
+        FROM turns t
+        LEFT JOIN turns p ON p.n = t.parent
+        WHERE t.namespace = ? AND t.n >= ?
+        ORDER BY t.n
+    """
+    corrected: dict[int, int] = {}
+    for row, parent_row, tokens, stored_total, parent_total in namespace.db.rows(select, namespace.row, first_row):
+        total = corrected.get(parent_row, parent_total) + tokens  # A parent's row id is lower, so it has been seen.
+        if total != stored_total:
+            corrected[row] = total
+    namespace.db.run_many("UPDATE turns SET total = ? WHERE n = ?", [(total, row) for row, total in corrected.items()])
 
 
-def recount(namespace: OpenNamespace, first: int) -> None:
-    """Put the totals right after turns have been rewritten, the earliest of them at that row."""
-    select = (
-        "SELECT t.n, t.parent, t.tokens, t.total, coalesce(p.total, 0) FROM turns t"
-        " LEFT JOIN turns p ON p.n = t.parent WHERE t.namespace = ? AND t.n >= ? ORDER BY t.n"
-    )
-    changed: dict[int, int] = {}
-    for n, parent, tokens, total, before in namespace.db.rows(select, namespace.row, first):
-        if (right := changed.get(parent, before) + tokens) != total:
-            changed[n] = right
-    namespace.db.run_many("UPDATE turns SET total = ? WHERE n = ?", [(total, n) for n, total in changed.items()])
-
-
-def refile(namespace: OpenNamespace, n: int, session: int, turn: Turn) -> None:
-    """Take over another store's word on when and where the turn was first said."""
+def refile(namespace: OpenNamespace, row: int, session_row: int, turn: Turn) -> None:
+    """Give a stored turn the session, time and priority that another store has for it."""
     update = "UPDATE turns SET session = ?, at = ?, priority = ? WHERE n = ?"
-    namespace.db.run(update, session, to_micros(turn.at), turn.priority, n)
+    namespace.db.run(update, session_row, to_micros(turn.at), turn.priority, row)
     changes.touch(namespace, "turn", turn.id)
 
 
+def reassign(namespace: OpenNamespace, rows: Sequence[int], old_session_row: int, new_session_row: int) -> None:
+    """Make those of these turns that were first said in one session count as first said in another."""
+    update = "UPDATE turns SET session = ? WHERE n = ? AND session = ?"
+    for row in rows:
+        was_moved = namespace.db.run(update, new_session_row, row, old_session_row)
+        if was_moved:
+            changes.touch(namespace, "turn", place_at(namespace, row).id)
+
+
 def place(namespace: OpenNamespace, turn_id: str) -> Position | None:
-    row = namespace.db.row(
-        "SELECT n, id, number, total FROM turns WHERE namespace = ? AND id = ?", namespace.row, turn_id
-    )
-    return Position(*row) if row else None
+    """Return the position of the turn with this id, or None."""
+    found = namespace.db.row(f"{_SELECT_POSITION} WHERE namespace = ? AND id = ?", namespace.row, turn_id)
+    return Position(*found) if found else None
+
+
+def place_at(namespace: OpenNamespace, row: int) -> Position:
+    """Return the position of the turn with this row id, or START if there is none."""
+    found = namespace.db.row(f"{_SELECT_POSITION} WHERE n = ?", row)
+    return Position(*found) if found else START
 
 
 def known(namespace: OpenNamespace, ids: Sequence[str]) -> set[str]:
-    """Those of these ids that the namespace has."""
-    # Given IN, PostgreSQL reads the whole of a namespace that it takes for a small one.
-    select = "SELECT (SELECT id FROM turns WHERE id = wanted.column1 AND namespace = ?) FROM (VALUES {}) AS wanted"
-    batches = (
-        namespace.db.column(select.format(",".join(["(?)"] * len(some))), namespace.row, *some) for some in chunks(ids)
-    )
-    return {found for batch in batches for found in batch if found}
+    """Return those of these turn ids that the namespace has."""
+    found: set[str] = set()
+    for batch in chunks(ids):
+        # This looks up each id. Given IN, PostgreSQL reads the whole of a namespace that it takes for a small one.
+        wanted = ",".join(["(?)"] * len(batch))
+        select = f"""
+            SELECT (SELECT id FROM turns WHERE id = wanted.column1 AND namespace = ?)
+            FROM (VALUES {wanted}) AS wanted
+        """
+        ids_or_nulls = namespace.db.column(select, namespace.row, *batch)
+        found.update(filter(None, ids_or_nulls))
+    return found
 
 
 def pruned(namespace: OpenNamespace, ids: Sequence[str]) -> list[int]:
-    """The rows of those of these turns that are pruned."""
-    select = "SELECT n FROM turns WHERE namespace = ? AND removal = 'pruned' AND id IN ({})"
-    return [n for some in chunks(ids) for n in namespace.db.column(select.format(marks(some)), namespace.row, *some)]
+    """Return the row ids of those of these turns that are pruned."""
+    rows = []
+    for batch in chunks(ids):
+        select = f"SELECT n FROM turns WHERE namespace = ? AND removal = 'pruned' AND id IN ({marks(batch)})"
+        rows += namespace.db.column(select, namespace.row, *batch)
+    return rows
 
 
 def span(namespace: OpenNamespace, handle: str) -> list[int]:
-    """The rows behind a fold's or a turn's handle, oldest first."""
-    if not (spelled := span_of(handle.strip().lower())):
+    """Return the row ids of the turns that a fold's or a turn's handle stands for, oldest first."""
+    parsed = span_of(handle.strip().lower())
+    if parsed is None:
         raise BadInput(f"{quoted(handle)} is not a handle. Give one like fold_3fa9c1d27e40b5a81c or turn_3fa9c1d27e40.")
-    last, count = _starting_with(namespace, spelled[0]), spelled[1]
-    if not last or count > last.number:
+    last_id, count = parsed
+    last = _with_id_prefix(namespace, last_id)
+    if last is None or count > last.number:
         raise NotFound(f"namespace {namespace.name} has no {handle}. Check the handle, and --namespace.")
-    return path(namespace, last, last.number - count)
-
-
-def place_at(namespace: OpenNamespace, n: int) -> Position:
-    return Position(*(namespace.db.row("SELECT n, id, number, total FROM turns WHERE n = ?", n) or START))
+    return path(namespace, last, after=last.number - count)
 
 
 def path(namespace: OpenNamespace, last: Position, after: int = 0) -> list[int]:
-    """The rows on the way to `last`, oldest first, leaving out the first `after` of them."""
-    return namespace.db.column(
-        """WITH RECURSIVE path (n, parent, number) AS (
+    """Return the row ids of the turns on the path to `last`, oldest first, without the first `after` of them."""
+    select = """
+        WITH RECURSIVE path (n, parent, number) AS (
             SELECT n, parent, number FROM turns WHERE n = ? AND number > ?
             UNION ALL
             SELECT t.n, t.parent, t.number FROM path JOIN turns t ON t.n = path.parent WHERE t.number > ?
-        ) SELECT n FROM path ORDER BY number""",
-        *(last.row, after, after),
-    )
+        )
+        SELECT n FROM path ORDER BY number
+    """
+    return namespace.db.column(select, last.row, after, after)
 
 
 def latest_request(namespace: OpenNamespace, last: Position) -> int | None:
-    """The row of the last user's turn on the way to `last`."""
-    row: int | None = namespace.db.value(
-        """WITH RECURSIVE path (n, parent, role) AS (
+    """Return the row id of the user's latest turn on the path to `last`, or None if there is none."""
+    select = """
+        WITH RECURSIVE path (n, parent, role) AS (
             SELECT n, parent, role FROM turns WHERE n = ?
             UNION ALL
             SELECT t.n, t.parent, t.role FROM path JOIN turns t ON t.n = path.parent WHERE path.role != 'user'
-        ) SELECT n FROM path WHERE role = 'user'""",
-        last.row,
-    )
+        )
+        SELECT n FROM path WHERE role = 'user'
+    """
+    row: int | None = namespace.db.value(select, last.row)
     return row
 
 
 def leads_to(namespace: OpenNamespace, earlier: Position, later: Position) -> bool:
-    return earlier == START or path(namespace, later, earlier.number - 1)[:1] == [earlier.row]
+    """Return whether `earlier` is on the path to `later`. START is on every path, and a turn is on its own."""
+    if earlier == START:
+        return True
+    return earlier.row in path(namespace, later, after=earlier.number - 1)
 
 
-def rows_of(namespace: OpenNamespace, *, session: int | None = None, before: int | None = None) -> list[int]:
-    """Rows in the order of writing, which puts parents first: all, those first said in a session, or the old."""
+def rows_of(namespace: OpenNamespace, *, session: int | None = None, before: int = MAX_INTEGER) -> list[int]:
+    """Return the row ids of the namespace's turns in the order of storing, which puts parents first.
+
+    Give `session`, a row id, for only the turns first said there. Or give `before`, in microseconds, for older turns.
+    """
     if session is not None:
         return namespace.db.column("SELECT n FROM turns WHERE session = ? ORDER BY n", session)
-    return namespace.db.column(
-        "SELECT n FROM turns WHERE namespace = ? AND at < ? ORDER BY n",
-        namespace.row,
-        1 << 62 if before is None else before,
-    )
+    return namespace.db.column("SELECT n FROM turns WHERE namespace = ? AND at < ? ORDER BY n", namespace.row, before)
 
 
-def is_result(namespace: OpenNamespace, n: int) -> bool:
-    return bool(namespace.db.row("SELECT 1 FROM turns WHERE n = ? AND role = 'tool'", n))
-
-
-def reassign(namespace: OpenNamespace, rows: Sequence[int], session: int, heir: int) -> None:
-    """Those of these rows that were first said in `session` count as the heir's from now on."""
-    for n in rows:
-        if namespace.db.run("UPDATE turns SET session = ? WHERE n = ? AND session = ?", heir, n, session):
-            changes.touch(namespace, "turn", place_at(namespace, n).id)
+def is_result(namespace: OpenNamespace, row: int) -> bool:
+    """Return whether the turn with this row id is a tool's result."""
+    return namespace.db.row("SELECT 1 FROM turns WHERE n = ? AND role = 'tool'", row) is not None
 
 
 def load(namespace: OpenNamespace, rows: Sequence[int]) -> list[Turn]:
-    return [turn for _, turn in stream(namespace, rows)]
+    """Return the turns with these row ids, in that order."""
+    return [turn for _, _, turn in stream_with_namespace(namespace, rows)]
 
 
 def stream(namespace: OpenNamespace, rows: Sequence[int]) -> Iterator[tuple[int, Turn]]:
-    """The turns at these rows, in that order, a few in memory at a time."""
-    return ((n, turn) for n, _, turn in stream_with_namespace(namespace, rows))
+    """Yield each of these row ids with its turn, in that order, with only a few turns in memory at a time."""
+    for row, _, turn in stream_with_namespace(namespace, rows):
+        yield row, turn
 
 
 def stream_with_namespace(namespace: OpenNamespace, rows: Sequence[int]) -> Iterator[tuple[int, int, Turn]]:
-    for chunk in chunks(rows, 200):
-        found = namespace.db.rows(
-            "SELECT t.n, t.namespace, t.id, s.name, t.at, p.id, t.number, t.priority, t.removal, t.role, t.speaker,"
-            " b.text, b.parts FROM turns t JOIN bodies b ON b.turn = t.n JOIN sessions s ON s.n = t.session"
-            f" LEFT JOIN turns p ON p.n = t.parent WHERE t.n IN ({marks(chunk)})",
-            *chunk,
-        )
-        by_row = {row[0]: row for row in found}
-        yield from ((n, by_row[n][1], _turn(namespace, by_row[n][2:])) for n in chunk if n in by_row)
+    """Yield the turns with these row ids, in that order, as (row id, namespace's row id, turn)."""
+    for batch in chunks(rows, _STREAM_BATCH):
+        select = f"""
+            SELECT t.n, t.namespace,
+                t.id, s.name, t.at, p.id, t.number, t.priority, t.removal, t.role, t.speaker, b.text, b.parts
+            FROM turns t
+            JOIN bodies b ON b.turn = t.n
+            JOIN sessions s ON s.n = t.session
+            LEFT JOIN turns p ON p.n = t.parent
+            WHERE t.n IN ({marks(batch)})
+        """
+        columns_by_row = {columns[0]: columns for columns in namespace.db.rows(select, *batch)}
+        for row in batch:
+            columns = columns_by_row.get(row)
+            if columns:
+                namespace_row = columns[1]
+                yield row, namespace_row, _turn(namespace, columns[2:])
 
 
-def _starting_with(namespace: OpenNamespace, prefix: str) -> Position | None:
-    rows = namespace.db.rows(
-        "SELECT n, id, number, total FROM turns WHERE namespace = ? AND id >= ? AND id < ? LIMIT 2",
-        *(namespace.row, prefix, prefix + "g"),
-    )
-    if len(rows) > 1:
+def _with_id_prefix(namespace: OpenNamespace, prefix: str) -> Position | None:
+    """Return the position of the only turn whose id starts like this, or None. Raise NotFound if several do."""
+    past_prefix = f"{prefix}g"  # The letter g sorts after every hex digit.
+    select = f"{_SELECT_POSITION} WHERE namespace = ? AND id >= ? AND id < ? LIMIT 2"
+    found = namespace.db.rows(select, namespace.row, prefix, past_prefix)
+    if len(found) > 1:
         raise NotFound(f"more than one turn starts with {prefix}. Give the whole id.")
-    return Position(*rows[0]) if rows else None
+    return Position(*found[0]) if found else None
 
 
-def _turn(namespace: OpenNamespace, row: Row) -> Turn:
-    turn_id, session, at, parent, number, priority, removal, *said = row
-    return Turn(
-        turn_id, session, from_micros(at), bodies.message_of(namespace, *said), parent, number, priority, removal
-    )
+def _encoded_speaker(message: Message) -> bytes | None:
+    return encode(message.speaker) if message.speaker else None
+
+
+def _turn(namespace: OpenNamespace, columns: Row) -> Turn:
+    turn_id, session, at, parent, number, priority, removal, role, speaker, text, parts = columns
+    message = bodies.message_of(namespace, role, speaker, text, parts)
+    return Turn(turn_id, session, from_micros(at), message, parent, number, priority, removal)

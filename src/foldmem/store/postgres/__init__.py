@@ -1,1 +1,1 @@
-"""What is particular to PostgreSQL. It needs the `server` extra."""
+"""The parts of the store that are particular to PostgreSQL. They need the `server` extra."""

@@ -1,40 +1,59 @@
-"""The index as tsvectors under GIN. The terms go in as they are, past PostgreSQL's own parser and stemmer."""
+"""The full-text index in PostgreSQL: tsvectors under a GIN index. This module implements `Postings`.
+
+Terms go in as they are, bypassing PostgreSQL's own parser and stemmer.
+"""
 
 import json
 from collections.abc import Iterable
 
-from foldmem.store.database import Database
-from foldmem.store.terms import Indexed, Wanted
+from foldmem.store.database import Database, Indexed, TermGroups
 
-# The sum keeps the planner from walking the primary key in search of a rare term.
+# Adding 0 keeps the planner from walking the primary key in search of a rare term.
 _MATCHING = "SELECT key + 0 AS key FROM terms WHERE words @@ ?::tsquery AND key + 0 >= ? AND key + 0 < ?"
 
 
 def create(db: Database) -> None:
+    """Create the index's table, empty."""
     db.define("CREATE TABLE terms (key BIGINT PRIMARY KEY, words TSVECTOR NOT NULL)")
-    # Every lookup reads the whole list of pending entries, and a search makes dozens.
+    # The list of pending entries is kept short: every lookup reads all of it, and a search makes dozens of lookups.
     db.run("CREATE INDEX terms_by_word ON terms USING gin (words) WITH (gin_pending_list_limit = 128)")
 
 
 def add(db: Database, passages: Iterable[Indexed]) -> None:
+    """Add passages to the index."""
     db.run_many("INSERT INTO terms VALUES (?, array_to_tsvector(string_to_array(ltrim(?), ' ')))", passages)
 
 
 def remove(db: Database, passages: Iterable[Indexed]) -> None:
-    db.run("DELETE FROM terms WHERE key = ANY(?::bigint[])", [key for key, _ in passages])
+    """Remove passages from the index."""
+    keys = [key for key, _ in passages]
+    db.run("DELETE FROM terms WHERE key = ANY(?::bigint[])", keys)
 
 
-def count(db: Database, wanted: Wanted, keys: range, most: int) -> int:
+def count(db: Database, groups: TermGroups, keys: range, limit: int) -> int:
+    """Return how many passages within `keys` hold a term of every group, counting no further than `limit`."""
     select = f"SELECT count(*) FROM ({_MATCHING} LIMIT ?) AS found"
-    return int(db.value(select, _query(wanted), keys.start, keys.stop, most))
+    return int(db.value(select, _tsquery(groups), keys.start, keys.stop, limit))
 
 
-def newest(db: Database, wanted: Wanted, keys: range, most: int) -> list[int]:
+def newest(db: Database, groups: TermGroups, keys: range, limit: int) -> list[int]:
+    """Return the keys of up to `limit` passages within `keys` that hold a term of every group, highest first."""
     select = f"SELECT json_agg(key)::text FROM ({_MATCHING} ORDER BY 1 DESC LIMIT ?) AS found"
-    found: list[int] = json.loads(db.value(select, _query(wanted), keys.start, keys.stop, most) or "[]")
+    as_json = db.value(select, _tsquery(groups), keys.start, keys.stop, limit)
+    found: list[int] = json.loads(as_json or "[]")
     return found
 
 
-def _query(wanted: Wanted) -> str:
-    groups = (" | ".join(f"('{root}':* & !'{text}')" if root else f"'{text}'" for text, root in g) for g in wanted)
-    return " & ".join(f"({group})" for group in groups)
+def _tsquery(groups: TermGroups) -> str:
+    """Return the groups in tsquery's syntax, such as `('a' | 'b') & ('c')`."""
+    clauses = []
+    for group in groups:
+        alternatives = " | ".join(_tsquery_term(text, prefix) for text, prefix in group)
+        clauses.append(f"({alternatives})")
+    return " & ".join(clauses)
+
+
+def _tsquery_term(text: str, prefix: str) -> str:
+    if prefix:
+        return f"('{prefix}':* & !'{text}')"
+    return f"'{text}'"

@@ -1,1 +1,1 @@
-"""What is particular to SQLite."""
+"""The parts of the store that are particular to SQLite."""

@@ -5,27 +5,37 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from foldmem.core.errors import StoreError
-from foldmem.store.database import CLOSED, Database
+from foldmem.store.database import CLOSED, Database, Housekeeping, Postings
 from foldmem.store.sqlite import terms
 
-if TYPE_CHECKING:
-    from foldmem.store.terms import Postings
-    from foldmem.store.upkeep import Housekeeping
+APPLICATION_ID = int.from_bytes(b"fold")  # In the file's header, it marks the file as foldmem's.
 
-APPLICATION_ID = int.from_bytes(b"fold")
+_RETRY_SECONDS = 0.01
+
+# By the name of SQLite's primary result code.
+_REMEDIES = {
+    "BUSY": "Another process is holding it; try again when that has finished.",
+    "FULL": "Free some disk space and try again; everything acknowledged is safe.",
+    "IOERR": "Check that the disk has space; everything acknowledged is safe.",
+    "READONLY": "Make the file and its folder writable.",
+    "CANTOPEN": "Check that this is a file, in a folder that you may write to.",
+    "NOTADB": "Restore it from a backup, or move it away to start a new store.",
+}
 
 
 class SQLite(Database):
-    failure = sqlite3.Error
+    """A connection to a SQLite file."""
+
+    driver_error = sqlite3.Error
     text_like = "CAST(text AS TEXT) LIKE ?"
 
     def __init__(self, path: str, wait: float) -> None:
-        super().__init__(path, path)
-        self.wait = wait
-        with self.explained():
+        """Open the file. If it is missing, create it so that only its owner can read it."""
+        super().__init__(location=path, path=path)
+        self._wait = wait
+        with self.guarded():
             if not os.path.exists(path):
                 os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
                 os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
@@ -33,67 +43,76 @@ class SQLite(Database):
             self.run("PRAGMA synchronous = FULL")  # In WAL mode, NORMAL may lose a commit to a power cut.
 
     def close(self) -> None:
+        """Close the connection."""
         self.connection.close()
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        """Run a statement once for each sequence of values."""
         self.connection.executemany(sql, rows)
 
     def insert(self, sql: str, *values: object) -> int:
+        """Run an INSERT, and return the new row's id."""
         return self._execute(sql, values).lastrowid or 0
 
-    def exclude_writers(self, namespace: int) -> None:
-        """A writer holds the whole file already."""
+    def exclude_writers(self, lock: int) -> None:
+        """Do nothing, since a write transaction has locked the whole file already."""
 
     def define(self, statement: str) -> None:
+        """Run a statement of the schema as it is."""
         self.run(statement)
 
     def version(self) -> int:
+        """Return the version of the stored format. Raise StoreError if the file is another program's database."""
         version: int = self.value("PRAGMA user_version")
-        is_ours = self.value("PRAGMA application_id") == APPLICATION_ID
-        if not is_ours and (version or self.row("SELECT 1 FROM sqlite_master")):
+        if self.value("PRAGMA application_id") == APPLICATION_ID:
+            return version
+        if version or self.row("SELECT 1 FROM sqlite_master"):
             raise StoreError(f"{self.path} is another program's database. Give foldmem a path of its own.")
-        return version
+        return 0
 
     @contextmanager
     def migrating(self, version: int) -> Iterator[None]:
-        self._use_wal()
+        """Run the block in a write transaction, which then marks the file as foldmem's and at this version."""
+        self._switch_to_wal()
         with self.write():
             yield
             self.run(f"PRAGMA application_id = {APPLICATION_ID}")
             self.run(f"PRAGMA user_version = {version}")
 
     @property
-    def postings(self) -> "Postings":
+    def postings(self) -> Postings:
+        """The full-text index, in FTS5."""
         return terms
 
     @property
-    def housekeeping(self) -> "Housekeeping":
-        from foldmem.store.sqlite.housekeeping import FileKeeping
+    def housekeeping(self) -> Housekeeping:
+        """The care of the file. It is imported late, since few commands need it."""
+        from foldmem.store.sqlite.housekeeping import SQLiteHousekeeping
 
-        return FileKeeping(self)
+        return SQLiteHousekeeping(self, self.connection)
 
     def _execute(self, sql: str, values: Sequence[object]) -> sqlite3.Cursor:
         return self.connection.execute(sql, values)
 
     def _begin(self, writes: bool) -> None:
-        # Taking the lock first makes writers queue. A reader that turns writer would fail at once instead.
+        # Taking the write lock at the start makes writers queue. One that took it later could fail without waiting.
         self.run("BEGIN IMMEDIATE" if writes else "BEGIN")
 
-    def _use_wal(self) -> None:
-        """SQLite does not wait for the lock that this needs, so we do."""
-        deadline = time.monotonic() + self.wait
-        with self.explained():
+    def _switch_to_wal(self) -> None:
+        """Turn on write-ahead logging. SQLite does not wait for the lock that this needs, so retry while it is busy."""
+        deadline = time.monotonic() + self._wait
+        with self.guarded():
             while True:
                 try:
-                    self.run("PRAGMA page_size = 8192")
+                    self.run("PRAGMA page_size = 8192")  # It cannot be changed once the file is in WAL mode.
                     self.value("PRAGMA journal_mode = WAL")
                     return
                 except sqlite3.OperationalError as error:
                     if "BUSY" not in error.sqlite_errorname or time.monotonic() > deadline:
                         raise
-                    time.sleep(0.01)
+                    time.sleep(_RETRY_SECONDS)
 
-    def _explanation(self, error: Exception) -> StoreError:
+    def _translate_error(self, error: Exception) -> StoreError:
         if "no such module: fts5" in str(error):
             return StoreError(
                 f"this Python's SQLite ({sqlite3.sqlite_version}) was built without FTS5, which foldmem needs. "
@@ -101,13 +120,7 @@ class SQLite(Database):
             )
         if "closed database" in str(error):
             return StoreError(CLOSED)
-        kind = getattr(error, "sqlite_errorname", "_").split("_")[1]
-        remedy = {
-            "BUSY": "Another process is holding it; try again when that has finished.",
-            "FULL": "Free some disk space and try again; everything acknowledged is safe.",
-            "IOERR": "Check that the disk has space; everything acknowledged is safe.",
-            "READONLY": "Make the file and its folder writable.",
-            "CANTOPEN": "Check that this is a file, in a folder that you may write to.",
-            "NOTADB": "Restore it from a backup, or move it away to start a new store.",
-        }.get(kind, "Run: foldmem repair")
+        error_name = getattr(error, "sqlite_errorname", "SQLITE_ERROR")  # Such as SQLITE_IOERR_WRITE.
+        primary_code = error_name.split("_")[1]
+        remedy = _REMEDIES.get(primary_code, "Run: foldmem repair")
         return StoreError(f"{self.path}: {error}. {remedy}")
