@@ -185,7 +185,7 @@ def test_a_default_that_is_removed_leaves_a_script_that_runs():
 def test_a_blueprint_s_value_is_known_by_its_key_or_its_flag():
     given = {"env": {"API_KEY": "swordfish"}, "args": ["--token", "swordfish", "serve"]}
     hidden = "[redacted:secret]"
-    assert privacy.scrubbed_value(given) == {"env": {"API_KEY": hidden}, "args": ["--token", hidden, "serve"]}
+    assert privacy.scrub_json(given) == {"env": {"API_KEY": hidden}, "args": ["--token", hidden, "serve"]}
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])

@@ -75,6 +75,45 @@ def test_code_hashes_and_ids_are_left_alone(text):
 
 
 @pytest.mark.parametrize(
+    "command",
+    [
+        "curl -s -u ana:@ https://example.test",
+        "curl https://example.test?a=1&b=2 \\\n  --user 'josé:@' --proxy-user=bob:@",
+        "cd db && /usr/bin/mysqldump -h db -u root -p@ shop",
+        "docker login -u bob -p @ example.test",
+        "redis-cli -h cache -a @ ping",
+        "sshpass -p '@' ssh box",
+        "openssl enc -pass pass:@",
+        "CREATE USER bob IDENTIFIED BY '@'; ALTER ROLE ana WITH PASSWORD '@';",
+        'tool --token @ --access-token @ --password "@" --api-key @',
+    ],
+)
+def test_a_secret_in_a_command_is_known_by_its_place(command):
+    redacted = redact(command.replace("@", "q7Wd2xLp"))
+    assert re.sub(r"\[redacted:\w+]", "@", redacted) == command
+    assert redact(redacted) == redacted
+
+
+def test_a_key_in_a_command_keeps_its_own_kind():
+    assert redact(f"curl -u bob:ghp_{BODY}") == "curl -u bob:[redacted:token]"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("curl -u user:pass example.test", 'curl -u "bob:$PASSWORD"', "curl -O a && docker run -u 1000:1000 b"),
+        *("mysql -u root -p shop", "mysql -p$PASSWORD", "find /var/lib/mysql -print0", "cc -lmysqlclient -pthread"),
+        *("docker run --name mysql -p3306:3306 mysql", "docker run --name mongo -p 27017:27017 mongo"),
+        *("Give the --token option a value.", "tool --token $TOKEN_2", "tool --token --verbose2", "--token ci2.txt"),
+        *("f'--token {token2}'", "tool --eos-token endoftext1", "--api-key config.key2", "用 --token 传入2个v1令牌"),
+        *("A row is identified by 'user_id'.", "IDENTIFIED BY '{password}'", '"PASSWORD \'"+password+"\'"'),
+    ],
+)
+def test_commands_and_prose_that_only_look_like_a_login_are_left_alone(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize(
     "unit",
     [
         "a",
@@ -87,6 +126,11 @@ def test_code_hashes_and_ids_are_left_alone(text):
         'password="',
         "secret: a",
         "-----BEGIN PRIVATE KEY-----",
+        "curl ",
+        "curl ; -u a:bcde ",
+        "mysql -p ",
+        "--token ",
+        "PASSWORD ' ",
     ],
 )
 def test_a_megabyte_of_near_misses_finishes(unit):

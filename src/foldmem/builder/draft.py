@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 from foldmem.builder import router, source
 from foldmem.builder.blueprint import Blueprint, Command, Line, Mode, Part, Prose, Role, Skill
 from foldmem.builder.documents import complaints
-from foldmem.builder.privacy import scrubbed_value
+from foldmem.builder.privacy import scrub_json
 from foldmem.builder.render import filled
 from foldmem.builder.replies import typed
 from foldmem.core.errors import BadInput, FoldmemError
@@ -50,7 +50,7 @@ def starter(name: str, description: str, mode: Mode, answers: Mapping[str, str])
     ]
     default = next(question.default for question in router.QUESTIONS if question.field == "criteria")
     return assembled(
-        {"name": name, "mode": mode, "starter": True, "summary": one_line(scrubbed_value(description), 200)}
+        {"name": name, "mode": mode, "starter": True, "summary": one_line(scrub_json(description), 200)}
         | {"description": description, "audience": answers.get("audience") or None}
         | {"criteria": [answers.get("criteria") or default], "checks": list(filter(None, [answers.get("checks")]))}
         | {"roles": roles, "skills": [_VERIFYING]}
@@ -79,7 +79,7 @@ def drafted(base: Blueprint, model: Model) -> Blueprint:
 def assembled(fields: Mapping[str, Any]) -> Blueprint:
     """Less any secret or home path."""
     try:
-        blueprint = Blueprint.model_validate(scrubbed_value(dict(fields)))
+        blueprint = Blueprint.model_validate(scrub_json(dict(fields)))
     except ValidationError as error:
         raise BadInput(" ".join(message for _, message in complaints(error))) from None
     if faults := [message for _, message in source.faults(blueprint)]:

@@ -94,7 +94,7 @@ def _skills(files: Files) -> list[dict[str, Any]]:
 def _follow(moves: dict[str, str], files: Files) -> None:
     mention = r"(?<![\w.-])(?:" + "|".join(map(re.escape, moves)) + ")"
     for name, file in files.items() if moves else ():
-        if decoded := privacy.text_of(file.data):
+        if decoded := privacy.decode_text(file.data):
             text = re.sub(mention, lambda found: moves[found[0]], decoded[0])
             files[name] = file._replace(data=text.encode(decoded[1], "surrogateescape")) if text != decoded[0] else file
 
@@ -148,7 +148,7 @@ def _abilities(host: HostName, fields: dict[str, Any]) -> list[str] | None:
 
 
 def _text(files: Files, name: str, take: bool = True) -> str:
-    decoded = privacy.text_of((files.pop(name) if take else files[name]).data)
+    decoded = privacy.decode_text((files.pop(name) if take else files[name]).data)
     if not decoded or re.search("[\udc80-\udcff]", decoded[0]):
         raise BadInput(f"{name} is not UTF-8 text. Save it as UTF-8.")
     return re.sub(r"\r\n?", "\n", decoded[0].removeprefix("\ufeff"))

@@ -36,7 +36,7 @@ def package(workspace: Path, out: Path, options: dict[str, object]) -> Package:
         blueprint = adopted(files, slug(out.resolve().name, "agent"))
         files |= _also_install(files)
     blueprint = assembled(blueprint.model_dump() | options)
-    readme = privacy.text_of(files["README.md"].data) if "README.md" in files else None
+    readme = privacy.decode_text(files["README.md"].data) if "README.md" in files else None
     if readme and f"{render.INSTALLER} PROJECT" not in readme[0]:
         text = f"{readme[0].rstrip()}\n\n{render.filled('use.md', blueprint)}"
         files["README.md"] = File(text.encode("utf-8", "surrogateescape"))

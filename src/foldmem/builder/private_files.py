@@ -4,7 +4,7 @@ import re
 
 from pathspec import GitIgnoreSpec
 
-from foldmem.builder.privacy import text_of
+from foldmem.builder.privacy import decode_text
 
 CLUTTER = (
     ".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", ".DS_Store", ".mypy_cache", ".pytest_cache",
@@ -58,7 +58,7 @@ def private_kind(name: str, data: bytes = b"") -> str | None:
         return named
     if data.startswith(b"SQLite format 3\0"):
         return "private memory"
-    start, _ = text_of(data[:200_000]) or ("", "")
+    start, _ = decode_text(data[:200_000]) or ("", "")
     return "a transcript" if _is_conversation(start.lstrip("\ufeff \t\r\n"), bool(re.search(_MADE_UP, name))) else None
 
 

@@ -73,7 +73,7 @@ class Sieve:
     def _take(self, name: str, file: File) -> None:
         if kind := name != "memory.md" and private_kind(name, file.data):
             return self.remove(name, kind)
-        found, decoded = list(privacy.findings(file.data, name)), privacy.text_of(file.data)
+        found, decoded = list(privacy.findings(file.data, name)), privacy.decode_text(file.data)
         if not decoded and found:
             return self.remove(name, f"a binary file that holds {found[0][1]}")
         if decoded:

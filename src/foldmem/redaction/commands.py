@@ -1,49 +1,84 @@
-"""Secrets that their place gives away: in a command, a header, an address, or a format of credentials."""
+"""Rules for secrets in shell commands and SQL, where the place alone says that a word is one.
+
+A rule is of the standard level if nothing else is ever written in its place. The patterns are verbose.
+"""
 
 import re
 
-from foldmem.redaction.names import PLAIN_NAME, is_stand_in
+from foldmem.redaction.connections import USER
+from foldmem.redaction.names import KIND_OF_TOKEN, SECRET_NAME
+from foldmem.redaction.rules import Rule
+from foldmem.redaction.values import IS_NOT_PROSE, SECRET_WORD, has_letters_and_digits, is_code, is_real_password
 
-_WORD = r"""(?!\[redacted)[^\s"'`\\]{4,2000}(?<![;,)])"""
-_OPTIONS = r"(?:(?:[^\n|;]|(?<=\\)\n|(?<=\\\r)\n){0,300}?\ )??"  # A command goes on after a backslash.
-_NOT_PROSE = r"(?=\S{0,200}?(?:\d|[a-z][A-Z]))"
-# In each, the one group is the secret.
-_PLACES = (
-    rf"""curl\ {_OPTIONS}(?:-u|--user|--proxy-user)[\ =]?["']?[\w.@-]{{1,100}}:({_WORD})""",
-    rf"""curl\ {_OPTIONS}(?:-b|--cookie)\ ["']?\w{{1,100}}={_NOT_PROSE}({_WORD})""",
-    rf"""https?\ {_OPTIONS}(?:-a|--auth)\ ["']?[\w.@-]{{1,100}}:({_WORD})""",
-    rf"""mysql\w{{0,10}}\ {_OPTIONS}-p(?!ort\b)["']?({_WORD})""",
-    rf"""sshpass\ -p\ ?["']?({_WORD})""",
-    rf"""(?:(?:docker|podman|az|oc)\ login|mongo(?:sh|dump|restore)?)\ {_OPTIONS}-p\ ["']?({_WORD})""",
-    rf"""redis-cli\ {_OPTIONS}-a\ ["']?({_WORD})""",
-    rf"""-pass(?:in|out)?\ pass:({_WORD})""",
-    rf"""ConvertTo-SecureString\ (?:-String\ )?["']({_WORD})""",
-    rf"""(?:ENV|setx|setenv|set\ -[gUx]{{1,3}}|config(?:ure)?\ set)\ \S{{0,200}}?{PLAIN_NAME}\ ["']?({_WORD})""",
-    rf"""requirepass\ "?{_NOT_PROSE}({_WORD})""",
-    r"(?:PASSWORD|IDENTIFIED\ BY|identified\ by|with\ password)\ '([^\s']{4,200})'",
-    rf"""auth=\(["'][\w.@-]{{1,100}}["'],\ ?["']({_WORD})["']\)""",
-    r"""[Aa]uthorization["']?:\ ?["']?(?:[Bb]asic|[Bb]earer|Bot|Api-?Key|Key|SSWS|OAuth)\ """
-    + rf"{_NOT_PROSE}([\w.~+/:-]{{8,}}=*)",
-    r"""Cookie:\ ((?=.{0,500}?\d)[\w.-]{1,100}=[^\s;"'`\\]*+(?:;\ [\w.-]{1,100}=[^\s;"'`\\]*+)++)""",
-    r"://(?=[A-Za-z_-]{0,200}+\d)([\w-]{16,200})@",
-    r"api\.telegram\.org/bot(\d{6,12}:[\w-]{30,})",
-    r":(?<!\[redacted:)([^\s:@]{4,200})@(?:tcp|unix)\(",  # Go's DSN.
-    rf"machine\ \S{{1,200}}\s{{1,30}}login\ \S{{1,200}}\s{{1,30}}password\ ({_WORD})",  # .netrc
-    rf":(?:[56]\d{{3}}|\*):(?:[A-Za-z][\w-]{{0,60}}|\*):[A-Za-z][\w.@-]{{0,60}}:({_WORD})(?!\S)",  # .pgpass
+_MAX_COMMAND_BYTES = 400  # How far before an option its program is looked for. The bound keeps the search linear.
+_MIN_FLAG_VALUE = 8
+
+# A semicolon with no space after it may be inside a password, and a command goes on after a backslash.
+_END_OF_COMMAND = rb"(?x) \| | && | ;\s | (?<!\\) (?<!\\\r) \n"
+_QUOTE = r"""["']?"""
+_VALUE = _QUOTE + SECRET_WORD
+_LOGIN = rf"{_QUOTE} {USER} : {SECRET_WORD}"  # bob:SECRET
+_SQL_STRING = r"""' (?P<secret> [^\s'"] [^\s']{3,199} ) '"""
+
+# "mysql" is also a folder, a library and a container, and so stands near the -p options of find, cc and docker.
+_NOT_ANOTHER_P_OPTION = r"(?! (?:ort|rint[f0]?|ath|erm|rune|thread|edantic|ipe) \b | [\d.]+:\d )"
+_SETS_VARIABLE = r"(?: ENV | setx | setenv | set\ -[gUx]{1,3} | config(?:ure)?\ set )"
+
+
+def _password(pattern: str, *, trigger: str = "") -> Rule:
+    return Rule("password", pattern, trigger=trigger, check=is_real_password)
+
+
+def _option(program: str, option: str, *, trigger: str = "") -> Rule:
+    """Return a rule for an option that holds a password when it is given to this program."""
+    program_pattern = rf"(?x) (?:{program}) [ ]".encode()
+
+    def check(match: re.Match[bytes]) -> bool:
+        return re.search(program_pattern, _command_before(match)) is not None and is_real_password(match)
+
+    return Rule("password", rf"[ ]{option}", trigger=trigger, check=check)
+
+
+def _command_before(option: re.Match[bytes]) -> bytes:
+    """Return the command that an option belongs to, up to and including the space before the option."""
+    end = option.start() + 1
+    before = option.string[max(0, end - _MAX_COMMAND_BYTES) : end]
+    return re.split(_END_OF_COMMAND, before)[-1]
+
+
+def _flag(name: str, *, trigger: str) -> Rule:
+    """Return a rule for a flag that holds a secret whatever the program is."""
+    return Rule("secret", rf"--{name} [ ] {_QUOTE} (?!-) {SECRET_WORD}", trigger=trigger, check=_is_flag_value)
+
+
+def _is_flag_value(match: re.Match[bytes]) -> bool:
+    """Tell a value from the next word of a sentence, as in "the --token option", and from code."""
+    value = match["secret"].decode(errors="replace")
+    if len(value) < _MIN_FLAG_VALUE or not value.isascii():
+        return False
+    return has_letters_and_digits(value) and not is_code(value) and is_real_password(match)
+
+
+STANDARD = (
+    _option("curl", rf"-(?:u|-user|-proxy-user) [ =]? {_LOGIN}", trigger="curl "),  # curl -u bob:SECRET
+    _option(r"mysql\w{0,10}", rf"-p {_NOT_ANOTHER_P_OPTION} {_VALUE}", trigger="mysql"),  # mysqldump -pSECRET
+    _option(r"(?:docker|podman|az|oc)\ login", rf"-p\ {_VALUE}", trigger=" login "),  # docker login -p SECRET
+    _option("redis-cli", rf"-a\ {_VALUE}", trigger="redis-cli "),  # redis-cli -a SECRET
+    _password(rf"sshpass\ -p\ ? {_VALUE}", trigger="sshpass "),  # sshpass -p SECRET
+    _password(rf"-pass(?:in|out)?\ pass: {SECRET_WORD}", trigger=" pass:"),  # openssl enc -pass pass:SECRET
+    _password(rf"IDENTIFIED\ BY\ {_SQL_STRING}", trigger="identified by '"),
+    _password(rf"(?: PASSWORD | with\ password )\ {_SQL_STRING}", trigger="password '"),
+    _flag(rf"(?:{KIND_OF_TOKEN}-)? token", trigger="-token "),  # --token SECRET, --access-token SECRET
+    _flag("password", trigger="--password "),
+    _flag("api-key", trigger="--api-key "),
 )
-# One by one, each is found by its first letters, which is many times faster than all in one pattern.
-_PATTERNS = [re.compile(place, re.VERBOSE) for place in _PLACES]
 
-
-def without_logins(text: str) -> str:
-    for pattern in _PATTERNS:
-        if (clean := pattern.sub(_hidden, text)) != text:
-            text = pattern.sub(_hidden, clean)  # A command may hold two, as for a proxy and a server.
-    return text
-
-
-def _hidden(found: re.Match[str]) -> str:
-    if is_stand_in(found[1]) or re.fullmatch("(?i)pass(?:wd)?", found[1]):
-        return found[0]
-    text = found.string
-    return f"{text[found.start() : found.start(1)]}[redacted:password]{text[found.end(1) : found.end()]}"
+STRICT = (
+    _option("curl", rf"-(?:b|-cookie)\ {_QUOTE} \w{{1,100}} = {IS_NOT_PROSE} {SECRET_WORD}"),  # curl -b sid=SECRET
+    _option("https?", rf"-(?:a|-auth)\ {_LOGIN}"),  # http -a bob:SECRET
+    _option("mongo(?:sh|dump|restore)?", rf"-p\ {_VALUE}"),  # mongosh -p SECRET, but also a container's ports.
+    _password(rf"identified\ by\ {_SQL_STRING}"),  # In lower case, this is also plain English.
+    _password(rf"""ConvertTo-SecureString\ (?:-String\ )? ["'] {SECRET_WORD}"""),
+    _password(rf"""requirepass\ "? {IS_NOT_PROSE} {SECRET_WORD}"""),  # In redis.conf.
+    _password(rf"{_SETS_VARIABLE}\ \S{{0,200}}? {SECRET_NAME}\ {_VALUE}"),  # ENV DB_PASSWORD SECRET
+)
