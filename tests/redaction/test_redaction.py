@@ -189,3 +189,10 @@ def test_redacting_again_leaves_the_marks_whole(text):
 
 def test_a_redacted_address_stays_as_it_is():
     assert redact(redact(f"https://{BODY}@example.com")) == "https://[redacted:token]@example.com"
+
+
+@pytest.mark.parametrize("start", ["password=1", "DB_PASSWORD=1", "mysql -p1"])
+@pytest.mark.parametrize("letter", ["é", "語", "🙂", "\ud83d"], ids=ascii)
+def test_a_secret_that_reaches_a_pattern_s_limit_is_not_cut_inside_a_character(start, letter):
+    kept = start.removesuffix("1")
+    assert redact(start + letter * 2_000).rstrip(letter) == f"{kept}[redacted:password]"

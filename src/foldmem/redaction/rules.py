@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable
 
 Span = tuple[int, int, str]  # Where a secret starts, where it ends, and its kind.
 
+_CONTINUATION_BYTES = range(0x80, 0xC0)  # In UTF-8, these never start a character.
+
 
 class Rule:
     """One way to recognise a secret.
@@ -82,6 +84,13 @@ def replace(data: bytes, spans: Iterable[Span], keep_lines: bool = False) -> byt
             pieces.append(mark(kind).encode())
             if keep_lines:
                 pieces.append(b"\n" * data.count(b"\n", start, end))
-        position = max(position, end)
+        position = max(position, _end_of_character(data, end))
     pieces.append(data[position:])
     return b"".join(pieces)
+
+
+def _end_of_character(data: bytes, position: int) -> int:
+    """Move on to the next boundary between characters. A pattern's limit counts bytes, so it may stop inside one."""
+    while position < len(data) and data[position] in _CONTINUATION_BYTES:
+        position += 1
+    return position
