@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+from typing import TYPE_CHECKING
 
 import numpy
 from numpy.typing import NDArray
@@ -10,6 +11,9 @@ from numpy.typing import NDArray
 from foldmem.core.errors import FoldmemError
 from foldmem.core.text import one_line, well_formed
 from foldmem.machine.settings import Settings
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
 
 Vectors = NDArray[numpy.float32]  # One row for each text.
 Embedder = Callable[[Sequence[str]], Vectors]
@@ -47,10 +51,12 @@ def _embed_remotely(url: str, model: str, texts: Sequence[str]) -> Vectors:
     if key:
         headers["Authorization"] = f"Bearer {key}"
     timeout = BASE_TIMEOUT_SECONDS + TIMEOUT_SECONDS_PER_TEXT * len(texts)
+    body = {"model": model, "input": texts}
 
     try:
-        response = httpx2.post(endpoint, json={"model": model, "input": texts}, headers=headers, timeout=timeout)
-    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError) as error:  # The last: a SOCKS proxy.
+        response = httpx2.post(endpoint, json=body, headers=headers, timeout=timeout, verify=_tls_context())
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError) as error:
+        # An ImportError means that the environment names a SOCKS proxy, which needs a package that we lack.
         raise _endpoint_error(str(error)) from None
     if not response.is_success:
         raise _endpoint_error(f"HTTP Error {response.status_code}: {response.reason_phrase}")
@@ -61,6 +67,14 @@ def _embed_remotely(url: str, model: str, texts: Sequence[str]) -> Vectors:
         return numpy.array(in_order, numpy.float32).reshape(len(texts), -1)
     except (ValueError, LookupError, TypeError) as error:
         raise _endpoint_error(str(error)) from None
+
+
+@cache
+def _tls_context() -> "SSLContext":
+    """Load the trusted certificates once. That takes longer than a request to an endpoint on this machine."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def _endpoint_error(cause: str) -> FoldmemError:
