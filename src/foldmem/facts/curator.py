@@ -152,7 +152,7 @@ def release(namespace: OpenNamespace, facts: Sequence[Fact]) -> None:
 
 
 def _fulfils(fact: Fact, ticket: Ticket) -> bool:
-    """Return whether the fact says what the ticket does, for the same audience, and the ticket asks for no key."""
+    """Return whether the fact says what the ticket does, for the same audience, and nothing is left to decide."""
     if not verdicts.repeats(ticket, fact) or not _same_audience(ticket, fact):
         return False
     claims_key_of_another_fact = ticket.rivals and ticket.key and not fact.key

@@ -134,7 +134,10 @@ def _find_duplicate(ticket: Ticket, current: Sequence[Fact]) -> Fact | None:
 def _facts_to_replace(
     ticket: Ticket, others: Sequence[Fact], revised: Sequence[Fact], *, has_duplicate: bool
 ) -> list[Fact]:
-    """Return the facts that the ticket names, and those that it revises. A duplicate revises only its opposite."""
+    """Return the facts that the ticket names, and those that it revises.
+
+    If the ticket has a duplicate, only a revised fact that decides the opposite way is replaced.
+    """
     to_replace = [fact for fact in others if _names(ticket, fact)]
     for fact in revised:
         is_opposite = fact.rejected != ticket.rejected

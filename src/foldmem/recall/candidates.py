@@ -1,4 +1,7 @@
-"""The Collect stage of a search: taking the best matches as candidates, and having them scored a round at a time."""
+"""The Collect stage of a search: taking the best matches as candidates, and having them scored a round at a time.
+
+A ref identifies an item (a turn, a chunk of code, a note or a fact), and a key identifies one of its passages.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, zip_longest

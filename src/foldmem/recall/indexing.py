@@ -1,4 +1,4 @@
-"""Putting items into the search index, and taking them out."""
+"""Putting items into the search index, and taking them out. A ref identifies an item of any kind."""
 
 from collections.abc import Iterable, Iterator, Sequence
 

@@ -1,7 +1,7 @@
 """The Match stage of a search: looking up the passages that have a query's terms, or a similar meaning.
 
-Common terms are what makes a search slow. So only the rarest terms, the anchors, have all their passages read, up to
-a limit on the postings. The other terms are looked up only in the passages that have an anchor.
+Common terms are what makes a search slow. So only the rarest terms, the anchors, are looked up everywhere, as many of
+them as fit in a limit. The other terms are looked up only in the passages that have an anchor.
 """
 
 from collections import defaultdict
@@ -25,10 +25,10 @@ NO_LIMIT = -1
 PREFIX_MATCH_WEIGHT = 0.6  # As a share of what an exact match is worth.
 MIN_PREFIX_CHARS = 5
 MAX_ENDING_CHARS = 3
-RARE_SHARE = 16  # A term gets prefix matches only if it has under one such part of the passages that are counted.
+RARE_DIVISOR = 16  # A term gets prefix matches only if its count is under a sixteenth of where counting stops.
 
 MIN_PASSAGE_TOKENS = 150  # This bounds the number of a turn's passages, without reading the turn.
-MATCHES_FOR_SPEAKERS = 60
+MATCHES_FOR_SPEAKERS = 60  # Speakers' names are gathered from around so many of the best matches.
 
 
 def posting_limit(passage_count: int) -> int:
@@ -132,7 +132,7 @@ def _count_and_weigh(
             counts[term] = count
             weights[term] = _rarity(count, passage_count)
 
-        is_rare = count < count_up_to // RARE_SHARE
+        is_rare = count < count_up_to // RARE_DIVISOR
         if is_rare and len(text) >= MIN_PREFIX_CHARS and text.isalpha():
             prefix_length = max(MIN_PREFIX_CHARS, len(text) - MAX_ENDING_CHARS)
             prefix = Term(text, text[:prefix_length])

@@ -29,7 +29,7 @@ HEADING_CHARS = 50  # An estimate.
 
 BEST_CALLS = 5  # The tool output of so many of the best matches comes along, whatever its words.
 MIN_OUTPUT_MEANING = 0.5  # Other output that has none of the query's terms must be this near it in meaning.
-WHOLE_TURN_SHARE = 4  # A turn goes in whole if that takes at most one such part of the budget.
+WHOLE_TURN_SHARE = 0.25  # A turn goes in whole if it takes at most this share of the budget.
 
 MAX_ID_BYTES = 300
 MAX_SESSION_BYTES = 60
@@ -119,7 +119,7 @@ def _rewound_refs(namespace: OpenNamespace, results: Sequence[Found]) -> set[Ref
 def _entry_for(finder: Finder, found: Found, budget_bytes: int, is_rewound: bool) -> _Entry:
     item = found.item
     text = item.text
-    if item.role == "tool" or size(text) > budget_bytes // WHOLE_TURN_SHARE:
+    if item.role == "tool" or size(text) > budget_bytes * WHOLE_TURN_SHARE:
         text = excerpt(found, finder.query, finder.matches, max_bytes=budget_bytes // 2)
 
     heading = one_line(item.id, MAX_ID_BYTES)

@@ -103,9 +103,9 @@ def bound(value: datetime | str | None, now: datetime, unbounded: int) -> int:
         age = times.parse_age(value)
         if age is not None:
             return times.to_micros(now) - age // times.MICROSECOND
-        has_digits = any(map(str.isdigit, value))
-        period = period_named_in(f"in {value}", now)
-        if period and not has_digits:
+        is_in_words = not any(map(str.isdigit, value))
+        period = period_named_in(f"in {value}", now)  # After "in", a bare "May" is read as the month.
+        if is_in_words and period:
             return times.to_micros(period.stop if is_end else period.start)
     if is_end:
         return times.to_micros(times.parse_end(value)) + 1

@@ -11,7 +11,7 @@ from foldmem.store.open_namespace import OpenNamespace
 
 BEST_RESULTS = 10  # A pack gets a map only if there is code among so many of its best results.
 MIN_BUDGET = 1_000  # In tokens.
-BUDGET_SHARE = 10  # The map takes at most one such part of the budget.
+BUDGET_DIVISOR = 10  # The map takes at most a tenth of the budget.
 MAX_MAP_BYTES = 1_500
 MAX_FILE_LINE_BYTES = 200
 MAX_FOLDERS = 12
@@ -23,7 +23,7 @@ def map_for_pack(namespace: OpenNamespace, results: Sequence[Found], budget: int
     paths = _files_among(namespace, results[:BEST_RESULTS])
     if not paths or budget < MIN_BUDGET:
         return None
-    max_bytes = min(budget * BYTES_PER_TOKEN // BUDGET_SHARE, MAX_MAP_BYTES)
+    max_bytes = min(budget * BYTES_PER_TOKEN // BUDGET_DIVISOR, MAX_MAP_BYTES)
     lines = [one_line(_folder_overview(namespace), max_bytes // 3)]
     for line in _definition_lines(namespace, paths):
         if size("\n".join([*lines, line])) >= max_bytes:

@@ -1,6 +1,7 @@
 """The Score context stage of a search: scoring items by their terms, neighbours, session, speaker and time.
 
-This reads no turn's text, so it can afford to score many items.
+This reads only each turn's outline (its row, parent, session, role, speaker, time and length) and not its text, so it
+can afford to score many. A mask is a set of the query's terms, with one bit for each.
 """
 
 from collections import Counter
