@@ -12,9 +12,9 @@ from foldmem.core.turns import Turn
 from foldmem.facts import queries
 from foldmem.formats.bundles import Block, Bundle, Record
 from foldmem.maintenance import erase, erase_derived
-from foldmem.merge import additions, facts, mutes, versions
-from foldmem.merge.branches import Branches
+from foldmem.merge import facts, mutes, turns, versions
 from foldmem.merge.redact import cleaned
+from foldmem.merge.sessions import Branches
 from foldmem.store import changes, checkpoints, operations, peers, pins, records, sessions
 from foldmem.store.changes import Changeable
 from foldmem.store.namespaces import USER
@@ -55,14 +55,14 @@ class _Taking:
             self.news += [each for each in self._all(Operation) if operations.add(namespace, each)]
         self._erase()
         with self._known_to_sender():
-            self.news += additions.add_turns(namespace, self._all(Turn))
-            self.news += additions.add_notes(namespace, self._all(Note), self._all(Block))
+            self.news += turns.add_turns(namespace, self._all(Turn))
+            self.news += turns.add_notes(namespace, self._all(Note), self._all(Block))
             for info in self._all(SessionInfo):
                 before = sessions.find(namespace, info.name)
-                place = additions.place_of(namespace, info.head)
+                place = turns.place_of(namespace, info.head)
                 branches.join(theirs := info._replace(turns=place.number, tokens=place.total), place)
                 self._compare("session", info.name, before and before.info, theirs)
-            self.answers += (("turn", each) for each in additions.join_turns(namespace, self._all(Turn)))
+            self.answers += (("turn", each) for each in turns.join_turns(namespace, self._all(Turn)))
             for record in self.bundle.records:
                 self._join(record)
         for kind, subject in (*self.answers, *(("session", name) for name in branches.touched)):
@@ -92,7 +92,7 @@ class _Taking:
         ids |= {turn.id for turn in self._all(Turn) if turn.removal == "erased"}
         ids |= {r.id for r in self.bundle.records if isinstance(r, Note | Ticket | Fact | Entry) and r.text == ERASED}
         plan = erase.of_ids(namespace, ids)
-        forgotten = additions.forgotten(namespace) if any(each.kind == "forget" for each in told) else []
+        forgotten = turns.forgotten(namespace) if any(each.kind == "forget" for each in told) else []
         if plan.rows or plan.others or forgotten:
             erase.carry_out(
                 namespace, lambda: plan._replace(others=[*plan.others, *forgotten]), "erased", dry_run=False

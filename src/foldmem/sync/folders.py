@@ -11,7 +11,7 @@ from foldmem.core.text import to_json
 from foldmem.core.times import now
 from foldmem.formats.bundles import Bundle, Identity, read_bundle, read_identity, write_bundle
 from foldmem.machine.files import write_whole
-from foldmem.merge.additions import Early
+from foldmem.merge.turns import Early
 from foldmem.store import operations, peers
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.sync.exchange import Exchange

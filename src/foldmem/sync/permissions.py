@@ -8,9 +8,9 @@ from foldmem.core.records import Operation
 from foldmem.core.text import ERASED
 from foldmem.formats.bundles import Bundle, Record
 from foldmem.merge.apply import Taken, take
+from foldmem.merge.erase_guard import without_erasures
 from foldmem.store import operations, records
 from foldmem.store.open_namespace import OpenNamespace
-from foldmem.sync.erase_guard import without_erasures
 
 
 def take_unreviewed(namespace: OpenNamespace, bundle: Bundle) -> tuple[Taken, int, list[str]]:
