@@ -47,6 +47,8 @@ __all__ = [
     "Window",
     "open",
 ]
+
+# These classes are imported when they are first used, so that a command starts with only the code that it needs.
 _ON_DEMAND = {
     "core.facts": ("Entry", "Fact", "Ticket"),
     "core.notes": ("Note", "SavedNote", "Summary"),
@@ -59,14 +61,17 @@ _ON_DEMAND = {
 
 
 def open(path: "Path | None" = None, namespace: str | None = None) -> "Memory":
-    """Open a store, making it if need be. The defaults are the user's own store and this repository's namespace."""
+    """Open a store, creating it if need be, and return one of its namespaces.
+
+    `path` is a SQLite file or a PostgreSQL URL. The defaults are the user's own store and this repository's namespace.
+    """
     from foldmem.memory import Memory
 
     return Memory(path, namespace)
 
 
 def __getattr__(name: str) -> object:
-    """Some classes are imported on demand, so that a command starts with only what it needs."""
+    """Import and return one of the classes in `_ON_DEMAND`."""
     for module, names in _ON_DEMAND.items():
         if name in names:
             return getattr(import_module(f"foldmem.{module}"), name)

@@ -1,13 +1,14 @@
-"""One namespace of a store: its sessions and pins here, and the rest of its methods in `api/`."""
+"""`Memory`, the public class for one namespace of a store. Sessions and pins are here, and the rest is in `api/`."""
 
 from typing import TYPE_CHECKING
 
-from foldmem.api.facts import Facts
-from foldmem.api.hosts import Hosting
-from foldmem.api.maintenance import Upkeep
-from foldmem.api.notes import Notes
-from foldmem.api.recall import Recall
-from foldmem.api.skills import Skills
+from foldmem.api.facts import FactMethods
+from foldmem.api.hosts import HostMethods
+from foldmem.api.maintenance import MaintenanceMethods
+from foldmem.api.notes import NoteMethods
+from foldmem.api.recall import RecallMethods
+from foldmem.api.skills import SkillMethods
+from foldmem.api.transfer import TransferMethods
 from foldmem.core.records import Pin, SessionInfo
 from foldmem.core.text import checked_name
 from foldmem.core.times import now
@@ -21,95 +22,111 @@ if TYPE_CHECKING:
     from foldmem.session import Session
 
 
-class Memory(Recall, Notes, Facts, Skills, Hosting, Upkeep):
-    """Get one from `foldmem.open`. Threads may share it, and any number of processes may open the same store."""
+class Memory(RecallMethods, NoteMethods, FactMethods, SkillMethods, HostMethods, TransferMethods, MaintenanceMethods):
+    """One namespace of a store: its sessions, notes, facts and skills. Get one from `foldmem.open`.
 
-    # Sessions
+    Threads may share it, and any number of processes may open the same store.
+    """
 
     def start(
         self, goal: str = "", *, name: str | None = None, model: str | None = None, context_size: int | None = None
     ) -> "Session":
+        """Start a session and return it. Its `model` or `context_size` limits the default budget of its windows."""
         from foldmem.conversation import lifecycle
 
+        if name is None:
+            name = lifecycle.fresh_name()
+        if context_size is not None:
+            context_size = settings.checked("context_size", context_size, "start")
         owner = self._namespace.owner
         info = SessionInfo(
-            lifecycle.fresh_name() if name is None else name,
+            name,
             now(),
             now(),
             self._label(goal, "goal"),
             model=checked_name(model, "model") if model else self._namespace.settings.model,
-            context_size=None if context_size is None else settings.checked("context_size", context_size, "start"),
+            context_size=context_size,
             branch=owner.branch if isinstance(owner, Project) else None,
         )
         with self._namespace.write():
             lifecycle.start(self._namespace, info)
-        return self._session(info.name)
+        return self._session(name)
 
     def session(
         self, name: str | None = None, *, create: bool = False, ended: bool = False, hosted: bool = True
     ) -> "Session":
-        """The session of that name, or else the open one last active.
+        """Return the session with this name. Raise `NotFound` if there is none, or with `create` start it.
 
-        Inside a host, that is the host's own. Without `hosted`, no other session of a host is guessed at.
-        With `ended`, it may be one that has ended. With `create`, it is started if there is none.
+        With no name, return the session of the agent that is running this code, or else the latest open one.
+        `ended=True` lets that fallback be a session that has ended. `hosted=False` leaves sessions captured from
+        agents out of it, and so does `create`.
         """
-        if found := self._find(name, hosted=hosted and not create, ended=ended):
+        found = self._find_session(name, hosted=hosted and not create, ended=ended)
+        if found:
             return self._session(found)
-        name = self._namespace.settings.session if name is None else name
+        if name is None:
+            name = self._namespace.settings.session
         if not create:
             raise sessions.missing(self._namespace, name)
-        with self._namespace.write():  # Look again under the lock: others may be starting it too.
-            found = self._find(name, hosted=False)
+        with self._namespace.write():
+            found = self._find_session(name, hosted=False)  # Another process may have started it meanwhile.
             return self._session(found) if found else self.start(name=name)
 
     def sessions(self) -> list[SessionInfo]:
-        """The last active first."""
+        """Return the details of every session that has not been erased, the last active first."""
         with self._namespace.read():
-            return [head.info for head in sessions.listing(self._namespace) if head.info.state != "erased"]
-
-    # The window
+            return [each.info for each in sessions.listing(self._namespace) if each.info.state != "erased"]
 
     def pin(self, text: str) -> Pin:
-        """Keep the text in every window of this namespace."""
-        from foldmem.conversation import pins as pinning
+        """Keep the text in every window and brief of this namespace, until it is unpinned."""
+        from foldmem.conversation.pins import pin
 
+        text = self._label(text, "pin")
         with self._namespace.write():
-            return pinning.pin(self._namespace, self._label(text, "pin"))
+            return pin(self._namespace, text)
 
     def unpin(self, id_or_text: str) -> Pin:
-        from foldmem.conversation import pins as pinning
+        """Remove the pin that has this id or this text, and return it. Its text is not kept."""
+        from foldmem.conversation.pins import unpin
 
         with self._namespace.write():
-            return pinning.unpin(self._namespace, id_or_text)
+            return unpin(self._namespace, id_or_text)
 
     def pins(self) -> list[Pin]:
+        """Return the pins that stand in this namespace's windows, oldest first."""
         with self._namespace.read():
             return pins.active(self._namespace)
 
     def unfold(self, handle: str) -> list[Turn]:
-        """Every turn behind a fold's handle or a turn's id, exactly. No window changes: see `Session.unfold`."""
+        """Return every turn behind a fold's handle or a turn's id, exactly, however many there are.
+
+        No window changes. `Session.unfold` puts turns back into a window, and `peek` gives a page at a time.
+        """
         with self._namespace.read():
             return turns.load(self._namespace, turns.span(self._namespace, handle))
 
     def peek(self, handle: str) -> "Unfolded":
-        """Like `unfold`, except that a fold longer than a page gives the folds inside it."""
-        from foldmem.conversation import unfold
+        """Return the text behind a handle, for a model to read. A fold longer than a page gives the folds inside it.
 
-        return unfold.by_handle(self._namespace, handle, None)
+        This also takes the id of a note, fact, pin or task, and `PATH:FIRST-LAST` for indexed code. Such a text comes
+        as a turn with the role `tool` and an empty session. No window changes.
+        """
+        from foldmem.conversation.unfold import by_handle
+
+        return by_handle(self._namespace, handle, None)
 
     def status(self, session: str | None = None, *, budget: int | None = None) -> "Status":
+        """Return how full a session's window is at `budget`, what the namespace holds, and any warnings."""
         from foldmem.maintenance.status import status
 
-        return status(
-            self._namespace,
-            session or self._namespace.settings.session or self._find(None) or self._last_hosted(),
-            budget,
-        )
+        name = session or self._namespace.settings.session or self._find_session(None) or self._last_if_hosted()
+        return status(self._namespace, name, budget)
 
-    def _last_hosted(self) -> str | None:
+    def _last_if_hosted(self) -> str | None:
+        """Return the name of the last active session, ended or not, if it was captured from a host."""
         with self._namespace.read():
-            head = sessions.latest(self._namespace, ended=True)
-        return head.info.name if head and head.info.host else None
+            last = sessions.latest(self._namespace, ended=True)
+        return last.info.name if last and last.info.host else None
 
     def _session(self, name: str) -> "Session":
         from foldmem.session import Session

@@ -179,7 +179,7 @@ def test_a_folder_that_has_gone_is_not_made_again(a, folder, cli):
 def test_a_shelf_s_description_may_be_saved_by_an_editor(a, b, folder):
     a.note("hello")
     a.sync(folder)
-    (about,) = folder.glob(f"*/{folders.ABOUT}")
+    (about,) = folder.glob(f"*/{folders.IDENTITY_FILE}")
     about.write_text(json.dumps(json.loads(about.read_text()), indent=2), "utf-8-sig", newline="\r\n")
     assert b.sync(folder)[0].received == {"note": 1}
 

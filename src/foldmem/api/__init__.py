@@ -1,1 +1,4 @@
-"""The methods of `Memory`, by subject. Each imports its machinery when called, to keep start-up short."""
+"""The methods of `Memory`, a module for each subject.
+
+Each method imports what it needs when it is called, so that a command starts with only the code that it runs.
+"""

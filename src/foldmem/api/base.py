@@ -1,4 +1,4 @@
-"""An open store, which the other parts of `Memory` stand on."""
+"""Opening and closing a store, which every part of `Memory` builds on."""
 
 import os
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -8,6 +8,7 @@ from foldmem.core.text import checked_name, is_bare_word, quoted
 from foldmem.machine import settings
 from foldmem.machine.caller import calling_session
 from foldmem.machine.repository import current_project
+from foldmem.store import sessions
 from foldmem.store.connect import connect
 from foldmem.store.open_namespace import OpenNamespace
 
@@ -17,15 +18,19 @@ if TYPE_CHECKING:
 Path = str | os.PathLike[str]
 
 
-class Opened:
+class MemoryBase:
+    """An open store, seen from one namespace."""
+
     def __init__(self, path: Path | None = None, namespace: str | None = None) -> None:
+        # A bare word is far more likely a namespace in the wrong place than the name for a new store.
         if path and isinstance(path, str) and is_bare_word(path) and not os.path.exists(path):
             raise BadInput(
                 f'there is no store {quoted(path)}. For a namespace, give namespace=. For a file: "./{path}"'
             )
         chosen = settings.load()
-        named = chosen.namespace if namespace is None else namespace
-        owner = current_project() if named is None else checked_name(named, "namespace")
+        if namespace is None:
+            namespace = chosen.namespace
+        owner = current_project() if namespace is None else checked_name(namespace, "namespace")
         db = connect(os.fspath(path) if path else chosen.url)
         try:
             db.read_only = chosen.read_only
@@ -41,59 +46,66 @@ class Opened:
         self.close()
 
     def close(self) -> None:
+        """Close the connection to the store. Everything that was written is on disk already."""
         self._namespace.db.close()
 
     @property
     def namespace(self) -> str:
+        """The name of the namespace that this reads and writes."""
         return self._namespace.name
 
-    def _find(self, name: str | None, hosted: bool = True, ended: bool = False) -> str | None:
-        """The name of the session that is meant, if there is one."""
-        from foldmem.store import sessions
+    def _find_session(self, name: str | None, hosted: bool = True, ended: bool = False) -> str | None:
+        """Return the name of the session that the caller means, or None if there is no such session.
 
-        name = self._namespace.settings.session if name is None else name
-        with self._namespace.read():
-            own = name is None and not self._namespace.is_confined and calling_session()
-            if own and sessions.find(self._namespace, own):
-                return own
-            head = (
-                sessions.latest(self._namespace, hosted=hosted, ended=ended)
-                if name is None
-                else sessions.find(self._namespace, name)
-            )
-        return head.info.name if head else None
+        With no `name`, that is the one in the settings, else that of the agent running this code, else the latest.
+        The latest may be a host's only if `hosted`, and may have ended only if `ended`.
+        """
+        namespace = self._namespace
+        if name is None:
+            name = namespace.settings.session
+        with namespace.read():
+            if name is not None:
+                found = sessions.find(namespace, name)
+            else:
+                found = self._calling_session() or sessions.latest(namespace, hosted=hosted, ended=ended)
+        return found.info.name if found else None
 
-    def _session_of(self, name: str | None, hosted: bool = True) -> str | None:
-        """Likewise, but one that was named must exist. A server does not guess: the last active may be anybody's."""
-        from foldmem.store import sessions
+    def _calling_session(self) -> sessions.SessionRow | None:
+        """Return the session of the agent that is running this code. A server's own caller is not its client."""
+        name = None if self._namespace.is_confined else calling_session()
+        return sessions.find(self._namespace, name) if name else None
 
+    def _session_for_record(self, name: str | None, hosted: bool = True) -> str | None:
+        """Return the name of the session that a new fact or task belongs to, if any. One that is named must exist."""
         if name is None and self._namespace.is_confined:
-            return None
-        if not (found := self._find(name, hosted)) and name is not None:
+            return None  # On a server, the latest session may be anybody's.
+        found = self._find_session(name, hosted)
+        if not found and name is not None:
             raise sessions.missing(self._namespace, name)
         return found
 
     def _label(self, text: str, what: str) -> str:
+        """Check and redact a goal, a reason or the like. `what` names it in an error."""
         from foldmem.conversation import validation
 
         return validation.label(self._namespace, text, what)
 
 
-AnyOpened = TypeVar("AnyOpened", bound=Opened)
+AnyMemory = TypeVar("AnyMemory", bound=MemoryBase)
 
 
-def namespace_of(opened: "Opened | Session") -> OpenNamespace:
+def namespace_of(opened: "MemoryBase | Session") -> OpenNamespace:
     """Return the internal value behind a `Memory` or a `Session`, for front ends that the public API cannot serve."""
     return opened._namespace
 
 
-def confined(memory: AnyOpened, name: str) -> AnyOpened:
+def confined(memory: AnyMemory, name: str) -> AnyMemory:
     """Return a `Memory` for serving others: the named namespace, on the connection that `memory` has.
 
     It knows nothing of any other namespace, or of this machine's files and sessions.
     """
     opened = memory._namespace
     without_session = opened.settings._replace(session=None)
-    view = object.__new__(type(memory))
+    view = object.__new__(type(memory))  # The constructor would open a connection of its own.
     view._namespace = OpenNamespace(opened.db, checked_name(name, "namespace"), without_session, is_confined=True)
     return view

@@ -1,11 +1,11 @@
-"""Facts and their tickets, records of work, and the brief."""
+"""The methods of `Memory` for facts and their tickets, tasks and errors, and the brief."""
 
 import os
 from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from foldmem.api.base import Opened
+from foldmem.api.base import MemoryBase
 from foldmem.core import times
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.models import Model
@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 
 
 class Details(TypedDict, total=False):
+    """The keyword arguments that describe a proposed fact or decision."""
+
     key: str | None  # A newer fact with the same key replaces this one.
-    supersedes: str | None
+    supersedes: str | None  # The id of a current fact that this one replaces.
     evidence: Sequence[str]  # Turn ids, fold handles and paths. With none, it is looked for in the session.
     scope: FactScope
     importance: int
@@ -28,34 +30,40 @@ class Details(TypedDict, total=False):
     session: str | None
     agent: str
     by_person: bool  # The caller vouches that a person stated it.
-    second_opinion: Model | None  # Asked whether it conflicts with the nearest facts.
+    second_opinion: Model | None  # It is asked whether the fact conflicts with the nearest ones.
 
 
-class Facts(Opened):
+class FactMethods(MemoryBase):
+    """What is believed, what is to be done, and what an agent is told when it starts."""
+
     def remember(self, text: str, *, kind: "FactKind" = "fact", **details: Unpack[Details]) -> "Ticket":
-        """Propose a fact. The ticket has the curator's verdict: `status`, `trust`, `reason` and the `fact`'s id."""
+        """Propose a fact, and return its ticket with the curator's verdict: `status`, `trust`, `reason` and `fact`."""
         return self._propose(text, details, kind=kind)
 
     def decision(self, text: str, *, accepted: bool = True, reason: str = "", **details: Unpack[Details]) -> "Ticket":
-        """Propose a decision for or against something. A rejected one comes up, so marked, when its subject does."""
+        """Propose a decision for or against something, and return its ticket.
+
+        What was decided against is recalled, marked as rejected, whenever its subject comes up.
+        """
         return self._propose(text, details, kind="decision", rejected=not accepted, why=reason)
 
     def facts(self, as_of: datetime | str | None = None) -> "list[Fact]":
-        """What is believed in this namespace and in `user`: now, or at a time, or by the end of a day."""
+        """Return the facts of this namespace and of `user` that hold now, at a time, or at the end of a day."""
         from foldmem.facts import queries
 
+        at = None if as_of is None else times.parse_end(as_of)
         with self._namespace.read():
-            return queries.current(self._namespace, None if as_of is None else times.parse_end(as_of))
+            return queries.current(self._namespace, at)
 
     def history(self, fact_id: str) -> "list[Version]":
-        """What replaced what, oldest first: each fact with its ticket and the turns that it cites."""
+        """Return the fact with those that it replaced or that replaced it, oldest first, each with its evidence."""
         from foldmem.facts import queries
 
         with self._namespace.read():
             return queries.history(self._namespace, fact_id)
 
     def tickets(self, *, waiting: bool = False) -> "list[Ticket]":
-        """Oldest first: all, or those that wait for a person."""
+        """Return all tickets, or only those that are `waiting` for a person, oldest first."""
         from foldmem.core.facts import Ticket
         from foldmem.store import records
 
@@ -63,88 +71,113 @@ class Facts(Opened):
             return records.listing(self._namespace, Ticket, live=waiting)
 
     def accept(self, ticket_id: str, reason: str = "", *, keep_both: bool = False) -> "Ticket":
-        """For a person: make it a verified fact, in place of those it conflicts with unless `keep_both`."""
+        """Accept a waiting ticket on a person's word, and return it.
+
+        It becomes a verified fact, and replaces those that it conflicts with unless `keep_both`.
+        """
         from foldmem.facts.curator import review
 
-        return review(
-            self._namespace,
-            ticket_id,
-            accept=True,
-            reason=self._label(reason, "reason"),
-            keep_rivals=keep_both,
-        )
+        reason = self._label(reason, "reason")
+        return review(self._namespace, ticket_id, accept=True, reason=reason, keep_rivals=keep_both)
 
     def reject(self, ticket_id: str, reason: str = "") -> "Ticket":
+        """Reject a waiting ticket on a person's word, and return it."""
         from foldmem.facts.curator import review
 
         return review(self._namespace, ticket_id, accept=False, reason=self._label(reason, "reason"))
 
     def task(self, objective: str, *, session: str | None = None) -> "Entry":
-        return self._enter("task", objective, session)
+        """Record a task and return it. It stands in every brief until `finish` is called with its id."""
+        return self._add_entry("task", objective, self._session_for_record(session, hosted=False))
 
     def tasks(self, *, done: bool = False) -> "list[Entry]":
-        """The open ones, and with `done` the others too."""
+        """Return the open tasks, and with `done` the finished ones too."""
         from foldmem.facts import entries
 
         with self._namespace.read():
             return entries.listing(self._namespace, "task", ended=done)
 
     def finish(self, task_id: str) -> "Entry":
+        """Mark a task as done, and return it."""
         from foldmem.facts import entries
 
         with self._namespace.write():
             return entries.close(self._namespace, task_id)
 
     def error(self, message: str, *, session: str | None = None) -> "Entry":
-        return self._enter("error", message, session)
+        """Record an error that a session met, so that it is shown when the session is resumed."""
+        return self._add_entry("error", message, self._session_for_record(session, hosted=False))
 
     def master(self, text: str | None = None) -> str:
-        """The text that leads every brief. Given one, that replaces it."""
+        """Return the master context, which is the text that leads every brief. Given a `text`, replace it first."""
         from foldmem.facts import entries
 
         if text is not None:
-            self._enter("master", text, None)
+            self._add_entry("master", text, None)
         with self._namespace.read():
-            return entry.text if (entry := entries.master(self._namespace)) else ""
+            current = entries.master(self._namespace)
+        return current.text if current else ""
 
     def brief(self, budget: int = 1_000, *, session: str | None = None) -> Pack:
-        """What an agent should read when it starts. `session` is the one that will read it."""
+        """Return what an agent should read when it starts, in `budget` tokens. `session` is the one to read it."""
         return self.inspect(budget, session=session).pack
 
     def inspect(self, budget: int = 1_000, *, session: str | None = None) -> "Inspected":
-        """The brief, with the tokens of each part and how many entries did not fit."""
+        """Return the brief together with the tokens of each of its parts, and how many entries did not fit."""
         from foldmem.briefing.brief import brief
         from foldmem.store import injections
 
+        settings = self._namespace.settings
         with self._namespace.read():
-            reader, muted = session or self._namespace.settings.session, injections.muted(self._namespace)
-            return brief(self._namespace, budget, reader, self._namespace.settings.wake_lines, muted)
+            muted = injections.muted(self._namespace)
+            return brief(self._namespace, budget, session or settings.session, settings.wake_lines, muted)
 
-    def _propose(self, text: str, given: Details, **details: Any) -> "Ticket":
+    def _propose(self, text: str, details: Details, **fixed: Any) -> "Ticket":
+        """Make a ticket from the caller's `details` and the `fixed` fields, and submit it to the curator."""
         from foldmem.core.facts import Ticket
         from foldmem.core.ids import make_id
         from foldmem.facts import curator
         from foldmem.formats.memory_blocks import checked
 
-        if unknown := sorted(given.keys() - Details.__annotations__):  # The ticket's other fields are the curator's.
-            raise TypeError(f"{unknown[0]}= is not a detail of a fact. Use: {', '.join(Details.__annotations__)}.")
-        details |= given
-        by_person, model = details.pop("by_person", False), details.pop("second_opinion", None)
-        for name in ("evidence", "tags"):
-            details[name] = (details[name],) if isinstance(details.get(name), str) else tuple(details.get(name) or ())
-        if expires := details.get("expires"):
-            details["expires"] = times.parse_expiry(expires)
-        details["session"] = self._session_of(details.get("session"))
-        ticket = checked(Ticket(make_id("ticket", os.urandom(16).hex()), text, times.now(), **details))
-        if ticket.supersedes and ticket.supersedes not in (fact.id for fact in self.facts()):
+        fields = fixed | _ticket_fields(details)
+        fields["session"] = self._session_for_record(details.get("session"))
+        ticket = checked(Ticket(make_id("ticket", os.urandom(16).hex()), text, times.now(), **fields))
+        if ticket.supersedes and ticket.supersedes not in {fact.id for fact in self.facts()}:
             raise NotFound(f"{ticket.supersedes} is not a current fact. See: foldmem memory list")
         if ticket.scope == "session" and not ticket.session:
             raise BadInput("a fact for one session needs a session. Run: foldmem start GOAL")
-        return curator.submit(self._namespace, ticket, by_person=by_person, second_opinion=model)
+        return curator.submit(
+            self._namespace,
+            ticket,
+            by_person=details.get("by_person", False),
+            second_opinion=details.get("second_opinion"),
+        )
 
-    def _enter(self, kind: "EntryKind", text: str, session: str | None) -> "Entry":
+    def _add_entry(self, kind: "EntryKind", text: str, session: str | None) -> "Entry":
         from foldmem.facts import entries
 
-        session = None if kind == "master" else self._session_of(session, hosted=False)
+        text = self._label(text, kind)
         with self._namespace.write():
-            return entries.add(self._namespace, kind, self._label(text, kind), session)
+            return entries.add(self._namespace, kind, text, session)
+
+
+def _ticket_fields(details: Details) -> dict[str, Any]:
+    """Return those of the details that are a ticket's fields, as a ticket holds them."""
+    unknown = sorted(details.keys() - Details.__annotations__)
+    if unknown:  # A ticket's other fields are for the curator to set.
+        raise TypeError(f"{unknown[0]}= is not a detail of a fact. Use: {', '.join(Details.__annotations__)}.")
+    fields: dict[str, Any] = dict(details)
+    fields.pop("by_person", None)
+    fields.pop("second_opinion", None)
+    fields["evidence"] = _as_tuple(details.get("evidence"))
+    fields["tags"] = _as_tuple(details.get("tags"))
+    if fields.get("expires"):
+        fields["expires"] = times.parse_expiry(fields["expires"])
+    return fields
+
+
+def _as_tuple(given: Sequence[str] | None) -> tuple[str, ...]:
+    """Return the items as a tuple. One string is one item, not a sequence of letters."""
+    if isinstance(given, str):
+        return (given,)
+    return tuple(given or ())

@@ -1,11 +1,11 @@
-"""Finding things again."""
+"""The methods of `Memory` for searching, and for indexing what is searched."""
 
 import os
 from collections.abc import Collection
 from datetime import datetime
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from foldmem.api.base import Opened, Path
+from foldmem.api.base import MemoryBase, Path
 from foldmem.core.errors import BadInput
 from foldmem.core.progress import Progress
 from foldmem.core.records import Hit, Pack
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class Filters(TypedDict, total=False):
+    """The keyword arguments that narrow a search."""
+
     session: str | None
     host: str | None
     role: str | None
@@ -24,26 +26,28 @@ class Filters(TypedDict, total=False):
     all_namespaces: bool
 
 
-class Recall(Opened):
+class RecallMethods(MemoryBase):
+    """Finding passages of turns, notes, facts and code."""
+
     def search(self, query: str, limit: int = 10, now: datetime | None = None, **filters: Unpack[Filters]) -> list[Hit]:
-        """The best passages first. `now` is what "last week" is relative to."""
+        """Return up to `limit` passages, the best first. `now` is the time that "last week" is relative to."""
         from foldmem.recall.search import Question, hits
 
-        return hits(self._namespace, Question(query, now, **_known(filters)), limit)
+        return hits(self._namespace, Question(query, now, **_checked(filters)), limit)
 
     def context(self, query: str, budget: int = 2_000, now: datetime | None = None, **filters: Unpack[Filters]) -> Pack:
-        """Pins, facts and the best exact passages for a question, in at most `budget` tokens."""
+        """Return the pins, facts and best exact passages for a question, in at most `budget` tokens."""
         from foldmem.briefing.brief import facts_for
         from foldmem.recall.search import Question, context
 
-        question = Question(query, now, **_known(filters))
+        question = Question(query, now, **_checked(filters))
         with self._namespace.read():
             return context(self._namespace, question, budget, facts_for(self._namespace, question, budget))
 
     def index(
         self, path: Path | None = None, *, limit: int | None = None, progress: Progress | None = None
     ) -> "Indexed":
-        """Make the repository's files, or those under `path`, searchable. At most `limit` are read in one call."""
+        """Make the repository's files, or those under `path`, searchable. One call reads at most `limit` files."""
         from foldmem.recall.code.refresh import refresh
 
         if limit is not None and limit < 0:
@@ -51,7 +55,7 @@ class Recall(Opened):
         return refresh(self._namespace, os.fspath(path) if path else None, limit, progress)
 
     def embed(self, *, progress: Progress | None = None) -> int:
-        """Give each passage that lacks one a vector, so that it is found by meaning too. Returns how many."""
+        """Embed each passage that has no vector yet, so that it is found by meaning too. Return how many."""
         from foldmem.machine.extras import require
 
         require("semantic")
@@ -60,7 +64,8 @@ class Recall(Opened):
         return fill(self._namespace, progress)
 
 
-def _known(filters: Filters) -> Filters:
-    if unknown := sorted(filters.keys() - Filters.__annotations__):
+def _checked(filters: Filters) -> Filters:
+    unknown = sorted(filters.keys() - Filters.__annotations__)
+    if unknown:
         raise TypeError(f"{unknown[0]}= is not a filter. Use: {', '.join(Filters.__annotations__)}.")
     return filters

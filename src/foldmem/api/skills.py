@@ -1,10 +1,10 @@
-"""The skill bank."""
+"""The methods of `Memory` for skills: ways of doing a task that worked, kept for the next time."""
 
 import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from foldmem.api.base import Opened, Path
+from foldmem.api.base import MemoryBase, Path
 from foldmem.core.errors import NotFound
 from foldmem.core.models import Model
 from foldmem.core.progress import Progress
@@ -16,32 +16,35 @@ if TYPE_CHECKING:
     from foldmem.skills.export import Exported
 
 
-class Skills(Opened):
+class SkillMethods(MemoryBase):
+    """Learning skills from sessions, choosing them for a task, and managing them."""
+
     def skills(self, *, retired: bool = False) -> "list[Skill]":
-        """Those in use in this namespace and in `user`, oldest first, and with `retired` the others too."""
-        from foldmem.skills import bank as skills
+        """Return the skills in use here and in `user`, oldest first. With `retired`, return the others too."""
+        from foldmem.skills import bank
 
         with self._namespace.read():
-            return [skill for skill in skills.listing(self._namespace) if retired or not skill.retired]
+            return [skill for skill in bank.listing(self._namespace) if retired or not skill.retired]
 
     def skill(self, skill_id: str) -> "Skill":
-        """Or the twin that it was merged into, when two stores met."""
-        from foldmem.skills import bank as skills
+        """Return the skill with this id. If a sync merged it into a duplicate, return that one."""
+        from foldmem.skills import bank
 
         with self._namespace.read():
-            found = skills.find(self._namespace, skill_id)
+            found = bank.find(self._namespace, skill_id)
         if not found:
             raise NotFound(f"there is no skill {skill_id} in namespace {self.namespace}. See: foldmem skills list")
         return found
 
     def skills_for(self, task: str, budget: int | None = None) -> Pack:
-        """The few that fit a task, for a model to read. This does not count as a use."""
-        from foldmem.skills import bank as skills
+        """Return the few skills that fit a task, as text for a model. This does not count as using them."""
+        from foldmem.skills import bank
         from foldmem.store import injections
 
+        if budget is None:
+            budget = self._namespace.settings.skill_budget
         with self._namespace.read():
-            tokens = self._namespace.settings.skill_budget if budget is None else budget
-            return skills.for_task(self._namespace, task, tokens, injections.muted(self._namespace))
+            return bank.for_task(self._namespace, task, budget, injections.muted(self._namespace))
 
     def learn(
         self,
@@ -60,24 +63,26 @@ class Skills(Opened):
         from foldmem.store import sessions
 
         with self._namespace.read():
-            heads = sessions.listing(self._namespace) if session is None else [sessions.get(self._namespace, session)]
-        writer, tickets = submit.Writer(model, limit, warn) if model else None, []
-        for done, head in enumerate(heads, 1):
-            tickets += learn.learn(self._namespace, head.info.name, writer)
+            chosen = sessions.listing(self._namespace) if session is None else [sessions.get(self._namespace, session)]
+        writer = submit.Writer(model, limit, warn) if model else None
+        tickets = []
+        for done, each in enumerate(chosen, 1):
+            tickets += learn.learn(self._namespace, each.info.name, writer)
             if progress:
-                progress(done, len(heads))
+                progress(done, len(chosen))
         return tickets
 
     def retire_skill(self, skill_id: str, retired: bool = True) -> "Skill":
-        """Stop giving it to tasks, or start again. It is not learned anew."""
+        """Stop giving a skill to tasks, or with `retired=False` start again. A retired one is not learned anew."""
         from foldmem.store import operations, skills
 
+        change = skills.RETIRE if retired else skills.RESTORE
         with self._namespace.write():
-            operations.record(self._namespace, skills.RETIRE if retired else skills.RESTORE, self.skill(skill_id).id)
+            operations.record(self._namespace, change, self.skill(skill_id).id)
         return self.skill(skill_id)
 
     def export_skills(self, folder: Path) -> "Exported":
-        """Write each skill in use as `folder/NAME/SKILL.md`."""
+        """Write each skill in use as `folder/NAME/SKILL.md`, the form that hosts load, and report the files."""
         import pathlib
 
         from foldmem.skills import export

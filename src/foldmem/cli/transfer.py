@@ -4,7 +4,7 @@ import sys
 from io import StringIO
 
 from foldmem.cli.command import Call, command
-from foldmem.cli.flags import flag, positional
+from foldmem.cli.flags import flag, positional, switch
 from foldmem.cli.output import Reply, each_counted, progress_bar, write
 from foldmem.core.fields import parse_json
 from foldmem.core.reports import Imported
@@ -19,12 +19,17 @@ MAX_SKIPS_LISTED = 20
         "paths", "files or folders; - is standard input (default: every host's history)", nargs="*", metavar="PATH"
     ),
     flag("--session", "for turns that name no session (default: the file's name)", metavar="NAME"),
+    switch("--apply-erasures", "erase here what an export says was erased (default: keep that text, and list it)"),
 )
 def import_(call: Call) -> Reply:
     """Import agents' history, transcripts, exports or other tools' stores. It is safe to repeat."""
+    from foldmem.readers import registry  # `export` does not need it.
+
     with progress_bar("Importing") as progress:
-        paths = call.paths or _every_hosts_history()
-        imported = call.memory.ingest(*paths, session=call.session, progress=progress)
+        paths = call.paths or registry.history()
+        imported = call.memory.ingest(
+            *paths, session=call.session, progress=progress, apply_erasures=call.apply_erasures
+        )
     return Reply(imported, describe_import(imported))
 
 
@@ -86,15 +91,6 @@ def _name_or_count(names: list[str], noun: str) -> str:
     if len(names) == 1:
         return f"{noun} {names[0]}"
     return counted(len(names), noun)
-
-
-def _every_hosts_history() -> list[str]:
-    from foldmem.hosts.registry import HOSTS
-
-    paths: list[str] = []
-    for host in HOSTS.values():
-        paths += map(str, host.history())
-    return paths
 
 
 def _exported_text(call: Call) -> str:

@@ -62,9 +62,7 @@ def append(
     if proposer:
         _submit_memory_blocks(namespace, stored, proposer, second_opinion)
     if fold:
-        from foldmem.conversation.budgets import fold_if_due
-
-        fold_if_due(namespace, name)
+        _fold_if_due(namespace, name)
     return stored
 
 
@@ -134,6 +132,19 @@ def _unused_id(namespace: OpenNamespace, parent: str, new: NewTurn) -> str:
     while turns.place(namespace, turn_id):
         turn_id = make_id("turn", "again", turn_id)
     return turn_id
+
+
+def _fold_if_due(namespace: OpenNamespace, name: str) -> None:
+    from foldmem.conversation import budgets  # Hooks append without folding, and need not load the window's code.
+
+    with namespace.read():
+        session = sessions.get(namespace, name)
+        policy = budgets.policy_for(session.info, namespace.settings, None)
+        is_due = budgets.is_fold_due(namespace, session, policy)
+    if is_due:
+        from foldmem.conversation.windows import window
+
+        window(namespace, name, policy)
 
 
 def _submit_memory_blocks(

@@ -1,4 +1,8 @@
-"""The life of a session: start, checkpoint, fork, rewind and end. Heads move; no turn is copied or lost."""
+"""The life of a session: start, checkpoint, fork, rewind and end.
+
+A session is a name for its latest turn, its head. These functions move heads, and never copy or delete a turn.
+Call them inside a write transaction.
+"""
 
 import os
 
@@ -13,65 +17,92 @@ from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
 from foldmem.store.turns import START, Position
 
+_BRANCH_DIGITS = 6
+
 
 def fresh_name() -> str:
-    """Random, so that two machines do not start the same session."""
+    """Return a name for a new session: the date and random digits, so that two machines do not pick the same."""
     return f"{now():%Y%m%d}-{os.urandom(3).hex()}"
 
 
-def branch_name(trunk: str, first: str) -> str:
-    """After the first turn that is its own, so it stays one branch however far it goes on, and on every machine."""
-    return f"{trunk[: NAME_CHARS - 7]}@{first[-6:]}"
+def branch_name(trunk: str, first_turn_id: str) -> str:
+    """Return the name for a branch of the session `trunk`, from the first turn that only the branch has.
+
+    So it keeps one name however far it goes on, and has the same on every machine.
+    """
+    suffix = f"@{first_turn_id[-_BRANCH_DIGITS:]}"
+    return trunk[: NAME_CHARS - len(suffix)] + suffix
 
 
-def start(namespace: OpenNamespace, info: SessionInfo, place: Position = START) -> SessionRow:
+def start(namespace: OpenNamespace, info: SessionInfo, head: Position = START) -> SessionRow:
+    """Add a session, which is empty unless it is given a `head`. Raise `BadInput` if its name is taken."""
     if sessions.find(namespace, info.name):
         raise BadInput(f"there is a session {quoted(info.name)} already. Choose another name, or: foldmem resume")
-    operations.record(namespace, "start", info.name, head=place.id)
-    return sessions.add(namespace, info, place)
+    operations.record(namespace, "start", info.name, head=head.id)
+    return sessions.add(namespace, info, head)
 
 
-def set_state(namespace: OpenNamespace, head: SessionRow, state: SessionState) -> None:
-    if head.info.state != state:
-        sessions.set_state(namespace, head.row, state)
-        operations.record(namespace, "state", head.info.name, state=state, head=head.position.id)
+def set_state(namespace: OpenNamespace, session: SessionRow, state: SessionState) -> None:
+    """Change the session's state, and record the change for other stores."""
+    if session.info.state != state:
+        sessions.set_state(namespace, session.row, state)
+        operations.record(namespace, "state", session.info.name, state=state, head=session.position.id)
 
 
-def checkpoint(namespace: OpenNamespace, head: SessionRow, reason: str) -> Checkpoint:
-    saved = Checkpoint(make_id("checkpoint", os.urandom(16).hex()), head.info.name, head.info.head, reason, now())
+def checkpoint(namespace: OpenNamespace, session: SessionRow, reason: str) -> Checkpoint:
+    """Save the session's present head, and return the checkpoint."""
+    checkpoint_id = make_id("checkpoint", os.urandom(16).hex())
+    saved = Checkpoint(checkpoint_id, session.info.name, session.info.head, reason, now())
     checkpoints.add(namespace, saved)
     return saved
 
 
-def fork(namespace: OpenNamespace, head: SessionRow, name: str, at: str | int | None) -> SessionRow:
-    place = head.position if at is None else _place_of(namespace, head, at)
-    # A fork is ours, whichever host ran its source.
-    info = head.info._replace(name=name, started=now(), last_active=now(), state="open", host=None)
-    forked = start(namespace, info._replace(forked_from=head.info.name), place)
-    if place == head.position:
-        layouts.copy(namespace, head, forked)
+def fork(namespace: OpenNamespace, source: SessionRow, name: str, at: str | int | None) -> SessionRow:
+    """Start a session that shares the source's turns: all of them, or those up to the point `at`."""
+    head = source.position if at is None else _position_of(namespace, source, at)
+    info = source.info._replace(
+        name=name,
+        started=now(),
+        last_active=now(),
+        state="open",
+        host=None,  # A fork is ours, whichever host ran its source.
+        forked_from=source.info.name,
+    )
+    forked = start(namespace, info, head)
+    if head == source.position:
+        layouts.copy(namespace, source, forked)
     return forked
 
 
-def rewind(namespace: OpenNamespace, head: SessionRow, to: str | int) -> None:
-    place = _place_of(namespace, head, to)
-    if not (turns.leads_to(namespace, place, head.position) or turns.leads_to(namespace, head.position, place)):
-        raise BadInput(f"{to} is not on the path of {head.info.name}. To go there: foldmem sessions fork --at {to}")
-    sessions.advance(namespace, head.row, place, now())
-    layouts.discard(namespace, head)
-    operations.record(namespace, "rewind", head.info.name, head=place.id, was=head.position.id)
+def rewind(namespace: OpenNamespace, session: SessionRow, to: str | int) -> None:
+    """Move the session's head back along its path, or forward again after an earlier rewind."""
+    old_head = session.position
+    new_head = _position_of(namespace, session, to)
+    if not (turns.leads_to(namespace, new_head, old_head) or turns.leads_to(namespace, old_head, new_head)):
+        raise BadInput(f"{to} is not on the path of {session.info.name}. To go there: foldmem sessions fork --at {to}")
+    sessions.advance(namespace, session.row, new_head, now())
+    layouts.discard(namespace, session)
+    operations.record(namespace, "rewind", session.info.name, head=new_head.id, was=old_head.id)
 
 
-def _place_of(namespace: OpenNamespace, head: SessionRow, point: str | int) -> Position:
-    """A handle, a checkpoint, the number of a turn, or if negative a number of turns back."""
+def _position_of(namespace: OpenNamespace, session: SessionRow, point: str | int) -> Position:
+    """Return the turn at a point: a handle, a checkpoint's id, a turn's number, or -N for N turns back."""
     if isinstance(point, int):
-        number = head.position.number + point if point < 0 else point
-        if not 0 <= number <= head.position.number:
-            raise BadInput(f"{head.info.name} has {counted(head.position.number, 'turn')}, so {point} is out of range.")
-        return turns.place_at(namespace, turns.path(namespace, head.position, number - 1)[0]) if number else START
+        return _position_by_number(namespace, session, point)
     if not point.startswith("checkpoint_"):
         return turns.place_at(namespace, turns.span(namespace, point)[-1])
     for saved in checkpoints.listing(namespace):
         if saved.id == point:
             return turns.place(namespace, saved.turn or "") or START
     raise NotFound(f"there is no {point}. See: foldmem sessions show")
+
+
+def _position_by_number(namespace: OpenNamespace, session: SessionRow, point: int) -> Position:
+    length = session.position.number
+    number = length + point if point < 0 else point
+    if not 0 <= number <= length:
+        raise BadInput(f"{session.info.name} has {counted(length, 'turn')}, so {point} is out of range.")
+    if number == 0:
+        return START
+    rows_from_there = turns.path(namespace, session.position, number - 1)
+    return turns.place_at(namespace, rows_from_there[0])

@@ -1,13 +1,12 @@
-"""The text behind an id that is not a turn's: lines of indexed code, a note, a fact, a task and the like."""
+"""Finding the text behind an id that is not a turn's: lines of indexed code, a note, a fact, a task and the like."""
 
 import posixpath
 import re
-from collections.abc import Iterator
 from datetime import datetime
 
 from foldmem.core.errors import NotFound
 from foldmem.core.facts import Fact
-from foldmem.core.ids import HANDLE
+from foldmem.core.ids import HANDLE, RECORD_ID, kind_of
 from foldmem.core.text import quoted
 from foldmem.core.times import now
 from foldmem.core.turns import Message, Turn
@@ -15,42 +14,63 @@ from foldmem.facts.queries import with_user
 from foldmem.store import checkpoints, code, notes, pins, records
 from foldmem.store.open_namespace import OpenNamespace
 
-_LINES = r"(.+):(\d{1,9})-(\d{1,9})"
-_RECORD = r"(?:note|fact|task|error|master|pin|checkpoint)_[0-9a-f]{12,}"
-
-Text = tuple[str, datetime, str]  # With its id and time.
+_LINES_OF_FILE = r"(?P<path>.+):(?P<first>\d{1,9})-(?P<last>\d{1,9})"  # As in src/cart.py:10-42
+_LINES_AS_ONE_WORD = r"(?=\S*[A-Za-z])\S+:\d+-\d+"  # It needs a letter, since 10:30-45 is more likely a time.
 
 
 def is_id(text: str) -> bool:
-    """As against words to search for, which may end in something like `10:30-45`."""
-    return bool(re.fullmatch(rf"{HANDLE}|{_RECORD}|(?=\S*[A-Za-z])\S+:\d+-\d+", text))
+    """Return whether the text is something to look up, as against words to search for."""
+    return _is_record_id(text) or bool(re.fullmatch(f"{HANDLE}|{_LINES_AS_ONE_WORD}", text))
 
 
-def behind(namespace: OpenNamespace, name: str) -> list[Turn]:
-    """Each text as a tool's turn of no session. There are none if the id is of another shape."""
-    if lines := re.fullmatch(_LINES, name):
-        found = list(_chunks(namespace, posixpath.normpath(lines[1]), int(lines[2]), int(lines[3])))
-    elif re.fullmatch(_RECORD, name):
-        found = [text for place in with_user(namespace) for text in _records(place, name)][:1]
-    else:
+def as_turns(namespace: OpenNamespace, name: str) -> list[Turn]:
+    """Return the text behind a record's id or lines of a file, or nothing if the name is of another shape.
+
+    The public `Unfolded` holds turns, so each text comes as a turn with the role `tool` and no session.
+    Raise `NotFound` if the name has the right shape and nothing is behind it.
+    """
+    lines = re.fullmatch(_LINES_OF_FILE, name)
+    if lines:
+        found = _code_chunks(namespace, posixpath.normpath(lines["path"]), int(lines["first"]), int(lines["last"]))
+        if not found:
+            raise NotFound(f"namespace {namespace.name} has no {quoted(name)}. Run: foldmem index")
+        return found
+    if not _is_record_id(name):
         return []
-    if not found:
-        remedy = "Run: foldmem index" if lines else "Check the id, and --namespace."
-        raise NotFound(f"namespace {namespace.name} has no {quoted(name)}. {remedy}")
-    return [Turn(own, "", at, Message("tool", text)) for own, at, text in found]
+    for place in with_user(namespace):
+        record = _record(place, name)
+        if record:
+            return [record]
+    raise NotFound(f"namespace {namespace.name} has no {quoted(name)}. Check the id, and --namespace.")
 
 
-def _chunks(namespace: OpenNamespace, path: str, first: int, last: int) -> Iterator[Text]:
-    for _, _, _, at, chunk in sorted(code.load(namespace, code.rows_of(namespace, path))):
+def _is_record_id(text: str) -> bool:
+    """A ticket does not count: the curator may have refused its text, which must not come back unmarked."""
+    return bool(re.fullmatch(RECORD_ID, text)) and kind_of(text) != "ticket"
+
+
+def _code_chunks(namespace: OpenNamespace, path: str, first: int, last: int) -> list[Turn]:
+    """Return the indexed chunks of the file that overlap these lines."""
+    found = []
+    for _, _, _, modified, chunk in sorted(code.load(namespace, code.rows_of(namespace, path))):
         if chunk.first <= last and chunk.last >= first:
-            yield f"{path}:{chunk.first}-{chunk.last}", at, chunk.text
+            found.append(_as_turn(f"{path}:{chunk.first}-{chunk.last}", modified, chunk.text))
+    return found
 
 
-def _records(namespace: OpenNamespace, name: str) -> Iterator[Text]:
-    record = records.any_with_id(namespace, name)
+def _record(namespace: OpenNamespace, record_id: str) -> Turn | None:
+    record = records.any_with_id(namespace, record_id)
     if isinstance(record, Fact):
-        yield name, record.at, "[no longer holds] " * (not record.holds_at(now())) + str(record)
-    elif other := record or notes.with_id(namespace, name) or pins.find(namespace, name):
-        yield name, other.at, other.text
-    elif saved := checkpoints.find(namespace, name):
-        yield name, saved.at, saved.reason
+        text = str(record) if record.holds_at(now()) else f"[no longer holds] {record}"
+        return _as_turn(record_id, record.at, text)
+    other = record or notes.with_id(namespace, record_id) or pins.find(namespace, record_id)
+    if other:
+        return _as_turn(record_id, other.at, other.text)
+    checkpoint = checkpoints.find(namespace, record_id)
+    if checkpoint:
+        return _as_turn(record_id, checkpoint.at, checkpoint.reason)
+    return None
+
+
+def _as_turn(item_id: str, at: datetime, text: str) -> Turn:
+    return Turn(item_id, "", at, Message("tool", text))

@@ -1,4 +1,4 @@
-"""Pinning and unpinning, within the room that every window can spare."""
+"""Pinning and unpinning. Pins stand in every window, so their number and their total size are limited."""
 
 import os
 
@@ -13,35 +13,39 @@ from foldmem.store.open_namespace import OpenNamespace
 
 
 def pin(namespace: OpenNamespace, text: str) -> Pin:
-    """Pinning the same text again gives the pin that has it."""
+    """Pin the text and return its pin. If it is pinned already, return that pin."""
     if not text.strip():
         raise BadInput("the pin is empty. Give the text to keep in every window.")
     text = well_formed(text)
-    if same := next((pin for pin in pins.active(namespace) if pin.text == text), None):
-        return same
+    for existing in pins.active(namespace):
+        if existing.text == text:
+            return existing
     new = Pin(make_id("pin", os.urandom(16).hex()), text, now())
-    admit(namespace, new)
+    add_if_it_fits(namespace, new)
     return new
 
 
-def admit(namespace: OpenNamespace, new: Pin) -> None:
+def add_if_it_fits(namespace: OpenNamespace, new: Pin) -> None:
+    """Store the pin, or raise `BadInput` if that would pass a limit."""
     present = pins.active(namespace)
-    used = sum(size(pin.text) for pin in present)
-    if new.active and used + size(new.text) > PIN_BYTES:
+    used = sum(size(each.text) for each in present)
+    if used + size(new.text) > PIN_BYTES:
         raise BadInput(
             f"pins may total {PIN_BYTES:,} bytes; {used:,} are taken, and this one is {size(new.text):,}. "
             "Shorten it, or make room with: foldmem unpin"
         )
-    if new.active and len(present) >= PIN_COUNT:
+    if len(present) >= PIN_COUNT:
         raise BadInput(f"there are {PIN_COUNT} pins, which is the limit. Make room with: foldmem unpin")
     pins.put(namespace, new)
 
 
 def unpin(namespace: OpenNamespace, id_or_text: str) -> Pin:
+    """Remove the pin that has this id or this text, and return it. Raise `NotFound` if there is none."""
     present = pins.pinned(namespace)
-    if found := next((pin for pin in present if id_or_text in (pin.id, pin.text)), None):
-        for pin in present:
-            if pin.text == found.text:  # Two machines may each have pinned it.
-                pins.remove(namespace, pin)
-        return found
-    raise NotFound(f"no pin has the id or the text {quoted(id_or_text)}. See them with: foldmem pin --list")
+    found = next((each for each in present if id_or_text in (each.id, each.text)), None)
+    if not found:
+        raise NotFound(f"no pin has the id or the text {quoted(id_or_text)}. See them with: foldmem pin --list")
+    for each in present:
+        if each.text == found.text:  # Two machines may each have pinned it.
+            pins.remove(namespace, each)
+    return found

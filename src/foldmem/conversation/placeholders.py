@@ -1,32 +1,33 @@
-"""Turns that another store has pruned. Their stubs are no tombstones here: the text is welcome, should it come."""
+"""Placeholders for turns that another store pruned. Unlike local tombstones, a later import or sync may fill them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Mapping
 
+from foldmem.conversation import validation
 from foldmem.core.turns import Message, Turn
 from foldmem.recall import indexing
 from foldmem.store import changes, layouts, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 
-_ELSEWHERE = {"pruned": "elsewhere"}
+_PLACEHOLDER_META = {"pruned": "elsewhere"}
 
 
-def from_elsewhere(turn: Turn) -> Turn:
-    return turn._replace(message=turn.message.stub("pruned")._replace(meta=_ELSEWHERE))
+def placeholder_for(turn: Turn) -> Turn:
+    """Return the placeholder to store for a turn that arrives pruned."""
+    stub = turn.message.stub("pruned")
+    return turn._replace(message=stub._replace(meta=_PLACEHOLDER_META))
 
 
-def fill(
-    namespace: OpenNamespace, arriving: Iterable[Turn], clean: Callable[[Message], Message] = lambda same: same
-) -> int:
-    """Give such stubs their text, if these turns have it. Returns how many."""
-    whole = {turn.id: turn.message for turn in arriving if not turn.removal}
-    pruned = turns.stream(namespace, turns.pruned(namespace, list(whole)))
-    if not (waiting := {n: stub.id for n, stub in pruned if stub.message.meta == _ELSEWHERE}):
-        return 0
-    for n, turn_id in waiting.items():
-        turns.rewrite(namespace, n, clean(whole[turn_id]), None)
+def fill(namespace: OpenNamespace, messages: Mapping[str, Message]) -> list[str]:
+    """Give each placeholder among these turn ids its message, redacted, and return the ids that were filled."""
+    pruned = turns.stream(namespace, turns.pruned(namespace, list(messages)))
+    waiting = {row: turn.id for row, turn in pruned if turn.message.meta == _PLACEHOLDER_META}
+    if not waiting:
+        return []
+    for row, turn_id in waiting.items():
+        turns.rewrite(namespace, row, validation.cleaned(namespace, messages[turn_id]), None)
         changes.touch(namespace, "turn", turn_id)
     turns.recount(namespace, min(waiting))
     indexing.add(namespace, list(waiting))
     for head in sessions.listing(namespace):
-        layouts.discard(namespace, head)
-    return len(waiting)
+        layouts.discard(namespace, head)  # Their token counts and digests were made without the text.
+    return list(waiting.values())

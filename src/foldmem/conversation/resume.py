@@ -1,4 +1,4 @@
-"""Opening a session again, and saying where it stood."""
+"""Opening a session again, and reporting where it stood. It loads the facts package, so hooks do not import it."""
 
 from foldmem.conversation.lifecycle import set_state
 from foldmem.core.reports import Resumed
@@ -11,12 +11,21 @@ from foldmem.store.sessions import SessionRow
 RECENT_TURNS = 8
 
 
-def resume(namespace: OpenNamespace, head: SessionRow) -> Resumed:
-    set_state(namespace, head, "open")
-    sessions.advance(namespace, head.row, head.position, now())
-    rows = turns.path(namespace, head.position, head.position.number - RECENT_TURNS)
-    request = turns.latest_request(namespace, head.position)
-    recent = turns.load(namespace, [request, *rows] if request and request not in rows else rows)
-    last = next(reversed(checkpoints.listing(namespace, head.info.name)), None)
-    work = work_at(namespace, head.info.name, now())
-    return Resumed(sessions.get(namespace, head.info.name).info, last, pins.active(namespace), recent, work)
+def resume(namespace: OpenNamespace, session: SessionRow) -> Resumed:
+    """Make the session open and the last active one, and return its recent turns, pins and open work."""
+    name = session.info.name
+    set_state(namespace, session, "open")
+    sessions.advance(namespace, session.row, session.position, now())
+
+    rows = turns.path(namespace, session.position, session.position.number - RECENT_TURNS)
+    request = turns.latest_request(namespace, session.position)
+    if request and request not in rows:
+        rows = [request, *rows]
+    saved = checkpoints.listing(namespace, name)
+    return Resumed(
+        sessions.get(namespace, name).info,
+        saved[-1] if saved else None,
+        pins.active(namespace),
+        turns.load(namespace, rows),
+        work_at(namespace, name, now()),
+    )

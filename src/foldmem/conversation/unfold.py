@@ -1,4 +1,4 @@
-"""Getting exact text back, by handle or by query, and returning it to a window."""
+"""Getting exact text back, by a handle or by a query, and returning it to a session's window."""
 
 from collections.abc import Sequence
 
@@ -18,58 +18,76 @@ from foldmem.store.open_namespace import OpenNamespace
 from foldmem.window.fold_map import entries
 from foldmem.window.folds import children
 
-ROOM = PAGE_BYTES - 1_000
-FRAME_BYTES = 120
+TEXT_BYTES = PAGE_BYTES - 1_000  # What a page has for turns, beside its heading and its last line.
+PART_BYTES = TEXT_BYTES * 2 // 3  # What each part of a long fold aims at, so that it fits a page with its frames.
+FRAME_BYTES = 120  # About what the frame around one turn takes.
 MOST_MATCHES = 5
 
 
 def by_handle(namespace: OpenNamespace, handle: str, session: str | None) -> Unfolded:
+    """Return the text behind a handle or an id, and put its turns back into the window of `session`, if one is given.
+
+    A fold that is too long for a page gives the smaller folds inside it instead.
+    """
     with namespace.read():
-        if others := lookup.behind(namespace, handle):
-            return Unfolded(others, [], "", False)
+        other_texts = lookup.as_turns(namespace, handle)
+        if other_texts:
+            return Unfolded(other_texts, [], "", False)
         rows = turns.span(namespace, handle)
         found = turns.load(namespace, rows)
-    total = sum(map(_length, found))
-    if total > ROOM and len(inner := children(found, ROOM * 2 // 3 // BYTES_PER_TOKEN)) > 1:
-        label = f"{handle} holds {counted(len(found), 'turn')}, too many to show: unfold one of its parts"
-        return Unfolded([], [fold.handle for fold in inner], frame(label, entries(inner, ROOM * 2 // 3)), False)
+    if sum(map(_shown_bytes, found)) > TEXT_BYTES:
+        parts = children(found, PART_BYTES // BYTES_PER_TOKEN)
+        if len(parts) > 1:
+            label = f"{handle} holds {counted(len(found), 'turn')}, too many to show: unfold one of its parts"
+            return Unfolded([], [part.handle for part in parts], frame(label, entries(parts, PART_BYTES)), False)
     return Unfolded(found, [], "", _put_back(namespace, session, rows))
 
 
 def by_query(namespace: OpenNamespace, query: str, session: str) -> Unfolded:
-    """The best match, and as many of the next as fit on a page with it, in the order they were said."""
+    """Put the session's best match back into its window, with as many of the next best as fit on a page.
+
+    They are returned in the order in which they were said.
+    """
     with namespace.read():
-        found = search(finder(namespace, Question(query, session=session)), MOST_MATCHES)
-        if not found:
+        matches = search(finder(namespace, Question(query, session=session)), MOST_MATCHES)
+        if not matches:
             raise NotFound(f"nothing in session {session} matches {quoted(query)}. Try other words, or: foldmem search")
-        rows = [each.ref for each in near_the_best(found)]
         chosen: dict[int, Turn] = {}
-        room = ROOM
-        for n, turn in turns.stream(namespace, rows):
-            if not chosen or _length(turn) <= room:
-                chosen[n] = turn
-                room -= _length(turn)
-    return Unfolded([chosen[n] for n in sorted(chosen)], [], "", _put_back(namespace, session, list(chosen)))
+        bytes_left = TEXT_BYTES
+        for row, turn in turns.stream(namespace, [match.ref for match in near_the_best(matches)]):
+            if not chosen or _shown_bytes(turn) <= bytes_left:
+                chosen[row] = turn
+                bytes_left -= _shown_bytes(turn)
+    in_order = [chosen[row] for row in sorted(chosen)]
+    return Unfolded(in_order, [], "", _put_back(namespace, session, list(chosen)))
 
 
-def _length(turn: Turn) -> int:
+def _shown_bytes(turn: Turn) -> int:
     return size(as_text(turn.message)) + FRAME_BYTES
 
 
-def _put_back(namespace: OpenNamespace, session: str | None, rows: Sequence[int]) -> bool:
-    """Calls come back with their results, and results with their calls. Turns of another session stay out."""
-    if session is None or namespace.db.read_only:
+def _put_back(namespace: OpenNamespace, name: str | None, rows: Sequence[int]) -> bool:
+    """Return the turns to the session's window, and say whether any came back. Those of another session stay out."""
+    if name is None or namespace.db.read_only:
         return False
     with namespace.write():
-        head = sessions.get(namespace, session)
-        path, wanted = turns.path(namespace, head.position), set(rows)
-        steps: set[int] = set()
-        for index in (index for index, n in enumerate(path) if n in wanted and n not in steps):
-            start, stop = index, index + 1
-            while start and turns.is_result(namespace, path[start]):
-                start -= 1
-            while stop < len(path) and turns.is_result(namespace, path[stop]):
-                stop += 1
-            steps.update(path[start:stop])
-        layouts.ask_back(namespace, head, list(steps))
-    return bool(steps)
+        session = sessions.get(namespace, name)
+        path = turns.path(namespace, session.position)
+        wanted = set(rows)
+        returning: set[int] = set()
+        for index, row in enumerate(path):
+            if row in wanted and row not in returning:
+                returning.update(_call_with_results(namespace, path, index))
+        layouts.ask_back(namespace, session, list(returning))
+    return bool(returning)
+
+
+def _call_with_results(namespace: OpenNamespace, path: Sequence[int], index: int) -> Sequence[int]:
+    """Return the rows that must stay together with the one at `index`: a tool call and all of its results."""
+    start = index
+    while start > 0 and turns.is_result(namespace, path[start]):
+        start -= 1
+    stop = index + 1
+    while stop < len(path) and turns.is_result(namespace, path[stop]):
+        stop += 1
+    return path[start:stop]

@@ -1,6 +1,7 @@
-"""What `export` writes: a header, then every record of a namespace, one a line.
+"""The format that `export` writes: a header line, then every record of a namespace, one a line.
 
-A turn's line is in the plain format, with its `parent` added. Other lines have a `type`.
+A turn's line is in the plain transcript format, with its `parent` added. Any other line has a `type`, and the
+fields of that type's class.
 """
 
 import re
@@ -25,28 +26,50 @@ Record = Turn | SessionInfo | Pin | Checkpoint | Operation | Note | Summary | Ti
 VERSION = 1
 HEADER = to_json({"type": "foldmem", "version": VERSION})
 
-_TYPES: dict[str, Any] = {"session": SessionInfo, "pin": Pin, "checkpoint": Checkpoint, "operation": Operation}
-_TYPES |= {"note": Note, "summary": Summary, "ticket": Ticket, "fact": Fact, "entry": Entry}
-_TRANSIENT = ("extract",)
-_PROSE = ("text", "goal", "reason", "why", "key", "agent")
-_DETAILS: dict[str, dict[str, type]] = {
+_CLASSES: dict[str, Any] = {
+    "session": SessionInfo,
+    "pin": Pin,
+    "checkpoint": Checkpoint,
+    "operation": Operation,
+    "note": Note,
+    "summary": Summary,
+    "ticket": Ticket,
+    "fact": Fact,
+    "entry": Entry,
+}
+_TYPE_NAMES = {record_class: name for name, record_class in _CLASSES.items()}
+
+_UNSTORED_FIELDS = ("extract",)
+_FREE_TEXT_FIELDS = ("text", "goal", "reason", "why", "key", "agent")  # Any other string is a name or an id.
+_INTEGER_LIMIT = 1 << 53  # JavaScript, and so many JSON tools, round integers from here on.
+
+# What an operation's detail must hold, by the operation's kind.
+_REQUIRED_DETAILS: dict[str, dict[str, type]] = {
     "skill-use": {"session": str, "after": int},
     "skill-outcome": {"use": str, "outcome": str},
 }
-_NAMES = {kind: name for name, kind in _TYPES.items()}
 
 
 def write_record(record: Record) -> str:
+    """Return the record as one line of JSON."""
     if isinstance(record, Turn):
-        removal = {"removal": record.removal} if record.removal else {}
-        record = record._replace(message=record.message.stub(record.removal)) if record.removal else record
-        return to_json(write_turn(record) | {"parent": record.parent} | removal)
-    kept = ((key, value) for key, value in record._asdict().items() if key not in _TRANSIENT)
-    fields = {key: iso(value) if isinstance(value, datetime) else value for key, value in kept}
-    return to_json({"type": _NAMES[type(record)]} | fields)
+        return to_json(_turn_fields(record))
+    fields: dict[str, object] = {"type": _TYPE_NAMES[type(record)]}
+    for key, value in record._asdict().items():
+        if key not in _UNSTORED_FIELDS:
+            fields[key] = iso(value) if isinstance(value, datetime) else value
+    return to_json(fields)
+
+
+def _turn_fields(turn: Turn) -> dict[str, object]:
+    if not turn.removal:
+        return write_turn(turn) | {"parent": turn.parent}
+    stub = turn._replace(message=turn.message.stub(turn.removal))
+    return write_turn(stub) | {"parent": turn.parent, "removal": turn.removal}
 
 
 def is_header(fields: Fields) -> bool:
+    """Return whether this line starts an export. Raise `BadInput` if the export's version is too new."""
     if fields.get("type") != "foldmem":
         return False
     if required(fields, "version", int) > VERSION:
@@ -55,31 +78,46 @@ def is_header(fields: Fields) -> bool:
 
 
 def read_record(fields: Fields) -> Record:
+    """Parse and check any line of an export but the header."""
     if "type" not in fields:
-        return _turn(fields)
-    if not (kind := _TYPES.get(required(fields, "type", str))):
-        raise BadInput(f'"type" is {quoted(fields["type"])}. Use one of: {", ".join(_TYPES)}.')
-    record: Record = kind(*(_field(fields, key, hint) for key, hint in _hints(kind)))
+        return _read_turn(fields)
+    record_class = _CLASSES.get(required(fields, "type", str))
+    if not record_class:
+        raise BadInput(f'"type" is {quoted(fields["type"])}. Use one of: {", ".join(_CLASSES)}.')
+    record: Record = record_class(*(_read_field(fields, key, hint) for key, hint in _stored_fields(record_class)))
     check(record)
     return record
 
 
 def check(record: Any) -> None:
     """Refuse a record that, once it was stored, could not be read, exported or synced."""
-    kind: type = type(record)
-    for key, hint in _hints(kind):
-        value = getattr(record, key)
-        if hint in (str, str | None) and value is not None and key not in _PROSE and not _is_name(value):
-            raise BadInput(f'"{key}" is {quoted(value)}. Use a short name of printable characters.')
-        if type(value) is int and not (LEAST_BUDGET if key == "context_size" else 0) <= value < 1 << 53:
-            raise BadInput(f'"{key}" is {quoted(value)}, which is out of range.')
+    record_class: type = type(record)
+    for key, hint in _stored_fields(record_class):
+        _check_field(key, hint, getattr(record, key))
     if isinstance(record, Operation):
-        if not (isinstance(ids := record.detail.get("ids", []), list) and all(map(_is_name, ids))):
-            raise BadInput(f'"ids" is {quoted(ids)}. Use a list of names.')
-        for key, wanted in _DETAILS.get(record.kind, {}).items():
-            required(record.detail, key, wanted)
+        _check_detail(record)
+    elif isinstance(record, Entry):
+        _checked_id(record.id, record.kind)
     elif not isinstance(record, SessionInfo | Summary):
-        _checked_id(record.id, record.kind if isinstance(record, Entry) else _NAMES[kind])
+        _checked_id(record.id, _TYPE_NAMES[record_class])
+
+
+def _check_field(key: str, hint: Any, value: object) -> None:
+    if value is None:
+        return
+    if hint in (str, str | None) and key not in _FREE_TEXT_FIELDS and not _is_name(value):
+        raise BadInput(f'"{key}" is {quoted(value)}. Use a short name of printable characters.')
+    minimum = LEAST_BUDGET if key == "context_size" else 0
+    if type(value) is int and not minimum <= value < _INTEGER_LIMIT:
+        raise BadInput(f'"{key}" is {quoted(value)}, which is out of range.')
+
+
+def _check_detail(operation: Operation) -> None:
+    ids = operation.detail.get("ids", [])
+    if not (isinstance(ids, list) and all(map(_is_name, ids))):
+        raise BadInput(f'"ids" is {quoted(ids)}. Use a list of names.')
+    for key, wanted in _REQUIRED_DETAILS.get(operation.kind, {}).items():
+        required(operation.detail, key, wanted)
 
 
 def _is_name(value: object) -> bool:
@@ -95,13 +133,20 @@ def _checked_id(value: str, kind: str) -> str:
 
 
 @cache
-def _hints(kind: type) -> list[tuple[str, Any]]:
-    return [(key, hint) for key, hint in get_type_hints(kind).items() if key not in _TRANSIENT]
+def _stored_fields(record_class: type) -> list[tuple[str, Any]]:
+    """Return the name and the type hint of each field that an export holds."""
+    return [(key, hint) for key, hint in get_type_hints(record_class).items() if key not in _UNSTORED_FIELDS]
 
 
-def _field(fields: Fields, key: str, hint: Any) -> object:
+def _read_field(fields: Fields, key: str, hint: Any) -> object:
+    """Return one field's value as its type hint describes it.
+
+    pydantic could do this, but importing it takes longer than a whole `sync` or a small `import` does.
+    """
     if type(None) in get_args(hint):
-        return None if fields.get(key) is None else _field(fields, key, get_args(hint)[0])
+        if fields.get(key) is None:
+            return None
+        hint = get_args(hint)[0]
     if hint is datetime:
         return parse_time(required(fields, key, str))
     if get_origin(hint) is Literal:
@@ -117,12 +162,20 @@ def _one_of(value: str, key: str, literal: object) -> Any:
     return value
 
 
-def _turn(fields: Fields) -> Turn:
-    turn_id, session = _checked_id(required(fields, "id", str), "turn"), required(fields, "session", str)
-    parent, removal = optional(fields, "parent", str), optional(fields, "removal", str)
-    said = read_turn({key: value for key, value in fields.items() if key not in ("parent", "removal")}, "")
-    at = parse_time(required(fields, "at", str))
-    gone = _one_of(removal, "removal", Removal) if removal else None
+def _read_turn(fields: Fields) -> Turn:
+    turn_id = _checked_id(required(fields, "id", str), "turn")
+    session = required(fields, "session", str)
+    parent = optional(fields, "parent", str)
+    if parent:
+        _checked_id(parent, "turn")
+    removal = optional(fields, "removal", str)
+    plain = read_turn({key: value for key, value in fields.items() if key not in ("parent", "removal")}, "")
     return Turn(
-        turn_id, session, at, said.message, parent and _checked_id(parent, "turn"), priority=said.priority, removal=gone
+        turn_id,
+        session,
+        parse_time(required(fields, "at", str)),
+        plain.message,
+        parent,
+        priority=plain.priority,
+        removal=_one_of(removal, "removal", Removal) if removal else None,
     )

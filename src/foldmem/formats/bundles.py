@@ -1,4 +1,4 @@
-"""What `sync` exchanges: gzip of JSON Lines, a header and then records as in an export.
+"""The bundle format, which `sync` exchanges: gzip of JSON Lines, with a header and then records as in an export.
 
 gzip ends in the length and a checksum of what it holds, so a bundle that is cut short is refused whole.
 """
@@ -12,6 +12,7 @@ from typing import NamedTuple
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import Entry, Fact, Ticket
 from foldmem.core.fields import Fields, as_fields, located, parse_json, required
+from foldmem.core.ids import make_id
 from foldmem.core.limits import MB, RECORD_BYTES
 from foldmem.core.notes import Note
 from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo
@@ -20,24 +21,28 @@ from foldmem.core.turns import Turn
 from foldmem.formats import archive
 
 VERSION = 1
-BUNDLE_BYTES = RECORD_BYTES + 16 * MB  # Unpacked.
+BUNDLE_BYTES = RECORD_BYTES + 16 * MB  # The limit on a bundle once it is unpacked.
+
+_COMPRESSION_LEVEL = 6
+_NAME_CHARS = 1_000
+_PORTABLE_ALIASES = ("remote:", "root:", "name:")  # Other aliases are paths, which mean nothing on another machine.
 
 
 class Identity(NamedTuple):
-    """By which a namespace is known again in another store."""
+    """What another store needs to recognise a namespace as one of its own."""
 
     name: str
     id: str
-    origin: str  # Of the store that speaks.
-    aliases: list[str]  # Its remotes, its first commits, and the names of what was merged into it.
+    origin: str  # The id of the store that this comes from.
+    aliases: list[str]  # Its remotes, its first commits, and the names of the namespaces that were merged into it.
 
 
 class Block(NamedTuple):
-    """A summary. Note numbers are local, so it names its first note, and has a hash of the ids of them all."""
+    """A summary of a block of notes. Note numbers differ between stores, so the notes are named by their ids."""
 
-    first: str
+    first: str  # The id of the first note.
     size: int
-    notes: str
+    notes: str  # A hash of the ids of all the notes.
     text: str
 
 
@@ -45,64 +50,87 @@ Record = Turn | SessionInfo | Pin | Checkpoint | Operation | Note | Block | Tick
 
 
 class Bundle(NamedTuple):
+    """Some records of one namespace, on their way to another store."""
+
     source: Identity
     records: Sequence[Record]
-    known_facts: Sequence[str] = ()  # What the facts in it were weighed against.
+    known_facts: Sequence[str] = ()  # The ids of all the sender's facts, which those in the bundle were judged against.
+
+
+def block_of(note_ids: Sequence[str], text: str) -> Block:
+    """Return the record for a summary of these notes."""
+    return Block(note_ids[0], len(note_ids), make_id("notes", *note_ids), text)
 
 
 def write_bundle(bundle: Bundle) -> bytes:
+    """Return the bundle's bytes. The same bundle always gives the same bytes."""
     header = {
         "type": "bundle",
         "version": VERSION,
         "source": bundle.source._asdict(),
         "known_facts": bundle.known_facts,
     }
-    lines = "".join(f"{line}\n" for line in (to_json(header), *map(write_record, bundle.records)))
-    return gzip.compress(lines.encode(errors="backslashreplace"), 6, mtime=0)
+    lines = [to_json(header), *map(write_record, bundle.records)]
+    text = "\n".join(lines) + "\n"
+    return gzip.compress(text.encode(errors="backslashreplace"), _COMPRESSION_LEVEL, mtime=0)
 
 
 def write_record(record: Record) -> str:
-    return to_json({"type": "block", **record._asdict()}) if isinstance(record, Block) else archive.write_record(record)
+    """Return the record as one line of JSON."""
+    if isinstance(record, Block):
+        return to_json({"type": "block", **record._asdict()})
+    return archive.write_record(record)
 
 
-def read_bundle(data: bytes, most: int = BUNDLE_BYTES) -> Bundle:
-    try:
-        unpacked = gzip.GzipFile(fileobj=BytesIO(data)).read(most + 1)
-        if len(unpacked) > most:
-            raise BadInput(f"this bundle unpacks to more than the limit of {most // MB} MB.")
-        first, *lines = unpacked.decode().rstrip().split("\n")
-    except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeDecodeError):
-        first = ""
-    if not first:
-        raise BadInput("this bundle is cut short or damaged.")
-    header = as_fields(parse_json(first), "a bundle's header")
+def read_bundle(data: bytes, limit: int = BUNDLE_BYTES) -> Bundle:
+    """Parse a bundle. Raise `BadInput` if it is damaged, or unpacks to more than `limit` bytes."""
+    first_line, *lines = _unpack(data, limit).split("\n")
+    header = as_fields(parse_json(first_line), "a bundle's header")
     if required(header, "version", int) > VERSION:
         raise BadInput("this bundle was written by a newer foldmem. Upgrade foldmem.")
     records = []
     for number, line in enumerate(lines, 2):
         with located(f"line {number}"):
-            records.append(_record(as_fields(parse_json(line), "each line")))
+            records.append(_read_record(as_fields(parse_json(line), "each line")))
     return Bundle(read_identity(header.get("source")), records, _names(header, "known_facts"))
 
 
 def read_identity(value: object) -> Identity:
+    """Parse a namespace's identity from JSON that another store wrote."""
     fields = as_fields(value, "a namespace")
-    name, aliases = checked_name(required(fields, "name", str), "namespace"), _names(fields, "aliases")
-    portable = [alias for alias in aliases if alias.startswith(("remote:", "root:", "name:"))]
-    return Identity(name, required(fields, "id", str), required(fields, "origin", str), portable)
+    name = checked_name(required(fields, "name", str), "namespace")
+    aliases = [alias for alias in _names(fields, "aliases") if alias.startswith(_PORTABLE_ALIASES)]
+    return Identity(name, required(fields, "id", str), required(fields, "origin", str), aliases)
 
 
-def _record(fields: Fields) -> Record:
+def _unpack(data: bytes, limit: int) -> str:
+    try:
+        unpacked = gzip.GzipFile(fileobj=BytesIO(data)).read(limit + 1)
+        if len(unpacked) > limit:
+            raise BadInput(f"this bundle unpacks to more than the limit of {limit // MB} MB.")
+        text = unpacked.decode().rstrip()
+    except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeDecodeError):
+        text = ""
+    if not text:
+        raise BadInput("this bundle is cut short or damaged.")
+    return text
+
+
+def _read_record(fields: Fields) -> Record:
     if fields.get("type") == "block":
-        first, notes, text = (required(fields, key, str) for key in ("first", "notes", "text"))
-        return Block(checked_name(first, "note"), required(fields, "size", int), notes, text)
-    if not isinstance(record := archive.read_record(fields), Record):
+        first = checked_name(required(fields, "first", str), "note")
+        return Block(
+            first, required(fields, "size", int), required(fields, "notes", str), required(fields, "text", str)
+        )
+    record = archive.read_record(fields)
+    if not isinstance(record, Record):
         raise BadInput(f"a bundle holds no {quoted(fields['type'])}.")
     return record
 
 
 def _names(fields: Fields, key: str) -> list[str]:
     names = required(fields, key, list)
-    if not all(isinstance(name, str) and name.isprintable() and len(name) < 1_000 for name in names):
-        raise BadInput(f'"{key}" is {quoted(names)}. Use a list of names.')
+    for name in names:
+        if not (isinstance(name, str) and name.isprintable() and len(name) < _NAME_CHARS):
+            raise BadInput(f'"{key}" is {quoted(names)}. Use a list of names.')
     return names

@@ -1,6 +1,11 @@
-"""Keeping a server's text from a token that may not erase it. What the server never had may come as a stub."""
+"""Filtering another store's records so that merging them erases no text here.
 
-from collections.abc import Iterable, Sequence
+An import uses this unless it is asked to erase, and so does a server for a token that may not. Something that was
+erased before it ever came here still arrives, as a tombstone.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
 
 from foldmem.core.facts import Entry, Fact, Ticket
 from foldmem.core.ids import make_id
@@ -9,78 +14,153 @@ from foldmem.core.records import Checkpoint, Operation, SessionInfo
 from foldmem.core.text import ERASED
 from foldmem.core.turns import Turn
 from foldmem.formats.bundles import Record
+from foldmem.merge.turns import known_among
 from foldmem.store import checkpoints, notes, records, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 
+Erasable = Turn | Note | Ticket | Fact | Entry
+
 
 def without_erasures(namespace: OpenNamespace, arriving: Sequence[Record]) -> tuple[list[Record], list[str]]:
-    """What may be taken, and the names of what stays here though the sender has erased it."""
-    sparing = _Sparing(namespace)
-    return [kept for kept in map(sparing.harmless, arriving) if kept], sorted(sparing.spared)
+    """Return the records that are safe to merge, and the names of what keeps its text although they erase it."""
+    guard = _Guard(namespace, known_among(namespace, [record for record in arriving if isinstance(record, Turn)]))
+    safe = []
+    for record in arriving:
+        version = guard.safe_version(record)
+        if version:
+            safe.append(version)
+    return safe, sorted(guard.kept)
 
 
-class _Sparing:
-    def __init__(self, namespace: OpenNamespace) -> None:
+class _Guard:
+    """Judges records one at a time, and collects the names of what it keeps from being erased."""
+
+    def __init__(self, namespace: OpenNamespace, known_turns: set[str]) -> None:
         self.namespace = namespace
-        self.spared: set[str] = set()
-        self.leaders = _leaders(namespace)
+        self.known_turns = known_turns
+        self.kept: set[str] = set()
 
-    def harmless(self, record: Record) -> Record | None:
+    def safe_version(self, record: Record) -> Record | None:
+        """Return the record, or a version of it that leaves our text alone, or None if there is none."""
         match record:
-            case Operation(kind="erase"):
-                return None if self._spares(record.detail.get("ids", ())) else record
-            case Operation(kind="state", detail={"state": "erased"}):
-                return None if self._session(record.subject) else record
+            case Operation():
+                return None if self._operation_erases_text(record) else record
             case SessionInfo():
-                return self._described(record)
-            case Turn() | Note() | Ticket() | Fact() | Entry() if _is_stub(record):
-                return None if self._spares([record.id]) else record
-            case Turn() if (ours := self._turn(record.id)) and not ours.removal:
-                # Erasing a session files its shared turns under another. Answered, the sender would insist for ever.
-                return None if record.at == ours.at and record.session > ours.session else record
-            case Ticket() | Fact() | Entry() if known := records.any_with_id(self.namespace, record.id):
-                # A join may prefer either version, so other words under a known id would overwrite ours.
-                words = {name: getattr(known, name) for name in ("text", "why") if name in known._fields}
-                return record if _is_stub(known) else record._replace(**words)
-            case Checkpoint() if (saved := checkpoints.find(self.namespace, record.id)) and saved.reason != ERASED:
-                self.spared.update([saved.id] * (record.reason == ERASED and bool(saved.reason)))
-                return record._replace(reason=saved.reason or record.reason)
+                return self._safe_session(record)
+            case Checkpoint():
+                return self._safe_checkpoint(record)
+            case Turn() | Note() | Ticket() | Fact() | Entry() if _is_tombstone(record):
+                return None if self._keep([record.id]) else record
+            case Turn():
+                return None if self._was_refiled_by_an_erasure(record) else record
+            case Ticket() | Fact() | Entry():
+                return self._with_our_words(record)
         return record
 
-    def _described(self, theirs: SessionInfo) -> SessionInfo:
-        if not (ours := self._session(theirs.name)):
+    def _operation_erases_text(self, operation: Operation) -> bool:
+        """An operation that is stored is passed on to other stores, so one whose text stays here must be dropped."""
+        if operation.kind == "erase":
+            ids = operation.detail.get("ids", ())
+            return self._keep(ids) or any(self._has_goal_or_reason(item) for item in ids)
+        if operation.kind == "state" and operation.detail.get("state") == "erased":
+            return self._session_with_text(operation.subject) is not None
+        return False
+
+    def _safe_session(self, theirs: SessionInfo) -> SessionInfo:
+        ours = self._session_with_text(theirs.name)
+        if not ours:
             return theirs
-        goal = ours.goal if theirs.goal == ERASED and ours.goal else theirs.goal
-        kept = theirs._replace(goal=goal, state=ours.state if theirs.state == "erased" else theirs.state)
-        if kept != theirs:
-            self.spared.add(f"{'session' if theirs.state == 'erased' else 'the goal of'} {theirs.name}")
-        return kept
+        safe = theirs
+        if theirs.goal == ERASED and ours.goal:
+            safe = safe._replace(goal=ours.goal)
+        if theirs.state == "erased":
+            self.kept.add(f"session {theirs.name}")
+            return safe._replace(state=ours.state)
+        if safe != theirs:
+            self.kept.add(f"the goal of {theirs.name}")
+        return safe
 
-    def _spares(self, ids: Iterable[str]) -> bool:
-        self.spared.update(found := list(filter(self._takes_text, ids)))
-        return bool(found)
+    def _safe_checkpoint(self, theirs: Checkpoint) -> Checkpoint:
+        ours = checkpoints.find(self.namespace, theirs.id)
+        if not ours or not _is_text(ours.reason):
+            return theirs
+        if theirs.reason == ERASED:
+            self.kept.add(ours.id)
+        return theirs._replace(reason=ours.reason)
 
-    def _takes_text(self, item: str) -> bool:
+    def _was_refiled_by_an_erasure(self, theirs: Turn) -> bool:
+        """Erasing a session files its shared turns under another. If we sent ours back, the two would never agree."""
+        ours = self._turn(theirs.id) if theirs.id in self.known_turns else None
+        if not ours or ours.removal:
+            return False
+        return theirs.at == ours.at and theirs.session > ours.session
+
+    def _with_our_words(self, theirs: Ticket | Fact | Entry) -> Record:
+        """A merge may prefer either version of a record, so other words under a known id could overwrite ours."""
+        ours = records.any_with_id(self.namespace, theirs.id)
+        if not ours or _is_tombstone(ours):
+            return theirs
+        words = {name: getattr(ours, name) for name in ("text", "why") if name in ours._fields}
+        return theirs._replace(**words)
+
+    def _keep(self, ids: Sequence[str]) -> bool:
+        """Note those of the ids whose erasure would remove text here, and return whether there are any."""
+        with_text = [item for item in ids if self._erasing_removes_text(item)]
+        self.kept.update(with_text)
+        return bool(with_text)
+
+    def _erasing_removes_text(self, item: str) -> bool:
         ours = self._turn(item) or notes.with_id(self.namespace, item) or records.any_with_id(self.namespace, item)
-        return not _is_stub(ours) if ours else item in self.leaders
+        if ours:
+            return not _is_tombstone(ours)
+        return item in self._linked_ids
+
+    def _has_goal_or_reason(self, item: str) -> bool:
+        """Return whether this is a session's name or a checkpoint's id, and that has its text here."""
+        if item.startswith("checkpoint_"):
+            checkpoint = checkpoints.find(self.namespace, item)
+            if checkpoint:
+                return _is_text(checkpoint.reason)
+        return item in self._sessions_with_goals
 
     def _turn(self, turn_id: str) -> Turn | None:
-        place = turns.place(self.namespace, turn_id)
-        return turns.load(self.namespace, [place.row])[0] if place else None
+        position = turns.place(self.namespace, turn_id)
+        if not position:
+            return None
+        return turns.load(self.namespace, [position.row])[0]
 
-    def _session(self, name: str) -> SessionInfo | None:
-        """If it has something to lose."""
-        head = sessions.find(self.namespace, name)
-        return head.info if head and head.info.state != "erased" and (head.info.head or head.info.goal) else None
+    def _session_with_text(self, name: str) -> SessionInfo | None:
+        """Return our session of that name, if it has turns or a goal to lose."""
+        found = sessions.find(self.namespace, name)
+        if found and found.info.state != "erased" and (found.info.head or found.info.goal):
+            return found.info
+        return None
+
+    @cached_property
+    def _sessions_with_goals(self) -> set[str]:
+        return {head.info.name for head in sessions.listing(self.namespace) if _is_text(head.info.goal)}
+
+    @cached_property
+    def _linked_ids(self) -> set[str | None]:
+        """The ids whose erasure also erases a ticket or a fact here, because it has the same words."""
+        linked: set[str | None] = set()
+        for ticket in records.listing(self.namespace, Ticket):
+            if not _is_tombstone(ticket):
+                linked.add(ticket.fact)
+        for fact in records.listing(self.namespace, Fact):
+            if not _is_tombstone(fact):
+                linked.add(fact.ticket)
+                linked.add(make_id("ticket", fact.id))  # The ticket that it becomes if it loses a conflict.
+                if fact.kind == "skill":
+                    linked.add(fact.replaced_by)
+        return linked
 
 
-def _is_stub(record: Turn | Note | Ticket | Fact | Entry) -> bool:
-    return record.removal == "erased" if isinstance(record, Turn) else record.text == ERASED
+def _is_tombstone(record: Erasable) -> bool:
+    if isinstance(record, Turn):
+        return record.removal == "erased"
+    return record.text == ERASED
 
 
-def _leaders(namespace: OpenNamespace) -> set[str | None]:
-    """Ids whose erasure would take a ticket or a fact that is here along, as `traces` links them."""
-    facts = [fact for fact in records.listing(namespace, Fact) if not _is_stub(fact)]
-    found = {ticket.fact for ticket in records.listing(namespace, Ticket) if not _is_stub(ticket)}
-    found |= {each for fact in facts for each in (fact.ticket, make_id("ticket", fact.id))}
-    return found | {fact.replaced_by for fact in facts if fact.kind == "skill"}
+def _is_text(text: str) -> bool:
+    return text not in ("", ERASED)

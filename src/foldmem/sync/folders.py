@@ -1,4 +1,8 @@
-"""Syncing through a folder. Each store writes only its own files, so no two machines ever change the same one."""
+"""Syncing through a shared folder.
+
+For each namespace that it syncs, a store has a subfolder with an identity file and its bundles. It writes only
+there, so no two machines ever change the same file.
+"""
 
 import os
 import shutil
@@ -11,140 +15,168 @@ from foldmem.core.text import to_json
 from foldmem.core.times import now
 from foldmem.formats.bundles import Bundle, Identity, read_bundle, read_identity, write_bundle
 from foldmem.machine.files import write_whole
-from foldmem.merge.turns import Early
+from foldmem.merge.turns import MissingTurn
 from foldmem.store import operations, peers
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.sync.exchange import Exchange
 from foldmem.sync.identity import identity, matching
 from foldmem.sync.scrub import scrubbed
 
-ABOUT = "foldmem.json"
-_BUNDLES = "[!.]*.bundle"  # macOS puts a ._NAME beside each file on a drive that is not its own kind.
+IDENTITY_FILE = "foldmem.json"
+_BUNDLE_FILES = "[!.]*.bundle"  # macOS puts a ._NAME beside each file on a drive that is not its own kind.
 
 
 def namespaces_in(folder: Path, problems: list[str]) -> Iterator[tuple[Path, Identity]]:
-    """Each store has a shelf for each namespace that it syncs."""
-    for about in sorted(folder.glob(f"*/{ABOUT}")):
+    """Yield each store's subfolder with its namespace's identity. Add those that cannot be read to `problems`."""
+    for path in sorted(folder.glob(f"*/{IDENTITY_FILE}")):
         try:
-            with located(str(about)):
-                yield about.parent, read_identity(parse_json(_bytes(about).decode("utf-8-sig", errors="replace")))
+            with located(str(path)):
+                text = _read_bytes(path).decode("utf-8-sig", errors="replace")
+                yield path.parent, read_identity(parse_json(text))
         except BadInput as error:
             problems.append(f"{error} Its bundles were not read.")
 
 
 def sync(exchange: Exchange, folder: Path) -> None:
+    """Merge the bundles in the folder that are new to us, and then write what the folder lacks."""
     found = dict(namespaces_in(folder, exchange.problems))
-    same = matching(identity(exchange.namespace), found.values())
-    exchange.keep()
-    _check_known(exchange, folder)
-    _receive(exchange, folder, [shelf for shelf, other in found.items() if other in same])
+    same_project = matching(identity(exchange.namespace), found.values())
+    exchange.save()
+    _forget_lost_bundles(exchange, folder)
+    _receive(exchange, folder, [subfolder for subfolder, other in found.items() if other in same_project])
     try:
-        with exchange.namespace.read():
-            erasures = operations.count(exchange.namespace, "erase", "unpin", "forget")
-        if erasures != exchange.recall("erasures", 0) and clear(exchange.namespace, exchange.location, folder):
-            exchange.keep(erasures=erasures)
+        _scrub_if_due(exchange, folder)
         _send(exchange, folder)
     except OSError as error:
         exchange.problems.append(f"cannot write to {folder} ({error.strerror}). Fix that, and sync again to send.")
 
 
-def clear(namespace: OpenNamespace, location: str, folder: Path) -> bool:
-    """Take what has been erased out of this store's shelves. Returns whether every bundle could be read."""
+def scrub_own_bundles(namespace: OpenNamespace, location: str, folder: Path) -> bool:
+    """Rewrite this store's bundles without what has since been erased. Return whether every one could be read."""
     with namespace.write():
+        # A bundle's size is recorded only if this store wrote it.
         paths = {folder / name for name, size in peers.bundles(namespace, location).items() if size}
-        for shelf in {folder / identity(namespace).origin, *(path.parent for path in paths)}:
-            paths.update(shelf.glob(_BUNDLES))  # A killed sync, or a store since restored, leaves some unlisted.
-            for draft in shelf.glob(".foldmem-*"):
-                shutil.rmtree(draft)
-    is_whole = True
+        subfolders = {folder / identity(namespace).origin} | {path.parent for path in paths}
+        for subfolder in subfolders:
+            paths.update(subfolder.glob(_BUNDLE_FILES))  # A killed sync, or a restored store, leaves some unlisted.
+            for unfinished in subfolder.glob(".foldmem-*"):
+                shutil.rmtree(unfinished)
+    has_read_all = True
     for path in paths:
         try:
             bundle = _read(path)
         except BadInput:
-            is_whole = False
+            has_read_all = False
             continue
         with namespace.write():
-            if (records := list(scrubbed(namespace, bundle.records))) != bundle.records:
+            records = scrubbed(namespace, bundle.records)
+            if records != bundle.records:
                 _write(namespace, location, path, bundle._replace(records=records))
-    return is_whole
+    return has_read_all
 
 
-def _check_known(exchange: Exchange, folder: Path) -> None:
-    """What is lost from the folder is sent again, whoever wrote it: our later bundles may build on it."""
+def _scrub_if_due(exchange: Exchange, folder: Path) -> None:
+    with exchange.namespace.read():
+        erasures = operations.count(exchange.namespace, "erase", "unpin", "forget")
+    if erasures != exchange.saved("erasures", 0) and scrub_own_bundles(exchange.namespace, exchange.location, folder):
+        exchange.save(erasures=erasures)
+
+
+def _forget_lost_bundles(exchange: Exchange, folder: Path) -> None:
+    """If a bundle is gone or damaged, whoever wrote it, send everything again: our later ones may build on it."""
     with exchange.namespace.read():
         known = peers.bundles(exchange.namespace, exchange.location)
     for name, size in known.items():
-        if not (_is_whole(folder / name, size) if size else (folder / name).exists()):
-            (folder / name).unlink(missing_ok=True)
-            exchange.notices.append("Some bundles were missing or damaged, so all was sent again.")
-            with exchange.namespace.write():
-                peers.drop_bundle(exchange.namespace, exchange.location, name)
-                exchange.keep(ours={})
+        if _is_intact(folder / name, size):
+            continue
+        (folder / name).unlink(missing_ok=True)
+        exchange.notices.append("Some bundles were missing or damaged, so all was sent again.")
+        with exchange.namespace.write():
+            peers.drop_bundle(exchange.namespace, exchange.location, name)
+            exchange.save(ours={})
 
 
-def _receive(exchange: Exchange, folder: Path, shelves: list[Path]) -> None:
-    namespace = exchange.namespace
-    with namespace.read():
-        done = peers.bundles(namespace, exchange.location)
-    names = (f"{shelf.name}/{path.name}" for shelf in shelves for path in shelf.glob(_BUNDLES))
-    new = (name for name in names if name not in done and name.isprintable())
-    waiting = dict.fromkeys(sorted(new, key=os.path.basename), "")
-    while waiting:
-        tried, waiting = waiting, {}
-        for name in tried:
+def _is_intact(path: Path, written_size: int | None) -> bool:
+    """Return whether another store's bundle still exists, or one that we wrote is still whole."""
+    if not written_size:
+        return path.exists()
+    try:
+        if path.stat().st_size != written_size:
+            _read(path)
+    except (BadInput, FileNotFoundError):
+        return False
+    return True
+
+
+def _receive(exchange: Exchange, folder: Path, subfolders: list[Path]) -> None:
+    """Merge the new bundles, oldest first. Those that build on another are tried again while any progress is made."""
+    to_try = _new_bundles(exchange, subfolders)
+    while to_try:
+        waiting = {}
+        for name in to_try:
             try:
                 bundle = _read(folder / name)
-                with located(str(folder / name)), namespace.write():
-                    exchange.receive(bundle)
-                    peers.put_bundle(namespace, exchange.location, name, None)
-            except Early as error:
+                with located(str(folder / name)), exchange.receiving(bundle):
+                    peers.put_bundle(exchange.namespace, exchange.location, name, None)
+            except MissingTurn as error:
                 waiting[name] = f"{error} If it stays away, run on the other machine: foldmem sync --again"
             except BadInput as error:
                 exchange.problems.append(f"{error} Nothing was taken. If it stays so, delete it, and sync its writer.")
-        if len(waiting) == len(tried):
-            break
-    exchange.problems += waiting.values()
+        if len(waiting) == len(to_try):
+            exchange.problems += waiting.values()
+            return
+        to_try = list(waiting)
+
+
+def _new_bundles(exchange: Exchange, subfolders: list[Path]) -> list[str]:
+    """Return the names of the bundles that we have not read or written, oldest first."""
+    with exchange.namespace.read():
+        known = peers.bundles(exchange.namespace, exchange.location)
+    new = []
+    for subfolder in subfolders:
+        for path in subfolder.glob(_BUNDLE_FILES):
+            name = _name_of(path)
+            if name not in known and name.isprintable():
+                new.append(name)
+    return sorted(new, key=os.path.basename)  # A file's name starts with the time at which it was written.
 
 
 def _send(exchange: Exchange, folder: Path) -> None:
     own = identity(exchange.namespace)
-    about, text = folder / own.origin / ABOUT, f"{to_json(own._asdict())}\n".encode()
-    if not about.exists() or about.read_bytes() != text:
-        about.parent.mkdir(exist_ok=True)
-        write_whole(about, text)
-    while _send_page(exchange, about.parent):
-        pass
-
-
-def _send_page(exchange: Exchange, shelf: Path) -> bool:
-    """Under the lock, so that no erasure or other sync comes between reading a page and writing it."""
-    with exchange.namespace.write():
-        if page := exchange.page():
+    subfolder = folder / own.origin
+    identity_file = subfolder / IDENTITY_FILE
+    content = f"{to_json(own._asdict())}\n".encode()
+    if not identity_file.exists() or identity_file.read_bytes() != content:
+        subfolder.mkdir(exist_ok=True)
+        write_whole(identity_file, content)
+    while True:
+        # The lock keeps an erasure or another sync from coming between reading a page and writing it.
+        with exchange.namespace.write():
+            page = exchange.next_page()
+            if not page:
+                return
             name = f"{now():%Y%m%dT%H%M%S%f}-{os.urandom(4).hex()}.bundle"
-            _write(exchange.namespace, exchange.location, shelf / name, page.bundle)
-            exchange.sent(page)
-    return bool(page)
+            _write(exchange.namespace, exchange.location, subfolder / name, page.bundle)
+            exchange.mark_sent(page)
 
 
 def _write(namespace: OpenNamespace, location: str, path: Path, bundle: Bundle) -> None:
-    write_whole(path, data := write_bundle(bundle))
-    peers.put_bundle(namespace, location, f"{path.parent.name}/{path.name}", len(data))
+    data = write_bundle(bundle)
+    write_whole(path, data)
+    peers.put_bundle(namespace, location, _name_of(path), len(data))
+
+
+def _name_of(bundle_path: Path) -> str:
+    return f"{bundle_path.parent.name}/{bundle_path.name}"
 
 
 def _read(path: Path) -> Bundle:
     with located(str(path)):
-        return read_bundle(_bytes(path))
+        return read_bundle(_read_bytes(path))
 
 
-def _bytes(path: Path) -> bytes:
+def _read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
         raise BadInput(f"{error.strerror}.") from None
-
-
-def _is_whole(path: Path, size: int) -> bool:
-    try:
-        return path.stat().st_size == size or bool(_read(path))
-    except (BadInput, FileNotFoundError):
-        return False

@@ -1,4 +1,4 @@
-"""Syncing through a git repository: a folder of our own, fetched before and pushed after."""
+"""Syncing through a git repository: a checkout of our own is the shared folder, fetched before and pushed after."""
 
 import os
 import re
@@ -10,46 +10,60 @@ from foldmem.core.ids import make_id
 from foldmem.core.text import one_line
 from foldmem.machine.settings import home
 
-BRANCH = "foldmem"  # One of its own, so the repository may hold anything else too.
-_OPTIONS = (
-    *("user.name=foldmem", "user.email=foldmem@localhost", "commit.gpgsign=false"),
-    *("core.autocrlf=false", "core.symlinks=false", f"core.hooksPath={os.devnull}"),
+BRANCH = "refs/heads/foldmem"  # A branch of its own, so the repository may hold anything else too.
+
+# These override the user's git settings, which must not sign, change or react to our commits.
+_CONFIG = (
+    "user.name=foldmem",
+    "user.email=foldmem@localhost",
+    "commit.gpgsign=false",
+    "core.autocrlf=false",
+    "core.symlinks=false",
+    f"core.hooksPath={os.devnull}",
 )
+_SCP_ADDRESS = r"[\w.-]+@[\w.-]+:"  # As in git@example.com:team/memory
 
 
 def is_repository(location: str) -> bool:
-    """A URL of one, or a bare one. A work tree is its user's to commit in, and counts as a folder."""
+    """Return whether this is a repository's URL, or a bare repository.
+
+    A work tree counts as a plain folder, since its commits are its user's to make.
+    """
     if "://" in location:
         return location.startswith(("ssh://", "git://", "file://")) or location.endswith(".git")
-    is_bare = all(os.path.exists(os.path.join(location, name)) for name in ("HEAD", "objects", "refs"))
-    return is_bare or bool(re.match(r"[\w.-]+@[\w.-]+:", location))
+    if re.match(_SCP_ADDRESS, location):
+        return True
+    return all(os.path.exists(os.path.join(location, name)) for name in ("HEAD", "objects", "refs"))
 
 
 def checkout_of(location: str) -> Path:
+    """Return the folder, in foldmem's home, that holds our checkout of the repository."""
     return Path(home(), "sync", make_id("git", location))
 
 
 def fetch(location: str) -> Path:
+    """Bring our checkout up to date, creating it if need be, and return its folder."""
     folder = checkout_of(location)
     if not (folder / ".git").exists():
         os.makedirs(home(), mode=0o700, exist_ok=True)
         folder.mkdir(parents=True, exist_ok=True)
         _git(location, "init", "--template=")
-    _commit(location)  # What an interrupted sync wrote.
-    if _git(location, "ls-remote", "--", location, f"refs/heads/{BRANCH}"):
-        _git(location, "fetch", "--", location, f"refs/heads/{BRANCH}")
+    _commit(location)  # An interrupted sync may have left files.
+    if _git(location, "ls-remote", "--", location, BRANCH):
+        _git(location, "fetch", "--", location, BRANCH)
         _git(location, "merge", "--ff", "--no-edit", "--allow-unrelated-histories", "-X", "ours", "FETCH_HEAD")
     return folder
 
 
 def push(location: str) -> None:
+    """Commit what the sync wrote in our checkout, and push it."""
     _commit(location)
-    command = "push", "--", location, f"HEAD:refs/heads/{BRANCH}"
+    arguments = ("push", "--", location, f"HEAD:{BRANCH}")
     try:
-        _git(location, *command)
+        _git(location, *arguments)
     except FoldmemError:  # Another machine may have pushed meanwhile.
         fetch(location)
-        _git(location, *command)
+        _git(location, *arguments)
 
 
 def _commit(location: str) -> None:
@@ -59,14 +73,21 @@ def _commit(location: str) -> None:
 
 
 def _git(location: str, *arguments: str) -> str:
-    """The repository is named outright: run from a git hook, we inherit variables that point at another."""
+    """Run git in our checkout, and return its output."""
     folder = checkout_of(location)
-    options = [word for option in _OPTIONS for word in ("-c", option)]
-    own = {"GIT_DIR": str(folder / ".git"), "GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(folder / ".git/index")}
+    command = ["git"]
+    for setting in _CONFIG:
+        command += ["-c", setting]
+    # Run from a git hook, we inherit variables that point at another repository.
+    own_repository = {
+        "GIT_DIR": str(folder / ".git"),
+        "GIT_WORK_TREE": str(folder),
+        "GIT_INDEX_FILE": str(folder / ".git/index"),
+    }
     done = subprocess.run(
-        ["git", *options, *arguments],
+        [*command, *arguments],
         cwd=folder,
-        env=os.environ | own,
+        env=os.environ | own_repository,
         capture_output=True,
         encoding="utf-8",
         errors="replace",

@@ -1,15 +1,13 @@
-"""What a peer lacks, a bundle at a time."""
+"""Reading what a peer lacks from this store's change feeds, one bundle at a time."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from foldmem.core.facts import Fact, noun_of
-from foldmem.core.ids import make_id
 from foldmem.core.limits import MB
 from foldmem.core.records import Operation, SessionInfo
-from foldmem.core.turns import Turn
-from foldmem.formats.bundles import Block, Bundle, Record, write_record
+from foldmem.formats.bundles import Block, Bundle, Record, block_of, write_record
 from foldmem.store import changes, checkpoints, notes, operations, pins, records, sessions, turns
 from foldmem.store.changes import Changeable, Feed
 from foldmem.store.database import Row
@@ -17,72 +15,71 @@ from foldmem.store.open_namespace import OpenNamespace
 from foldmem.sync.identity import identity
 from foldmem.sync.ranges import Shared, gaps, union
 
-PAGE_CHARS = 4 * MB  # A bundle is taken in one transaction, for which other writers wait.
+PAGE_CHARS = 4 * MB  # A bundle is merged in one transaction, for which other writers wait.
+_ROWS_AT_A_TIME = 100
+_NOUNS = {SessionInfo: "session", Block: "summary", Operation: "change"}
 
 
 class Page(NamedTuple):
+    """The next bundle for a peer, and the ranges of our feeds that the peer will have once it gets it."""
+
     bundle: Bundle
-    covers: Shared  # Empty if the peer lacks nothing.
+    covers: Shared
 
 
-def next_page(namespace: OpenNamespace, shared: Shared, room: int = PAGE_CHARS) -> Page:
+def next_page(namespace: OpenNamespace, shared: Shared, max_chars: int = PAGE_CHARS) -> Page:
+    """Return the oldest records that the peer lacks: as many as fit, and at least one if there is any."""
     with namespace.read():
         chosen: list[Record] = []
         covers: Shared = {}
+        chars = 0
         for feed, span, record in _lacking(namespace, shared):
-            room -= len(write_record(record)) if record else 0
-            if room < 0 and chosen:
+            if record:
+                chars += len(write_record(record))
+            if chars > max_chars and chosen:
                 break
-            chosen += [record] if record else []
+            if record:
+                chosen.append(record)
             covers = union(covers, {feed: [(span.start, span.stop)]})
-        has_facts = any(isinstance(record, Fact) for record in chosen)
-        known = [fact.id for fact in records.listing(namespace, Fact)] if has_facts else []
-        return Page(Bundle(identity(namespace), chosen, known), covers)
-
-
-def current(namespace: OpenNamespace, kind: Changeable, subject: str) -> Record | None:
-    match kind:
-        case "turn":
-            place = turns.place(namespace, subject)
-            return turns.load(namespace, [place.row])[0] if place else None
-        case "session":
-            return head.info if (head := sessions.find(namespace, subject)) else None
-        case "pin":
-            return pins.find(namespace, subject)
-        case "checkpoint":
-            return checkpoints.find(namespace, subject)
-        case "record":
-            return records.any_with_id(namespace, subject)
-
-
-def block_of(namespace: OpenNamespace, span: range, text: str) -> Block:
-    ids = [note.id for _, note in sorted(notes.numbered(namespace, span).items())]
-    return Block(ids[0], len(span), make_id("notes", *ids), text)
+        known_facts = []
+        if any(isinstance(record, Fact) for record in chosen):
+            known_facts = [fact.id for fact in records.listing(namespace, Fact)]
+        return Page(Bundle(identity(namespace), chosen, known_facts), covers)
 
 
 def tally(these: Iterable[Record], counted: set[object] | None = None) -> Counter[str]:
-    """By the nouns that a person knows them by. Versions of one record count once: `counted` remembers which have."""
-    nouns = {SessionInfo: "session", Block: "summary", Operation: "change", Turn: "turn"}
-    counts, counted = Counter[str](), set() if counted is None else counted
-    for each in these:
-        name = each.name if isinstance(each, SessionInfo) else getattr(each, "id", None)
-        if name is None or (type(each), name) not in counted:
-            counts[nouns.get(type(each)) or noun_of(each)] += 1
-            counted.add((type(each), name))
+    """Count records by the nouns that a person knows them by.
+
+    Versions of one record count once. To count across several calls, give each the same set as `counted`.
+    """
+    if counted is None:
+        counted = set()
+    counts = Counter[str]()
+    for record in these:
+        name = record.name if isinstance(record, SessionInfo) else getattr(record, "id", None)
+        if name is None or (type(record), name) not in counted:
+            counts[_NOUNS.get(type(record)) or noun_of(record)] += 1
+            counted.add((type(record), name))
     return counts
 
 
 def _lacking(namespace: OpenNamespace, shared: Shared) -> Iterator[tuple[Feed, range, Record | None]]:
-    """Each record with the stretch of its feed that it ends."""
+    """Yield each record that the peer lacks, with the range of its feed that ends in it.
+
+    The record is None for a range that holds nothing any more.
+    """
     for feed, gap in gaps(shared, changes.ends(namespace)):
-        at = gap.start
-        while rows := changes.within(namespace, feed, range(at, gap.stop), 100):
-            for (position, *_), record in zip(rows, _loaded(namespace, feed, rows), strict=True):
-                yield feed, range(at, at := position + 1), record
-        yield feed, range(at, gap.stop), None
+        start = gap.start
+        while rows := changes.within(namespace, feed, range(start, gap.stop), _ROWS_AT_A_TIME):
+            for row, record in zip(rows, _load(namespace, feed, rows), strict=True):
+                stop = row[0] + 1
+                yield feed, range(start, stop), record
+                start = stop
+        yield feed, range(start, gap.stop), None
 
 
-def _loaded(namespace: OpenNamespace, feed: Feed, rows: Sequence[Row]) -> Iterable[Record | None]:
+def _load(namespace: OpenNamespace, feed: Feed, rows: Sequence[Row]) -> Iterable[Record | None]:
+    """Return the record for each row of a feed. A row starts with its position in the feed."""
     positions = [row[0] for row in rows]
     match feed:
         case "operations":
@@ -90,9 +87,35 @@ def _loaded(namespace: OpenNamespace, feed: Feed, rows: Sequence[Row]) -> Iterab
         case "turns":
             return turns.load(namespace, positions)
         case "notes":
-            return [note for _, note in sorted(notes.numbered(namespace, positions).items())]
+            by_number = notes.numbered(namespace, positions)
+            return [by_number[number] for number in positions]
         case "summaries":
-            summaries = (notes.summary(namespace, range(first, first + size)) for _, first, size in rows)
-            return (each and block_of(namespace, each.block, each.text) for each in summaries)
+            return (_summary(namespace, range(first, first + size)) for _, first, size in rows)
         case "changes":
-            return (current(namespace, kind, subject) for _, kind, subject in rows)
+            return (_current_version(namespace, kind, subject) for _, kind, subject in rows)
+    assert_never(feed)
+
+
+def _summary(namespace: OpenNamespace, span: range) -> Block | None:
+    summary = notes.summary(namespace, span)
+    if not summary:
+        return None
+    by_number = notes.numbered(namespace, span)
+    return block_of([by_number[number].id for number in span], summary.text)
+
+
+def _current_version(namespace: OpenNamespace, kind: Changeable, subject: str) -> Record | None:
+    match kind:
+        case "turn":
+            position = turns.place(namespace, subject)
+            return turns.load(namespace, [position.row])[0] if position else None
+        case "session":
+            found = sessions.find(namespace, subject)
+            return found.info if found else None
+        case "pin":
+            return pins.find(namespace, subject)
+        case "checkpoint":
+            return checkpoints.find(namespace, subject)
+        case "record":
+            return records.any_with_id(namespace, subject)
+    assert_never(kind)

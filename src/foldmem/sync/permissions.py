@@ -1,4 +1,4 @@
-"""What a server takes from a token that may write, and may not review."""
+"""What a server takes from a token that may write but may not review: no erasures, and no verdicts."""
 
 from collections.abc import Sequence
 
@@ -7,48 +7,72 @@ from foldmem.core.facts import Fact, Ticket
 from foldmem.core.records import Operation
 from foldmem.core.text import ERASED
 from foldmem.formats.bundles import Bundle, Record
-from foldmem.merge.apply import Taken, take
+from foldmem.merge.apply import Merged
 from foldmem.merge.erase_guard import without_erasures
 from foldmem.store import operations, records
 from foldmem.store.open_namespace import OpenNamespace
+from foldmem.sync.inbox import take
 
 
-def take_unreviewed(namespace: OpenNamespace, bundle: Bundle) -> tuple[Taken, int, list[str]]:
-    """Inside a write. Also returns how many verdicts were held back, and what was not erased."""
+def take_unreviewed(namespace: OpenNamespace, bundle: Bundle) -> tuple[Merged, int, list[str]]:
+    """Merge what such a token may send, inside the caller's write transaction.
+
+    Also return how many tickets and facts were held back, and the names of what was not erased.
+    """
     allowed, unerased = without_erasures(namespace, bundle.records)
-    allowed, withheld = _without_verdicts(namespace, allowed)
-    before = operations.count(namespace, "erase")
-    taken = take(namespace, bundle._replace(records=allowed))
-    told = sum(isinstance(each, Operation) and each.kind == "erase" for each in taken.news)
-    if operations.count(namespace, "erase") > before + told:  # Whatever is erased here records an operation of our own.
+    held_back = _needing_review(namespace, allowed)
+    allowed = _without_verdicts(namespace, allowed, held_back)
+
+    erasures_before = operations.count(namespace, "erase")
+    merged = take(namespace, bundle._replace(records=allowed))
+    # Erasing anything here records an operation of our own, so any beyond the sender's show that text was lost.
+    senders_erasures = sum(_is_operation(record, "erase") for record in merged.added)
+    if operations.count(namespace, "erase") > erasures_before + senders_erasures:
         raise BadInput(
             "this bundle would erase text here, which needs the scope review. Nothing was taken; sync again."
         )
-    return taken, withheld, unerased
+    return merged, len(held_back), unerased
 
 
-def _without_verdicts(namespace: OpenNamespace, arriving: Sequence[Record]) -> tuple[list[Record], int]:
-    """A ticket that is here keeps its status, and shared memory waits for a person. Also, how much was held back."""
+def _needing_review(namespace: OpenNamespace, arriving: Sequence[Record]) -> set[str]:
+    """Return the ids of the tickets and facts that would carry a verdict past this server's reviewers."""
+    tickets = [record for record in arriving if isinstance(record, Ticket) and record.text != ERASED]
+    facts = [record for record in arriving if isinstance(record, Fact) and record.text != ERASED]
+    held_back = {ticket.id for ticket in tickets if _changes_a_verdict(namespace, ticket)}
+    held_back |= {fact.id for fact in facts if _lacks_approval(namespace, fact)}
+    # A fact stays current here as long as its replacement is held back.
+    return held_back | {fact.id for fact in facts if fact.replaced_by in held_back}
 
-    def is_overruled(record: Ticket) -> bool:
-        ours = records.find(namespace, Ticket, record.id)
-        return ours.status != record.status if ours else record.scope == "team_memory" and record.status == "accepted"
 
-    def is_unapproved(fact: Fact) -> bool:
-        ticket, ours = records.find(namespace, Ticket, fact.ticket), records.find(namespace, Fact, fact.id)
-        is_shared = "team_memory" in (fact.scope, ours and ours.scope)
-        return fact != ours and (is_shared or bool(ticket and ticket.status != "accepted" and not ours))
+def _changes_a_verdict(namespace: OpenNamespace, ticket: Ticket) -> bool:
+    ours = records.find(namespace, Ticket, ticket.id)
+    if ours:
+        return ours.status != ticket.status
+    return ticket.scope == "team_memory" and ticket.status == "accepted"
 
-    worded = [record for record in arriving if isinstance(record, Ticket | Fact) and record.text != ERASED]
-    held = {each.id for each in worded if (is_overruled(each) if isinstance(each, Ticket) else is_unapproved(each))}
-    held |= {each.id for each in worded if isinstance(each, Fact) and each.replaced_by in held}
-    kept: list[Record] = []
+
+def _lacks_approval(namespace: OpenNamespace, fact: Fact) -> bool:
+    """Return whether this changes the team's shared memory, or is new and its ticket is not accepted here."""
+    ours = records.find(namespace, Fact, fact.id)
+    if ours:
+        return fact != ours and "team_memory" in (fact.scope, ours.scope)
+    ticket = records.find(namespace, Ticket, fact.ticket)
+    return fact.scope == "team_memory" or (ticket is not None and ticket.status != "accepted")
+
+
+def _without_verdicts(namespace: OpenNamespace, arriving: Sequence[Record], held_back: set[str]) -> list[Record]:
+    """Drop verdicts and what is held back. A held-back ticket that is new here comes in, to wait for a person."""
+    allowed: list[Record] = []
     for record in arriving:
-        if isinstance(record, Operation) and record.kind == "verdict":
+        if _is_operation(record, "verdict"):
             continue
-        if not (isinstance(record, Ticket | Fact) and record.id in held):
-            kept.append(record)
+        if not (isinstance(record, Ticket | Fact) and record.id in held_back):
+            allowed.append(record)
         elif isinstance(record, Ticket) and not records.row_of(namespace, record.id):
             reason = "shared memory waits for a person"
-            kept.append(record._replace(status="blocked", action="needs_review", reason=reason, fact=None))
-    return kept, len(held)
+            allowed.append(record._replace(status="blocked", action="needs_review", reason=reason, fact=None))
+    return allowed
+
+
+def _is_operation(record: Record, kind: str) -> bool:
+    return isinstance(record, Operation) and record.kind == kind

@@ -1,4 +1,7 @@
-"""Which stretches of a store's feeds a peer has. What was sent and what came from it both count, so nothing echoes."""
+"""Which ranges of a store's change feeds a peer has. No I/O.
+
+A range counts whether it was sent to the peer or came from it, so nothing is ever sent back to its source.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -7,31 +10,48 @@ from foldmem.core.errors import BadInput
 from foldmem.core.text import quoted
 from foldmem.store.changes import Feed
 
-Shared = Mapping[Feed, Sequence[tuple[int, int]]]  # Each stretch is a start and a stop.
+Shared = Mapping[Feed, Sequence[tuple[int, int]]]  # Each range is a start and an exclusive stop.
 
 
 def read_shared(value: Any) -> Shared:
+    """Parse ranges from JSON that the other side sent."""
+    shared = {}
     try:
-        return union({feed: [(int(a), int(b)) for a, b in spans] for feed, spans in value.items()})
+        for feed, ranges in value.items():
+            shared[feed] = [(int(start), int(stop)) for start, stop in ranges]
     except (AttributeError, OverflowError, TypeError, ValueError):
         raise BadInput(f"{quoted(value)} does not say what is shared. Pass on what the other side gave.") from None
+    return union(shared)
 
 
 def union(*several: Shared) -> Shared:
-    joined: dict[Feed, list[tuple[int, int]]] = {}
-    for feed, start, stop in sorted((f, *span) for each in several for f, spans in each.items() for span in spans):
-        spans = joined.setdefault(feed, [])
-        if spans and start <= spans[-1][1]:
-            spans[-1] = spans[-1][0], max(stop, spans[-1][1])
-        elif start < stop:
-            spans.append((start, stop))
-    return joined
+    """Return all the ranges, sorted, with those that touch or overlap joined and empty ones dropped."""
+    by_feed: dict[Feed, list[tuple[int, int]]] = {}
+    for shared in several:
+        for feed, ranges in shared.items():
+            for start, stop in ranges:
+                by_feed.setdefault(feed, []).append((start, stop))
+    return {feed: _joined(by_feed[feed]) for feed in sorted(by_feed)}
 
 
 def gaps(shared: Shared, ends: Mapping[Feed, int]) -> Iterator[tuple[Feed, range]]:
+    """Yield the ranges that the peer lacks, given where each feed ends now."""
+    joined = union(shared)
     for feed, end in ends.items():
-        at = 0
-        for start, stop in [*union(shared).get(feed, ()), (end, end)]:
-            if at < min(start, end):
-                yield feed, range(at, min(start, end))
-            at = max(at, stop)
+        covered_to = 0
+        for start, stop in [*joined.get(feed, ()), (end, end)]:
+            gap = range(covered_to, min(start, end))
+            if gap:
+                yield feed, gap
+            covered_to = max(covered_to, stop)
+
+
+def _joined(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    joined: list[tuple[int, int]] = []
+    for start, stop in sorted(ranges):
+        if joined and start <= joined[-1][1]:
+            last_start, last_stop = joined[-1]
+            joined[-1] = last_start, max(stop, last_stop)
+        elif start < stop:
+            joined.append((start, stop))
+    return joined

@@ -1,6 +1,6 @@
-"""A bundle's records, less whatever has been erased since it was written."""
+"""Removing from a bundle's records whatever has been erased, unpinned or forgotten since it was written."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from foldmem.core.facts import Entry, Fact, Ticket
 from foldmem.core.notes import Note
@@ -12,31 +12,36 @@ from foldmem.store import notes, operations, pins, records
 from foldmem.store.open_namespace import OpenNamespace
 
 
-def scrubbed(namespace: OpenNamespace, written: Iterable[Record]) -> Iterator[Record]:
+def scrubbed(namespace: OpenNamespace, written: Iterable[Record]) -> list[Record]:
+    """Return the records with tombstones in place of erased text, and without summaries that have been dropped."""
     erased = operations.named_by(namespace, "erase")
     unpinned = {pin.id: pin for pin in pins.listing(namespace) if not pin.active}
+    kept = []
     for record in written:
         match record:
             case Turn() if record.id in erased:
-                yield record._replace(message=record.message.stub("erased"), removal="erased")
+                record = record._replace(message=record.message.stub("erased"), removal="erased")
             case Note() if record.id in erased:
-                yield record._replace(text=ERASED)
+                record = record._replace(text=ERASED)
             case SessionInfo() if record.name in erased:
-                yield record._replace(goal=ERASED)
+                record = record._replace(goal=ERASED)
             case Checkpoint() if record.id in erased:
-                yield record._replace(reason=ERASED)
-            case Pin():
-                yield unpinned.get(record.id, record)
+                record = record._replace(reason=ERASED)
+            case Pin() if record.id in unpinned:
+                record = unpinned[record.id]
             case Ticket() | Fact() | Entry():
                 ours = records.any_with_id(namespace, record.id)
-                yield ours if ours and ours.text == ERASED else record
-            case Block() if not _stands(namespace, record):
+                if ours and ours.text == ERASED:
+                    record = ours
+            case Block() if not _still_has_summary(namespace, record):
                 continue
-            case _:
-                yield record
+        kept.append(record)
+    return kept
 
 
-def _stands(namespace: OpenNamespace, block: Block) -> bool:
+def _still_has_summary(namespace: OpenNamespace, block: Block) -> bool:
     first = notes.with_id(namespace, block.first)
-    summary = notes.summary(namespace, range(first.number, first.number + block.size)) if first else None
-    return bool(summary and summary.text == block.text)
+    if not first:
+        return False
+    summary = notes.summary(namespace, range(first.number, first.number + block.size))
+    return summary is not None and summary.text == block.text

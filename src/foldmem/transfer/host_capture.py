@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from foldmem.conversation import host_branches, lifecycle, validation
+from foldmem.conversation import host_branches, lifecycle, placeholders, validation
+from foldmem.conversation.append import NewTurn, append
 from foldmem.core.errors import BadInput
 from foldmem.core.ids import id_from_source
 from foldmem.core.limits import LEAST_BUDGET
@@ -22,7 +23,6 @@ from foldmem.store import known_copies, operations, sessions, sources, turns
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
 from foldmem.store.sources import Source
-from foldmem.transfer.transcript_writer import Arrivals
 
 UNFILED = "unfiled"  # The namespace for sessions whose folder is not known.
 
@@ -102,7 +102,7 @@ class Capture:
             with namespace.write():
                 branch_name, last_turn = _choose_branch(namespace, details, incoming, last_turn)
                 known_copies.add(namespace, source.path)
-            new = self._append(namespace, branch_name, incoming)
+            new = self._append(namespace, branch_name, incoming, details.host)
             if new:
                 last_turn = new[-1].id
             last_turns[details.session] = last_turn
@@ -113,7 +113,6 @@ class Capture:
             branch = host_branches.own_branch(namespace, trunk, last_turn) if trunk else None
             if branch:
                 _update_session(namespace, branch, details, new, ended)
-                _submit_memory_blocks(namespace, new, details.host)
             sources.save(namespace, source, details.parent or details.session, batch.cursor, last_turns)
 
     def _storable_turns(self, batch: Batch) -> Iterator[Turn]:
@@ -132,16 +131,20 @@ class Capture:
                 continue
             yield Turn(id_from_source(details.host, incoming.source_id or ""), details.session, at, incoming.message)
 
-    def _append(self, namespace: OpenNamespace, session: str, incoming: list[Turn]) -> list[Turn]:
+    def _append(self, namespace: OpenNamespace, session: str, incoming: list[Turn], host: str) -> list[Turn]:
         """Append turns at the session's head, and return those that were new, as they were stored."""
-        writer = Arrivals(namespace)
-        at_head = True
-        writer.write([(turn._replace(session=session), at_head) for turn in incoming])
-        self.turns += writer.added
-        self.known += len(incoming) - writer.added
+        new = append(
+            namespace, session, [NewTurn(turn.message, turn.at, id=turn.id) for turn in incoming], proposer=host
+        )
+        added = len(new)
+        if added < len(incoming):
+            with namespace.write():
+                added += len(placeholders.fill(namespace, {turn.id: turn.message for turn in incoming}))
+        self.turns += added
+        self.known += len(incoming) - added
         self.sessions[session] = None
         self.namespaces[namespace.name] = None
-        return writer.new
+        return new
 
 
 def catch_up(namespace: OpenNamespace, session: str | None) -> str | None:
@@ -261,15 +264,6 @@ def _context_size(session: SessionRow, details: SessionDetails) -> int | None:
     if context_size and context_size >= LEAST_BUDGET:
         return context_size
     return None
-
-
-def _submit_memory_blocks(namespace: OpenNamespace, new: list[Turn], host: str) -> None:
-    """Give the curator the memory blocks in new turns. Those in a compaction's summary are only repeats."""
-    proposing = [turn for turn in new if turn.message.may_propose and not _is_compaction_summary(turn)]
-    if proposing:
-        from foldmem.facts.curator import submit_blocks  # Most hooks find none, and start faster without it.
-
-        submit_blocks(namespace, proposing, host)
 
 
 def _is_compaction_summary(turn: Turn) -> bool:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from foldmem.core.errors import BadInput
@@ -11,13 +11,11 @@ from foldmem.core.progress import Progress
 from foldmem.core.reports import Imported
 from foldmem.machine import hook_log, pause
 from foldmem.readers.base import AgentReader
-from foldmem.readers.claude_code import memory
 from foldmem.readers.records import MemoryReader
-from foldmem.readers.registry import agent_reader
 from foldmem.store import known_copies
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sources import Source
-from foldmem.transfer.foreign_records import Settling
+from foldmem.transfer.foreign_records import submit_once
 from foldmem.transfer.host_capture import Capture
 
 _IDLE_SECONDS = 3_600  # A session that has been quiet for this long is taken to have ended.
@@ -47,17 +45,6 @@ def import_history(
     sessions = list(capture.sessions)
     namespaces = list(capture.namespaces)
     return Imported(capture.turns, capture.known, sessions, skipped, dict(tickets), namespaces, [])
-
-
-def take(
-    namespace: OpenNamespace,
-    transcripts: Sequence[tuple[str, str]],
-    memories: Sequence[str],
-    progress: Progress | None,
-) -> Imported:
-    """Import transcripts, each given as its host and its path, and the paths of Claude Code's memory files."""
-    files: dict[str, AgentReader | MemoryReader] = {path: agent_reader(host) for host, path in transcripts}
-    return import_history(namespace, files | dict.fromkeys(memories, memory.READER), progress)
 
 
 def _import_transcripts(capture: Capture, files: Mapping[str, AgentReader], progress: Progress | None) -> list[str]:
@@ -97,10 +84,10 @@ def _transcripts_in(capture: Capture, reader: AgentReader, path: str) -> Iterato
 
 def _import_memory(namespace: OpenNamespace, reader: MemoryReader, path: str) -> Counter[str]:
     """Give the curator the facts in a memory file, and return how many records of each kind were new."""
-    writer = Settling(namespace)
+    added = Counter[str]()
     with namespace.write():
         for proposal in reader.read(path):
-            writer.add(proposal)
-        writer.finish()
+            if submit_once(namespace, proposal.ticket):
+                added["ticket"] += 1
         known_copies.add(namespace, path)
-    return writer.added
+    return added

@@ -1,121 +1,173 @@
-"""Importing files. Nothing is written until all of the input has been read and found good."""
+"""Importing files and folders. Nothing is written until all of the input has been read and found good.
 
-import os
-import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import islice
+Agents' own transcripts are the exception: they may be huge and still growing, so each is stored as it is read.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from foldmem.core.limits import MB
 from foldmem.core.progress import Progress
 from foldmem.core.reports import Imported
 from foldmem.core.text import quoted
 from foldmem.formats.text_files import NotATranscript
-from foldmem.merge.mutes import mute_twins
-from foldmem.readers.detect import is_optmem_log, read_file
+from foldmem.readers import registry
+from foldmem.readers.base import AgentReader
 from foldmem.readers.foreign import Division
-from foldmem.readers.registry import host_of
+from foldmem.readers.records import MemoryReader, RecordReader
 from foldmem.store import known_copies, namespaces
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.transfer.inputs import Input, inputs
-from foldmem.transfer.mismatches import Differences
-from foldmem.transfer.transcript_writer import Arrival, Arrivals
-from foldmem.transfer.validation import Sized, checked
+from foldmem.transfer.merge_order import MergeOrder
+from foldmem.transfer.validation import Checked, checked
+from foldmem.transfer.writer import Part, Writer
 
-BATCH_BYTES = 8 * MB  # Others wait for the lock while a batch is written, which takes a fraction of a second.
-CLAUDE_MEMORY = r"projects[/\\][^/\\]+[/\\]memory[/\\][^/\\]+\.md$"
+BATCH_BYTES = 8 * MB  # Other writers wait while a batch is written, which takes a fraction of a second.
+_RECORD_BYTES = 500  # What a record counts for in a batch, beside the bytes of its message.
+_NAMES_SHOWN = 5
+
+
+class _File(NamedTuple):
+    input: Input
+    reader: RecordReader
+
+
+class _Batch(NamedTuple):
+    """The records for one transaction, and the writer of the namespace that they go to."""
+
+    writer: Writer
+    parts: list[Part]
+
+    @property
+    def record_count(self) -> int:
+        return sum(len(part.records) for part in self.parts)
 
 
 def ingest(
-    namespace: OpenNamespace, paths: Sequence[str], session: str | None, progress: Progress | None = None
+    namespace: OpenNamespace,
+    paths: Sequence[str],
+    session: str | None,
+    progress: Progress | None = None,
+    *,
+    may_erase: bool = False,
 ) -> Imported:
-    """OptMem keeps one memory for a machine, so its notes go to `user` unless a namespace was named."""
-    with inputs(paths) as found:
-        logs = {os.path.dirname(file.path): file for file in found if is_optmem_log(file.path)}
-        files = [
-            file
-            for file in found
-            if logs.get(os.path.dirname(file.path)) != file and not _belongs_to_another(file.path, logs)
-        ]
-        transcripts = [(host, file.path) for file in files if (host := host_of(file.path))]
-        memories = [file.path for file in files if re.search(CLAUDE_MEMORY, file.path)]
-        hosts_own = {path for _, path in transcripts}.union(memories)
-        files = [file for file in files if file.path not in hosts_own]
-        home = namespace if isinstance(namespace.owner, str) else namespace.other(namespaces.USER)
-        writers = Arrivals(namespace), Arrivals(home)
-        report = _take(files, list(logs.values()), writers, session, progress)
-        if hosts_own:
-            from foldmem.transfer import host_history
+    """Import the files at these paths, and report what was new.
 
-            report = report.plus(host_history.take(namespace, transcripts, memories, progress))
-    for writer, was_used in zip(writers, (files and not hosts_own, logs), strict=True):
-        if is_new := writer.added or writer.lasting.added.total():
+    Turns that name no session go to `session`, or else to one named after their file. An export's erasures apply
+    to text that is here only if `may_erase`.
+    """
+    with inputs(paths) as found:
+        readers = registry.assign(each.path for each in found)
+        files = []
+        agents_files: dict[str, AgentReader | MemoryReader] = {}
+        for each in found:
+            reader = readers.get(each.path)
+            if isinstance(reader, RecordReader):
+                files.append(_File(each, reader))
+            elif reader:
+                agents_files[each.path] = reader
+
+        files_by_writer = _choose_writers(namespace, files, may_erase)
+        report = _check_then_write(files_by_writer, session, progress)
+        if agents_files:
+            from foldmem.transfer.host_history import import_history
+
+            report = report.plus(import_history(namespace, agents_files, progress))
+
+    for writer in files_by_writer:
+        if writer.report.has_added:
             with writer.namespace.write():
                 for path in paths:
                     known_copies.add(writer.namespace, path)
-                mute_twins(writer.namespace)
-        report = report.plus(writer.report()) if is_new or was_used else report
+        # An agent's folder holds stray files too, which are no reason to name a namespace that they added nothing to.
+        if writer.report.has_added or not agents_files:
+            report = report.plus(writer.report.result())
     return report
 
 
-def _take(
-    files: list[Input], logs: list[Input], writers: Sequence[Arrivals], session: str | None, progress: Progress | None
-) -> Imported:
-    """Small input is read once and written in one transaction. Large input is read twice: to check, then to write."""
+def _choose_writers(namespace: OpenNamespace, files: Sequence[_File], may_erase: bool) -> dict[Writer, list[_File]]:
+    """Group the files by their namespace. A tool's memory of a whole machine goes to `user`, unless one was named."""
+    was_named = isinstance(namespace.owner, str)
+    for_user = [file for file in files if file.reader.is_machine_wide and not was_named]
+    for_here = [file for file in files if was_named or not file.reader.is_machine_wide]
+    files_by_writer = {}
+    if for_here:
+        files_by_writer[Writer(namespace, may_erase=may_erase)] = for_here
+    if for_user:
+        files_by_writer[Writer(namespace.other(namespaces.USER), may_erase=may_erase)] = for_user
+    return files_by_writer
 
-    def batches(report: Imported) -> Iterator[tuple[Arrivals, list[Arrival]]]:
-        for writer, some in zip(writers, (files, logs), strict=True):
-            yield from ((writer, batch) for batch in _batches(_arriving(some, session, report)) if batch)
 
-    checking, done = batches(report := Imported.nothing()), 0
-    kept = list(islice(checking, 1))
-    rest = sum(len(batch) for _, batch in checking)
-    total = rest + sum(len(batch) for _, batch in kept)
-    if rest:
-        kept.clear()
-    differences = Differences(writers[0].namespace)  # The other writer has only notes.
-    for writer, batch in batches(Imported.nothing()) if rest else kept:
-        writer.write(batch)
-        differences.see(batch, writer.new)
-        done += len(batch)
+def _check_then_write(files: dict[Writer, list[_File]], session: str | None, progress: Progress | None) -> Imported:
+    """Read all the files, then write them. Return what the reading itself has to report.
+
+    Input that fits in one batch is kept in memory. Larger input is read twice.
+    """
+    reading = _Reading(session)
+    only_batch: list[_Batch] = []
+    total = 0
+    for index, batch in enumerate(reading.batches(files)):
+        only_batch = [batch] if index == 0 else []
+        total += batch.record_count
+
+    done = 0
+    for batch in only_batch or _Reading(session).batches(files):
+        batch.writer.write(batch.parts)
+        done += batch.record_count
         if progress:
             progress(done, total)
-    return differences.added_to(report)
+    return Imported.nothing()._replace(skipped=reading.skipped, notices=reading.notices())
 
 
-def _belongs_to_another(path: str, optmem_folders: Collection[str]) -> bool:
-    """A database's journal, a sub-agent's description, or a level of OptMem's tree."""
-    return path.endswith(("-wal", "-shm", ".meta.json")) or os.path.dirname(path) in (
-        os.path.join(f, "TREE") for f in optmem_folders
-    )
+class _Reading:
+    """One pass over the files, which checks their records and gathers them into batches."""
 
+    def __init__(self, session: str | None) -> None:
+        self.skipped: list[str] = []  # Why each file of a folder was passed over.
+        self._session = session
+        self._divisions: dict[str, set[str]] = {}  # The parts of other tools' stores, by what the tool calls them.
 
-def _batches(arriving: Iterable[Sized]) -> Iterator[list[Arrival]]:
-    batch, length = [], 0
-    for arrival, size in arriving:
-        batch.append(arrival)
-        length += 500 + size
-        if length > BATCH_BYTES:
-            yield batch
-            batch, length = [], 0
-    yield batch
+    def batches(self, files_by_writer: dict[Writer, list[_File]]) -> Iterator[_Batch]:
+        """Yield batches of about `BATCH_BYTES`. Raise `BadInput` at the first record that is bad."""
+        for writer, files in files_by_writer.items():
+            parts: list[Part] = []
+            size = 0
+            for file in files:
+                order = MergeOrder()
+                for record, message_bytes in order.of(self._records(file)):
+                    if not parts or parts[-1].order is not order:
+                        parts.append(Part([], order, is_export=file.reader.name == registry.EXPORT))
+                    parts[-1].records.append(record)
+                    size += _RECORD_BYTES + message_bytes
+                    if size > BATCH_BYTES:
+                        yield _Batch(writer, parts)
+                        parts = []
+                        size = 0
+            if parts:
+                yield _Batch(writer, parts)
 
+    def notices(self) -> list[str]:
+        """Say where several projects of another tool's store have gone into one namespace."""
+        notices = []
+        for kind, names in self._divisions.items():
+            if len(names) > 1:
+                listed = ", ".join(map(quoted, sorted(names)[:_NAMES_SHOWN]))
+                if len(names) > _NAMES_SHOWN:
+                    listed += ", …"
+                notices.append(f"Pooled {len(names):,} of {kind} in one namespace: {listed}")
+        return notices
 
-def _arriving(files: Sequence[Input], session: str | None, report: Imported) -> Iterator[Sized]:
-    """Turns that name no session go to `session`, or else to one named after their file."""
-    divisions: dict[str, set[str]] = {}
-    for file in files:
+    def _records(self, file: _File) -> Iterator[tuple[Checked, int]]:
+        """Yield the file's checked records, each with the bytes of its message."""
+        session = self._session or file.input.stem
         try:
-            for (record, loose), size in checked(read_file(file.path, session or file.stem, file.shown_as)):
+            for record, message_bytes in checked(file.reader.records(file.input.path, session, file.input.shown_as)):
                 if isinstance(record, Division):
                     kind, _, name = record.what.partition(": ")
-                    divisions.setdefault(kind, set()).add(name)
+                    self._divisions.setdefault(kind, set()).add(name)
                 else:
-                    yield (record, loose), size
+                    yield record, message_bytes
         except NotATranscript as error:
-            if not file.in_folder:
+            if not file.input.in_folder:
                 raise
-            report.skipped.append(str(error))
-    for kind, names in divisions.items():
-        if len(names) > 1:
-            listed = ", ".join(map(quoted, sorted(names)[:5])) + ", …" * (len(names) > 5)
-            report.notices.append(f"Pooled {len(names):,} of {kind} in one namespace: {listed}")
+            self.skipped.append(str(error))

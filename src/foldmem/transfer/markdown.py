@@ -1,6 +1,7 @@
-"""Readable copies of a namespace: its sessions, facts and notes in Markdown, and its tickets."""
+"""Readable copies of a namespace: its facts, notes and sessions as lines of Markdown, and its tickets."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from datetime import datetime
 
 from foldmem.core.facts import Entry, Fact, Ticket
 from foldmem.facts import queries
@@ -11,46 +12,67 @@ from foldmem.store import notes, pins, records, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 
 
-def of_sessions(namespace: OpenNamespace, session: str | None = None) -> Iterator[str]:
-    for head in [sessions.get(namespace, session)] if session else reversed(sessions.listing(namespace)):
-        if head.info.state != "erased":
-            yield markdown_heading(head.info)
-            yield from (
-                markdown_turn(turn) for _, turn in turns.stream(namespace, turns.path(namespace, head.position))
-            )
+def of_all(namespace: OpenNamespace, session: str | None) -> Iterator[str]:
+    """Yield the lines of one document with the whole namespace, or only with the named session."""
+    if not session:
+        yield from _of_memory(namespace)
+        yield from _of_notes(namespace)
+    yield from _of_sessions(namespace, session)
 
 
-def of_memory(namespace: OpenNamespace) -> Iterator[str]:
-    entries = records.listing(namespace, Entry, live=True)
-    replaced = (fact for fact in records.listing(namespace, Fact) if fact.replaced_by)
-    sections = {
-        "Master context": [(e.id, e.at, e.text) for e in entries if e.kind == "master" and e.text],
-        "Pins": [(pin.id, pin.at, pin.text) for pin in pins.active(namespace)],
-        "Facts": [(fact.id, fact.at, str(fact)) for fact in queries.current(namespace)],
-        "Superseded facts": [(f.id, f.at, str(f)) for f in replaced if f.kind != "skill"],
-        "Skills": [(skill.id, skill.at, skill.text) for skill in bank.listing(namespace) if not skill.retired],
-        "Open tasks": [(e.id, e.at, e.text) for e in entries if e.kind == "task"],
-        "Errors": [(e.id, e.at, e.text) for e in entries if e.kind == "error"],
+def files(namespace: OpenNamespace, session: str | None) -> dict[str, Iterator[str]]:
+    """Return the lines of each file of a folder with the whole namespace, or only with the named session."""
+    if session:
+        return {"sessions.md": _of_sessions(namespace, session)}
+    return {
+        "memory.md": _of_memory(namespace),
+        "notes.md": _of_notes(namespace),
+        "sessions.md": _of_sessions(namespace, None),
+        "memory-tickets.jsonl": map(ticket_line, records.listing(namespace, Ticket)),
     }
-    for title, rows in sections.items():
-        if rows:
-            yield f"# {title}\n\n" + "".join(f"- {at.date()} {inline(text)} (`{name}`)\n" for name, at, text in rows)
 
 
-def of_notes(namespace: OpenNamespace) -> Iterator[str]:
+def _of_sessions(namespace: OpenNamespace, name: str | None) -> Iterator[str]:
+    chosen = [sessions.get(namespace, name)] if name else reversed(sessions.listing(namespace))
+    for session in chosen:
+        if session.info.state == "erased":
+            continue
+        yield markdown_heading(session.info)
+        for _, turn in turns.stream(namespace, turns.path(namespace, session.position)):
+            yield markdown_turn(turn)
+
+
+def _of_memory(namespace: OpenNamespace) -> Iterator[str]:
+    entries = records.listing(namespace, Entry, live=True)
+    superseded = [fact for fact in records.listing(namespace, Fact) if fact.replaced_by and fact.kind != "skill"]
+    skills = [skill for skill in bank.listing(namespace) if not skill.retired]
+    sections = {
+        "Master context": _entry_items(entries, "master"),
+        "Pins": [_item(pin.id, pin.at, pin.text) for pin in pins.active(namespace)],
+        "Facts": [_item(fact.id, fact.at, str(fact)) for fact in queries.current(namespace)],
+        "Superseded facts": [_item(fact.id, fact.at, str(fact)) for fact in superseded],
+        "Skills": [_item(skill.id, skill.at, skill.text) for skill in skills],
+        "Open tasks": _entry_items(entries, "task"),
+        "Errors": _entry_items(entries, "error"),
+    }
+    for title, items in sections.items():
+        if items:
+            yield f"# {title}\n"
+            yield from items
+            yield ""
+
+
+def _of_notes(namespace: OpenNamespace) -> Iterator[str]:
     if notes.count(namespace):
         yield "# Notes\n"
-        yield from (f"- {inline(str(note))}" for note in notes.stream(namespace))
+        for note in notes.stream(namespace):
+            yield f"- {inline(str(note))}"
         yield ""
 
 
-def of_tickets(namespace: OpenNamespace) -> Iterator[str]:
-    return map(ticket_line, records.listing(namespace, Ticket))
+def _entry_items(entries: list[Entry], kind: str) -> list[str]:
+    return [_item(entry.id, entry.at, entry.text) for entry in entries if entry.kind == kind and entry.text]
 
 
-FILES: dict[str, Callable[[OpenNamespace], Iterator[str]]] = {
-    "memory.md": of_memory,
-    "notes.md": of_notes,
-    "sessions.md": of_sessions,
-    "memory-tickets.jsonl": of_tickets,
-}
+def _item(item_id: str, at: datetime, text: str) -> str:
+    return f"- {at.date()} {inline(text)} (`{item_id}`)"

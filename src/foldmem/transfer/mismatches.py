@@ -1,49 +1,59 @@
-"""Where a transcript disagrees with what was imported before, as when two conversations have one name."""
+"""Noticing where a transcript disagrees with what was imported before, as when two conversations have one name."""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from foldmem.core.reports import Imported
 from foldmem.core.text import counted
 from foldmem.core.turns import Turn
 from foldmem.redaction.standard import redact
 from foldmem.store import turns
 from foldmem.store.open_namespace import OpenNamespace
-from foldmem.transfer.transcript_writer import Arrival
+from foldmem.transfer.validation import TranscriptTurn
 
 _REMEDY = "If this is another conversation or an edited one, import it under a new session name or --namespace."
 
 
-class Differences:
+class Mismatches:
+    """Compares the turns of an import with those in the store, as they are written. All counts are by session."""
+
     def __init__(self, namespace: OpenNamespace) -> None:
         self.namespace = namespace
-        self._left_out = Counter[str]()  # By session, as are the others.
-        self._last_known: dict[str, Turn] = {}  # As it is stored, until a new turn follows it.
-        self._parted_after: dict[str, int] = {}
+        self.left_out = Counter[str]()  # Turns that were not stored, because their id has other text.
+        self._last_known: dict[str, Turn] = {}  # The stored version of the latest turn, if that was not new.
+        self._diverged_after: dict[str, int] = {}  # The number of the last turn that the two have in common.
 
-    def see(self, batch: Sequence[Arrival], new: Sequence[Turn]) -> None:
-        """A batch that has been written, and those of its turns that were new."""
-        unseen = {turn.id for turn in new}
-        with self.namespace.read():
-            for turn in (record for record, loose in batch if loose and isinstance(record, Turn)):
-                if turn.id not in unseen:
-                    self._last_known[turn.session] = stored = self._stored(turn)
-                    if not stored.removal and stored.text != turn.text and redact(stored.text) != redact(turn.text):
-                        self._left_out[turn.session] += 1
-                elif (last := self._last_known.pop(turn.session, None)) and self._stored(turn).parent != last.id:
-                    self._parted_after.setdefault(turn.session, last.number)
-                unseen.discard(turn.id)
+    def compare(self, transcript: Sequence[TranscriptTurn], stored: Sequence[Turn]) -> None:
+        """Look at turns that have just been imported, of which those in `stored` were new."""
+        new = {turn.id: turn for turn in stored}
+        for turn in transcript:
+            if turn.id in new:
+                self._compare_new(new.pop(turn.id))
+            else:
+                self._compare_known(turn)
 
-    def added_to(self, report: Imported) -> Imported:
-        skipped = [
+    def skipped(self) -> list[str]:
+        """Describe the turns that were left out."""
+        return [
             f"{counted(count, 'turn')}: session {name} has other text under the same id. {_REMEDY}"
-            for name, count in self._left_out.items()
+            for name, count in self.left_out.items()
         ]
-        notices = [
-            f"Session {name} went on differently after turn {number:,}, so the new turns are at its end. {_REMEDY}"
-            for name, number in self._parted_after.items()
-        ]
-        return report.plus(Imported.nothing()._replace(known=-self._left_out.total(), skipped=skipped, notices=notices))
 
-    def _stored(self, turn: Turn) -> Turn:
-        return turns.load(self.namespace, turns.span(self.namespace, turn.id))[0]
+    def notices(self) -> list[str]:
+        """Describe the sessions that went on differently."""
+        return [
+            f"Session {name} went on differently after turn {number:,}, so the new turns are at its end. {_REMEDY}"
+            for name, number in self._diverged_after.items()
+        ]
+
+    def _compare_new(self, turn: Turn) -> None:
+        last_known = self._last_known.pop(turn.session, None)
+        if last_known and turn.parent != last_known.id:
+            self._diverged_after.setdefault(turn.session, last_known.number)
+
+    def _compare_known(self, turn: TranscriptTurn) -> None:
+        [ours] = turns.load(self.namespace, turns.span(self.namespace, turn.id))
+        self._last_known[turn.session] = ours
+        if ours.removal or ours.text == turn.message.text:
+            return
+        if redact(ours.text) != redact(turn.message.text):
+            self.left_out[turn.session] += 1

@@ -1,20 +1,26 @@
-"""Joining two namespaces that turn out to be one project."""
+"""Merging two namespaces of this store that turn out to be one project."""
 
 from itertools import islice
 
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.reports import Imported
 from foldmem.core.text import quoted
+from foldmem.formats import bundles
 from foldmem.maintenance import erase
 from foldmem.merge import mutes
+from foldmem.merge.apply import apply, prepare
 from foldmem.recall import indexing, items
-from foldmem.store import injections, namespaces, operations, peers, pins
+from foldmem.store import injections, namespaces, operations, peers
 from foldmem.store.open_namespace import OpenNamespace
-from foldmem.transfer.export import records
-from foldmem.transfer.transcript_writer import Arrivals
+from foldmem.transfer import export
+from foldmem.transfer.merge_order import MergeOrder
+from foldmem.transfer.report import Report
+
+_RECORDS_AT_A_TIME = 1_000
 
 
 def check(*names: str) -> None:
+    """Raise `BadInput` if one of these namespaces may not be merged."""
     if namespaces.USER in names:
         raise BadInput(
             "every project reads the namespace user, so it cannot be merged with one. To copy it here, run: "
@@ -23,7 +29,7 @@ def check(*names: str) -> None:
 
 
 def merge(source: OpenNamespace, target: OpenNamespace) -> Imported:
-    """An export and an import in one transaction. Afterwards the source's name and aliases lead to the target."""
+    """Move all of the source into the target, in one transaction. Its name and aliases lead there afterwards."""
     with target.write(), source.read():
         if not source.row:
             raise NotFound(f"there is no namespace {quoted(source.name)}. See: foldmem namespaces list")
@@ -32,18 +38,33 @@ def merge(source: OpenNamespace, target: OpenNamespace) -> Imported:
         if source.row == target.row:
             raise BadInput(f"{target.name} and {source.owner} are one namespace already.")
         muted = injections.muted(source) | injections.muted(target)
-        arrivals, arriving = Arrivals(target, is_strict=True), ((record, False) for record in records(source))
-        while batch := list(islice(arriving, 1_000)):
-            arrivals.write(batch)
+
+        _apply_erasures_of(target, source)
+        report = _merge_records(source, target)
         operations.record(target, "merge", source.name)
-        # The two clocks never met, so an old unmute in one may sort after a new mute in the other.
+        # The two logical clocks never met, so an old unmute in one may sort after a new mute in the other.
         for item in sorted(muted - injections.muted(target)):
             operations.record(target, "mute", item)
-        mutes.mute_twins(target, pins.pinned(source))
+        mutes.mute_duplicates(target)
         peers.inherit(target, source)
+
         indexing.remove(source, items.every(source))
         namespaces.dissolve(source.db, source.row, target.row)
-        # Both may have had one text, and only one have erased it.
-        if (plan := erase.of_ids(target, operations.named_by(target, "erase"))).rows or plan.others:
-            erase.carry_out(target, lambda: plan, "erased", dry_run=False)
-    return arrivals.report()
+    return report.result()
+
+
+def _apply_erasures_of(target: OpenNamespace, source: OpenNamespace) -> None:
+    """Erase in the source what the target has erased, as a sync would, so that nothing derived from it comes over."""
+    plan = erase.of_ids(source, operations.named_by(target, "erase"))
+    if plan.rows or plan.others:
+        erase.carry_out(source, lambda: plan, "erased", dry_run=False)
+
+
+def _merge_records(source: OpenNamespace, target: OpenNamespace) -> Report:
+    report = Report(target)
+    order = MergeOrder()
+    ordered = order.of((record, 0) for record in export.records(source))
+    remaining = (record for record, _ in ordered if isinstance(record, bundles.Record))
+    while batch := list(islice(remaining, _RECORDS_AT_A_TIME)):
+        report.add_merge(batch, apply(target, prepare(target, batch), order.fact_ids, is_local=True))
+    return report

@@ -1,9 +1,11 @@
-"""One file's records on their way in: turns get their ids, and all are checked against the limits and each other."""
+"""Checking one file's records before any is imported, against the limits and against each other."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from typing import NamedTuple
 
 from foldmem.conversation import validation
+from foldmem.conversation.append import NewTurn
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import Entry, Fact
 from foldmem.core.fields import IncomingMessage
@@ -12,66 +14,107 @@ from foldmem.core.notes import Note, Summary
 from foldmem.core.records import Checkpoint, Pin, SessionInfo, Skipped
 from foldmem.core.text import checked_name, quoted
 from foldmem.core.times import now
-from foldmem.core.turns import Turn
+from foldmem.core.turns import Message, Turn
 from foldmem.formats.archive import Record
-from foldmem.readers.foreign import Followed
-from foldmem.readers.transcripts import Placed
-from foldmem.transfer.transcript_writer import Arrival
-
-Sized = tuple[Arrival, int]
 
 
-def checked(entries: Iterable[Placed]) -> Iterator[Sized]:
-    source, where = _Source(), ""
-    for where, record in entries:
+class TranscriptTurn(NamedTuple):
+    """A transcript's message with its id and time. It goes after its session's head, where a `Turn` has a parent."""
+
+    id: str
+    session: str
+    at: datetime
+    message: Message
+    priority: int
+
+    def to_append(self) -> NewTurn:
+        """Return it in the form that is appended to a session."""
+        return NewTurn(self.message, self.at, self.priority, self.id)
+
+
+Checked = TranscriptTurn | Record
+
+
+def checked(located_records: Iterable[tuple[str, IncomingMessage | Record]]) -> Iterator[tuple[Checked, int]]:
+    """Yield each record with the bytes of its message, if it has one. Raise `BadInput` at the first that is bad.
+
+    Each record comes with its place in the file, for the error's text.
+    """
+    checker = _Checker()
+    where = ""
+    for where, record in located_records:
         try:
-            size = (
-                validation.check(record.message, record.priority) if isinstance(record, IncomingMessage | Turn) else 0
-            )
-            kept = source.turn(record) if isinstance(record, IncomingMessage) else source.kept(record)
+            result = checker.check(record)
         except BadInput as error:
             raise BadInput(f"{where}: {error}") from None
-        yield (kept, isinstance(record, IncomingMessage | Followed)), size
-    if missing := [name for name, head in source.heads.items() if head and head not in source.named]:
-        raise BadInput(f"{where}: this export stops before the end of session {missing[0]}. Export it again.")
+        yield result
+    for session, head in checker.heads.items():
+        if head and head not in checker.turn_ids:
+            raise BadInput(f"{where}: this export stops before the end of session {session}. Export it again.")
 
 
-class _Source:
+class _Checker:
+    """What has been seen of one file so far."""
+
     def __init__(self) -> None:
-        self.last: dict[str, tuple[str, datetime]] = {}  # By session: the id and time of its latest turn.
-        self.named: dict[str, int] = {}  # The turns that have an id of their own, and a hash of the text.
-        self.heads: dict[str, str | None] = {}  # The sessions that an export declares.
+        self.heads: dict[str, str | None] = {}  # The sessions that the file declares, each with its head.
+        self.turn_ids: set[str] = set()  # Of the turns that name their parent.
+        self._latest: dict[str, tuple[str, datetime]] = {}  # By session: the id and time of its latest message.
+        self._content_hashes: dict[str, int] = {}  # By id, for messages that have an id in the file.
 
-    def turn(self, said: IncomingMessage) -> Turn:
-        previous, at = self.last.get(said.session) or (checked_name(said.session, "session"), now())
-        if said.source_id is None:
-            turn_id = id_from_content(previous, said.message, said.at)
+    def check(self, record: IncomingMessage | Record) -> tuple[Checked, int]:
+        """Return the record to import, and the bytes of its message."""
+        if isinstance(record, IncomingMessage):
+            size = validation.check(record.message, record.priority)
+            return self._with_id(record), size
+        if isinstance(record, Turn):
+            size = validation.check(record.message, record.priority)
+            self._check_order(record)
+            return record, size
+        if isinstance(record, SessionInfo):
+            self.heads[checked_name(record.name, "session")] = record.head
+        return _within_limits(record), 0
+
+    def _with_id(self, incoming: IncomingMessage) -> TranscriptTurn:
+        """Give a message its turn's id, and the time of the message before it if it has none."""
+        session = incoming.session
+        if session in self._latest:
+            previous, previous_at = self._latest[session]
         else:
-            turn_id = id_from_source(said.session, said.source_id)
-            if self.named.setdefault(turn_id, hash(said.message[:2])) != hash(said.message[:2]):
-                raise BadInput(f'the "id" {quoted(said.source_id)} belongs to an earlier turn. Give each its own.')
-        self.last[said.session] = turn_id, said.at or at
-        return Turn(turn_id, said.session, said.at or at, said.message, priority=said.priority)
+            previous = checked_name(session, "session")
+            previous_at = now()
+        if incoming.source_id is None:
+            turn_id = id_from_content(previous, incoming.message, incoming.at)
+        else:
+            turn_id = id_from_source(session, incoming.source_id)
+            content = hash((incoming.message.role, incoming.message.text))
+            if self._content_hashes.setdefault(turn_id, content) != content:
+                raise BadInput(f'the "id" {quoted(incoming.source_id)} belongs to an earlier turn. Give each its own.')
+        at = incoming.at or previous_at
+        self._latest[session] = turn_id, at
+        return TranscriptTurn(turn_id, session, at, incoming.message, incoming.priority)
 
-    def kept(self, record: Record) -> Record:
-        match record:
-            case Turn():
-                if record.session not in self.heads or (record.parent and record.parent not in self.named):
-                    raise BadInput("this turn's session or parent is not earlier in the export. Export it again.")
-                self.named[record.id] = 0
-            case SessionInfo():
-                self.heads[checked_name(record.name, "session")] = record.head
-                validation.check_label(record.goal, "goal")
-            case Checkpoint():
-                validation.check_label(record.reason, "reason")
-            case Note() | Summary():
-                validation.check_label(record.text, "note")
-            case Fact():
-                validation.check_label(record.text + record.why, "fact")
-            case Pin() | Entry():  # Other tools have no limit on these, and one long trace must not stop a move.
-                what = record.kind if isinstance(record, Entry) else "pin"
-                try:
-                    validation.check_label(record.text, what)
-                except BadInput as error:
-                    return Skipped(f"{quoted(record.text)}: {error}")
-        return record
+    def _check_order(self, turn: Turn) -> None:
+        lacks_parent = turn.parent and turn.parent not in self.turn_ids
+        if lacks_parent or turn.session not in self.heads:
+            raise BadInput("this turn's session or parent is not earlier in the export. Export it again.")
+        self.turn_ids.add(turn.id)
+
+
+def _within_limits(record: Record) -> Record:
+    """Return the record, or raise `BadInput` if its text is too long. A long pin or entry is only skipped."""
+    match record:
+        case SessionInfo():
+            validation.check_label(record.goal, "goal")
+        case Checkpoint():
+            validation.check_label(record.reason, "reason")
+        case Note() | Summary():
+            validation.check_label(record.text, "note")
+        case Fact():
+            validation.check_label(record.text + record.why, "fact")
+        case Pin() | Entry():  # Other tools have no limit on these, and one long trace must not stop a move.
+            try:
+                validation.check_label(record.text, record.kind if isinstance(record, Entry) else "pin")
+            except BadInput as error:
+                return Skipped(f"{quoted(record.text)}: {error}")
+    return record
