@@ -52,9 +52,8 @@ def of_text(namespace: OpenNamespace, matches: Matcher) -> list[Trace]:
             steps.append(_note_step(namespace, note))
     for summary in notes.summaries(namespace):
         if matches(summary.text):
-            steps.append(
-                (f"summary #{name_of(summary.block)}", partial(write.drop_summaries, namespace, summary.block))
-            )
+            name = f"summary #{name_of(summary.block)}"
+            steps.append((name, partial(write.drop_summaries, namespace, summary.block)))
     return steps + _record_steps(namespace, lambda record: any(map(matches, _texts_of(record))))
 
 

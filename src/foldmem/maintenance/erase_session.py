@@ -56,7 +56,7 @@ class Family:
 
 def _with_sub_agents(session: SessionRow, all_sessions: list[SessionRow]) -> list[SessionRow]:
     members = [session]
-    for member in members:  # The list grows during the loop, which so reaches sub-agents at any depth.
+    for member in members:  # The list grows during the loop, so sub-agents at any depth are reached.
         for other in all_sessions:
             if other.info.parent == member.info.name and other not in members:
                 members.append(other)

@@ -103,10 +103,9 @@ def listing(db: Database) -> "list[Namespace]":
     """Return every namespace that has not been merged into another, with its aliases and counts, sorted by name."""
     from foldmem.core.reports import Namespace  # Every command loads this module, and few need that one.
 
+    select = "SELECT n, id, name FROM namespaces WHERE merged_into IS NULL ORDER BY name"
     listed = []
-    for row, namespace_id, name in db.rows(
-        "SELECT n, id, name FROM namespaces WHERE merged_into IS NULL ORDER BY name"
-    ):
+    for row, namespace_id, name in db.rows(select):
         sessions = db.value("SELECT count(*) FROM sessions WHERE namespace = ? AND state != 'erased'", row)
         turns = db.value("SELECT count(*) FROM turns WHERE namespace = ?", row)
         listed.append(Namespace(namespace_id, name, _stored_aliases(db, row), sessions, turns))
@@ -120,18 +119,18 @@ def dissolve(db: Database, row: int, into: int) -> None:
         add_aliases(db, into, [f"name:{name_of(db, row)}"])
 
     # An erasure must still list the old namespace's copies, and clear the bundles that it wrote.
-    copy_copies = """
+    inherit_copies = """
         INSERT INTO copies (namespace, path)
         SELECT ?, path FROM copies WHERE namespace = ?
         ON CONFLICT DO NOTHING
     """
-    copy_bundles = """
+    inherit_bundles = """
         INSERT INTO bundles (namespace, location, name, size)
         SELECT ?, location, name, size FROM bundles WHERE namespace = ?
         ON CONFLICT DO NOTHING
     """
-    db.run(copy_copies, into, row)
-    db.run(copy_bundles, into, row)
+    db.run(inherit_copies, into, row)
+    db.run(inherit_bundles, into, row)
 
     _delete_contents(db, row)
     db.run("UPDATE namespaces SET merged_into = ? WHERE ? IN (n, merged_into)", into, row)

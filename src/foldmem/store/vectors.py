@@ -39,9 +39,12 @@ def remove(db: Database, key_ranges: Iterable[range]) -> None:
 
 def batches(db: Database, namespaces: Sequence[int], model: str) -> Iterator[list[tuple[int, bytes]]]:
     """Yield all of these namespaces' embeddings from this model, in lists of (key, embedding)."""
-    select = (
-        f"SELECT key, vector FROM vectors WHERE namespace = ? AND model = ? AND key > ? ORDER BY key LIMIT {_BATCH}"
-    )
+    select = f"""
+        SELECT key, vector FROM vectors
+        WHERE namespace = ? AND model = ? AND key > ?
+        ORDER BY key
+        LIMIT {_BATCH}
+    """
     for namespace_row in namespaces:
         last_key = -1
         while batch := db.rows(select, namespace_row, model, last_key):
