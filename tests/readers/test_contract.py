@@ -182,15 +182,15 @@ ACME = """
 from foldmem.core.turns import Message
 from foldmem.readers.base import AgentReader
 from foldmem.readers.jsonl_tail import read_lines
-from foldmem.readers.row_parser import Parser
+from foldmem.readers.row_parser import RowParser
 
 
-class Acme(Parser):
+class Acme(RowParser):
     host = "acme"
 
     def parse(self, row):
-        self.note(session=row["acme"])
-        self.thread.add(self.said(Message(row["from"], row["body"]), row["id"]))
+        self.remember(session=row["acme"])
+        self.buffer.add(self.incoming(Message(row["from"], row["body"]), row["id"]))
 
 
 def claims(opening):

@@ -4,7 +4,7 @@ import sqlite3
 import pytest
 
 from foldmem.core.errors import BadInput
-from foldmem.readers.opencode.sessions import context_size, sessions
+from foldmem.readers.opencode.sessions import last_updates
 from foldmem.readers.registry import agent_reader, host_of
 
 NOW = 1_780_000_000_000
@@ -97,7 +97,7 @@ def test_forks_share_ids_and_sub_agents_have_parents(host):
     host.say("m9", user(6), text("Go."), session="ses_2")
     host.start("ses_3", at=7, parent="ses_1")
     host.say("m7", user(8), text("Review."), session="ses_3")
-    assert sessions(str(host.path)) == [("ses_3", NOW + 7), ("ses_2", NOW + 5), ("ses_1", NOW)]
+    assert list(last_updates(str(host.path)).items()) == [("ses_3", NOW + 7), ("ses_2", NOW + 5), ("ses_1", NOW)]
     agent, fork, _ = agent_reader(host_of(str(host.path))).batches(str(host.path))
     assert [said.source_id for said in fork.messages] == ["m1", "m9"]
     assert (agent.details.parent, agent.messages[0].message.meta) == ("ses_1", {"generated": True})
@@ -118,8 +118,10 @@ def test_another_database_is_not_opencodes(host):
         host.read()
 
 
-def test_the_context_size_is_the_providers_own(reader):
+def test_the_context_size_is_the_providers_own(reader, monkeypatch):
     models = {name: {"models": {"m": {"limit": {"context": size}}}} for name, size in (("a", 100), ("b", 200))}
-    path = str(reader.write([models], "models.json"))
-    assert [context_size(path, model) for model in ("b/m", "m", "b/other")] == [200, 100, None]
-    assert context_size(f"{path}.missing", "m") is None
+    context_size = agent_reader("opencode").context_size
+    monkeypatch.setenv("XDG_CACHE_HOME", str(reader.folder))
+    assert context_size("m") is None
+    reader.write([models], "opencode/models.json")
+    assert [context_size(model) for model in ("b/m", "m", "b/other")] == [200, 100, None]

@@ -1,12 +1,11 @@
 import json
 import subprocess
 import sys
-from unittest import mock
 
 import pytest
 
 from foldmem.core.errors import BadInput
-from foldmem.readers import base, jsonl_tail
+from foldmem.readers import base
 from foldmem.readers.registry import agent_reader, host_of
 
 
@@ -82,12 +81,17 @@ def test_a_large_file_comes_in_readings_that_can_each_be_resumed(reader, monkeyp
         assert reader.said(path, reading.cursor) == [said for later in readings[index:] for said in later.messages]
 
 
-def test_one_new_turn_costs_one_row(reader):
+def test_a_new_turn_is_read_without_parsing_the_rows_before_it(reader):
+    """Earlier rows are edited in place, between the two ends that a cursor checks, in a way that parsing would show."""
     rows = prompts(*map(str, range(1000)))
-    (reading,) = reader.readings(reader.write(rows[:-1]))
-    with mock.patch.object(jsonl_tail, "parsed", wraps=jsonl_tail.parsed) as parsed:
-        assert texts(reader.said(reader.write(rows), reading.cursor)) == ["999"]
-    assert parsed.call_count == 2  # The other is the cursor.
+    for row in rows[50:-50]:
+        row["GITBRANCH"] = "parsed"
+    (batch,) = reader.readings(reader.write(rows[:-1]))
+    path = reader.write(rows)
+    path.write_bytes(path.read_bytes().replace(b"GITBRANCH", b"gitBranch"))
+    (resumed,) = reader.readings(path, batch.cursor)
+    assert (texts(resumed.messages), resumed.details.branch) == (["999"], None)
+    assert reader.readings(path)[0].details.branch == "parsed"
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex", "gemini"])

@@ -1,4 +1,4 @@
-"""The plain transcript format: JSON Lines, one turn a line."""
+"""The plain transcript format, which is JSON Lines with one turn a line: reading and writing one turn."""
 
 from binascii import b2a_base64
 
@@ -18,64 +18,104 @@ from foldmem.core.times import iso
 from foldmem.core.turns import ORDINARY, Attachment, Message, Thinking, Turn
 from foldmem.messages.parse import tool_calls
 
-_KNOWN = {
-    *("session", "id", "role", "text", "at", "speaker", "priority"),
-    *("tool_calls", "tool_call_id", "is_error", "thinking", "attachments", "meta"),
+_KNOWN_FIELDS = {
+    "session",
+    "id",
+    "role",
+    "text",
+    "at",
+    "speaker",
+    "priority",
+    "tool_calls",
+    "tool_call_id",
+    "is_error",
+    "thinking",
+    "attachments",
+    "meta",
 }
 
 
 def read_turn(fields: Fields, session: str) -> IncomingMessage:
-    """`session` is for a line that names none. Fields that we do not know are kept, under `meta`."""
-    role = as_role(fields.get("role"))
-    calls = tool_calls(objects(fields, "tool_calls"))
-    unknown = {key: value for key, value in fields.items() if key not in _KNOWN}
-    message = Message(
-        role,
-        (optional(fields, "text", str) or "") if calls else required(fields, "text", str),
-        calls,
-        label(fields, "tool_call_id"),
-        optional(fields, "is_error", bool) or False,
-        _thinking(fields),
-        tuple(map(_attachment, objects(fields, "attachments"))),
-        label(fields, "speaker"),
-        (optional(fields, "meta", dict) or {}) | unknown or None,
-    )
+    """Return the turn on one line, or raise BadInput. `session` is for a line that names none."""
+    message = _read_message(fields)
     priority = optional(fields, "priority", int)
-    name = (label(fields, "session") or "").strip() or session
-    return IncomingMessage(
-        name, message, time_of(fields, "at"), label(fields, "id"), ORDINARY if priority is None else priority
-    )
+    if priority is None:
+        priority = ORDINARY
+    own_session = (label(fields, "session") or "").strip()
+    return IncomingMessage(own_session or session, message, time_of(fields, "at"), label(fields, "id"), priority)
 
 
 def write_turn(turn: Turn) -> Fields:
+    """Return the fields of a turn's line. Those that have their default values are left out."""
+    fields: Fields = {"id": turn.id, "session": turn.session, "role": turn.role, "text": turn.text, "at": iso(turn.at)}
     message = turn.message
-    sometimes = {
-        "speaker": message.speaker,
-        "tool_calls": [call._asdict() for call in message.tool_calls],
-        "tool_call_id": message.tool_call_id,
-        "is_error": message.is_error,
-        "thinking": [thought._asdict() for thought in message.thinking],
-        "attachments": [
-            item._asdict() | {"data": b2a_base64(item.data, newline=False).decode()} for item in message.attachments
-        ],
-        "meta": message.meta,
-    }
-    always = {"id": turn.id, "session": turn.session, "role": turn.role, "text": turn.text, "at": iso(turn.at)}
-    ranked: Fields = {} if turn.priority == ORDINARY else {"priority": turn.priority}
-    return always | {key: value for key, value in sometimes.items() if value} | ranked
+    if message.speaker:
+        fields["speaker"] = message.speaker
+    if message.tool_calls:
+        fields["tool_calls"] = [call._asdict() for call in message.tool_calls]
+    if message.tool_call_id:
+        fields["tool_call_id"] = message.tool_call_id
+    if message.is_error:
+        fields["is_error"] = message.is_error
+    if message.thinking:
+        fields["thinking"] = [thought._asdict() for thought in message.thinking]
+    if message.attachments:
+        fields["attachments"] = [_write_attachment(attachment) for attachment in message.attachments]
+    if message.meta:
+        fields["meta"] = message.meta
+    if turn.priority != ORDINARY:
+        fields["priority"] = turn.priority
+    return fields
 
 
-def _thinking(fields: Fields) -> tuple[Thinking, ...]:
-    if isinstance(text := fields.get("thinking"), str):
-        return (Thinking(text),) if text else ()
-    return tuple(
-        Thinking(required(item, "text", str), optional(item, "signature", str) or "", bool(item.get("encrypted")))
-        for item in objects(fields, "thinking")
+def _read_message(fields: Fields) -> Message:
+    role = as_role(fields.get("role"))
+    calls = tool_calls(objects(fields, "tool_calls"))
+    text = ""
+    if not calls or fields.get("text") is not None:  # Only a turn with calls may go without a text.
+        text = required(fields, "text", str)
+    return Message(
+        role,
+        text,
+        calls,
+        tool_call_id=label(fields, "tool_call_id"),
+        is_error=optional(fields, "is_error", bool) or False,
+        thinking=_read_thinking(fields),
+        attachments=tuple(map(_read_attachment, objects(fields, "attachments"))),
+        speaker=label(fields, "speaker"),
+        meta=_read_meta(fields) or None,
     )
 
 
-def _attachment(fields: Fields) -> Attachment:
+def _read_meta(fields: Fields) -> Fields:
+    """Return the line's `meta`, with any fields that the format does not have added to it."""
+    meta = optional(fields, "meta", dict) or {}
+    unknown = {key: value for key, value in fields.items() if key not in _KNOWN_FIELDS}
+    return meta | unknown
+
+
+def _read_thinking(fields: Fields) -> tuple[Thinking, ...]:
+    """Return the line's thinking, which is either one text or a list of blocks."""
+    given = fields.get("thinking")
+    if given == "":
+        return ()
+    if isinstance(given, str):
+        return (Thinking(given),)
+    thoughts = []
+    for block in objects(fields, "thinking"):
+        text = required(block, "text", str)
+        signature = optional(block, "signature", str) or ""
+        thoughts.append(Thinking(text, signature, bool(block.get("encrypted"))))
+    return tuple(thoughts)
+
+
+def _read_attachment(fields: Fields) -> Attachment:
     if "data" not in fields and "url" not in fields:
         raise BadInput('an attachment has neither "data" nor "url". Add one.')
-    data, url = optional(fields, "data", str) or "", optional(fields, "url", str) or ""
+    data = optional(fields, "data", str) or ""
+    url = optional(fields, "url", str) or ""
     return Attachment(required(fields, "media_type", str), from_base64(data), url)
+
+
+def _write_attachment(attachment: Attachment) -> Fields:
+    return attachment._asdict() | {"data": b2a_base64(attachment.data, newline=False).decode()}

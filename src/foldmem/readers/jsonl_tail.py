@@ -1,4 +1,4 @@
-"""Following a file of JSON Lines as it grows."""
+"""Following a transcript of JSON Lines as it grows, with a cursor that says how far it has been read."""
 
 import json
 import os
@@ -10,77 +10,108 @@ from foldmem.core.fields import Fields
 from foldmem.core.limits import MB, RECORD_BYTES
 from foldmem.readers import base
 from foldmem.readers.base import Batch
-from foldmem.readers.lenient import parsed
-from foldmem.readers.row_parser import Parser
+from foldmem.readers.lenient import parse_object
+from foldmem.readers.row_parser import RowParser
 
-_SAMPLE_BYTES = 4096
-_TOO_LONG = b"too long\n"
-
-
-class Mark(NamedTuple):
-    """A reply that was held back is rebuilt by parsing again from `settled`, so that no text is in the cursor."""
-
-    seen: int
-    settled: int
-    state: Fields  # The parser's, at `settled`.
+_FINGERPRINT_BYTES = 4096
+_TOO_LONG = b"too long\n"  # Stands for a line that is over the limit.
 
 
-def read_lines(kind: type[Parser], path: str, cursor: str | None, ended: bool) -> Iterator[Batch]:
+class _Progress(NamedTuple):
+    """What a cursor holds. It holds no text, so a reply that was buffered is rebuilt by parsing its rows again."""
+
+    read_to: int  # The offset after the last line that was read.
+    resume_at: int  # The offset of the last point at which no reply was buffered.
+    state: Fields  # The parser's state at that point.
+
+
+def read_lines(parser_class: type[RowParser], path: str, cursor: str | None, ended: bool) -> Iterator[Batch]:
+    """Yield the turns after `cursor`, or all of them if the file has been rewritten since.
+
+    `ended` says that the agent has stopped writing, so an unfinished reply is yielded too.
+    """
     with open(path, "rb") as file:
-        seen, settled, state = _mark(file, cursor)
-        parser, before = kind(path, dict(state)), _cursor(file, Mark(seen, settled, state))
-        position = given = file.seek(settled)
+        earlier = _read_cursor(file, cursor)
+        old_cursor = _write_cursor(file, earlier)
+        parser = parser_class(path, dict(earlier.state))
+        resume_at = earlier.resume_at
+        state = earlier.state
+        batch_start = earlier.read_to
+        position = file.seek(resume_at)
         while line := _next_line(file):
-            text = line.decode("utf-8", "replace")
-            if (row := parsed(text)) is not None:
-                parser.feed(row)
-                if "\ufffd" in text and text.encode() != line:
-                    parser.count("line that is not UTF-8")
-            elif not line.endswith(b"\n"):
+            if not _feed(parser, line):
                 break
-            elif text.strip("\ufeff \t\r\n"):
-                parser.count(f"line over {RECORD_BYTES // MB} MB" if line is _TOO_LONG else "unparsable line")
-            if position < seen:
-                parser.discard()
+            if position < earlier.read_to:
+                parser.drop_output()
             position = file.tell()
-            if parser.is_settled:
-                settled, state = position, dict(parser.state)
-            if position - max(given, seen) >= base.BATCH_BYTES:
-                after = _cursor(file, Mark(position, settled, state))
-                yield from parser.readings(before, after)
-                before, given = after, file.seek(position)
+            if parser.can_resume:
+                resume_at = position
+                state = dict(parser.state)
+            if position - batch_start >= base.BATCH_BYTES:
+                new_cursor = _write_cursor(file, _Progress(position, resume_at, state))
+                yield from parser.batches(old_cursor, new_cursor)
+                old_cursor = new_cursor
+                batch_start = file.seek(position)  # Writing the cursor moved the file's position.
         if ended:
-            parser.close()
-            settled, state = position, parser.state
-        yield from parser.readings(before, _cursor(file, Mark(position, settled, state)))
+            parser.finish_replies()
+            resume_at = position
+            state = parser.state
+        yield from parser.batches(old_cursor, _write_cursor(file, _Progress(position, resume_at, state)))
 
 
 def _next_line(file: BinaryIO) -> bytes:
-    """One past the limit is read to its end, and not kept."""
+    """Return the next line, or nothing at the end. A line over the limit is skipped, and gives _TOO_LONG once whole."""
     line = file.readline(RECORD_BYTES)
     if len(line) < RECORD_BYTES or line.endswith(b"\n"):
         return line
-    while (line := file.readline(MB)) and not line.endswith(b"\n"):
-        pass
-    return _TOO_LONG if line else b""
+    while rest := file.readline(MB):
+        if rest.endswith(b"\n"):
+            return _TOO_LONG
+    return b""
 
 
-def _mark(file: BinaryIO, cursor: str | None) -> Mark:
-    match parsed(cursor or ""):
-        case {"seen": int(seen), "settled": int(settled), "state": dict(state), "file": check}:
-            if 0 <= settled <= seen <= file.seek(0, os.SEEK_END) and check == _fingerprint(file, seen):
-                return Mark(seen, settled, state)
-    return Mark(0, 0, {})
+def _feed(parser: RowParser, line: bytes) -> bool:
+    """Give the parser a line's row, or count the line as unreadable. Return False if it is still being written."""
+    text = line.decode("utf-8", "replace")
+    row = parse_object(text)
+    if row is not None:
+        parser.feed(row)
+        if "\ufffd" in text and text.encode() != line:
+            parser.count_unknown("line that is not UTF-8")
+    elif not line.endswith(b"\n"):
+        return False
+    elif line is _TOO_LONG:
+        parser.count_unknown(f"line over {RECORD_BYTES // MB} MB")
+    elif text.strip("\ufeff \t\r\n"):
+        parser.count_unknown("unparsable line")
+    return True
 
 
-def _cursor(file: BinaryIO, mark: Mark) -> str:
-    return json.dumps(mark._asdict() | {"file": _fingerprint(file, mark.seen)}, separators=(",", ":"))
+def _read_cursor(file: BinaryIO, cursor: str | None) -> _Progress:
+    """Return the progress that a cursor holds, or the start of the file if the cursor does not fit the file."""
+    match parse_object(cursor or ""):
+        case {"seen": int(read_to), "settled": int(resume_at), "state": dict(state), "file": fingerprint}:
+            file_size = file.seek(0, os.SEEK_END)
+            if 0 <= resume_at <= read_to <= file_size and fingerprint == _fingerprint(file, read_to):
+                return _Progress(read_to, resume_at, state)
+    return _Progress(0, 0, {})
+
+
+def _write_cursor(file: BinaryIO, progress: _Progress) -> str:
+    fields = {
+        "seen": progress.read_to,
+        "settled": progress.resume_at,
+        "state": progress.state,
+        "file": _fingerprint(file, progress.read_to),
+    }
+    return json.dumps(fields, separators=(",", ":"))
 
 
 def _fingerprint(file: BinaryIO, end: int) -> int:
-    """Of the file's identity and the two ends of what was read. An edit between them shifts the later one."""
-    check, length = crc32(b"%d" % os.fstat(file.fileno()).st_ino), min(end, _SAMPLE_BYTES)
+    """Return a checksum of the file's inode and the two ends of what was read. An edit between them shifts the last."""
+    checksum = crc32(b"%d" % os.fstat(file.fileno()).st_ino)
+    length = min(end, _FINGERPRINT_BYTES)
     for start in (0, end - length):
         file.seek(start)
-        check = crc32(file.read(length), check)
-    return check
+        checksum = crc32(file.read(length), checksum)
+    return checksum

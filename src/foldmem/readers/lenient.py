@@ -1,18 +1,21 @@
-"""Forgiving access to what hosts write: the formats are undocumented, and a field of the wrong type is absent."""
+"""Forgiving access to the JSON that agents write. Their formats are undocumented, so a wrong type counts as absent."""
 
 import json
 from datetime import datetime
 from typing import Any
-from zlib import crc32
 
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import Fields
 from foldmem.core.limits import NAME_CHARS
-from foldmem.core.text import encode, one_line
+from foldmem.core.text import one_line
 from foldmem.core.times import parse_time
 
+_NUMBER_LIMIT = 1 << 48  # The sum of a few such numbers is still in the range that an export allows.
+_SHORT_NAME_CHARS = NAME_CHARS // 2 - 10  # Two of them, and "/agent-" between, make up the name of a session.
 
-def parsed(text: str) -> Fields | None:
+
+def parse_object(text: str) -> Fields | None:
+    """Return the JSON object in `text`, or None if it holds anything else."""
     try:
         value = json.loads(text.lstrip("\ufeff\0"), strict=False)  # A crash can leave NULs before the next row.
     except (ValueError, RecursionError):
@@ -21,66 +24,46 @@ def parsed(text: str) -> Fields | None:
 
 
 def string(value: object) -> str:
+    """Return the value if it is text, and otherwise an empty text."""
     return value if isinstance(value, str) else ""
 
 
 def mapping(value: object) -> Fields:
+    """Return the value if it is an object, and otherwise an empty one."""
     return value if isinstance(value, dict) else {}
 
 
 def listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    """Return a list as it is, None as an empty list, and anything else as a list of one."""
+    if isinstance(value, list):
+        return value
+    if value is None:
+        return []
+    return [value]
 
 
 def mappings(value: object) -> list[Fields]:
+    """Return the objects in a list, or a lone object as a list of one."""
     return [item for item in listed(value) if isinstance(item, dict)]
 
 
 def number(value: object) -> int:
-    """A count, or a time in milliseconds. A sum of a few is still in the range that an export allows."""
-    return value if type(value) is int and 0 <= value < 1 << 48 else 0
+    """Return a count, or a time in milliseconds. Anything that cannot be one gives 0."""
+    if type(value) is int and 0 <= value < _NUMBER_LIMIT:
+        return value
+    return 0
 
 
-def name(value: object) -> str:
-    """Printable, and short enough that two can make up the name of a session."""
-    return one_line(string(value), NAME_CHARS // 2 - 10)
+def short_name(value: object) -> str:
+    """Return a text as one printable line, short enough to be part of a session's name."""
+    return one_line(string(value), _SHORT_NAME_CHARS)
 
 
-def moment(value: object) -> datetime | None:
+def timestamp(value: object) -> datetime | None:
+    """Return the time that a text or a number gives, or None if it gives none."""
+    if not value:
+        return None
     try:
-        return parse_time(value) if value else None
+        return parse_time(value)
     except BadInput:
         return None
-
-
-def is_unique(own_id: str) -> bool:
-    """Whether an id is long enough to be random. Some programs count from `m1` in every session."""
-    return len(own_id) >= 20 and " " not in own_id
-
-
-def checksum(value: object) -> str:
-    """Of a value as the host wrote it, so that it does not depend on how well we read it. It is part of ids."""
-    return f"{crc32(encode(json.dumps(value, sort_keys=True))):08x}"
-
-
-def reply_meta(model: str | None, **usage: int) -> Fields:
-    """`input` is the whole request, of which `cached` is a part, whichever way the host counts them."""
-    return ({"model": model} if model else {}) | ({"usage": usage} if any(usage.values()) else {})
-
-
-def peeled(text: str, tags: tuple[str, ...]) -> str:
-    """The text less such blocks at its two ends, where hosts put them. One in the middle is someone quoting it."""
-    before = None
-    while text != before and "</" in text:
-        before = text
-        for tag in tags:
-            opening, closing = f"<{tag}>", f"</{tag}>"
-            if text.lstrip().startswith(opening) and closing in text:
-                text = text.partition(closing)[2].lstrip("\r\n")
-            if text.rstrip().endswith(closing) and (start := text.rfind(f"\n{opening}")) >= 0:
-                text = text[:start].rstrip("\r\n")
-    return text
-
-
-def tagged(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()

@@ -8,7 +8,7 @@ from foldmem.core.fields import Fields
 from foldmem.core.limits import MB
 from foldmem.formats.text_files import is_json_lines, numbered_lines, object_or_empty, open_text, whole_text
 from foldmem.readers import databases
-from foldmem.readers.lenient import parsed
+from foldmem.readers.lenient import parse_object
 
 _START_BYTES = 4096
 # An agent's first rows can be bookkeeping that does not show whose it is, and one row can hold an image.
@@ -65,7 +65,7 @@ class Opening:
         with open(self.path, "rb") as file:
             for _ in range(_MAX_ROWS):
                 line = file.readline(max(_MAX_ROW_BYTES - file.tell(), 0))
-                row = parsed(line.decode("utf-8", "replace"))
+                row = parse_object(line.decode("utf-8", "replace"))
                 if row:
                     rows.append(row)
         return rows

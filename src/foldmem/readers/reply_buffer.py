@@ -1,78 +1,70 @@
-"""Gathering the rows of one chat into turns.
+"""Gathering one session's rows into whole turns.
 
-A stored turn never changes, so a reply is held until the rows so far show it to be whole. That depends on the rows
-alone, never on where a read stopped. Text that may be a final reply cannot wait: calls after it are the next turn.
+An agent writes a reply in pieces, but a stored turn never changes. So a reply is buffered until the rows so far show
+it to be whole. That depends on the rows alone, never on where a read stopped. Text that may be a final reply cannot
+wait, so any calls after it are the next turn.
 """
 
 from foldmem.core.fields import IncomingMessage
-from foldmem.core.turns import Message
+from foldmem.readers.content import has_content, joined
 
 
-class Thread:
+class ReplyBuffer:
+    """The reply that is being written, and the turns that are finished."""
+
     def __init__(self) -> None:
-        self.done: list[IncomingMessage] = []
+        self.finished: list[IncomingMessage] = []
         self.reply: IncomingMessage | None = None
-        self.unanswered: list[str] = []
-        self._key = ""
-        self._pieces: set[str | None] = set()
+        self.unanswered: list[str] = []  # The ids of the reply's calls that have no result yet.
+        self._reply_key = ""
+        self._piece_ids: set[str | None] = set()
         self._results: list[IncomingMessage] = []
 
-    def add(self, said: IncomingMessage) -> None:
-        """A turn that is whole."""
-        self.close()
-        self.done.append(said)
+    def add(self, turn: IncomingMessage) -> None:
+        """Add a turn that is whole. It finishes the reply before it."""
+        self.finish_reply()
+        self.finished.append(turn)
 
-    def add_piece(self, said: IncomingMessage, key: str, more: bool) -> None:
-        """A part of the reply that `key` names. The first part gives the turn its id and time."""
-        if key != self._key:
-            self.close()
-        if said.source_id in self._pieces:
+    def add_piece(self, piece: IncomingMessage, reply_key: str, is_last: bool = False) -> None:
+        """Add a piece to the reply that `reply_key` names. The first piece gives the turn its id and time."""
+        if reply_key != self._reply_key:
+            self.finish_reply()
+        if piece.source_id in self._piece_ids:
             return
-        self._key = key
-        self._pieces.add(said.source_id)
-        self.reply = self.reply._replace(message=joined(self.reply.message, said.message)) if self.reply else said
-        self.unanswered += (call.id for call in said.message.tool_calls)
-        if not more:
-            self.close()
+        self._reply_key = reply_key
+        self._piece_ids.add(piece.source_id)
+        if self.reply:
+            self.reply = self.reply._replace(message=joined(self.reply.message, piece.message))
+        else:
+            self.reply = piece
+        for call in piece.message.tool_calls:
+            self.unanswered.append(call.id)
+        if is_last:
+            self.finish_reply()
 
-    def add_result(self, said: IncomingMessage) -> None:
-        """Results wait for one another: a host runs the first call while the model is still writing the last."""
-        self._results.append(said)
-        self.unanswered = [call for call in self.unanswered if call != said.message.tool_call_id]
-        if not self.unanswered:
-            self.close()
+    def add_result(self, result: IncomingMessage) -> None:
+        """Add a call's result. It waits for the others, as a host runs the first call before the last is written."""
+        self._results.append(result)
+        self._mark_answered(result.message.tool_call_id)
 
-    def withdraw(self, call_id: str) -> None:
+    def remove_call(self, call_id: str) -> None:
+        """Take a call out of the reply, as if it had never been made."""
         if self.reply:
             calls = tuple(call for call in self.reply.message.tool_calls if call.id != call_id)
             self.reply = self.reply._replace(message=self.reply.message._replace(tool_calls=calls))
-        self.unanswered = [call for call in self.unanswered if call != call_id]
-        if not self.unanswered:
-            self.close()
+        self._mark_answered(call_id)
 
-    def close(self) -> None:
+    def finish_reply(self) -> None:
+        """Move the reply, and then its results, to the finished turns."""
         if self.reply and has_content(self.reply.message):
-            self.done.append(self.reply)
-        self.done += self._results
-        self.reply, self.unanswered, self._pieces, self._results = None, [], set(), []
+            self.finished.append(self.reply)
+        self.finished += self._results
+        self.reply = None
+        self.unanswered = []
+        self._piece_ids = set()
+        self._results = []
 
-
-def joined(first: Message, second: Message) -> Message:
-    return first._replace(
-        text="\n".join(filter(None, (first.text, second.text))),
-        tool_calls=first.tool_calls + second.tool_calls,
-        thinking=first.thinking + second.thinking,
-        attachments=first.attachments + second.attachments,
-        meta=(first.meta or {}) | (second.meta or {}) or None,
-    )
-
-
-def attributed(message: Message, is_task: bool, is_report: bool) -> Message:
-    """A message in the user's name may be a sub-agent's task, or a report of the host's, which asks for nothing."""
-    if is_report:
-        return message._replace(role="system", meta={"generated": True})
-    return message._replace(meta={"generated": True} if is_task else None)
-
-
-def has_content(message: Message) -> bool:
-    return bool(message.text.strip() or message.tool_calls or message.thinking or message.attachments)
+    def _mark_answered(self, call_id: str | None) -> None:
+        self.unanswered = [other for other in self.unanswered if other != call_id]
+        if not self.unanswered:
+            self.finish_reply()

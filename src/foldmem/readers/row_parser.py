@@ -1,4 +1,4 @@
-"""What the parsers of row-by-row transcripts have in common."""
+"""The base class for parsing a transcript one row at a time, in a way that can stop and resume."""
 
 import os
 from abc import ABC, abstractmethod
@@ -12,101 +12,124 @@ from foldmem.core.times import from_micros, to_micros
 from foldmem.core.turns import Message, Role
 from foldmem.messages.parse import read_message
 from foldmem.readers.base import Batch, SessionDetails
-from foldmem.readers.lenient import listed, moment, name, string
-from foldmem.readers.reply_buffer import Thread, joined
+from foldmem.readers.content import joined
+from foldmem.readers.lenient import listed, short_name, string, timestamp
+from foldmem.readers.reply_buffer import ReplyBuffer
 
-_REMEMBERED = ("parent", "folder", "branch", "model", "context_size", "used_tokens")
+_DETAILS_IN_STATE = ("parent", "folder", "branch", "model", "context_size", "used_tokens")
 
 
-class Parser(ABC):
-    """`state` goes into the cursor, so it holds no conversation text. Copies are shallow: replace its values whole."""
+class RowParser(ABC):
+    """Turns rows into batches. A subclass names its `host`, and in `parse` adds each row's messages to `buffer`.
+
+    `state` is all that the parser remembers between two reads. It is saved in the cursor, so it must hold no
+    conversation text, and its keys must not be renamed. It is copied shallowly: replace a value, never change one.
+    """
 
     host: ClassVar[str]
 
     def __init__(self, path: str, state: Fields) -> None:
-        self.path, self.state = path, state
-        self.stem = name(os.path.splitext(os.path.basename(path))[0]) or self.host
+        self.path = path
+        self.state = state
+        self.file_stem = short_name(os.path.splitext(os.path.basename(path))[0]) or self.host
         self.title: str | None = None
-        self.unknown: Counter[str] = Counter()
-        self.threads: defaultdict[str, Thread] = defaultdict(Thread)
-        self._given: set[str | None] = set()
+        self.buffers: defaultdict[str, ReplyBuffer] = defaultdict(ReplyBuffer)  # By session: a file can hold several.
+        self._unknown: Counter[str] = Counter()
+        self._returned_ids: set[str | None] = set()
 
     @abstractmethod
-    def parse(self, row: Fields) -> None: ...
-
-    def feed(self, row: Fields) -> None:
-        try:
-            self.parse(row)
-        except (BadInput, RecursionError):
-            self.count("malformed row")
+    def parse(self, row: Fields) -> None:
+        """Take in one row. Raising BadInput counts the row as malformed, and the rest are still read."""
 
     @property
     def session(self) -> str:
-        return string(self.state.get("session")) or self.stem
+        """Return the name of the file's main session: the one that was remembered, or else the file's own."""
+        return string(self.state.get("session")) or self.file_stem
 
     @property
-    def thread(self) -> Thread:
-        return self.threads[self.session]
+    def buffer(self) -> ReplyBuffer:
+        """Return the main session's buffer."""
+        return self.buffers[self.session]
 
-    @property
-    def is_settled(self) -> bool:
-        """Whether `state` is all there is to know about the rows so far."""
-        return not any(thread.reply for thread in self.threads.values())
+    def remember(self, **values: object) -> None:
+        """Put each value that is not empty in `state`. One named like a field of SessionDetails is reported as that."""
+        for key, value in values.items():
+            if value:
+                self.state[key] = value
 
-    def note(self, **facts: object) -> None:
-        self.state.update((key, value) for key, value in facts.items() if value)
-
-    def note_time(self, value: object) -> None:
-        """A row without a time has that of the row before it."""
-        if at := moment(value):
+    def remember_time(self, value: object) -> None:
+        """Give this time to the messages that follow, if it is one. A row without a time has that of the row before."""
+        at = timestamp(value)
+        if at:
             self.state["at"] = to_micros(at)
 
-    def count(self, kind: object) -> None:
-        self.unknown[name(kind) or "row without a type"] += 1
+    def count_unknown(self, kind: object) -> None:
+        """Count a row of this kind as one that could not be read."""
+        self._unknown[short_name(kind) or "row without a type"] += 1
 
-    def said(self, message: Message, source_id: str, session: str | None = None) -> IncomingMessage:
-        at = self.state["at"] if "at" in self.state else os.stat(self.path).st_mtime_ns // 1000
-        return IncomingMessage(session or self.session, message, from_micros(at), source_id)
+    def incoming(self, message: Message, source_id: str, session: str | None = None) -> IncomingMessage:
+        """Return the message with its session, id and time. Until a row has given a time, it has the file's."""
+        micros = self.state.get("at")
+        if micros is None:
+            micros = os.stat(self.path).st_mtime_ns // 1000
+        return IncomingMessage(session or self.session, message, from_micros(micros), source_id)
 
-    def message(self, role: Role, content: object) -> Message:
-        """Blocks in OpenAI's or Anthropic's shape. One that is broken does not take the others with it."""
+    def message(self, role: Role, blocks: object) -> Message:
+        """Return the message made of these blocks, in OpenAI's or Anthropic's shape. A broken block is only counted."""
         whole = Message(role, "")
-        for block in listed(content):
+        for block in listed(blocks):
             try:
                 whole = joined(whole, read_message({"role": role, "content": [block]})[0])
             except BadInput:
-                self.count("malformed block")
-        return whole if role == "assistant" else whole._replace(tool_calls=())
+                self.count_unknown("malformed block")
+        if role != "assistant":
+            return whole._replace(tool_calls=())
+        return whole
 
-    def close(self) -> None:
-        for thread in self.threads.values():
-            thread.close()
+    def feed(self, row: Fields) -> None:
+        """Parse a row, and count it if it is malformed."""
+        try:
+            self.parse(row)
+        except (BadInput, RecursionError):
+            self.count_unknown("malformed row")
 
-    def discard(self) -> None:
-        """Drop what an earlier read has given already."""
-        self.unknown.clear()
-        for thread in self.threads.values():
-            thread.done.clear()
+    @property
+    def can_resume(self) -> bool:
+        """Return whether no reply is buffered, so that a new parser could go on from here with `state` alone."""
+        return not any(buffer.reply for buffer in self.buffers.values())
 
-    def readings(self, before: str, after: str) -> Iterator[Batch]:
-        """The turns finished since the last call. Only the last Reading moves the cursor."""
-        said = {session: self._take(thread) for session, thread in self.threads.items()}
-        own = said.pop(self.session, [])
-        facts = {key: self.state[key] for key in _REMEMBERED if key in self.state}
-        chat = SessionDetails(self.host, self.session, title=self.title, **facts)
-        for session in filter(said.get, said):
-            yield Batch(
-                SessionDetails(self.host, session, chat.session, chat.folder, chat.branch), said[session], before, {}
-            )
-        if own or any(said.values()) or "session" in self.state:
-            yield Batch(chat, own, after, dict(self.unknown))
-            self.unknown.clear()
+    def finish_replies(self) -> None:
+        """Take every buffered reply as whole."""
+        for buffer in self.buffers.values():
+            buffer.finish_reply()
 
-    def _take(self, thread: Thread) -> list[IncomingMessage]:
+    def drop_output(self) -> None:
+        """Forget the turns and counts so far, because an earlier read has returned them."""
+        self._unknown.clear()
+        for buffer in self.buffers.values():
+            buffer.finished.clear()
+
+    def batches(self, old_cursor: str, new_cursor: str) -> Iterator[Batch]:
+        """Yield the turns finished since the last call. The main session's come last, and alone move the cursor."""
+        by_session = {session: self._take_finished(buffer) for session, buffer in self.buffers.items()}
+        has_turns = any(by_session.values())
+        main_turns = by_session.pop(self.session, [])
+        remembered = {key: self.state[key] for key in _DETAILS_IN_STATE if key in self.state}
+        main = SessionDetails(self.host, self.session, title=self.title, **remembered)
+        for session, turns in by_session.items():
+            if turns:
+                subagent = SessionDetails(self.host, session, main.session, main.folder, main.branch)
+                yield Batch(subagent, turns, old_cursor, {})
+        if has_turns or "session" in self.state:
+            yield Batch(main, main_turns, new_cursor, dict(self._unknown))
+            self._unknown.clear()
+
+    def _take_finished(self, buffer: ReplyBuffer) -> list[IncomingMessage]:
+        """Empty a buffer of its finished turns, and return them, less any that the host has repeated."""
         new = []
-        for said in thread.done:
-            if said.source_id not in self._given:
-                self._given.add(said.source_id)
-                new.append(said)
-        thread.done = []
+        for turn in buffer.finished:
+            if turn.source_id not in self._returned_ids:
+                self._returned_ids.add(turn.source_id)
+                new.append(turn)
+        buffer.finished = []
         return new

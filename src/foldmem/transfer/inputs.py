@@ -1,4 +1,4 @@
-"""The files behind what a user gave to import: files, folders, pipes, and `-` for standard input."""
+"""Finding the files behind what a user gave to import: files, folders, pipes, and `-` for standard input."""
 
 import os
 import re
@@ -12,53 +12,60 @@ from foldmem.core.errors import BadInput
 from foldmem.core.limits import MB
 from foldmem.machine.files import naming
 
-PIPE_BYTES = 1_024 * MB  # Or a pipe that never ends would fill the disk.
+PIPE_BYTES = 1_024 * MB  # Without a limit, a pipe that never ends would fill the disk.
 
 
 class Input(NamedTuple):
+    """One file to import."""
+
     path: str
-    shown_as: str
-    stem: str  # A name for its session.
-    in_folder: bool = False
+    shown_as: str  # What messages call it.
+    stem: str  # The name of the session for its turns that name none.
+    in_folder: bool = False  # Whether it was found in a folder, and not named itself.
 
 
 @contextmanager
 def inputs(paths: Sequence[str]) -> Iterator[list[Input]]:
-    """Each can be read more than once: a pipe is copied to a private file for the while."""
+    """Give the files that these paths stand for. Each can be read twice, since a pipe is copied to a temporary file."""
     found: list[Input] = []
-    with ExitStack() as stack:
+    with ExitStack() as cleanup:
         for path in paths:
             if os.path.isdir(path):
-                found += (Input(file, file, _stem(os.path.relpath(file, path)), True) for file in _files_under(path))
-            elif path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
-                copy, name = (
-                    os.path.join(stack.enter_context(TemporaryDirectory()), "copy"),
-                    "stdin" if path == "-" else path,
-                )
-                _copy(sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb")), copy, name)
-                found.append(Input(copy, name, "stdin"))
+                found += _inputs_under(path)
+            elif path == "-":
+                found.append(_copy_pipe(sys.stdin.buffer, "stdin", cleanup))
+            elif os.path.exists(path) and not os.path.isfile(path):
+                with open(path, "rb") as pipe:
+                    found.append(_copy_pipe(pipe, path, cleanup))
             else:
-                found.append(Input(path, path, _stem(os.path.basename(path))))
+                found.append(Input(path, path, _session_name(os.path.basename(path))))
         yield found
 
 
-def _copy(pipe: BinaryIO, path: str, name: str) -> None:
+def _inputs_under(folder: str) -> Iterator[Input]:
+    """Yield the regular files in a folder and its subfolders, by name. Hidden files and folders are left out."""
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        for name in sorted(names):
+            path = os.path.join(parent, name)
+            if not name.startswith(".") and os.path.isfile(path):
+                yield Input(path, path, _session_name(os.path.relpath(path, folder)), in_folder=True)
+
+
+def _copy_pipe(pipe: BinaryIO, shown_as: str, cleanup: ExitStack) -> Input:
+    """Copy a pipe to a private file, which is deleted when `cleanup` closes."""
+    path = os.path.join(cleanup.enter_context(TemporaryDirectory()), "copy")
     with naming(path), open(path, "wb") as copy:
         while piece := pipe.read(MB):
             if copy.tell() + len(piece) > PIPE_BYTES:
                 raise BadInput(
-                    f"{name}: over the limit of {PIPE_BYTES // MB:,} MB for a pipe. Save it, and give the file."
+                    f"{shown_as}: over the limit of {PIPE_BYTES // MB:,} MB for a pipe. Save it, and give the file."
                 )
             copy.write(piece)
+    return Input(path, shown_as, "stdin")
 
 
-def _stem(path: str) -> str:
-    """macOS and input methods put spaces into file names that do not count as printable."""
-    return re.sub(r"\s", " ", os.path.splitext(path)[0].replace(os.sep, "/"))
-
-
-def _files_under(folder: str) -> Iterator[str]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (os.path.join(parent, name) for name in sorted(names) if not name.startswith("."))
-        yield from filter(os.path.isfile, paths)
+def _session_name(path: str) -> str:
+    """Return a relative path without its extension, as the name of a session."""
+    name = os.path.splitext(path)[0].replace(os.sep, "/")
+    return re.sub(r"\s", " ", name)  # macOS and input methods put spaces in file names that do not count as printable.

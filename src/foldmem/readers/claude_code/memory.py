@@ -9,6 +9,7 @@ from foldmem.core.facts import Proposal, Ticket
 from foldmem.core.ids import make_id
 from foldmem.core.limits import FACT_BYTES
 from foldmem.core.text import size
+from foldmem.formats import front_matter
 from foldmem.readers.claude_code import reader as transcripts
 from foldmem.readers.foreign import proposal
 from foldmem.readers.opening import Opening
@@ -32,9 +33,9 @@ def read(path: str) -> Iterator[Proposal]:
         text = file.read()
     changed = datetime.fromtimestamp(os.path.getmtime(path), UTC)
     file_name = os.path.basename(path)
-    front = re.match(r"(?s)\s*---\n(.*?)\n---\n(.*)", text)
-    body = (front[2] if front else text).strip()
-    if front and size(body) < FACT_BYTES - _KEY_BYTES:
+    front, body = front_matter.split(text)
+    body = body.strip()
+    if front is not None and size(body) < FACT_BYTES - _KEY_BYTES:
         key = f"claude-code/{os.path.splitext(file_name)[0]}"
         statements = [body]
     else:

@@ -18,10 +18,10 @@ def claims(opening: "Opening") -> bool:
 
 def read(path: str, cursor: str | None, _session: str | None, ended: bool) -> Iterator[Batch]:
     """Yield what is new in a transcript since `cursor`."""
-    from foldmem.readers.claude_code.transcript import ClaudeCode
+    from foldmem.readers.claude_code.transcript import ClaudeCodeParser
     from foldmem.readers.jsonl_tail import read_lines
 
-    return read_lines(ClaudeCode, path, cursor, ended)
+    return read_lines(ClaudeCodeParser, path, cursor, ended)
 
 
 def home() -> str:

@@ -1,133 +1,193 @@
-"""Claude Code's transcripts: a row for each block of a message, among many rows of bookkeeping."""
+"""Parsing Claude Code's transcripts, which have a row for each block of a message, among many rows of bookkeeping."""
 
 import os
 import re
 
 from foldmem.core.fields import Fields
-from foldmem.core.turns import Message
-from foldmem.readers.claude_code.text import is_generated, is_report, result_blocks, spoken
-from foldmem.readers.lenient import checksum, is_unique, listed, mapping, name, number, reply_meta, string
-from foldmem.readers.reply_buffer import attributed, has_content
-from foldmem.readers.row_parser import Parser
+from foldmem.readers.claude_code.text import as_typed, attributed, result_blocks
+from foldmem.readers.content import has_content, reply_meta
+from foldmem.readers.lenient import listed, mapping, number, short_name, string
+from foldmem.readers.row_parser import RowParser
+from foldmem.readers.source_ids import checksum, is_unique
 
-_TITLES = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}  # The weakest first.
+# The field that holds the title, by the row's type. A later type outranks an earlier one.
+_TITLE_FIELDS = {"summary": "summary", "ai-title": "aiTitle", "custom-title": "customTitle"}
+# How the type of a row starts if it is known to hold no conversation.
 _BOOKKEEPING = (
-    *("system", "attachment", "progress", "queue-operation", "file-history-", "api-request", "last-prompt"),
-    *("cost-state", "atis-latch", "tools-used", "call-started", "mode", "permission-mode", "agent-", "tag"),
-    *("pr-link", "frame-link", "worktree-state", "relocated", "bridge-session", "started", "result"),
+    "system",
+    "attachment",
+    "progress",
+    "queue-operation",
+    "file-history-",
+    "api-request",
+    "last-prompt",
+    "cost-state",
+    "atis-latch",
+    "tools-used",
+    "call-started",
+    "mode",
+    "permission-mode",
+    "agent-",
+    "tag",
+    "pr-link",
+    "frame-link",
+    "worktree-state",
+    "relocated",
+    "bridge-session",
+    "started",
+    "result",
 )
-_MOST_SIDECHAINS = 20
+# Some versions start idle sub-agents with every session, to fill a cache. This is their task.
+_WARMUP = ("Warmup", [{"type": "text", "text": "Warmup"}])
+_UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_MAX_SIDECHAINS = 20  # How many are told apart at once. Each takes room in the cursor.
+_SIDECHAIN_ID_CHARS = 13
 
 
-class ClaudeCode(Parser):
+class ClaudeCodeParser(RowParser):
+    """Parses a session's file or a sub-agent's. Claude Code calls a sub-agent's rows a sidechain."""
+
     host = "claude-code"
 
     def parse(self, row: Fields) -> None:
-        kind, attachment = string(row.get("type")), mapping(row.get("attachment"))
+        """Take in a row of any type."""
+        kind = string(row.get("type"))
+        is_message = kind in ("user", "assistant")
         self.state["rows"] = self.state.get("rows", 0) + 1
-        self.note_time(row.get("timestamp"))
-        if "session" not in self.state and (name(row.get("sessionId")) or kind in ("user", "assistant")):
-            self._identify(row)
+        self.remember_time(row.get("timestamp"))
+        if "session" not in self.state and (is_message or short_name(row.get("sessionId"))):
+            self._name_session(row)
         session = self._session_of(row)
-        self.note(folder=self.state.get("folder") or string(row.get("cwd")), branch=string(row.get("gitBranch")))
-        if kind in ("user", "assistant") and not isinstance(mapping(row.get("message")).get("content"), str | list):
-            self.count("malformed row")
-        elif kind == "user":
-            self._user(row, row["message"]["content"], session)
-        elif kind == "assistant":
-            self._assistant(row, row["message"], session)
-        elif attachment.get("type") == "queued_command":  # Typed while the agent worked, and recorded only here.
-            self._user(attachment | row, attachment.get("prompt"), session)
-        elif kind in _TITLES:
-            self._title(row, kind)
-        elif not kind.startswith(_BOOKKEEPING):
-            self.count(kind)
+        self.remember(folder=self.state.get("folder") or string(row.get("cwd")), branch=string(row.get("gitBranch")))
 
-    def _identify(self, row: Fields) -> None:
-        """A fork's or resumed session's first rows can name the old session. The file's name is what hooks give."""
-        own, agent = name(row.get("sessionId")), name(row.get("agentId")) if row.get("isSidechain") else ""
-        if re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", self.stem):
-            self.note(session=self.stem)
-        elif agent or self.stem.startswith("agent-"):
-            above, below, _ = os.path.abspath(self.path).rpartition(f"{os.sep}subagents{os.sep}")
-            parent = name(os.path.basename(above)) if below and own.startswith("agent-") else own
-            agent = f"agent-{agent}" if agent else self.stem
-            self.note(session=f"{parent}/{agent}" if parent else agent, parent=parent, is_agent=True)
+        body = mapping(row.get("message"))
+        attachment = mapping(row.get("attachment"))
+        if is_message and not isinstance(body.get("content"), str | list):
+            self.count_unknown("malformed row")
+        elif kind == "user":
+            self._parse_user(row, body["content"], session)
+        elif kind == "assistant":
+            self._parse_assistant(row, body, session)
+        elif attachment.get("type") == "queued_command":  # Typed while the agent worked, and recorded only here.
+            self._parse_user(attachment | row, attachment.get("prompt"), session)
+        elif kind in _TITLE_FIELDS:
+            self._parse_title(row, kind)
+        elif not kind.startswith(_BOOKKEEPING):
+            self.count_unknown(kind)
+
+    def _name_session(self, row: Fields) -> None:
+        """Decide, from the first row that can tell, which session the file holds."""
+        named_in_row = short_name(row.get("sessionId"))
+        agent_id = short_name(row.get("agentId"))
+        if re.fullmatch(_UUID, self.file_stem):
+            # A fork's or resumed session's first rows can name the old session. The file's name is what hooks give.
+            self.remember(session=self.file_stem)
+        elif agent_id and row.get("isSidechain"):
+            self._name_subagent(f"agent-{agent_id}", named_in_row)
+        elif self.file_stem.startswith("agent-"):
+            self._name_subagent(self.file_stem, named_in_row)
         else:
-            self.note(session=own or self.stem)
+            self.remember(session=named_in_row or self.file_stem)
+
+    def _name_subagent(self, agent: str, named_in_row: str) -> None:
+        """Name the session PARENT/agent-ID. If the row does not name the parent, the file's folder may."""
+        parent = named_in_row
+        parent_folder, in_subagents, _ = os.path.abspath(self.path).rpartition(f"{os.sep}subagents{os.sep}")
+        if in_subagents and named_in_row.startswith("agent-"):
+            parent = short_name(os.path.basename(parent_folder))
+        session = f"{parent}/{agent}" if parent else agent
+        self.remember(session=session, parent=parent, is_agent=True)
 
     def _session_of(self, row: Fields) -> str:
-        """Old versions put sub-agents in the main file, several at once, told apart only by each row's parent."""
+        """Return the session that a row belongs to. Old versions put sub-agents' rows in the main file."""
         if row.get("isSidechain") is not True or self.state.get("is_agent"):
             return self.session
-        if agent := name(row.get("agentId")):
-            return f"{self.session}/agent-{agent}"
-        tips, parent = dict(self.state.get("tips", {})), string(row.get("parentUuid"))
-        latest = next(reversed(tips.values()), "") if parent else ""
-        root = tips.pop(parent, latest) or name(row.get("uuid"))[:13]
-        self.state["tips"] = dict([*tips.items(), (name(row.get("uuid")), root)][-_MOST_SIDECHAINS:])
-        return f"{self.session}/agent-{root}"
+        agent_id = short_name(row.get("agentId")) or self._follow_sidechain(row)
+        return f"{self.session}/agent-{agent_id}"
 
-    def _user(self, row: Fields, content: object, session: str) -> None:
-        source_id, blocks = self._id(row, content), listed(content)
-        results = [block for block in blocks if mapping(block).get("type") == "tool_result"]
-        if self.state.get("is_agent") and content in ("Warmup", [{"type": "text", "text": "Warmup"}]):
-            self.note(is_warmup=True)  # Some versions start idle sub-agents with every session, to fill a cache.
+    def _follow_sidechain(self, row: Fields) -> str:
+        """Return an id for a row's sidechain. Several can run at once, told apart only by each row's parent."""
+        sidechain_by_last_row: dict[str, str] = dict(self.state.get("tips", {}))
+        row_id = short_name(row.get("uuid"))
+        parent_id = string(row.get("parentUuid"))
+        sidechain = ""
+        if parent_id in sidechain_by_last_row:
+            sidechain = sidechain_by_last_row.pop(parent_id)
+        elif parent_id:
+            sidechain = next(reversed(sidechain_by_last_row.values()), "")  # The one that was last active.
+        sidechain = sidechain or row_id[:_SIDECHAIN_ID_CHARS]
+        oldest_first = [*sidechain_by_last_row.items(), (row_id, sidechain)]
+        self.state["tips"] = dict(oldest_first[-_MAX_SIDECHAINS:])
+        return sidechain
+
+    def _parse_user(self, row: Fields, content: object, session: str) -> None:
+        """Take in a row in the user's name, which may hold tools' results as well as a prompt."""
+        source_id = self._source_id(row, content)
+        if self.state.get("is_agent") and content in _WARMUP:
+            self.remember(is_warmup=True)
         if self.state.get("is_warmup"):
             return
-        for index, block in enumerate(results):
+        results = []
+        prompt_blocks = []
+        for block in listed(content):
+            if mapping(block).get("type") == "tool_result":
+                results.append(block)
+            else:
+                prompt_blocks.append(block)
+        self._add_results(results, source_id, session)
+        if row.get("isMeta") and not row.get("isCompactSummary"):
+            return
+        message = self.message("user", [as_typed(block) for block in prompt_blocks])
+        if has_content(message):
+            if session == self.session:
+                self._end_sidechains()
+            in_subagent = session != self.session or bool(self.state.get("is_agent"))
+            self.buffers[session].add(self.incoming(attributed(message, row, in_subagent), source_id, session))
+        elif not results:
+            self.buffers[session].finish_reply()
+
+    def _add_results(self, blocks: list[Fields], source_id: str, session: str) -> None:
+        for index, block in enumerate(blocks):
             call_id = string(block.get("tool_use_id")) or f"call_{index}"
             result = self.message("tool", result_blocks(block.get("content")))
             result = result._replace(tool_call_id=call_id, is_error=bool(block.get("is_error")))
-            self.threads[session].add_result(self.said(result, f"{source_id}/{call_id}", session))
-        if row.get("isMeta") and not row.get("isCompactSummary"):
-            return
-        own = [spoken(block) for block in blocks if mapping(block).get("type") != "tool_result"]
-        if has_content(message := self.message("user", own)):
-            is_agent = session != self.session or bool(self.state.get("is_agent"))
-            if session == self.session:
-                self._end_sidechains()
-            self.threads[session].add(self.said(_attributed(message, row, is_agent), source_id, session))
-        elif not results:
-            self.threads[session].close()
+            self.buffers[session].add_result(self.incoming(result, f"{source_id}/{call_id}", session))
 
-    def _assistant(self, row: Fields, body: Fields, session: str) -> None:
-        model, usage = string(body.get("model")), mapping(body.get("usage"))
+    def _parse_assistant(self, row: Fields, body: Fields, session: str) -> None:
+        """Take in one piece of a reply. The pieces of one reply share the id in their `body`."""
+        model = string(body.get("model"))
         if model == "<synthetic>" or row.get("isApiErrorMessage") or self.state.get("is_warmup"):
             return
-        cached, output = number(usage.get("cache_read_input_tokens")), number(usage.get("output_tokens"))
+        usage = mapping(body.get("usage"))
+        cached = number(usage.get("cache_read_input_tokens"))
         sent = number(usage.get("input_tokens")) + number(usage.get("cache_creation_input_tokens")) + cached
+        output = number(usage.get("output_tokens"))
         if session == self.session:
-            self.note(model=model, used_tokens=sent + output)
+            self.remember(model=model, used_tokens=sent + output)
         blocks = [block for block in listed(body["content"]) if mapping(block).get("type") != "fallback"]
-        piece = self.message("assistant", blocks)
-        piece = piece._replace(meta=reply_meta(model, input=sent, cached=cached, output=output) or None)
-        key = string(body.get("id"))
-        may_be_final = piece.text.strip() and not piece.tool_calls and body.get("stop_reason") != "tool_use"
-        said = self.said(piece, self._id(row, body["content"]), session)
-        self.threads[session].add_piece(said, key, more=bool(key) and not may_be_final)
+        piece = self.message("assistant", blocks)._replace(meta=reply_meta(model, sent, cached, output) or None)
+        reply_id = string(body.get("id"))
+        may_be_final = bool(piece.text.strip()) and not piece.tool_calls and body.get("stop_reason") != "tool_use"
+        incoming = self.incoming(piece, self._source_id(row, body["content"]), session)
+        self.buffers[session].add_piece(incoming, reply_id, is_last=may_be_final or not reply_id)
 
     def _end_sidechains(self) -> None:
-        """One that was cut short would otherwise hold the cursor back for good."""
-        self.close()
+        """Finish every reply, or a sub-agent that was cut short would hold the cursor back for good."""
+        self.finish_replies()
         self.state.pop("tips", None)
 
-    def _title(self, row: Fields, kind: str) -> None:
-        rank = list(_TITLES).index(kind)
-        if rank >= self.state.get("title_rank", 0) and (title := string(row.get(_TITLES[kind]))):
-            self.title, self.state["title_rank"] = title, rank
+    def _parse_title(self, row: Fields, kind: str) -> None:
+        title = string(row.get(_TITLE_FIELDS[kind]))
+        rank = list(_TITLE_FIELDS).index(kind)
+        if title and rank >= self.state.get("title_rank", 0):
+            self.title = title
+            self.state["title_rank"] = rank
 
-    def _id(self, row: Fields, content: object) -> str:
-        own = string(row.get("uuid"))
-        if is_unique(own):
-            return own
-        place = f"{own}@{string(row.get('timestamp'))}" if own else f"{self.session}:{self.state['rows']}"
-        return f"{place}#{checksum(content)}"
-
-
-def _attributed(message: Message, row: Fields, is_agent: bool) -> Message:
-    if row.get("isCompactSummary") or message.text.startswith("This session is being continued from a previous conv"):
-        return message._replace(role="assistant", meta={"compaction": True})
-    if is_generated(message.text, row, is_agent):
-        return attributed(message, is_agent, is_report(message.text, row, is_agent))
-    return message
+    def _source_id(self, row: Fields, content: object) -> str:
+        """Return the row's own id, or if that may not be unique, one made from its time or place and its content."""
+        row_id = string(row.get("uuid"))
+        if is_unique(row_id):
+            return row_id
+        if row_id:
+            return f"{row_id}@{string(row.get('timestamp'))}#{checksum(content)}"
+        return f"{self.session}:{self.state['rows']}#{checksum(content)}"

@@ -20,10 +20,10 @@ def claims(opening: "Opening") -> bool:
 
 def read(path: str, cursor: str | None, _session: str | None, ended: bool) -> Iterator[Batch]:
     """Yield what is new in a rollout since `cursor`."""
-    from foldmem.readers.codex.rollout import Codex
+    from foldmem.readers.codex.rollout import CodexParser
     from foldmem.readers.jsonl_tail import read_lines
 
-    return read_lines(Codex, path, cursor, ended)
+    return read_lines(CodexParser, path, cursor, ended)
 
 
 def home() -> str:

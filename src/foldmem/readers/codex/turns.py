@@ -1,91 +1,142 @@
-"""Making turns of Codex's items, each once, though Codex records most things in two ways."""
+"""Making turns of Codex's items. Codex records most things twice, as an item and as an event, and each is kept once."""
 
 from foldmem.core.fields import Fields
 from foldmem.core.turns import Message
 from foldmem.readers.codex import items
-from foldmem.readers.lenient import checksum, reply_meta, string
-from foldmem.readers.reply_buffer import attributed, has_content
-from foldmem.readers.row_parser import Parser
+from foldmem.readers.content import as_report, as_summary, as_task, has_content, reply_meta
+from foldmem.readers.lenient import string
+from foldmem.readers.row_parser import RowParser
+from foldmem.readers.source_ids import checksum
+
+_RUN_BY_PROVIDER = ("web_search_call", "image_generation_call")  # No output item follows these.
 
 
-class CodexTurns(Parser):
+class CodexTurns(RowParser):
+    """The half of Codex's parser that adds turns to the buffer. Its subclass decides what each row is."""
+
     def __init__(self, path: str, state: Fields) -> None:
         super().__init__(path, state)
-        self.latest_meta: Fields = {}  # Usage comes after its reply, which cannot wait for it: it is filled in.
-        self._failed: set[str] = set()
-        self._scripts: dict[str, tuple[str, int]] = {}  # By call: its id as a source, and the steps still to be seen.
+        # The meta of the latest reply. Usage comes after its reply, which cannot wait for it, so it is added in place.
+        self._latest_meta: Fields = {}
+        self._failed_calls: set[str] = set()
+        # Some models call their tools from a script. Both of these are by the id of the call that runs the script.
+        self._script_source_ids: dict[str, str] = {}
+        self._script_steps_left: dict[str, int] = {}
 
-    def prompt(self, message: Message, source_id: str, is_event: bool) -> None:
-        """A prompt is an item, an event or both, in either order. The event can lack part of the item's text."""
+    def add_prompt(self, message: Message, source_id: str, is_event: bool) -> None:
+        """Add a message in the user's name, unless it is the second record of the one before."""
         if not has_content(message):
             return
         if items.is_report(message.text):
             if not is_event:
-                self.report(message.text, source_id)
+                self.buffer.add(self.incoming(as_report(Message("user", message.text)), source_id))
             return
-        check = checksum("".join(message.text.split()))
-        twin = self.state.pop("twin", None)
-        if twin and twin[0] != is_event and (is_event or twin[1] == check):
+        if self._repeats_last_prompt(message, is_event):
             return
-        self.state["twin"] = [is_event, check]
-        self.thread.add(self.said(attributed(message, "is_agent" in self.state, is_report=False), source_id))
+        if "is_agent" in self.state:
+            message = as_task(message)
+        self.buffer.add(self.incoming(message, source_id))
 
-    def report(self, text: str, source_id: str, is_task: bool = False) -> None:
-        if text:
-            self.thread.add(self.said(attributed(Message("user", text), is_task, not is_task), source_id))
+    def add_agent_message(self, item: Fields, source_id: str) -> None:
+        """Add what another agent wrote to this one: a task if it comes from above, and otherwise a report."""
+        message = Message("user", items.agent_text(item))
+        if not message.text:
+            return
+        if "is_agent" in self.state and not items.is_from_subagent(item):
+            self.buffer.add(self.incoming(as_task(message), source_id))
+        else:
+            self.buffer.add(self.incoming(as_report(message), source_id))
 
-    def summary(self, text: str, source_id: str, is_repeat: bool) -> None:
-        if not self.state.pop("summarised", False) and text:
-            self.thread.add(self.said(Message("assistant", text, meta={"compaction": True}), source_id))
-        self.note(summarised=not is_repeat)
-        self.latest_meta = {}
+    def add_summary(self, text: str, source_id: str, is_reply: bool) -> None:
+        """Add a compaction's summary. If it came as the model's reply, the row that repeats it next is skipped."""
+        is_repeat = self.state.pop("summarised", False)
+        if text and not is_repeat:
+            self.buffer.add(self.incoming(as_summary(Message("assistant", text)), source_id))
+        self.remember(summarised=is_reply)
+        self._latest_meta = {}
 
-    def piece(self, message: Message, source_id: str, more: bool) -> None:
-        self.state.pop("twin", None)
-        if self.thread.unanswered and not message.tool_calls:
-            self.thread.close()
-        if not self.thread.reply:
-            self.latest_meta, self._scripts = reply_meta(self.state.get("model")), {}
-        self.thread.add_piece(self.said(message, source_id), "", more=True)
-        if reply := self.thread.reply:
-            self.thread.reply = reply._replace(message=reply.message._replace(meta=self.latest_meta))
-        if not more:
-            self.thread.close()
+    def add_piece(self, piece: Message, source_id: str, is_last: bool = False) -> None:
+        """Add text, thinking or a call to the reply. Anything but a call starts a new reply if calls are unanswered."""
+        self.state.pop("twin", None)  # A prompt after this cannot be a second record of the one before it.
+        if self.buffer.unanswered and not piece.tool_calls:
+            self.buffer.finish_reply()
+        if not self.buffer.reply:
+            self._latest_meta = reply_meta(self.state.get("model"))
+            self._script_source_ids = {}
+            self._script_steps_left = {}
+        self.buffer.add_piece(self.incoming(piece, source_id), reply_key="")
+        reply = self.buffer.reply
+        if reply:
+            self.buffer.reply = reply._replace(message=reply.message._replace(meta=self._latest_meta))
+        if is_last:
+            self.buffer.finish_reply()
 
-    def call(self, item: Fields, source_id: str) -> None:
+    def add_usage(self, sent: int, cached: int, output: int) -> None:
+        """Give the latest reply its token counts, unless it has them."""
+        if "usage" not in self._latest_meta:
+            self._latest_meta.update(reply_meta(None, sent, cached, output))
+
+    def add_call(self, item: Fields, source_id: str) -> None:
+        """Add a tool call to the reply."""
         call = items.call(item)
-        self.piece(Message("assistant", "", (call,)), source_id, more=True)
-        if call.name == "exec" and isinstance(call.input, str) and "tools." in call.input:
-            self._scripts[call.id] = source_id, call.input.count("tools.")
-        elif item["type"] in (
-            "web_search_call",
-            "image_generation_call",
-        ):  # The provider runs these: no output follows.
+        self.add_piece(Message("assistant", "", (call,)), source_id)
+        script = string(call.input)
+        if call.name == "exec" and "tools." in script:
+            self._script_source_ids[call.id] = source_id
+            self._script_steps_left[call.id] = script.count("tools.")
+        elif item["type"] in _RUN_BY_PROVIDER:
             result = Message("tool", string(item.get("status")), tool_call_id=call.id)
-            self.thread.add_result(self.said(result, f"{source_id}/result"))
+            self.buffer.add_result(self.incoming(result, f"{source_id}/result"))
 
-    def step(self, item: Fields) -> None:
-        """Some models call their tools from a script. Only events say which commands ran and which files changed."""
-        own = string(item.get("id"))
-        if own in self.thread.unanswered:
-            self._failed |= {own} if item.get("status") in ("failed", "declined") else set()
+    def add_completed(self, item: Fields) -> None:
+        """Take in the event that ends a call, which the model made either itself or from a script."""
+        call_id = string(item.get("id"))
+        if call_id in self.buffer.unanswered:
+            if item.get("status") in ("failed", "declined"):
+                self._failed_calls.add(call_id)
             return
-        script = next((call for call in self.thread.unanswered if call in self._scripts), None)
-        if script is None or not (step := items.step(item)):
-            return
-        (call, output), (source_id, left) = step, self._scripts[script]
-        self._scripts[script] = source_id, left - 1
-        self.piece(Message("assistant", "", (call,)), f"{source_id}/{own}", more=True)
-        result = self.message("tool", output)._replace(tool_call_id=own, is_error=item.get("status") != "completed")
-        self.thread.add_result(self.said(result, f"{source_id}/{own}/result"))
+        for unanswered in self.buffer.unanswered:
+            if unanswered in self._script_source_ids:
+                self._add_script_step(unanswered, item)
+                return
 
-    def output(self, item: Fields, source_id: str) -> None:
-        call_id = string(item.get("call_id")) or next(iter(self.thread.unanswered), "")
+    def add_output(self, item: Fields, source_id: str) -> None:
+        """Add a call's result. One that names no call answers the first that is waiting."""
+        call_id = string(item.get("call_id")) or next(iter(self.buffer.unanswered), "")
         blocks, failed = items.output(item)
         result = self.message("tool", blocks)
-        is_told = call_id in self.thread.unanswered and self._scripts.get(call_id, ("", 1))[1] == 0
-        if is_told and result.text.startswith("Script completed"):
-            self.thread.withdraw(call_id)  # Its steps have said it all, and without the JSON around it.
+        if call_id in self.buffer.unanswered:
+            if self._script_steps_left.get(call_id) == 0 and result.text.startswith("Script completed"):
+                self.buffer.remove_call(call_id)  # Its steps have said it all, and without the JSON around it.
+                return
+            failed = failed or call_id in self._failed_calls
+        result = result._replace(tool_call_id=call_id or None, is_error=failed)
+        self.buffer.add_result(self.incoming(result, source_id))
+
+    def _repeats_last_prompt(self, message: Message, is_event: bool) -> bool:
+        """Return whether this is the other record of the last prompt. If it is not, remember it as the last prompt.
+
+        A prompt is an item, an event or both, in either order. The event can lack part of the item's text.
+        """
+        text_checksum = checksum("".join(message.text.split()))
+        last = self.state.pop("twin", None)
+        if last:
+            last_was_event, last_checksum = last
+            if is_event and not last_was_event:
+                return True
+            if not is_event and last_was_event and text_checksum == last_checksum:
+                return True
+        self.state["twin"] = [is_event, text_checksum]
+        return False
+
+    def _add_script_step(self, script_id: str, item: Fields) -> None:
+        """Add a call that a script made, with its result. Only events say which commands ran and what was changed."""
+        step = items.script_step(item)
+        if not step:
             return
-        failed = failed or (call_id in self._failed and call_id in self.thread.unanswered)
-        self.thread.add_result(self.said(result._replace(tool_call_id=call_id or None, is_error=failed), source_id))
+        call, output = step
+        source_id = f"{self._script_source_ids[script_id]}/{call.id}"
+        self._script_steps_left[script_id] -= 1
+        self.add_piece(Message("assistant", "", (call,)), source_id)
+        result = self.message("tool", output)._replace(tool_call_id=call.id, is_error=item.get("status") != "completed")
+        self.buffer.add_result(self.incoming(result, f"{source_id}/result"))

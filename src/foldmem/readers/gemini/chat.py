@@ -1,4 +1,4 @@
-"""Gemini CLI's chats: a log of changes, in which a message is written again each time that it grows.
+"""Parsing Gemini CLI's chats. A chat is a log of changes, in which a message is written again each time it grows.
 
 Removals and rewinds are ignored, since what was said stays said.
 """
@@ -7,115 +7,160 @@ import os
 
 from foldmem.core.fields import Fields
 from foldmem.core.turns import Message
+from foldmem.readers.content import as_report, as_summary, as_task, has_content, reply_meta
 from foldmem.readers.gemini import parts
-from foldmem.readers.lenient import checksum, is_unique, mapping, mappings, name, number, reply_meta, string
-from foldmem.readers.reply_buffer import attributed, has_content
-from foldmem.readers.row_parser import Parser
+from foldmem.readers.gemini.projects import working_folder
+from foldmem.readers.lenient import mapping, mappings, number, short_name, string
+from foldmem.readers.row_parser import RowParser
+from foldmem.readers.source_ids import checksum, is_unique
 
-_NOTICES = ("info", "warning", "error")
+_NOTICE_TYPES = ("info", "warning", "error")  # These are shown to the person, and are no part of the conversation.
 _REPORTS = ("System: Potential loop detected", "System: Please continue", "[System: You ")
-_COPYING_MICROS = 1_000_000
+_FINISHED_STATUSES = ("success", "error", "cancelled")
+_COPYING_MICROS = 1_000_000  # The messages that a compaction keeps are written again within this time.
+_TIMESTAMP_CHARS = 40
 
 
-class Gemini(Parser):
+class GeminiParser(RowParser):
+    """Parses one chat.
+
+    For the latest reply, `state` has what was returned of it so far: its source id as "reply", the length and
+    checksum of its text as "text", and the ids of its "calls" and of those "answered".
+    """
+
     host = "gemini"
 
     def parse(self, row: Fields) -> None:
+        """Take in the header, a message, or a change to the chat."""
         self.state["rows"] = self.state.get("rows", 0) + 1
         if "session" not in self.state:
-            self._identify(row)
-        changes = mapping(row.get("$set")) or (row if "sessionId" in row else {})
+            self._parse_header(row)
+        changes = mapping(row.get("$set"))
+        if not changes and "sessionId" in row:
+            changes = row
         self.title = string(changes.get("summary")) or self.title
         if "type" in row:
-            self._message(row)
+            self._parse_message(row)
         elif "messages" in changes or "$patch" in row:
-            self._snapshot(mappings(changes.get("messages")))
-        elif not changes and not {"$set", "$rewindTo"} & row.keys():
-            self.count(next((key for key in row if key.startswith("$")), None))
+            self._parse_snapshot(mappings(changes.get("messages")))
+        elif not changes and "$set" not in row and "$rewindTo" not in row:
+            operator = next((key for key in row if key.startswith("$")), None)
+            self.count_unknown(operator)
 
-    def _identify(self, header: Fields) -> None:
-        above = os.path.dirname(os.path.abspath(self.path))
-        is_nested = os.path.basename(os.path.dirname(above)) == "chats"
-        self.note(session=name(header.get("sessionId")) or self.stem, is_agent=header.get("kind") == "subagent")
-        self.note(parent=name(os.path.basename(above)) if is_nested else None)
-        self.note(folder=parts.folder(os.path.dirname(above) if is_nested else above, header))
-        self.note_time(header.get("startTime"))
+    def _parse_header(self, header: Fields) -> None:
+        """Name the session. Its file is in a folder `chats`, or for a sub-agent in `chats/PARENT`."""
+        self.remember(session=short_name(header.get("sessionId")) or self.file_stem)
+        self.remember(is_agent=header.get("kind") == "subagent")
+        chats = os.path.dirname(os.path.abspath(self.path))
+        if os.path.basename(os.path.dirname(chats)) == "chats":
+            chats, parent = os.path.split(chats)
+            self.remember(parent=short_name(parent))
+        self.remember(folder=working_folder(chats, header))
+        self.remember_time(header.get("startTime"))
 
-    def _snapshot(self, messages: list[Fields]) -> None:
-        """Some versions write the whole history again, with a compaction's summary in it."""
+    def _parse_snapshot(self, messages: list[Fields]) -> None:
+        """Take in what is new in a copy of the whole history. Some versions write a compaction's summary this way."""
         latest = self.state.get("latest", "")
         for message in messages:
             if string(message.get("timestamp")) > latest:
-                self._message(message)
+                self._parse_message(message)
         self.state.pop("compacted", None)
 
-    def _message(self, row: Fields) -> None:
-        kind, own, written = row.get("type"), string(row.get("id")), string(row.get("timestamp"))
-        self.note_time(written)
-        self.note(latest=max(written[:40], self.state.get("latest", "")))
-        source_id = own if is_unique(own) else f"{self.session}:{own or self.state['rows']}@{written[:40]}"
+    def _parse_message(self, row: Fields) -> None:
+        written = string(row.get("timestamp"))
+        self.remember_time(written)
+        written = written[:_TIMESTAMP_CHARS]
+        self.remember(latest=max(written, self.state.get("latest", "")))
+        source_id = string(row.get("id"))
+        if not is_unique(source_id):
+            source_id = f"{self.session}:{source_id or self.state['rows']}@{written}"
         if self._is_copy(row):
             return
+        kind = row.get("type")
         if kind == "user":
-            self._user(row, source_id)
+            self._parse_user(row, source_id)
         elif kind in ("gemini", "model"):
-            self._reply(row, source_id)
-        elif kind not in _NOTICES:
-            self.count(kind)
+            self._parse_reply(row, source_id)
+        elif kind not in _NOTICE_TYPES:
+            self.count_unknown(kind)
 
     def _is_copy(self, row: Fields) -> bool:
-        """Straight after a summary come the messages that were kept, under new ids and without their details."""
+        """Return whether a compaction kept this message. Those follow its summary, with new ids and no model."""
         if "compacted" not in self.state:
             return False
-        if self.state.get("at", 0) - self.state["compacted"] > _COPYING_MICROS or row.get("model"):
-            del self.state["compacted"]
-        return "compacted" in self.state
+        since_summary = self.state.get("at", 0) - self.state["compacted"]
+        if since_summary <= _COPYING_MICROS and not row.get("model"):
+            return True
+        del self.state["compacted"]
+        return False
 
-    def _user(self, row: Fields, source_id: str) -> None:
+    def _parse_user(self, row: Fields, source_id: str) -> None:
+        """Take in a message in the user's name, which may hold tools' results as well as a prompt."""
         for part in mappings(row.get("content")):
             call_id = string(mapping(part.get("functionResponse")).get("id"))
-            if call_id in self.thread.unanswered:
-                self._result(call_id, parts.result({"result": part}))
+            if call_id in self.buffer.unanswered:
+                self._add_result(call_id, parts.result({"result": part}))
         message = parts.prompt(row)
+        if not has_content(message):
+            return
         if parts.is_summary(message.text):
-            self.thread.add(self.said(Message("assistant", message.text, meta={"compaction": True}), source_id))
+            message = as_summary(Message("assistant", message.text))
             self.state["compacted"] = self.state.get("at", 0)
-        elif has_content(message):
-            message = attributed(message, bool(self.state.get("is_agent")), message.text.startswith(_REPORTS))
-            self.thread.add(self.said(message, source_id))
+        elif message.text.startswith(_REPORTS):
+            message = as_report(message)
+        elif self.state.get("is_agent"):
+            message = as_task(message)
+        self.buffer.add(self.incoming(message, source_id))
 
-    def _reply(self, row: Fields, source_id: str) -> None:
-        """Its text is written first, looking just like a final reply. So its calls are always a turn of their own."""
+    def _parse_reply(self, row: Fields, source_id: str) -> None:
+        """Take in what is new in a reply. Its text comes first and looks final, so its calls are a separate turn."""
         if self.state.get("reply") != source_id:
-            self.thread.close()
-            self.state |= {"reply": source_id, "text": None, "calls": [], "answered": []}
-        model, tokens = string(row.get("model")), mapping(row.get("tokens"))
-        sent, cached, output = (number(tokens.get(key)) for key in ("input", "cached", "output"))
-        self.note(model=model, used_tokens=sent + output)
-        whole = parts.reply(row)._replace(meta=reply_meta(model, input=sent, cached=cached, output=output) or None)
-        if whole.text.strip() or whole.attachments:
-            self._text(whole, source_id)
-        for index, record in enumerate(mappings(row.get("toolCalls"))):
-            if (call := parts.call(record, index)).id not in self.state["calls"]:
-                is_first = not self.state["text"] and not self.state["calls"]
-                piece = whole if is_first else Message("assistant", "", meta=reply_meta(model) or None)
-                said = self.said(piece._replace(tool_calls=(call,)), f"{source_id}/{call.id}")
-                self.thread.add_piece(said, source_id, more=True)
-                self.state["calls"] = [*self.state["calls"], call.id]
-        for index, record in enumerate(mappings(row.get("toolCalls"))):
-            if record.get("result") or record.get("status") in ("success", "error", "cancelled"):
-                self._result(parts.call(record, index).id, parts.result(record))
+            self.buffer.finish_reply()
+            self.state.update(reply=source_id, text=None, calls=[], answered=[])
+        model = string(row.get("model"))
+        tokens = mapping(row.get("tokens"))
+        sent = number(tokens.get("input"))
+        output = number(tokens.get("output"))
+        self.remember(model=model, used_tokens=sent + output)
+        reply = parts.reply(row)._replace(meta=reply_meta(model, sent, number(tokens.get("cached")), output) or None)
+        if reply.text.strip() or reply.attachments:
+            self._add_text(reply, source_id)
+        records = mappings(row.get("toolCalls"))
+        self._add_calls(records, reply, model, source_id)
+        for index, record in enumerate(records):
+            if record.get("result") or record.get("status") in _FINISHED_STATUSES:
+                self._add_result(parts.call(record, index).id, parts.result(record))
 
-    def _text(self, message: Message, source_id: str) -> None:
-        text, (length, check) = message.text, self.state["text"] or (0, None)
-        self.state["text"] = [len(text), checksum(text)]
-        if check is None:
-            self.thread.add(self.said(message, source_id))
-        elif (new := text[length:] if checksum(text[:length]) == check else text).strip():
-            self.thread.add(self.said(Message("assistant", new), f"{source_id}#{checksum(text)}"))
+    def _add_text(self, reply: Message, source_id: str) -> None:
+        """Add a reply's text. If some of it was added before, what is new becomes a turn of its own."""
+        earlier = self.state["text"]
+        self.state["text"] = [len(reply.text), checksum(reply.text)]
+        if not earlier:
+            self.buffer.add(self.incoming(reply, source_id))
+            return
+        earlier_length, earlier_checksum = earlier
+        new_text = reply.text
+        if checksum(reply.text[:earlier_length]) == earlier_checksum:
+            new_text = reply.text[earlier_length:]
+        if new_text.strip():
+            self.buffer.add(self.incoming(Message("assistant", new_text), f"{source_id}#{checksum(reply.text)}"))
 
-    def _result(self, call_id: str, result: Message) -> None:
-        if call_id not in self.state["answered"]:
-            self.state["answered"] = [*self.state["answered"], call_id]
-            source_id = f"{self.state['reply']}/{call_id}/result"
-            self.thread.add_result(self.said(result._replace(tool_call_id=call_id), source_id))
+    def _add_calls(self, records: list[Fields], reply: Message, model: str, source_id: str) -> None:
+        """Add the calls that are new. If the reply has no text, the first of them carries its thinking and usage."""
+        for index, record in enumerate(records):
+            call = parts.call(record, index)
+            if call.id in self.state["calls"]:
+                continue
+            if self.state["text"] or self.state["calls"]:
+                piece = Message("assistant", "", (call,), meta=reply_meta(model) or None)
+            else:
+                piece = reply._replace(tool_calls=(call,))
+            self.buffer.add_piece(self.incoming(piece, f"{source_id}/{call.id}"), reply_key=source_id)
+            self.state["calls"] = [*self.state["calls"], call.id]
+
+    def _add_result(self, call_id: str, result: Message) -> None:
+        if call_id in self.state["answered"]:
+            return
+        self.state["answered"] = [*self.state["answered"], call_id]
+        source_id = f"{self.state['reply']}/{call_id}/result"
+        self.buffer.add_result(self.incoming(result._replace(tool_call_id=call_id), source_id))

@@ -1,4 +1,4 @@
-"""Gemini CLI's two kinds of file: JSON Lines, and the one JSON document that old versions rewrite at every change."""
+"""Reading Gemini CLI's two kinds of file: JSON Lines, and the one JSON document that old versions keep rewriting."""
 
 import json
 import re
@@ -8,49 +8,71 @@ from foldmem.core.errors import BadInput
 from foldmem.core.fields import Fields
 from foldmem.formats.text_files import check_document_size
 from foldmem.readers.base import Batch
-from foldmem.readers.gemini.chat import Gemini
+from foldmem.readers.gemini.chat import GeminiParser
 from foldmem.readers.jsonl_tail import read_lines
-from foldmem.readers.lenient import checksum, listed, mapping, parsed
+from foldmem.readers.lenient import listed, mapping, parse_object
+from foldmem.readers.source_ids import checksum
 
-_DOCUMENT = rb'\W*\{(?:\s*\n|[^\n$]*"messages"\s*:)'
+_START_BYTES = 4096
+# A brace alone on the first line is a document. A first line with "messages" may be one, or a header of JSON Lines.
+_MAY_BE_DOCUMENT = rb'\W*\{(?:\s*\n|[^\n$]*"messages"\s*:)'
+_IS_DOCUMENT = r"\W*\{\s*\n"
 
 
-def read_gemini(path: str, cursor: str | None, ended: bool) -> Iterator[Batch]:
-    with open(path, "rb") as file:
-        if is_document := re.match(_DOCUMENT, start := file.read(4096)):
-            check_document_size(file, path)
-        text = (start + file.read()).decode("utf-8", "replace") if is_document else ""
-    if document := parsed(text):
-        return _read_document(path, document, cursor, ended)
-    if not re.match(r"\W*\{\s*\n", text):
-        return read_lines(Gemini, path, cursor, ended)
-    if ended:
+def read_chat(path: str, cursor: str | None, ended: bool) -> Iterator[Batch]:
+    """Yield what is new in either kind of file. A half-written document waits, or if `ended`, raises BadInput."""
+    text = _text_if_document(path)
+    document = parse_object(text)
+    if document:
+        yield from _read_document(path, document, cursor, ended)
+    elif not re.match(_IS_DOCUMENT, text):
+        yield from read_lines(GeminiParser, path, cursor, ended)
+    elif ended:
         raise BadInput(f"{path}: this JSON document is cut short or damaged. Repair it, or leave it out.")
-    return iter(())  # Caught while it was being rewritten.
+
+
+def _text_if_document(path: str) -> str:
+    """Return the whole text of a file that may be one document, and an empty text for any other."""
+    with open(path, "rb") as file:
+        start = file.read(_START_BYTES)
+        if not re.match(_MAY_BE_DOCUMENT, start):
+            return ""
+        check_document_size(file, path)
+        return (start + file.read()).decode("utf-8", "replace")
 
 
 def _read_document(path: str, document: Fields, cursor: str | None, ended: bool) -> Iterator[Batch]:
-    """Only the last reply can still grow, so it is parsed again, as a repeated row of the newer format would be."""
+    """Parse the document as its header and a row for each message. The cursor counts the messages that are done."""
     messages = [mapping(message) for message in listed(document.pop("messages", None))]
-    start, state = 0, dict[str, object]()
-    match parsed(cursor or ""):
-        case {"count": int(count), "check": check, "state": dict(saved)} if check == _check(document, messages[:count]):
-            start, state = len(messages[:count]), saved
-    parser = Gemini(path, state)
+    done, state = _read_cursor(cursor, document, messages)
+    parser = GeminiParser(path, state)
     parser.feed(document)
-    settled = start, dict(state)
-    first = start - 1 if start and messages[start - 1].get("type") == "gemini" else start
-    for index, message in enumerate(messages[first:], first + 1):
-        parser.state["rows"] = index
+    state = dict(parser.state)
+    start = done
+    if done and messages[done - 1].get("type") == "gemini":
+        start -= 1  # The last reply can still grow, so it is parsed again, like a repeated row of JSON Lines.
+    for number, message in enumerate(messages[start:], start + 1):
+        parser.state["rows"] = number
         parser.feed(message)
-        if ended and index == len(messages):
-            parser.close()
-        if parser.is_settled:
-            settled = index, dict(parser.state)
-    count, state = settled
-    after = json.dumps({"count": count, "check": _check(document, messages[:count]), "state": state})
-    return parser.readings(after, after)
+        if ended and number == len(messages):
+            parser.finish_replies()
+        if parser.can_resume:
+            done = number
+            state = dict(parser.state)
+    new_cursor = json.dumps({"count": done, "check": _fingerprint(document, messages[:done]), "state": state})
+    return parser.batches(new_cursor, new_cursor)
 
 
-def _check(header: Fields, messages: list[Fields]) -> str:
-    return checksum([header.get("sessionId"), *(message.get("id") for message in messages)])
+def _read_cursor(cursor: str | None, header: Fields, messages: list[Fields]) -> tuple[int, Fields]:
+    """Return how many messages are done, and the parser's state after them. None are, if they have changed since."""
+    match parse_object(cursor or ""):
+        case {"count": int(count), "check": fingerprint, "state": dict(state)}:
+            done = messages[:count]
+            if fingerprint == _fingerprint(header, done):
+                return len(done), state
+    return 0, {}
+
+
+def _fingerprint(header: Fields, messages: list[Fields]) -> str:
+    message_ids = [message.get("id") for message in messages]
+    return checksum([header.get("sessionId"), *message_ids])

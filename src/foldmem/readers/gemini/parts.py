@@ -1,6 +1,5 @@
-"""The content of Gemini CLI's messages, and the folder that a chat belongs to."""
+"""Getting the content out of Gemini CLI's messages: prompts, replies, tool calls and their results."""
 
-import os
 import re
 from contextlib import suppress
 
@@ -8,60 +7,64 @@ from foldmem.core.errors import BadInput
 from foldmem.core.fields import Fields, from_base64
 from foldmem.core.text import to_json
 from foldmem.core.turns import Attachment, Message, Thinking, ToolCall
-from foldmem.readers.lenient import listed, mapping, mappings, parsed, peeled, string
+from foldmem.readers.content import join_lines, strip_tagged
+from foldmem.readers.lenient import listed, mapping, mappings, string
 
-_INJECTED = ("hook_context", "session_context", "loaded_context")
+_INJECTED_TAGS = ("hook_context", "session_context", "loaded_context")
+_SETUP = "This is the Gemini CLI. We are setting up the context"
+_REFERENCED_FILES = "\n--- Content from referenced files ---"
+_EXIT_CODE_CHARS = 300  # A command's exit code is given within this many characters of the end of its output.
 
 
 def prompt(row: Fields) -> Message:
-    """`displayContent` is what was typed, before files and commands were expanded."""
-    texts = (peeled(text, _INJECTED) for text in _texts(row.get("displayContent") or _content(row)))
-    text = "\n".join(filter(None, texts))
-    typed, expanded, _ = text.partition("\n--- Content from referenced files ---")
-    is_setup = text.startswith("This is the Gemini CLI. We are setting up the context")
-    return Message("user", "" if is_setup else typed.rstrip() if expanded else text, attachments=_files(_content(row)))
+    """Return a user's message as it was typed, without what Gemini CLI and its hooks added."""
+    typed = row.get("displayContent") or _content(row)  # The first is from before files and commands were expanded.
+    text = join_lines(strip_tagged(text, _INJECTED_TAGS) for text in _texts(typed))
+    if text.startswith(_SETUP):
+        text = ""
+    elif _REFERENCED_FILES in text:
+        text = text.partition(_REFERENCED_FILES)[0].rstrip()
+    return Message("user", text, attachments=_attachments(_content(row)))
 
 
 def is_summary(text: str) -> bool:
-    end = text.rstrip("` \n")
-    return "<state_snapshot>" in text and end.endswith("</state_snapshot>")
+    """Return whether a text in the user's name is the summary that a compaction made."""
+    return "<state_snapshot>" in text and text.rstrip("` \n").endswith("</state_snapshot>")
 
 
 def reply(row: Fields) -> Message:
-    thoughts = ([string(each.get(key)) for key in ("subject", "description")] for each in mappings(row.get("thoughts")))
-    thinking = tuple(Thinking("\n".join(filter(None, thought))) for thought in thoughts if any(thought))
-    return Message("assistant", "".join(_texts(_content(row))), thinking=thinking, attachments=_files(_content(row)))
+    """Return a reply's text, thinking and attachments, without its tool calls."""
+    thinking = []
+    for thought in mappings(row.get("thoughts")):
+        text = join_lines((string(thought.get("subject")), string(thought.get("description"))))
+        if text:
+            thinking.append(Thinking(text))
+    content = _content(row)
+    return Message("assistant", "".join(_texts(content)), thinking=tuple(thinking), attachments=_attachments(content))
 
 
 def call(record: Fields, index: int) -> ToolCall:
-    return ToolCall(
-        string(record.get("id")) or f"call_{index}", string(record.get("name")) or "tool", record.get("args") or {}
-    )
+    """Return the call in an entry of a reply's `toolCalls`. Its `index` there names one that has no id."""
+    call_id = string(record.get("id")) or f"call_{index}"
+    return ToolCall(call_id, string(record.get("name")) or "tool", record.get("args") or {})
 
 
 def result(record: Fields) -> Message:
-    texts, failed = [], record.get("status") in ("error", "cancelled")
+    """Return the result in an entry of a reply's `toolCalls`."""
+    failed = record.get("status") in ("error", "cancelled")
+    texts = []
     for part in mappings(record.get("result")):
-        if response := mapping(mapping(part.get("functionResponse")).get("response")):
+        response = mapping(mapping(part.get("functionResponse")).get("response"))
+        if response:
             failed = failed or bool(response.get("error"))
             value = response.get("error") or response.get("output", response)
             texts.append(value if isinstance(value, str) else to_json(value))
-    texts = [peeled(text, ("hook_context",)) for text in texts + _texts(record.get("result"))]
-    text = "\n".join(map(_unwrapped, filter(None, texts))) or string(record.get("resultDisplay"))
+    texts += _texts(record.get("result"))
+    without_hooks = [strip_tagged(text, ("hook_context",)) for text in texts]
+    text = "\n".join(_unwrapped(text) for text in without_hooks if text) or string(record.get("resultDisplay"))
     if record.get("name") == "run_shell_command":  # Its status is "success" whatever the command's was.
-        failed = failed or bool(re.search(r"(?m)^Exit Code: [1-9]", text[-300:]))
-    return Message("tool", text, is_error=failed, attachments=_files(record.get("result")))
-
-
-def folder(chats: str, header: Fields) -> str:
-    """`chats` is .gemini/tmp/SLUG/chats. The transcript itself has only a hash of the folder."""
-    project = os.path.dirname(chats)
-    if root := _text_of(os.path.join(project, ".project_root")).strip():
-        return root
-    registry = parsed(_text_of(os.path.join(os.path.dirname(os.path.dirname(project)), "projects.json")))
-    slugs = mapping(mapping(registry).get("projects"))
-    roots = [root for root, slug in slugs.items() if slug == os.path.basename(project)]
-    return string(next(iter(roots + listed(header.get("directories"))), None))
+        failed = failed or bool(re.search(r"(?m)^Exit Code: [1-9]", text[-_EXIT_CODE_CHARS:]))
+    return Message("tool", text, is_error=failed, attachments=_attachments(record.get("result")))
 
 
 def _content(row: Fields) -> object:
@@ -69,30 +72,31 @@ def _content(row: Fields) -> object:
 
 
 def _texts(content: object) -> list[str]:
-    parts = (part for part in listed(content) if not mapping(part).get("thought"))
-    return [text for part in parts if (text := string(part) or string(mapping(part).get("text")))]
+    """Return the text of each part that has some and is not a thought."""
+    texts = []
+    for part in listed(content):
+        text = string(part) or string(mapping(part).get("text"))
+        if text and not mapping(part).get("thought"):
+            texts.append(text)
+    return texts
 
 
-def _files(content: object) -> tuple[Attachment, ...]:
-    found = []
+def _attachments(content: object) -> tuple[Attachment, ...]:
+    attachments = []
     for part in mappings(content):
         match part:
             case {"inlineData": {"mimeType": str(media_type), "data": str(data)}}:
                 with suppress(BadInput):
-                    found.append(Attachment(media_type, from_base64(data)))
+                    attachments.append(Attachment(media_type, from_base64(data)))
             case {"fileData": {"mimeType": str(media_type), "fileUri": str(url)}}:
-                found.append(Attachment(media_type, url=url))
-    return tuple(found)
+                attachments.append(Attachment(media_type, url=url))
+    return tuple(attachments)
 
 
 def _unwrapped(text: str) -> str:
-    opening, closing = "<untrusted_context>\n", "\n</untrusted_context>"
-    return text[len(opening) : -len(closing)] if text.startswith(opening) and text.endswith(closing) else text
-
-
-def _text_of(path: str) -> str:
-    try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return file.read()
-    except OSError:
-        return ""
+    """Return a tool's output without the tag that Gemini CLI puts around it."""
+    opening = "<untrusted_context>\n"
+    closing = "\n</untrusted_context>"
+    if text.startswith(opening) and text.endswith(closing):
+        return text[len(opening) : -len(closing)]
+    return text

@@ -24,9 +24,9 @@ def claims(opening: "Opening") -> bool:
 
 def read(path: str, cursor: str | None, _session: str | None, ended: bool) -> Iterator[Batch]:
     """Yield what is new in a chat since `cursor`."""
-    from foldmem.readers.gemini.files import read_gemini
+    from foldmem.readers.gemini.files import read_chat
 
-    return read_gemini(path, cursor, ended)
+    return read_chat(path, cursor, ended)
 
 
 def home() -> str:

@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from foldmem.core.fields import Fields
 from foldmem.machine.settings import opencode_database
 from foldmem.readers import databases
 from foldmem.readers.base import AgentReader, Batch
+from foldmem.readers.lenient import mapping, number, parse_object
 
 if TYPE_CHECKING:
     from foldmem.readers.opening import Opening
@@ -40,18 +42,36 @@ def history() -> Iterator[str]:
 
 
 def _list_sessions(path: str) -> dict[str, float] | None:
-    from foldmem.readers.opencode.sessions import sessions
+    from foldmem.readers.opencode.sessions import last_updates
 
     if not databases.is_database(path):
         return None
-    return {session: milliseconds / 1_000 for session, milliseconds in sessions(path)}
+    return {session: milliseconds / 1_000 for session, milliseconds in last_updates(path).items()}
 
 
 def _context_size(model: str) -> int | None:
-    from foldmem.readers.opencode.sessions import context_size
+    """Return the context size of `provider/id`, or of a bare id, from opencode's cached catalogue of models."""
+    providers = _read_catalogue()
+    own_provider, _, model_id = model.partition("/")
+    # The model's own provider is asked first, and then every provider, under the whole name and then the id alone.
+    candidates = [(own_provider, model_id)]
+    for name in (model, model_id):
+        candidates += [(provider, name) for provider in providers]
+    for provider, name in candidates:
+        models = mapping(mapping(providers.get(provider)).get("models"))
+        limits = mapping(mapping(models.get(name)).get("limit"))
+        if number(limits.get("context")):
+            return number(limits["context"])
+    return None
 
+
+def _read_catalogue() -> Fields:
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return context_size(os.path.join(cache, "opencode", "models.json"), model)
+    try:
+        with open(os.path.join(cache, "opencode", "models.json"), encoding="utf-8", errors="replace") as file:
+            return parse_object(file.read()) or {}
+    except OSError:
+        return {}
 
 
 READER = AgentReader(

@@ -1,0 +1,74 @@
+"""Putting messages together from what agents write, and marking those that no person typed."""
+
+from collections.abc import Iterable
+
+from foldmem.core.fields import Fields
+from foldmem.core.turns import Message
+
+
+def has_content(message: Message) -> bool:
+    """Return whether a message has any text, tool call, thinking or attachment."""
+    return bool(message.text.strip() or message.tool_calls or message.thinking or message.attachments)
+
+
+def joined(first: Message, second: Message) -> Message:
+    """Return the first message with the content of the second added after its own."""
+    meta = (first.meta or {}) | (second.meta or {})
+    return first._replace(
+        text=join_lines((first.text, second.text)),
+        tool_calls=first.tool_calls + second.tool_calls,
+        thinking=first.thinking + second.thinking,
+        attachments=first.attachments + second.attachments,
+        meta=meta or None,
+    )
+
+
+def join_lines(texts: Iterable[str]) -> str:
+    """Return the texts that are not empty, each on a new line."""
+    return "\n".join(filter(None, texts))
+
+
+def as_task(message: Message) -> Message:
+    """Mark a message in the user's name as a request that a program made, such as a sub-agent's task."""
+    return message._replace(meta={"generated": True})
+
+
+def as_report(message: Message) -> Message:
+    """Mark a message in the user's name as the host's own report, which asks for nothing."""
+    return message._replace(role="system", meta={"generated": True})
+
+
+def as_summary(message: Message) -> Message:
+    """Mark a message as the summary that a host made when it compacted its context."""
+    return message._replace(role="assistant", meta={"compaction": True})
+
+
+def reply_meta(model: str | None, sent: int = 0, cached: int = 0, output: int = 0) -> Fields:
+    """Return a reply's model and token counts, where known. `sent` is the whole request, and `cached` a part of it."""
+    meta: Fields = {}
+    if model:
+        meta["model"] = model
+    if sent or cached or output:
+        meta["usage"] = {"input": sent, "cached": cached, "output": output}
+    return meta
+
+
+def strip_tagged(text: str, tags: tuple[str, ...]) -> str:
+    """Remove `<tag>…</tag>` from the two ends of a text, where hosts put it. In the middle, someone is quoting it."""
+    previous = None
+    while text != previous and "</" in text:
+        previous = text
+        for tag in tags:
+            opening = f"<{tag}>"
+            closing = f"</{tag}>"
+            if text.lstrip().startswith(opening) and closing in text:
+                text = text.partition(closing)[2].lstrip("\r\n")
+            if text.rstrip().endswith(closing) and f"\n{opening}" in text:
+                text = text.rpartition(f"\n{opening}")[0].rstrip("\r\n")
+    return text
+
+
+def inside_tag(text: str, tag: str) -> str:
+    """Return what the first `<tag>…</tag>` holds, or an empty text if there is none."""
+    after_opening = text.partition(f"<{tag}>")[2]
+    return after_opening.partition(f"</{tag}>")[0].strip()

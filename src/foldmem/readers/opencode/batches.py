@@ -1,0 +1,94 @@
+"""Reading one of opencode's sessions in batches, with a cursor that counts the messages that are done."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from foldmem.core.fields import Fields, IncomingMessage
+from foldmem.core.times import EPOCH
+from foldmem.core.turns import Message
+from foldmem.readers import base
+from foldmem.readers.base import Batch, SessionDetails
+from foldmem.readers.lenient import mapping, number, parse_object, short_name, string, timestamp
+from foldmem.readers.opencode import messages
+from foldmem.readers.opencode.messages import StoredMessage
+from foldmem.readers.source_ids import checksum
+
+
+def read_session(
+    session: Fields, message_ids: list[str], fetch: Callable[[int], StoredMessage], cursor: str | None, ended: bool
+) -> Iterator[Batch]:
+    """Yield the turns after `cursor`. `session` has the fields of a row of opencode's table of sessions.
+
+    `fetch` returns the message at an index of `message_ids`, and is called only for those after the cursor.
+    """
+    details, done = _read_cursor(cursor, _details(session), message_ids)
+    turns: list[IncomingMessage] = []
+    unknown: Counter[str] = Counter()
+    batch_size = 0
+    while done < len(message_ids):
+        stored = fetch(done)
+        if not ended and not messages.is_whole(stored) and not _has_reply(fetch, range(done + 1, len(message_ids))):
+            break  # It waits until it is whole, or until a later reply shows that a crash left it open for good.
+        created = mapping(stored.info.get("time")).get("created")
+        at = timestamp(created) or timestamp(session.get("time_created")) or EPOCH
+        messages.count_unknown(stored, unknown)
+        for source_id, message in messages.to_turns(stored, in_subagent=details.parent is not None):
+            turns.append(IncomingMessage(details.session, message, at, source_id))
+            batch_size += _size(message)
+            usage = mapping(message.meta).get("usage")
+            if usage:
+                details = details._replace(used_tokens=usage["input"] + usage["output"])
+        details = details._replace(model=messages.model_of(stored) or details.model)
+        done += 1
+        if batch_size >= base.BATCH_BYTES:
+            yield Batch(details, turns, _write_cursor(details, message_ids[:done]), dict(unknown))
+            turns = []
+            unknown.clear()
+            batch_size = 0
+    yield Batch(details, turns, _write_cursor(details, message_ids[:done]), dict(unknown))
+
+
+def _details(session: Fields) -> SessionDetails:
+    return SessionDetails(
+        "opencode",
+        short_name(session["id"]),
+        parent=short_name(session.get("parent_id")) or None,
+        folder=string(session.get("directory")) or None,
+        title=string(session.get("title")) or None,
+    )
+
+
+def _has_reply(fetch: Callable[[int], StoredMessage], indexes: range) -> bool:
+    return any(fetch(index).info.get("role") == "assistant" for index in indexes)
+
+
+def _size(message: Message) -> int:
+    return sum(map(len, message.texts())) + sum(len(attachment.data) for attachment in message.attachments)
+
+
+def _read_cursor(cursor: str | None, details: SessionDetails, message_ids: list[str]) -> tuple[SessionDetails, int]:
+    """Return the details with what the cursor adds to them, and how many messages are done.
+
+    Undoing a request deletes its messages. The cursor then no longer fits, and the session is read from its start.
+    """
+    match parse_object(cursor or ""):
+        case {"count": int(done), "check": fingerprint, **saved}:
+            if done >= 0 and fingerprint == _fingerprint(details, message_ids[:done]):
+                model = string(saved.get("model")) or None
+                return details._replace(model=model, used_tokens=number(saved.get("used")) or None), done
+    return details, 0
+
+
+def _write_cursor(details: SessionDetails, done_ids: list[str]) -> str:
+    fields = {
+        "count": len(done_ids),
+        "check": _fingerprint(details, done_ids),
+        "model": details.model,
+        "used": details.used_tokens,
+    }
+    return json.dumps(fields)
+
+
+def _fingerprint(details: SessionDetails, message_ids: list[str]) -> str:
+    return checksum([details.session, message_ids])
