@@ -1,15 +1,19 @@
+import gzip
 import json
 import os
 import shutil
 import threading
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, suppress
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHandler
+from itertools import repeat
 from pathlib import Path
 
 import pytest
 
 import foldmem
+from foldmem.builder import fetch
+from foldmem.core.errors import FoldmemError
 
 TICKETS, SOUL = ".agentlas/memory-tickets.jsonl", ".agentlas/project-soul-memory.md"
 
@@ -139,3 +143,58 @@ def test_refresh_files_a_ticket_for_each_change(cli, build, site, tree, tmp_path
 def test_a_source_that_fails_does_not_stop_the_others(cli, build, site):
     ran = cli("agent", "refresh", build(watch=[f"{site}/absent", "README.md"]))
     assert (ran.code, "404" in ran.out, "README.md: read for the first time" in ran.out) == (1, True, True)
+
+
+class AwkwardSite(BaseHTTPRequestHandler):
+    def do_GET(self):
+        match self.path:
+            case "/latin":
+                self.reply(200, {"Content-Type": "Text/HTML; charset=latin-1"}, [b"<td>caf\xe9</td><td>2</td>"])
+            case "/moved":
+                self.reply(302, {"Location": "/latin"}, repeat(b"x" * 65_536))
+            case "/loop":
+                self.reply(302, {"Location": "/loop"})
+            case "/to-a-file":
+                self.reply(302, {"Location": "file:///absent"})
+            case "/endless":
+                self.reply(200, {}, repeat(b"x" * 65_536))
+            case "/compressed":
+                self.reply(200, {"Content-Encoding": "gzip"}, [gzip.compress(b"x" * 2 * fetch.MAX_BYTES)])
+            case "/binary":
+                self.reply(200, {}, [b"a\0b"])
+
+    def reply(self, status, headers, chunks=()):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        with suppress(ConnectionError):
+            self.wfile.writelines(chunks)
+
+
+@pytest.fixture
+def awkward_site():
+    with HTTPServer(("127.0.0.1", 0), AwkwardSite) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_redirect_is_followed_without_reading_its_body_and_a_page_is_read_in_its_charset(awkward_site):
+    assert fetch.read_source(Path(), f"{awkward_site}/moved") == "café 2"
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ("loop", "redirects more than 10 times"),
+        ("to-a-file", "protocol"),
+        ("endless", "over 5 MB"),
+        ("compressed", "over 5 MB"),
+        ("binary", "not text"),
+        ("hangs-up", "disconnected"),
+    ],
+)
+def test_a_download_has_limits(awkward_site, path, cause):
+    with pytest.raises(FoldmemError, match=cause):
+        fetch.read_source(Path(), f"{awkward_site}/{path}")

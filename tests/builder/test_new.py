@@ -112,8 +112,8 @@ def test_a_model_setting_with_no_key_gives_a_starter_and_says_why(cli, monkeypat
 
 def parsed_everywhere(description, mode):
     blueprint = draft.starter("bot", description, mode, {})
-    files = render.rendered(blueprint, Path("absent")) | render.seeds(blueprint)
-    assert source.read(Document("blueprint.yaml", source.written(blueprint))) == blueprint
+    files = render.generated_files(blueprint, Path("absent")) | render.initial_files(blueprint)
+    assert source.read(Document("blueprint.yaml", source.as_text(blueprint))) == blueprint
     for name, text in ((name, file.data.decode()) for name, file in files.items()):
         if name.endswith(".json"):
             assert json.loads(text).get("description", blueprint.summary) == blueprint.summary

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from foldmem.builder import privacy
-from foldmem.builder.clean import cleaned
+from foldmem.builder.clean import clean_text
 from foldmem.builder.private_files import private_kind
 
 SECRETS = r"""api_key: @
@@ -178,7 +178,7 @@ def test_all_of_a_value_goes_and_nothing_else(file, text, value):
 
 
 def test_a_default_that_is_removed_leaves_a_script_that_runs():
-    script = cleaned("go.sh", 'echo "${API_KEY:-q7Wd2xLp}"', Path("/absent"))
+    script = clean_text("go.sh", 'echo "${API_KEY:-q7Wd2xLp}"', Path("/absent"))
     assert subprocess.check_output(["sh", "-c", script], env={"API_KEY": "k"}, text=True) == "k\n"
 
 
@@ -194,7 +194,9 @@ def test_wide_text_without_its_mark_is_still_read(encoding):
 
 
 def test_a_script_still_works_where_single_quotes_stood():
-    script = cleaned("go.sh", "DB_PASSWORD='two w0rds'\necho '/home/ana/a b' $DB_PASSWORD '${HOME}'", Path("/absent"))
+    script = clean_text(
+        "go.sh", "DB_PASSWORD='two w0rds'\necho '/home/ana/a b' $DB_PASSWORD '${HOME}'", Path("/absent")
+    )
     said = subprocess.check_output(["sh", "-c", script], env={"HOME": "/h", "DB_PASSWORD": "p"}, text=True)
     assert said == "/h/a b p ${HOME}\n"
 

@@ -202,7 +202,7 @@ def test_failed_checks_and_accepted_tickets_become_a_diff_that_waits_for_approva
 )
 def test_what_counts_as_evidence(tool, given, output, quote, line):
     said = Message("assistant", quote, (ToolCall("c", tool, {"x": given}),)), Message("tool", output, tool_call_id="c")
-    lines, faults = qa.found_in([Turn("t", "s", None, message) for message in said], [quote])
+    lines, faults = qa.find_evidence([Turn("t", "s", None, message) for message in said], [quote])
     assert (lines, len(faults)) == (([f"t ({tool}): {line}"], 0) if line else ([], 1))
 
 
@@ -231,9 +231,9 @@ pytest -k delete"""
 
 @pytest.mark.parametrize("command", [*HELD.splitlines(), *FREE.splitlines()])
 def test_which_commands_wait_for_a_person(command):
-    assert bool(policy.concern("bash", {"command": command}, Path.cwd(), ["make deploy"])) == (command in HELD)
+    assert bool(policy.reason_to_ask("bash", {"command": command}, Path.cwd(), ["make deploy"])) == (command in HELD)
 
 
 def test_a_worker_cannot_write_memory_or_its_own_blueprint():
     paths = ["a/../memory.md", ".agentlas/blueprint.yaml", "docs/memory.md"]
-    assert [bool(policy.concern("write_file", {"path": p}, Path.cwd(), [])) for p in paths] == [True, True, False]
+    assert [bool(policy.reason_to_ask("write_file", {"path": p}, Path.cwd(), [])) for p in paths] == [True, True, False]

@@ -1,1 +1,1 @@
-"""Agent repos: building, packaging, verifying and running them."""
+"""Build, package, verify and run agent repos: folders of plain files that every coding agent can read."""

@@ -1,43 +1,67 @@
-"""Taking what is private out of one of a workspace's files, so that it still works."""
+"""Take what is private out of one file of a workspace, in a way that leaves the file working."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from foldmem.builder.privacy import scrubbed
+from foldmem.builder.documents import line_at
+from foldmem.builder.privacy import Finding, scrubbed
 
-_SAVED_BY_GEMINI = r"(?ms)^## Gemini Added Memories\b.*?(?=^#{1,2} |\Z)"
-_TRUSTED_BY_CODEX = r"(?ms)^\[(?:projects|hooks\.state)\..*?(?=^\[|\Z)"
-_EXPANDED = (".mcp.json", "settings.json", "gemini-extension.json")  # The hosts put variables' values in these.
-_REDACTED_VARIABLE = r"""(\b([A-Z][A-Z0-9_]+)["']? *(?::[-=]|[:=]) *["']?)\[redacted:\w+\]"""
-_MARKED = "\0(\\w+)\0"  # A variable of ours, until it is known how to write it. No text holds a NUL.
+# Each runs from its heading to the next.
+_GEMINI_MEMORIES = r"(?ms)^## Gemini Added Memories\b.*?(?=^#{1,2} |\Z)"
+_CODEX_TRUST_TABLES = r"(?ms)^\[(?:projects|hooks\.state)\..*?(?=^\[|\Z)"
+
+_FILES_WITH_VARIABLES = (".mcp.json", "settings.json", "gemini-extension.json")  # Hosts expand ${NAME} in these.
+
+# API_KEY="[redacted:secret]", "API_KEY": "[redacted:secret]", ${API_KEY:-[redacted:secret]}
+_REDACTED_VARIABLE = r"""(?x)
+    (?P<assignment> \b (?P<name>[A-Z][A-Z0-9_]+) ["']? [ ]* (?: :[-=] | [:=] ) [ ]* ["']? )
+    \[redacted:\w+\]"""
+
+# Until it is known how to quote a variable that we put in, its name stands between NULs, which no text holds.
+_PENDING_VARIABLE = "\0(\\w+)\0"
+_SHELL_STRING = r"""(?x) " (?: \\. | [^"\\\n] )* " | ' [^'\n]* '"""
 
 
-def private_parts(name: str, text: str) -> Iterator[tuple[int, str]]:
-    """The line at which each section begins that `cleaned` drops, and what it is."""
-    pattern, what = _section(name)
-    return ((text.count("\n", 0, found.start()) + 1, what) for found in re.finditer(pattern, text))
+def private_sections(name: str, text: str) -> list[Finding]:
+    """Return the first line, and the kind, of each whole section that `clean_text` drops from this file."""
+    pattern, what = _private_section(name)
+    return [Finding(line_at(text, section.start()), what) for section in re.finditer(pattern, text)]
 
 
-def cleaned(name: str, text: str, workspace: Path) -> str:
-    """Where variables are expanded, one takes the place of what is removed."""
-    is_script = name.endswith((".sh", ".bash", ".zsh")) or bool(re.match(r"#!.*sh\b", text))
-    text = re.sub(rf"(?<![\w/]){re.escape(str(workspace))}(?![\w.-])", ".", re.sub(_section(name)[0], "", text))
-    if not is_script and PurePosixPath(name).name not in _EXPANDED:
+def clean_text(name: str, text: str, workspace: Path) -> str:
+    """Return the file's text without private sections, secrets, home paths and the workspace's own path.
+
+    In a file whose variables are expanded, a variable such as `${HOME}` takes the place of what is removed.
+    """
+    is_script = name.endswith((".sh", ".bash", ".zsh")) or re.match(r"#!.*sh\b", text) is not None
+    section_pattern, _ = _private_section(name)
+    text = re.sub(section_pattern, "", text)
+    text = re.sub(rf"(?<![\w/]){re.escape(str(workspace))}(?![\w.-])", ".", text)
+    if not is_script and PurePosixPath(name).name not in _FILES_WITH_VARIABLES:
         return scrubbed(text, file=name)
-    text = re.sub(_REDACTED_VARIABLE, "\\1\0\\2\0", scrubbed(text, "\0HOME\0", name))
+
+    text = scrubbed(text, home=_pending("HOME"), file=name)
+    text = re.sub(_REDACTED_VARIABLE, lambda match: match["assignment"] + _pending(match["name"]), text)
     if is_script:
-        text = re.sub(r""""(?:\\.|[^"\\\n])*"|'[^'\n]*'""", _requoted, text)
-    return re.sub(_MARKED, r"${\1}", text)
+        text = re.sub(_SHELL_STRING, _lift_variables_out_of_single_quotes, text)
+    return re.sub(_PENDING_VARIABLE, r"${\1}", text)
 
 
-def _section(name: str) -> tuple[str, str]:
-    is_codex = name in ("config.toml", ".codex/config.toml")
-    return (_TRUSTED_BY_CODEX, "one person's settings") if is_codex else (_SAVED_BY_GEMINI, "private memory")
+def _private_section(name: str) -> tuple[str, str]:
+    """Return the pattern of the sections that a host adds to this file for one person, and what to call them."""
+    if name in ("config.toml", ".codex/config.toml"):
+        return _CODEX_TRUST_TABLES, "one person's settings"
+    return _GEMINI_MEMORIES, "private memory"
 
 
-def _requoted(string: re.Match[str]) -> str:
-    """A shell expands nothing between single quotes."""
-    if string[0][0] == '"' or "\0" not in string[0]:
-        return string[0]
-    return re.sub(_MARKED, "'\"${\\1}\"'", string[0]).replace("''", "")
+def _pending(variable: str) -> str:
+    return f"\0{variable}\0"
+
+
+def _lift_variables_out_of_single_quotes(match: re.Match[str]) -> str:
+    """Close the quotes around each pending variable, since a shell expands nothing between single quotes."""
+    string = match[0]
+    if string.startswith('"') or "\0" not in string:
+        return string
+    string = re.sub(_PENDING_VARIABLE, "'\"${\\1}\"'", string)
+    return string.replace("''", "")

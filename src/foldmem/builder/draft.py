@@ -1,4 +1,4 @@
-"""From a description to a blueprint: a starter, and a model's improvement on it."""
+"""Make a blueprint from a description: first a general starter, and then a model's improvement on it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,21 +6,22 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from foldmem.builder import router, source
-from foldmem.builder.blueprint import Blueprint, Command, Line, Mode, Part, Prose, Role, Skill
-from foldmem.builder.documents import complaints
-from foldmem.builder.privacy import scrub_json
-from foldmem.builder.render import filled
-from foldmem.builder.replies import typed
+from foldmem.builder.blueprint import Blueprint, Command, HandWritten, Mode, OneLine, Prose, Role, Skill
+from foldmem.builder.documents import explain
+from foldmem.builder.privacy import scrub_json, scrubbed
+from foldmem.builder.render import fill_template
+from foldmem.builder.replies import parse_reply
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.frames import frame
 from foldmem.core.models import Model
 from foldmem.core.text import one_line, to_json
 
 ATTEMPTS = 3
-_WORKING = """1. Work out what is asked. If two readings would lead to different results, ask.
+
+_STARTER_INSTRUCTIONS = """1. Work out what is asked. If two readings would lead to different results, ask.
 2. Look at what is there before you change it.
 3. Do the work in small steps, and check each."""
-_VERIFYING = {
+_STARTER_SKILL = {
     "id": "verify-work",
     "description": "Check finished work against its criteria and gather the evidence. Use before saying it is done.",
     "instructions": """1. List the criteria: those in AGENTS.md, and those of the task.
@@ -30,65 +31,99 @@ _VERIFYING = {
 }
 
 
-class Draft(Part):
+class Draft(HandWritten):
     """What a model may decide."""
 
-    summary: Line = Field(description="What the agent does, in one sentence")
+    summary: OneLine = Field(description="What the agent does, in one sentence")
     instructions: Prose = Field("", description="What every role must know, in Markdown")
-    criteria: list[Line] = Field(min_length=1, description="What must be true of any finished task")
+    criteria: list[OneLine] = Field(min_length=1, description="What must be true of any finished task")
     checks: list[Command] = Field([], description="Shell commands that must pass on any finished task")
     roles: list[Role] = Field(min_length=1)
     skills: list[Skill] = Field(min_length=1)
 
 
 def starter(name: str, description: str, mode: Mode, answers: Mapping[str, str]) -> Blueprint:
-    """`answers` are to the router's questions, by their fields."""
-    jobs = {job: f"the {job}'s part of a task" for job in router.roles_in(description) if mode == "team"}
-    roles = [
-        {"id": job, "description": f"Does {part}.", "instructions": _WORKING, "skills": ["verify-work"]}
-        for job, part in (jobs or {"worker": f"the work of {name}"}).items()
-    ]
-    default = next(question.default for question in router.QUESTIONS if question.field == "criteria")
+    """Return a blueprint with general roles and one skill, made without a model.
+
+    `answers` holds what the user said, if anything, of the `audience`, the `criteria` and the `checks`.
+    """
+    jobs = router.roles_in(description) if mode == "team" else []
+    roles = [_starter_role(job, f"Does the {job}'s part of a task.") for job in jobs]
+    if not roles:
+        roles = [_starter_role("worker", f"Does the work of {name}.")]
+    check = answers.get("checks")
     return assembled(
-        {"name": name, "mode": mode, "starter": True, "summary": one_line(scrub_json(description), 200)}
-        | {"description": description, "audience": answers.get("audience") or None}
-        | {"criteria": [answers.get("criteria") or default], "checks": list(filter(None, [answers.get("checks")]))}
-        | {"roles": roles, "skills": [_VERIFYING]}
+        {
+            "name": name,
+            "mode": mode,
+            "starter": True,
+            "summary": one_line(scrubbed(description), 200),  # Scrubbed first: half a secret would not be recognised.
+            "description": description,
+            "audience": answers.get("audience") or None,
+            "criteria": [answers.get("criteria") or router.DEFAULT_CRITERION],
+            "checks": [check] if check else [],
+            "roles": roles,
+            "skills": [_STARTER_SKILL],
+        }
     )
 
 
 def drafted(base: Blueprint, model: Model) -> Blueprint:
-    """The person's own criterion and check stay. A draft that is not valid goes back, with its fault."""
-    schema = Draft.model_json_schema()
-    for part, field in (("Role", "hosts"), ("Role", "kind"), ("Skill", "front_matter")):
-        del schema["$defs"][part]["properties"][field]
-    task = filled("drafting.md", base, schema=to_json(schema))
-    known = base.model_dump(include={"audience", "criteria", "checks"}, exclude_defaults=True)
-    request = f"{frame('the request', base.description)}\n{frame('settled already', to_json(known))}"
-    feedback = fault = ""
+    """Have the model write the roles, skills and criteria of `base`. An invalid draft goes back, with its mistakes."""
+    task = fill_template("drafting.md", base, schema=to_json(_draft_schema()))
+    users_answers = base.model_dump(include={"audience", "criteria", "checks"}, exclude_defaults=True)
+    request = f"{frame('the request', base.description)}\n{frame('settled already', to_json(users_answers))}"
+
+    feedback = ""
+    mistakes = ""
     for _ in range(ATTEMPTS):
         answer = model(task, request + feedback)
         try:
-            return _merged(base, typed(answer, Draft))
+            return _merge(base, parse_reply(answer, Draft))
         except BadInput as error:
-            fault = str(error)
-            feedback = f"\n{frame('your last answer', answer)}\nIt cannot be used: {fault} Answer again, in full."
-    raise FoldmemError(f"the model gave no valid blueprint in {ATTEMPTS} tries: {fault} Try another, or --blueprint.")
+            mistakes = str(error)
+            feedback = f"\n{frame('your last answer', answer)}\nIt cannot be used: {mistakes} Answer again, in full."
+    raise FoldmemError(
+        f"the model gave no valid blueprint in {ATTEMPTS} tries: {mistakes} Try another, or --blueprint."
+    )
 
 
 def assembled(fields: Mapping[str, Any]) -> Blueprint:
-    """Less any secret or home path."""
+    """Return a checked blueprint of these fields, without any secret or home path. Raises BadInput."""
     try:
         blueprint = Blueprint.model_validate(scrub_json(dict(fields)))
     except ValidationError as error:
-        raise BadInput(" ".join(message for _, message in complaints(error))) from None
-    if faults := [message for _, message in source.faults(blueprint)]:
-        raise BadInput(" ".join(faults))
+        raise BadInput(explain(error)) from None
+    messages = [message for _, message in source.inconsistencies(blueprint)]
+    if messages:
+        raise BadInput(" ".join(messages))
     return blueprint
 
 
-def _merged(base: Blueprint, draft: Draft) -> Blueprint:
-    """A model sets no host's own fields, since those can grant permissions and run hooks."""
-    own = draft.model_dump(exclude={"roles": {"__all__": {"hosts"}}, "skills": {"__all__": {"front_matter"}}})
-    kept = {name: list(dict.fromkeys([*getattr(base, name), *own[name]])) for name in ("criteria", "checks")}
-    return assembled(base.model_dump() | own | kept | {"starter": False})
+def _starter_role(id: str, description: str) -> dict[str, object]:
+    return {
+        "id": id,
+        "description": description,
+        "instructions": _STARTER_INSTRUCTIONS,
+        "skills": [_STARTER_SKILL["id"]],
+    }
+
+
+def _draft_schema() -> dict[str, Any]:
+    """Return the JSON schema of a draft, without the fields that a model is not asked for."""
+    schema = Draft.model_json_schema()
+    del schema["$defs"]["Role"]["properties"]["hosts"]
+    del schema["$defs"]["Role"]["properties"]["kind"]
+    del schema["$defs"]["Skill"]["properties"]["front_matter"]
+    return schema
+
+
+def _merge(base: Blueprint, draft: Draft) -> Blueprint:
+    """Lay the draft over the base. The user's own criteria and checks stay."""
+    fields = base.model_dump()
+    # A model may not set a host's own fields, since those can grant permissions and run hooks.
+    fields |= draft.model_dump(exclude={"roles": {"__all__": {"hosts"}}, "skills": {"__all__": {"front_matter"}}})
+    fields["criteria"] = list(dict.fromkeys(base.criteria + draft.criteria))
+    fields["checks"] = list(dict.fromkeys(base.checks + draft.checks))
+    fields["starter"] = False
+    return assembled(fields)

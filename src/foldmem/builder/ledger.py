@@ -1,33 +1,42 @@
-"""memory-tickets.jsonl, and the memory files that are views of it. No I/O."""
+"""The format of a repo's `memory-tickets.jsonl`, and of the memory files that show its facts. Nothing here does I/O."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, NamedTuple, cast
 
 from pydantic import AfterValidator, Field, field_validator
 
-from foldmem.builder.agentlas import TICKETS, Record, Sitemap
+from foldmem.builder.agentlas import SITEMAP, TICKETS, CamelCaseModel, Sitemap
 from foldmem.builder.blueprint import lowered
-from foldmem.builder.documents import Document, Faulty, Problem, as_json
+from foldmem.builder.documents import Document, InvalidFile, Problem, as_json
 from foldmem.builder.privacy import scrubbed
-from foldmem.builder.render import inert
+from foldmem.builder.render import escape_markup
 from foldmem.core.facts import Action, FactKind, Ticket, TicketStatus, Trust
 from foldmem.core.ids import span_of
 from foldmem.core.limits import FACT_BYTES
 from foldmem.core.records import FactScope
 from foldmem.core.text import one_line
 
-_OPENING, _CLOSING = "<!-- Facts, written by foldmem from the tickets. -->", "<!-- End of the facts. -->"
-Moment = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
+_MAX_NAME_LENGTH = 200
+_START_OF_FACTS = "<!-- Facts, written by foldmem from the tickets. -->"
+_END_OF_FACTS = "<!-- End of the facts. -->"
+_FACTS_SECTION = rf"(?ms)^{re.escape(_START_OF_FACTS)}$.*?^{re.escape(_END_OF_FACTS)}$"
 
 
-class Entry(Record, str_strip_whitespace=True, coerce_numbers_to_str=True):
-    """A line of the file. A ticket gets another when its status changes, and the last counts."""
+def _assume_utc(time: datetime) -> datetime:
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
-    id: str = Field(min_length=1, max_length=200)
-    timestamp: Moment
-    source_agent: str = Field(max_length=200)
+
+Time = Annotated[datetime, AfterValidator(_assume_utc)]
+
+
+class Entry(CamelCaseModel, str_strip_whitespace=True, coerce_numbers_to_str=True):
+    """A ticket as the file has it. A ticket gets another entry when its status changes, and the last one counts."""
+
+    id: str = Field(min_length=1, max_length=_MAX_NAME_LENGTH)
+    timestamp: Time
+    source_agent: str = Field(max_length=_MAX_NAME_LENGTH)
     scope: FactScope
     trust_label: Trust
     summary: str = Field(min_length=1, max_length=FACT_BYTES)
@@ -38,83 +47,135 @@ class Entry(Record, str_strip_whitespace=True, coerce_numbers_to_str=True):
     key: str | None = Field(None, max_length=FACT_BYTES)
     rejected: bool = False
     why: str = Field("", max_length=FACT_BYTES)
-    expires: Moment | None = None
+    expires: Time | None = None
     replaces: tuple[str, ...] = ()  # Ids of tickets.
 
     _in_any_case = field_validator("scope", "trust_label", "action", "status", "kind", mode="before")(lowered)
 
     @classmethod
-    def of(cls, ticket: Ticket, replaces: list[str]) -> "Entry":
-        """Of evidence, only handles and the repo's own files mean anything elsewhere."""
-        paths = [stamp.partition(" ")[2] for stamp in ticket.files]
+    def from_ticket(cls, ticket: Ticket, replaces: list[str]) -> "Entry":
+        """Return the entry for one of this machine's tickets, without secrets or home paths."""
         return cls(
-            **{
-                name: getattr(ticket, name)
-                for name in ("id", "scope", "action", "status", "kind", "rejected", "expires")
-            },
+            id=ticket.id,
             timestamp=ticket.at.replace(microsecond=0),
-            source_agent=ticket.agent[:200],
+            source_agent=ticket.agent[:_MAX_NAME_LENGTH],
+            scope=ticket.scope,
             trust_label=ticket.trust,
-            summary=scrubbed(ticket.text)[:FACT_BYTES],
-            evidence=[*filter(span_of, ticket.evidence), *(path for path in paths if not re.match(r"/|\w:", path))],
-            key=ticket.key and scrubbed(ticket.key)[:FACT_BYTES],
-            why=scrubbed(ticket.why)[:FACT_BYTES],
+            summary=_shareable(ticket.text),
+            evidence=_shareable_evidence(ticket),
+            action=ticket.action,
+            status=ticket.status,
+            kind=cast(FactKind, ticket.kind),  # The ticket of a skill is never shared.
+            key=None if ticket.key is None else _shareable(ticket.key),
+            rejected=ticket.rejected,
+            why=_shareable(ticket.why),
+            expires=ticket.expires,
             replaces=tuple(replaces),
         )
 
     @property
-    def waits(self) -> bool:
+    def is_waiting(self) -> bool:
+        """Return whether the ticket still waits for review."""
         return self.status in ("open", "blocked")
 
     @property
-    def claim(self) -> str:
-        text = f"{'Rejected: ' * self.rejected}{self.summary}{f' (reason: {self.why})' * bool(self.why)}"
-        return one_line(text, 2 * FACT_BYTES)
+    def statement(self) -> str:
+        """Return what the ticket says, as one line for a memory file."""
+        text = self.summary
+        if self.rejected:
+            text = f"Rejected: {text}"
+        if self.why:
+            text += f" (reason: {self.why})"
+        return one_line(text, 2 * FACT_BYTES)  # Room for the summary and the reason.
 
-    def line(self) -> str:
-        return self.model_dump_json(exclude_defaults=True) + "\n"
+    def to_json(self) -> str:
+        """Return the entry as a line of the file, without the newline."""
+        return self.model_dump_json(exclude_defaults=True)
 
 
-def parsed(text: str) -> Iterator[tuple[int, str, Entry | Problem]]:
-    """Each line that is not blank, with its number and what it says."""
-    for number, line in enumerate((line.strip("\ufeff \t\r") for line in text.split("\n")), 1):
+class TicketLine(NamedTuple):
+    """A line of the file, as it was written and as it was understood."""
+
+    number: int
+    text: str
+    entry: Entry
+
+
+def parse(text: str) -> Iterator[TicketLine | Problem]:
+    """Yield each line of the file that is not blank or, if it cannot be read, its first problem."""
+    for number, line in enumerate(text.split("\n"), 1):
+        line = line.strip("\ufeff \t\r")
+        if not line:
+            continue
         try:
-            yield from [(number, line, Document(TICKETS, line).read(Entry))] if line else []
-        except Faulty as error:
-            yield number, line, error.problems[0]._replace(line=number)
+            yield TicketLine(number, line, Document(TICKETS, line).read(Entry))
+        except InvalidFile as error:
+            yield error.problems[0]._replace(line=number)
 
 
 def latest(entries: Iterable[Entry]) -> dict[str, Entry]:
-    """A merge of branches may put lines in any order, but a ticket never goes back to waiting."""
-    found: dict[str, Entry] = {}
+    """Return each ticket's latest entry, by id.
+
+    A merge of git branches may put lines in any order, but a ticket that was reviewed never goes back to waiting.
+    """
+    by_id: dict[str, Entry] = {}
     for entry in entries:
-        if entry.id not in found or found[entry.id].waits or not entry.waits:
-            found[entry.id] = entry
-    return found
+        earlier = by_id.get(entry.id)
+        if earlier is None or earlier.is_waiting or not entry.is_waiting:
+            by_id[entry.id] = entry
+    return by_id
 
 
-def standing(entries: Iterable[Entry]) -> list[Entry]:
-    """Those that are facts: accepted, and neither repeats nor replaced."""
+def current_facts(entries: Iterable[Entry]) -> list[Entry]:
+    """Return the entries that are facts now: accepted, and neither duplicates nor replaced."""
     accepted = [entry for entry in latest(entries).values() if entry.status == "accepted"]
-    replaced = {old for entry in accepted for old in entry.replaces}
+    replaced: set[str] = set()
+    for entry in accepted:
+        replaced.update(entry.replaces)
     return [entry for entry in accepted if entry.action != "merge" and entry.id not in replaced]
 
 
-def page(text: str, facts: Sequence[Entry]) -> str:
-    """A Markdown file with these as its facts. The rest of it is its owner's."""
-    lines = [
-        f"- {fact.timestamp:%Y-%m-%d}{f' to {fact.expires:%Y-%m-%d}' if fact.expires else ''}"
-        f" [{fact.trust_label}] {inert(fact.claim)}\n"
-        for fact in facts
-    ]
-    block = f"{_OPENING}\n{''.join(lines)}{_CLOSING}"
-    changed, count = re.subn(rf"(?ms)^{re.escape(_OPENING)}$.*?^{re.escape(_CLOSING)}$", lambda _: block, text, count=1)
-    return changed if count or not facts else f"{text.rstrip()}\n\n{block}\n".lstrip()
+def update_page(text: str, facts: Sequence[Entry]) -> str:
+    """Return a Markdown memory file with these facts in its marked section. What its owner wrote around that stays."""
+    section = "\n".join([_START_OF_FACTS, *map(_list_item, facts), _END_OF_FACTS])
+    old_section = re.search(_FACTS_SECTION, text)
+    if old_section:
+        return text[: old_section.start()] + section + text[old_section.end() :]
+    if not facts:
+        return text
+    return f"{text.rstrip()}\n\n{section}\n".lstrip()
 
 
-def sitemap(text: str, facts: Sequence[Entry], name: str) -> str:
-    """Likewise: a node that cites no ticket is its owner's."""
-    before = Document(name, text or "{}").read(Sitemap)
-    nodes = [node for node in before.nodes if "ticket" not in node]
-    nodes += [{"id": f.key or f.id, "summary": f.claim, "trustLabel": f.trust_label, "ticket": f.id} for f in facts]
-    return text if nodes == before.nodes else as_json(before.model_dump() | {"nodes": nodes})
+def update_sitemap(text: str, facts: Sequence[Entry]) -> str:
+    """Return the sitemap's JSON with a node for each of these facts. Its owner's nodes, which cite no ticket, stay."""
+    sitemap = Document(SITEMAP, text or "{}").read(Sitemap)
+    nodes = [node for node in sitemap.nodes if "ticket" not in node]
+    for fact in facts:
+        nodes.append(
+            {"id": fact.key or fact.id, "summary": fact.statement, "trustLabel": fact.trust_label, "ticket": fact.id}
+        )
+    if nodes == sitemap.nodes:
+        return text
+    return as_json(sitemap.model_dump() | {"nodes": nodes})
+
+
+def _list_item(fact: Entry) -> str:
+    dates = f"{fact.timestamp:%Y-%m-%d}"
+    if fact.expires:
+        dates += f" to {fact.expires:%Y-%m-%d}"
+    return f"- {dates} [{fact.trust_label}] {escape_markup(fact.statement)}"
+
+
+def _shareable(text: str) -> str:
+    return scrubbed(text)[:FACT_BYTES]
+
+
+def _shareable_evidence(ticket: Ticket) -> list[str]:
+    """Return the evidence that means something on another machine: handles of turns, and the repo's own files."""
+    evidence = [handle for handle in ticket.evidence if span_of(handle)]
+    for cited_file in ticket.files:
+        _, _, path = cited_file.partition(" ")  # The path follows a hash of the file.
+        is_absolute = re.match(r"/|\w:", path)
+        if not is_absolute:
+            evidence.append(path)
+    return evidence

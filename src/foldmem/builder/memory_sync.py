@@ -1,4 +1,8 @@
-"""Memory that travels with git: the repo's tickets come in through the curator, and this machine's go out."""
+"""Sync memory with an agent repo's files, so that it travels with git.
+
+The repo's tickets come in through the curator, and this machine's tickets are added to the repo. A ticket has a local
+id in the store and a repo id in the file. The two differ only if another tool or a person wrote its line.
+"""
 
 import os
 import re
@@ -7,9 +11,9 @@ from typing import NamedTuple
 
 from foldmem.api.base import namespace_of
 from foldmem.builder import ledger, write
-from foldmem.builder.agentlas import ROOTS, SITEMAP, TICKETS
-from foldmem.builder.documents import Document, Faulty, Problem
-from foldmem.builder.ledger import Entry
+from foldmem.builder.agentlas import MEMORY_FILES, SITEMAP, TICKETS
+from foldmem.builder.documents import Document, InvalidFile, Problem
+from foldmem.builder.ledger import Entry, TicketLine
 from foldmem.builder.render import File
 from foldmem.core.facts import Fact, Ticket
 from foldmem.core.ids import make_id
@@ -20,93 +24,158 @@ from foldmem.memory import Memory
 from foldmem.store import records
 
 
-class Mirrored(NamedTuple):
-    taken: int  # Tickets that came from the repo.
-    written: int  # And that went to it.
+class TicketCounts(NamedTuple):
+    """How many tickets a sync read from the repo, and how many it wrote to it."""
+
+    read: int
+    written: int
 
 
-def mirror(memory: Memory, root: Path) -> Mirrored:
-    """Twice is the same as once."""
-    lines: list[tuple[str, Entry]] = []
-    for _, line, entry in ledger.parsed(_text(root, TICKETS)):
-        if isinstance(entry, Problem):
-            raise Faulty(entry._replace(message=f"{entry.message} Repair or delete that line."))
-        lines.append((f"{line}\n", entry))
-    taken = 0 if namespace_of(memory).settings.read_only else _take(memory, [entry for _, entry in lines])
-    with namespace_of(memory).read():
-        facts = {fact.id: fact for fact in records.listing(namespace_of(memory), Fact)}
-    tickets = {ticket.id: ticket for ticket in memory.tickets()}
-    erased = {id for id, ticket in tickets.items() if ticket.text == ERASED}
-    erased |= {fact.ticket for fact in facts.values() if fact.text == ERASED}
-    lines = [(line, entry) for line, entry in lines if _own_id(entry.id) not in erased]
-    known = {_own_id(id): entry for id, entry in ledger.latest(entry for _, entry in lines).items()}
+def mirror(memory: Memory, root: Path) -> TicketCounts:
+    """Exchange tickets with the repo at `root`, and bring its memory files up to date. It is safe to repeat."""
+    namespace = namespace_of(memory)
+    lines = _read_ticket_lines(root)
+    imported = 0
+    if not namespace.settings.read_only:
+        imported = _import_tickets(memory, [line.entry for line in lines])
 
-    def shared_id(own: str) -> str:
-        return known[own].id if own in known else own
+    with namespace.read():
+        facts = list(records.listing(namespace, Fact))
+    tickets = memory.tickets()
+    erased = {ticket.id for ticket in tickets if ticket.text == ERASED}
+    erased |= {fact.ticket for fact in facts if fact.text == ERASED}
 
-    news = [
-        Entry.of(ticket._replace(id=shared_id(id)), [shared_id(facts[r].ticket) for r in ticket.rivals if r in facts])
-        for id, ticket in tickets.items()
-        if ticket.scope in ROOTS and ticket.kind != "skill" and id not in erased and _is_news(ticket, known.get(id))
-    ]
-    _save(root, TICKETS, "".join([*(line for line, _ in lines), *(entry.line() for entry in news)]))
-    standing = ledger.standing([*(entry for _, entry in lines), *news])
-    for namespace, name in ROOTS.items():
-        text, own = _text(root, name), [entry for entry in standing if entry.scope == namespace]
-        _save(root, name, ledger.sitemap(text, own, name) if name == SITEMAP else ledger.page(text, own))
-    return Mirrored(taken, len(news))
+    lines = [line for line in lines if _local_id(line.entry.id) not in erased]
+    tickets = [ticket for ticket in tickets if ticket.id not in erased]
+    entries = [line.entry for line in lines]
+    new_entries = _entries_to_add(tickets, facts, entries)
+
+    texts = [line.text for line in lines] + [entry.to_json() for entry in new_entries]
+    _save_if_changed(root, TICKETS, "".join(f"{text}\n" for text in texts))
+    _update_memory_files(root, ledger.current_facts(entries + new_entries))
+    return TicketCounts(imported, len(new_entries))
 
 
-def hold(memory: Memory, ticket: Ticket) -> Ticket:
-    """File a ticket that only a person can make a fact of."""
-    with namespace_of(memory).write():
-        records.put(namespace_of(memory), held := curator.cleaned(ticket, namespace_of(memory).settings))
-    return held
+def file_for_review(memory: Memory, ticket: Ticket) -> None:
+    """Store a ticket without giving it to the curator, so that only a person can make a fact of it."""
+    namespace = namespace_of(memory)
+    with namespace.write():
+        records.put(namespace, curator.cleaned(ticket, namespace.settings))
 
 
-def _take(memory: Memory, entries: list[Entry]) -> int:
-    """The curator sees each as text that a tool read: never verified, and held if it is an instruction."""
-    seen, latest = {ticket.id for ticket in memory.tickets()}, ledger.latest(entries)
-    wanted = [*ledger.standing(entries), *(entry for entry in latest.values() if entry.waits)]
-    if not (wanted := [entry for entry in wanted if entry.scope in ROOTS and _own_id(entry.id) not in seen]):
+def _read_ticket_lines(root: Path) -> list[TicketLine]:
+    lines = []
+    for line in ledger.parse(_read_text(root, TICKETS)):
+        if isinstance(line, Problem):
+            raise InvalidFile(line._replace(message=f"{line.message} Repair or delete that line."))
+        lines.append(line)
+    return lines
+
+
+def _import_tickets(memory: Memory, entries: list[Entry]) -> int:
+    """Import the repo's facts and waiting tickets that this store lacks, and return how many there were.
+
+    The curator sees each as text that a tool read: it is never verified, and an instruction waits for review.
+    """
+    latest = ledger.latest(entries)
+    candidates = ledger.current_facts(entries) + [entry for entry in latest.values() if entry.is_waiting]
+    known = {ticket.id for ticket in memory.tickets()}
+    missing = [entry for entry in candidates if entry.scope in MEMORY_FILES and _local_id(entry.id) not in known]
+    if not missing:
         return 0
+
     session = memory.start(f"Read {TICKETS}", name=f"{TICKETS}/{os.urandom(3).hex()}")
-    for entry in wanted:
-        read = session.capture("tool", f"{entry.summary}\n{entry.why}".strip(), tool_call_id=TICKETS)
-        kept = entry.model_dump(include={"kind", "scope", "key", "rejected", "why", "expires"})
-        at = min(entry.timestamp, now())
-        ticket = Ticket(_own_id(entry.id), entry.summary, at, agent=entry.source_agent, evidence=(read.id,), **kept)
-        older = set(map(_own_id, _forerunners(entry, latest)))
-        rivals = tuple(f.id for f in (memory.facts() if older else ()) if f.ticket in older and f.scope in ROOTS)
-        if entry.waits:
-            hold(memory, ticket._replace(status=entry.status, rivals=rivals, reason=f"it waits in {TICKETS}"))
+    for entry in missing:
+        turn = session.capture("tool", f"{entry.summary}\n{entry.why}".strip(), tool_call_id=TICKETS)
+        ticket = _as_ticket(entry, evidence=turn.id)
+        replaced = _facts_replaced_by(memory, entry, latest)
+        if entry.is_waiting:
+            reason = f"it waits in {TICKETS}"
+            file_for_review(memory, ticket._replace(status=entry.status, rivals=replaced, reason=reason))
         else:
-            curator.submit(namespace_of(memory), ticket._replace(supersedes=next(iter(rivals), None)))
+            supersedes = replaced[0] if replaced else None
+            curator.submit(namespace_of(memory), ticket._replace(supersedes=supersedes))
     session.end()
-    return len(wanted)
+    return len(missing)
 
 
-def _forerunners(entry: Entry, entries: dict[str, Entry]) -> list[str]:
-    """What it replaced, and what those did: this machine may have missed the steps between."""
-    found = list(entry.replaces)
-    for id in found:
-        found += [older for older in (entries[id].replaces if id in entries else ()) if older not in found]
-    return found
+def _as_ticket(entry: Entry, evidence: str) -> Ticket:
+    return Ticket(
+        id=_local_id(entry.id),
+        text=entry.summary,
+        at=min(entry.timestamp, now()),
+        kind=entry.kind,
+        scope=entry.scope,
+        key=entry.key,
+        rejected=entry.rejected,
+        why=entry.why,
+        expires=entry.expires,
+        agent=entry.source_agent,
+        evidence=(evidence,),
+    )
 
 
-def _is_news(ticket: Ticket, known: Entry | None) -> bool:
-    """A clone's doubts about a settled ticket are its own, and what was rejected at once is nobody's business."""
-    return (known.waits and not ticket.live) if known else ticket.status != "rejected"
+def _facts_replaced_by(memory: Memory, entry: Entry, entries: dict[str, Entry]) -> tuple[str, ...]:
+    """Return the ids of the facts that the entry replaces, directly or through steps that this machine missed."""
+    repo_ids = set()
+    to_visit = list(entry.replaces)
+    while to_visit:
+        repo_id = to_visit.pop()
+        if repo_id not in repo_ids and repo_id in entries:
+            to_visit += entries[repo_id].replaces
+        repo_ids.add(repo_id)
+    if not repo_ids:
+        return ()
+
+    ticket_ids = set(map(_local_id, repo_ids))
+    return tuple(fact.id for fact in memory.facts() if fact.ticket in ticket_ids and fact.scope in MEMORY_FILES)
 
 
-def _own_id(id: str) -> str:
-    return id if re.fullmatch(r"ticket_[0-9a-f]{16}", id) else make_id("ticket", TICKETS, id)
+def _entries_to_add(tickets: list[Ticket], facts: list[Fact], entries: list[Entry]) -> list[Entry]:
+    """Return an entry for each of this store's tickets that the repo's entries lack, or show as still waiting."""
+    in_repo = {_local_id(entry.id): entry for entry in ledger.latest(entries).values()}
+    ticket_of_fact = {fact.id: fact.ticket for fact in facts}
+
+    def repo_id(local_id: str) -> str:
+        return in_repo[local_id].id if local_id in in_repo else local_id
+
+    new_entries = []
+    for ticket in tickets:
+        if _needs_entry(ticket, in_repo.get(ticket.id)):
+            replaces = [repo_id(ticket_of_fact[fact]) for fact in ticket.rivals if fact in ticket_of_fact]
+            new_entries.append(Entry.from_ticket(ticket._replace(id=repo_id(ticket.id)), replaces))
+    return new_entries
 
 
-def _text(root: Path, name: str) -> str:
-    return Document.at(path, name).text if (path := write.inside(root, name)).exists() else ""
+def _needs_entry(ticket: Ticket, entry: Entry | None) -> bool:
+    if ticket.scope not in MEMORY_FILES or ticket.kind == "skill":
+        return False
+    if entry is None:
+        return ticket.status != "rejected"  # What was rejected before it was ever shared stays here.
+    # If the repo has decided on a ticket, this clone's own doubts about it are not written back.
+    return entry.is_waiting and not ticket.live
 
 
-def _save(root: Path, name: str, text: str) -> None:
-    if text != _text(root, name):
-        write.put(root, name, File(text.encode()))
+def _update_memory_files(root: Path, facts: list[Entry]) -> None:
+    for scope, name in MEMORY_FILES.items():
+        update = ledger.update_sitemap if name == SITEMAP else ledger.update_page
+        own_facts = [fact for fact in facts if fact.scope == scope]
+        _save_if_changed(root, name, update(_read_text(root, name), own_facts))
+
+
+def _local_id(repo_id: str) -> str:
+    if re.fullmatch(r"ticket_[0-9a-f]{16}", repo_id):
+        return repo_id
+    return make_id("ticket", TICKETS, repo_id)
+
+
+def _read_text(root: Path, name: str) -> str:
+    path = write.path_inside(root, name)
+    if not path.exists():
+        return ""
+    return Document.at(path, name).text
+
+
+def _save_if_changed(root: Path, name: str, text: str) -> None:
+    if text != _read_text(root, name):
+        write.save(root, name, File(text.encode()))

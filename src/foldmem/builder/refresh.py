@@ -1,29 +1,23 @@
-"""Research refresh: read each watched source again, and file a ticket if it has changed."""
+"""Read a source that an agent watches, and file a ticket if it has changed since the last reading."""
 
-import re
 from difflib import unified_diff
-from html.parser import HTMLParser
-from http.client import HTTPException
 from pathlib import Path
 from typing import Literal, NamedTuple
-from urllib.parse import quote
-from urllib.request import Request, urlopen
 
 from foldmem.api.base import namespace_of
-from foldmem.builder import memory_sync, write
-from foldmem.core.errors import BadInput, FoldmemError
+from foldmem.builder.fetch import read_source
+from foldmem.builder.memory_sync import file_for_review
+from foldmem.core.errors import FoldmemError
 from foldmem.core.facts import Ticket
 from foldmem.core.ids import make_id
-from foldmem.core.limits import MB
 from foldmem.core.text import counted, one_line
 from foldmem.memory import Memory
-
-MOST_BYTES, SECONDS = 5 * MB, 30
-_UNSEEN = ("script", "style", "template", "nav")
-_INLINE = ("a", "b", "code", "em", "i", "small", "span", "strong", "sub", "sup", "td", "th")
+from foldmem.session import Session
 
 
-class Reading(NamedTuple):
+class SourceStatus(NamedTuple):
+    """What reading a watched source found."""
+
     source: str
     state: Literal["new", "unchanged", "changed", "failed"]
     detail: str = ""
@@ -31,71 +25,48 @@ class Reading(NamedTuple):
     diff: str | None = None  # The id of the turn that holds it.
 
 
-def refresh(memory: Memory, root: Path, source: str) -> Reading:
-    """Each version is kept in the log. The ticket has none of the source's words, since it travels with the repo."""
+def refresh(memory: Memory, root: Path, source: str) -> SourceStatus:
+    """Compare a web address, or a file of the repo at `root`, with its last version. The log keeps each version."""
     try:
-        text = namespace_of(memory).redacted(_lines(_fetched(source) if "://" in source else _read(root, source)))
-    except (FoldmemError, OSError, HTTPException, ValueError, LookupError) as error:
-        return Reading(source, "failed", one_line(str(getattr(error, "strerror", None) or error), 200))
+        text = read_source(root, source)
+    except (FoldmemError, OSError, ValueError, LookupError) as error:  # LookupError is for an unknown encoding.
+        cause = getattr(error, "strerror", None) or error
+        return SourceStatus(source, "failed", one_line(str(cause), 200))
+    text = namespace_of(memory).redacted(text)
+
     session = memory.session(make_id("watch", source), create=True)
-    earlier = [turn.text for turn in session.turns(1)]
-    reading = Reading(source, "unchanged" if earlier else "new")
-    if earlier and earlier != [text]:
-        changes = list(unified_diff(earlier[0].split("\n"), text.split("\n"), lineterm="", n=1))[2:]
-        added, removed = (sum(line.startswith(sign) for line in changes) for sign in "+-")
-        turn = session.capture("tool", "\n".join(changes), tool_call_id="changes")
-        detail = f"{counted(added, 'line')} added, {removed:,} removed"
-        summary = f"{one_line(source, 1_000)} changed on {turn.at:%Y-%m-%d at %H:%M}: {detail}."
-        ticket = Ticket(make_id("ticket", turn.id), summary, turn.at, "evidence", agent="refresh", evidence=(turn.id,))
-        memory_sync.hold(
-            memory, ticket._replace(trust="memory_derived", reason=f"see the changes: foldmem unfold {turn.id}")
-        )
-        reading = Reading(source, "changed", detail, ticket.id, turn.id)
-    if earlier != [text]:
+    last_turns = session.turns(1)
+    if not last_turns:
+        status = SourceStatus(source, "new")
+    elif last_turns[0].text == text:
+        status = SourceStatus(source, "unchanged")
+    else:
+        status = _report_change(memory, session, source, last_turns[0].text, text)
+
+    if status.state != "unchanged":
         session.capture("tool", text, tool_call_id="source")
     session.end()
-    return reading
+    return status
 
 
-def _fetched(url: str) -> str:
-    request = Request(quote(url, safe="%/:?#[]@!$&'()*+,;="), headers={"User-Agent": "foldmem"})
-    with urlopen(request, timeout=SECONDS) as response:
-        text = _decoded(response.read(MOST_BYTES + 1), response.headers.get_content_charset("utf-8-sig"))
-        return _Page(text).text if "html" in response.headers.get_content_type() else text
+def _report_change(memory: Memory, session: Session, source: str, old: str, new: str) -> SourceStatus:
+    """Log the diff, and file a ticket that cites it. The ticket travels with the repo, so it quotes none of it."""
+    diff = list(unified_diff(old.split("\n"), new.split("\n"), lineterm="", n=1))
+    changes = diff[2:]  # The first two lines would name the files.
+    turn = session.capture("tool", "\n".join(changes), tool_call_id="changes")
 
-
-def _read(root: Path, name: str) -> str:
-    with write.inside(root, name).open("rb") as file:
-        return _decoded(file.read(MOST_BYTES + 1), "utf-8-sig")
-
-
-def _decoded(data: bytes, encoding: str) -> str:
-    if len(data) > MOST_BYTES or "\0" in (text := data.decode(encoding, "replace")):
-        raise BadInput(f"it is not text, or is over {MOST_BYTES // MB} MB")
-    return text
-
-
-def _lines(text: str) -> str:
-    """A change of spacing is no change."""
-    return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
-
-
-class _Page(HTMLParser):
-    """The words of a page. Its markup and scripts change with every request."""
-
-    def __init__(self, html: str) -> None:
-        super().__init__()
-        self.text, self._hidden = "", 0
-        self.feed(html)
-        self.close()
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._hidden += tag in _UNSEEN
-        self.text += "\n" * (tag not in _INLINE)
-
-    def handle_endtag(self, tag: str) -> None:
-        self._hidden -= tag in _UNSEEN and self._hidden > 0
-        self.text += "\n" if tag not in _INLINE else " " * (tag in ("td", "th"))
-
-    def handle_data(self, data: str) -> None:
-        self.text += "" if self._hidden else re.sub(r"\s+", " ", data)
+    added = sum(line.startswith("+") for line in changes)
+    removed = sum(line.startswith("-") for line in changes)
+    detail = f"{counted(added, 'line')} added, {removed:,} removed"
+    ticket = Ticket(
+        id=make_id("ticket", turn.id),
+        text=f"{one_line(source, 1_000)} changed on {turn.at:%Y-%m-%d at %H:%M}: {detail}.",
+        at=turn.at,
+        kind="evidence",
+        agent="refresh",
+        evidence=(turn.id,),
+        trust="memory_derived",
+        reason=f"see the changes: foldmem unfold {turn.id}",
+    )
+    file_for_review(memory, ticket)
+    return SourceStatus(source, "changed", detail, ticket.id, turn.id)

@@ -1,4 +1,4 @@
-"""Reading a workspace for sharing: which files may go, cleaned of what, and which stay behind. It never writes."""
+"""Choose which of a workspace's files may be shared, and clean those. The workspace is only read."""
 
 import os
 import re
@@ -6,103 +6,154 @@ from pathlib import Path
 from typing import NamedTuple
 
 from foldmem.builder import privacy
-from foldmem.builder.clean import cleaned, private_parts
-from foldmem.builder.private_files import CLUTTER, private_kind
+from foldmem.builder.clean import clean_text, private_sections
+from foldmem.builder.private_files import TOOL_FILES, private_kind
 from foldmem.builder.render import File, Files
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import MB
 from foldmem.core.text import one_line
 from foldmem.recall.code.walk import Rules, rules_in
 
-MOST_FILES, MOST_BYTES, FILE_BYTES = 5_000, 200 * MB, 10 * MB
+MAX_FILES = 5_000
+MAX_TOTAL_BYTES = 200 * MB
+MAX_FILE_BYTES = 10 * MB
+
 # People often keep these out of git, yet they are the agent.
-_AGENTS_OWN = (
-    r"(?i)(?:\.(?:claude|codex|gemini|opencode|agents|agentlas)(?:/|$)|(?:agents|claude|gemini)\.md$|\.mcp\.json$)"
-)
+_AGENT_FILE = r"""(?ix)
+      \. (?:claude|codex|gemini|opencode|agents|agentlas) (?:/|$)
+    | (?:agents|claude|gemini) \.md $
+    | \.mcp\.json $"""
 
 
 class Removal(NamedTuple):
+    """Something that was left out, and what kind of thing it was."""
+
     file: str
     line: int | None  # None for a whole file or folder.
     what: str
 
     def __str__(self) -> str:
-        return f"{self.file}{f':{self.line}' * bool(self.line)}: {self.what}"
+        if self.line:
+            return f"{self.file}:{self.line}: {self.what}"
+        return f"{self.file}: {self.what}"
 
 
-class Sieve:
-    def __init__(self, root: Path) -> None:
-        self.root = root.resolve()
+class Selection:
+    """Read a workspace into `files`, which are clean and may be shared, and `removals`, which were left out."""
+
+    def __init__(self, workspace: Path) -> None:
+        self.root = workspace.resolve()
         self.files: Files = {}
         self.removals: list[Removal] = []
-        self._bytes = 0
-        # A host's own folder may be given by itself.
-        self._prefix = f"{self.root.name}/" * (self.root.name in (".claude", ".codex", ".gemini"))
-        self._walk(self.root, "", [], ())
+        self._total_bytes = 0
+        self._walk(self.root, prefix="", rules=[], ancestors=())
 
-    def remove(self, name: str, what: str, line: int | None = None) -> None:
+    def report(self, name: str, what: str, line: int | None = None) -> None:
+        """Note that a file, or a line of it, was left out. The name itself may be private, so it is scrubbed."""
         self.removals.append(Removal(one_line(privacy.scrubbed(name), 300), line, what))
 
-    def _walk(self, folder: Path, within: str, inherited: Rules, above: tuple[Path, ...]) -> None:
-        rules = inherited + rules_in(folder, folder / ".gitignore") * (not (folder / ".gitignore").is_symlink())
-        for path in sorted(each for each in folder.iterdir() if each.name not in CLUTTER):
-            real = Path(os.path.realpath(path))
-            is_inside = real.is_relative_to(self.root)
-            name = within + path.name + "/" * (is_inside and real.is_dir())
-            if not is_inside:
-                self.remove(name, "a link out of the workspace")
-            elif real in (*above, folder.resolve()) or not os.path.exists(real):
-                self.remove(name, "a link that loops or leads nowhere")
-            elif why := self._private(name, real) or _unfit(path, name) or _ignored(path, name, rules):
-                self.remove(name, why)
-            elif real.is_dir():
-                self._walk(path, name, rules, (*above, folder.resolve()))
+    def _walk(self, folder: Path, prefix: str, rules: Rules, ancestors: tuple[Path, ...]) -> None:
+        """Select from a folder, given its path in the repo, git's ignore rules for it, and the folders above it."""
+        ancestors = (*ancestors, folder.resolve())
+        gitignore = folder / ".gitignore"
+        if not gitignore.is_symlink():
+            rules = rules + rules_in(folder, gitignore)
+
+        for path in sorted(folder.iterdir()):
+            if path.name in TOOL_FILES:
+                continue
+            name = prefix + path.name
+            target = Path(os.path.realpath(path))
+            if not target.is_relative_to(self.root):
+                self.report(name, "a link out of the workspace")
+                continue
+            if target.is_dir():
+                name += "/"
+            if target in ancestors or not os.path.exists(target):
+                self.report(name, "a link that loops or leads nowhere")
+                continue
+
+            reason = self._why_private(name, target) or _why_unusable(path, name) or _why_ignored(path, name, rules)
+            if reason:
+                self.report(name, reason)
+            elif target.is_dir():
+                self._walk(path, name, rules, ancestors)
             else:
-                self._take(name, File.at(real))
+                self._select(name, File.at(target))
 
-    def _private(self, name: str, real: Path) -> str | None:
-        """By its own name, or by that of what it links to."""
-        target = real.relative_to(self.root).as_posix() + "/" * real.is_dir()
-        if name == "memory.md" == target and (self.root / ".agentlas").is_dir():
+    def _why_private(self, name: str, target: Path) -> str | None:
+        """Judge a file by its own name, and by the name of what it links to."""
+        relative_target = target.relative_to(self.root)
+        target_name = relative_target.as_posix()
+        if target.is_dir():
+            target_name += "/"
+
+        # An agent repo's own memory.md is for sharing.
+        if name == "memory.md" and target_name == name and (self.root / ".agentlas").is_dir():
             return None
-        if set(target.split("/")) & set(CLUTTER):
+        if TOOL_FILES.intersection(relative_target.parts):
             return "a link into a tool's own files"
-        names = (prefix + each for each in (name, target) for prefix in ("", self._prefix))
-        return next(filter(None, map(private_kind, names)), None)
+        return self._kind_by_name(name) or self._kind_by_name(target_name)
 
-    def _take(self, name: str, file: File) -> None:
-        if kind := name != "memory.md" and private_kind(name, file.data):
-            return self.remove(name, kind)
-        found, decoded = list(privacy.findings(file.data, name)), privacy.decode_text(file.data)
-        if not decoded and found:
-            return self.remove(name, f"a binary file that holds {found[0][1]}")
-        if decoded:
-            text, encoding = decoded
-            for line, what in sorted([*found, *private_parts(name, text)]):
-                self.remove(name, what, line)
-            if (clean := cleaned(name, text, self.root)) != text:
-                file = file._replace(data=clean.encode(encoding, "surrogateescape"))
+    def _kind_by_name(self, name: str) -> str | None:
+        kind = private_kind(name)
+        if kind is None and self.root.name in (".claude", ".codex", ".gemini"):  # A host's folder was given by itself.
+            return private_kind(f"{self.root.name}/{name}")
+        return kind
+
+    def _select(self, name: str, file: File) -> None:
+        """Keep a cleaned copy of the file, unless its contents show that all of it is private."""
+        kind = None if name == "memory.md" else private_kind(name, file.data)
+        if kind:
+            self.report(name, kind)
+            return
+
+        findings = privacy.findings(file.data, name)
+        decoded = privacy.decode_text(file.data)
+        if decoded is None:
+            if findings:
+                self.report(name, f"a binary file that holds {findings[0].what}")
+            else:
+                self._keep(name, file)
+            return
+
+        for finding in sorted(findings + private_sections(name, decoded.text)):
+            self.report(name, finding.what, finding.line)
+        text = clean_text(name, decoded.text, self.root)
+        if text != decoded.text:
+            file = file._replace(data=text.encode(decoded.encoding, "surrogateescape"))
+        self._keep(name, file)
+
+    def _keep(self, name: str, file: File) -> None:
         self.files[name] = file
-        self._bytes += len(file.data)
-        if len(self.files) > MOST_FILES or self._bytes > MOST_BYTES:
+        self._total_bytes += len(file.data)
+        if len(self.files) > MAX_FILES or self._total_bytes > MAX_TOTAL_BYTES:
             raise BadInput(
-                f"{self.root} holds over {MOST_FILES:,} files or {MOST_BYTES // MB} MB. Give the agent's own folder."
+                f"{self.root} holds over {MAX_FILES:,} files or {MAX_TOTAL_BYTES // MB} MB."
+                " Give the agent's own folder."
             )
-        return None
 
 
-def _unfit(path: Path, name: str) -> str | None:
+def _why_unusable(path: Path, name: str) -> str | None:
     if not name.isprintable() or privacy.scrubbed(name) != name:
         return "a name that cannot be shared"
     if not os.access(path, os.R_OK) or not (path.is_dir() or path.is_file()):
         return "not a file that can be read"
-    if path.is_dir():
-        return "a virtual environment" if (path / "pyvenv.cfg").exists() else None
-    return f"over {FILE_BYTES // MB} MB" if path.stat().st_size > FILE_BYTES else None
+    if path.is_dir() and (path / "pyvenv.cfg").exists():
+        return "a virtual environment"
+    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+        return f"over {MAX_FILE_BYTES // MB} MB"
+    return None
 
 
-def _ignored(path: Path, name: str, rules: Rules) -> str | None:
-    ending = "/" * name.endswith("/")
-    verdicts = (spec.check_file(path.relative_to(base).as_posix() + ending).include for base, spec in reversed(rules))
-    is_ignored = next((verdict for verdict in verdicts if verdict is not None), False)
-    return "ignored by git" if is_ignored and not re.match(_AGENTS_OWN, name) else None
+def _why_ignored(path: Path, name: str, rules: Rules) -> str | None:
+    if re.match(_AGENT_FILE, name):
+        return None
+    for base, matcher in reversed(rules):  # The nearest .gitignore that mentions the path decides.
+        relative = path.relative_to(base).as_posix()
+        if name.endswith("/"):
+            relative += "/"
+        is_ignored = matcher.check_file(relative).include
+        if is_ignored is not None:
+            return "ignored by git" if is_ignored else None
+    return None

@@ -1,4 +1,4 @@
-"""Running an agent repo on foldmem's runtime, where its gates are code. It needs the `agent` extra."""
+"""Run an agent repo on foldmem's own runtime, where code enforces its gates. This needs the `agent` extra."""
 
 from foldmem.machine.extras import require
 

@@ -1,32 +1,49 @@
-"""One run of an agent repo. The order of the roles and every gate between them are here, and not in a prompt."""
+"""One run of an agent repo. The order of the roles, and every gate between them, is set here and not in a prompt.
+
+In a team, the PM writes a brief, the lead (HQ) hands work to the workers, the QA gate checks each result, and the judge
+scores the lead's answer. A single agent is its own lead, and meets only the QA gate.
+"""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Literal, NamedTuple, Unpack
 
-from foldmem.agent import events
 from foldmem.agent.shared import Crew, Options
 from foldmem.agent.tools.shell import bash_tool
 from foldmem.builder.blueprint import Ability, Blueprint, Role
-from foldmem.builder.faults import Fault
-from foldmem.builder.render import charter, filled
+from foldmem.builder.render import fill_template, instructions_for
 from foldmem.builder.running import qa
-from foldmem.builder.running.contracts import PASS_MARK, Brief, Handoff, Order, Return, Score, Scores
+from foldmem.builder.running.contracts import (
+    DEFAULT_MAX_REPLIES,
+    PASS_MARK,
+    Brief,
+    Fault,
+    Handoff,
+    Order,
+    Return,
+    Score,
+    Scores,
+)
 from foldmem.builder.running.policy import PolicyGate
-from foldmem.builder.running.roles import Refused, Seat, Stage, Stopped, Verdict
+from foldmem.builder.running.roles import Refused, RunContext, RunningRole, Stopped, Watcher
 from foldmem.conversation.lifecycle import fresh_name
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.frames import frame
 from foldmem.core.text import quoted
 from foldmem.messages.text import fenced
 
-MOST_TURNS = 60
 Status = Literal["completed", "blocked", "needs_clarification", "refused", "held", "stopped"]
+
+_LEAD_MAX_REPLIES = 60
+_HOW_TO_LEAD = "Use the handoff tool. The PM's brief comes with the task; the gates and the judge act by themselves."
+_STOPS_THAT_END_THE_RUN = ("faulted", "max_cost", "aborted")  # After these, another handoff would fare no better.
 
 
 class Outcome(NamedTuple):
+    """How a run ended."""
+
     status: Status
     output: str
     evidence: list[str]  # Lines of the log, each with its turn's id.
@@ -37,136 +54,211 @@ class Outcome(NamedTuple):
 
 
 class Run:
+    """The roles and the state of one task. `watch` is told of every role's events and verdicts."""
+
     def __init__(
         self,
         blueprint: Blueprint,
         model: str | None,
-        watch: Callable[[str, events.Event | Verdict], object],
+        watch: Watcher,
         max_turns: int | None = None,
         **options: Unpack[Options],
     ) -> None:
-        crew = Crew.of(options)
-        policy = PolicyGate(crew.gate, crew.workspace, blueprint.ask_first)
-        self.blueprint, self.stage = blueprint, Stage(blueprint, crew._replace(gate=policy), policy, model, watch)
-        self.name, self.seats = f"{blueprint.name}/{fresh_name()}", list[Seat]()
-        self.bash = bash_tool(crew.workspace, crew.settings, read_only_memory=True)
-        self.criteria, self.evidence, self.scores = blueprint.criteria, list[str](), list[Score]()
-        self._one_at_a_time = asyncio.Lock()  # The workers share a folder.
-        self._stopped: Stopped | None = None
-        is_team, role = blueprint.mode == "team", blueprint.lead
-        leading = "Use the handoff tool. The PM's brief comes with the task; the gates and the judge act by themselves."
-        self.lead = Seat(
-            self.stage,
-            role,
-            self.name,
-            "\n\n".join([charter(blueprint, role), *[leading] * is_team, filled("return.md", blueprint)]),
-            abilities=role.tools or ["read"] if is_team else role.tools,
-            functions=[self.handoff] * is_team,
-            max_turns=max_turns or MOST_TURNS,
-        )
+        runtime = Crew.of(options)
+        policy = PolicyGate(runtime.gate, runtime.workspace, blueprint.ask_first)
+        self.context = RunContext(blueprint, runtime._replace(gate=policy), policy, model, watch)
+        self.blueprint = blueprint
+        self.is_team = blueprint.mode == "team"
+        self.name = f"{blueprint.name}/{fresh_name()}"
+        self.bash = bash_tool(runtime.workspace, runtime.settings, read_only_memory=True)
+
+        self.criteria = blueprint.criteria
+        self.evidence: list[str] = []
+        self.scores: list[Score] = []
+        self.members: list[RunningRole] = []  # Every role that has started, but for the lead.
+        self._one_worker_at_a_time = asyncio.Lock()  # The workers share a folder.
+        self._worker_stop: Stopped | None = None
+        self.lead = self._start_lead(max_turns or _LEAD_MAX_REPLIES)
 
     async def perform(self, task: str) -> Outcome:
-        await self._allow_checks()
-        status: Status
-        answer = Return(status="blocked")
+        """Carry out the task, through all the gates."""
+        await self._get_permission_for_checks()
         try:
-            request = f"{task}\n\nThe PM's brief:\n{await self._brief(task)}" if self.blueprint.mode == "team" else task
+            request = task
+            if self.is_team:
+                request += f"\n\nThe PM's brief:\n{await self._write_brief(task)}"
             answer = await self.lead.answer(request, Return, partial(self._final_gate, task))
-            status = answer.status
         except Refused as refusal:
-            status, answer.blockers = "refused", [str(refusal)]
+            return self._outcome("refused", blockers=[str(refusal)])
         except Stopped as stop:
-            held = self.stage.policy.held
-            status, answer.blockers = "held" if held else "stopped", [held or str(self._stopped or stop)]
+            if self.context.policy.unanswered:
+                return self._outcome("held", blockers=[self.context.policy.unanswered])
+            return self._outcome("stopped", blockers=[str(self._worker_stop or stop)])
         finally:
-            await self.stage.crew.close()
-            for seat in (*self.seats, self.lead):
-                with suppress(NotFound):
-                    self.stage.crew.memory.session(seat.agent.session).end()
-        scores = [each.model_dump() | {"criterion": self.criteria[each.criterion - 1]} for each in self.scores]
-        used = self.stage.crew.asker.spent.model_dump()
-        return Outcome(status, answer.output, self.evidence, answer.blockers, scores, self.name, used)
+            await self._close()
+        return self._outcome(answer.status, answer.blockers, answer.output)
 
+    # This is the lead's tool. It has no docstring, so that the model is given the one of `Order`.
     async def handoff(self, order: Order) -> str:
         workers = {role.id: role for role in self.blueprint.of_kind("worker")}
-        if not (role := workers.get(order.to)):
+        if order.to not in workers:
             raise BadInput(f"{order.to} is not a worker. Use one of: {', '.join(workers)}.")
-        wished = role.tools if order.allowed_tools is None else order.allowed_tools
-        order.allowed_tools = wished and [each for each in wished if role.tools is None or each in role.tools]
-        sent = Handoff(**order.model_dump(), sender=self.lead.role.id, return_to=self.lead.role.id)
-        async with self._one_at_a_time:
-            seat = self._seat(role, order.allowed_tools, order.budget)
-            request = f"{order.intent}\n\nThe handoff:\n{fenced(sent.model_dump_json(by_alias=True, indent=1))}"
-            try:
-                answer = await seat.answer(request, Return, partial(self._qa_gate, seat, role.checks))
-            except Refused as refusal:
-                answer = Return(status="blocked", blockers=[f"The QA gate refused it: {refusal}"])
-            except Stopped as stop:
-                if stop.stop in ("faulted", "max_cost", "aborted"):  # Another handoff would fare no better.
-                    self._stopped = stop
-                    self.lead.agent.abort()
-                answer = Return(status="blocked", blockers=[str(stop)])
+        role = workers[order.to]
+
+        handoff = Handoff(**order.model_dump(), sender=self.lead.role.id, return_to=self.lead.role.id)
+        handoff.allowed_tools = _narrow(role.tools, order.allowed_tools)
+        async with self._one_worker_at_a_time:
+            answer = await self._run_worker(role, handoff)
         return frame(f"the return of {role.id}", answer.model_dump_json())
 
-    async def _allow_checks(self) -> None:
-        """They come from the repo, so they need what any command does. It is asked once, before anything is spent."""
-        own = (check for role in self.blueprint.roles for check in role.checks)
-        for command in dict.fromkeys([*self.blueprint.checks, *own]):
-            if refusal := await self.stage.policy.refusal(self.bash, {"command": command}):
-                remedy = "change the check" if self.stage.policy.held else "add bash to the allow_tools setting"
+    def _start_lead(self, max_turns: int) -> RunningRole:
+        role = self.blueprint.lead
+        instructions = [instructions_for(self.blueprint, role)]
+        abilities = role.tools
+        functions = []
+        if self.is_team:
+            instructions.append(_HOW_TO_LEAD)
+            abilities = role.tools or ["read"]
+            functions.append(self.handoff)
+        instructions.append(fill_template("return.md", self.blueprint))
+        return RunningRole(
+            self.context,
+            role,
+            self.name,
+            "\n\n".join(instructions),
+            abilities=abilities,
+            functions=functions,
+            max_turns=max_turns,
+        )
+
+    def _start_member(
+        self, role: Role, abilities: list[Ability] | None, max_turns: int = DEFAULT_MAX_REPLIES
+    ) -> RunningRole:
+        session = f"{self.name}/{len(self.members) + 1}-{role.id}"
+        instructions = instructions_for(self.blueprint, role)
+        member = RunningRole(
+            self.context, role, session, instructions, lead=self.lead, abilities=abilities, max_turns=max_turns
+        )
+        self.members.append(member)
+        return member
+
+    async def _get_permission_for_checks(self) -> None:
+        """Ask once, before anything is spent. Checks come from the repo, so they need what any command does."""
+        policy = self.context.policy
+        for command in self.blueprint.all_checks:
+            refusal = await policy.refusal(self.bash, {"command": command})
+            if refusal:
+                remedy = "change the check" if policy.unanswered else "add bash to the allow_tools setting"
                 raise BadInput(
                     f"the check {quoted(command)} cannot run: {refusal} Approve it in a terminal, or {remedy}."
                 )
 
-    async def _brief(self, task: str) -> str:
-        async def no_gate(_: Brief) -> None:
-            return None
-
+    async def _write_brief(self, task: str) -> str:
+        """Have the PM write a brief, and add its criteria to those that the judge will score."""
         role = self.blueprint.of_kind("pm")[0]
-        brief = await self._seat(role, role.tools).answer(task, Brief, no_gate)
-        brief.criteria = self.criteria = list(dict.fromkeys([*self.criteria, *brief.criteria]))
+        brief = await self._start_member(role, role.tools).answer(task, Brief)
+        self.criteria = list(dict.fromkeys(self.criteria + brief.criteria))
+        brief.criteria = self.criteria
         return fenced(brief.model_dump_json(indent=1))
 
-    async def _qa_gate(self, seat: Seat, checks: Sequence[str], answer: Return) -> list[Fault] | None:
-        """HQ may rest on what its workers have shown. A role that says it is blocked claims nothing."""
+    async def _run_worker(self, role: Role, handoff: Handoff) -> Return:
+        """Return the worker's result if it passes the QA gate, and otherwise only that the work is blocked."""
+        worker = self._start_member(role, handoff.allowed_tools, handoff.budget)
+        request = f"{handoff.intent}\n\nThe handoff:\n{fenced(handoff.model_dump_json(by_alias=True, indent=1))}"
+        try:
+            return await worker.answer(request, Return, partial(self._qa_gate, worker, role.checks))
+        except Refused as refusal:
+            return Return(status="blocked", blockers=[f"The QA gate refused it: {refusal}"])
+        except Stopped as stop:
+            if stop.stop in _STOPS_THAT_END_THE_RUN:
+                self._worker_stop = stop
+                self.lead.agent.abort()
+            return Return(status="blocked", blockers=[str(stop)])
+
+    async def _qa_gate(self, author: RunningRole, checks: Sequence[str], answer: Return) -> list[Fault] | None:
+        """Return the faults in an answer's evidence and checks. If it has none, keep its evidence for the judge."""
         if answer.status != "completed":
-            return None
-        is_hq = seat.role.kind == "hq"
-        turns = [turn for each in (*self.seats * is_hq, seat) for turn in each.turns()]
-        lines, faults = qa.found_in(turns, answer.evidence)
-        is_owed = any(role.needs_evidence for role in self.blueprint.of_kind("worker")) or not is_hq
-        if seat.role.needs_evidence and is_owed and not (answer.evidence or (is_hq and self.evidence)):
+            return None  # A role that says it is blocked claims nothing.
+
+        turns = []
+        if author.role.kind == "hq":  # HQ may quote what its workers saw.
+            for member in self.members:
+                turns += member.turns()
+        turns += author.turns()
+
+        lines, faults = qa.find_evidence(turns, answer.evidence)
+        if not answer.evidence and self._owes_evidence(author.role):
             faults.append(Fault("evidence", "", "It has no evidence. Quote the tool output that shows the result."))
-        faults += await qa.failed_checks(self.bash, checks)
-        self.evidence = list(dict.fromkeys(self.evidence + lines * (not faults)))
+        faults += await qa.run_checks(self.bash, checks)
+        if not faults:
+            self.evidence = list(dict.fromkeys(self.evidence + lines))
         return faults
 
+    def _owes_evidence(self, role: Role) -> bool:
+        """Return whether a role must quote evidence. HQ need not if its workers gave some, or have none to give."""
+        if not role.needs_evidence:
+            return False
+        if role.kind != "hq":
+            return True
+        return not self.evidence and any(worker.needs_evidence for worker in self.blueprint.of_kind("worker"))
+
     async def _final_gate(self, task: str, answer: Return) -> list[Fault] | None:
-        faults = await self._qa_gate(self.lead, [*self.lead.role.checks, *self.blueprint.checks], answer)
-        return await self._judged(task, answer) if faults == [] and self.blueprint.mode == "team" else faults
+        """Put the lead's answer through the QA gate and then, in a team, before the judge."""
+        faults = await self._qa_gate(self.lead, self.lead.role.checks + self.blueprint.checks, answer)
+        has_passed = faults == []
+        if has_passed and self.is_team:
+            return await self._judge(task, answer)
+        return faults
 
-    async def _judged(self, task: str, answer: Return) -> list[Fault]:
-        """The judge scores, and the pass mark is ours."""
-        numbered = dict(enumerate(self.criteria, 1))
-
-        async def is_whole(given: Scores) -> list[Fault] | None:
-            if sorted(each.criterion for each in given.scores) == list(numbered):
-                return None
-            return [Fault("form", "", f"Score each criterion once, from number 1 to {len(numbered)}.")]
-
-        role = self.blueprint.of_kind("judge")[0]
-        parts = {"the task": task, "the criteria": "\n".join(f"{n}. {text}" for n, text in numbered.items())}
-        parts |= {"the result": answer.output, "evidence that was found in the log": "\n".join(self.evidence)}
-        request = "\n".join(["Score this work.", *(frame(label, text) for label, text in parts.items())])
-        self.scores = (await self._seat(role, role.tools).answer(request, Scores, is_whole)).scores
-        missed = ((numbered[each.criterion], each) for each in self.scores if each.score < PASS_MARK)
-        return [
-            Fault("criterion", text, f'The judge gave {each.score} of 5 for "{text}": {each.reason}')
-            for text, each in missed
+    async def _judge(self, task: str, answer: Return) -> list[Fault]:
+        """Have the judge score the answer, and return a fault for each criterion that is under the pass mark."""
+        numbered_criteria = [f"{number}. {text}" for number, text in enumerate(self.criteria, 1)]
+        request = [
+            "Score this work.",
+            frame("the task", task),
+            frame("the criteria", "\n".join(numbered_criteria)),
+            frame("the result", answer.output),
+            frame("evidence that was found in the log", "\n".join(self.evidence)),
         ]
+        role = self.blueprint.of_kind("judge")[0]
+        judge = self._start_member(role, role.tools)
+        judged = await judge.answer("\n".join(request), Scores, self._require_every_score)
+        self.scores = judged.scores
 
-    def _seat(self, role: Role, abilities: list[Ability] | None, max_turns: int = 30) -> Seat:
-        session, told = f"{self.name}/{len(self.seats) + 1}-{role.id}", charter(self.blueprint, role)
-        seat = Seat(self.stage, role, session, told, under=self.lead, abilities=abilities, max_turns=max_turns)
-        self.seats.append(seat)
-        return seat
+        faults = []
+        for score in self.scores:
+            if score.score < PASS_MARK:
+                criterion = self._criterion_of(score)
+                message = f'The judge gave {score.score} of 5 for "{criterion}": {score.reason}'
+                faults.append(Fault("criterion", criterion, message))
+        return faults
+
+    async def _require_every_score(self, judged: Scores) -> list[Fault] | None:
+        count = len(self.criteria)
+        if sorted(score.criterion for score in judged.scores) == list(range(1, count + 1)):
+            return None
+        return [Fault("form", "", f"Score each criterion once, from number 1 to {count}.")]
+
+    def _criterion_of(self, score: Score) -> str:
+        return self.criteria[score.criterion - 1]
+
+    async def _close(self) -> None:
+        runtime = self.context.runtime
+        await runtime.close()
+        for role in (*self.members, self.lead):
+            with suppress(NotFound):  # A role that never ran has no session.
+                runtime.memory.session(role.agent.session).end()
+
+    def _outcome(self, status: Status, blockers: list[str], output: str = "") -> Outcome:
+        scores = [score.model_dump() | {"criterion": self._criterion_of(score)} for score in self.scores]
+        usage = self.context.runtime.asker.spent.model_dump()
+        return Outcome(status, output, self.evidence, blockers, scores, self.name, usage)
+
+
+def _narrow(own: list[Ability] | None, requested: list[Ability] | None) -> list[Ability] | None:
+    """Return the requested abilities that a role has. None stands for all of them."""
+    if requested is None:
+        return own
+    if own is None:
+        return requested
+    return [ability for ability in requested if ability in own]
