@@ -32,7 +32,7 @@ READERS = {
     "agres": "foldmem.readers.agres",
     "indusagi": "foldmem.readers.indusagi",
     "orager": "foldmem.readers.orager",
-    "plain": "foldmem.readers.transcripts",  # It claims every file, and says what is wrong with one. Keep it last.
+    "plain": "foldmem.readers.plain",  # It claims every file, and says what is wrong with one. Keep it last.
 }
 
 
