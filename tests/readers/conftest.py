@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from foldmem.readers.registry import agent_reader, host_of
+from foldmem.readers.registry import agent_reader, reader_of
 
 
 class Reader:
@@ -17,11 +17,11 @@ class Reader:
         path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), encoding="utf-8")
         return path
 
-    def readings(self, path, cursor=None, **options):
-        return list(agent_reader(host_of(str(path))).batches(str(path), cursor, **options))
+    def batches(self, path, cursor=None, **options):
+        return list(reader_of(str(path)).batches(str(path), cursor, **options))
 
     def said(self, path, cursor=None, **options):
-        return [said for reading in self.readings(path, cursor, **options) for said in reading.messages]
+        return [said for batch in self.batches(path, cursor, **options) for said in batch.messages]
 
     def messages(self, rows):
         """Also checks that the file gives the same turns when it arrives a few bytes at a time."""
@@ -30,7 +30,7 @@ class Reader:
         return [said.message for said in self.said(path)]
 
     def check_pieces(self, path, cuts, repeats=False):
-        host, data, whole = host_of(str(path)), path.read_bytes(), self.said(path)
+        host, data, whole = reader_of(str(path)).name, path.read_bytes(), self.said(path)
         growing = self.folder / "growing" / path.relative_to(path.parents[2])
         growing.parent.mkdir(parents=True, exist_ok=True)
         growing.write_bytes(b"")
@@ -38,8 +38,8 @@ class Reader:
         for start, end in zip([0, *ends], ends, strict=False):
             with growing.open("ab") as file:
                 file.write(data[start:end])
-            for reading in agent_reader(host).batches(str(growing), cursor):
-                pieces, cursor = pieces + reading.messages, reading.cursor
+            for batch in agent_reader(host).batches(str(growing), cursor):
+                pieces, cursor = pieces + batch.messages, batch.cursor
         if repeats:  # A row that the host repeats in a later piece is the caller's to drop.
             first = {}
             pieces = [said for said in pieces if first.setdefault(said.source_id, said) is said]

@@ -55,10 +55,10 @@ def test_text_without_a_stop_reason_comes_out_at_once_and_calls_follow_together(
 
 def test_an_unanswered_call_waits_unless_the_session_has_ended(reader):
     path = reader.write(rows := [user("Go."), reply("Secret plan.", stop="tool_use"), call("a")])
-    (waiting,) = reader.readings(path)
+    (waiting,) = reader.batches(path)
     assert len(waiting.messages) == 1
     assert "Secret" not in waiting.cursor
-    (ended,) = reader.readings(path, waiting.cursor, ended=True)
+    (ended,) = reader.batches(path, waiting.cursor, ended=True)
     assert [said.message.text for said in ended.messages] == ["Secret plan."]
     reader.write([*rows, result("a")])
     assert [said.message.role for said in reader.said(path, ended.cursor)] == ["tool"]
@@ -98,9 +98,9 @@ def test_a_broken_image_does_not_take_the_prompt_with_it(reader):
     images = [
         {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": d}} for d in ("aGk=", "?")
     ]
-    (reading,) = reader.readings(reader.write([user([*images, {"type": "text", "text": "See."}])]))
-    assert (reading.messages[0].message.text, reading.unknown) == ("See.", {"malformed block": 1})
-    assert reading.messages[0].message.attachments == (Attachment("image/png", b"hi"),)
+    (batch,) = reader.batches(reader.write([user([*images, {"type": "text", "text": "See."}])]))
+    assert (batch.messages[0].message.text, batch.unknown) == ("See.", {"malformed block": 1})
+    assert batch.messages[0].message.attachments == (Attachment("image/png", b"hi"),)
 
 
 def test_a_result_loses_its_reminder_and_keeps_its_frames(reader):
@@ -121,7 +121,7 @@ def test_interleaved_sidechains_are_chats_of_their_own(reader):
     rows = [{"type": "summary", "summary": "Cart", "leafUuid": "x"}, user("Go."), call("a"), one, two]
     rows += [reply(text, text, isSidechain=True, parentUuid=task["uuid"]) for text, task in (("1", one), ("2", two))]
     reader.messages(rows := [*rows, result("a")])
-    *agents, main = reader.readings(reader.write(rows))
+    *agents, main = reader.batches(reader.write(rows))
     assert [[said.message.text for said in agent.messages] for agent in agents] == [["One.", "1"], ["Two.", "2"]]
     assert {agent.details.parent for agent in agents} == {SESSION}
     assert agents[0].messages[0].message.meta == {"generated": True}
@@ -132,8 +132,8 @@ def test_interleaved_sidechains_are_chats_of_their_own(reader):
 def test_a_sub_agents_file_is_one_chat_and_a_warm_up_is_empty(reader):
     for task, turns in (("Review.", 2), ("Warmup", 0)):
         rows = [each | {"isSidechain": True, "agentId": "a1"} for each in (user(task), reply("Ready."))]
-        (reading,) = reader.readings(reader.write(rows, "agent-a1.jsonl"))
-        assert (reading.details.session, reading.details.parent, len(reading.messages)) == (
+        (batch,) = reader.batches(reader.write(rows, "agent-a1.jsonl"))
+        assert (batch.details.session, batch.details.parent, len(batch.messages)) == (
             f"{SESSION}/agent-a1",
             SESSION,
             turns,

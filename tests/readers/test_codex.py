@@ -60,7 +60,7 @@ def test_reasoning_commentary_and_parallel_calls_are_one_turn(reader):
         False,
         "Done.",
     )
-    assert reader.readings(reader.write(rows))[0].details == (
+    assert reader.batches(reader.write(rows))[0].details == (
         "codex",
         "s1",
         None,
@@ -95,9 +95,9 @@ def test_a_rollout_without_envelopes_is_read(reader):
     rows = [{"id": "s0", "timestamp": "2025-08-01T10:00:00Z", "instructions": None}, {"record_type": "state"}]
     rows += [each["payload"] for each in (context, AS_ITEM, call("a"), failure, message("assistant", "Done."))]
     assert [(each.text, each.is_error) for each in reader.messages(rows)][::2] == [("yes", False), ("no", True)]
-    (reading,) = reader.readings(reader.write(rows))
-    assert (reading.details.session, reading.details.folder, reading.unknown) == ("s0", "/home/dev/shop", {})
-    assert {said.at.year for said in reading.messages} == {2025}
+    (batch,) = reader.batches(reader.write(rows))
+    assert (batch.details.session, batch.details.folder, batch.unknown) == ("s0", "/home/dev/shop", {})
+    assert {said.at.year for said in batch.messages} == {2025}
 
 
 def test_a_summary_is_kept_once_and_the_history_beside_it_is_not(reader):
@@ -120,8 +120,6 @@ def test_a_fork_shares_ids_with_its_origin_and_a_stranger_does_not(reader):
 
 def test_a_sub_agent_has_its_own_name_and_none_of_its_parents_words(reader):
     header = row("session_meta", id="s2", session_id="s1", parent_thread_id="s1", subagent_history_start_ordinal=2)
-    (reading,) = reader.readings(
-        reader.write([header, AS_ITEM | {"ordinal": 1}, message("user", "Do.") | {"ordinal": 2}])
-    )
-    assert (reading.details.session, reading.details.parent) == ("s2", "s1")
-    assert [(said.message.text, said.message.meta) for said in reading.messages] == [("Do.", {"generated": True})]
+    (batch,) = reader.batches(reader.write([header, AS_ITEM | {"ordinal": 1}, message("user", "Do.") | {"ordinal": 2}]))
+    assert (batch.details.session, batch.details.parent) == ("s2", "s1")
+    assert [(said.message.text, said.message.meta) for said in batch.messages] == [("Do.", {"generated": True})]

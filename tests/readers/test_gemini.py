@@ -47,8 +47,8 @@ def test_rewinds_and_removals_lose_nothing(reader):
         user("2", "Two."),
         {"$new": 1},
     ]
-    (reading,) = reader.readings(reader.write(rows))
-    assert ([said.message.text for said in reading.messages], reading.unknown) == (["One.", "Two."], {"$new": 1})
+    (batch,) = reader.batches(reader.write(rows))
+    assert ([said.message.text for said in batch.messages], batch.unknown) == (["One.", "Two."], {"$new": 1})
 
 
 @pytest.mark.parametrize("in_snapshot", [False, True])
@@ -72,8 +72,8 @@ def test_a_whole_file_document_is_read_as_it_grows_with_the_ids_of_the_newer_for
     path, cursor, said = reader.folder / "session-1.json", None, []
     for messages in ([first], [first], [first, reply("2", "Looking.")], [first, last], [first, last]):
         path.write_text(json.dumps(HEADER | {"messages": messages}, indent=2))
-        (reading,) = reader.readings(path, cursor)
-        cursor, said = reading.cursor, said + reading.messages
+        (batch,) = reader.batches(path, cursor)
+        cursor, said = batch.cursor, said + batch.messages
     assert said == reader.said(path) == reader.said(reader.write([HEADER, first, last]))
     assert [each.message.text for each in said] == ["See @a", "Looking.", "", "one"]
 
@@ -90,13 +90,13 @@ def test_the_folder_comes_from_the_files_around_the_chat(reader):
         [HEADER | {"sessionId": "s2", "kind": "subagent"}, user("1", "Do.")], "tmp/shop/chats/s1/s2.jsonl"
     )
     reader.write([{"projects": {"/home/dev/other": "other", "/home/dev/shop": "shop"}}], "projects.json")
-    (reading,) = reader.readings(path)
-    assert (reading.details[:4], reading.messages[0].message.meta) == (
+    (batch,) = reader.batches(path)
+    assert (batch.details[:4], batch.messages[0].message.meta) == (
         ("gemini", "s2", "s1", "/home/dev/shop"),
         {"generated": True},
     )
     (reader.folder / "tmp/shop/.project_root").write_text("/home/dev/moved\n")
-    assert reader.readings(path)[0].details.folder == "/home/dev/moved"
+    assert reader.batches(path)[0].details.folder == "/home/dev/moved"
 
 
 def test_only_the_host_s_own_reports_lose_the_user_s_role(reader):

@@ -5,7 +5,7 @@ import pytest
 
 from foldmem.core.errors import BadInput
 from foldmem.readers.opencode.sessions import last_updates
-from foldmem.readers.registry import agent_reader, host_of
+from foldmem.readers.registry import agent_reader, reader_of
 
 NOW = 1_780_000_000_000
 SCHEMA = """
@@ -48,8 +48,8 @@ class Host:
         self.database.executemany("REPLACE INTO part VALUES (?, ?, ?)", rows)
 
     def read(self, cursor=None, session="ses_1", **options):
-        (reading,) = agent_reader("opencode").batches(str(self.path), cursor, session, **options)
-        return reading, [said.message.text for said in reading.messages]
+        (batch,) = agent_reader("opencode").batches(str(self.path), cursor, session, **options)
+        return batch, [said.message.text for said in batch.messages]
 
 
 @pytest.fixture
@@ -80,8 +80,8 @@ def test_a_reply_waits_until_it_is_complete(host):
 def test_a_reply_left_open_by_a_crash_does_not_block_the_rest(host):
     host.say("m2", reply(2, completed=False), text("Loo"))
     host.say("m3", reply(3, summary=True), text("So far."))
-    reading, texts = host.read()
-    assert (texts, reading.messages[-1].message.meta) == (["Go.", "Loo", "So far."], {"compaction": True})
+    batch, texts = host.read()
+    assert (texts, batch.messages[-1].message.meta) == (["Go.", "Loo", "So far."], {"compaction": True})
 
 
 def test_an_undone_request_is_noticed(host):
@@ -98,7 +98,7 @@ def test_forks_share_ids_and_sub_agents_have_parents(host):
     host.start("ses_3", at=7, parent="ses_1")
     host.say("m7", user(8), text("Review."), session="ses_3")
     assert list(last_updates(str(host.path)).items()) == [("ses_3", NOW + 7), ("ses_2", NOW + 5), ("ses_1", NOW)]
-    agent, fork, _ = agent_reader(host_of(str(host.path))).batches(str(host.path))
+    agent, fork, _ = reader_of(str(host.path)).batches(str(host.path))
     assert [said.source_id for said in fork.messages] == ["m1", "m9"]
     assert (agent.details.parent, agent.messages[0].message.meta) == ("ses_1", {"generated": True})
 
@@ -108,12 +108,12 @@ def test_an_export_gives_the_same_turns(host, reader, indent):
     info = {"id": "ses_1", "directory": "/shop", "title": "Cart"}
     export = {"info": info, "messages": [{"info": user(1) | {"id": "m1"}, "parts": [text("Go.")]}]}
     (path := reader.folder / "export.json").write_text(f"Exporting session: ses_1\n{json.dumps(export, indent=indent)}")
-    assert reader.readings(path) == [host.read()[0]]
+    assert reader.batches(path) == [host.read()[0]]
 
 
 def test_another_database_is_not_opencodes(host):
     host.database.execute("DROP TABLE part")
-    assert host_of(str(host.path)) is None
+    assert reader_of(str(host.path)).name == "plain"
     with pytest.raises(BadInput, match=r"name\.db"):
         host.read()
 

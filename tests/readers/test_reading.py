@@ -6,7 +6,7 @@ import pytest
 
 from foldmem.core.errors import BadInput
 from foldmem.readers import base
-from foldmem.readers.registry import agent_reader, host_of
+from foldmem.readers.registry import agent_reader, reader_of
 
 
 def prompts(*texts):
@@ -34,12 +34,12 @@ def texts(turns):
 )
 def test_a_foreign_file_has_no_host(tmp_path, content):
     (tmp_path / "file").write_bytes(content)
-    assert host_of(str(tmp_path / "file")) is None
+    assert not isinstance(reader_of(str(tmp_path / "file")), base.AgentReader)
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex", "gemini", "opencode"])
 def test_an_unreadable_file_is_named(tmp_path, host):
-    assert host_of(str(tmp_path)) is None
+    assert reader_of(str(tmp_path)).name == "plain"
     with pytest.raises(BadInput, match=r"gone\.jsonl"):
         list(agent_reader(host).batches(str(tmp_path / "gone.jsonl")))
 
@@ -56,16 +56,16 @@ def test_odd_lines_are_counted_and_the_rest_is_kept(reader):
         two.replace(b"Two", b"\xff"),
     ]
     (path := reader.folder / "chat.jsonl").write_bytes(b"\r\n".join([*odd, b'{"type": "us']))
-    (reading,) = reader.readings(path)
-    assert texts(reading.messages) == ["One.", "\ufffd."]
-    assert reading.unknown == {"unparsable line": 2, "new": 1, "malformed row": 1, "line that is not UTF-8": 1}
-    assert reader.readings(path, reading.cursor) == [reading._replace(messages=[], unknown={})]
+    (batch,) = reader.batches(path)
+    assert texts(batch.messages) == ["One.", "\ufffd."]
+    assert batch.unknown == {"unparsable line": 2, "new": 1, "malformed row": 1, "line that is not UTF-8": 1}
+    assert reader.batches(path, batch.cursor) == [batch._replace(messages=[], unknown={})]
 
 
 @pytest.mark.parametrize("after", [["One."], ["Uno.", "Two."], ["One.", "Dos.", "Three."]])
 def test_a_rewritten_file_is_read_from_the_start(reader, after):
-    (reading,) = reader.readings(reader.write(prompts("One.", "Two.")))
-    assert texts(reader.said(reader.write(prompts(*after)), reading.cursor)) == after
+    (batch,) = reader.batches(reader.write(prompts("One.", "Two.")))
+    assert texts(reader.said(reader.write(prompts(*after)), batch.cursor)) == after
 
 
 @pytest.mark.parametrize("cursor", ["", "{", "[]", '{"seen": 5, "settled": 5, "state": {}, "file": 0}'])
@@ -73,12 +73,12 @@ def test_a_cursor_that_makes_no_sense_means_the_start(reader, cursor):
     assert texts(reader.said(reader.write(prompts("One.")), cursor)) == ["One."]
 
 
-def test_a_large_file_comes_in_readings_that_can_each_be_resumed(reader, monkeypatch):
+def test_a_large_file_comes_in_batches_that_can_each_be_resumed(reader, monkeypatch):
     monkeypatch.setattr(base, "BATCH_BYTES", 1000)
-    readings = reader.readings(path := reader.write(prompts(*map(str, range(50)))))
-    assert len(readings) > 4
-    for index, reading in enumerate(readings, 1):
-        assert reader.said(path, reading.cursor) == [said for later in readings[index:] for said in later.messages]
+    batches = reader.batches(path := reader.write(prompts(*map(str, range(50)))))
+    assert len(batches) > 4
+    for index, batch in enumerate(batches, 1):
+        assert reader.said(path, batch.cursor) == [said for later in batches[index:] for said in later.messages]
 
 
 def test_a_new_turn_is_read_without_parsing_the_rows_before_it(reader):
@@ -86,12 +86,12 @@ def test_a_new_turn_is_read_without_parsing_the_rows_before_it(reader):
     rows = prompts(*map(str, range(1000)))
     for row in rows[50:-50]:
         row["GITBRANCH"] = "parsed"
-    (batch,) = reader.readings(reader.write(rows[:-1]))
+    (batch,) = reader.batches(reader.write(rows[:-1]))
     path = reader.write(rows)
     path.write_bytes(path.read_bytes().replace(b"GITBRANCH", b"gitBranch"))
-    (resumed,) = reader.readings(path, batch.cursor)
+    (resumed,) = reader.batches(path, batch.cursor)
     assert (texts(resumed.messages), resumed.details.branch) == (["999"], None)
-    assert reader.readings(path)[0].details.branch == "parsed"
+    assert reader.batches(path)[0].details.branch == "parsed"
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex", "gemini"])

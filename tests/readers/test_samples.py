@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from foldmem.conversation.validation import check
-from foldmem.readers.registry import agent_reader, host_of
+from foldmem.readers.registry import reader_of
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 SAMPLES = SHARED / "hosts" / "samples"
@@ -50,10 +50,10 @@ def test_the_scripted_prompts_come_out_once_and_injections_not_at_all(reader, ho
         paths = [reader.folder / "opencode.db"]
         with closing(sqlite3.connect(paths[0])) as database:
             database.executescript((SAMPLES / host / "opencode.sql").read_text(encoding="utf-8"))
-    readings = [reading for path in paths for reading in reader.readings(path)]
-    turns = [said for reading in readings for said in reading.messages]
+    batches = [batch for path in paths for batch in reader.batches(path)]
+    turns = [said for batch in batches for said in batch.messages]
     assert [text.strip('"')[:15] for text in by_people(turns)] == PROMPTS[host]
-    assert {(each.details.host, each.details.folder, len(each.unknown)) for each in readings} == {
+    assert {(each.details.host, each.details.folder, len(each.unknown)) for each in batches} == {
         (host, "/home/dev/shop", 0)
     }
     assert len({said.source_id for said in turns}) == len(turns)
@@ -62,11 +62,11 @@ def test_the_scripted_prompts_come_out_once_and_injections_not_at_all(reader, ho
 
 
 def test_a_sub_agents_task_is_a_request_and_its_report_is_not(reader):
-    readings = [reading for path in sorted(SAMPLES.rglob("*.jsonl")) for reading in reader.readings(path)]
+    batches = [batch for path in sorted(SAMPLES.rglob("*.jsonl")) for batch in reader.batches(path)]
     generated = {
-        (bool(reading.details.parent), said.message.role)
-        for reading in readings
-        for said in reading.messages
+        (bool(batch.details.parent), said.message.role)
+        for batch in batches
+        for said in batch.messages
         if (said.message.meta or {}).get("generated")
     }
     assert generated == {(True, "user"), (False, "system")}
@@ -89,11 +89,11 @@ def test_public_claude_prompts_match_a_naive_count(files, reader):
 def test_every_file_is_read_and_reading_again_adds_nothing(files, reader):
     known = {}
     for path in files:
-        readings = reader.readings(path, ended=True)
-        cursor = readings[-1].cursor if readings else ""  # One file holds only another session's title.
+        batches = reader.batches(path, ended=True)
+        cursor = batches[-1].cursor if batches else ""  # One file holds only another session's title.
         assert reader.said(path, cursor) == []
         assert len(cursor) < 1000
-        for said in (said for reading in readings for said in reading.messages):
+        for said in (said for batch in batches for said in batch.messages):
             assert check(said.message, said.priority) >= 0
             if said.message.role == "user":
                 assert known.setdefault(said.source_id, said.message.text) == said.message.text
@@ -126,5 +126,5 @@ def test_fields_of_the_wrong_type_never_raise(files, reader):
 
     for path in [path for path in files if path.suffix == ".jsonl" and "claude-code-log" not in str(path)] * 5:
         (copy := reader.folder / "copy.jsonl").write_text("\n".join(json.dumps(spoiled(row)) for row in rows_of(path)))
-        for reading in agent_reader(host_of(str(path))).batches(str(copy), ended=True):
-            assert all(said.at and said.source_id and check(said.message, 1) >= 0 for said in reading.messages)
+        for batch in reader_of(str(path)).batches(str(copy), ended=True):
+            assert all(said.at and said.source_id and check(said.message, 1) >= 0 for said in batch.messages)

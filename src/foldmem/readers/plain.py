@@ -23,8 +23,7 @@ from foldmem.formats.text_files import (
 )
 from foldmem.messages.parse import read_message
 from foldmem.readers import databases
-from foldmem.readers.records import Placed as Placed
-from foldmem.readers.records import RecordReader
+from foldmem.readers.records import Placed, RecordReader
 
 _ARRAY_START = r'(?i)\A\s*\[|"messages"\s*:\s*\['
 

@@ -92,11 +92,5 @@ def agent_reader(name: str) -> AgentReader:
     raise not_a_host(name, _agent_names())
 
 
-def host_of(path: str) -> str | None:
-    """Return the name of the agent whose transcript this is, or None for any other file."""
-    reader = reader_of(path)
-    return reader.name if isinstance(reader, AgentReader) else None
-
-
 def _agent_names() -> list[str]:
     return [name for name in READERS if isinstance(load(name), AgentReader)]
