@@ -1,4 +1,4 @@
-"""Reading messages in OpenAI's and Anthropic's shapes, which differ too little to need two readers."""
+"""Parsing messages in OpenAI's and Anthropic's shapes, which differ too little to need two parsers."""
 
 import json
 
@@ -10,123 +10,201 @@ from foldmem.messages.text import fenced
 
 
 def read_message(value: object) -> list[Message]:
-    """One message as turns. Anthropic packs several tool results, and the user's words, into one."""
+    """Parse a provider's message, given as a dict or as its SDK's object. Raise BadInput if it is malformed.
+
+    It may give several messages, since Anthropic packs tool results and the user's own words into one.
+    """
     fields = as_fields(value, "a message")
     role = as_role(fields.get("role"))
-    legacy_call = [as_fields(fields["function_call"], "a call")] if fields.get("function_call") else []
-    calls = tool_calls(given := objects(fields, "tool_calls") + legacy_call)
+    raw_calls = _raw_calls(fields)
+    calls = tool_calls(raw_calls)
     audio = as_fields(fields.get("audio") or {}, '"audio"')
     content = fields.get("content") or optional(fields, "refusal", str) or optional(audio, "transcript", str)
-    if isinstance(value, dict) and not ("content" in fields or content or calls or audio):  # SDKs leave out a null.
+    is_empty = not (content or calls or audio)
+    if is_empty and "content" not in fields and isinstance(value, dict):  # An SDK's object leaves out a null.
         raise BadInput('"content" is missing. Add it, as text or a list of blocks.')
-    blocks = _blocks(content)
-    results = [_result(block) for block in blocks if block.get("type") == "tool_result"]
-    own = [block for block in blocks if block.get("type") != "tool_result"]
-    message = _message(role, own)
-    if results and not (message.text.strip() or message.tool_calls):  # With no words, it is no new request.
-        return [*results[:-1], results[-1]._replace(attachments=results[-1].attachments + message.attachments)]
-    reasoning = fields.get("reasoning_content") or fields.get("reasoning")
-    sound = (Attachment("audio/*", from_base64(required(audio, "data", str))),) if audio.get("data") else ()
-    cited = [each for part in (fields, *own) for each in _citations(part)]
-    # Gemini signs a call, and wants the signature back.
-    extras = {
-        call.id: each["extra_content"] for call, each in zip(calls, given, strict=True) if "extra_content" in each
-    }
+
+    results = []
+    own_blocks = []
+    for block in _as_blocks(content):
+        if block.get("type") == "tool_result":
+            results.append(_tool_result(block))
+        else:
+            own_blocks.append(block)
+    message = _from_blocks(role, own_blocks)
+    if results and not (message.text.strip() or message.tool_calls):
+        # With no words it is no new request, so any attachments go with the last result.
+        last = results.pop()
+        return [*results, last._replace(attachments=last.attachments + message.attachments)]
+
     message = message._replace(
         tool_calls=message.tool_calls + calls,
-        attachments=message.attachments + sound,
-        meta={key: value for key, value in (("citations", cited), ("extra_content", extras)) if value} or None,
+        attachments=message.attachments + _recording(audio),
+        meta=_meta([fields, *own_blocks], calls, raw_calls),
         tool_call_id=label(fields, "tool_call_id"),
-        thinking=(Thinking(reasoning),) if isinstance(reasoning, str) else message.thinking,
-        speaker=None if role == "tool" else optional(fields, "name", str),
+        thinking=_reasoning(fields) or message.thinking,
+        speaker=None if role == "tool" else optional(fields, "name", str),  # For a result, "name" is its tool's.
     )
     return [*results, message]
 
 
 def tool_calls(calls: list[Fields]) -> tuple[ToolCall, ...]:
+    """Parse tool calls in either provider's shape, or as plain `name` and `input`. One with no id is numbered."""
     return tuple(_tool_call(call, number) for number, call in enumerate(calls))
 
 
+def _raw_calls(fields: Fields) -> list[Fields]:
+    """Return the calls in OpenAI's `tool_calls`, and the one in its older `function_call`."""
+    calls = objects(fields, "tool_calls")
+    if fields.get("function_call"):
+        return [*calls, as_fields(fields["function_call"], "a call")]
+    return calls
+
+
 def _tool_call(call: Fields, number: int) -> ToolCall:
-    inner = as_fields(optional(call, "function", dict) or optional(call, "custom", dict) or call, "a call")
-    arguments = inner.get("input", inner.get("arguments", {}))
-    if isinstance(arguments, str) and "arguments" in inner:
+    inner = optional(call, "function", dict) or optional(call, "custom", dict) or call
+    details = as_fields(inner, "a call")
+    arguments = details.get("input", details.get("arguments", {}))
+    if isinstance(arguments, str) and "arguments" in details:
         arguments = _parsed_if_valid(arguments or "{}")
-    return ToolCall(label(call, "id") or f"call_{number}", required(inner, "name", str), arguments)
+    call_id = label(call, "id") or f"call_{number}"
+    return ToolCall(call_id, required(details, "name", str), arguments)
 
 
 def _parsed_if_valid(arguments: str) -> object:
-    """Models do write broken arguments, and the log keeps what they wrote."""
+    """Return the value of JSON text, or else the text itself. Models do write broken JSON, and the log keeps it."""
     try:
         return json.loads(arguments)
     except (ValueError, RecursionError):
         return arguments
 
 
-def _blocks(content: object) -> list[Fields]:
-    if not isinstance(content, str | list | None):
-        raise BadInput(f'"content" is {quoted(content)}. Use text or a list of blocks.')
-    items = [content] if isinstance(content, str) else content or []
-    return [{"type": "text", "text": item} if isinstance(item, str) else as_fields(item, "a block") for item in items]
+def _recording(audio: Fields) -> tuple[Attachment, ...]:
+    if not audio.get("data"):
+        return ()
+    return (Attachment("audio/*", from_base64(required(audio, "data", str))),)
 
 
-def _citations(part: Fields) -> list[object]:
-    return next((found for key in ("citations", "annotations") if isinstance(found := part.get(key), list)), [])
+def _reasoning(fields: Fields) -> tuple[Thinking, ...]:
+    """Return the thinking that some providers add to OpenAI's shape, under either of two names."""
+    reasoning = fields.get("reasoning_content") or fields.get("reasoning")
+    if not isinstance(reasoning, str):
+        return ()
+    return (Thinking(reasoning),)
 
 
-def _result(block: Fields) -> Message:
-    message = _message("tool", _blocks(block.get("content")))
+def _meta(message_and_blocks: list[Fields], calls: tuple[ToolCall, ...], raw_calls: list[Fields]) -> Fields | None:
+    """Return what is worth keeping beside a message's content: its citations, and the signatures of its calls."""
+    meta: Fields = {}
+    for fields in message_and_blocks:
+        if citations := _citations(fields):
+            meta.setdefault("citations", []).extend(citations)
+    for call, raw_call in zip(calls, raw_calls, strict=True):
+        if "extra_content" in raw_call:  # Gemini signs a call, and wants the signature back.
+            meta.setdefault("extra_content", {})[call.id] = raw_call["extra_content"]
+    return meta or None
+
+
+def _citations(fields: Fields) -> list[object]:
+    for key in ("citations", "annotations"):
+        citations = fields.get(key)
+        if isinstance(citations, list):
+            return citations
+    return []
+
+
+def _as_blocks(content: object) -> list[Fields]:
+    """Return a message's content as a list of blocks, whichever of its shorter forms it came in."""
+    if content is None:
+        return []
+    if isinstance(content, str):
+        return [_as_block(content)]
+    if isinstance(content, list):
+        return [_as_block(item) for item in content]
+    raise BadInput(f'"content" is {quoted(content)}. Use text or a list of blocks.')
+
+
+def _as_block(item: object) -> Fields:
+    if isinstance(item, str):
+        return {"type": "text", "text": item}
+    return as_fields(item, "a block")
+
+
+def _tool_result(block: Fields) -> Message:
+    message = _from_blocks("tool", _as_blocks(block.get("content")))
     return message._replace(tool_call_id=label(block, "tool_use_id"), is_error=bool(block.get("is_error")))
 
 
-def _message(role: Role, blocks: list[Fields]) -> Message:
-    texts, calls, thinking, attachments = list[str](), [], [], []
-    for before, block in zip([{}, *blocks], blocks, strict=False):
-        match block.get("type"):
-            case "text" if before.get("type") == "text" and (_citations(before) or _citations(block)):
-                texts[-1] += required(block, "text", str)  # A reply is cut wherever a citation starts or ends.
-            case "text" | "input_text" | "output_text":
-                texts.append(required(block, "text", str))
-            case "tool_use":
-                calls.append(block)
-            case "thinking":
-                thinking.append(Thinking(required(block, "thinking", str), optional(block, "signature", str) or ""))
-            case "redacted_thinking":
-                thinking.append(Thinking("", required(block, "data", str), encrypted=True))
-            case "document" if document := _document(block):
-                texts.append(document)
-            case _ if attachment := _attachment(block):
-                attachments.append(attachment)
-            case _:  # A kind of block that we do not know is still kept.
-                texts.append(to_json(block))
+def _from_blocks(role: Role, blocks: list[Fields]) -> Message:
+    """Sort a message's blocks into its text, calls, thinking and attachments."""
+    texts: list[str] = []
+    calls = []
+    thinking = []
+    attachments = []
+    previous: Fields = {}
+    for block in blocks:
+        kind = block.get("type")
+        if _is_split_by_citation(previous, block):
+            texts[-1] += required(block, "text", str)
+        elif kind in ("text", "input_text", "output_text"):
+            texts.append(required(block, "text", str))
+        elif kind == "tool_use":
+            calls.append(block)
+        elif kind == "thinking":
+            thinking.append(Thinking(required(block, "thinking", str), optional(block, "signature", str) or ""))
+        elif kind == "redacted_thinking":
+            thinking.append(Thinking("", required(block, "data", str), encrypted=True))
+        elif document := _text_document(block):
+            texts.append(document)
+        elif attachment := _attachment(block):
+            attachments.append(attachment)
+        else:
+            texts.append(to_json(block))  # A kind of block that we do not know is still kept.
+        previous = block
     return Message(role, "\n".join(texts), tool_calls(calls), thinking=tuple(thinking), attachments=tuple(attachments))
 
 
-def _document(block: Fields) -> str | None:
-    """In a code block, so that its words never count as the user's."""
-    match _lowered(block):
-        case {"source": {"type": "text", "data": str(text)}}:
-            return fenced("\n\n".join([*(str(block[key]) for key in ("title", "context") if block.get(key)), text]))
+def _is_split_by_citation(previous: Fields, block: Fields) -> bool:
+    """Say whether two blocks are one text. Anthropic cuts a reply wherever a citation starts or ends."""
+    if previous.get("type") != "text" or block.get("type") != "text":
+        return False
+    return bool(_citations(previous) or _citations(block))
+
+
+def _text_document(block: Fields) -> str | None:
+    """Return a document of plain text inside a code block, so that its words never count as the user's."""
+    match _with_nested_fields(block):
+        case {"type": "document", "source": {"type": "text", "data": str(text)}}:
+            headings = [str(block[key]) for key in ("title", "context") if block.get(key)]
+            return fenced("\n\n".join([*headings, text]))
     return None
 
 
-def _lowered(block: Fields) -> Fields:
-    return {key: as_fields(value, key) if isinstance(value, dict) else value for key, value in block.items()}
-
-
 def _attachment(block: Fields) -> Attachment | None:
-    match _lowered(block):
+    match _with_nested_fields(block):
         case {"source": {"type": "base64", "media_type": str(media_type), "data": str(data)}}:
             return Attachment(media_type, from_base64(data))
         case {"type": "document", "source": {"url": str(url)}} | {"file": {"file_data": str(url)}}:
-            return _at_url(url, "application/pdf")
+            return _from_url(url, "application/pdf")
         case {"source": {"url": str(url)}} | {"image_url": {"url": str(url)}} | {"image_url": str(url)}:
-            return _at_url(url, "image/*")
+            return _from_url(url, "image/*")
         case {"input_audio": {"data": str(data), "format": str(audio_format)}}:
             return Attachment(f"audio/{audio_format}", from_base64(data))
     return None
 
 
-def _at_url(url: str, media_type: str) -> Attachment:
-    header, inline, data = url.partition(";base64,")
-    return Attachment(header.removeprefix("data:"), from_base64(data)) if inline else Attachment(media_type, url=url)
+def _with_nested_fields(block: Fields) -> Fields:
+    """Return the block with the keys of its inner objects in lower case too, so that a pattern can match them."""
+    nested = dict(block)
+    for key, value in block.items():
+        if isinstance(value, dict):
+            nested[key] = as_fields(value, key)
+    return nested
+
+
+def _from_url(url: str, media_type: str) -> Attachment:
+    """Return the attachment at a URL. A `data:` URL holds its bytes, and names its own media type."""
+    if ";base64," not in url:
+        return Attachment(media_type, url=url)
+    header, _, data = url.partition(";base64,")
+    return Attachment(header.removeprefix("data:"), from_base64(data))
