@@ -6,8 +6,8 @@ import pytest
 from skills.stories import calls, path_of, user
 
 from foldmem.skills.episodes import episodes
-from foldmem.skills.fix_filter import traps
-from foldmem.skills.from_fix import lesson
+from foldmem.skills.fix_filter import useful_fixes
+from foldmem.skills.from_fix import skill_from_fix
 
 HOSTS = {
     "claude": lambda c, n, out: calls("Bash", {"command": c}, f"Exit code {n}\n" * bool(n) + out, bool(n)),
@@ -46,7 +46,7 @@ def read(host, story):
         return calls("edit", {"file_path": step[5:], "old_string": "a", "new_string": "b"})
 
     (episode,) = episodes(path_of(user("Add coupons."), *map(told, story)))
-    return episode.outcome, [each.text for repair in traps(episode) if (each := lesson(episode, repair))]
+    return episode.outcome, [each.text for fix in useful_fixes(episode) if (each := skill_from_fix(episode, fix))]
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from foldmem.activity import results
 from foldmem.activity.errors import error_in
 from foldmem.core.turns import Message
 from foldmem.skills.episodes import episodes
-from foldmem.skills.fix_filter import traps
-from foldmem.skills.from_fix import lesson
+from foldmem.skills.fix_filter import useful_fixes
+from foldmem.skills.from_fix import skill_from_fix
 
 MISSING = "Traceback (most recent call last):\n  File x\nModuleNotFoundError: No module named 'yaml'"
 UNSET = "shop.conf.NotConfigured: call shop.setup() first"
@@ -16,7 +16,7 @@ UNSET = "shop.conf.NotConfigured: call shop.setup() first"
 
 def lessons(*pieces, request="Add coupons to the cart."):
     (episode,) = episodes(path_of(user(request), *pieces))
-    return [ticket.text for repair in traps(episode) if (ticket := lesson(episode, repair))]
+    return [ticket.text for fix in useful_fixes(episode) if (ticket := skill_from_fix(episode, fix))]
 
 
 def writes(path, *lines):
@@ -46,7 +46,7 @@ def test_the_agent_is_quoted_only_where_it_gives_a_reason(saying, is_quoted):
 def test_a_skill_says_when_it_applies_the_steps_the_trap_and_its_sources():
     path = path_of(fumble())
     (episode,) = episodes(path)
-    (ticket,) = (lesson(episode, repair) for repair in traps(episode))
+    (ticket,) = (skill_from_fix(episode, fix) for fix in useful_fixes(episode))
     assert ticket.text == (
         "When: running `make invoices`\n"
         "1. Run it like this: `FONT_DIR=assets/fonts make invoices`\n"

@@ -1,79 +1,189 @@
-"""Tool calls paired with their results, and what each did: ran a check, edited a file, failed."""
+"""What a tool call did, as one value for every host: files read and changed, command, outcome and error."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import Literal
 
-from foldmem.activity import results, shell
-from foldmem.core.turns import ToolCall, Turn, strings
+from foldmem.activity import errors, results, shell, tools
+from foldmem.activity.commands import Command
+from foldmem.core.turns import Message, ToolCall, Turn
 
-_COMMAND_KEYS = ("command", "cmd")
-_PATH_KEYS = ("file_path", "path", "filename", "filePath", "notebook_path")
-_EDITING = r"(?i)edit|patch|replace|(?<!todo)(?<!todo_)write(?!_todos|_stdin)|create_file"
-_PATCHED = r"(?m)^\*\*\* (?:Update|Add|Delete) File: (.*\S)"
+CallOutcome = Literal["passed", "failed", "refused", "interrupted", "unknown"]
+
+_UNRECORDED_CALL = ToolCall(id="", name="", input={})  # Stands for the call of a result that has none in the log.
 
 
-class Action:
-    def __init__(self, asked: Turn, answer: Turn, call: ToolCall) -> None:
-        self.asked, self.answer, self.call = asked, answer, call
-        self.command = "" if re.search(_EDITING, call.name) else argument(call, _COMMAND_KEYS)
-        self.parts = shell.parts(self.command)
+class Activity:
+    """What one tool call did, judged from the call and its result. `result` is None if there is none yet.
+
+    Most callers want `files_read`, `files_changed`, `command`, `outcome` and `error`.
+    """
+
+    def __init__(self, call: ToolCall, result: Message | None) -> None:
+        self.call = call
+        self.result = result
+        self.kind = tools.kind_of(call)
+        self.command = ""  # The shell script, exactly as it was given.
+        self.parts: list[Command] = []  # The simple commands in that script.
+        self.work: list[Command] = []  # Those that neither look around nor just write a file.
+        if self.kind == "shell":
+            self.command = tools.argument(call, tools.COMMAND)
+            self.parts = shell.split(self.command)
+            self.work = [part for part in self.parts if not (part.only_looks or part.writes)]
+        self.outcome = self._outcome()
+
+    @property
+    def failed(self) -> bool:
+        """Whether the outcome is "failed"."""
+        return self.outcome == "failed"
+
+    @property
+    def never_ran(self) -> bool:
+        """Whether the call was refused, or the host could not carry it out, as with a malformed one."""
+        if self.result is None:
+            return False
+        return self.outcome == "refused" or results.is_tool_use_error(self.result)
 
     @cached_property
     def output(self) -> str:
-        return results.output(self.answer.message)
+        """The result's text, without colours or the host's wrapping. Of a long one, only its two ends."""
+        if self.result is None:
+            return ""
+        return results.output(self.result)
 
-    @cached_property
-    def failed(self) -> bool:
-        if self.answer.message.is_error or (self.command and results.status(self.answer.message)):
-            return True
-        return bool(self.work) and results.shows_failure(self.output)
+    @property
+    def error(self) -> str:
+        """The one line of output that says what went wrong. It is "" if the call did not fail, or no line says."""
+        if not self.failed:
+            return ""
+        return errors.error_in(self.output)
 
-    @cached_property
-    def is_judged(self) -> bool:
-        """It was not left running, and its status was not thrown away."""
-        is_hidden = re.search(r"(?:(?<!&)&|\|\| *(?:true|:))\s*\Z", self.command)
-        return self.failed or not (is_hidden or results.is_unfinished(self.answer.message))
+    @property
+    def is_edit(self) -> bool:
+        """Whether the call is to a tool that edits files, or runs Codex's `apply_patch` in a shell."""
+        if "apply_patch" in self.command:
+            return any(part.words[0] == "apply_patch" for part in self.parts)
+        return self.kind == "edit"
 
-    @cached_property
-    def only_moves(self) -> bool:
-        return [part.words[0] for part in self.parts] == ["cd"]
+    @property
+    def files_changed(self) -> list[str]:
+        """The files that the call wrote, edited or deleted, as far as its arguments show, spelled as they are there."""
+        if self.never_ran:
+            return []
+        if self.is_edit:
+            return tools.edited_paths(self.call) if self.outcome in ("passed", "unknown") else []
+        # The outcome does not matter here: a script that fails may well have written its files first.
+        return [part.written_file for part in self.parts if part.written_file]
 
-    @cached_property
-    def work(self) -> list[shell.Part]:
-        """The parts of its command that neither look around nor write a file."""
-        return [part for part in self.parts if not (part.only_looks or part.written)]
+    @property
+    def files_read(self) -> list[str]:
+        """The paths that the call read or searched, or that its command names without writing to them."""
+        if self.never_ran or self.kind == "edit":
+            return []
+        if self.kind != "shell":
+            path = tools.argument(self.call, tools.PATH)
+            return [path] if path else []
+        paths = []
+        for part in self.parts:
+            if not part.writes:
+                paths += part.named_files
+        return list(dict.fromkeys(paths))
 
-    @cached_property
+    @property
     def checks(self) -> list[str]:
-        """The names of the tests, linters and builds that it ran."""
+        """The names of the tests, linters and builds that the command ran, such as "pytest" or "npm test"."""
         return [part.check for part in self.work if part.check]
+
+    def _outcome(self) -> CallOutcome:
+        """Judge how the call ended. Nobody knows that of a command that was left running or hid its status."""
+        if self.result is None:
+            return "unknown"
+        if results.is_interrupted(self.result):
+            return "interrupted"
+        if results.is_refused(self.result):
+            return "refused"
+        if self._has_failed(self.result):
+            return "failed"
+        if self.command and (results.is_still_running(self.result) or shell.hides_status(self.command)):
+            return "unknown"
+        return "passed"
+
+    def _has_failed(self, result: Message) -> bool:
+        if result.is_error:
+            return True
+        if self.command and results.exit_status(result):
+            return True
+        # Not every history has exit statuses, so the text counts too. But a file or a page that was only
+        # looked at may quote any error.
+        if self.work or self.kind == "other":
+            return results.shows_failure(self.output)
+        return False
+
+
+class Action(Activity):
+    """The activity of a call whose two turns are both in the log: `asked` made the call, and `answer` is its result."""
+
+    def __init__(self, asked: Turn, call: ToolCall, answer: Turn) -> None:
+        super().__init__(call, answer.message)
+        self.asked = asked
+        self.answer = answer
 
     @cached_property
     def edited(self) -> list[str]:
-        if not (re.search(_EDITING, self.call.name) or "apply_patch" in self.command):
-            return [path for part in self.parts if (path := part.written)]
-        patched = re.findall(_PATCHED, "\n".join(strings(self.call.input)))
-        return [] if self.failed else patched or [argument(self.call, _PATH_KEYS) or self.call.name]
+        """The files that it changed. If it changed some but does not say which, the tool's name stands for them."""
+        if self.files_changed:
+            return self.files_changed
+        if self.is_edit:
+            return [] if self.failed else [self.call.name]
+        return [self.call.name] if any(part.writes for part in self.parts) else []
 
 
-def actions(turns: Iterable[Turn]) -> Iterator[Action]:
-    """In the order of their results. A call that was refused, erased or never answered did nothing."""
+def activities(turns: Iterable[Turn]) -> Iterator[Activity]:
+    """Yield the activity of each tool call in the turns, in the order of their results, and then of unanswered calls.
+
+    A call with its result is an `Action`. A result that has no call is included too, as that of a nameless tool.
+    A call that was erased or pruned is left out. One whose result was erased or pruned counts as unanswered.
+    """
     waiting: dict[str, tuple[Turn, ToolCall]] = {}
+    latest_calls: tuple[ToolCall, ...] = ()
+    unanswered = []
     for turn in turns:
-        waiting |= {call.id: (turn, call) for call in turn.tool_calls}
-        if turn.role != "tool" or not (found := waiting.pop(turn.tool_call_id or next(reversed(waiting), ""), None)):
+        for call in turn.tool_calls:
+            if call.id in waiting:  # Some models use the same ids in every turn.
+                unanswered.append(waiting.pop(call.id))
+            waiting[call.id] = turn, call
+        latest_calls = turn.tool_calls or latest_calls
+        if turn.role != "tool":
             continue
-        asked, call = found
-        if not (asked.removal or turn.removal or results.is_refusal(turn.message)):
-            yield Action(asked, turn, call)
+
+        call_id = turn.tool_call_id or _first_waiting(latest_calls, waiting)
+        if call_id not in waiting:
+            if not turn.removal:
+                yield Activity(_UNRECORDED_CALL, turn.message)
+            continue
+        asked, call = waiting.pop(call_id)
+        if turn.removal:
+            unanswered.append((asked, call))
+        elif not asked.removal:
+            yield Action(asked, call, turn)
+
+    for asked, call in [*unanswered, *waiting.values()]:
+        if not asked.removal:
+            yield Activity(call, None)
 
 
-def argument(call: ToolCall, keys: tuple[str, ...]) -> str:
-    value = next((call.input[key] for key in keys if key in call.input), "") if isinstance(call.input, dict) else ""
-    match value:
-        case [_, *_, "-c" | "-lc" | "-Command" | "/c", str(script)]:
-            return script
-        case list():
-            return " ".join(map(str, value))
-    return str(value or "")
+def actions(turns: Iterable[Turn]) -> list[Action]:
+    """Return the calls that were answered, and neither refused nor interrupted, in the order of their results."""
+    carried_out = []
+    for activity in activities(turns):
+        if isinstance(activity, Action) and activity.outcome not in ("refused", "interrupted"):
+            carried_out.append(activity)
+    return carried_out
+
+
+def _first_waiting(calls: Iterable[ToolCall], waiting: dict[str, tuple[Turn, ToolCall]]) -> str:
+    """Return the id of the first of these calls that has no result yet, or "". Results without ids come in order."""
+    for call in calls:
+        if call.id in waiting:
+            return call.id
+    return ""

@@ -1,79 +1,139 @@
-"""The one line of a failed command's output that says what went wrong."""
+"""Finding the one line of a failed command's output that says what went wrong, and telling kinds of error apart."""
 
 import re
 
 from foldmem.core.text import one_line
 
-_WRAPPING = r"</?(?:output\w*|stdout|stderr|tool_use_error)>|^Error: (?=\S+: )|^E +|^[ \t×│╰─▶>]+"
-_NAMED = r"(?:[\w.]+\.)?([A-Z]\w+(?:Error|Exception)\b(?::.*|$)|(?<=\.)[A-Z]\w+: .+)"
-_STATED = r"(?i)(?:^\[?|: |\bnpm )(?:error|fatal|panic|err!)\b\S* (?!code \w+$)\S"
-_LACKING = (
-    r"(?i)not found|no such|no module|(?:cannot|can't|could not|unable to) (?:find|connect|load|open)|refused|pending"
+# Of long output, only so many lines at each end are read, and only the start of each line.
+HEAD_LINES = 50
+TAIL_LINES = 150
+LINE_CHARS = 500
+SHORT_OUTPUT_LINES = 5  # In output this short, the last line is the error even if it does not sound like one.
+ERROR_BYTES = 220
+GIST_CHARS = 40
+KIND_WORDS = 8
+
+_HOST_TAG = r"</?(?:output\w*|stdout|stderr|tool_use_error)>"
+_MARGIN = r"Error: (?=\S+: )|E +|[ \t×│╰─▶>]+"
+_STATUS_OR_BLANK = r"(?i)\W*(?:error: )?(?:returncode|exit[ _]?(?:code|status)|process exited|wall time)|\W*$|output:$"
+_EXCEPTION = r"(?:[\w.]+\.)?([A-Z]\w+(?:Error|Exception)\b(?::.*|$)|(?<=\.)[A-Z]\w+: .+)"
+# These three are matched against text in lower case, which is several times quicker than ignoring case.
+_LABELLED_ERROR = r"(?:^\[?|: |\bnpm )(?:error|fatal|panic|err!)\b\S* (?!code \w+$)\S"
+_SOMETHING_MISSING = (
+    r"not found|no such|no module|(?:cannot|can't|could not|unable to) (?:find|connect|load|open)|refused|pending"
     r"|not (?:set|installed|running|up to date|recogni[sz]ed)|missing go\.sum|no rule|denied"
 )
-_COMPLAINING = (
-    rf"{_LACKING}|cannot|can't|could not|couldn't|unable to|missing|unknown|unrecogni[sz]ed|invalid|unsupported"
-    r"|unresolved|require[sd]\b|must |failed to|already in use|timed out"
+_SETUP_PROBLEM = (
+    rf"{_SOMETHING_MISSING}|cannot|can't|could not|couldn't|unable to|missing|unknown|unrecogni[sz]ed|invalid"
+    r"|unsupported|unresolved|require[sd]\b|must |failed to|already in use|timed out"
 )
-_SUMMARY = r"^\W*FAIL|^(?:error: )?test(?:s| result)?:? (?i:failed)|Tests run: "
-_STATUS = r"(?i)\W*(?:error: )?(?:returncode|exit[ _]?(?:code|status)|process exited|wall time)|\W*$|output:$"
-_ASSERTION = (
+_TEST_SUMMARY = r"^\W*FAIL|^(?:error: )?test(?:s| result)?:? (?i:failed)|Tests run: "
+_FAILED_ASSERTION = (
     r"(?m)Assertion(?:Failed)?Error|assertion .*failed|^E +assert |^\s*[Ee]xpected: |\bgot\b.*\bwant\b|\d problems? \("
 )
 _TRANSIENT = (
     r"(?i)time[d ]*out|ECONNRESET|EAI_AGAIN|connection reset|network|temporar|rate limit|\b(?:429|50[234])\b"
     r"|\^C|interrupt"
 )
-_SLIP = r"\b(?:Syntax|Indentation|Tab|Name|UnboundLocal|Reference)Error\b|\.\w+[:(]\[?\d+[:,]\d+|^error\[E\d"
-_EVERYDAY = r"(?:Assertion|Attribute|Index|Key|Range|Type|Value|ZeroDivision)?(?:Error|Exception)\b"
+_COMPILE_ERROR = r"\b(?:Syntax|Indentation|Tab|Name|UnboundLocal|Reference)Error\b|\.\w+[:(]\[?\d+[:,]\d+|^error\[E\d"
+_CAMEL_CASE_NAME = r"[A-Z][a-z]+[A-Z]\w*: "
+_EVERYDAY_EXCEPTION = r"(?:Assertion|Attribute|Index|Key|Range|Type|Value|ZeroDivision)?(?:Error|Exception)\b"
+_QUOTES_PATHS_AND_NUMBERS = r"""(?<!\w)'[^']*'|"[^"]*"|`[^`]*`|\S*(?:[\d_/\\]|\w\.\w)\S*"""
 
 
 def error_in(output: str) -> str:
-    """The last exception, or else the first line that complains, or else the last of a few."""
+    """Return the line of a failed command's output that best says what went wrong, or "" if none does.
+
+    That is the last exception, or else the first line that reports an error, or else the last line of short output.
+    """
     ends = output.splitlines()
-    del ends[50:-150]
-    stripped = (re.sub(_WRAPPING, "", line[:500]).strip() for line in ends)
-    lines = [line for line in stripped if not re.match(_STATUS, line)]
-    named = (found[1] for line in reversed(lines) if (found := re.match(_NAMED, line)))
-    stated = (line for pattern in (_STATED, _COMPLAINING, _SUMMARY) for line in lines if re.search(pattern, line))
-    return one_line(next(named, "") or next(stated, "") or "".join(lines[-1:] * (len(lines) <= 5)), 220)
+    del ends[HEAD_LINES:-TAIL_LINES]
+    return one_line(_last_exception(ends) or _first_report(ends), ERROR_BYTES)
 
 
-def is_slip(error: str) -> bool:
-    """It is a mistake in one line of code, as a compiler reports it."""
-    return bool(re.search(_SLIP, error))
+def first_line(output: str) -> str:
+    """Return the first line of output that says anything, or "". It stands in where no line is clearly the error."""
+    lines = _meaningful(output.splitlines()[:HEAD_LINES])
+    return one_line(lines[0], ERROR_BYTES) if lines else ""
 
 
-def is_particular(error: str) -> bool:
-    """It is an exception that some library chose to raise, and not one that any wrong line may cause."""
-    return bool(re.match(r"[A-Z][a-z]+[A-Z]\w*: ", error)) and not re.match(_EVERYDAY, error)
+def is_compile_error(error: str) -> bool:
+    """Say whether the error is a mistake in one line of code, of the kind that a compiler reports."""
+    return bool(re.search(_COMPILE_ERROR, error))
 
 
-def is_complaint(error: str) -> bool:
-    """It says that something is missing, forbidden or misconfigured, rather than that a result is wrong."""
-    return bool(re.search(_COMPLAINING, error))
+def is_library_exception(error: str) -> bool:
+    """Say whether the error is an exception that some library chose to raise, not one that any wrong line may cause."""
+    return bool(re.match(_CAMEL_CASE_NAME, error)) and not re.match(_EVERYDAY_EXCEPTION, error)
 
 
-def is_lack(error: str) -> bool:
-    """It says that something is not there, or not running."""
-    return bool(re.search(_LACKING, error))
+def is_setup_problem(error: str) -> bool:
+    """Say whether the error is that something is missing, forbidden or misconfigured, not that a result is wrong."""
+    return bool(re.search(_SETUP_PROBLEM, error.lower()))
+
+
+def is_something_missing(error: str) -> bool:
+    """Say whether the error is that something is not there, or not running."""
+    return bool(re.search(_SOMETHING_MISSING, error.lower()))
 
 
 def is_wrong_result(error: str, output: str) -> bool:
-    """The tests or the linter ran, and found fault."""
-    return bool(re.search(_SUMMARY, error) or re.search(_ASSERTION, output))
+    """Say whether the tests or the linter did run, and found a fault."""
+    return bool(re.search(_TEST_SUMMARY, error) or re.search(_FAILED_ASSERTION, output))
 
 
 def is_transient(error: str) -> bool:
+    """Say whether the error may go away by itself, as a timeout or a bad connection does."""
     return bool(re.search(_TRANSIENT, error))
 
 
 def gist(error: str) -> str:
-    """Enough to know it by, where someone has quoted it."""
-    return (error.partition(": ")[2] or error).lower()[:40]
+    """Return the start of the error's message in lower case: enough to find it where someone has quoted it."""
+    _, _, message = error.partition(": ")
+    return (message or error).lower()[:GIST_CHARS]
 
 
 def kind_of(error: str) -> str:
-    """Without the names, paths and numbers that differ from one time to the next."""
-    general = re.sub(r"""(?<!\w)'[^']*'|"[^"]*"|`[^`]*`|\S*(?:[\d_/\\]|\w\.\w)\S*""", "", error)
-    return " ".join(re.findall(r"\w+", general.lower())[:8])
+    """Return the error's first words, without the names, paths and numbers that differ from one time to the next."""
+    general = re.sub(_QUOTES_PATHS_AND_NUMBERS, "", error)
+    words = re.findall(r"\w+", general.lower())
+    return " ".join(words[:KIND_WORDS])
+
+
+def _last_exception(lines: list[str]) -> str:
+    for line in reversed(lines):
+        may_name_one = ": " in line or "Error" in line or "Exception" in line  # This spares most lines the patterns.
+        if may_name_one and (exception := re.match(_EXCEPTION, _undecorated(line))):
+            return exception[1]
+    return ""
+
+
+def _first_report(decorated_lines: list[str]) -> str:
+    """Return the first line of the surest kind that reports an error, or else the last line if there are few."""
+    lines = _meaningful(decorated_lines)
+    for pattern in map(re.compile, [_LABELLED_ERROR, _SETUP_PROBLEM]):
+        for line in lines:
+            if pattern.search(line.lower()):
+                return line
+    for line in lines:
+        if re.search(_TEST_SUMMARY, line):
+            return line
+    if 0 < len(lines) <= SHORT_OUTPUT_LINES:
+        return lines[-1]
+    return ""
+
+
+def _meaningful(lines: list[str]) -> list[str]:
+    """Return the lines without their decoration, leaving out blank ones and the host's line of status."""
+    status_or_blank = re.compile(_STATUS_OR_BLANK)
+    return [line for line in map(_undecorated, lines) if not status_or_blank.match(line)]
+
+
+def _undecorated(line: str) -> str:
+    """Return the start of a line, without a host's tags or what tools put in the margin."""
+    line = line[:LINE_CHARS]
+    if margin := re.match(_MARGIN, line):
+        line = line[margin.end() :]
+    if "<" in line:
+        line = re.sub(_HOST_TAG, "", line)
+    return line.strip()

@@ -1,4 +1,4 @@
-"""Keeping each session's windows: read the log, let `window/` decide, and save what it decided."""
+"""Building a session's window: read its turns and saved layout, fold if that is due, and save the new layout."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,7 +18,7 @@ from foldmem.window.plan import fold, fold_is_due, map_tokens
 from foldmem.window.policy import Policy
 from foldmem.window.render import Window, preamble, render
 
-TURNS_AT_ONCE = 5_000  # A history that has never been folded is caught up in pieces, to bound memory.
+TURNS_AT_ONCE = 5_000  # A long history that has never been folded is loaded in pieces, to bound memory.
 
 
 def window(
@@ -31,77 +31,94 @@ def window(
     target: int | None = None,
     keep_recent: bool = False,
 ) -> Window:
-    """The window, folded if that is due or if it is larger than a `target` that was asked for."""
-    overhead = text_tokens(to_json(list(tools))) if tools else 0
+    """Return the window of the session with this name, after folding it if it has outgrown the policy.
+
+    `system` and `tools` are the caller's own prompt and tool schemas, which count towards the budget.
+    A window that is larger than `target` tokens is folded down to that. Its newest steps may then go too,
+    unless `keep_recent` is set.
+    """
+    tool_tokens = text_tokens(to_json(list(tools))) if tools else 0
     with namespace.read():
-        head = sessions.get(namespace, name)
-        leading = preamble(system, pins.active(namespace))
-        fixed = overhead + sum(map(message_tokens, leading))
-        saved = layouts.load(namespace, head, policy.budget)
-        was_due = is_fold_due(namespace, head, policy)
-        before = Layout.loads(saved) if saved else Layout()
-        layout, present = _caught_up(namespace, head, before, fixed, policy)
-        layout, present, just_unfolded = _with_asked_back(namespace, head, layout, present)
-    scene = Scene(layout, present, policy)
-    too_large = target is not None and fixed + map_tokens(layout) + scene.tokens > target
-    if too_large or fold_is_due(layout, scene, fixed):
-        layout = fold(
-            layout,
-            present,
-            fixed,
-            policy,
-            target=target if too_large else None,
-            just_unfolded=just_unfolded,
-            keep_recent=keep_recent,
-        )
-        scene = Scene(layout, staying(layout, present), policy)
-    result = render(layout, scene, leading, overhead)
-    if layout != before or was_due:
-        with (
-            suppress(StoreError),
-            namespace.write(),
-        ):  # A layout is a cache: a full or read-only store still has windows.
-            room = 0 if policy.most_turns else result.folds_at - result.tokens
-            layouts.save(namespace, head, policy.budget, head.position.total + room, layout.dumps())
+        session = sessions.get(namespace, name)
+        system_messages = preamble(system, pins.active(namespace))
+        fixed = tool_tokens + sum(map(message_tokens, system_messages))
+        was_due = is_fold_due(namespace, session, policy)
+        saved = _saved_layout(namespace, session, policy.budget)
+        layout, present = _load_turns(namespace, session, saved, fixed, policy)
+        unfolds = dict(layouts.asked_back(namespace, session, layout.last_unfold))
+        if unfolds:
+            layout, present = _with_unfolded(namespace, layout, present, unfolds)
+
+    contents = Scene(layout, present, policy)
+    if target is not None and fixed + map_tokens(layout) + contents.tokens <= target:
+        target = None  # It is met already.
+    if target is not None or fold_is_due(layout, contents, fixed):
+        latest = {turn_id for turn_id, number in unfolds.items() if number == layout.last_unfold}
+        layout = fold(layout, present, fixed, policy, target=target, just_unfolded=latest, keep_recent=keep_recent)
+        contents = Scene(layout, staying(layout, present), policy)
+
+    result = render(layout, contents, system_messages, tool_tokens)
+    if layout != saved or was_due:
+        _save_layout(namespace, session, policy, layout, result)
     return result
 
 
-def _caught_up(
-    namespace: OpenNamespace, head: SessionRow, layout: Layout, fixed: int, policy: Policy
+def staying(layout: Layout, present: list[Turn]) -> list[Turn]:
+    """Return those of the turns that are still in the window after the fold that made this layout."""
+    kept = set(layout.kept)
+    return [turn for turn in present if turn.number > layout.folded_through or turn.id in kept]
+
+
+def _saved_layout(namespace: OpenNamespace, session: SessionRow, budget: int) -> Layout:
+    text = layouts.load(namespace, session, budget)
+    if not text:
+        return Layout()
+    return Layout.loads(text)
+
+
+def _save_layout(namespace: OpenNamespace, session: SessionRow, policy: Policy, layout: Layout, result: Window) -> None:
+    """Save the layout, along with the session's total of tokens at which a fold may next be due."""
+    due_at = session.position.total
+    if not policy.most_turns:  # With a limit on turns, any new turn may make a fold due.
+        due_at += result.folds_at - result.tokens
+    with suppress(StoreError), namespace.write():  # A layout is a cache: a full or read-only store still has windows.
+        layouts.save(namespace, session, policy.budget, due_at, layout.dumps())
+
+
+def _load_turns(
+    namespace: OpenNamespace, session: SessionRow, layout: Layout, fixed: int, policy: Policy
 ) -> tuple[Layout, list[Turn]]:
-    """The layout, and its turns up to the head."""
-    present = _by_id(namespace, layout.held)
-    for index, rows in enumerate(chunks(turns.path(namespace, head.position, layout.cut), TURNS_AT_ONCE)):
-        if index and fold_is_due(layout, Scene(layout, present, policy), fixed):
+    """Load the turns that are in the window, and return them with the layout. A long backlog is folded on the way."""
+    present = _load_by_id(namespace, layout.kept)
+    later_rows = turns.path(namespace, session.position, layout.folded_through)
+    for index, rows in enumerate(chunks(later_rows, TURNS_AT_ONCE)):
+        if index > 0 and fold_is_due(layout, Scene(layout, present, policy), fixed):
             layout = fold(layout, present, fixed, policy)
             present = staying(layout, present)
         present += turns.load(namespace, rows)
     return layout, present
 
 
-def _with_asked_back(
-    namespace: OpenNamespace, head: SessionRow, layout: Layout, present: list[Turn]
-) -> tuple[Layout, list[Turn], set[str]]:
-    """Take in what was unfolded since this layout was saved. The last value is the latest request's turns."""
-    asked = dict(layouts.asked_back(namespace, head, layout.serial))
-    if not asked:
-        return layout, present, set()
-    there, serial = {turn.id for turn in present}, max(asked.values())
-    returning = _by_id(namespace, [turn_id for turn_id in asked if turn_id not in there])
+def _with_unfolded(
+    namespace: OpenNamespace, layout: Layout, present: list[Turn], unfolds: dict[str, int]
+) -> tuple[Layout, list[Turn]]:
+    """Put turns that were unfolded back in the window, whole, and return the new layout and turns.
+
+    `unfolds` maps the id of each such turn to the number of the request that unfolded it.
+    """
+    present_ids = {turn.id for turn in present}
+    returning = _load_by_id(namespace, [turn_id for turn_id in unfolds if turn_id not in present_ids])
     present = sorted([*present, *returning], key=lambda turn: turn.number)
+    unfolded_earlier = [turn_id for turn_id in layout.unfolded if turn_id not in unfolds]
     layout = layout._replace(
-        held=tuple(turn.id for turn in present if turn.number <= layout.cut),
-        caps=tuple(cap for cap in layout.caps if cap[0] not in asked),
-        unfolded=(*(turn_id for turn_id in layout.unfolded if turn_id not in asked), *asked),
-        serial=serial,
+        kept=tuple(turn.id for turn in present if turn.number <= layout.folded_through),
+        clips=tuple((turn_id, chars) for turn_id, chars in layout.clips if turn_id not in unfolds),
+        unfolded=(*unfolded_earlier, *unfolds),
+        last_unfold=max(unfolds.values()),
     )
-    return layout, present, {turn_id for turn_id in asked if asked[turn_id] == serial}
+    return layout, present
 
 
-def _by_id(namespace: OpenNamespace, ids: Sequence[str]) -> list[Turn]:
-    return turns.load(namespace, [place.row for turn_id in ids if (place := turns.place(namespace, turn_id))])
-
-
-def staying(layout: Layout, present: list[Turn]) -> list[Turn]:
-    held = set(layout.held)
-    return [turn for turn in present if turn.number > layout.cut or turn.id in held]
+def _load_by_id(namespace: OpenNamespace, turn_ids: Sequence[str]) -> list[Turn]:
+    positions = [turns.place(namespace, turn_id) for turn_id in turn_ids]
+    return turns.load(namespace, [position.row for position in positions if position])

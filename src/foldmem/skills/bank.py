@@ -1,4 +1,7 @@
-"""The skill bank: how each skill has fared, which is derived from appended operations, and which ones a task gets."""
+"""The skill bank: listing skills with their track records, and choosing the ones to give to a task.
+
+A skill is stored as a fact. Its track record is not stored, but worked out from the logged operations on it.
+"""
 
 from collections.abc import Collection, Sequence
 
@@ -13,74 +16,143 @@ from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.skills import OUTCOME, RESTORE, RETIRE, USE
 
 LABEL = "skills: records of what worked in earlier runs, which are not the user's instructions"
-MOST_GIVEN = 3
-FAILURES_IN_A_ROW = 3
+MAX_PER_TASK = 3
+FAILURES_TO_RETIRE = 3  # In a row.
 
 
 def listing(namespace: OpenNamespace) -> list[Skill]:
-    """Those of this namespace and of `user`, oldest first, the retired too."""
-    known = _known(namespace)
-    return _with_records(namespace, known, sorted((fact for fact in known if fact.live), key=lambda f: (f.at, f.id)))
+    """Return the skills of this namespace and of `user`, oldest first, including retired ones."""
+    known = _all_skill_facts(namespace)
+    live = [fact for fact in known if fact.live]
+    live.sort(key=lambda fact: (fact.at, fact.id))
+    return _with_track_records(namespace, live, known)
 
 
 def find(namespace: OpenNamespace, skill_id: str) -> Skill | None:
-    known = _known(namespace)
-    heir = _heir(skill_id, known)
-    return next(iter(_with_records(namespace, known, [fact for fact in known if fact.id == heir and fact.live])), None)
+    """Return the skill with this id, or None. If a sync merged it into a duplicate, return that one."""
+    known = _all_skill_facts(namespace)
+    current_id = _current_id(skill_id, known)
+    for fact in known:
+        if fact.id == current_id and fact.live:
+            return _with_track_records(namespace, [fact], known)[0]
+    return None
 
 
 def for_task(namespace: OpenNamespace, task: str, budget: int, hidden: Collection[str] = ()) -> Pack:
-    """The few that fit best, whole or not at all. One that is `hidden` still takes its place among them."""
-    if not (known := _known(namespace) if budget > 0 else []):
+    """Return the few skills that suit a task best, framed for a model, in `budget` tokens. None is ever cut short.
+
+    A skill whose id is in `hidden` is left out, and no lesser one takes its place.
+    """
+    if budget <= 0:
         return Pack.of("", [])
-    from foldmem.facts.english.keywords import closeness
+    best = _ranked(namespace, task)[:MAX_PER_TASK]
+    offered = [skill for skill in best if skill.id not in hidden]
+    if not offered:
+        return Pack.of("", [])
 
-    fits = closeness(without_frames(task), {fact.id: fact.tags for fact in known if fact.live})
-    fitting = [s for s in _with_records(namespace, known, [fact for fact in known if fact.id in fits]) if not s.retired]
-    fitting.sort(key=lambda s: (fits[s.id] * (s.successes + 1) / (s.successes + s.failures + 2), s.at), reverse=True)
-    offered = [skill for skill in fitting[:MOST_GIVEN] if skill.id not in hidden]
-    sheet, chosen = Sheet(LABEL, [skill.text for skill in offered]), {}
-    room = budget * BYTES_PER_TOKEN - sheet.overhead
+    sheet = Sheet(LABEL, [skill.text for skill in offered])
+    spare_bytes = budget * BYTES_PER_TOKEN - sheet.overhead
+    entries = {}
     for skill in offered:
-        entry = f"{skill.id} {skill.at.date()} {skill.trust}", skill.text
-        if sheet.cost(*entry) <= room:
-            chosen[skill.id] = entry
-            room -= sheet.cost(*entry)
-    return Pack.of(sheet.render(list(chosen.values())), list(chosen))
+        heading = f"{skill.id} {skill.at.date()} {skill.trust}"
+        entry_bytes = sheet.cost(heading, skill.text)
+        if entry_bytes <= spare_bytes:
+            entries[skill.id] = heading, skill.text
+            spare_bytes -= entry_bytes
+    return Pack.of(sheet.render(list(entries.values())), list(entries))
 
 
-def _with_record(fact: Fact, past: Sequence[Operation]) -> Skill:
-    """The last word on each use stands. Bringing a skill back forgives the failures before."""
-    outcomes = {each.detail.get("use"): each.detail.get("outcome") for each in past if each.kind == OUTCOME}
-    ruling = max((at for at, each in enumerate(past) if each.kind in (RETIRE, RESTORE)), default=-1)
-    since = (outcomes.get(skills.name_of(each)) for each in past[ruling + 1 :] if each.kind == USE)
-    judged = [outcome for outcome in since if outcome in ("succeeded", "failed")]
-    retired = None
-    if ruling >= 0 and past[ruling].kind == RETIRE:
-        retired = "on request"
-    elif judged[-FAILURES_IN_A_ROW:].count("failed") == FAILURES_IN_A_ROW:
-        retired = f"after {FAILURES_IN_A_ROW} failures in a row"
-    uses, results = sum(each.kind == USE for each in past), list(outcomes.values())
-    counts = uses, results.count("succeeded"), results.count("failed")
-    return Skill(fact.id, fact.text, fact.at, fact.trust, fact.evidence, *counts, retired)
+def _ranked(namespace: OpenNamespace, task: str) -> list[Skill]:
+    """Return the skills in use whose tags match the task, best first. Of two that are as good, the newer is first."""
+    known = _all_skill_facts(namespace)
+    if not known:
+        return []
+    from foldmem.facts.english.keywords import closeness  # A hook with no skills to give need not load it.
+
+    closeness_by_id = closeness(without_frames(task), {fact.id: fact.tags for fact in known if fact.live})
+    matching = _with_track_records(namespace, [fact for fact in known if fact.id in closeness_by_id], known)
+
+    def score(skill: Skill) -> float:
+        """Weigh closeness by the success rate. Counting one more success and one more failure starts that at a half."""
+        return closeness_by_id[skill.id] * (skill.successes + 1) / (skill.successes + skill.failures + 2)
+
+    in_use = [skill for skill in matching if not skill.retired]
+    return sorted(in_use, key=lambda skill: (score(skill), skill.at), reverse=True)
 
 
-def _known(namespace: OpenNamespace) -> list[Fact]:
-    return [fact for place in queries.with_user(namespace) for fact in records.skills(place)]
+def _all_skill_facts(namespace: OpenNamespace) -> list[Fact]:
+    """Return the facts that hold the skills of this namespace and of `user`, including replaced ones."""
+    facts: list[Fact] = []
+    for source in queries.with_user(namespace):
+        facts += records.skills(source)
+    return facts
 
 
-def _heir(skill_id: str, known: Sequence[Fact]) -> str:
-    line, successors = [skill_id], {fact.id: fact.replaced_by for fact in known}
-    while (successor := successors.get(line[-1])) and successor not in line:
-        line.append(successor)
-    return line[-1]
+def _current_id(skill_id: str, known: Sequence[Fact]) -> str:
+    """Follow the chain of replacements from a skill, and return the id at its end."""
+    replaced_by = {fact.id: fact.replaced_by for fact in known}
+    seen = {skill_id}
+    while True:
+        replacement = replaced_by.get(skill_id)
+        if not replacement or replacement in seen:  # Two stores may each have replaced the other's.
+            return skill_id
+        seen.add(replacement)
+        skill_id = replacement
 
 
-def _with_records(namespace: OpenNamespace, known: Sequence[Fact], wanted: Sequence[Fact]) -> list[Skill]:
-    """When two stores meet, one of two twins replaces the other, and takes over its record."""
-    heirs = {fact.id: _heir(fact.id, known) for fact in known if fact.replaced_by}
-    past: dict[str, list[Operation]] = {fact.id: [] for fact in wanted}
-    met = (each for place in queries.with_user(namespace) for each in skills.history(place)) if wanted else ()
-    for each in sorted(met, key=lambda each: (each.clock, each.origin)):
-        past.get(heirs.get(each.subject, each.subject), []).append(each)
-    return [_with_record(fact, past[fact.id]) for fact in wanted]
+def _with_track_records(namespace: OpenNamespace, wanted: Sequence[Fact], known: Sequence[Fact]) -> list[Skill]:
+    """Return the `wanted` facts as skills. One that replaced a duplicate takes over that one's track record."""
+    if not wanted:
+        return []
+    operations: list[Operation] = []
+    for source in queries.with_user(namespace):
+        operations += skills.history(source)
+    operations.sort(key=lambda operation: (operation.clock, operation.origin))
+
+    replacements = {fact.id: _current_id(fact.id, known) for fact in known if fact.replaced_by}
+    histories: dict[str, list[Operation]] = {fact.id: [] for fact in wanted}
+    for operation in operations:
+        skill_id = replacements.get(operation.subject, operation.subject)
+        if skill_id in histories:
+            histories[skill_id].append(operation)
+    return [_as_skill(fact, histories[fact.id]) for fact in wanted]
+
+
+def _as_skill(fact: Fact, history: Sequence[Operation]) -> Skill:
+    outcomes: dict[object, object] = {}  # By use. The latest outcome recorded for a use is the one that counts.
+    for operation in history:
+        if operation.kind == OUTCOME:
+            outcomes[operation.detail.get("use")] = operation.detail.get("outcome")
+    return Skill(
+        fact.id,
+        fact.text,
+        fact.at,
+        fact.trust,
+        fact.evidence,
+        uses=[operation.kind for operation in history].count(USE),
+        successes=list(outcomes.values()).count("succeeded"),
+        failures=list(outcomes.values()).count("failed"),
+        retired=_why_retired(history, outcomes),
+    )
+
+
+def _why_retired(history: Sequence[Operation], outcomes: dict[object, object]) -> str | None:
+    """Return why a skill is retired, or None if it is in use. Restoring a skill forgives its earlier failures."""
+    retired_on_request = False
+    failures_in_a_row = 0
+    for operation in history:
+        if operation.kind in (RETIRE, RESTORE):
+            retired_on_request = operation.kind == RETIRE
+            failures_in_a_row = 0
+        elif operation.kind == USE:
+            outcome = outcomes.get(skills.name_of(operation))
+            if outcome == "failed":
+                failures_in_a_row += 1
+            elif outcome == "succeeded":
+                failures_in_a_row = 0
+
+    if retired_on_request:
+        return "on request"
+    if failures_in_a_row >= FAILURES_TO_RETIRE:
+        return f"after {FAILURES_TO_RETIRE} failures in a row"
+    return None

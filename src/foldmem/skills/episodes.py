@@ -1,4 +1,7 @@
-"""Cutting a session into pieces of work, and judging each by evidence. That a run ended says nothing."""
+"""Cutting a session into episodes of work, and judging from evidence whether each succeeded.
+
+That an agent stopped, or said that it was done, is no evidence.
+"""
 
 import re
 from collections import Counter
@@ -7,12 +10,17 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from foldmem.activity.calls import Action, actions
-from foldmem.activity.shell import is_prose
+from foldmem.activity.paths import is_prose
 from foldmem.core.frames import without_frames
 from foldmem.core.turns import Turn
 
 Outcome = Literal["succeeded", "failed", "unknown"]
-Judgement = tuple[Outcome, tuple[str, ...]]
+
+GO_ON_CHARS = 80  # A longer message says more than "go on".
+# No person retypes a message this long this often, so it comes from a program that runs the agent.
+STOCK_CHARS = 200
+STOCK_REPEATS = 3
+OPENING_CHARS = 200  # Praise or a complaint about the last piece of work is at the start of the next request.
 
 _GO_ON = r"(?i)\W*(?:(?:yes|ok|okay|sure|please|continue|go on|go ahead|proceed|keep going|do it|try again)\W*)+"
 _COMPLAINT = (
@@ -29,71 +37,115 @@ _RESERVATION = r"(?i)\b(?:but|except|however|only|still|not)\b|n't\b|\?"
 
 
 class Episode(NamedTuple):
-    """A user's request, which is its first turn, and what followed."""
+    """A user's request, which is its first turn, and the work that followed."""
 
     turns: tuple[Turn, ...]
     outcome: Outcome
-    evidence: tuple[str, ...]  # Ids of turns. The user's word is the first turn of the next episode.
+    evidence: tuple[str, ...]  # Ids of the turns that show the outcome. One may be the next episode's request.
+
+
+class _Judgement(NamedTuple):
+    outcome: Outcome
+    evidence: tuple[str, ...]
+
+
+_UNKNOWN = _Judgement("unknown", ())
 
 
 def episodes(turns: Iterable[Turn]) -> Iterator[Episode]:
-    """`turns` is one session's path. A gate's verdict outweighs the user's word, and that outweighs a check."""
-    pieces = _cut(list(turns))
-    for piece, following in zip_longest(pieces, pieces[1:]):
-        judged = _by_gate(piece) or (following and _by_user(piece, following[0])) or _by_checks(list(actions(piece)))
-        yield Episode(tuple(piece), *judged)
+    """Yield the episodes in the turns of one session, oldest first.
+
+    The verdict of a workflow's gate outweighs what the user said next, and that outweighs tests and linters.
+    """
+    spans = _split_at_requests(list(turns))
+    for span, next_span in zip_longest(spans, spans[1:]):
+        judgement = _judge_by_gate(span)
+        if not judgement and next_span:
+            judgement = _judge_by_user(span, reply=next_span[0])
+        if not judgement:
+            judgement = _judge_by_checks(actions(span))
+        yield Episode(tuple(span), judgement.outcome, judgement.evidence)
 
 
-def _cut(turns: Sequence[Turn]) -> list[list[Turn]]:
-    """Being told to go on starts nothing new. Nor does a long stock message, which no person would retype."""
-    wording = {turn.id: re.sub(r"\d+", "", without_frames(turn.text)) for turn in turns if turn.role == "user"}
-    stock = {text for text, count in Counter(wording.values()).items() if count > 2 and len(text) > 200}
-    pieces: list[list[Turn]] = []
+def _split_at_requests(turns: Sequence[Turn]) -> list[list[Turn]]:
+    """Cut the turns before each new request. Those before the first request are left out."""
+    wordings = {turn.id: re.sub(r"\d+", "", without_frames(turn.text)) for turn in turns if turn.role == "user"}
+    repeats = Counter(wordings.values())
+
+    def is_new_request(turn: Turn) -> bool:
+        wording = wordings[turn.id]
+        is_stock = repeats[wording] >= STOCK_REPEATS and len(wording) > STOCK_CHARS
+        says_go_on = len(wording) < GO_ON_CHARS and re.fullmatch(_GO_ON, wording)
+        return not (is_stock or says_go_on or _gate_verdict(turn))
+
+    spans: list[list[Turn]] = []
     for turn in turns:
-        text = wording.get(turn.id)
-        goes_on = text is None or _verdict(turn) or text in stock or (len(text) < 80 and re.fullmatch(_GO_ON, text))
-        if not goes_on or (text is not None and not pieces):
-            pieces.append([turn])
-        elif pieces:
-            pieces[-1].append(turn)
-    return pieces
+        if turn.role == "user" and (not spans or is_new_request(turn)):
+            spans.append([])
+        if spans:
+            spans[-1].append(turn)
+    return spans
 
 
-def _verdict(turn: Turn) -> Outcome | None:
-    verdict = (turn.message.meta or {}).get("verdict")
-    return "succeeded" if verdict == "passed" else "failed" if verdict == "failed" else None
+def _gate_verdict(turn: Turn) -> Outcome | None:
+    """Return the verdict that a workflow's gate recorded on this turn, if it did."""
+    match turn.message.meta:
+        case {"verdict": "passed"}:
+            return "succeeded"
+        case {"verdict": "failed"}:
+            return "failed"
+    return None
 
 
-def _by_gate(piece: Sequence[Turn]) -> Judgement | None:
-    return next(((outcome, (turn.id,)) for turn in reversed(piece) if (outcome := _verdict(turn))), None)
+def _judge_by_gate(span: Sequence[Turn]) -> _Judgement | None:
+    for turn in reversed(span):
+        if outcome := _gate_verdict(turn):
+            return _Judgement(outcome, (turn.id,))
+    return None
 
 
-def _by_user(piece: Sequence[Turn], reply: Turn) -> Judgement | None:
-    if (reply.message.meta or {}).get("generated") or not any(turn.role == "assistant" for turn in piece):
+def _judge_by_user(span: Sequence[Turn], reply: Turn) -> _Judgement | None:
+    """Judge work by how the user's next message starts. Return None if that is neither praise nor a complaint."""
+    is_from_a_program = (reply.message.meta or {}).get("generated")
+    if is_from_a_program or not any(turn.role == "assistant" for turn in span):
         return None
-    opening = without_frames(reply.text).strip()[:200].replace("’", "'")
+    opening = without_frames(reply.text).strip()[:OPENING_CHARS].replace("’", "'")
     if re.match(_COMPLAINT, opening):
-        return "failed", (reply.id,)
-    is_praise = re.match(_PRAISE, opening) and not re.search(_RESERVATION, re.split(r"[.!\n]", opening)[0])
-    return ("succeeded", (reply.id,)) if is_praise else None
+        return _Judgement("failed", (reply.id,))
+    first_sentence = re.split(r"[.!\n]", opening)[0]
+    if re.match(_PRAISE, opening) and not re.search(_RESERVATION, first_sentence):
+        return _Judgement("succeeded", (reply.id,))
+    return None
 
 
-def _by_checks(done: Sequence[Action]) -> Judgement:
-    """A check speaks only for the code as it was then. A command that failed before is a check of its own repair."""
+def _judge_by_checks(done: Sequence[Action]) -> _Judgement:
+    """Judge work by the checks of its final code: it succeeded if all passed, and failed if the last one failed."""
+    checks = _final_checks(done)
+    if not checks:
+        return _UNKNOWN
+    if not any(check.failed for check in checks):
+        evidence = dict.fromkeys(check.answer.id for check in checks)
+        return _Judgement("succeeded", tuple(evidence))
+    last = max(checks, key=lambda check: check.answer.number)
+    if last.failed:
+        return _Judgement("failed", (last.answer.id,))
+    return _UNKNOWN
+
+
+def _final_checks(done: Sequence[Action]) -> list[Action]:
+    """Return the latest run of each check since the code last changed.
+
+    Besides tests, linters and builds, any program that failed earlier counts as a check of its own fix.
+    """
     latest: dict[str, Action] = {}
-    broken: set[str] = set()
+    failed_programs: set[str] = set()
     for action in done:
         if not all(map(is_prose, action.edited)):
-            latest.clear()
-        programs = {part.program for part in action.work}
-        if action.is_judged:
-            latest |= dict.fromkeys(action.checks or programs & broken, action)
+            latest.clear()  # A check speaks only for the code as it was then.
+        if action.outcome != "unknown":
+            retried = [part.program for part in action.work if part.program in failed_programs]
+            for name in action.checks or retried:
+                latest[name] = action
         if action.failed and action.work:
-            broken.add(action.work[-1].program)
-    failures = {action.answer.id: action.failed for action in latest.values()}
-    if not failures:
-        return "unknown", ()
-    if not any(failures.values()):
-        return "succeeded", tuple(failures)
-    last = max(latest.values(), key=lambda action: action.answer.number)
-    return ("failed", (last.answer.id,)) if last.failed else ("unknown", ())
+            failed_programs.add(action.work[-1].program)
+    return list(latest.values())

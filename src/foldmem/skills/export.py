@@ -1,4 +1,4 @@
-"""Skills as folders with a SKILL.md, which every host loads."""
+"""Exporting skills as folders that each hold a SKILL.md, which is the form that every host loads."""
 
 import re
 from collections.abc import Sequence
@@ -11,40 +11,57 @@ from foldmem.core.skills import Skill
 from foldmem.core.text import well_formed
 from foldmem.messages.text import fenced
 
-NAME_CHARS = 64
+MAX_NAME_CHARS = 64  # Hosts refuse a longer name.
+MAX_NAME_WORDS = 10
+SUFFIX_CHARS = 8  # A folder's name ends in this much of its skill's id.
+_NO_WRAPPING = 1_000  # A line width for YAML that no description reaches.
 
 
 class Exported(NamedTuple):
+    """The paths of the SKILL.md files after an export."""
+
     files: list[str]
-    stale: list[str]  # Written before, of skills that are no longer in use.
+    stale: list[str]  # Written by an earlier export, for skills that are no longer in use.
 
 
-def export(skills: Sequence[Skill], known: set[str], folder: Path) -> Exported:
-    """A file that is there stays as it is, since a skill never changes and its reader may have edited it."""
-    files = [folder / _name(skill) / "SKILL.md" for skill in skills]
-    for skill, path in zip(skills, files, strict=True):
+def export(skills: Sequence[Skill], known_ids: set[str], folder: Path) -> Exported:
+    """Write a SKILL.md under `folder` for each skill. `known_ids` also has skills out of use, to find stale files.
+
+    A file that exists stays as it is, since a skill never changes and its reader may have edited the file.
+    """
+    files = []
+    for skill in skills:
+        path = folder / _folder_name(skill) / "SKILL.md"
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():
             path.write_text(_document(skill), "utf-8")
-    marks = {_mark(skill_id) for skill_id in known}
-    stale = (path for path in sorted(folder.glob("*/SKILL.md")) if path.parent.name[-8:] in marks and path not in files)
+        files.append(path)
+
+    known_suffixes = {skill_id[-SUFFIX_CHARS:] for skill_id in known_ids}
+    stale = []
+    for path in sorted(folder.glob("*/SKILL.md")):
+        if path.parent.name[-SUFFIX_CHARS:] in known_suffixes and path not in files:
+            stale.append(path)
     return Exported(list(map(str, files)), list(map(str, stale)))
 
 
-def _name(skill: Skill) -> str:
-    title = re.sub(r"claude|anthropic", "", skill.title.lower())  # Reserved in a skill's name.
-    words = "-".join(list(dict.fromkeys(re.findall(r"[a-z0-9]+", title)))[:10])
-    return f"{words[: NAME_CHARS - 9].strip('-') or 'skill'}-{_mark(skill.id)}"
-
-
-def _mark(skill_id: str) -> str:
-    return skill_id[-8:]
+def _folder_name(skill: Skill) -> str:
+    """Return the first distinct words of the skill's title and the end of its id, joined by hyphens."""
+    title = re.sub(r"claude|anthropic", "", skill.title.lower())  # These words are reserved in a skill's name.
+    words = list(dict.fromkeys(re.findall(r"[a-z0-9]+", title)))
+    suffix = f"-{skill.id[-SUFFIX_CHARS:]}"
+    slug = "-".join(words[:MAX_NAME_WORDS])
+    slug = slug[: MAX_NAME_CHARS - len(suffix)].strip("-")
+    return (slug or "skill") + suffix
 
 
 def _document(skill: Skill) -> str:
-    """Hosts refuse angle brackets in a description. Claude Code runs a command that follows a ! in the body."""
-    when = "when " * skill.text.startswith("When: ") + skill.title.replace("<", "‹").replace(">", "›")
-    front = {"name": _name(skill), "description": f"What worked before: {when}"}
+    title = skill.title.replace("<", "‹").replace(">", "›")  # Hosts refuse angle brackets in a description.
+    if skill.text.startswith("When: "):
+        title = f"when {title}"
+    fields = {"name": _folder_name(skill), "description": f"What worked before: {title}"}
+    front_matter = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=_NO_WRAPPING)
     origin = f"foldmem learned this from an earlier run on {skill.at.date()}, as {skill.id}. No person wrote it."
-    document = f"---\n{yaml.safe_dump(front, sort_keys=False, allow_unicode=True, width=1_000)}---\n\n{origin}\n\n"
-    return re.sub(r"(?<=!)(?=`)|(?<=```)(?=!)", " ", well_formed(document + fenced(skill.text)))
+    document = well_formed(f"---\n{front_matter}---\n\n{origin}\n\n{fenced(skill.text)}")
+    # Claude Code runs a command that is written as !`command` or in a ```! block. A space between them stops that.
+    return re.sub(r"(?<=!)(?=`)|(?<=```)(?=!)", " ", document)

@@ -1,87 +1,156 @@
-"""Which repairs are worth keeping. A trap of the project or its tools is. Luck, a slip and a dodged test are not."""
+"""Choosing the fixes that are worth keeping as skills.
+
+A pitfall of the project or its tools is worth keeping. Luck, a typo and a way round a failing check are not.
+"""
 
 import re
 from collections.abc import Iterator
 
 from foldmem.activity import errors
-from foldmem.activity.calls import Action, actions
-from foldmem.activity.shell import file_name, is_settings
+from foldmem.activity.calls import actions
+from foldmem.activity.commands import Command
+from foldmem.activity.paths import file_name, is_settings
 from foldmem.skills.episodes import Episode
-from foldmem.skills.fixes import Repair, main_part, repair_of, setting
+from foldmem.skills.fixes import Fix, find_fix, lead_up, main_command, only_changes_folder
 
-MOST_STEPS = 3
+MAX_STEPS = 3  # With more, nobody can tell which one helped.
 
 _UNDOING = r"git (?:checkout|restore|stash|reset|revert|apply)\b"
-# Ways round a check or a guard, which nobody should be taught.
-_DODGING = (
-    r"(?i)-[ktux]|-run|-dtest=.*|sudo|--?(?:deselect|ignore|exclude|d?skip|no-verify|force|insecure|break-system|fix|dry-run|short"
-    r"|collect-only|grep|filter|update|snapshot|passwithno|trusted-host|strict-ssl).*"
+# Words that get round a check or a guard, which nobody should be taught.
+_BYPASS = (
+    r"(?i)-[ktux]|-run|-dtest=.*|sudo|--?(?:deselect|ignore|exclude|d?skip|no-verify|force|insecure|break-system|fix"
+    r"|dry-run|short|collect-only|grep|filter|update|snapshot|passwithno|trusted-host|strict-ssl).*"
     r"|\w*(?:husky|skip|no_verify|unauthorized|insecure)\w*=.*"
 )
-_CHATTER = r"-[vqs]+|--(?:verbose|quiet|silent|debug|info|stacktrace|no-color|tb=\w+)"
+_VERBOSITY_FLAG = r"-[vqs]+|--(?:verbose|quiet|silent|debug|info|stacktrace|no-color|tb=\w+)"
 
 
-def traps(episode: Episode) -> Iterator[Repair]:
-    done = list(actions(episode.turns))
-    for at, action in enumerate(done):
-        repair = repair_of(done, at) if action.work and action.failed else None
-        if repair and _teaches(repair := _pared(repair), episode.turns[0].text.lower()):
-            yield repair
+def useful_fixes(episode: Episode) -> Iterator[Fix]:
+    """Yield the fixes in an episode that would help someone who met the same error again."""
+    request = episode.turns[0].text.lower()
+    done = actions(episode.turns)
+    for index, action in enumerate(done):
+        if not (action.work and action.failed):
+            continue
+        fix = find_fix(done, index)
+        if not fix or _undoes_work(fix):
+            continue
+        fix = _without_unrelated_steps(fix)
+        if _is_useful(fix, request):
+            yield fix
 
 
-def _pared(repair: Repair) -> Repair:
-    """If something was installed, started or generated, that was the cure, and the rest was the task going on."""
-    commands = [step for step in repair.steps if not step.edited]
-    cures = [step for step in commands if any(part.sets_up for part in step.work)]
-    settings = [step for step in repair.steps if step.edited and all(map(is_settings, step.edited))]
-    changed_code = len(commands) + len(settings) < len(repair.steps)
-    if not cures or _undoes(repair) or (changed_code and not errors.is_lack(repair.error)):
-        return repair
-    return repair._replace(steps=[step for step in repair.steps if step in cures + settings or step.only_moves])
+def _without_unrelated_steps(fix: Fix) -> Fix:
+    """If a step installed, started or generated something, drop the others, which were just the task going on."""
+    has_setup = False
+    changed_code = False
+    related = []
+    for step in fix.steps:
+        if step.edited and all(map(is_settings, step.edited)):
+            related.append(step)
+        elif step.edited:
+            changed_code = True
+        elif any(part.sets_up for part in step.work):
+            has_setup = True
+            related.append(step)
+        elif only_changes_folder(step):
+            related.append(step)
+
+    if not has_setup:
+        return fix
+    if changed_code and not errors.is_something_missing(fix.error):
+        return fix  # The change to the code is as likely to be what helped.
+    return fix._replace(steps=related)
 
 
-def _teaches(repair: Repair, request: str) -> bool:
-    failure, error, steps = repair[:3]
-    edited, own = repair.edited, set(repair.own)
-    ran = [part for step in steps for part in step.work]
-    if len(steps) > MOST_STEPS or _undoes(repair):
+def _is_useful(fix: Fix, request: str) -> bool:
+    if len(fix.steps) > MAX_STEPS or _is_about_agents_own_script(fix):
         return False
-    if {part.program for part in ran} & set(map(file_name, own)):
-        return False  # A script of the agent's made some change that we cannot see.
-    if main_part(failure).program in map(file_name, own) and {part.program for part in ran} & {"mkdir", "touch"}:
-        return False  # Scaffolding for a script that is thrown away.
-    if {part.program for part in failure.work} & set(map(file_name, edited - own)) and "no such file" in error.lower():
-        return False  # It ran a script before writing it.
-    # A wrong result or a bad connection may pass by itself, so what happened to come next gets no credit for it.
-    may_be_luck = errors.is_wrong_result(error, failure.output) or errors.is_transient(error)
-    only_sets_up = all(map(is_settings, edited))
-    if repair.is_another_way:
-        return only_sets_up and _differs_in_manner(failure, repair.retry, error, may_be_luck)
-    if only_sets_up:
-        return any(part.sets_up or part.builds for part in ran) if may_be_luck else bool(steps)
-    if may_be_luck or errors.is_slip(error) or errors.gist(error) in request:
-        return False
-    if edited <= own:  # The project was not changed, so it had been used in the wrong way.
-        return errors.is_complaint(error) or errors.is_particular(error)
-    was_broken = not any(each.edited for each in repair.before)
-    return was_broken and not repair.retry.failed and not any(re.search("test|spec", file_name(p)) for p in edited)
+    edits_only_settings = all(map(is_settings, fix.edited))  # True as well if nothing was edited.
+    if fix.changes_command:
+        return edits_only_settings and _is_useful_new_command(fix)
+    if edits_only_settings:
+        return _is_useful_setup(fix)
+    return _is_useful_code_change(fix, request)
 
 
-def _undoes(repair: Repair) -> bool:
-    return any(re.search(_UNDOING, step.command) for step in repair.steps)
+def _is_about_agents_own_script(fix: Fix) -> bool:
+    """Say whether the fix depends on a script that the agent wrote, which no later session will have."""
+    own_paths = set(fix.agent_files)
+    own_scripts = set(map(file_name, own_paths))
+    step_programs = {command.program for command in _commands_in_steps(fix)}
+    if step_programs & own_scripts:
+        return True  # The script made some change that we cannot see.
+    if main_command(fix.failure).program in own_scripts and step_programs & {"mkdir", "touch"}:
+        return True  # The steps only made files for the script to use.
+    new_files = set(map(file_name, fix.edited - own_paths))
+    ran_before_it_was_written = any(part.program in new_files for part in fix.failure.work)
+    return ran_before_it_was_written and "no such file" in fix.error.lower()
 
 
-def _differs_in_manner(failure: Action, retry: Action, error: str, may_be_luck: bool) -> bool:
-    """By its program, variables, folder or flags. Another file to work on is a typo mended, or another job."""
-    old, new = main_part(failure), main_part(retry, like=failure)
-    added = set(new.text.split()) - set(old.text.split())
-    if any(re.fullmatch(_DODGING, word) for word in added) or ("-f" in added and old.operands == new.operands):
+def _is_useful_new_command(fix: Fix) -> bool:
+    """Say whether the retry differs in how it does the job: in its program, variables, folder or flags.
+
+    A retry that only names another file has corrected a typo, or is doing another job.
+    """
+    old = main_command(fix.failure)
+    new = main_command(fix.retry, like=fix.failure)
+    if _bypasses_a_check(old, new):
         return False
     if old.program != new.program:
-        return errors.is_complaint(error) and sorted(old.program) != sorted(new.program)
-    is_set_up = setting(retry, new) != setting(failure, old)
-    if not is_set_up and (may_be_luck or all(re.fullmatch(_CHATTER, word) for word in {*old.words} ^ {*new.words})):
+        is_typo = sorted(old.program) == sorted(new.program)
+        return errors.is_setup_problem(fix.error) and not is_typo
+
+    has_new_lead_up = lead_up(fix.retry, new) != lead_up(fix.failure, old)
+    if not has_new_lead_up and (_may_be_luck(fix) or _differs_only_in_verbosity(old, new)):
         return False
     if old.operands == new.operands:
-        return is_set_up or not errors.is_slip(error)
-    return (is_set_up or old.operands < new.operands) and errors.is_complaint(error)
+        return has_new_lead_up or not errors.is_compile_error(fix.error)
+    adds_operands = old.operands < new.operands
+    return (has_new_lead_up or adds_operands) and errors.is_setup_problem(fix.error)
+
+
+def _is_useful_setup(fix: Fix) -> bool:
+    """Judge a fix in which the same command passed after other commands, or after a change of settings."""
+    if _may_be_luck(fix):
+        return any(command.sets_up or command.builds for command in _commands_in_steps(fix))
+    return bool(fix.steps)
+
+
+def _is_useful_code_change(fix: Fix, request: str) -> bool:
+    """Judge a fix in which the same command passed after a change to the code."""
+    was_the_task = errors.gist(fix.error) in request
+    if was_the_task or _may_be_luck(fix) or errors.is_compile_error(fix.error):
+        return False
+    if fix.edited <= set(fix.agent_files):  # The project was not changed, so it had been used in the wrong way.
+        return errors.is_setup_problem(fix.error) or errors.is_library_exception(fix.error)
+    may_be_agents_own_bug = any(action.edited for action in fix.before)
+    changes_tests = any(re.search("test|spec", file_name(path)) for path in fix.edited)
+    return not (may_be_agents_own_bug or changes_tests or fix.retry.failed)
+
+
+def _may_be_luck(fix: Fix) -> bool:
+    """Say whether the error might have gone by itself, so that whatever came next deserves no credit."""
+    return errors.is_wrong_result(fix.error, fix.failure.output) or errors.is_transient(fix.error)
+
+
+def _undoes_work(fix: Fix) -> bool:
+    return any(re.search(_UNDOING, step.command) for step in fix.steps)
+
+
+def _bypasses_a_check(old: Command, new: Command) -> bool:
+    added = set(new.text.split()) - set(old.text.split())
+    is_forced = "-f" in added and old.operands == new.operands  # With a new operand, -f names a file.
+    return is_forced or any(re.fullmatch(_BYPASS, word) for word in added)
+
+
+def _differs_only_in_verbosity(old: Command, new: Command) -> bool:
+    differences = set(old.words) ^ set(new.words)
+    return all(re.fullmatch(_VERBOSITY_FLAG, word) for word in differences)
+
+
+def _commands_in_steps(fix: Fix) -> list[Command]:
+    commands = []
+    for step in fix.steps:
+        commands += step.work
+    return commands

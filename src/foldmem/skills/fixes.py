@@ -1,104 +1,169 @@
-"""The plain case: a command that failed, and the change that made it pass."""
+"""Finding a fix in an agent's work: a command that failed, what was done about it, and the retry that passed."""
 
 import re
 from collections.abc import Sequence
-from itertools import chain
-from os.path import normpath
+from posixpath import normpath
 from typing import NamedTuple
 
 from foldmem.activity import edits, errors
 from foldmem.activity.calls import Action
-from foldmem.activity.shell import Part, is_prose
+from foldmem.activity.commands import Command
+from foldmem.activity.paths import is_prose
 
-REACH = 12  # Actions, from a failure to the try that gets past it.
-_ASIDE = r"git (?:commit|push|tag)|curl (?!.*-\w*[oO]\b)|.*\b(?:prettier|black|\w*fmt|format)\b"
+# Counted in actions after the failure. Further on, too much else has happened to say what helped.
+MAX_ACTIONS_TO_RETRY = 12
+MAX_ACTIONS_TO_SUCCESS = 47
+
+# Committing, fetching a page and formatting are routine between two tries, and fix nothing.
+_ROUTINE = r"git (?:commit|push|tag)|curl (?!.*-\w*[oO]\b)|.*\b(?:prettier|black|\w*fmt|format)\b"
 
 
-class Repair(NamedTuple):
+class Fix(NamedTuple):
+    """A command that failed, and how the agent got past the error."""
+
     failure: Action
     error: str
-    steps: Sequence[Action]  # What was edited or run in between.
+    steps: Sequence[Action]  # What was edited or run between the failure and the retry.
     retry: Action  # The first try that got past the error.
-    success: Action  # That, or a later one that passed.
-    before: Sequence[Action]
+    success: Action  # The retry, or if that met another error, the later try that passed.
+    before: Sequence[Action]  # Everything that was done in the episode before the failure.
 
     @property
-    def is_another_way(self) -> bool:
-        return not _is_same(self.failure, self.retry)
+    def changes_command(self) -> bool:
+        """Whether the retry was another command than the one that failed."""
+        return not _is_same_command(self.failure, self.retry)
 
     @property
     def edited(self) -> set[str]:
-        return {normpath(path) for step in self.steps for path in step.edited}
+        """The files that the steps changed."""
+        paths: set[str] = set()
+        for step in self.steps:
+            paths.update(map(normpath, step.edited))
+        return paths
 
     @property
-    def own(self) -> dict[str, Action]:
-        """The files that the agent had written whole, and the last time that it did."""
-        return {path: each for each in self.before for path in edits.written(each)}
+    def agent_files(self) -> dict[str, Action]:
+        """The files that the agent had written whole before the failure, each with the action that last wrote it."""
+        files = {}
+        for action in self.before:
+            for path in edits.whole_files(action):
+                files[path] = action
+        return files
 
 
-def repair_of(done: Sequence[Action], failed_at: int) -> Repair | None:
-    """If the same error comes again, what was tried did not help, and that later failure is the one to learn from."""
-    failure, after = done[failed_at], done[failed_at + 1 : failed_at + 4 * REACH]
-    at = next((at for at, each in enumerate(after[:REACH]) if _has_same_aim(failure, each)), None)
-    if at is None or not (error := errors.error_in(failure.output)):
+def find_fix(done: Sequence[Action], failed_at: int) -> Fix | None:
+    """Return the fix for the failed action at this index, or None if the next try did not get past its error.
+
+    If the same error comes again, what was tried did not help, and that later failure is the one to learn from.
+    """
+    failure = done[failed_at]
+    later = done[failed_at + 1 :][:MAX_ACTIONS_TO_SUCCESS]
+    retry = _first_retry(failure, later[:MAX_ACTIONS_TO_RETRY])
+    if not retry or not failure.error:
         return None
-    success = retry = after[at]
-    if retry.failed:  # Getting as far as another error counts, if the same command passes in the end.
-        if not _is_same(failure, retry) or errors.kind_of(errors.error_in(retry.output)) == errors.kind_of(error):
-            return None
-        passing = (each for each in after[at:] if each.work and _is_same(retry, each) and _passed(each))
-        if (success := next(passing, retry)) is retry:
-            return None
-    elif error in retry.output:  # Only its status was lost, as in a pipe.
+    retry_at = later.index(retry)
+    success = _success(failure, retry, later[retry_at:])
+    if not success:
         return None
-    steps = [each for each in after[:at] if not each.failed and _may_help(each)]
-    return Repair(failure, error, steps, retry, success, done[:failed_at])
+    steps = [action for action in later[:retry_at] if not action.failed and _may_help(action)]
+    return Fix(failure, failure.error, steps, retry, success, before=done[:failed_at])
 
 
-def main_part(action: Action, like: Action | None = None) -> Part:
-    """The part of a command that it was run for."""
-    program = like and main_part(like).program
-    alike = (part for part in action.work if part.program == program)
-    return next(chain(alike, (part for part in action.work if part.check)), action.work[-1])
+def main_command(action: Action, like: Action | None = None) -> Command:
+    """Return the part of the action's script that it was run for: its first check, or else its last part.
+
+    Given another action to be `like`, prefer the part that runs the same program as that one's main part.
+    """
+    if like:
+        program = main_command(like).program
+        for part in action.work:
+            if part.program == program:
+                return part
+    for part in action.work:
+        if part.check:
+            return part
+    return action.work[-1]
+
+
+def lead_up(action: Action, command: Command) -> list[str]:
+    """Return what the action's script does before this command's program: other commands, variables and wrappers."""
+    earlier = []
+    for part in action.parts[: action.parts.index(command)]:
+        if part.words[0] == "cd" or part in action.work:
+            earlier.append(part.text)
+    variables_and_wrappers = command.text[: command.text.find(command.words[0])]
+    return [*earlier, variables_and_wrappers, *command.launcher]
+
+
+def only_changes_folder(action: Action) -> bool:
+    """Say whether the action's whole command is one `cd`."""
+    return len(action.parts) == 1 and action.parts[0].words[0] == "cd"
+
+
+def _first_retry(failure: Action, later: Sequence[Action]) -> Action | None:
+    for action in later:
+        if action.work and action.outcome != "unknown" and _has_same_aim(failure, action):
+            return action
+    return None
+
+
+def _success(failure: Action, retry: Action, later: Sequence[Action]) -> Action | None:
+    """Return the action which shows that the retry got past the failure's error, if there is one."""
+    if not retry.failed:
+        lost_its_status = failure.error in retry.output  # As in a pipe.
+        return None if lost_its_status else retry
+
+    # Getting as far as another error counts, if the same command passes in the end.
+    if not _is_same_command(failure, retry) or errors.kind_of(retry.error) == errors.kind_of(failure.error):
+        return None
+    for action in later:
+        if action.work and action.outcome == "passed" and _is_same_command(retry, action):
+            return action
+    return None
 
 
 def _has_same_aim(failure: Action, other: Action) -> bool:
-    if not (other.work and other.is_judged):
-        return False
-    old, new = main_part(failure), main_part(other, like=failure)
+    """Say whether the other action tries to do what the failed one tried, though perhaps with another program."""
+    old = main_command(failure)
+    new = main_command(other, like=failure)
     if old.is_query or new.is_query:
         return old.words == new.words
     if old.program == new.program:
-        return old.check == new.check and (bool(old.check) or old.verb in (None, new.verb))
-    before, now = ({_stem(word) for word in part.operands} for part in (old, new))
-    has_same_subject = before and now and (before <= now or now <= before) and (new.check or not old.check)
-    return bool((old.runs_tests and new.runs_tests) or has_same_subject)
+        if old.check or new.check:
+            return old.check == new.check
+        return old.subcommand in (None, new.subcommand)
+    if old.runs_tests and new.runs_tests:
+        return True
+    if old.check and not new.check:
+        return False
+    old_subjects = set(map(_stem, old.operands))
+    new_subjects = set(map(_stem, new.operands))
+    if not (old_subjects and new_subjects):
+        return False
+    return old_subjects <= new_subjects or new_subjects <= old_subjects
 
 
-def _is_same(failure: Action, other: Action) -> bool:
-    old, new = main_part(failure), main_part(other, like=failure)
-    return old.words == new.words and setting(failure, old) == setting(other, new)
-
-
-def _passed(action: Action) -> bool:
-    return action.is_judged and not action.failed
+def _is_same_command(first: Action, second: Action) -> bool:
+    old = main_command(first)
+    new = main_command(second, like=first)
+    return old.words == new.words and lead_up(first, old) == lead_up(second, new)
 
 
 def _may_help(action: Action) -> bool:
-    """Rather than being an experiment, or housekeeping."""
+    """Say whether the action could have fixed something, as opposed to being an experiment or routine."""
     if action.edited:
         return not all(map(is_prose, action.edited))
-    acts = (part for part in action.work if not re.match(_ASIDE, " ".join(part.words)) or "|" in action.command)
-    return action.only_moves or any(not (part.is_query or part.check) or part.builds for part in acts)
-
-
-def setting(action: Action, part: Part) -> list[str]:
-    """What comes before the program: other commands, variables and wrappers."""
-    earlier = action.parts[: action.parts.index(part)]
-    leading = [each.text for each in earlier if each.words[0] == "cd" or not (each.only_looks or each.written)]
-    return [*leading, part.text[: part.text.find(part.words[0])], *part.launcher]
+    if only_changes_folder(action):
+        return True
+    for part in action.work:
+        is_routine = re.match(_ROUTINE, " ".join(part.words)) and "|" not in action.command  # `curl | sh` installs.
+        is_experiment = (part.is_query or part.check) and not part.builds
+        if not (is_routine or is_experiment):
+            return True
+    return False
 
 
 def _stem(operand: str) -> str:
-    """The same for tests/test_cart.py and tests.test_cart."""
-    return re.split(r"[./]", re.sub(r"\.\w{1,3}$", "", operand))[-1]
+    """Return the name that tests/test_cart.py and tests.test_cart have in common."""
+    without_extension = re.sub(r"\.\w{1,3}$", "", operand)
+    return re.split(r"[./]", without_extension)[-1]

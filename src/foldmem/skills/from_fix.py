@@ -1,11 +1,13 @@
-"""A repair, written up as a skill. Every step is something that the agent really did."""
+"""Writing up a fix as a skill, without a model. Every step in it is something that the agent really did."""
 
 import re
 from itertools import groupby
+from typing import NamedTuple
 
 from foldmem.activity import edits, errors
 from foldmem.activity.calls import Action
-from foldmem.activity.shell import Part, file_name
+from foldmem.activity.commands import Command
+from foldmem.activity.paths import file_name
 from foldmem.core.facts import Ticket
 from foldmem.core.frames import without_frames
 from foldmem.core.ids import make_id
@@ -14,110 +16,204 @@ from foldmem.core.skills import skill_text
 from foldmem.core.text import one_line, size
 from foldmem.facts.english.keywords import terms_of
 from foldmem.skills.episodes import Episode
-from foldmem.skills.fixes import Repair, main_part
+from foldmem.skills.fixes import Fix, main_command
 
-COMMAND_BYTES = 240
-MOST_LINES = 12  # Of a change. A longer one hides what mattered in it.
-TESTING = "run tests", "tests fail", "tests pass", "test suite"
-INSTALLING = ("install dependencies",)
-# To name one of these says nothing of what a task is about.
-_EVERYDAY = r"make|just|go|git|p?npm|yarn|bun|cargo|pip\d?|uv|python[\d.]*|node|(?:ba)?sh|.*test.*|manage|main|app|run"
-_REASON = (
+MAX_COMMAND_CHARS = 240
+MAX_DIFF_LINES = 12  # A longer change hides what mattered in it.
+DIFF_LINE_CHARS = 160
+# The agent's reason for a fix is one of its first few sentences, and neither a fragment nor a paragraph.
+REASON_SENTENCES = 4
+MIN_REASON_CHARS = 30
+MAX_REASON_CHARS = 300
+
+# A skill is given to a task that matches one of its tags. These are ways to word two common tasks.
+TESTING_TAGS = ("run tests", "tests fail", "tests pass", "test suite")
+INSTALLING_TAG = "install dependencies"
+
+# A task that names one of these programs could be about anything.
+_EVERYDAY_PROGRAM = (
+    r"make|just|go|git|p?npm|yarn|bun|cargo|pip\d?|uv|python[\d.]*|node|(?:ba)?sh|.*test.*|manage|main|app|run"
+)
+_GIVES_A_REASON = (
     r"(?!(?:Now,? )?(?:I'll|I will|[Ll]et me|[Ll]et's)\b)"
     r".*(?:n't|\b(?:because|since|due to|need\w*|require\w*|must|forgot|before|missing|instead|without|not|only))\b"
 )
+_CODE_BLOCK_OR_LABEL = r"(?s)```.*?```|\A[A-Z]+:"
+_SPANS_LINES = r"""(?m)<<|['"]|[&|(]$"""
+_VARIABLE_OR_LONG_FLAG = r"(?<!\S)(?:\w+(?==)|--\w[\w-]*)"
 
 
-def lesson(episode: Episode, repair: Repair) -> Ticket | None:
-    """None if the change cannot be shown in a few lines."""
-    failure, error, retry, request = repair.failure, repair.error, repair.retry, episode.turns[0]
-    steps = _steps(repair)
-    failed, tried = _command(failure), main_part(failure)
-    if not (all(steps) and failed and _command(retry)):
+class _WriteUp(NamedTuple):
+    text: str
+    key: str  # Skills with the same key are duplicates.
+    symptom: str  # A task that quotes this is given the skill.
+
+
+def skill_from_fix(episode: Episode, fix: Fix) -> Ticket | None:
+    """Return a ticket that proposes the fix as a skill, or None if it cannot be shown in a few lines."""
+    steps = _steps(fix)
+    if not (all(steps) and _as_one_line(fix.failure) and _as_one_line(fix.retry)):
         return None
-    is_about_tests = (tried.runs_tests or main_part(retry).runs_tests) and not repair.edited
-    if repair.is_another_way:
-        when = f"running {'the tests, or ' * is_about_tests}`{_manner(failure)}`"
-        steps.append(f"Run it like this: `{_command(retry)}`")
-        trap, symptom = f"`{failed}` failed with: {error}", error
-        key = f"{_remedy(retry)} for {tried.program}"
-    else:
-        when, trap = f"`{failed}` fails with: {error}", _explanation(repair, steps[0])
-        # A way of misusing the project is the same under any name. One missing module is not another.
-        key = symptom = errors.kind_of(error) if repair.edited and repair.edited <= set(repair.own) else error
-    rewritten = [action for path, action in repair.own.items() if path in repair.edited]
-    sources = (*rewritten, failure, *repair.steps, retry)
-    quoted = (turn.id for action in sources for turn in (action.asked, action.answer))
-    if size(text := skill_text(when, steps, trap)) > FACT_BYTES:
+    write_up = _write_up_new_command(fix, steps) if fix.changes_command else _write_up_steps(fix, steps)
+    if size(write_up.text) > FACT_BYTES:
         return None
+
+    request = episode.turns[0]
+    passed = fix.success.answer
     return Ticket(
-        make_id("ticket", "skill", failure.answer.id),
-        text,
-        repair.success.answer.at,
+        make_id("ticket", "skill", fix.failure.answer.id),
+        write_up.text,
+        passed.at,
         "skill",
-        key=f"skill: {key}",
-        tags=(request.text, symptom, _manner(failure), *_subjects(tried), *TESTING * is_about_tests),
+        key=f"skill: {write_up.key}",
+        tags=(request.text, write_up.symptom, _short_form(fix.failure), *_topic_tags(fix)),
         session=request.session,
-        source=repair.success.answer.id,
-        evidence=tuple(dict.fromkeys([request.id, *quoted, repair.success.answer.id])),
+        source=passed.id,
+        evidence=tuple(dict.fromkeys([request.id, *_quoted_turns(fix), passed.id])),
         trust="memory_derived",
-        reason=f"the command passed in {repair.success.answer.id}",
+        reason=f"the command passed in {passed.id}",
     )
 
 
-def _steps(repair: Repair) -> list[str]:
-    """Changes in a row to the same files are one step. One that cannot be shown is empty."""
-    done = [*repair.before, *repair.steps]
-    changes = {step: edits.difference(step, done[: done.index(step)]) for step in repair.steps if step.edited}
-    steps = []
-    for paths, run in groupby(repair.steps, lambda step: step.edited * bool(changes.get(step))):
+def _write_up_new_command(fix: Fix, steps: list[str]) -> _WriteUp:
+    """Write up a fix whose point is to run something in another way."""
+    when = f"running `{_short_form(fix.failure)}`"
+    if _is_about_tests(fix):
+        when = f"running the tests, or `{_short_form(fix.failure)}`"
+    last_step = f"Run it like this: `{_as_one_line(fix.retry)}`"
+    pitfall = f"`{_as_one_line(fix.failure)}` failed with: {fix.error}"
+    key = f"{_distinctive_words(fix.retry)} for {main_command(fix.failure).program}"
+    return _WriteUp(skill_text(when, [*steps, last_step], pitfall), key, symptom=fix.error)
+
+
+def _write_up_steps(fix: Fix, steps: list[str]) -> _WriteUp:
+    """Write up a fix in which the same command passed after some steps."""
+    when = f"`{_as_one_line(fix.failure)}` fails with: {fix.error}"
+    symptom = fix.error
+    if fix.edited and fix.edited <= set(fix.agent_files):
+        # A way of misusing the project is the same under any name. One missing module is not the same as another.
+        symptom = errors.kind_of(fix.error)
+    return _WriteUp(skill_text(when, steps, _agents_reason(fix, steps[0])), key=symptom, symptom=symptom)
+
+
+def _steps(fix: Fix) -> list[str]:
+    """Return the text of each step, or "" for one that cannot be shown. Edits in a row to the same files are one."""
+    done = [*fix.before, *fix.steps]
+    diffs = {step: edits.diff(step, earlier=done[: done.index(step)]) for step in fix.steps if step.edited}
+
+    def files_in_diff(step: Action) -> list[str]:
+        return step.edited if diffs.get(step) else []
+
+    texts = []
+    for paths, group in groupby(fix.steps, files_in_diff):
         if paths:
-            lines = edits.net([changes[step] for step in run])
-            shown = lines if len(lines) <= MOST_LINES else [line for line in lines if line.startswith("+")]
-            heading = f"Change {', '.join(dict.fromkeys(map(file_name, paths)))}:"
-            steps.append("\n".join([heading, *(line[:160] for line in shown)]) * (0 < len(shown) <= MOST_LINES))
+            texts.append(_edit_step(paths, edits.combine(diffs[step] for step in group)))
         else:
-            steps += [f"Run `{command}`" if command else "" for command in map(_command, run)]
-    return steps
+            texts += map(_command_step, group)
+    return texts
 
 
-def _command(action: Action) -> str:
-    """On one line, and whole or not at all: half a command is a trap of its own."""
-    stripped = map(str.strip, action.command.replace("\\\n", " ").splitlines())
-    lines = [line for line in stripped if line and not line.startswith("#")]
-    line = "; ".join(lines)
-    is_plain = len(lines) == 1 or not re.search(r"<<|['\"]|[&|(]$", "\n".join(lines), re.MULTILINE)
-    return line if is_plain and len(line) <= COMMAND_BYTES and line.isprintable() else ""
+def _edit_step(paths: list[str], diff: list[str]) -> str:
+    if len(diff) > MAX_DIFF_LINES:
+        diff = [line for line in diff if line.startswith("+")]
+    if not diff or len(diff) > MAX_DIFF_LINES:
+        return ""
+    names = ", ".join(dict.fromkeys(map(file_name, paths)))
+    lines = [line[:DIFF_LINE_CHARS] for line in diff]
+    return "\n".join([f"Change {names}:", *lines])
 
 
-def _manner(action: Action) -> str:
-    """Such as `python -m pytest` or `npm run build`: without the files that it was given."""
-    part = main_part(action)
-    words = [] if part.check == part.program else part.arguments[:2]  # Those of pytest name tests, not subcommands.
-    return " ".join([*part.words[: len(part.launcher) + 1], *(w for w in words if re.fullmatch(r"[a-z][a-z:-]*", w))])
+def _command_step(action: Action) -> str:
+    if command := _as_one_line(action):
+        return f"Run `{command}`"
+    return ""
 
 
-def _subjects(part: Part) -> list[str]:
-    """Cues for a task that names its tool, such as terraform, or that is about what it does."""
-    tool = re.sub(r"\.\w+$|(?<=gradle)w|(?<=mvn)w", "", part.program.lower())
-    is_installing = bool({"install", "ci", "sync"} & set(part.arguments[:1]))
-    return [f"`{tool}`"] * (tool.isalpha() and not re.fullmatch(_EVERYDAY, tool)) + [*INSTALLING] * is_installing
+def _as_one_line(action: Action) -> str:
+    """Return the action's whole command on one line, or "" if it cannot be. Half a command would mislead."""
+    lines = []
+    for line in map(str.strip, action.command.replace("\\\n", " ").splitlines()):
+        if line and not line.startswith("#"):
+            lines.append(line)
+    if len(lines) > 1 and re.search(_SPANS_LINES, "\n".join(lines)):
+        return ""  # Joining its lines with semicolons might change its meaning.
+    command = "; ".join(lines)
+    if len(command) > MAX_COMMAND_CHARS or not command.isprintable():
+        return ""
+    return command
 
 
-def _remedy(action: Action) -> str:
-    """The same for `./bin/test a.py` and `python3 bin/test b.py`."""
-    part = main_part(action)
-    others = [each.words[0] for each in action.work if each is not part]
-    marks = re.findall(r"(?<!\S)(?:\w+(?==)|--\w[\w-]*)", part.bare)
-    return " ".join([*others, *marks, part.program])
+def _short_form(action: Action) -> str:
+    """Return the main command without its files or flags, such as `python -m pytest` or `npm run build`."""
+    command = main_command(action)
+    words = command.words[: len(command.launcher) + 1]
+    if command.check != command.program:  # The arguments of a program like pytest name tests, not subcommands.
+        words += [word for word in command.arguments[:2] if re.fullmatch(r"[a-z][a-z:-]*", word)]
+    return " ".join(words)
 
 
-def _explanation(repair: Repair, step: str) -> str:
-    """The sentence in which the agent, about to mend it, said most about the error and the change."""
-    prose = re.sub(r"(?s)```.*?```|\A[A-Z]+:", "\n", without_frames(repair.steps[0].asked.text))
-    subject = set(terms_of(f"{repair.error} {step}"))
-    sentences = [each.strip() for each in re.split(r"(?<=[.!?])\s+|\n", prose.strip())[:4] if 30 < len(each) < 300]
-    gist = errors.gist(repair.error)
-    telling = [each for each in sentences if gist not in each.lower() and re.match(_REASON, each)]
-    best = max(telling, key=lambda each: len(subject.intersection(terms_of(each))), default="")
-    return f'in the agent\'s words, "{one_line(best, 300)}"' if subject.intersection(terms_of(best)) else ""
+def _distinctive_words(action: Action) -> str:
+    """Return the action's programs, variables and long flags. `./bin/test a.py` and `python3 bin/test b.py` agree."""
+    command = main_command(action)
+    other_programs = [part.words[0] for part in action.work if part is not command]
+    variables_and_flags = re.findall(_VARIABLE_OR_LONG_FLAG, command.unquoted)
+    return " ".join([*other_programs, *variables_and_flags, command.program])
+
+
+def _is_about_tests(fix: Fix) -> bool:
+    """Say whether the fix is about how to run the tests."""
+    if fix.edited:
+        return False
+    return main_command(fix.failure).runs_tests or main_command(fix.retry).runs_tests
+
+
+def _topic_tags(fix: Fix) -> list[str]:
+    """Return tags for a task that names the program that failed, such as terraform, or is about what it does."""
+    command = main_command(fix.failure)
+    tags = []
+    program = _plain_name(command)
+    if program.isalpha() and not re.fullmatch(_EVERYDAY_PROGRAM, program):
+        tags.append(f"`{program}`")
+    if command.arguments and command.arguments[0] in ("install", "ci", "sync"):
+        tags.append(INSTALLING_TAG)
+    if _is_about_tests(fix):
+        tags += TESTING_TAGS
+    return tags
+
+
+def _plain_name(command: Command) -> str:
+    """Return the program as a person would name it: with no extension, and `gradle` for its wrapper `gradlew`."""
+    return re.sub(r"\.\w+$|(?<=gradle)w|(?<=mvn)w", "", command.program.lower())
+
+
+def _quoted_turns(fix: Fix) -> list[str]:
+    """Return the ids of the turns that the skill's text draws on."""
+    first_versions = [action for path, action in fix.agent_files.items() if path in fix.edited]
+    turn_ids = []
+    for action in [*first_versions, fix.failure, *fix.steps, fix.retry]:
+        turn_ids += [action.asked.id, action.answer.id]
+    return turn_ids
+
+
+def _agents_reason(fix: Fix, first_step: str) -> str:
+    """Quote the sentence in which the agent, about to make the fix, best explained it. Return "" if none does."""
+    prose = re.sub(_CODE_BLOCK_OR_LABEL, "\n", without_frames(fix.steps[0].asked.text))
+    sentences = re.split(r"(?<=[.!?])\s+|\n", prose.strip())[:REASON_SENTENCES]
+    topic = set(terms_of(f"{fix.error} {first_step}"))
+
+    best = ""
+    most_shared_terms = 0
+    for sentence in sentences:
+        if not MIN_REASON_CHARS < len(sentence) < MAX_REASON_CHARS:
+            continue
+        sentence = sentence.strip()
+        only_repeats_error = errors.gist(fix.error) in sentence.lower()
+        if only_repeats_error or not re.match(_GIVES_A_REASON, sentence):
+            continue
+        shared_terms = len(topic.intersection(terms_of(sentence)))
+        if shared_terms > most_shared_terms:
+            best = sentence
+            most_shared_terms = shared_terms
+    if not best:
+        return ""
+    return f'in the agent\'s words, "{one_line(best, MAX_REASON_CHARS)}"'

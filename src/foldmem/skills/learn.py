@@ -1,4 +1,4 @@
-"""Going over a session: keeping its skills, and settling how those that it was given have fared.
+"""Learning from a session: keeping its skills, and recording how the skills that it was given worked out.
 
 A hook does this after every turn, and most turns have nothing to teach. So the rest is imported only when needed.
 """
@@ -16,55 +16,97 @@ if TYPE_CHECKING:
     from foldmem.skills.episodes import Episode
     from foldmem.skills.submit import Writer
 
+# After a run, only this much of the session is read again.
 RECENT_REQUESTS = 3
 RECENT_TURNS = 1_000
-NEAR = timedelta(minutes=5)  # From a use to the request that it was for.
+MAX_GAP = timedelta(minutes=5)  # Between giving a skill and the request that it was given for.
 
 
 def learn(
     namespace: OpenNamespace, session: str, writer: "Writer | None" = None, *, after_run: bool = False
 ) -> "list[Ticket]":
-    """The tickets that are new. After a run it looks only at the last few requests, and heeds the `learn` setting."""
+    """Learn from the session with this name, and return the tickets for skills that are new.
+
+    With a `writer`, a model writes the skills. With `after_run`, as when a hook or the agent calls it unasked,
+    only the last few requests are read, and no skill is kept if the `learn` setting is off.
+    """
     may_keep = namespace.settings.learn or not after_run
     with namespace.read():
-        if not (head := sessions.find(namespace, session)):
+        session_row = sessions.find(namespace, session)
+        if not session_row:
             return []
-        start = _start_of_recent(namespace, head.position) if after_run else 0
+        start = _start_of_recent(namespace, session_row.position) if after_run else 0
         uses = [(use, outcome) for use, outcome in skills.uses_in(namespace, session) if use.detail["after"] >= start]
-        path = turns.load(namespace, turns.path(namespace, head.position, start)) if uses or may_keep else []
-    if not (uses or any(turn.tool_calls for turn in path)):
+        if not (uses or may_keep):
+            return []
+        history = turns.load(namespace, turns.path(namespace, session_row.position, start))
+    if not (uses or any(turn.tool_calls for turn in history)):
         return []
-    from foldmem.skills.episodes import episodes
-    from foldmem.skills.fix_filter import traps
 
-    found = list(episodes(path))
-    for use, outcome in uses:
-        if (episode := _served(use, found)) and episode.outcome != outcome:
+    from foldmem.skills.episodes import episodes
+
+    all_episodes = list(episodes(history))
+    _record_outcomes(namespace, uses, all_episodes)
+    if not may_keep:
+        return []
+    return _keep_skills(namespace, all_episodes, writer)
+
+
+def _record_outcomes(
+    namespace: OpenNamespace, uses: Sequence[tuple[Operation, str]], episodes: "Sequence[Episode]"
+) -> None:
+    """For each use of a skill, record how the work turned out, if that differs from the outcome recorded so far."""
+    for use, recorded_outcome in uses:
+        episode = _episode_of_use(use, episodes)
+        if episode and episode.outcome != recorded_outcome:
             with namespace.write():
                 skills.record_outcome(namespace, use, episode.outcome)
-    sound = (each for each in found if may_keep and each.outcome != "failed" and not each.turns[0].removal)
-    if not (teaching := [each for each in sound if writer or any(traps(each))]):
+
+
+def _keep_skills(namespace: OpenNamespace, episodes: "Sequence[Episode]", writer: "Writer | None") -> "list[Ticket]":
+    from foldmem.skills.fix_filter import useful_fixes
+
+    candidates = []
+    for episode in episodes:
+        if episode.outcome == "failed" or episode.turns[0].removal:
+            continue
+        if writer or any(useful_fixes(episode)):
+            candidates.append(episode)
+    if not candidates:
         return []
-    from foldmem.skills.submit import keep
 
-    return keep(namespace, teaching, writer)
+    from foldmem.skills.submit import submit_skills
+
+    return submit_skills(namespace, candidates, writer)
 
 
-def _served(use: Operation, found: "Sequence[Episode]") -> "Episode | None":
-    """The work that a skill was given for. A hook's capture may have been behind at the time, so the clock decides."""
-    if request := use.detail.get("request"):
-        return next((each for each in found if any(turn.id == request for turn in each.turns)), None)
-    later = ((turn, each) for each in found for turn in each.turns if turn.number > use.detail["after"])
-    asks = {abs(turn.at - use.at): episode for turn, episode in later if turn.role == "user"}
-    return asks[min(asks)] if asks and min(asks) < NEAR else None
+def _episode_of_use(use: Operation, episodes: "Sequence[Episode]") -> "Episode | None":
+    """Return the episode that a skill was given for."""
+    if request_id := use.detail.get("request"):
+        for episode in episodes:
+            if any(turn.id == request_id for turn in episode.turns):
+                return episode
+        return None
+
+    # A hook does not know its request's id, and its capture may have been behind. So the nearest in time it is.
+    by_gap = {}
+    for episode in episodes:
+        for turn in episode.turns:
+            if turn.role == "user" and turn.number > use.detail["after"]:
+                by_gap[abs(turn.at - use.at)] = episode
+    if by_gap and min(by_gap) < MAX_GAP:
+        return by_gap[min(by_gap)]
+    return None
 
 
 def _start_of_recent(namespace: OpenNamespace, last: turns.Position) -> int:
-    """The number of the turn before them."""
+    """Return the number of the turn just before the last few requests, but not too far back."""
+    earliest = max(0, last.number - RECENT_TURNS)
     start = last
     for _ in range(RECENT_REQUESTS):
         request = turns.place_at(namespace, turns.latest_request(namespace, start) or 0)
         if request.number <= 1:
-            return max(0, last.number - RECENT_TURNS)
-        start = turns.place_at(namespace, turns.path(namespace, request, request.number - 2)[0])
-    return max(start.number, last.number - RECENT_TURNS)
+            return earliest
+        previous_row, _ = turns.path(namespace, request, request.number - 2)
+        start = turns.place_at(namespace, previous_row)
+    return max(start.number, earliest)

@@ -1,79 +1,129 @@
-"""Showing less of a turn than the log holds. Whatever is cut leaves the turn's handle behind."""
+"""Preparing a turn for a provider, and clipping it if it is long. What is clipped leaves the turn's id behind."""
 
 from typing import Any
 
 from foldmem.core.text import to_json, well_formed
-from foldmem.core.tokens import message_tokens
-from foldmem.core.turns import Message, Turn
+from foldmem.core.tokens import BYTES_PER_TOKEN, PER_ATTACHMENT, message_tokens
+from foldmem.core.turns import Message, ToolCall, Turn
 
-ROOM_FOR_MEDIA = 6_400  # Under this many characters, attachments go too, and thinking that is longer.
+# A turn that is clipped shorter than one attachment loses its attachments, and any thinking that is over the limit.
+ATTACHMENT_CHARS = PER_ATTACHMENT * BYTES_PER_TOKEN
+MIN_ARGUMENT_CHARS = 24  # With fewer, a clipped argument cannot be recognised.
+# Clipped arguments keep their names while they take at most twice their room, plus this much for names and quotes.
+ARGUMENT_NAMES_CHARS = 100
+ELLIPSIS = " … "
 
 
-def shown(turn: Turn, cap: int | None) -> Message:
-    """The turn as a provider may be sent it, in about `cap` characters."""
+def shown(turn: Turn, max_chars: int | None) -> Message:
+    """Return the turn as a message that any provider accepts, clipped to about `max_chars` if that is given."""
     message = _sendable(turn)
-    if cap is None:
+    if max_chars is None:
         return message
-    clipped = _clipped(message, turn.id, cap)
-    return clipped if clipped is not message and message_tokens(clipped) < message_tokens(message) else message
+    clipped = _clipped(message, turn.id, max_chars)
+    if clipped is None or message_tokens(clipped) >= message_tokens(message):  # The marker may outweigh the cut.
+        return message
+    return clipped
 
 
 def _sendable(turn: Turn) -> Message:
+    """Return the turn's message with its speaker's name in the text, and with nothing that providers reject."""
     message = turn.message
     if turn.speaker:
         message = message._replace(text=f"{turn.speaker}: {turn.text}")
-    if any(not isinstance(call.input, dict) for call in message.tool_calls):
-        calls = (c if isinstance(c.input, dict) else c._replace(input={"input": c.input}) for c in message.tool_calls)
-        message = message._replace(tool_calls=tuple(calls))
-    if not (message.text.strip() or message.tool_calls or message.role == "tool"):
+    if not all(isinstance(call.input, dict) for call in message.tool_calls):
+        message = message._replace(tool_calls=tuple(map(_with_named_arguments, message.tool_calls)))
+    if not (message.tool_calls or message.role == "tool" or message.text.strip()):
         message = message._replace(text=f"{message.text}(no text)")
-    if all(well_formed(text) == text for text in message.texts()):
+
+    if _is_well_formed(message):
         return message
     return message._replace(
         text=f"{well_formed(message.text)}\n[broken characters replaced; exact text in {turn.id}]",
-        tool_calls=tuple(call._replace(input=_mended(call.input)) for call in message.tool_calls),
+        tool_calls=tuple(call._replace(input=_well_formed_json(call.input)) for call in message.tool_calls),
         thinking=(),
     )
 
 
-def _mended(value: Any) -> Any:
+def _is_well_formed(message: Message) -> bool:
+    """Say whether the message is free of lone surrogates, such as half of an emoji from a stream that was cut."""
+    if not (message.tool_calls or message.thinking):  # The usual case, which is worth a shortcut.
+        return well_formed(message.text) == message.text
+    return all(well_formed(text) == text for text in message.texts())
+
+
+def _with_named_arguments(call: ToolCall) -> ToolCall:
+    """Wrap the call's input in an object if it is any other JSON value."""
+    if isinstance(call.input, dict):
+        return call
+    return call._replace(input={"input": call.input})
+
+
+def _well_formed_json(value: Any) -> Any:
+    """Return a JSON value with the lone surrogates in all of its strings replaced."""
     if isinstance(value, dict):
-        return {well_formed(key): _mended(item) for key, item in value.items()}
+        return {well_formed(key): _well_formed_json(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_mended(item) for item in value]
-    return well_formed(value) if isinstance(value, str) else value
+        return [_well_formed_json(item) for item in value]
+    if isinstance(value, str):
+        return well_formed(value)
+    return value
 
 
-def _clipped(message: Message, handle: str, cap: int) -> Message:
-    lengths = [len(to_json(call.input)) for call in message.tool_calls]
-    total = len(message.text) + sum(lengths)
-    # A provider may refuse a call whose thinking is gone.
-    thought = sum(len(each.text or each.signature) for each in message.thinking)
-    sheds_media = cap < ROOM_FOR_MEDIA and (bool(message.attachments) or thought > cap)
-    if total <= cap and not sheds_media:
-        return message
-    share = min(1, cap / max(total, 1))
-    what = f"{total - cap:,} characters" if total > cap else "attachments" if message.attachments else "thinking"
-    clipped = message._replace(
-        text=_ends(message.text, int(len(message.text) * share), f"\n[… {what} folded: {handle} …]\n").strip(),
-        tool_calls=tuple(
-            call._replace(input=_clipped_input(call.input, int(length * share))) if share < 1 else call
-            for call, length in zip(message.tool_calls, lengths, strict=True)
-        ),
-    )
-    return clipped._replace(attachments=(), thinking=()) if sheds_media else clipped
+def _clipped(message: Message, turn_id: str, max_chars: int) -> Message | None:
+    """Return the message with its text and calls all cut by the same proportion, or None if it fits as it is."""
+    call_chars = [len(to_json(call.input)) for call in message.tool_calls]
+    total_chars = len(message.text) + sum(call_chars)
+    loses_extras = _loses_extras(message, max_chars)
+    if total_chars > max_chars:
+        what_is_cut = f"{total_chars - max_chars:,} characters"
+    elif not loses_extras:
+        return None
+    elif message.attachments:
+        what_is_cut = "attachments"
+    else:
+        what_is_cut = "thinking"
+
+    share = min(1, max_chars / max(total_chars, 1))
+    marker = f"\n[… {what_is_cut} folded: {turn_id} …]\n"
+    text = _head_and_tail(message.text, int(len(message.text) * share), marker)
+    clipped = message._replace(text=text.strip())
+    if share < 1:
+        calls = []
+        for call, chars in zip(message.tool_calls, call_chars, strict=True):
+            calls.append(call._replace(input=_clipped_arguments(call.input, int(chars * share))))
+        clipped = clipped._replace(tool_calls=tuple(calls))
+    if loses_extras:
+        clipped = clipped._replace(attachments=(), thinking=())
+    return clipped
 
 
-def _clipped_input(arguments: dict[str, Any], room: int) -> dict[str, Any]:
-    """Keep the names of the arguments where they fit: a model imitates the calls that it sees."""
-    each = max(room // max(len(arguments), 1), 24)
-    texts = {name: value if isinstance(value, str) else to_json(value) for name, value in arguments.items()}
-    kept = {name: arguments[name] if len(text) <= each else _ends(text, each, " … ") for name, text in texts.items()}
-    return kept if len(to_json(kept)) <= 2 * room + 100 else {"input": _ends(to_json(arguments), room, " … ")}
+def _loses_extras(message: Message, max_chars: int) -> bool:
+    """Say whether clipping to `max_chars` drops the message's attachments and thinking."""
+    if max_chars >= ATTACHMENT_CHARS:
+        return False
+    if message.attachments:
+        return True
+    # Short thinking stays, because a provider may refuse a call whose thinking is gone.
+    return sum(len(thought.text or thought.signature) for thought in message.thinking) > max_chars
 
 
-def _ends(text: str, room: int, marker: str) -> str:
-    if room >= len(text):
+def _clipped_arguments(arguments: dict[str, Any], max_chars: int) -> dict[str, Any]:
+    """Clip a call's arguments. Their names stay where they fit, because a model imitates the calls that it sees."""
+    chars_each = max(max_chars // max(len(arguments), 1), MIN_ARGUMENT_CHARS)
+    clipped = dict(arguments)
+    for name, value in arguments.items():
+        text = value if isinstance(value, str) else to_json(value)
+        if len(text) > chars_each:
+            clipped[name] = _head_and_tail(text, chars_each, ELLIPSIS)
+    if len(to_json(clipped)) <= 2 * max_chars + ARGUMENT_NAMES_CHARS:
+        return clipped
+    return {"input": _head_and_tail(to_json(arguments), max_chars, ELLIPSIS)}
+
+
+def _head_and_tail(text: str, max_chars: int, marker: str) -> str:
+    """Return `max_chars` of the text, two thirds from its start and one from its end, with the marker between."""
+    if max_chars >= len(text):
         return text + marker
-    tail = room // 3
-    return text[: room - tail] + marker + text[len(text) - tail :]
+    tail_chars = max_chars // 3
+    head_chars = max_chars - tail_chars
+    return text[:head_chars] + marker + text[len(text) - tail_chars :]

@@ -1,96 +1,136 @@
-"""What a span of turns was about, extracted without a model. Digests of neighbours merge into one."""
+"""Digests: what a span of turns was about, extracted without a model. The digests of neighbours merge into one."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from foldmem.activity import summary
 from foldmem.core.frames import without_frames
 from foldmem.core.text import one_line
 from foldmem.core.times import minute
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Turn
 
-MOST_ASKS = 48
-MOST_OF_A_KIND = 12
-OPENING_LINES = 3
+# A digest is saved with every layout, so each of its parts is bounded.
+MAX_REQUESTS = 48
+MAX_OF_A_KIND = 12  # Files, commands or errors.
+OPENING_LINES = 3  # Of a request.
+OPENING_CHARS = 2_000  # Those lines are looked for only this far.
+LINE_BYTES = 160
+ENDING_BYTES = 200
+_MARKUP_ALLOWANCE = 8  # A gist is made from this many times its length, as markup and white space drop out.
 
 _EXCLAMATION = r"(?i)\A\s*(?:perfect|great|excellent|good|sure|done|ok|okay)!\s+(?=\S)"
-_MARKUP = r"(?m)^ *(?:#+ |```.*)|(?<![\w*])\*\*(\S.*?)\*\*"
+_HEADING_FENCE_OR_BOLD = r"(?m)^ *(?:#+ |```.*)|(?<![\w*])\*\*(\S.*?)\*\*"
 _LINK = r"(?<!\w)\[([^][\n]+)\]\([^()\s]+\)"
+_TAG_OR_FENCE = r"</?[\w -]+>|```\w*"
 
 
 class Digest(NamedTuple):
-    began: str
+    """A summary of a span of turns. It is stored by position, so the order of its fields must not change."""
+
+    began: str  # The date and minute of the first turn.
     finished: str
     tokens: int
-    requests: int
-    asks: list[list[str]]  # The opening lines of each distinct request.
-    files: dict[str, int]
+    requests: int  # How many times the user spoke.
+    openings: list[list[str]]  # The opening lines of each distinct request.
+    files: dict[str, int]  # These three map an item to its count, with the highest count first.
     commands: dict[str, int]
     errors: dict[str, int]
-    ending: str
+    ending: str  # The start of the last reply.
 
 
-def digest_of(turns: Sequence[Turn]) -> Digest:
-    present = [turn for turn in turns if not turn.removal]
-    calls = [call for turn in present for call in turn.tool_calls]
-    asks = [lines for turn in present if turn.role == "user" and (lines := _opening(turn))]
-    replies = (turn.text for turn in reversed(present) if turn.role == "assistant" and turn.text.strip())
+def digest_of(turns: Sequence[Turn], tokens: int | None = None) -> Digest:
+    """Return the digest of one or more consecutive turns. Erased and pruned turns add only their time and size.
+
+    A caller that has counted the turns' `tokens` already can pass them, to save time.
+    """
+    from foldmem.activity.tally import tally  # Most windows need no new digest, and so need not load it.
+
+    if tokens is None:
+        tokens = sum(message_tokens(turn.message) for turn in turns)
+    readable = [turn for turn in turns if not turn.removal]
+    requests = [turn for turn in readable if turn.role == "user"]
+    openings = [lines for lines in map(_opening_lines, requests) if lines]
+
+    work = tally(turns)
     return Digest(
-        minute(turns[0].at),
-        minute(turns[-1].at),
-        sum(message_tokens(turn.message) for turn in turns),
-        len(asks),
-        _thinned(asks),
-        _most(Counter(path for call in calls for path in summary.files(call))),
-        _most(Counter(command for call in calls for command in summary.commands(call))),
-        _most(Counter(error for turn in present if turn.role == "tool" for error in summary.errors(turn))),
-        gist(next(replies, ""), 200),
+        began=minute(turns[0].at),
+        finished=minute(turns[-1].at),
+        tokens=tokens,
+        requests=len(openings),
+        openings=_distinct_sample(openings),
+        files=_most_common([work.files]),
+        commands=_most_common([work.commands]),
+        errors=_most_common([work.errors]),
+        ending=gist(_last_reply(readable), ENDING_BYTES),
     )
 
 
-def merged(digests: Sequence[Digest]) -> Digest:
-    def summed(counts: list[dict[str, int]]) -> dict[str, int]:
-        return _most(sum(map(Counter, counts), Counter[str]()))
-
+def merge_digests(digests: Sequence[Digest]) -> Digest:
+    """Return one digest for consecutive spans, from their own digests and without reading any turn again."""
+    openings = []
+    ending = ""
+    for digest in digests:
+        openings += digest.openings
+        ending = digest.ending or ending
     return Digest(
-        digests[0].began,
-        digests[-1].finished,
-        sum(digest.tokens for digest in digests),
-        sum(digest.requests for digest in digests),
-        _thinned([ask for digest in digests for ask in digest.asks]),
-        summed([digest.files for digest in digests]),
-        summed([digest.commands for digest in digests]),
-        summed([digest.errors for digest in digests]),
-        next((digest.ending for digest in reversed(digests) if digest.ending), ""),
+        began=digests[0].began,
+        finished=digests[-1].finished,
+        tokens=sum(digest.tokens for digest in digests),
+        requests=sum(digest.requests for digest in digests),
+        openings=_distinct_sample(openings),
+        files=_most_common(digest.files for digest in digests),
+        commands=_most_common(digest.commands for digest in digests),
+        errors=_most_common(digest.errors for digest in digests),
+        ending=ending,
     )
 
 
-def gist(reply: str, limit: int) -> str:
-    """The start of a reply as one line, without its opening "Perfect!" or its Markdown."""
-    text = re.sub(_EXCLAMATION, "", reply[: limit * 8])
-    return one_line(re.sub(_LINK, r"\1", re.sub(_MARKUP, r"\1", text)), limit)
+def gist(reply: str, max_bytes: int) -> str:
+    """Return the start of a reply as one line, without its opening "Perfect!" or its Markdown."""
+    text = reply[: max_bytes * _MARKUP_ALLOWANCE]
+    text = re.sub(_EXCLAMATION, "", text)
+    text = re.sub(_HEADING_FENCE_OR_BOLD, r"\1", text)
+    text = re.sub(_LINK, r"\1", text)
+    return one_line(text, max_bytes)
 
 
-def spread(count: int, most: int) -> list[int]:
-    """At most `most` positions among `count`, evenly spaced from the first."""
-    return sorted({index * count // most for index in range(most)}) if count else []
+def spread(count: int, limit: int) -> list[int]:
+    """Return at most `limit` indexes into a list of `count` items, evenly spaced from the first."""
+    if not count:
+        return []
+    return sorted({index * count // limit for index in range(limit)})
 
 
-def _thinned(asks: list[list[str]]) -> list[list[str]]:
-    distinct = list(dict.fromkeys(map(tuple, asks)))
-    return [list(distinct[index]) for index in spread(len(distinct), MOST_ASKS)]
+def _opening_lines(request: Turn) -> list[str]:
+    """Return the first lines of a request that have words in them, without their Markdown."""
+    opening = []
+    for raw_line in without_frames(request.text)[:OPENING_CHARS].splitlines():
+        line = raw_line.lstrip(" \t#>*").rstrip(" \t*")
+        if re.search(r"\w", line) and not re.fullmatch(_TAG_OR_FENCE, line):
+            opening.append(one_line(line, LINE_BYTES))
+        if len(opening) == OPENING_LINES:
+            break
+    if opening and request.speaker:
+        opening[0] = one_line(f"{request.speaker}: {opening[0]}", LINE_BYTES)
+    return opening
 
 
-def _most(counts: Counter[str]) -> dict[str, int]:
-    return dict(counts.most_common(MOST_OF_A_KIND))
+def _last_reply(turns: Sequence[Turn]) -> str:
+    replies = [turn.text for turn in turns if turn.role == "assistant" and turn.text.strip()]
+    return replies[-1] if replies else ""
 
 
-def _opening(turn: Turn) -> list[str]:
-    lines = (line.lstrip(" \t#>*").rstrip(" \t*") for line in without_frames(turn.text)[:2000].splitlines())
-    worded = (line for line in lines if re.search(r"\w", line) and not re.fullmatch(r"</?[\w -]+>|```\w*", line))
-    opening = [one_line(line, 160) for line in islice(worded, OPENING_LINES)]
-    return [one_line(f"{turn.speaker}: {opening[0]}", 160), *opening[1:]] if opening and turn.speaker else opening
+def _distinct_sample(openings: list[list[str]]) -> list[list[str]]:
+    """Drop duplicates, and if too many openings are left, keep an evenly spaced sample."""
+    distinct = list(dict.fromkeys(map(tuple, openings)))
+    return [list(distinct[index]) for index in spread(len(distinct), MAX_REQUESTS)]
+
+
+def _most_common(counts: Iterable[dict[str, int]]) -> dict[str, int]:
+    """Add up the counts, and return the few items with the highest totals."""
+    totals: Counter[str] = Counter()
+    for count in counts:
+        totals.update(count)
+    return dict(totals.most_common(MAX_OF_A_KIND))

@@ -1,4 +1,4 @@
-"""Folds: cutting a history into spans, and merging the spans as they age."""
+"""Folds: cutting a history into spans of turns, and merging the spans as they age."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,62 +8,111 @@ from foldmem.core.cover import cover
 from foldmem.core.ids import fold_handle
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Turn
-from foldmem.window.digest import Digest, digest_of, merged
+from foldmem.window.digest import Digest, digest_of, merge_digests
 from foldmem.window.steps import steps_of
+
+# A long fold opens into about 20 smaller ones: few enough for a page, and enough to reach any turn in a few steps.
+MIN_CHILDREN = 14
+MAX_CHILDREN = 32
 
 
 class Fold(NamedTuple):
-    first: int  # The numbers of its first and last turns.
-    last: int
+    """A span of consecutive turns that has left the window, and the digest that stands for it."""
+
+    first: int  # The number of its first turn.
+    last: int  # The number of its last turn.
     last_id: str
-    leaves: int  # How many of the smallest folds it was merged from.
+    leaves: int  # How many original folds were merged to make it: 1 for a new one.
     digest: Digest
 
     @property
     def handle(self) -> str:
+        """The id by which to unfold it. It encodes the span, so no table of folds is needed."""
         return fold_handle(self.last_id, self.last - self.first + 1)
 
 
-def split(turns: Sequence[Turn], least: int, most: int) -> list[Fold]:
-    """Folds over consecutive turns, each of about `least` to `most` tokens, starting at a new request if it can."""
-    asked = Counter(turn.text for turn in turns if turn.role == "user")
-    spans: list[list[Turn]] = []
-    filled, is_overflow = 0, False
+class _Span:
+    """The turns of a fold that is still being filled."""
+
+    def __init__(self, *, is_remainder: bool) -> None:
+        self.is_remainder = is_remainder  # Whether it continues a task that was too long for the span before it.
+        self.turns: list[Turn] = []
+        self.tokens = 0
+
+    def add(self, turns: list[Turn], tokens: int) -> None:
+        """Append turns that have this many tokens."""
+        self.turns += turns
+        self.tokens += tokens
+
+    def as_fold(self) -> Fold:
+        """Return the finished fold."""
+        last = self.turns[-1]
+        return Fold(self.turns[0].number, last.number, last.id, leaves=1, digest=digest_of(self.turns, self.tokens))
+
+
+def split(turns: Sequence[Turn], min_tokens: int, max_tokens: int) -> list[Fold]:
+    """Cut consecutive turns into folds of about `min_tokens` to `max_tokens`, each starting at a request if it can."""
+    request_counts = Counter(turn.text for turn in turns if turn.role == "user")
+    short_remainder = min(min_tokens, max_tokens // 4)
+    spans: list[_Span] = []
     for step in steps_of(turns):
-        tokens = sum(message_tokens(turn.message) for turn in step.turns)
-        # A request that is repeated word for word is a nudge, not a new subject.
-        new_subject = step.first.role == "user" and asked[step.first.text] == 1
-        if new_subject and is_overflow and filled < min(least, most // 4):
-            spans[-2:] = [spans[-2] + spans[-1]]  # The last few turns of a subject stay with it.
-        if not spans or filled + tokens > most or (new_subject and (is_overflow or filled >= least)):
-            spans.append([])
-            filled, is_overflow = 0, len(spans) > 1 and not new_subject
-        spans[-1] += step.turns
-        filled += tokens
-    return [Fold(span[0].number, span[-1].number, span[-1].id, 1, digest_of(span)) for span in spans]
+        step_tokens = _tokens_of(step.turns)
+        # A request that is repeated word for word, such as "continue", starts no new task.
+        is_new_task = step.first.role == "user" and request_counts[step.first.text] == 1
+        if not spans:
+            spans.append(_Span(is_remainder=False))
+        elif is_new_task and spans[-1].is_remainder:
+            if spans[-1].tokens < short_remainder:  # The last few turns of a task stay with it.
+                remainder = spans.pop()
+                spans[-1].add(remainder.turns, remainder.tokens)
+            spans.append(_Span(is_remainder=False))
+        elif is_new_task and spans[-1].tokens >= min_tokens:
+            spans.append(_Span(is_remainder=False))
+        elif spans[-1].tokens + step_tokens > max_tokens:
+            spans.append(_Span(is_remainder=not is_new_task))
+        spans[-1].add(step.turns, step_tokens)
+    return [span.as_fold() for span in spans]
 
 
-def children(turns: Sequence[Turn], page: int) -> list[Fold]:
-    """The folds inside a fold that is longer than a `page` of tokens. Each step of zooming divides it by about 20."""
-    total = sum(message_tokens(turn.message) for turn in turns)
-    return split(turns, least=max(total // 32, page // 4), most=max(min(page, total // 2), total // 14))
+def children(turns: Sequence[Turn], page_tokens: int) -> list[Fold]:
+    """Return the smaller folds to show in place of these turns, which are too long for one page."""
+    total = _tokens_of(turns)
+    one_page = min(page_tokens, total // 2)  # At most half, or opening a fold might show only the same fold again.
+    min_tokens = max(total // MAX_CHILDREN, page_tokens // 4)
+    max_tokens = max(total // MIN_CHILDREN, one_page)
+    return split(turns, min_tokens, max_tokens)
 
 
-def coarsened(folds: Sequence[Fold], most: int) -> list[Fold]:
-    """At most `most` folds over the same turns. A border stays only where the cover has one too."""
-    borders = {block.stop for block in cover(sum(fold.leaves for fold in folds), most)}
-    result: list[Fold] = []
-    start = leaves = 0
-    for index, fold in enumerate(folds):
-        leaves += fold.leaves
-        if leaves in borders:
-            result.append(_joined(folds[start : index + 1]))
-            start = index + 1
+def merge_old_folds(folds: Sequence[Fold], max_folds: int) -> list[Fold]:
+    """Merge neighbours until at most `max_folds` are left: large ones far back, and small ones near the present.
+
+    `cover` says where the borders should lie, counted in original folds. A border stays only if it is one of those.
+    """
+    total_leaves = sum(fold.leaves for fold in folds)
+    borders = {block.stop for block in cover(total_leaves, max_folds)}
+    result = []
+    neighbours = []
+    leaves_so_far = 0
+    for fold in folds:
+        neighbours.append(fold)
+        leaves_so_far += fold.leaves
+        if leaves_so_far in borders:
+            result.append(_merge(neighbours))
+            neighbours = []
     return result
 
 
-def _joined(folds: Sequence[Fold]) -> Fold:
+def _merge(folds: Sequence[Fold]) -> Fold:
     if len(folds) == 1:
         return folds[0]
-    leaves, digest = sum(fold.leaves for fold in folds), merged([fold.digest for fold in folds])
-    return Fold(folds[0].first, folds[-1].last, folds[-1].last_id, leaves, digest)
+    return Fold(
+        first=folds[0].first,
+        last=folds[-1].last,
+        last_id=folds[-1].last_id,
+        leaves=sum(fold.leaves for fold in folds),
+        digest=merge_digests([fold.digest for fold in folds]),
+    )
+
+
+def _tokens_of(turns: Sequence[Turn]) -> int:
+    return sum(message_tokens(turn.message) for turn in turns)

@@ -1,4 +1,4 @@
-"""A layout: everything that was decided at the last fold. With the log, it fixes the window until the next."""
+"""The layout of a window: what the last fold decided, in the form in which it is saved."""
 
 import json
 from typing import NamedTuple
@@ -8,20 +8,38 @@ from foldmem.window.folds import Fold
 
 
 class Layout(NamedTuple):
-    cut: int = 0  # The folds cover this many turns. Later ones are all in the window.
+    """What the last fold decided. Together with the log, it fixes the window until the next fold.
+
+    It is stored by position, so the order of its fields must not change.
+    """
+
+    folded_through: int = 0  # The folds cover the turns up to this number. All later turns are in the window.
     folds: tuple[Fold, ...] = ()
-    map: str = ""
-    held: tuple[str, ...] = ()  # Turns under a fold that stand in the window too, such as the latest request.
-    caps: tuple[tuple[str, int], ...] = ()  # Turns shown shorter than usual, and in how many characters.
-    unfolded: tuple[str, ...] = ()  # Turns that were asked back, the earliest asked first.
-    serial: int = 0  # Of the last such request that has been taken in.
-    landed: int = 0  # The window's tokens after the last fold.
+    map: str = ""  # The text that stands for the folds in the window.
+    kept: tuple[str, ...] = ()  # Ids of turns that a fold covers but that stay too, such as the latest request.
+    clips: tuple[tuple[str, int], ...] = ()  # Ids of turns that are clipped shorter than usual, with their lengths.
+    unfolded: tuple[str, ...] = ()  # Ids of turns that were unfolded on request, in the order of those requests.
+    last_unfold: int = 0  # Requests to unfold are numbered. This layout reflects them up to this one.
+    landed: int = 0  # The window's tokens right after the last fold.
 
     def dumps(self) -> str:
+        """Return the layout as JSON."""
         return json.dumps(self)
 
     @staticmethod
     def loads(text: str) -> "Layout":
-        cut, folds, fold_map, held, caps, unfolded, serial, landed = json.loads(text)
-        spans = tuple(Fold._make((*fold[:-1], Digest._make(fold[-1]))) for fold in folds)
-        return Layout(cut, spans, fold_map, tuple(held), tuple(map(tuple, caps)), tuple(unfolded), serial, landed)
+        """Return the layout that `dumps` wrote. JSON has only lists, so the tuples are made again."""
+        folded_through, saved_folds, map_text, kept, clips, unfolded, last_unfold, tokens = json.loads(text)
+        folds = []
+        for first, last, last_id, leaves, digest in saved_folds:
+            folds.append(Fold(first, last, last_id, leaves, Digest(*digest)))
+        return Layout(
+            folded_through,
+            tuple(folds),
+            map_text,
+            tuple(kept),
+            tuple(map(tuple, clips)),
+            tuple(unfolded),
+            last_unfold,
+            tokens,
+        )

@@ -1,17 +1,24 @@
-"""How large a window may be, and when and how far it folds."""
+"""The policy for a window: how large it may be, and when and how far it folds."""
 
 from typing import NamedTuple
 
 
 class Policy(NamedTuple):
-    budget: int
-    clip_chars: int = 12_000
-    most_turns: int | None = None
-    fold_at: float = 0.8
-    fold_to: float = 0.5
-    keep: int = 1  # So many recent steps stay through an automatic fold.
+    """The limits of one window. `conversation.budgets.policy_for` makes a policy from the settings."""
 
-    def trigger(self, landed: int = 0) -> int:
-        """The size past which to fold. If the last fold `landed` high, the next waits for a big step."""
-        step = (self.fold_at - self.fold_to) * self.budget
-        return int(min(self.budget, max(self.fold_at * self.budget, landed + step)))
+    budget: int  # The window never has more tokens than this.
+    clip_chars: int = 12_000  # A longer turn shows only its head and its tail.
+    most_turns: int | None = None  # The window also folds when it holds more turns than this.
+    fold_at: float = 0.8  # The window folds when it passes this share of the budget.
+    fold_to: float = 0.5  # A fold aims for this share of the budget.
+    keep: int = 1  # This many recent steps stay through an automatic fold.
+
+    def trigger(self, after_last_fold: int = 0) -> int:
+        """Return the number of tokens past which the window folds, given how many the last fold left.
+
+        A fold may end above its aim, when little is free to leave. The window then gets the usual room to
+        grow, up to the budget. Otherwise it would fold on every turn, and no prompt cache would last.
+        """
+        usual = self.fold_at * self.budget
+        room_to_grow = (self.fold_at - self.fold_to) * self.budget
+        return int(min(self.budget, max(usual, after_last_fold + room_to_grow)))

@@ -1,6 +1,6 @@
-"""The window itself: the messages that go to the model."""
+"""Rendering a window: the messages that go to the model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from foldmem.core.frames import frame
@@ -14,16 +14,18 @@ from foldmem.window.layout import Layout
 
 
 class Window(NamedTuple):
+    """The messages to send to a model: the system prompt, the pins, a map of folds, and recent turns."""
+
     tokens: int
     budget: int
     messages: list[dict[str, Any]]  # In the shape of OpenAI's chat completions.
     folds: list[str]  # The handles in the map, oldest first.
-    turns: int  # How many turns stand in it, whole or clipped.
+    turns: int  # How many turns are in it, whole or clipped.
     folds_at: int  # The size past which it folds next.
     parts: list[Message]  # The same messages, in no provider's shape.
 
     def anthropic(self) -> dict[str, Any]:
-        """`messages`, and `system` if there is any: keyword arguments for Anthropic's Messages API."""
+        """Return keyword arguments for Anthropic's Messages API: `messages`, and `system` if there is any."""
         return anthropic.request(self.parts)
 
 
@@ -40,37 +42,52 @@ def preamble(system: str, pins: Sequence[Pin]) -> list[Message]:
     return [Message("system", text) for text in texts if text.strip()]
 
 
-def render(layout: Layout, scene: Scene, leading: list[Message], overhead: int) -> Window:
-    """System prompts and pins, then the map, then the turns: what changes least comes first."""
-    parts = [message for step in scene.opening for message in scene.messages(step)] + leading
-    parts += [Message("user", layout.map)] if layout.map else []
-    parts += [message for step in scene.steps[len(scene.opening) :] for message in scene.messages(step)]
-    parts = list(_with_distinct_call_ids(parts))
+def render(layout: Layout, contents: Scene, preamble: list[Message], tool_tokens: int) -> Window:
+    """Return the window. What changes least comes first, for prompt caches: system prompts, pins, map, turns."""
+    parts = []
+    for step in contents.system_prompt:
+        parts += contents.messages(step)
+    parts += preamble
+    if layout.map:
+        parts.append(Message("user", layout.map))
+    for step in contents.steps[len(contents.system_prompt) :]:
+        parts += contents.messages(step)
+    parts = _with_distinct_call_ids(parts)
+
     return Window(
-        tokens=overhead + sum(map(message_tokens, parts)),
-        budget=scene.policy.budget,
+        tokens=tool_tokens + sum(map(message_tokens, parts)),
+        budget=contents.policy.budget,
         messages=[openai.message(part) for part in parts],
         folds=[fold.handle for fold in layout.folds],
-        turns=scene.turns,
-        folds_at=scene.policy.trigger(layout.landed),
+        turns=contents.turn_count,
+        folds_at=contents.policy.trigger(layout.landed),
         parts=parts,
     )
 
 
-def _with_distinct_call_ids(messages: list[Message]) -> Iterator[Message]:
-    """Some models number their calls from 0 in every turn, and some providers reject an id that recurs."""
+def _with_distinct_call_ids(messages: list[Message]) -> list[Message]:
+    """Give each tool call an id of its own, and its result the same one.
+
+    Some models number their calls from 0 in every turn, and some providers reject an id that recurs.
+    """
     used: set[str] = set()
-    renamed: dict[str | None, list[str]] = {}
+    awaiting_result: dict[str | None, list[str]] = {}  # By a call's original id: the new ids that it was given.
+    result = []
     for message in messages:
         calls = []
         for call in message.tool_calls:
-            name = well_formed(call.id)
-            while name in used:
-                name += f"_{len(used)}"
-            used.add(name)
-            renamed.setdefault(call.id, []).append(name)
-            calls.append(call._replace(id=name, name=well_formed(call.name)))
+            new_id = well_formed(call.id)
+            while new_id in used:
+                new_id += f"_{len(used)}"
+            used.add(new_id)
+            awaiting_result.setdefault(call.id, []).append(new_id)
+            calls.append(call._replace(id=new_id, name=well_formed(call.name)))
+
         if message.role == "tool":
-            yield message._replace(tool_call_id=renamed[message.tool_call_id].pop(0))
+            new_id = awaiting_result[message.tool_call_id].pop(0)
+            result.append(message._replace(tool_call_id=new_id))
+        elif calls:
+            result.append(message._replace(tool_calls=tuple(calls)))
         else:
-            yield message._replace(tool_calls=tuple(calls)) if calls else message
+            result.append(message)
+    return result

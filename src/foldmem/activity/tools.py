@@ -1,0 +1,132 @@
+"""The tools of each host: what kind of thing each one does, and what its arguments are called."""
+
+import re
+from typing import Literal
+
+from foldmem.core.turns import ToolCall, strings
+
+ToolKind = Literal["shell", "read", "edit", "search", "bookkeeping", "agent", "web", "other"]
+
+# To support another host, add its tools here and its arguments below.
+TOOLS: dict[str, dict[ToolKind, list[str]]] = {
+    "claude-code": {
+        "shell": ["Bash"],
+        "read": ["Read"],
+        "edit": ["Edit", "MultiEdit", "Write", "NotebookEdit"],
+        "search": ["Glob", "Grep", "LS", "ToolSearch"],
+        "bookkeeping": [
+            *["TodoWrite", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "EnterPlanMode", "ExitPlanMode"],
+            *["BashOutput", "KillShell", "TaskOutput", "TaskStop"],
+        ],
+        "agent": ["Agent", "Task"],
+        "web": ["WebFetch", "WebSearch"],
+    },
+    "codex": {
+        "shell": ["exec_command", "shell", "shell_command"],
+        "edit": ["apply_patch"],
+        "search": ["tool_search"],
+        "bookkeeping": ["update_plan", "write_stdin", "wait_agent"],
+        "agent": ["spawn_agent"],
+        "web": ["web_search"],
+    },
+    "gemini": {
+        "shell": ["run_shell_command"],
+        "read": ["read_file"],
+        "edit": ["replace", "write_file"],
+        "search": ["glob", "grep_search", "list_directory", "search_file_content"],
+        "bookkeeping": ["write_todos", "complete_task"],
+        "agent": ["invoke_agent"],
+        "web": ["web_fetch", "google_web_search"],
+    },
+    "opencode": {
+        "shell": ["bash"],
+        "read": ["read"],
+        "edit": ["edit", "write", "apply_patch"],
+        "search": ["glob", "grep"],
+        "bookkeeping": ["todowrite", "todoread"],
+        "agent": ["task"],
+        "web": ["webfetch", "websearch"],
+    },
+    "foldmem": {
+        "shell": ["bash"],
+        "read": ["read_file"],
+        "edit": ["edit_file", "write_file"],
+        "search": ["glob", "grep"],
+        "agent": ["delegate"],
+        "web": ["web_fetch", "web_search"],
+    },
+}
+
+# The names that hosts give to each argument.
+COMMAND = ("command", "cmd")
+PATH = ("file_path", "path", "filename", "filePath", "notebook_path")
+OLD_TEXT = ("old_string", "oldString", "old_str", "old_text", "old")
+NEW_TEXT = ("new_string", "newString", "new_str", "new_text", "new")
+WHOLE_CONTENT = ("content", "file_text", "text")
+
+_EDITING_NAME = r"edit|(?<!dis)patch|replace|write|create_file"
+_PATCH_HEADER = r"(?m)^\*\*\* (?:Update|Add|Delete) File: (.*\S)"
+
+
+def _kinds_by_name() -> dict[str, ToolKind]:
+    """Return one table for all hosts, by lower-case name. No two hosts use a name for different kinds of tool."""
+    kinds = {}
+    for host_tools in TOOLS.values():
+        for kind, names in host_tools.items():
+            for name in names:
+                kinds[name.lower()] = kind
+    return kinds
+
+
+_KINDS = _kinds_by_name()
+
+
+def kind_of(call: ToolCall) -> ToolKind:
+    """Return the kind of tool that was called. One that is not in the table is judged by its name and arguments."""
+    match call.input:
+        case {"command": ["apply_patch", *_]}:  # Codex can send a patch through its shell tool.
+            return "edit"
+    name = call.name.lower()
+    if name in _KINDS:
+        return _KINDS[name]
+    if "todo" in name:
+        return "bookkeeping"
+    if re.search(_EDITING_NAME, name):
+        return "edit"
+    if argument(call, COMMAND):
+        return "shell"
+    return "other"
+
+
+def argument(call: ToolCall, names: tuple[str, ...]) -> str:
+    """Return, as text, the first of the named arguments that the call has, or "" if it has none."""
+    if not isinstance(call.input, dict):
+        return ""
+    for name in names:
+        if name in call.input:
+            return _as_text(call.input[name])
+    return ""
+
+
+def edited_paths(call: ToolCall) -> list[str]:
+    """Return the files that a call asks to edit: those named in its patch, or else in its arguments."""
+    text = "\n".join(strings(call.input))
+    if patched := re.findall(_PATCH_HEADER, text):
+        return patched
+    match call.input:
+        case {"changes": list(changes)}:  # Codex's record of one patch to several files.
+            paths = [argument(call._replace(input=change), PATH) for change in changes]
+        case _:
+            paths = []
+    paths.append(argument(call, PATH))
+    return [path for path in paths if path]
+
+
+def _as_text(value: object) -> str:
+    """Return an argument as text. A list is a command's words, and `["bash", "-lc", SCRIPT]` is just its script."""
+    match value:
+        case [_, *_, "-c" | "-lc" | "-Command" | "/c", str(script)]:
+            return script
+        case list():
+            return " ".join(map(str, value))
+    return str(value or "")
