@@ -129,7 +129,7 @@ def test_braces_that_are_no_slot_are_sent_and_the_input_may_follow_a_flag(run, c
     ],
 )
 def test_a_flag_may_stand_between_the_other_words(name, line, parsed):
-    assert {key: vars(command(name).parser(name).call(line.split()))[key] for key in parsed} == parsed
+    assert {key: vars(command(name).parse(name, line.split()))[key] for key in parsed} == parsed
 
 
 def test_a_skill_that_each_host_has_a_copy_of_is_listed_once(run, cli):

@@ -1,60 +1,72 @@
-"""Working with an agent repo: `agent run`, `evolve` and `refresh`. Each acts as if it were started in that folder."""
+"""Commands that use an agent repo, as if they were started in its folder: `agent run`, `evolve` and `refresh`."""
 
+import asyncio
 import sys
 from contextlib import chdir
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from foldmem.cli.agent import COMMON, options
+from foldmem.cli.agent import AGENT_FLAGS, agent_options
 from foldmem.cli.agent_repos import REPO
 from foldmem.cli.command import Call, UsageError, command
-from foldmem.cli.flags import DRY_RUN, YES, flag, number
-from foldmem.cli.output import Reply, as_json, write
+from foldmem.cli.flags import DRY_RUN, YES, number, positional
+from foldmem.cli.output import Reply, write
 from foldmem.cli.stdin import agrees
 from foldmem.core.errors import FoldmemError
 from foldmem.core.facts import Ticket
 from foldmem.core.text import counted, one_line
+from foldmem.display.text import of_ticket
 from foldmem.machine.caller import calling_agent
 
 if TYPE_CHECKING:
     from foldmem.builder.blueprint import Blueprint
+    from foldmem.builder.refresh import Reading
 
-HERE = Path()
+HERE = Path()  # The repo, once `_enter_repo` has made it the working directory.
+
+BLOCKERS_BYTES = 1_000  # How much is printed of the reasons why a run did not complete.
+PROPOSAL_BYTES = 2_000  # How much of a proposed fact is shown to the person who decides on it.
+PROPOSAL_SUMMARY_BYTES = 160  # How much of it is repeated beside the verdict.
 
 
 @command(
     'foldmem agent run notes-team "Write the notes for 2.1" -m anthropic:claude-sonnet-5-5',
-    flag("repo", "an agent repo, which is also the workspace", metavar="DIR", type=Path),
-    flag("task", "what to do, in quotes", metavar="TASK"),
-    *COMMON,
-    number("--max-turns", "stop once the lead has made so many replies in one round (default: 60)", 1),
+    positional("repo", "an agent repo, which is also the workspace", metavar="DIR", type=Path),
+    positional("task", "what to do, in quotes"),
+    *AGENT_FLAGS,
+    number("--max-turns", "stop once the lead has made so many replies in one round (default: 60)", minimum=1),
 )
 def agent_run(call: Call) -> Reply:
     """Run an agent or a team on foldmem's runtime, where code enforces the gates.
 
     The policy gate stops for a person even with --dangerously-skip-permissions.
     """
-    import asyncio
-
     from foldmem.builder.memory_sync import mirror
     from foldmem.builder.running.team import Run
-    from foldmem.cli.run_view import RoleWatcher, approver
+    from foldmem.cli.run_view import TeamView, approver
 
     if not call.task.strip():
         raise UsageError("give a task. See: foldmem agent run --help")
-    blueprint, watcher = _enter(call), RoleWatcher(verbose=call.verbose).tell
-    run = Run(blueprint, call.model, watcher, call.max_turns, **options(call), memory=call.memory, approve=approver())
+    blueprint = _enter_repo(call)
+    on_event = TeamView(verbose=call.verbose).show_role_event
+    options = agent_options(call)
+    run = Run(blueprint, call.model, on_event, call.max_turns, **options, memory=call.memory, approve=approver())
+
     mirror(call.memory, HERE)
-    before = {ticket.id for ticket in call.memory.tickets()}
+    earlier_tickets = {ticket.id for ticket in call.memory.tickets()}
     outcome = asyncio.run(run.perform(call.task))
-    tickets = [_settled(call, ticket) for ticket in call.memory.tickets() if ticket.id not in before]
+    new_tickets = []
+    for ticket in call.memory.tickets():
+        if ticket.id not in earlier_tickets:
+            new_tickets.append(_review(call, ticket))
     mirror(call.memory, HERE)
-    reply = Reply(outcome._asdict() | {"tickets": tickets}, outcome.output)
+
+    data = outcome._asdict() | {"tickets": new_tickets}
     if outcome.status == "completed":
-        return reply
-    write(as_json(reply.data) if call.json else outcome.output, end="\n" * bool(call.json or outcome.output))
-    said = one_line(" ".join(outcome.blockers), 1_000) or "It gave no reason."
-    raise FoldmemError(f"{outcome.status.replace('_', ' ')}: {said}")
+        return Reply(data, outcome.output)
+    call.report(data, [outcome.output] if outcome.output else [])
+    reason = one_line(" ".join(outcome.blockers), BLOCKERS_BYTES) or "It gave no reason."
+    raise FoldmemError(f"{outcome.status.replace('_', ' ')}: {reason}")
 
 
 @command("foldmem agent evolve notes-team", REPO, DRY_RUN, YES)
@@ -63,21 +75,23 @@ def agent_evolve(call: Call) -> Reply:
     from foldmem.builder import evolve
     from foldmem.builder.memory_sync import mirror
 
-    _enter(call)
+    _enter_repo(call)
     if not call.dry_run:
         mirror(call.memory, HERE)
-    if not (files := evolve.proposal(call.memory, HERE)):
+    files = evolve.proposal(call.memory, HERE)
+    if not files:
         return Reply({"diff": "", "applied": False}, "There is nothing new to learn from.")
-    diff, agent = evolve.diff(HERE, files), calling_agent()
+
+    diff = evolve.diff(HERE, files)
+    agent = calling_agent()
     if call.yes and agent:
         raise FoldmemError(f"this is for a person to approve, and {agent} is running it. Use a terminal of your own.")
     if not call.json:
         write(diff)
-    applied = not (call.dry_run or agent) and (call.yes or (not call.json and agrees("Apply this?")))
-    if applied:
-        evolve.apply(HERE, files)
-    said = f"Changed {counted(len(files), 'file')}." if applied else "Not applied. To apply it, add --yes."
-    return Reply({"diff": diff, "applied": applied}, said)
+    if not _approves_diff(call):
+        return Reply({"diff": diff, "applied": False}, "Not applied. To apply it, add --yes.")
+    evolve.apply(HERE, files)
+    return Reply({"diff": diff, "applied": True}, f"Changed {counted(len(files), 'file')}.")
 
 
 @command("foldmem agent refresh notes-team", REPO)
@@ -86,24 +100,25 @@ def agent_refresh(call: Call) -> Reply:
     from foldmem.builder.memory_sync import mirror
     from foldmem.builder.refresh import refresh
 
-    readings = [refresh(call.memory, HERE, source) for source in _enter(call).watch]
-    taken, written = mirror(call.memory, HERE)
-    lines = [
-        f"{each.source}: {'read for the first time' if each.state == 'new' else each.state}"
-        + f", {each.detail}" * bool(each.detail)
-        + f". Filed {each.ticket}; see: foldmem unfold {each.diff}" * bool(each.ticket)
-        for each in readings
-    ]
-    lines += [f"Memory: {counted(taken, 'ticket')} read from the repo, {written:,} written to it."]
-    reply = Reply({"sources": readings, "read": taken, "written": written}, lines)
-    if failed := sum(each.state == "failed" for each in readings):
-        write(as_json(reply.data) if call.json else "\n".join(lines))
-        raise FoldmemError(f"{counted(failed, 'source')} could not be read.")
-    return reply
+    blueprint = _enter_repo(call)
+    readings = [refresh(call.memory, HERE, source) for source in blueprint.watch]
+    read, written = mirror(call.memory, HERE)
+
+    data = {"sources": readings, "read": read, "written": written}
+    lines = [_describe_reading(reading) for reading in readings]
+    lines.append(f"Memory: {counted(read, 'ticket')} read from the repo, {written:,} written to it.")
+    failed = [reading for reading in readings if reading.state == "failed"]
+    if failed:
+        call.report(data, lines)
+        raise FoldmemError(f"{counted(len(failed), 'source')} could not be read.")
+    return Reply(data, lines)
 
 
-def _enter(call: Call) -> "Blueprint":
-    """The folder decides the namespace, and where a ticket's evidence is looked for."""
+def _enter_repo(call: Call) -> "Blueprint":
+    """Make the repo the working directory until the command ends, and return its blueprint.
+
+    The directory decides the namespace, and where a ticket's evidence is looked for.
+    """
     from foldmem.builder import source
 
     blueprint = source.of_repo(call.repo)
@@ -111,13 +126,35 @@ def _enter(call: Call) -> "Blueprint":
     return blueprint
 
 
-def _settled(call: Call, ticket: Ticket) -> Ticket:
-    """Shared memory waits for a person, who is asked if there is one."""
-    from foldmem.display.text import of_ticket
+def _review(call: Call, ticket: Ticket) -> Ticket:
+    """Report a ticket that the run filed, and return it as it then stands.
 
-    said = one_line(ticket.text, 2_000)
-    may_ask = ticket.live and ticket.scope == "team_memory" and not calling_agent()
-    if may_ask and agrees(f"{ticket.agent} proposes for the team's memory: {said}\nAccept it?"):
+    One for the team's memory waits for a person, who is asked now if there is one.
+    """
+    proposal = one_line(ticket.text, PROPOSAL_BYTES)
+    should_ask = ticket.live and ticket.scope == "team_memory" and not calling_agent()
+    if should_ask and agrees(f"{ticket.agent} proposes for the team's memory: {proposal}\nAccept it?"):
         ticket = call.memory.accept(ticket.id)
-    write(f"Memory: {one_line(said, 160)}\n  {of_ticket(ticket)}", sys.stderr)
+    write(f"Memory: {one_line(proposal, PROPOSAL_SUMMARY_BYTES)}\n  {of_ticket(ticket)}", sys.stderr)
     return ticket
+
+
+def _approves_diff(call: Call) -> bool:
+    """Return whether a person approves the diff, by --yes or by an answer at the terminal."""
+    if call.dry_run or calling_agent():
+        return False
+    if call.yes:
+        return True
+    if call.json:  # The diff has not been shown.
+        return False
+    return agrees("Apply this?")
+
+
+def _describe_reading(reading: "Reading") -> str:
+    state = "read for the first time" if reading.state == "new" else reading.state
+    line = f"{reading.source}: {state}"
+    if reading.detail:
+        line += f", {reading.detail}"
+    if reading.ticket:
+        line += f". Filed {reading.ticket}; see: foldmem unfold {reading.diff}"
+    return line

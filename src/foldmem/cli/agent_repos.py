@@ -1,12 +1,13 @@
-"""Making and checking agent repos: `agent new`, `package` and `verify`. They need no extra, unless a model is used."""
+"""Commands that make and check agent repos: `agent new`, `package` and `verify`. Only asking a model needs an extra."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from foldmem.cli.command import Call, UsageError, command
-from foldmem.cli.flags import MainText, flag, switch
-from foldmem.cli.output import Reply, as_json, write
+from foldmem.cli.flags import MainText, flag, positional, switch
+from foldmem.cli.output import Reply, write
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.models import Model
 from foldmem.core.text import counted, well_formed
@@ -14,13 +15,16 @@ from foldmem.machine import settings
 
 if TYPE_CHECKING:
     from foldmem.builder.blueprint import Blueprint
+    from foldmem.builder.router import Route
 
 OUT = flag("--out -o", "the folder to make", metavar="DIR", type=Path, required=True)
-REPO = flag("repo", "an agent repo (default: this folder)", metavar="DIR", type=Path, nargs="?", default=Path())
-OPTIONS = (
+REPO = positional("repo", "an agent repo (default: this folder)", metavar="DIR", type=Path, nargs="?", default=Path())
+BLUEPRINT_FLAGS = (
     switch("--evolve", "let `agent evolve` propose changes to it"),
     flag("--watch", "a page or file for `agent refresh`; may be repeated", action="append", metavar="SOURCE"),
 )
+
+_ANSWERS_FOR_DEFAULT = ("", "none", "no", "n", "-")
 
 
 @command(
@@ -31,7 +35,7 @@ OPTIONS = (
     flag("--blueprint", "build from this YAML or JSON, in place of a description", metavar="FILE", type=Path),
     flag("--model -m", "the model that fills in the blueprint (default: the model setting)"),
     flag("--base-url", "any OpenAI-compatible chat endpoint", metavar="URL"),
-    *OPTIONS,
+    *BLUEPRINT_FLAGS,
 )
 def agent_new(call: Call) -> Reply:
     """Build an agent repo that every host can run, from a description or a blueprint."""
@@ -41,28 +45,24 @@ def agent_new(call: Call) -> Reply:
     if bool(description) == bool(call.blueprint):
         raise UsageError("give a description in quotes, or --blueprint FILE. See: foldmem agent new --help")
     if call.blueprint:
-        return _from_blueprint(call)
+        return _build_from_blueprint(call)
+
     route = router.Route(call.mode, "you chose it") if call.mode else router.route(description)
     notes = [f"Mode: {route.mode}, because {route.reason}."]
-    if route.mode != "package":
-        return _from_description(call, description, route.mode == "team", notes)
-    here = [Path()] * router.has_material(Path())
-    if not (source := route.source or next(iter(router.folders_in(description) + here), None)):
-        raise UsageError(
-            f"{route.reason}, but no folder is named. Run: foldmem agent package SOURCE, or give --mode single"
-        )
-    return _packaged(call, source, notes)
+    if route.mode == "package":
+        return _build_from_workspace(call, _workspace_for(route, description), notes)
+    return _build_from_description(call, description, route.mode == "team", notes)
 
 
 @command(
     "foldmem agent package ../my-workspace --out my-agent",
-    flag("source", "a Claude, Codex, Gemini, opencode or plain workspace", metavar="SOURCE", type=Path),
+    positional("source", "a Claude, Codex, Gemini, opencode or plain workspace", type=Path),
     OUT,
-    *OPTIONS,
+    *BLUEPRINT_FLAGS,
 )
 def agent_package(call: Call) -> Reply:
-    """Make an agent repo of a workspace, less all that is private. The workspace is not changed."""
-    return _packaged(call, call.source, [])
+    """Make an agent repo of a workspace, without what is private. The workspace is not changed."""
+    return _build_from_workspace(call, call.source, notes=[])
 
 
 @command("foldmem agent verify my-agent", REPO)
@@ -70,75 +70,105 @@ def agent_verify(call: Call) -> Reply:
     """Check an agent repo's schemas, references, handoffs and host files, and that nothing private is in it."""
     from foldmem.builder.verify import verify
 
-    if not (problems := verify(call.repo)):
-        return Reply(
-            [], "No faults: the schemas, references, handoffs and host files agree, and nothing looks private."
-        )
-    write(as_json(problems) if call.json else "\n".join(map(str, problems)))
-    raise FoldmemError(f"{call.repo} has {counted(len(problems), 'fault')}.")
+    faults = verify(call.repo)
+    if faults:
+        call.report(faults, [str(fault) for fault in faults])
+        raise FoldmemError(f"{call.repo} has {counted(len(faults), 'fault')}.")
+    return Reply([], "No faults: the schemas, references, handoffs and host files agree, and nothing looks private.")
 
 
-def _from_blueprint(call: Call) -> Reply:
+def _build_from_blueprint(call: Call) -> Reply:
     from foldmem.builder import draft, source
-    from foldmem.builder import write as writing
     from foldmem.builder.documents import Document
+    from foldmem.builder.write import build
 
-    given = source.read(Document.at(call.blueprint, str(call.blueprint)))
-    blueprint = draft.assembled(given.model_dump() | _options(call) | ({"mode": call.mode} if call.mode else {}))
-    is_in_place = call.blueprint.resolve() == (call.out / source.BLUEPRINT).resolve()
-    if is_in_place and blueprint != given:
+    original = source.read(Document.at(call.blueprint, str(call.blueprint)))
+    fields = original.model_dump() | _fields_from_flags(call)
+    if call.mode:
+        fields["mode"] = call.mode
+    blueprint = draft.assembled(fields)
+
+    # A repo that is rebuilt from its own blueprint keeps that file as it is, so the file must need no change.
+    is_rebuild = call.blueprint.resolve() == (call.out / source.BLUEPRINT).resolve()
+    if is_rebuild and blueprint != original:
         raise BadInput(f"{call.blueprint} holds a secret or a home path, or the flags disagree with it. Edit it.")
-    changed = writing.build(blueprint, call.out, keep_source=is_in_place)
-    return _built(call, blueprint, [f"{counted(len(changed), 'file')} changed."] * is_in_place)
+    changed = build(blueprint, call.out, keep_source=is_rebuild)
+    notes = []
+    if is_rebuild:
+        notes.append(f"{counted(len(changed), 'file')} changed.")
+    return Reply(_repo_data(call, blueprint, notes), notes + _describe_repo(call, blueprint))
 
 
-def _from_description(call: Call, description: str, is_team: bool, notes: list[str]) -> Reply:
-    from foldmem.builder import draft, router, source
-    from foldmem.builder import write as writing
+def _build_from_description(call: Call, description: str, is_team: bool, notes: list[str]) -> Reply:
+    """Build a general starter, and have a model fit it to the description if there is one. This adds to `notes`."""
+    from foldmem.builder import draft, source
     from foldmem.builder.blueprint import slug
     from foldmem.builder.privacy import scrubbed
+    from foldmem.builder.write import build
 
     if (call.out / source.BLUEPRINT).exists():
         raise BadInput(f"{call.out} holds an agent already. Choose another folder, or edit its {source.BLUEPRINT}.")
-    model, answers = _model(call, notes), {}
-    for question in router.questions_for(description):
-        if sys.stdin.isatty() and sys.stderr.isatty():
-            write(f"{question.text} [{question.default or 'none'}] ", sys.stderr, end="")
-            answer = well_formed(sys.stdin.readline()).strip()
-            answers[question.field] = question.default if answer.lower() in ("", "none", "no", "n", "-") else answer
-        else:
-            notes.append(f"Assumed: {question.text} {question.default or 'none'}")
-            answers[question.field] = question.default
-    notes += ["A secret or a home path was taken out of the description."] * (scrubbed(description) != description)
-    base = draft.starter(slug(call.out.resolve().name, "agent"), description, "team" if is_team else "single", answers)
-    blueprint = draft.assembled(base.model_dump() | _options(call))
-    blueprint = draft.drafted(blueprint, model) if model else blueprint
-    writing.build(blueprint, call.out)
-    return _built(call, blueprint, notes)
+    model = _drafting_model(call, notes)
+    answers = _ask_questions(description, notes)
+    if scrubbed(description) != description:
+        notes.append("A secret or a home path was taken out of the description.")
+
+    name = slug(call.out.resolve().name, "agent")
+    starter = draft.starter(name, description, "team" if is_team else "single", answers)
+    blueprint = draft.assembled(starter.model_dump() | _fields_from_flags(call))
+    if model:
+        blueprint = draft.drafted(blueprint, model)
+    build(blueprint, call.out)
+    return Reply(_repo_data(call, blueprint, notes), notes + _describe_repo(call, blueprint))
 
 
-def _packaged(call: Call, source: Path, notes: list[str]) -> Reply:
+def _build_from_workspace(call: Call, workspace: Path, notes: list[str]) -> Reply:
+    """Package a workspace, and report what was left out of it as private. This adds to `notes`."""
     from foldmem.builder.package import package
     from foldmem.builder.verify import verify
 
-    blueprint, removals, moved = package(source, call.out, _options(call))
-    notes += [f"Moved {old} to {new}, to make room." for old, new in moved.items()]
-    notes += [f"Still to put right: {problem}" for problem in verify(call.out)]
-    reply = _built(call, blueprint, notes, removed=removals)
-    listed = ["Left out:", *(f"  {removal}" for removal in removals)] if removals else ["Nothing looked private."]
-    listed += ["Patterns miss things, so read the result before you publish it."]
-    return reply._replace(text=[*listed, *reply.text])
+    blueprint, removals, moved = package(workspace, call.out, _fields_from_flags(call))
+    for old_path, new_path in moved.items():
+        notes.append(f"Moved {old_path} to {new_path}, to make room.")
+    for fault in verify(call.out):
+        notes.append(f"Still to put right: {fault}")
+
+    lines = ["Left out:" if removals else "Nothing looked private."]
+    lines += [f"  {removal}" for removal in removals]
+    lines.append("Patterns miss things, so read the result before you publish it.")
+    data = _repo_data(call, blueprint, notes) | {"removed": removals}
+    return Reply(data, lines + notes + _describe_repo(call, blueprint))
 
 
-def _model(call: Call, notes: list[str]) -> Model | None:
-    """The model setting may only describe a host's model, with no key or extra behind it."""
-    given = settings.load()
-    if not (name := call.model or given.model):
+def _workspace_for(route: "Route", description: str) -> Path:
+    """Return the folder to package: one that the description names, or else this one if it has an agent's files."""
+    from foldmem.builder import router
+
+    if route.source:
+        return route.source
+    named = router.folders_in(description)
+    if named:
+        return named[0]
+    if router.has_material(Path()):
+        return Path()
+    raise UsageError(
+        f"{route.reason}, but no folder is named. Run: foldmem agent package SOURCE, or give --mode single"
+    )
+
+
+def _drafting_model(call: Call, notes: list[str]) -> Model | None:
+    """Return the model that is to fill in the blueprint, if there is one.
+
+    The model setting may only describe a host's model, with no key or extra behind it. That is a note, not an error.
+    """
+    configured = settings.load()
+    name = call.model or configured.model
+    if not name:
         return None
     try:
         from foldmem.agent.side_tasks import as_function
 
-        return as_function(name, given._replace(base_url=call.base_url or given.base_url))
+        return as_function(name, configured._replace(base_url=call.base_url or configured.base_url))
     except FoldmemError as error:
         if call.model:
             raise
@@ -146,27 +176,63 @@ def _model(call: Call, notes: list[str]) -> Model | None:
         return None
 
 
-def _options(call: Call) -> dict[str, object]:
-    return {name: value for name in ("evolve", "watch") if (value := getattr(call, name))}
+def _ask_questions(description: str, notes: list[str]) -> dict[str, str]:
+    """Ask what the description leaves open, and return the answers by field. With no terminal, note the defaults."""
+    from foldmem.builder import router
+
+    is_interactive = sys.stdin.isatty() and sys.stderr.isatty()
+    answers = {}
+    for question in router.questions_for(description):
+        answers[question.field] = question.default
+        default = question.default or "none"
+        if not is_interactive:
+            notes.append(f"Assumed: {question.text} {default}")
+            continue
+        write(f"{question.text} [{default}] ", sys.stderr, end="")
+        answer = well_formed(sys.stdin.readline()).strip()
+        if answer.lower() not in _ANSWERS_FOR_DEFAULT:
+            answers[question.field] = answer
+    return answers
 
 
-def _built(call: Call, blueprint: "Blueprint", notes: list[str], **more: object) -> Reply:
-    from shlex import quote
+def _fields_from_flags(call: Call) -> dict[str, object]:
+    """Return the blueprint's fields that BLUEPRINT_FLAGS set."""
+    fields: dict[str, object] = {}
+    if call.evolve:
+        fields["evolve"] = True
+    if call.watch:
+        fields["watch"] = call.watch
+    return fields
 
+
+def _repo_data(call: Call, blueprint: "Blueprint", notes: list[str]) -> dict[str, object]:
+    return {
+        "path": str(call.out),
+        "name": blueprint.name,
+        "mode": blueprint.mode,
+        "starter": blueprint.starter,
+        "roles": [role.id for role in blueprint.roles],
+        "skills": [skill.id for skill in blueprint.skills],
+        "notes": notes,
+    }
+
+
+def _describe_repo(call: Call, blueprint: "Blueprint") -> list[str]:
+    """Say what was built, and what to do with it next."""
     from foldmem.builder.source import BLUEPRINT
 
-    roles, skills = [role.id for role in blueprint.roles], [skill.id for skill in blueprint.skills]
-    data = {"path": str(call.out), "name": blueprint.name, "mode": blueprint.mode, "starter": blueprint.starter}
-    out, source = quote(str(call.out)), quote(str(call.out / BLUEPRINT))
-    starter = [
-        "This is a starter: its roles and skills are general. To fit them to the job, give --model, or edit the",
-        f"blueprint (your coding agent can) and run: foldmem agent new --blueprint {source} --out {out}",
-    ]
     where = "this folder" if call.out == Path() else call.out
-    lines = [
-        f"Built {blueprint.name} in {where}. Roles: {', '.join(roles)}. Skills: {', '.join(skills) or 'none'}.",
-        *starter * blueprint.starter,
-        f'Start a host in that folder, or run: foldmem agent run {out} "TASK"',
-        f"To install it in a project: sh {quote(str(call.out / 'scripts/install.sh'))} PROJECT",
-    ]
-    return Reply(data | {"roles": roles, "skills": skills, "notes": notes} | more, [*notes, *lines])
+    roles = ", ".join(role.id for role in blueprint.roles)
+    skills = ", ".join(skill.id for skill in blueprint.skills)
+    out = shlex.quote(str(call.out))
+    lines = [f"Built {blueprint.name} in {where}. Roles: {roles}. Skills: {skills or 'none'}."]
+    if blueprint.starter:
+        blueprint_path = shlex.quote(str(call.out / BLUEPRINT))
+        lines += [
+            "This is a starter: its roles and skills are general. To fit them to the job, give --model, or edit the",
+            f"blueprint (your coding agent can) and run: foldmem agent new --blueprint {blueprint_path} --out {out}",
+        ]
+    installer = shlex.quote(str(call.out / "scripts/install.sh"))
+    lines.append(f'Start a host in that folder, or run: foldmem agent run {out} "TASK"')
+    lines.append(f"To install it in a project: sh {installer} PROJECT")
+    return lines

@@ -1,4 +1,4 @@
-"""The chat: a prompt with history, replies as Markdown, and a few commands."""
+"""The interactive chat with an agent: a prompt with history, replies as Markdown, and a few slash commands."""
 
 import sys
 from typing import Any
@@ -6,117 +6,155 @@ from typing import Any
 from markdown_it import MarkdownIt
 from prompt_toolkit import PromptSession
 from prompt_toolkit.history import InMemoryHistory
-from prompt_toolkit.key_binding import KeyBindings
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from rich.live import Live
 from rich.markdown import Markdown
 
 from foldmem.agent import Agent, events
-from foldmem.cli.agent import on_interrupt
-from foldmem.cli.output import escape_controls, write
-from foldmem.cli.run_view import Watcher, approver, spent, why_stopped
+from foldmem.cli.output import escape_controls, warn, write
+from foldmem.cli.run_view import RunView, approver, describe_usage, on_interrupt, why_stopped
 from foldmem.core.errors import FoldmemError
 from foldmem.core.ids import span_of
-from foldmem.display import pages
-from foldmem.display import text as replies
+from foldmem.display.pages import page
+from foldmem.display.text import of_unfolded
 from foldmem.memory import Memory
 from foldmem.session import Session
 
 HELP = "/model NAME, /pin TEXT, /unfold HANDLE or WORDS, /fork NAME, /exit. Alt-Enter starts a new line."
-_NO_HTML = MarkdownIt("js-default")  # Or Vec<T> would lose its <T>.
+
+# The prompt's history is what the user said in the last so many turns of the last so many sessions.
+HISTORY_SESSIONS = 5
+HISTORY_TURNS = 300
+
+_MARKDOWN_WITHOUT_HTML = MarkdownIt("js-default")  # With HTML, Vec<T> would lose its <T>.
 
 
-class MarkdownWatcher(Watcher):
-    live: Live | None = None
+class MarkdownView(RunView):
+    """Shows a run with each reply rendered as Markdown, and drawn again as it grows."""
 
-    def show(self, text: str) -> None:
-        if text and not self.live:
-            self.live = Live(refresh_per_second=8)
-            self.live.start()
-        if self.live:
-            rendered = Markdown("", hyperlinks=False)
-            rendered.parsed = _NO_HTML.parse(escape_controls(text))
-            self.live.update(rendered)
+    _live: Live | None = None
 
-    def end_reply(self) -> None:
-        if self.live:
-            self.live.stop()
-        self.live, self.reply = None, ""
+    def _show_reply(self, text: str) -> None:
+        if self._live is None:
+            if not text:
+                return
+            self._live = Live(refresh_per_second=8)
+            self._live.start()
+        markdown = Markdown("", hyperlinks=False)
+        markdown.parsed = _MARKDOWN_WITHOUT_HTML.parse(escape_controls(text))
+        self._live.update(markdown)
+
+    def _end_reply(self) -> None:
+        if self._live:
+            self._live.stop()
+            self._live = None
+        super()._end_reply()
 
 
 class Chat:
+    """A conversation at the terminal. Its `agent` is replaced when the user changes the model or forks the session."""
+
     def __init__(
         self, memory: Memory, options: dict[str, Any], model: str | None, session: str | None, verbose: bool
     ) -> None:
-        self.memory = memory
-        self.options: dict[str, Any] = options | {"memory": memory, "approve": approver()}
-        self.watcher = MarkdownWatcher(as_json=False, verbose=verbose)
-        self.window = self.cost = ""
-        self.agent = self._agent(model, session)
+        self._memory = memory
+        self._options: dict[str, Any] = options | {"memory": memory, "approve": approver()}
+        self._view = MarkdownView(verbose=verbose)
+        self._window_status = ""
+        self._cost_status = ""
+        self.agent = self._subscribed(Agent(model, session=session, **self._options))
 
     async def talk(self) -> None:
+        """Read and answer what the user types, until /exit or Ctrl-D."""
         keys = KeyBindings()
-        keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
-        asking = PromptSession[str]("> ", history=self._history(), key_bindings=keys, bottom_toolbar=self._status)
+        keys.add("escape", "enter")(_insert_line_break)  # A terminal sends Alt-Enter as these two keys.
+        prompt = PromptSession[str]("> ", history=self._history(), key_bindings=keys, bottom_toolbar=self._status)
         write(HELP)
         while True:
             try:
-                text = (await asking.prompt_async()).strip()
+                typed = await prompt.prompt_async()
+                text = typed.strip()
                 if text in ("/exit", "/quit"):
-                    raise EOFError
-                await self._take(text)
+                    return
+                if text:
+                    await self._answer(text)
             except KeyboardInterrupt:
                 continue
             except FoldmemError as error:
-                write(f"foldmem: {error}", sys.stderr)
+                warn(error)
             except EOFError:
                 return
 
-    async def _take(self, text: str) -> None:
-        word, _, rest = text.partition(" ")
-        match word, rest.strip():
-            case "", _:
-                pass
-            case "/model", name:
-                self.agent = self._agent(name, self.agent.session) if name else self.agent
+    async def _answer(self, text: str) -> None:
+        """Run a slash command, or else give the text to the agent."""
+        first_word, _, rest = text.partition(" ")
+        if first_word.startswith("/") and first_word[1:].isalpha():  # A path such as /etc/hosts is no command.
+            self._run_command(first_word, rest.strip())
+            return
+        on_interrupt(self.agent.abort)
+        result = await self.agent.run(text)
+        if result.stop != "done":
+            write(why_stopped(result.stop, result.error), sys.stderr)
+
+    def _run_command(self, name: str, argument: str) -> None:
+        match name:
+            case "/model":
+                if argument:
+                    self._replace_agent(argument, self.agent.session)
                 write(f"The model is {self.agent.model}.")
-            case "/pin", pinned:
-                write(f"Pinned as {self.memory.pin(pinned).id}.")
-            case "/unfold", wanted:
-                found = self._session().unfold(wanted) if span_of(wanted) else self._session().unfold(query=wanted)
-                write(pages.page(replies.of_unfolded(found), 1, lambda _: "foldmem unfold, in another terminal"))
-            case "/fork", name:
-                self.agent = self._agent(self.agent.model, self._session().fork(name or None).name)
+            case "/pin":
+                pin = self._memory.pin(argument)
+                write(f"Pinned as {pin.id}.")
+            case "/unfold":
+                self._unfold(argument)
+            case "/fork":
+                fork = self._session().fork(argument or None)
+                self._replace_agent(self.agent.model, fork.name)
                 write(f"Now in the fork {self.agent.session}.")
-            case _ if word.startswith("/") and word[1:].isalpha():
-                write(HELP)
             case _:
-                on_interrupt(self.agent.abort)
-                if (result := await self.agent.run(text)).stop != "done":
-                    write(why_stopped(result.stop, result.error), sys.stderr)
+                write(HELP)
+
+    def _unfold(self, handle_or_words: str) -> None:
+        if span_of(handle_or_words):
+            found = self._session().unfold(handle_or_words)
+        else:
+            found = self._session().unfold(query=handle_or_words)
+        write(page(of_unfolded(found), 1, lambda _: "foldmem unfold, in another terminal"))
 
     def _session(self) -> Session:
-        """It is not stored until something is said in it, or done with it."""
-        return self.memory.session(self.agent.session, create=True)
+        """Return the agent's session. It is created here if nothing has been said in it yet."""
+        return self._memory.session(self.agent.session, create=True)
 
-    def _agent(self, model: str | None, session: str | None) -> Agent:
-        """The cost cap is for the whole chat, so a new agent takes the old one's crew."""
-        crew = self.agent._crew if hasattr(self, "agent") else None
-        agent = Agent(model, session=session, _crew=crew, **self.options)
-        agent.subscribe(self.watcher)
-        agent.subscribe(self._note)
+    def _replace_agent(self, model: str | None, session: str) -> None:
+        """Switch to a new agent that shares the old one's run state, since the cost cap is for the whole chat."""
+        self.agent = self._subscribed(Agent(model, session=session, _crew=self.agent._crew, **self._options))
+
+    def _subscribed(self, agent: Agent) -> Agent:
+        agent.subscribe(self._view.show_event)
+        agent.subscribe(self._update_status)
         return agent
 
-    def _note(self, event: events.Event) -> None:
+    def _update_status(self, event: events.Event) -> None:
         if isinstance(event, events.Requested):
-            self.window = f"{event.tokens:,} of {event.budget:,} tokens"
+            self._window_status = f"{event.tokens:,} of {event.budget:,} tokens"
         elif isinstance(event, events.Result):
-            self.cost = spent(event.session_usage)
+            self._cost_status = describe_usage(event.session_usage)
 
     def _status(self) -> str:
-        return " | ".join(filter(None, [self.agent.model, self.agent.session, self.window, self.cost]))
+        """Return the line below the prompt."""
+        fields = [self.agent.model, self.agent.session, self._window_status, self._cost_status]
+        return " | ".join(field for field in fields if field)
 
     def _history(self) -> InMemoryHistory:
-        """From the log, and not from a file of its own, which redaction and erasure would not reach."""
-        own = [info.name for info in self.memory.sessions() if not (info.host or info.parent)][:5]
-        said = (turn for name in reversed(own) for turn in self.memory.session(name).turns(300))
-        return InMemoryHistory([turn.text for turn in said if turn.role == "user" and not turn.removal])
+        """Return earlier prompts from the log. A history file would be out of reach of redaction and erasure."""
+        own_sessions = [info for info in self._memory.sessions() if not info.host and not info.parent]
+        prompts = []
+        for info in reversed(own_sessions[:HISTORY_SESSIONS]):
+            for turn in self._memory.session(info.name).turns(HISTORY_TURNS):
+                if turn.role == "user" and not turn.removal:
+                    prompts.append(turn.text)
+        return InMemoryHistory(prompts)
+
+
+def _insert_line_break(event: KeyPressEvent) -> None:
+    event.current_buffer.insert_text("\n")

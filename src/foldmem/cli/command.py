@@ -65,6 +65,7 @@ class _Parser(argparse.ArgumentParser):
     """An argument parser that raises UsageError where argparse would exit."""
 
     def error(self, message: str) -> NoReturn:
+        """Raise UsageError, with a pointer to the help."""
         raise UsageError(f"{message}. See: {self.prog} --help")
 
     def parse_call(self, words: list[str]) -> Call:
@@ -143,8 +144,10 @@ def command(example: str, *arguments: Flag | MainText) -> Callable[[CommandFunct
     return lambda run: Command(run, example, arguments)
 
 
-def model_named(name: str) -> "Model":
-    """Return a function that asks the model of this name. It needs the agent extra."""
+def model_named(name: str | None) -> "Model | None":
+    """Return a function that asks the model of this name, which needs the agent extra. With no name, return None."""
+    if not name:
+        return None
     from foldmem.agent.side_tasks import as_function
 
     return as_function(name, settings.load())

@@ -1,4 +1,4 @@
-"""`demo`: a long generated session, captured, folded and unfolded in a throwaway store."""
+"""The `demo` command: a long generated session, captured, folded and unfolded in a throwaway store."""
 
 import os
 from collections.abc import Iterator
@@ -16,52 +16,82 @@ BUDGET = 8_000
 TASKS = 120
 QUESTION = "staging database port"
 
-_PARTS = ("cart", "checkout", "invoice", "search", "shipping", "refund", "login", "coupon", "catalog", "review")
+_MODULES = ("cart", "checkout", "invoice", "search", "shipping", "refund", "login", "coupon", "catalog", "review")
 _FAULTS = ("rounds totals wrongly", "times out under load", "drops accents", "ignores the time zone", "retries forever")
+_FIRST_BUG = 100
+_FUNCTIONS_PER_MODULE = 60
 
 
 @command("foldmem demo")
 def demo(call: Call) -> Reply:
     """See it work, on a generated session in a throwaway store."""
-    dice = Random()
-    detail = f"Before I forget: the staging database listens on port {dice.randrange(20_000, 60_000)}, behind the VPN."
-    with TemporaryDirectory() as folder, foldmem.open(os.path.join(folder, "memory.db"), "demo") as memory:
-        session = memory.start("clear the bug list", name="demo")
-        largest = 0
-        for task in range(TASKS):
-            session.extend(_task(task, dice))
-            if task == 1:
-                session.capture("user", detail)
-            largest = max(largest, session.window(BUDGET).tokens)
-        info, window = session.info, session.window(BUDGET)
-        was_there = any(detail in part.text for part in window.parts)
-        found = session.unfold(query=QUESTION).turns
-        is_back = any(part.text == detail for part in session.window(BUDGET).parts)
-    text: list[Part] = [
+    folder = call.stack.enter_context(TemporaryDirectory())
+    memory = call.stack.enter_context(foldmem.open(os.path.join(folder, "memory.db"), "demo"))
+    session = memory.start("clear the bug list", name="demo")
+
+    random = Random()
+    port = random.randrange(20_000, 60_000)
+    remark = f"Before I forget: the staging database listens on port {port}, behind the VPN."
+    largest_window = _capture_tasks(session, remark, random)
+
+    info = session.info
+    window = session.window(BUDGET)
+    was_in_window = any(remark in message.text for message in window.parts)
+    unfolded = session.unfold(query=QUESTION).turns
+    is_in_window = any(message.text == remark for message in session.window(BUDGET).parts)
+
+    before = "still in" if was_in_window else "gone from"
+    after = "back in" if is_in_window else "missing from"
+    parts: list[Part] = [
         f"1. Captured {counted(info.turns, 'turn')} ({info.tokens:,} tokens) into a throwaway store.",
-        f"   The budget is {BUDGET:,} tokens, and the window never held more than {largest:,}.\n",
+        f"   The budget is {BUDGET:,} tokens, and the window never held more than {largest_window:,}.\n",
         f"2. The last {window.turns} turns are in the window. This map stands for the rest:\n",
         window.parts[0].text,
-        f'\n3. An early remark is {"still in" if was_there else "gone from"} the window. Unfolding "{QUESTION}":\n',
-        *map(framed_turn, found),
-        f"\nThat is the exact text, and it is {'back in' if is_back else 'missing from'} the window.",
+        f'\n3. An early remark is {before} the window. Unfolding "{QUESTION}":\n',
+        *map(framed_turn, unfolded),
+        f"\nThat is the exact text, and it is {after} the window.",
     ]
-    data = {"turns": info.turns, "tokens": info.tokens, "budget": BUDGET, "largest_window": largest, "unfolded": found}
-    return Reply(data, text)
+    data = {
+        "turns": info.turns,
+        "tokens": info.tokens,
+        "budget": BUDGET,
+        "largest_window": largest_window,
+        "unfolded": unfolded,
+    }
+    return Reply(data, parts)
 
 
-def _task(number: int, dice: Random) -> Iterator[dict[str, Any]]:
-    part, fault = dice.choice(_PARTS), dice.choice(_FAULTS)
-    source = "\n".join(f"def {part}_step_{n}(order):\n    return order.total * {dice.random():.4f}" for n in range(60))
-    yield {"role": "user", "content": f"Bug {100 + number}: {part} {fault}. Please fix it."}
-    for step, (line, result) in enumerate(
-        [
-            (f"cat shop/{part}.py", source),
-            (f"pytest tests/test_{part}.py", f"AssertionError: {part} {fault}\n1 failed"),
-            (f"git apply fixes/{100 + number}.patch && pytest -q", f"{dice.randrange(40, 90)} passed"),
-        ]
-    ):
-        call = {"id": f"call_{number}_{step}", "name": "bash", "input": {"command": line}}
-        yield {"role": "assistant", "content": "", "tool_calls": [call]}
-        yield {"role": "tool", "content": result, "tool_call_id": call["id"]}
-    yield {"role": "assistant", "content": f"Fixed bug {100 + number} in shop/{part}.py, and the tests pass."}
+def _capture_tasks(session: "foldmem.Session", remark: str, random: Random) -> int:
+    """Capture every task, with the remark after the second. Return the most tokens that the window held."""
+    largest_window = 0
+    for number in range(TASKS):
+        session.extend(_task(number, random))
+        if number == 1:
+            session.capture("user", remark)
+        largest_window = max(largest_window, session.window(BUDGET).tokens)
+    return largest_window
+
+
+def _task(number: int, random: Random) -> Iterator[dict[str, Any]]:
+    """Yield the messages of one made-up bug fix: the request, three commands with their output, and the reply."""
+    bug = _FIRST_BUG + number
+    module = random.choice(_MODULES)
+    fault = random.choice(_FAULTS)
+    outputs = {
+        f"cat shop/{module}.py": _source_code(module, random),
+        f"pytest tests/test_{module}.py": f"AssertionError: {module} {fault}\n1 failed",
+        f"git apply fixes/{bug}.patch && pytest -q": f"{random.randrange(40, 90)} passed",
+    }
+    yield {"role": "user", "content": f"Bug {bug}: {module} {fault}. Please fix it."}
+    for step, (command_line, output) in enumerate(outputs.items()):
+        tool_call = {"id": f"call_{number}_{step}", "name": "bash", "input": {"command": command_line}}
+        yield {"role": "assistant", "content": "", "tool_calls": [tool_call]}
+        yield {"role": "tool", "content": output, "tool_call_id": tool_call["id"]}
+    yield {"role": "assistant", "content": f"Fixed bug {bug} in shop/{module}.py, and the tests pass."}
+
+
+def _source_code(module: str, random: Random) -> str:
+    functions = []
+    for step in range(_FUNCTIONS_PER_MODULE):
+        functions.append(f"def {module}_step_{step}(order):\n    return order.total * {random.random():.4f}")
+    return "\n".join(functions)

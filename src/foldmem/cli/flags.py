@@ -70,7 +70,13 @@ def number(names: str, help: str, minimum: int = 0, maximum: int = MOST_BUDGET, 
     return flag(names, help, type=parse, metavar="N", **options)
 
 
+def split_list(value: str) -> list[str]:
+    """Return the items of a flag's value, which commas or spaces separate."""
+    return value.replace(",", " ").split()
+
+
 SESSION = flag("--session", "the session (default: the open one last active)", metavar="NAME")
+SESSION_AS_TEXT = MainText("session", "the session (default: the open one last active)", required=False)
 BUDGET = number("--budget", "tokens in the window (default: the budget setting)", minimum=LEAST_BUDGET)
 PAGE = number("--page", "which page of long output", minimum=1, default=1)
 DRY_RUN = switch("--dry-run", "say what would happen, and change nothing")

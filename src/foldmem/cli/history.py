@@ -1,76 +1,85 @@
-"""Looking over sessions and moving their heads: `sessions list|show|search|fork|rewind`."""
+"""Commands that look over sessions and move their heads: `sessions list`, `show`, `search`, `fork` and `rewind`."""
 
 from foldmem.cli.command import Call, command
-from foldmem.cli.flags import PAGE, MainText, flag, number
+from foldmem.cli.flags import PAGE, SESSION_AS_TEXT, MainText, flag, number
 from foldmem.cli.output import Reply, table
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import counted, one_line
 from foldmem.core.times import minute
-from foldmem.display.pages import Framed, Part, framed_turn
+from foldmem.display.pages import Framed, Part, framed_record, framed_turn
 
-WHICH = MainText("session", "the session (default: the open one last active)", required=False)
-POINT = "a turn's id or number, a checkpoint, or -N for N turns back"
+POINT_HELP = "a turn's id or number, a checkpoint, or -N for N turns back"
+GOAL_BYTES = 70  # Of a goal, in a table.
+MATCH_BYTES = 300  # Of a session's best match.
+HITS_PER_SESSION = 20  # Many hits may be in one session, so a search asks for this many for each session wanted.
 
 
-def _point(text: str) -> str | int:
+def _parse_point(text: str) -> str | int:
+    """Return a turn's number as a number, and an id as it is."""
     return int(text) if text.removeprefix("-").isdecimal() else text
 
 
-@command("foldmem sessions list", number("--limit", "at most this many", 1), PAGE)
+@command("foldmem sessions list", number("--limit", "at most this many", minimum=1), PAGE)
 def sessions_list(call: Call) -> Reply:
     """List the sessions, the last active first."""
-    found = call.memory.sessions()
-    names = {info.name for info in found}
-    own = [info for info in found if info.parent not in names][: call.limit]
-    hidden = sum(info.parent in names for info in found)
-    lines = table([("SESSION", "STATE", "TURNS", "LAST ACTIVE", "GOAL"), *map(_row, own)])
-    lines += [f"And {counted(hidden, 'session')} of their sub-agents. See: foldmem sessions show NAME"] * bool(hidden)
-    return Reply(found[: call.limit], lines if found else f"Namespace {call.memory.namespace} has no sessions yet.")
+    sessions = call.memory.sessions()
+    if not sessions:
+        return Reply([], f"Namespace {call.memory.namespace} has no sessions yet.")
+    names = {info.name for info in sessions}
+    top_level = [info for info in sessions if info.parent not in names]
+    rows = [_row(info) for info in top_level[: call.limit]]
+    lines = table(rows, header=("SESSION", "STATE", "TURNS", "LAST ACTIVE", "GOAL"))
+    sub_agents = len(sessions) - len(top_level)
+    if sub_agents:
+        lines.append(f"And {counted(sub_agents, 'session')} of their sub-agents. See: foldmem sessions show NAME")
+    return Reply(sessions[: call.limit], lines)
 
 
-@command("foldmem sessions show long --last 20", WHICH, number("--last", "only the last so many turns"), PAGE)
+@command("foldmem sessions show long --last 20", SESSION_AS_TEXT, number("--last", "only the last so many turns"), PAGE)
 def sessions_show(call: Call) -> Reply:
     """Print a session's details, checkpoints and turns."""
     session = call.memory.session(call.session, ended=True)
-    info, saved, turns = session.info, session.checkpoints(), session.turns(call.last)
-    agents = [each for each in call.memory.sessions() if each.parent == info.name]
-    details = {"model": info.model, "host": info.host, "branch": info.branch, "forked from": info.forked_from}
-    parts: list[Part] = [
-        f"Session {info.name} ({info.state}): {counted(info.turns, 'turn')}, {counted(info.tokens, 'token')}, "
-        f"{minute(info.started)} to {minute(info.last_active)}",
-        *(f"{name.capitalize()}: {value}" for name, value in details.items() if value),
-        *(f"Sub-agent: {each.name}, {counted(each.turns, 'turn')}" for each in agents),
-        *([Framed("goal", info.goal)] if info.goal else []),
-        *(Framed(f"{each.id} {minute(each.at)} at {each.turn or 'the start'}", each.reason) for each in saved),
-        *map(framed_turn, turns),
-    ]
-    return Reply({"session": info, "checkpoints": saved, "turns": turns}, parts)
+    info = session.info
+    checkpoints = session.checkpoints()
+    turns = session.turns(call.last)
+
+    parts = _details(info)
+    for other in call.memory.sessions():
+        if other.parent == info.name:
+            parts.append(f"Sub-agent: {other.name}, {counted(other.turns, 'turn')}")
+    if info.goal:
+        parts.append(Framed("goal", info.goal))
+    for checkpoint in checkpoints:
+        parts.append(framed_record(checkpoint, checkpoint.reason, f"at {checkpoint.turn or 'the start'}"))
+    parts += map(framed_turn, turns)
+    return Reply({"session": info, "checkpoints": checkpoints, "turns": turns}, parts)
 
 
 @command(
     'foldmem sessions search "auth flow"',
     MainText("query", "words from a session's name, goal or turns"),
-    number("--limit", "at most this many sessions", 1, default=10),
+    number("--limit", "at most this many sessions", minimum=1, default=10),
     PAGE,
 )
 def sessions_search(call: Call) -> Reply:
     """Find sessions by their name, goal or content."""
-    known, words = {info.name: info for info in call.memory.sessions()}, call.query.casefold().split()
-    matches = {name: "" for name, info in known.items() if all(w in f"{name} {info.goal}".casefold() for w in words)}
-    for hit in call.memory.search(call.query, limit=20 * call.limit, kind="turn"):
-        matches[hit.session] = matches.get(hit.session) or hit.text
-    found = [(known[name], text) for name, text in matches.items() if name in known][: call.limit]
+    matches = _matching_sessions(call)[: call.limit]
+    rows = [_row(info) for info, _ in matches]
+    data = []
     parts: list[Part] = []
-    for line, (info, text) in zip(table([_row(info) for info, _ in found]), found, strict=True):
-        parts += [line, Framed(f"best match in {info.name}", one_line(text, 300))] if text else [line]
-    return Reply([info._asdict() | {"match": text} for info, text in found], parts or "No session matches.")
+    for line, (info, passage) in zip(table(rows), matches, strict=True):
+        data.append(info._asdict() | {"match": passage})
+        parts.append(line)
+        if passage:
+            parts.append(Framed(f"best match in {info.name}", one_line(passage, MATCH_BYTES)))
+    return Reply(data, parts or "No session matches.")
 
 
 @command(
     "foldmem sessions fork long --name try-redis --at 120",
-    WHICH,
+    SESSION_AS_TEXT,
     flag("--name", "a name for the fork (default: the date and a random suffix)"),
-    flag("--at", f"where to branch off (default: the head): {POINT}", metavar="POINT", type=_point),
+    flag("--at", f"where to branch off (default: the head): {POINT_HELP}", metavar="POINT", type=_parse_point),
 )
 def sessions_fork(call: Call) -> Reply:
     """Branch a session. The two share their past, and nothing is copied."""
@@ -80,18 +89,50 @@ def sessions_fork(call: Call) -> Reply:
 
 @command(
     "foldmem sessions rewind long --to -4",
-    WHICH,
-    flag("--to", POINT, metavar="POINT", required=True, type=_point),
+    SESSION_AS_TEXT,
+    flag("--to", POINT_HELP, metavar="POINT", required=True, type=_parse_point),
 )
 def sessions_rewind(call: Call) -> Reply:
     """Move a session's head back. Nothing is deleted."""
     session = call.session_to_change
-    before = session.info
+    old_head = session.info.head
     session.rewind(call.to)
     info = session.info
-    undo = f" It was at {before.head}, and --to that undoes this." if before.head not in (None, info.head) else ""
-    return Reply(info, f"Session {info.name} is at turn {info.turns:,}.{undo}")
+    text = f"Session {info.name} is at turn {info.turns:,}."
+    if old_head and old_head != info.head:
+        text += f" It was at {old_head}, and --to that undoes this."
+    return Reply(info, text)
 
 
-def _row(info: SessionInfo) -> tuple[str, ...]:
-    return info.name, info.state, f"{info.turns:,}", minute(info.last_active), one_line(info.goal, 70)
+def _matching_sessions(call: Call) -> list[tuple[SessionInfo, str]]:
+    """Return each session that matches the query, with its best passage, which is empty if no turn matches.
+
+    Those whose name or goal has every word of the query come first.
+    """
+    sessions = {info.name: info for info in call.memory.sessions()}
+    words = call.query.casefold().split()
+    passages = {}
+    for name, info in sessions.items():
+        name_and_goal = f"{name} {info.goal}".casefold()
+        if all(word in name_and_goal for word in words):
+            passages[name] = ""
+    for hit in call.memory.search(call.query, limit=HITS_PER_SESSION * call.limit, kind="turn"):
+        if hit.session in sessions and not passages.get(hit.session):
+            passages[hit.session] = hit.text
+    return [(sessions[name], passage) for name, passage in passages.items()]
+
+
+def _details(info: SessionInfo) -> list[Part]:
+    """Return a line with the session's size and times, and a line for each detail that it has."""
+    size = f"{counted(info.turns, 'turn')}, {counted(info.tokens, 'token')}"
+    period = f"{minute(info.started)} to {minute(info.last_active)}"
+    lines: list[Part] = [f"Session {info.name} ({info.state}): {size}, {period}"]
+    details = {"Model": info.model, "Host": info.host, "Branch": info.branch, "Forked from": info.forked_from}
+    for label, value in details.items():
+        if value:
+            lines.append(f"{label}: {value}")
+    return lines
+
+
+def _row(info: SessionInfo) -> list[str]:
+    return [info.name, info.state, f"{info.turns:,}", minute(info.last_active), one_line(info.goal, GOAL_BYTES)]

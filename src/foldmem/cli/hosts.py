@@ -1,28 +1,28 @@
-"""Wiring hosts: `install`, `uninstall`, `skill-install`, `hook`, `mcp` and `doctor`."""
+"""Commands that connect foldmem to hosts, such as Claude Code: `install` and its variants, `hook`, `mcp`, `doctor`."""
 
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
 
 from foldmem.cli.command import Call, command
-from foldmem.cli.flags import flag, switch
-from foldmem.cli.output import Reply, as_json, progress_bar, write
+from foldmem.cli.flags import flag, positional, switch
+from foldmem.cli.output import Reply, progress_bar, write
 from foldmem.cli.stdin import agrees, confirm
 from foldmem.cli.transfer import describe_import
 from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
+from foldmem.core.reports import Imported
 from foldmem.core.times import minute
-from foldmem.hosts import config_edits, registry
-from foldmem.hosts import doctor as checks
-from foldmem.hosts import install as changes
-from foldmem.hosts.config_edits import Host, Wish
-from foldmem.hosts.install import Change
+from foldmem.hosts import registry
+from foldmem.hosts.config_edits import Host, Wish, instructions
+from foldmem.hosts.doctor import Checked, check_host, check_store
+from foldmem.hosts.install import Change, apply, for_host, planned, removals, skill
 from foldmem.machine import extras
 from foldmem.machine.repository import work_tree
 
-WHICH = flag("hosts", f"any of {', '.join(registry.HOSTS)} (default: all that are here)", nargs="*", metavar="HOST")
-ASKING = (
+HOST_NAMES = ", ".join(registry.HOSTS)
+HOSTS = positional("hosts", f"any of {HOST_NAMES} (default: all that are here)", nargs="*", metavar="HOST")
+CONSENT_FLAGS = (
     switch("--dry-run", "say what would change, and change nothing"),
     switch("--yes -y", "answer yes to every question"),
 )
@@ -31,71 +31,89 @@ HOME = flag("--home", "foldmem's home, for a host that does not pass FOLDMEM_HOM
 
 @command(
     "foldmem install",
-    WHICH,
-    *ASKING,
+    HOSTS,
+    *CONSENT_FLAGS,
     switch("--no-approve", "do not offer to let the tools that only read run without asking"),
     switch("--no-import", "leave the hosts' history for a later import"),
     switch("--print", "only print instructions to paste into any other agent's AGENTS.md"),
 )
 def install(call: Call) -> Reply:
-    """Wire hooks, MCP and the skill into your agents, and import their history."""
+    """Add hooks, MCP and the skill to your agents, and import their history."""
     if call.print:
-        return Reply({"text": (text := config_edits.instructions())}, text.rstrip())
+        text = instructions()
+        return Reply({"text": text}, text.rstrip())
     extras.require_lasting()
-    hosts = _present(call)
-    question = "Let the tools that only read memory run without asking?"
-    wish = Wish(True, not call.no_approve and (call.yes or (not call.dry_run and agrees(question))))
-    data, lines = _carried_out(call, [change for host in hosts for change in changes.for_host(host, wish)])
-    if not (call.dry_run or call.no_import):
+    hosts = _chosen_hosts(call)
+    options = Wish(True, _approves_reading_tools(call))
+    changes = []
+    for host in hosts:
+        changes += for_host(host, options)
+    data, lines = _apply_changes(call, changes)
+
+    if not call.dry_run and not call.no_import:
         try:
-            with progress_bar("Importing history") as progress:
-                history = [path for host in hosts for path in host.history()]
-                data["imported"] = done = call.memory.ingest(*history, progress=progress)
+            imported = _import_history(call, hosts)
         except FoldmemError as error:
-            unimported = f"the hosts are wired, but their history is not imported: {error} Then run: foldmem import"
-            _fail_after(call, data, lines, FoldmemError(unimported))
-        lines += describe_import(done)
-    data["left_to_do"] = steps = [step for host in hosts if (step := host.left_to_do())]
-    restart = [f"Restart {', '.join(host.name for host in hosts)} to use it. To check on it: foldmem doctor"]
-    return Reply(data, [*lines, *restart * (not call.dry_run), *(f"Left to you: {step}" for step in steps)])
+            call.report(data, lines)
+            raise FoldmemError(
+                f"the hosts are wired, but their history is not imported: {error} Then run: foldmem import"
+            ) from error
+        data["imported"] = imported
+        lines += describe_import(imported)
+
+    if not call.dry_run:
+        names = ", ".join(host.name for host in hosts)
+        lines.append(f"Restart {names} to use it. To check on it: foldmem doctor")
+    steps = _manual_steps(hosts)
+    data["left_to_do"] = steps
+    lines += [f"Left to you: {step}" for step in steps]
+    return Reply(data, lines)
 
 
-@command("foldmem uninstall codex", WHICH, *ASKING)
+@command("foldmem uninstall codex", HOSTS, *CONSENT_FLAGS)
 def uninstall(call: Call) -> Reply:
     """Take foldmem's entries out of your agents' settings. The memory stays."""
-    planned, failures = changes.removals(registry.chosen(call.hosts or list(registry.HOSTS)))
-    data, lines = _carried_out(call, planned)
+    hosts = registry.chosen(call.hosts or list(registry.HOSTS))
+    changes, failures = removals(hosts)
+    data, lines = _apply_changes(call, changes)
     if failures:
-        _fail_after(call, data, lines if planned else [], BadInput("\n".join(failures)))
+        call.report(data, lines if changes else [])  # "Nothing needs changing" would be untrue.
+        raise BadInput("\n".join(failures))
     return Reply(data, lines)
 
 
 @command(
     "foldmem skill-install --project",
-    WHICH,
+    HOSTS,
     switch("--project", "into this repository, not for your user"),
     switch("--force", "replace a SKILL.md that you have made your own"),
-    *ASKING,
+    *CONSENT_FLAGS,
 )
 def skill_install(call: Call) -> Reply:
     """Install only SKILL.md, which teaches an agent the commands."""
-    top = Path(work_tree(os.getcwd()) or ".").absolute()
-    folders = [top / host.project_skills if call.project else host.skills() for host in _present(call)]
+    hosts = _chosen_hosts(call)
+    if call.project:
+        project = Path(work_tree(os.getcwd()) or ".").absolute()
+        folders = [project / host.project_skills for host in hosts]
+    else:
+        folders = [host.skills() for host in hosts]
+    data, lines = _apply_changes(call, _skill_changes(folders, force=call.force))
+    if not call.dry_run:
+        # Whatever --force would still change is a file that the user has edited.
+        for change in _skill_changes(folders, force=True):
+            lines.append(f"Kept your own {change.path}. To replace it: --force")
+    return Reply(data, lines)
 
-    def plan(force: bool) -> list[Change]:
-        return [change for folder in folders for change in changes.planned(changes.skill(folder, Wish(True), force))]
 
-    data, lines = _carried_out(call, plan(call.force))
-    kept = [] if call.dry_run else plan(force=True)
-    return Reply(data, [*lines, *(f"Kept your own {change.path}. To replace it: --force" for change in kept)])
-
-
-@command("foldmem hook claude-code", flag("host", f"one of {', '.join(registry.HOSTS)}", metavar="HOST"), HOME)
+@command("foldmem hook claude-code", positional("host", f"one of {HOST_NAMES}"), HOME)
 def hook(call: Call) -> None:
     """Take a host's event on standard input. Hosts run this; it always exits with 0."""
     from foldmem.hosts.hook import run
 
-    run([call.host, *(["--home", call.home] if call.home else [])])
+    words = [call.host]
+    if call.home:
+        words += ["--home", call.home]
+    run(words)
 
 
 @command("foldmem mcp", HOME)
@@ -110,48 +128,101 @@ def mcp(call: Call) -> None:
 
 @command("foldmem doctor")
 def doctor(call: Call) -> Reply:
-    """Show what is wired, the last capture and the last error of each host, and how to fix what is wrong."""
-    store, is_usable = checks.check_store()
-    hosts = [checks.check_host(host) for host in registry.HOSTS.values()]
-    lines = [f"store: {'needs attention' if store else 'ok'}", *(f"  ! {problem}" for problem in store)]
-    for each in hosts:
-        is_used = each.present or each.last_capture or each.last_error
-        lines.append(
-            f"{each.host}: {'needs attention' if each.problems else 'ok' if is_used else 'not on this machine'}"
-        )
-        lines += [f"  wired in {path}" for path in each.wired]
-        for what, logged in (("capture", each.last_capture), ("error", each.last_error)) if is_used else ():
-            lines.append(f"  last {what}: {f'{minute(logged.at)} UTC, {logged.text}' if logged else 'none'}")
-        lines += [f"  ! {problem}" for problem in each.problems]
-    data = {"ok": not (store or any(each.problems for each in hosts)), "store": store, "hosts": hosts}
+    """Show each host's installation, last capture and last error, and how to fix what is wrong."""
+    store_problems, is_usable = check_store()
+    checks = [check_host(host) for host in registry.HOSTS.values()]
+    is_ok = not store_problems and not any(check.problems for check in checks)
+    data = {"ok": is_ok, "store": store_problems, "hosts": checks}
+
+    lines = ["store: needs attention" if store_problems else "store: ok"]
+    lines += _flagged(store_problems)
+    for check in checks:
+        lines += _describe_check(check)
     if not is_usable:
-        _fail_after(call, data, lines, StoreError("the store cannot be used. The report says why."))
+        call.report(data, lines)
+        raise StoreError("the store cannot be used. The report says why.")
     return Reply(data, lines)
 
 
-def _fail_after(call: Call, data: object, lines: list[str], error: FoldmemError) -> NoReturn:
-    for line in [as_json(data)] if call.json else lines:
-        write(line)
-    raise error
-
-
-def _present(call: Call) -> list[Host]:
-    if not (hosts := registry.chosen(call.hosts)):
-        raise NotFound(
-            f"found none of {', '.join(registry.HOSTS)}. Name one, or for another agent: foldmem install --print"
-        )
+def _chosen_hosts(call: Call) -> list[Host]:
+    """Return the hosts that the call names, or else all that are on this machine. There must be one."""
+    hosts = registry.chosen(call.hosts)
+    if not hosts:
+        raise NotFound(f"found none of {HOST_NAMES}. Name one, or for another agent: foldmem install --print")
     return hosts
 
 
-def _carried_out(call: Call, planned: Sequence[Change]) -> tuple[dict[str, object], list[str]]:
+def _approves_reading_tools(call: Call) -> bool:
+    """Return whether hosts may run the read-only tools without asking. If no flag settles it, ask."""
+    if call.no_approve:
+        return False
+    if call.yes:
+        return True
+    if call.dry_run:
+        return False
+    return agrees("Let the tools that only read memory run without asking?")
+
+
+def _skill_changes(folders: list[Path], force: bool) -> list[Change]:
+    changes = []
+    for folder in folders:
+        changes += planned(skill(folder, Wish(True), force))
+    return changes
+
+
+def _apply_changes(call: Call, changes: Sequence[Change]) -> tuple[dict[str, object], list[str]]:
+    """Make the changes, unless this is a dry run, and return a reply's data and lines. At a terminal, ask first."""
     data: dict[str, object] = {
-        "changes": [{"path": str(c.path), "verb": c.verb} for c in planned],
+        "changes": [{"path": str(change.path), "verb": change.verb} for change in changes],
         "dry_run": call.dry_run,
     }
-    if call.dry_run or not planned:
-        return data, [f"Would {change.verb} {change.path}" for change in planned] or ["Nothing needs changing."]
+    if not changes:
+        return data, ["Nothing needs changing."]
+    if call.dry_run:
+        return data, [f"Would {change.verb} {change.path}" for change in changes]
     if sys.stdin.isatty() and not call.yes:
-        write("\n".join(f"Will {change.verb} {change.path}" for change in planned), sys.stderr)
+        for change in changes:
+            write(f"Will {change.verb} {change.path}", sys.stderr)
         confirm(call, "Go ahead?")
-    data["backups"] = backups = list(map(str, changes.apply(planned)))
-    return data, [*(f"{c.verb.capitalize()}d {c.path}" for c in planned), *(f"Backup: {path}" for path in backups)]
+
+    backups = [str(path) for path in apply(changes)]
+    data["backups"] = backups
+    lines = [f"{change.verb.capitalize()}d {change.path}" for change in changes]  # Every verb ends in "e".
+    lines += [f"Backup: {path}" for path in backups]
+    return data, lines
+
+
+def _import_history(call: Call, hosts: list[Host]) -> Imported:
+    with progress_bar("Importing history") as progress:
+        paths: list[Path] = []
+        for host in hosts:
+            paths += host.history()
+        return call.memory.ingest(*paths, progress=progress)
+
+
+def _manual_steps(hosts: list[Host]) -> list[str]:
+    """Return what the user must still do by hand, in the hosts that need anything."""
+    steps = [host.left_to_do() for host in hosts]
+    return [step for step in steps if step]
+
+
+def _describe_check(check: Checked) -> list[str]:
+    is_used = check.present or check.last_capture or check.last_error
+    if check.problems:
+        state = "needs attention"
+    elif is_used:
+        state = "ok"
+    else:
+        state = "not on this machine"
+    lines = [f"{check.host}: {state}"]
+    for path in check.wired:
+        lines.append(f"  wired in {path}")
+    if is_used:
+        for event, last in (("capture", check.last_capture), ("error", check.last_error)):
+            details = f"{minute(last.at)} UTC, {last.text}" if last else "none"
+            lines.append(f"  last {event}: {details}")
+    return lines + _flagged(check.problems)
+
+
+def _flagged(problems: list[str]) -> list[str]:
+    return [f"  ! {problem}" for problem in problems]

@@ -50,7 +50,8 @@ COMMANDS = {
     },
     "Teams": {
         "sync": ["sync"],
-        "serve": ["serve", "token list", "token create", "token revoke", "audit"],
+        "serve": ["serve"],
+        "access": ["token list", "token create", "token revoke", "audit"],
     },
     "Store": {
         "transfer": ["import", "export"],

@@ -1,23 +1,24 @@
-"""Looking after the store: erase, prune, gc, repair and namespaces."""
+"""Commands that look after the store: `erase`, `prune`, `gc`, `repair` and `namespaces`."""
 
 from collections.abc import Callable
 from functools import partial
 
 import foldmem
 from foldmem.cli.command import Call, UsageError, command
-from foldmem.cli.flags import DRY_RUN, PAGE, YES, flag, number
+from foldmem.cli.flags import DRY_RUN, PAGE, YES, flag, number, positional
 from foldmem.cli.output import Reply, byte_size, table
 from foldmem.cli.stdin import confirm
-from foldmem.core.reports import Removed
+from foldmem.core.errors import NotFound
+from foldmem.core.reports import Namespace, Removed
 from foldmem.core.text import counted
 from foldmem.transfer import namespaces
 
-LISTED = 20
+MAX_IDS_LISTED = 20
 
 
 @command(
     'foldmem erase --matching "Ana Ferreira" --dry-run',
-    flag("handle", "a fold's handle, or the id of a turn, note, fact, ticket or task", nargs="?", metavar="ID"),
+    positional("handle", "a fold's handle, or the id of a turn, note, fact, ticket or task", nargs="?", metavar="ID"),
     flag("--session", "a session and its sub-agents, except turns that another shares", metavar="NAME"),
     flag(
         "--matching", "every turn, note, fact or other record that holds this text, in any letter case", metavar="TEXT"
@@ -27,13 +28,20 @@ LISTED = 20
 )
 def erase(call: Call) -> Reply:
     """Remove text for good, from the log and all that derives from it."""
-    if [call.handle, call.session, call.matching].count(None) != 2:
+    targets = [target for target in (call.handle, call.session, call.matching) if target is not None]
+    if len(targets) != 1:
         raise UsageError("give one of ID, --session and --matching. See: foldmem erase --help")
-    if call.namespace and call.memory.namespace not in (each.name for each in call.memory.namespaces()):
-        raise foldmem.NotFound(f"there is no namespace {call.namespace}. See: foldmem namespaces list")
-    return _removal(
-        call, "Erase", partial(call.memory.erase, call.handle, session=call.session, matching=call.matching)
-    )
+    if call.namespace and call.memory.namespace not in _namespaces_by_name(call):
+        raise _no_such_namespace(call.namespace)
+
+    remove = partial(call.memory.erase, call.handle, session=call.session, matching=call.matching)
+    removed = _remove_if_confirmed(call, "Erase", remove)
+    lines = _describe_removal(call, "Erase", removed)
+    if removed.turns or removed.others or removed.copies:
+        lines.append("Out of reach, and may hold the text still:")
+        lines += [f"  {copy}" for copy in removed.copies]
+        lines.append("  any other export or backup, and an agent's own transcripts")
+    return Reply(removed._asdict() | {"dry_run": call.dry_run}, lines)
 
 
 @command(
@@ -44,89 +52,115 @@ def erase(call: Call) -> Reply:
 )
 def prune(call: Call) -> Reply:
     """Remove the text of old turns, except those that are cited."""
-    return _removal(call, "Prune", partial(call.memory.prune, call.keep_days))
+    removed = _remove_if_confirmed(call, "Prune", partial(call.memory.prune, call.keep_days))
+    return Reply(removed._asdict() | {"dry_run": call.dry_run}, _describe_removal(call, "Prune", removed))
 
 
 @command("foldmem gc", DRY_RUN, YES)
 def gc(call: Call) -> Reply:
     """Drop idle caches and give free space back. No memory is lost, so it does not ask."""
-    done = call.memory.gc(dry_run=call.dry_run)
-    what = f"{counted(done.attachments, 'unused attachment')} and {counted(done.windows, 'idle window')}"
-    return Reply(done, f"{'Would drop' if call.dry_run else 'Dropped'} {what}, freeing {byte_size(done.bytes_freed)}.")
+    collected = call.memory.gc(dry_run=call.dry_run)
+    verb = "Would drop" if call.dry_run else "Dropped"
+    attachments = counted(collected.attachments, "unused attachment")
+    windows = counted(collected.windows, "idle window")
+    return Reply(collected, f"{verb} {attachments} and {windows}, freeing {byte_size(collected.bytes_freed)}.")
 
 
 @command("foldmem repair")
 def repair(call: Call) -> Reply:
     """Back up the store, check it, and rebuild every index from the log."""
-    done = call.memory.repair()
-    found = [f"Fixed: {problem}" for problem in done.problems] or ["The integrity check found nothing wrong."]
-    return Reply(
-        done,
-        [
-            *([f"Backed up to {done.backup}"] if done.backup else []),
-            *found,
-            f"Rebuilt the indexes of {counted(done.turns, 'turn')}. If you search by meaning: foldmem index --semantic",
-        ],
-    )
+    repaired = call.memory.repair()
+    lines = []
+    if repaired.backup:
+        lines.append(f"Backed up to {repaired.backup}")
+    for problem in repaired.problems:
+        lines.append(f"Fixed: {problem}")
+    if not repaired.problems:
+        lines.append("The integrity check found nothing wrong.")
+    turns = counted(repaired.turns, "turn")
+    lines.append(f"Rebuilt the indexes of {turns}. If you search by meaning: foldmem index --semantic")
+    return Reply(repaired, lines)
 
 
 @command("foldmem namespaces list", PAGE)
 def namespaces_list(call: Call) -> Reply:
     """List the namespaces. A star marks the current one."""
-    found, current = call.memory.namespaces(), call.memory.namespace
-    rows = [
-        (
-            f"{'*' if each.name == current else ' '} {each.name}",
-            each.sessions,
-            f"{each.turns:,}",
-            " ".join(each.aliases),
-        )
-        for each in found
-    ]
-    lines = table([("  NAMESPACE", "SESSIONS", "TURNS", "KNOWN AS"), *rows]) if rows else "The store is empty."
-    return Reply([each._asdict() | {"current": each.name == current} for each in found], lines)
+    data = []
+    rows = []
+    for namespace in call.memory.namespaces():
+        is_current = namespace.name == call.memory.namespace
+        data.append(namespace._asdict() | {"current": is_current})
+        star = "*" if is_current else " "
+        aliases = " ".join(namespace.aliases)
+        rows.append([f"{star} {namespace.name}", namespace.sessions, f"{namespace.turns:,}", aliases])
+    if not rows:
+        return Reply(data, "The store is empty.")
+    return Reply(data, table(rows, header=("  NAMESPACE", "SESSIONS", "TURNS", "KNOWN AS")))
 
 
 @command(
     "foldmem namespaces merge shop-old shop",
-    flag("source", "the namespace to empty", metavar="SOURCE"),
-    flag("target", "the one that receives it (default: the current one)", nargs="?", metavar="TARGET"),
+    positional("source", "the namespace to empty"),
+    positional("target", "the one that receives it (default: the current one)", nargs="?"),
     DRY_RUN,
     YES,
 )
 def namespaces_merge(call: Call) -> Reply:
     """Move everything from one namespace into another."""
-    known = {each.name: each for each in call.memory.namespaces()}
-    for name in filter(None, (call.source, call.target)):
-        if name not in known:
-            raise foldmem.NotFound(f"there is no namespace {name}. See: foldmem namespaces list")
-    target = call.stack.enter_context(foldmem.open(namespace=call.target)) if call.target else call.memory
+    known = _namespaces_by_name(call)
+    for name in (call.source, call.target):
+        if name and name not in known:
+            raise _no_such_namespace(name)
+    target = call.memory
+    if call.target:
+        target = call.stack.enter_context(foldmem.open(namespace=call.target))
     namespaces.check(call.source, target.namespace)
-    what = (
-        f"{call.source} ({counted(known[call.source].turns, 'turn')}, and all its other memory) into {target.namespace}"
-    )
+
+    source = known[call.source]
+    what = f"{source.name} ({counted(source.turns, 'turn')}, and all its other memory) into {target.namespace}"
     if call.dry_run:
-        return Reply(known[call.source], f"Would merge {what}.")
+        return Reply(source, f"Would merge {what}.")
     confirm(call, f"Merge {what}? This cannot be undone.")
-    done = target.merge(call.source)
-    told = [*(f"Skipped {reason}" for reason in done.skipped), *done.notices]
-    return Reply(done, [*told, f"Merged {what}. A code index is not carried over: foldmem index"])
+    merged = target.merge(call.source)
+    lines = [f"Skipped {reason}" for reason in merged.skipped]
+    lines += merged.notices
+    lines.append(f"Merged {what}. A code index is not carried over: foldmem index")
+    return Reply(merged, lines)
 
 
-def _removal(call: Call, verb: str, remove: Callable[..., Removed]) -> Reply:
-    done = remove(dry_run=call.dry_run or not call.yes)
-    if not (call.dry_run or call.yes) and (done.turns or done.others):
-        confirm(call, f"{verb} {_amount(done)}? This cannot be undone.")
-        done = remove()
-    lines = [f"Would {verb.lower()} {_amount(done)}." if call.dry_run else f"{verb}d {_amount(done)}."]
-    lines += [f"  {turn_id}" for turn_id in done.turns[:LISTED] if call.dry_run]
-    lines += [f"  and {len(done.turns) - LISTED:,} more"] * (call.dry_run and len(done.turns) > LISTED)
-    lines += [f"Spared: {counted(done.spared, 'turn')}, shared with another session or cited."] * bool(done.spared)
-    if verb == "Erase" and (done.turns or done.others or done.copies):
-        places = [*done.copies, "any other export or backup, and an agent's own transcripts"]
-        lines += ["Out of reach, and may hold the text still:", *(f"  {place}" for place in places)]
-    return Reply(done._asdict() | {"dry_run": call.dry_run}, lines)
+def _namespaces_by_name(call: Call) -> dict[str, Namespace]:
+    return {namespace.name: namespace for namespace in call.memory.namespaces()}
+
+
+def _no_such_namespace(name: str) -> NotFound:
+    return NotFound(f"there is no namespace {name}. See: foldmem namespaces list")
+
+
+def _remove_if_confirmed(call: Call, verb: str, remove: Callable[..., Removed]) -> Removed:
+    """Call `remove`. Without --dry-run or --yes, first find out how much would go, and ask."""
+    if call.dry_run or call.yes:
+        return remove(dry_run=call.dry_run)
+    preview = remove(dry_run=True)
+    if not preview.turns and not preview.others:
+        return preview
+    confirm(call, f"{verb} {_amount(preview)}? This cannot be undone.")
+    return remove(dry_run=False)
+
+
+def _describe_removal(call: Call, verb: str, removed: Removed) -> list[str]:
+    """Say what was removed and what was kept. For a dry run, also list the turns that would go."""
+    if call.dry_run:
+        lines = [f"Would {verb.lower()} {_amount(removed)}."]
+        lines += [f"  {turn_id}" for turn_id in removed.turns[:MAX_IDS_LISTED]]
+        unlisted = len(removed.turns) - MAX_IDS_LISTED
+        if unlisted > 0:
+            lines.append(f"  and {unlisted:,} more")
+    else:
+        lines = [f"{verb}d {_amount(removed)}."]
+    if removed.spared:
+        lines.append(f"Spared: {counted(removed.spared, 'turn')}, shared with another session or cited.")
+    return lines
 
 
 def _amount(removed: Removed) -> str:
-    return " and ".join([counted(len(removed.turns), "turn"), *removed.others[:LISTED]])
+    return " and ".join([counted(len(removed.turns), "turn"), *removed.others[:MAX_IDS_LISTED]])

@@ -1,14 +1,14 @@
-"""Reading lasting memory: `memory list|history|master|inspect` and `brief`."""
+"""Commands that read facts and the brief: `memory list`, `history`, `master` and `inspect`, and `brief`."""
 
 from foldmem.cli.command import Call, command
-from foldmem.cli.flags import PAGE, MainText, checked, flag, number, switch
+from foldmem.cli.flags import PAGE, MainText, checked, flag, number, positional, switch
 from foldmem.cli.output import Reply, table
 from foldmem.core.facts import Fact
-from foldmem.core.times import minute, parse_end
-from foldmem.display.pages import Framed, Part, framed_turn, reframed
+from foldmem.core.times import parse_end
+from foldmem.display.pages import Framed, Part, framed_record, framed_turn, reframed
 
-BRIEFING = (
-    number("--budget", "at most this many tokens", 1, default=1_000),
+BRIEF_FLAGS = (
+    number("--budget", "at most this many tokens", minimum=1, default=1_000),
     flag("--session", "the session that will read it", metavar="NAME"),
     PAGE,
 )
@@ -22,18 +22,22 @@ BRIEFING = (
 def memory_list(call: Call) -> Reply:
     """List the current facts."""
     facts = call.memory.facts(call.as_of)
-    return Reply(facts, [_framed(fact) for fact in facts] or "There are no facts.")
+    parts = [_framed_fact(fact) for fact in facts]
+    return Reply(facts, parts or "There are no facts.")
 
 
-@command("foldmem memory history fact_3fa9c1d27e40b5a8", flag("id", "a fact's id", metavar="ID"), PAGE)
+@command("foldmem memory history fact_3fa9c1d27e40b5a8", positional("id", "a fact's id"), PAGE)
 def memory_history(call: Call) -> Reply:
     """Show what replaced what, and the turns behind each."""
     versions = call.memory.history(call.id)
     parts: list[Part] = []
     for fact, ticket, turns in versions:
-        fate = f"Replaced by {fact.replaced_by} on {fact.ended.date()}." if fact.replaced_by and fact.ended else ""
-        parts += [_framed(fact), *([f"From {ticket.id}: {ticket.reason}."] if ticket else [])]
-        parts += [*map(framed_turn, turns), *([f"{fate}\n"] if fate else [])]
+        parts.append(_framed_fact(fact))
+        if ticket:
+            parts.append(f"From {ticket.id}: {ticket.reason}.")
+        parts += map(framed_turn, turns)
+        if fact.replaced_by and fact.ended:
+            parts.append(f"Replaced by {fact.replaced_by} on {fact.ended.date()}.\n")
     return Reply(versions, parts)
 
 
@@ -45,26 +49,39 @@ def memory_history(call: Call) -> Reply:
 def memory_master(call: Call) -> Reply:
     """Show or set the master context, which leads every brief."""
     text = call.memory.master("" if call.clear else call.text)
-    done = ["Set the master context."] * (call.text is not None)
-    return Reply({"text": text}, [*done, Framed("master context", text)] if text else "There is no master context.")
+    data = {"text": text}
+    if not text:
+        return Reply(data, "There is no master context.")
+    framed = Framed("master context", text)
+    if call.text is None:
+        return Reply(data, [framed])
+    return Reply(data, ["Set the master context.", framed])
 
 
-@command("foldmem memory inspect", *BRIEFING)
+@command("foldmem memory inspect", *BRIEF_FLAGS)
 def memory_inspect(call: Call) -> Reply:
     """Show exactly what a brief holds, with the tokens of each part."""
-    pack, parts, left_out, _ = seen = call.memory.inspect(call.budget, session=call.session)
-    rows = [(part, tokens, left_out.get(part) or "") for part, tokens in parts.items()]
-    sums = table([("PART", "TOKENS", "LEFT OUT"), *rows, ("all, framed", f"{pack.tokens} of {call.budget}", "")])
-    return Reply(seen, [*reframed(pack.text), *sums])
+    inspected = call.memory.inspect(call.budget, session=call.session)
+    rows = []
+    for part, tokens in inspected.parts.items():
+        rows.append([part, tokens, inspected.left_out.get(part) or ""])
+    rows.append(["all, framed", f"{inspected.pack.tokens} of {call.budget}", ""])
+    parts = reframed(inspected.pack.text)
+    parts += table(rows, header=("PART", "TOKENS", "LEFT OUT"))
+    return Reply(inspected, parts)
 
 
-@command("foldmem brief --budget 1000", *BRIEFING)
+@command("foldmem brief --budget 1000", *BRIEF_FLAGS)
 def brief(call: Call) -> Reply:
     """Print what an agent should read when it starts."""
     pack = call.memory.brief(call.budget, session=call.session)
     return Reply(pack, reframed(pack.text) or "There is nothing to tell, or nothing fits the budget.")
 
 
-def _framed(fact: Fact) -> Framed:
-    details = [fact.scope, fact.key and f"key {fact.key}", f"until {fact.expires.date()}" if fact.expires else None]
-    return Framed(f"{fact.id} {minute(fact.at)} {', '.join(filter(None, details))}", str(fact))
+def _framed_fact(fact: Fact) -> Framed:
+    details: list[str] = [fact.scope]
+    if fact.key:
+        details.append(f"key {fact.key}")
+    if fact.expires:
+        details.append(f"until {fact.expires.date()}")
+    return framed_record(fact, str(fact), ", ".join(details))

@@ -1,17 +1,18 @@
-"""Notes: `note`, `wake`, `nap`, `recall`, `zoom` and `forget`."""
+"""Commands for notes and the summaries of blocks of them: `note`, `wake`, `nap`, `recall`, `zoom` and `forget`."""
 
 from foldmem.cli.command import Call, UsageError, command, model_named
-from foldmem.cli.flags import PAGE, MainText, flag, number, switch
+from foldmem.cli.flags import PAGE, MainText, number, positional, switch
 from foldmem.cli.output import Reply
 from foldmem.core.limits import NOTE_BYTES, PAGE_BYTES
-from foldmem.core.models import Model
 from foldmem.core.notes import Line, Merge, Note, name_of
 from foldmem.core.text import counted, size
-from foldmem.display import text
 from foldmem.display.pages import Part
+from foldmem.display.text import of_merge, of_note, of_notes
 from foldmem.machine import settings
 
-BLOCK = flag("block", "its first and last note, such as 16-31", metavar="LO-HI")
+BLOCK = positional("block", "its first and last note, such as 16-31", metavar="LO-HI")
+MAX_NOTE_NUMBER = 1 << 50  # More than any store holds, and within the database's integers.
+WAKE_BYTES = PAGE_BYTES - 1_500  # The rest of a page is for the frame, and the command that prints more.
 
 
 @command(
@@ -20,72 +21,79 @@ BLOCK = flag("block", "its first and last note, such as 16-31", metavar="LO-HI")
 )
 def note(call: Call) -> Reply:
     """Append a note."""
-    noted = call.memory.note(call.text)
-    return Reply(noted, [text.of_note(noted), *_request(call, noted.merge)])
+    saved = call.memory.note(call.text)
+    return Reply(saved, [of_note(saved), *_request_for_summary(call, saved.merge)])
 
 
 @command(
     "foldmem wake",
-    number("--lines", "at most this many (default: the wake_lines setting)", 1, 100_000),
-    number("--count", "only the first so many notes; this keeps pages consistent", maximum=1 << 50),
-    number("--start", "from the line that starts at this note", maximum=1 << 50, default=0),
+    number("--lines", "at most this many (default: the wake_lines setting)", minimum=1, maximum=100_000),
+    number("--count", "only the first so many notes; this keeps pages consistent", maximum=MAX_NOTE_NUMBER),
+    number("--start", "from the line that starts at this note", maximum=MAX_NOTE_NUMBER, default=0),
 )
 def wake(call: Call) -> Reply:
     """Print all the notes in a few lines: recent ones whole, older ones summarised."""
-    cover = call.memory.wake(call.lines, count=call.count)
-    lines, room = [line for line in cover if _span(line).start >= call.start], PAGE_BYTES - 1_500
-    shown = [line for line in lines if (room := room - size(str(line)) - 1) >= 0]
-    parts = text.of_notes(shown) or ['There are no notes yet. Add one: foldmem note "TEXT"', *_elsewhere(call)]
+    all_lines = call.memory.wake(call.lines, count=call.count)
+    lines = [line for line in all_lines if _note_numbers(line).start >= call.start]
+    if not lines:
+        return Reply(lines, ['There are no notes yet. Add one: foldmem note "TEXT"', *_user_notes_hint(call)])
+
+    shown = _first_page(lines)
+    parts = of_notes(shown)
     if len(shown) < len(lines):
-        flags = f"--lines {len(cover)} --count {_span(cover[-1]).stop} --start {_span(shown[-1]).stop}"
-        parts.append(f"There is more. Next: foldmem wake {flags}{_namespace(call)}")
+        # With --lines and --count, the next page continues these same lines even if notes are added meanwhile.
+        count = _note_numbers(all_lines[-1]).stop
+        next_start = _note_numbers(shown[-1]).stop
+        flags = f"--lines {len(all_lines)} --count {count} --start {next_start}{_namespace_flag(call)}"
+        parts.append(f"There is more. Next: foldmem wake {flags}")
     return Reply(lines, parts)
 
 
 @command(
     'foldmem nap 0-1 "CI and the cache moved to new hosts"',
-    flag("block", "the block, such as 16-31", metavar="LO-HI", nargs="?"),
+    positional("block", "the block, such as 16-31", metavar="LO-HI", nargs="?"),
     MainText("text", "its summary, in one line", required=False),
     switch("--auto", "have summary_model, or else the model setting, write the missing ones"),
-    number("--limit", "with --auto, at most this many", 1, default=100),
+    number("--limit", "with --auto, at most this many", minimum=1, default=100),
 )
 def nap(call: Call) -> Reply:
-    """Give a block's summary. With none, show the next block that wants one."""
+    """Give a block's summary. With none, show the next block that needs one."""
     if call.auto:
-        if not (model := _configured("summary_model") or _configured("model")):
-            raise UsageError("--auto needs a model. Run: foldmem config set summary_model NAME")
-        made = call.memory.nap_with(model, call.limit)
-        merge = call.memory.nap()
-        more = " More are missing: run it again." * bool(merge)
-        saved = [name_of(summary.block) for summary in made]
-        return Reply({"saved": saved, "merge": merge}, f"Wrote {counted(len(made), 'summary')}.{more}")
-    if (call.block is None) != (call.text is None):
+        return _nap_with_model(call)
+    has_block = call.block is not None
+    has_summary = call.text is not None
+    if has_block != has_summary:
         raise UsageError("give a block and its summary, or neither. See: foldmem nap --help")
     merge = call.memory.nap(call.block, call.text or "")
     if call.block:
         block = call.block.lstrip("#")
         return Reply({"saved": [block], "merge": merge}, f"Saved the summary of #{block}.")
-    return Reply({"saved": [], "merge": merge}, _request(call, merge) or "Every block has its summary.")
+    return Reply({"saved": [], "merge": merge}, _request_for_summary(call, merge) or "Every block has its summary.")
 
 
 @command(
     'foldmem recall "runner|cache"',
     MainText("pattern", "a regular expression; letter case is ignored"),
-    number("--limit", "keep this many of the newest", 1, default=50),
+    number("--limit", "keep this many of the newest", minimum=1, default=50),
     PAGE,
 )
 def recall(call: Call) -> Reply:
     """Search every note."""
-    found = call.memory.recall(call.pattern, call.limit + 1)
-    more = ["Older notes match too. Narrow the pattern, or raise --limit."] * (len(found) > call.limit)
+    found = call.memory.recall(call.pattern, call.limit + 1)  # The extra one shows whether there are more.
+    if not found:
+        return Reply(found, ["No note matches.", *_user_notes_hint(call)])
     shown = found[-call.limit :]
-    return Reply(shown, [*text.of_notes(shown), *more] or ["No note matches.", *_elsewhere(call)])
+    parts = of_notes(shown)
+    if len(found) > call.limit:
+        parts.append("Older notes match too. Narrow the pattern, or raise --limit.")
+    return Reply(shown, parts)
 
 
 @command("foldmem zoom 16-31", BLOCK)
 def zoom(call: Call) -> Reply:
     """Open a block into its halves."""
-    return Reply(lines := call.memory.zoom(call.block), text.of_notes(lines))
+    halves = call.memory.zoom(call.block)
+    return Reply(halves, of_notes(halves))
 
 
 @command("foldmem forget 16-31", BLOCK)
@@ -95,27 +103,56 @@ def forget(call: Call) -> Reply:
     return Reply({"forgotten": count}, f"Forgot {counted(count, 'summary')}. To write new ones: foldmem nap")
 
 
-def _elsewhere(call: Call) -> list[str]:
+def _nap_with_model(call: Call) -> Reply:
+    configured = settings.load()
+    model = model_named(configured.summary_model or configured.model)
+    if model is None:
+        raise UsageError("--auto needs a model. Run: foldmem config set summary_model NAME")
+    summaries = call.memory.nap_with(model, call.limit)
+    merge = call.memory.nap()
+    text = f"Wrote {counted(len(summaries), 'summary')}."
+    if merge:
+        text += " More are missing: run it again."
+    blocks = [name_of(summary.block) for summary in summaries]
+    return Reply({"saved": blocks, "merge": merge}, text)
+
+
+def _first_page(lines: list[Line]) -> list[Line]:
+    """Return as many of the first lines as fit one page."""
+    total_bytes = 0
+    for index, line in enumerate(lines):
+        total_bytes += size(f"{line}\n")
+        if total_bytes > WAKE_BYTES:
+            return lines[:index]
+    return lines
+
+
+def _note_numbers(line: Line) -> range:
+    """Return the numbers of the notes that a line stands for."""
+    if isinstance(line, Note):
+        return range(line.number, line.number + 1)
+    return line.block
+
+
+def _request_for_summary(call: Call, merge: Merge | None) -> list[Part]:
+    """Ask for the summary that is due, if one is, with the command that saves it."""
+    if merge is None:
+        return []
+    return of_merge(merge, f'run: foldmem nap {merge.block} "SUMMARY"{_namespace_flag(call)}')
+
+
+def _user_notes_hint(call: Call) -> list[str]:
+    """Point to the notes of the namespace `user`, if it has any, since `wake` and `recall` do not read them."""
     count = call.memory.user_notes()
-    return [f"The namespace user has {counted(count, 'note')}. To read there, add: --namespace user"] * bool(count)
+    if not count:
+        return []
+    return [f"The namespace user has {counted(count, 'note')}. To read there, add: --namespace user"]
 
 
-def _span(line: Line) -> range:
-    return range(line.number, line.number + 1) if isinstance(line, Note) else line.block
-
-
-def _request(call: Call, merge: Merge | None) -> list[Part]:
-    return text.of_merge(merge, f'run: foldmem nap {merge.block} "SUMMARY"{_namespace(call)}' if merge else "")
-
-
-def _namespace(call: Call) -> str:
+def _namespace_flag(call: Call) -> str:
+    """Return this call's --namespace, if it has one, to append to a suggested command."""
     if not call.namespace:
         return ""
-    from shlex import quote
+    import shlex
 
-    return f" --namespace={quote(call.namespace)}"
-
-
-def _configured(setting: str) -> Model | None:
-    name = getattr(settings.load(), setting)
-    return model_named(name) if name else None
+    return f" --namespace={shlex.quote(call.namespace)}"

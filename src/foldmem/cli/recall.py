@@ -1,4 +1,4 @@
-"""Finding things again: `search`, `context` and `index`."""
+"""Commands that find things again: `search`, `context` and `index`."""
 
 from typing import Any
 
@@ -7,26 +7,29 @@ from foldmem.cli.flags import PAGE, MainText, checked, flag, number, switch
 from foldmem.cli.output import Reply, progress_bar
 from foldmem.core.fields import as_role
 from foldmem.core.hosts import host_named
+from foldmem.core.reports import Indexed
 from foldmem.core.text import counted
 from foldmem.core.times import now
-from foldmem.display import text as replies
 from foldmem.display.pages import reframed
+from foldmem.display.text import of_hits
 from foldmem.recall.search import bound, kinds_named
 
 
-def _as_bound(text: str) -> int:
-    return bound(text, now(), 0)
+def _check_kind(kind: str) -> None:
+    kinds_named([kind])
+
+
+def _check_time(text: str) -> None:
+    bound(text, now(), 0)
 
 
 FILTERS = (
     flag("--session", "only this session", metavar="NAME"),
     checked("--host", "only sessions of this host, such as codex", host_named),
     checked("--role", "only turns of this role: user, assistant, system or tool", as_role),
-    checked(
-        "--kind", "only turn, code, note or fact; may be repeated", lambda kind: kinds_named([kind]), action="append"
-    ),
-    checked("--since", "from this date, time or age, such as 2026-03-01 or 7d", _as_bound, metavar="TIME"),
-    checked("--until", "up to and including this date, time or age", _as_bound, metavar="TIME"),
+    checked("--kind", "only turn, code, note or fact; may be repeated", _check_kind, action="append"),
+    checked("--since", "from this date, time or age, such as 2026-03-01 or 7d", _check_time, metavar="TIME"),
+    checked("--until", "up to and including this date, time or age", _check_time, metavar="TIME"),
     switch("--all-namespaces --all", "in every namespace"),
 )
 
@@ -34,29 +37,32 @@ FILTERS = (
 @command(
     'foldmem search "auth flow" --since 30d',
     MainText("query", 'any text; a "quoted phrase" matches exactly'),
-    number("--limit", "at most this many hits", 1, default=10),
+    number("--limit", "at most this many hits", minimum=1, default=10),
     *FILTERS,
     PAGE,
 )
 def search(call: Call) -> Reply:
     """Find turns, code, notes and facts, the best match first."""
     hits = call.memory.search(call.query, call.limit, **_filters(call))
-    return Reply(hits, replies.of_hits(hits, call.all_namespaces) or _nothing(call))
+    return Reply(hits, of_hits(hits, call.all_namespaces) or _no_match(call))
 
 
 @command(
     'foldmem context "why did we keep the old flow?" --budget 2000',
     MainText("query", "the question"),
-    number("--budget", "at most this many tokens", 1, default=2_000),
+    number("--budget", "at most this many tokens", minimum=1, default=2_000),
     *FILTERS,
     PAGE,
 )
 def context(call: Call) -> Reply:
     """Print the best exact passages for a question, within a budget."""
     pack = call.memory.context(call.query, call.budget, **_filters(call))
-    if not pack.text and call.memory.context(call.query, **_filters(call)).text:
+    if pack.text:
+        return Reply(pack, reframed(pack.text))
+    with_default_budget = call.memory.context(call.query, **_filters(call))
+    if with_default_budget.text:
         return Reply(pack, "No match fits the budget. Give a larger one.")
-    return Reply(pack, reframed(pack.text) or _nothing(call))
+    return Reply(pack, _no_match(call))
 
 
 @command(
@@ -67,29 +73,44 @@ def context(call: Call) -> Reply:
 )
 def index(call: Call) -> Reply:
     """Make the repository's files searchable. Only what has changed is indexed."""
-    data, lines = {}, []
+    data = {}
+    lines = []
     if call.path or not call.semantic:
         with progress_bar("Indexing") as progress:
-            done = call.memory.index(call.path, limit=call.limit, progress=progress)
-        data = done._asdict()
-        skipped = f", {done.skipped:,} skipped as empty, binary or too large" * bool(done.skipped)
-        lines = [
-            f"Indexed {counted(done.files, 'file')}: {done.unchanged:,} unchanged, {done.removed:,} removed{skipped}."
-        ]
-        lines += [f"{counted(done.left, 'file')} left. Run it again to go on."] * bool(done.left)
+            indexed = call.memory.index(call.path, limit=call.limit, progress=progress)
+        data = indexed._asdict()
+        lines = _describe_indexed(indexed)
     if call.semantic:
         with progress_bar("Embedding") as progress:
-            data["embedded"] = call.memory.embed(progress=progress)
-        lines.append(f"Embedded {counted(data['embedded'], 'passage')}.")
+            embedded = call.memory.embed(progress=progress)
+        data["embedded"] = embedded
+        lines.append(f"Embedded {counted(embedded, 'passage')}.")
     return Reply(data, lines)
 
 
-def _nothing(call: Call) -> str:
+def _filters(call: Call) -> dict[str, Any]:
+    return {
+        "session": call.session,
+        "host": call.host,
+        "role": call.role,
+        "kind": call.kind,
+        "since": call.since,
+        "until": call.until,
+        "all_namespaces": call.all_namespaces,
+    }
+
+
+def _no_match(call: Call) -> str:
     if call.all_namespaces:
         return "Nothing matches."
     return f"Nothing in namespace {call.memory.namespace} matches. To look in the others, add: --all-namespaces"
 
 
-def _filters(call: Call) -> dict[str, Any]:
-    names = (each.names[0].removeprefix("--").replace("-", "_") for each in FILTERS)
-    return {name: getattr(call, name) for name in names}
+def _describe_indexed(indexed: Indexed) -> list[str]:
+    others = f"{indexed.unchanged:,} unchanged, {indexed.removed:,} removed"
+    if indexed.skipped:
+        others += f", {indexed.skipped:,} skipped as empty, binary or too large"
+    lines = [f"Indexed {counted(indexed.files, 'file')}: {others}."]
+    if indexed.left:
+        lines.append(f"{counted(indexed.left, 'file')} left. Run it again to go on.")
+    return lines

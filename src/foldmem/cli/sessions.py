@@ -1,7 +1,7 @@
-"""Working in a session: start, capture, checkpoint, resume and end."""
+"""Commands for working in a session: `start`, `capture`, `checkpoint`, `resume` and `end`."""
 
 from foldmem.cli.command import Call, command
-from foldmem.cli.flags import PAGE, SESSION, MainText, checked, flag, number
+from foldmem.cli.flags import PAGE, SESSION, SESSION_AS_TEXT, MainText, checked, flag, number
 from foldmem.cli.output import Reply
 from foldmem.cli.stdin import read_piped_text
 from foldmem.conversation import validation
@@ -10,17 +10,21 @@ from foldmem.core.frames import origin
 from foldmem.core.hosts import host_named
 from foldmem.core.ids import fold_handle
 from foldmem.core.limits import LEAST_BUDGET
+from foldmem.core.reports import Resumed
 from foldmem.core.text import counted
-from foldmem.core.times import minute, parse_time
+from foldmem.core.times import parse_time
 from foldmem.core.turns import Message, Turn
-from foldmem.display.pages import Framed, Part
+from foldmem.display.pages import Framed, Part, framed_record
 from foldmem.machine.caller import calling_agent, calling_session
 from foldmem.messages.parse import tool_calls
 from foldmem.messages.text import as_text
 from foldmem.window.clip import shown
 
-# How much of a turn `resume` prints, in characters.
-REQUEST_CHARS, LAST_CHARS, USUAL_CHARS, OUTPUT_CHARS = 9_600, 4_800, 1_200, 300
+# How much of a turn `resume` prints. What was asked, and where the work stopped, matter more than output on the way.
+LATEST_REQUEST_CHARS = 9_600
+LAST_TURN_CHARS = 4_800
+MESSAGE_CHARS = 1_200
+TOOL_OUTPUT_CHARS = 300
 
 
 @command(
@@ -28,7 +32,7 @@ REQUEST_CHARS, LAST_CHARS, USUAL_CHARS, OUTPUT_CHARS = 9_600, 4_800, 1_200, 300
     MainText("goal", "what the session is for", required=False),
     flag("--session", "a name for it (default: the date and a random suffix)", metavar="NAME"),
     flag("--model", "the model that will read its windows"),
-    number("--context-size", "that model's context size in tokens", LEAST_BUDGET),
+    number("--context-size", "that model's context size in tokens", minimum=LEAST_BUDGET),
 )
 def start(call: Call) -> Reply:
     """Start a session, which becomes the current one."""
@@ -36,7 +40,7 @@ def start(call: Call) -> Reply:
     return Reply(session.info, f"Started session {session.name} in namespace {call.memory.namespace}.")
 
 
-def _as_calls(text: str) -> list[Fields]:
+def _parse_tool_calls(text: str) -> list[Fields]:
     return objects({"calls": parse_json(text)}, "calls")
 
 
@@ -45,21 +49,29 @@ def _as_calls(text: str) -> list[Fields]:
     MainText("text", "what was said (default: standard input)", required=False),
     checked("--role", "user (the default), assistant, system or tool", as_role, default="user"),
     flag("--session", "the session, started if need be (default: the open one last active)", metavar="NAME"),
-    number("--priority", "0 folds first, 1 is ordinary, 3 and up never folds", 0, validation.MOST_PRIORITY, default=1),
+    number(
+        "--priority", "0 folds first, 1 is ordinary, 3 and up never folds", maximum=validation.MOST_PRIORITY, default=1
+    ),
     flag("--speaker", "who said it"),
     checked("--at", "when (default: now)", parse_time, metavar="TIME"),
-    checked("--tool-calls", 'an assistant\'s calls: [{"id", "name", "input"}]', _as_calls, metavar="JSON"),
+    checked("--tool-calls", 'an assistant\'s calls: [{"id", "name", "input"}]', _parse_tool_calls, metavar="JSON"),
     flag("--tool-call-id", "the call that a tool's turn answers", metavar="ID"),
 )
 def capture(call: Call) -> Reply:
     """Add a turn to a session, and fold if that is due."""
-    role, calls = as_role(call.role), _as_calls(call.tool_calls or "[]")
-    is_given = call.text is not None or calls
-    text = call.text if is_given and call.words != ["-"] else read_piped_text(allow_empty=role == "tool")
-    validation.check(Message(role, text or "", tool_calls(calls)), call.priority)  # Before a session is started for it.
-    turn = call.memory.session(call.session, create=True).capture(
+    role = as_role(call.role)
+    calls = _parse_tool_calls(call.tool_calls or "[]")
+    text = call.text or ""
+    nothing_given = call.text is None and not calls
+    if nothing_given or call.words == ["-"]:
+        text = read_piped_text(allow_empty=role == "tool")
+
+    # The turn is checked first, so that a bad one does not leave a new, empty session behind.
+    validation.check(Message(role, text, tool_calls(calls)), call.priority)
+    session = call.memory.session(call.session, create=True)
+    turn = session.capture(
         role,
-        text or "",
+        text,
         tool_calls=calls,
         tool_call_id=call.tool_call_id,
         speaker=call.speaker,
@@ -76,12 +88,14 @@ def capture(call: Call) -> Reply:
 )
 def checkpoint(call: Call) -> Reply:
     """Save the session's place, with a reason."""
-    saved = (session := call.session_to_change).checkpoint(call.reason or "")
-    tasks, decisions, errors = work = session.work(saved.at)
-    held = (
-        f"{counted(len(tasks), 'open task')}, {counted(len(decisions), 'decision')} and {counted(len(errors), 'error')}"
-    )
-    return Reply(saved._asdict() | {"work": work}, f"Saved {saved.id} in session {saved.session}, with {held}.")
+    session = call.session_to_change
+    saved = session.checkpoint(call.reason or "")
+    work = session.work(saved.at)
+    tasks = counted(len(work.tasks), "open task")
+    decisions = counted(len(work.decisions), "decision")
+    errors = counted(len(work.errors), "error")
+    text = f"Saved {saved.id} in session {saved.session}, with {tasks}, {decisions} and {errors}."
+    return Reply(saved._asdict() | {"work": work}, text)
 
 
 @command(
@@ -92,18 +106,20 @@ def checkpoint(call: Call) -> Reply:
 )
 def resume(call: Call) -> Reply:
     """Reopen a session, and print its goal, pins, open work and recent turns."""
-    name = call.session or (call.host and _latest_of(call))
-    info, saved, pins, turns, work = resumed = call.memory.session(name, ended=True).resume()
+    name = call.session or None
+    host = None
+    if call.host and not name:
+        host = host_named(call.host)
+        name = _latest_session_of(call, host)
+    resumed = call.memory.session(name, ended=True).resume()
+    info = resumed.session
+
     parts: list[Part] = [f"Resumed session {info.name}: {counted(info.turns, 'turn')}."]
-    if call.host and not call.session and info.host != host_named(call.host):
-        parts.append(f"No session of {host_named(call.host)} is here, so this is the latest of any host.")
-    parts += [Framed("goal", info.goal)] if info.goal else []
-    parts += [Framed(f"{saved.id} {minute(saved.at)}", saved.reason)] if saved else []
-    parts += [Framed(pin.id, pin.text) for pin in pins]
-    parts += [Framed(f"{entry.id} {minute(entry.at)}", entry.text) for entry in (*work.tasks, *work.errors)]
-    parts += [Framed(f"{fact.id} {minute(fact.at)}", str(fact)) for fact in work.decisions]
-    parts += _recent(turns)
-    if info.head and len(turns) < info.turns:
+    if host and info.host != host:
+        parts.append(f"No session of {host} is here, so this is the latest of any host.")
+    parts += _state_of_work(resumed)
+    parts += _recent_turns(resumed.turns)
+    if info.head and len(resumed.turns) < info.turns:
         parts.append(f"For the whole session, run: foldmem unfold {fold_handle(info.head, info.turns)}")
     if call.host and not calling_agent():
         call.memory.hand_over(info.name)
@@ -111,7 +127,7 @@ def resume(call: Call) -> Reply:
     return Reply(resumed, parts)
 
 
-@command("foldmem end", MainText("session", "the session (default: the open one last active)", required=False))
+@command("foldmem end", SESSION_AS_TEXT)
 def end(call: Call) -> Reply:
     """End a session. Its turns stay, and it can be resumed."""
     session = call.session_to_change
@@ -119,16 +135,47 @@ def end(call: Call) -> Reply:
     return Reply(session.info, f"Ended session {session.name}.")
 
 
-def _recent(turns: list[Turn]) -> list[Part]:
-    """What was asked and where it stopped count for more than the output along the way."""
-    caps = {turn.id: OUTPUT_CHARS if turn.role == "tool" else USUAL_CHARS for turn in turns}
-    caps |= {turn.id: LAST_CHARS for turn in turns[-1:]}
-    caps |= dict.fromkeys([turn.id for turn in turns if turn.role == "user"][-1:], REQUEST_CHARS)
-    return [Framed(origin(turn), as_text(shown(turn, caps[turn.id]))) for turn in turns]
+def _latest_session_of(call: Call, host: str) -> str | None:
+    """Return the name of the host's latest session, leaving out sub-agents and the session that is running this.
+
+    A host with no session must be meant as the one to take the work over, so then return the latest of any host.
+    """
+    own_session = calling_session()
+    candidates = [info for info in call.memory.sessions() if not info.parent and info.name != own_session]
+    for info in candidates:
+        if info.host == host:
+            return info.name
+    return candidates[0].name if candidates else None
 
 
-def _latest_of(call: Call) -> str | None:
-    """If the host has none, it can only be meant as the one to take the work over."""
-    host = host_named(call.host)
-    known = [info for info in call.memory.sessions() if not info.parent and info.name != calling_session()]
-    return next((info.name for info in sorted(known, key=lambda info: info.host != host)), None)
+def _state_of_work(resumed: Resumed) -> list[Part]:
+    """Return the session's goal, checkpoint, pins, open tasks, errors and decisions, each in a frame."""
+    parts: list[Part] = []
+    if resumed.session.goal:
+        parts.append(Framed("goal", resumed.session.goal))
+    if resumed.checkpoint:
+        parts.append(framed_record(resumed.checkpoint, resumed.checkpoint.reason))
+    for pin in resumed.pins:
+        parts.append(Framed(pin.id, pin.text))
+    for entry in resumed.work.tasks + resumed.work.errors:
+        parts.append(framed_record(entry, entry.text))
+    for decision in resumed.work.decisions:
+        parts.append(framed_record(decision, str(decision)))
+    return parts
+
+
+def _recent_turns(turns: list[Turn]) -> list[Part]:
+    """Return each turn in a frame, clipped by how much it matters."""
+    requests = [turn for turn in turns if turn.role == "user"]
+    parts: list[Part] = []
+    for turn in turns:
+        if requests and turn.id == requests[-1].id:
+            max_chars = LATEST_REQUEST_CHARS
+        elif turn.id == turns[-1].id:
+            max_chars = LAST_TURN_CHARS
+        elif turn.role == "tool":
+            max_chars = TOOL_OUTPUT_CHARS
+        else:
+            max_chars = MESSAGE_CHARS
+        parts.append(Framed(origin(turn), as_text(shown(turn, max_chars))))
+    return parts

@@ -1,11 +1,11 @@
-"""`status` and `budget`: how full the window is, and how the store is doing."""
+"""Commands that show how full the window is and how the store is doing: `status` and `budget`."""
 
 import sys
 
 from foldmem.cli.command import Call, command
 from foldmem.cli.flags import BUDGET, SESSION
 from foldmem.cli.output import Reply, byte_size, table
-from foldmem.core.reports import Budget
+from foldmem.core.reports import Budget, Status
 from foldmem.core.text import counted
 
 BAR_WIDTH = 30
@@ -15,54 +15,82 @@ BAR_WIDTH = 30
 def status(call: Call) -> Reply:
     """Show the window's use of its budget, the store's sizes, and any warnings."""
     report = call.memory.status(call.session, budget=call.budget)
-    sizes, counts = report.sizes, report.counts
-    kept = [counted(counts[f"{noun}s"], noun) for noun in ("session", "turn", "token", "pin", "note", "fact")]
-    rows = [
-        *_window_rows(report.window),
-        (
-            "Namespace",
-            f"{report.namespace}: {', '.join(kept)}" + f", {counts['removed']:,} removed" * bool(counts["removed"]),
-        ),
-        *(("Host", f"{host}: {', '.join(map(_last, times.items()))}") for host, times in report.hosts.items()),
-        ("Store", report.path),
-        ("Sizes", ", ".join(f"{name} {byte_size(count)}" for name, count in sizes.items())),
-        *([("Warning", warning) for warning in report.warnings] or [("Health", "no warnings")]),
-    ]
-    data = report._asdict()
-    return Reply(data.pop("window")._asdict() | data, table(rows))
+    data = report.window._asdict() | report._asdict()
+    del data["window"]  # Its fields are at the top level.
+    return Reply(data, table(_window_rows(report.window) + _store_rows(report)))
 
 
 @command("foldmem budget --budget 32000", SESSION, BUDGET)
 def budget(call: Call) -> Reply:
     """Show the window's use of its budget, and when the next fold comes."""
     window = call.memory.status(call.session, budget=call.budget).window
-    left = max(0, window.folds_at - window.tokens)
-    hint = f"after about {counted(left, 'more token')}, when the window passes {window.folds_at:,}"
-    return Reply(window, table([*_window_rows(window), ("Next fold", f"up to {window.host}" if window.host else hint)]))
-
-
-def _last(logged: tuple[str, str]) -> str:
-    return "last {} {}".format(*logged)
+    rows = _window_rows(window)
+    rows.append(("Next fold", _next_fold(window)))
+    return Reply(window, table(rows))
 
 
 def _window_rows(window: Budget) -> list[tuple[str, str]]:
-    filled = round(BAR_WIDTH * window.window_pct / 100)
-    bar = f"{'█' * filled}{'░' * (BAR_WIDTH - filled)} " if sys.stdout.isatty() else ""
-    turns = f"{window.turns_in_window:,} of {counted(window.turns_in_session, 'turn')} in the window"
-    context = f"context {window.context_size:,} tokens" if window.context_size else "context size unknown"
-    throttled = f", throttled to {window.budget:,}" if window.throttled else ""
     return [
-        (
-            "Session",
-            f"{window.session}: {turns}, {counted(window.folds_in_window, 'fold')}"
-            if window.session
-            else "none is open",
-        ),
-        (
-            "Window",
-            f"{bar}{window.tokens:,} of {window.budget:,} tokens ({window.window_pct}%)"
-            + f", as {window.host} reports" * bool(window.host),
-        ),
+        ("Session", _session(window)),
+        ("Window", _usage(window)),
         ("Confidence", window.confidence),
-        ("Model", f"{window.model or 'not set'}, {context}{throttled}"),
+        ("Model", _model(window)),
     ]
+
+
+def _session(window: Budget) -> str:
+    if not window.session:
+        return "none is open"
+    turns = f"{window.turns_in_window:,} of {counted(window.turns_in_session, 'turn')}"
+    return f"{window.session}: {turns} in the window, {counted(window.folds_in_window, 'fold')}"
+
+
+def _usage(window: Budget) -> str:
+    text = f"{window.tokens:,} of {window.budget:,} tokens ({window.window_pct}%)"
+    if window.host:
+        text += f", as {window.host} reports"
+    if not sys.stdout.isatty():
+        return text
+    filled = round(BAR_WIDTH * window.window_pct / 100)
+    bar = ("█" * filled).ljust(BAR_WIDTH, "░")
+    return f"{bar} {text}"
+
+
+def _model(window: Budget) -> str:
+    details = [window.model or "not set"]
+    if window.context_size:
+        details.append(f"context {window.context_size:,} tokens")
+    else:
+        details.append("context size unknown")
+    if window.throttled:
+        details.append(f"throttled to {window.budget:,}")
+    return ", ".join(details)
+
+
+def _next_fold(window: Budget) -> str:
+    if window.host:
+        return f"up to {window.host}"
+    tokens_left = max(0, window.folds_at - window.tokens)
+    return f"after about {counted(tokens_left, 'more token')}, when the window passes {window.folds_at:,}"
+
+
+def _store_rows(report: Status) -> list[tuple[str, str]]:
+    rows = [("Namespace", f"{report.namespace}: {_contents(report.counts)}")]
+    for host, last_times in report.hosts.items():
+        events = ", ".join(f"last {event} {time}" for event, time in last_times.items())
+        rows.append(("Host", f"{host}: {events}"))
+    sizes = ", ".join(f"{name} {byte_size(count)}" for name, count in report.sizes.items())
+    rows.append(("Store", report.path))
+    rows.append(("Sizes", sizes))
+    for warning in report.warnings:
+        rows.append(("Warning", warning))
+    if not report.warnings:
+        rows.append(("Health", "no warnings"))
+    return rows
+
+
+def _contents(counts: dict[str, int]) -> str:
+    amounts = [counted(counts[f"{noun}s"], noun) for noun in ("session", "turn", "token", "pin", "note", "fact")]
+    if counts["removed"]:
+        amounts.append(f"{counts['removed']:,} removed")
+    return ", ".join(amounts)

@@ -1,18 +1,20 @@
-"""`sync`."""
+"""The `sync` command: exchange memory with other machines, through a folder, a git repository or a server."""
 
 import os
 
-import foldmem
 from foldmem.cli.command import Call, UsageError, command
-from foldmem.cli.flags import flag, switch
-from foldmem.cli.output import Reply, as_json, progress_bar, write
+from foldmem.cli.flags import flag, positional, switch
+from foldmem.cli.output import Reply, each_counted, progress_bar
+from foldmem.core.errors import FoldmemError
 from foldmem.core.reports import Synced
-from foldmem.core.text import counted, is_bare_word, quoted
+from foldmem.core.text import is_bare_word, quoted
+
+MAX_PROBLEMS_LISTED = 10
 
 
 @command(
     "foldmem sync ~/Dropbox/foldmem",
-    flag("peer", "a folder, a git repository or a server (default: each one used before)", nargs="?", metavar="PEER"),
+    positional("peer", "a folder, a git repository or a server (default: each one used before)", nargs="?"),
     switch("--all-namespaces --all", "every namespace, here and there (default: only this one)"),
     flag("--token", "for a server; it is remembered (default: FOLDMEM_TOKEN)"),
     flag("--as", "this namespace's name on the server, if it is not recognised", dest="name", metavar="NAME"),
@@ -24,8 +26,10 @@ def sync(call: Call) -> Reply:
     """Exchange memory with other machines."""
     memory = call.memory
     if call.list:
-        return Reply(memory.peers(), memory.peers() or f"Namespace {memory.namespace} is not synced with anything.")
-    if call.peer is None and (call.drop or call.all_namespaces or call.token or call.name):
+        peers = memory.peers()
+        return Reply(peers, peers or f"Namespace {memory.namespace} is not synced with anything.")
+    needs_peer = call.drop or call.all_namespaces or call.token or call.name
+    if needs_peer and call.peer is None:
         raise UsageError("give the folder, git repository or server, as in: foldmem sync ~/Dropbox/foldmem")
     if call.drop:
         memory.drop_peer(call.peer)
@@ -34,34 +38,41 @@ def sync(call: Call) -> Reply:
         raise UsageError(
             f"there is no folder {quoted(call.peer)}. To make it, write ./ before it. To see the peers: --list"
         )
-    token = call.token or os.environ.get("FOLDMEM_TOKEN")
+    return _exchange(call)
+
+
+def _exchange(call: Call) -> Reply:
+    """Sync and report it. If there were problems, report what did get through, and then fail."""
     with progress_bar("Syncing") as progress:
-        done = memory.sync(
+        reports = call.memory.sync(
             call.peer,
             all_namespaces=call.all_namespaces,
-            token=token,
+            token=call.token or os.environ.get("FOLDMEM_TOKEN"),
             name=call.name,
             again=call.again,
             progress=progress,
         )
-    told = (report for report in done if report.sent or report.received or not report.problems)
-    lines = [line for report in told for line in _described(report)]
-    if problems := list(dict.fromkeys(problem for report in done for problem in report.problems)):
-        if call.json or lines:
-            write(as_json(done) if call.json else "\n".join(lines))
-        raise foldmem.FoldmemError("\nfoldmem: ".join(problems[:10]))
-    return Reply(done, lines or "There is nothing to sync.")
+    lines = []
+    problems = []
+    for report in reports:
+        problems += report.problems
+        if report.sent or report.received or not report.problems:
+            lines += _describe(report)
+    if problems:
+        call.report(reports, lines)
+        distinct = list(dict.fromkeys(problems))
+        raise FoldmemError("\nfoldmem: ".join(distinct[:MAX_PROBLEMS_LISTED]))
+    return Reply(reports, lines or "There is nothing to sync.")
 
 
-def _described(report: Synced) -> list[str]:
-    def listed(counts: dict[str, int]) -> str:
-        return ", ".join(counted(number, noun) for noun, number in counts.items()) or "nothing"
-
-    return [
+def _describe(report: Synced) -> list[str]:
+    lines = [
         f"Synced {report.namespace} with {report.peer}",
-        f"  received  {listed(report.received)}",
-        f"  sent      {listed(report.sent)}",
-        *(f"A session went on in two places. Its other branch is {name}." for name in report.branches),
-        *(f"Two facts compete. See: foldmem tickets show {ticket}" for ticket in report.conflicts),
-        *report.notices,
+        f"  received  {', '.join(each_counted(report.received)) or 'nothing'}",
+        f"  sent      {', '.join(each_counted(report.sent)) or 'nothing'}",
     ]
+    for name in report.branches:
+        lines.append(f"A session went on in two places. Its other branch is {name}.")
+    for ticket_id in report.conflicts:
+        lines.append(f"Two facts compete. See: foldmem tickets show {ticket_id}")
+    return lines + report.notices

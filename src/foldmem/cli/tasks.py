@@ -1,10 +1,9 @@
-"""Records of work: `task` and `error`."""
+"""Commands that record the state of work: `task open`, `task list`, `task done` and `error`."""
 
 from foldmem.cli.command import Call, command
-from foldmem.cli.flags import PAGE, SESSION, MainText, flag, switch
+from foldmem.cli.flags import PAGE, SESSION, MainText, positional, switch
 from foldmem.cli.output import Reply
-from foldmem.core.times import minute
-from foldmem.display.pages import Framed
+from foldmem.display.pages import framed_record
 
 
 @command(
@@ -14,8 +13,8 @@ from foldmem.display.pages import Framed
 )
 def task_open(call: Call) -> Reply:
     """Open a task. It is in every brief until it is done."""
-    if call.objective is None:
-        return _listed(call, done=False)
+    if call.objective is None:  # A bare `foldmem task` comes here.
+        return _list_tasks(call, include_done=False)
     task = call.memory.task(call.objective, session=call.session)
     return Reply(task, f"Opened {task.id}.")
 
@@ -23,13 +22,14 @@ def task_open(call: Call) -> Reply:
 @command("foldmem task list", switch("--all", "those that are done too"), PAGE)
 def task_list(call: Call) -> Reply:
     """List the open tasks."""
-    return _listed(call, done=call.all)
+    return _list_tasks(call, include_done=call.all)
 
 
-@command("foldmem task done task_3fa9c1d27e40b5a8", flag("id", "a task's id", metavar="ID"))
+@command("foldmem task done task_3fa9c1d27e40b5a8", positional("id", "a task's id"))
 def task_done(call: Call) -> Reply:
     """Mark a task as done."""
-    return Reply(task := call.memory.finish(call.id), f"Closed {task.id}.")
+    task = call.memory.finish(call.id)
+    return Reply(task, f"Closed {task.id}.")
 
 
 @command(
@@ -39,10 +39,14 @@ def task_done(call: Call) -> Reply:
 )
 def error(call: Call) -> Reply:
     """Record an error, for checkpoints and `resume`."""
-    return Reply(entry := call.memory.error(call.message, session=call.session), f"Recorded {entry.id}.")
+    entry = call.memory.error(call.message, session=call.session)
+    return Reply(entry, f"Recorded {entry.id}.")
 
 
-def _listed(call: Call, done: bool) -> Reply:
-    tasks = call.memory.tasks(done=done)
-    listed = [Framed(f"{task.id} {minute(task.at)} {'open' if task.live else 'done'}", task.text) for task in tasks]
-    return Reply(tasks, listed or "No task is open.")
+def _list_tasks(call: Call, include_done: bool) -> Reply:
+    tasks = call.memory.tasks(done=include_done)
+    parts = []
+    for task in tasks:
+        state = "open" if task.live else "done"
+        parts.append(framed_record(task, task.text, state))
+    return Reply(tasks, parts or "No task is open.")

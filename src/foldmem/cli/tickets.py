@@ -1,39 +1,40 @@
-"""Proposing facts and reviewing them: `remember`, `decision` and `tickets`."""
+"""Commands that propose facts and review the proposals, called tickets: `remember`, `decision` and `tickets`."""
 
 import sys
 from typing import Any, get_args
 
 from foldmem.cli.command import Call, UsageError, command, model_named
-from foldmem.cli.flags import PAGE, SESSION, MainText, checked, flag, number, switch
+from foldmem.cli.flags import PAGE, SESSION, MainText, checked, flag, number, positional, switch
 from foldmem.cli.output import Reply
 from foldmem.core.errors import BadInput, FoldmemError, NotFound
 from foldmem.core.facts import FactKind, Ticket
-from foldmem.core.models import Model
 from foldmem.core.records import FactScope
 from foldmem.core.text import one_line, quoted
-from foldmem.core.times import minute, now, parse_expiry
-from foldmem.display import text
-from foldmem.display.pages import Framed, Part
+from foldmem.core.times import now, parse_expiry
+from foldmem.display.pages import Framed, Part, framed_record
+from foldmem.display.text import of_ticket
 from foldmem.formats.memory_blocks import as_kind, as_scope
 from foldmem.machine import settings
 from foldmem.machine.caller import calling_agent
 
+DETAIL_BYTES = 1_000  # How much of a ticket's reason, or of any other detail, is printed.
 
-def _still_to_come(expiry: str) -> None:
+
+def _check_expiry(expiry: str) -> None:
     if parse_expiry(expiry) <= now():
         raise BadInput(f"{quoted(expiry)} has passed already. Give a later time, or a span such as 30d.")
 
 
-DETAILS = (
+PROPOSAL_FLAGS = (
     flag("--key", "a name for what it is about; a newer fact with this key replaces it"),
     flag("--supersedes", "the fact that it replaces", metavar="ID"),
     flag("--evidence", "a turn's id or a file; may be repeated", action="append", metavar="REF"),
     checked("--scope", f"one of: {', '.join(get_args(FactScope))}", as_scope, default="project"),
-    number("--importance", "1 to 3 (default: 2)", 1, 3, default=2),
-    checked("--expires", "a date, or a span such as 30d", _still_to_come, metavar="TIME"),
+    number("--importance", "1 to 3 (default: 2)", minimum=1, maximum=3, default=2),
+    checked("--expires", "a date, or a span such as 30d", _check_expiry, metavar="TIME"),
     SESSION,
 )
-TICKET = flag("id", "a ticket's id", metavar="ID")
+TICKET_ID = positional("id", "a ticket's id")
 REASON = flag("--reason", "why", default="")
 
 
@@ -41,11 +42,12 @@ REASON = flag("--reason", "why", default="")
     'foldmem remember "Orders live in PostgreSQL" --key orders-db',
     MainText("text", "one statement", listed_by="memory list"),
     checked("--kind", f"one of: {', '.join(get_args(FactKind))}", as_kind, default="fact"),
-    *DETAILS,
+    *PROPOSAL_FLAGS,
 )
 def remember(call: Call) -> Reply:
     """Propose a fact. The curator gives its verdict at once."""
-    return _verdict(call.memory.remember(call.text, kind=call.kind, **_details(call)))
+    ticket = call.memory.remember(call.text, kind=call.kind, **_proposal_options(call))
+    return Reply(ticket, of_ticket(ticket))
 
 
 @command(
@@ -54,80 +56,115 @@ def remember(call: Call) -> Reply:
     switch("--accepted", "it was chosen (the default)"),
     switch("--rejected", "it was turned down"),
     REASON,
-    *DETAILS,
+    *PROPOSAL_FLAGS,
 )
 def decision(call: Call) -> Reply:
     """Record a decision, for or against."""
     if call.accepted and call.rejected:
         raise UsageError("give --accepted or --rejected, not both.")
-    return _verdict(call.memory.decision(call.text, accepted=not call.rejected, reason=call.reason, **_details(call)))
+    ticket = call.memory.decision(call.text, accepted=not call.rejected, reason=call.reason, **_proposal_options(call))
+    return Reply(ticket, of_ticket(ticket))
 
 
-@command("foldmem tickets list", switch("--all", "those that were settled too"), PAGE)
+@command("foldmem tickets list", switch("--all", "the accepted and rejected ones too"), PAGE)
 def tickets_list(call: Call) -> Reply:
     """List the tickets that wait for a person."""
-    found = call.memory.tickets(waiting=not call.all)
-    listed: list[Part] = []
-    for ticket in found:
-        listed += [_framed(ticket), f"Reason: {one_line(ticket.reason, 1_000)}"]
-    return Reply(
-        found, listed or ("There are no tickets." if call.all else "No ticket waits. See the rest with --all.")
-    )
+    tickets = call.memory.tickets(waiting=not call.all)
+    if not tickets:
+        return Reply([], "There are no tickets." if call.all else "No ticket waits. See the rest with --all.")
+    parts: list[Part] = []
+    for ticket in tickets:
+        parts.append(_framed_ticket(ticket))
+        parts.append(f"Reason: {one_line(ticket.reason, DETAIL_BYTES)}")
+    return Reply(tickets, parts)
 
 
-@command("foldmem tickets show ticket_3fa9c1d27e40b5a8", TICKET)
+@command("foldmem tickets show ticket_3fa9c1d27e40b5a8", TICKET_ID)
 def tickets_show(call: Call) -> Reply:
-    """Show a ticket with its evidence, its verdict and the facts at stake."""
-    if not (ticket := next((each for each in call.memory.tickets() if each.id == call.id), None)):
-        raise NotFound(f"there is no {call.id} in namespace {call.memory.namespace}. See: foldmem tickets list --all")
-    names = ("kind", "scope", "key", "action", "reason", "why", "agent", "session", "source", "fact")
-    details = {name: getattr(ticket, name) for name in names} | {"evidence": " ".join(ticket.evidence)}
-    rivals = [
-        version.fact for rival in ticket.rivals for version in call.memory.history(rival) if version.fact.id == rival
-    ]
-    parts: list[Part] = [_framed(ticket)]
-    parts += [f"{name.capitalize()}: {one_line(value, 1_000)}" for name, value in details.items() if value]
-    return Reply(ticket, [*parts, *(Framed(f"its rival {fact.id} {minute(fact.at)}", str(fact)) for fact in rivals)])
+    """Show a ticket with its evidence, its verdict and the facts that it conflicts with."""
+    ticket = _find_ticket(call)
+    parts: list[Part] = [_framed_ticket(ticket)]
+    parts += _details(ticket)
+    for fact_id in ticket.rivals:
+        for version in call.memory.history(fact_id):
+            if version.fact.id == fact_id:
+                label, text = framed_record(version.fact, str(version.fact))
+                parts.append(Framed(f"its rival {label}", text))
+    return Reply(ticket, parts)
 
 
 @command(
     "foldmem tickets accept ticket_3fa9c1d27e40b5a8",
-    TICKET,
+    TICKET_ID,
     REASON,
     switch("--keep-both", "it does not conflict after all, so replace nothing"),
 )
 def tickets_accept(call: Call) -> Reply:
     """Make a waiting ticket a verified fact. This is for a person to do."""
-    if agent := calling_agent():
+    agent = calling_agent()
+    if agent:
         raise FoldmemError(
             f"a ticket waits for a person, and {agent} is running this. Run it in a terminal of your own."
         )
-    return _verdict(call.memory.accept(call.id, call.reason, keep_both=call.keep_both))
+    ticket = call.memory.accept(call.id, call.reason, keep_both=call.keep_both)
+    return Reply(ticket, of_ticket(ticket))
 
 
-@command("foldmem tickets reject ticket_3fa9c1d27e40b5a8", TICKET, REASON)
+@command("foldmem tickets reject ticket_3fa9c1d27e40b5a8", TICKET_ID, REASON)
 def tickets_reject(call: Call) -> Reply:
     """Turn a waiting ticket down."""
-    return _verdict(call.memory.reject(call.id, call.reason))
+    ticket = call.memory.reject(call.id, call.reason)
+    return Reply(ticket, of_ticket(ticket))
 
 
-def _details(call: Call) -> dict[str, Any]:
-    is_person = sys.stdin.isatty() and sys.stdout.isatty() and not calling_agent()
-    given = {name: getattr(call, name) for name in (each.names[0].removeprefix("--") for each in DETAILS)}
-    given["session"] = call.session or (call.memory.catch_up() if calling_agent() else None)
-    given["second_opinion"] = _configured("curator_model")
-    return given | {"by_person": is_person, "agent": calling_agent() or ("person" if is_person else "")}
+def _proposal_options(call: Call) -> dict[str, Any]:
+    """Return the keyword arguments that `remember` and `decision` share: their flags, and who is proposing."""
+    agent = calling_agent()
+    is_person = not agent and sys.stdin.isatty() and sys.stdout.isatty()
+    session = call.session or None
+    if agent and not session:
+        session = call.memory.catch_up()  # The agent's latest turns may be the evidence, so they are captured first.
+    return {
+        "key": call.key,
+        "supersedes": call.supersedes,
+        "evidence": call.evidence,
+        "scope": call.scope,
+        "importance": call.importance,
+        "expires": call.expires,
+        "session": session,
+        "second_opinion": model_named(settings.load().curator_model),
+        "by_person": is_person,
+        "agent": "person" if is_person else agent or "",
+    }
 
 
-def _framed(ticket: Ticket) -> Framed:
-    against = ", a decision against" * ticket.rejected
-    return Framed(f"{ticket.id} {minute(ticket.at)} {ticket.status}, {ticket.trust}{against}", ticket.text)
+def _find_ticket(call: Call) -> Ticket:
+    for ticket in call.memory.tickets():
+        if ticket.id == call.id:
+            return ticket
+    raise NotFound(f"there is no {call.id} in namespace {call.memory.namespace}. See: foldmem tickets list --all")
 
 
-def _verdict(ticket: Ticket) -> Reply:
-    return Reply(ticket, text.of_ticket(ticket))
+def _framed_ticket(ticket: Ticket) -> Framed:
+    details = f"{ticket.status}, {ticket.trust}"
+    if ticket.rejected:
+        details += ", a decision against"
+    return framed_record(ticket, ticket.text, details)
 
 
-def _configured(setting: str) -> Model | None:
-    name = getattr(settings.load(), setting)
-    return model_named(name) if name else None
+def _details(ticket: Ticket) -> list[str]:
+    """Return a line for each of the ticket's details that is set."""
+    details = {
+        "Kind": ticket.kind,
+        "Scope": ticket.scope,
+        "Key": ticket.key,
+        "Action": ticket.action,
+        "Reason": ticket.reason,
+        "Why": ticket.why,
+        "Agent": ticket.agent,
+        "Session": ticket.session,
+        "Source": ticket.source,
+        "Fact": ticket.fact,
+        "Evidence": " ".join(ticket.evidence),
+    }
+    return [f"{label}: {one_line(value, DETAIL_BYTES)}" for label, value in details.items() if value]

@@ -1,18 +1,19 @@
-"""`skill-train`. Torch is imported only once there is something to train."""
+"""The `skill-train` command: train and manage LoRA adapters. Torch is loaded only once there is something to train."""
 
 import shlex
 import sys
 from typing import TYPE_CHECKING, Any
 
-from foldmem.api.base import namespace_of
 from foldmem.cli.command import Call, UsageError, command
-from foldmem.cli.flags import PAGE, flag, number, switch
+from foldmem.cli.flags import DRY_RUN, PAGE, flag, number, switch
 from foldmem.cli.output import Reply, progress_bar, table, write
 from foldmem.cli.stdin import confirm
 from foldmem.core.text import counted
+from foldmem.core.times import minute, now
 from foldmem.machine.lora_versions import Shelf, Version, canonical
 
 if TYPE_CHECKING:
+    from foldmem.train.examples import Part
     from foldmem.train.training import Plan
 
 
@@ -22,138 +23,188 @@ if TYPE_CHECKING:
     switch("--rollback", "go back to the adapter before the current one"),
     flag("--export", "write the data set as JSON Lines, for a hosted trainer", metavar="FILE"),
     switch("--setup-cron", "show a nightly entry for your crontab, and install it if you agree"),
-    number("--steps", "train for at most so many steps, of one example each (default: 200)", 1, 1_000_000),
+    number(
+        "--steps", "train for at most so many steps, of one example each (default: 200)", minimum=1, maximum=1_000_000
+    ),
     switch("--require-idle", "do nothing if the machine or an agent is busy"),
-    switch("--dry-run", "say what would happen, and change nothing"),
+    DRY_RUN,
     switch("--yes -y", "install the entry without asking"),
     PAGE,
 )
 def skill_train(call: Call) -> Reply:
     """Train a LoRA adapter on work that succeeded, and promote it if it is better."""
-    asked = {_status: call.status, _rollback: call.rollback, _export: call.export is not None, _cron: call.setup_cron}
-    action, *others = [action for action, is_asked in asked.items() if is_asked] or [_train]
-    if others:
+    modes = [call.status, call.rollback, call.export is not None, call.setup_cron]
+    if modes.count(True) > 1:
         raise UsageError("give one of --status, --rollback, --export and --setup-cron. See: foldmem skill-train --help")
-    return action(call)
+    if call.status:
+        return _status(call)
+    if call.rollback:
+        return _rollback(call)
+    if call.export is not None:
+        return _export(call)
+    if call.setup_cron:
+        return _set_up_cron(call)
+    return _train(call)
 
 
 def _train(call: Call) -> Reply:
-    from foldmem.core.times import minute, now
     from foldmem.train import nightly, training
 
-    namespace, recipe = namespace_of(call.memory), training.Recipe(call.steps) if call.steps else training.Recipe()
-    heading = [f"{minute(now())} UTC, namespace {namespace.name}"] * call.require_idle  # For the nightly log.
-    if call.require_idle and (reason := nightly.why_busy(namespace)):
-        return Reply({"skipped": reason}, [*heading, f"Not training: {reason}."])
+    namespace = call.open_namespace
+    heading = []
+    if call.require_idle:  # This is the nightly job, whose log needs a date and a namespace for each run.
+        heading.append(f"{minute(now())} UTC, namespace {namespace.name}")
+        reason = nightly.why_busy(namespace)
+        if reason:
+            return _skipped(heading, reason)
     if not call.dry_run:
         call.stack.enter_context(training.alone())
+
+    recipe = training.Recipe(call.steps) if call.steps else training.Recipe()
     plan = training.plan(namespace, _base_model(call), recipe)
     if plan.repeats:
-        reason = f"nothing is new since {plan.repeats.name}"
-        return Reply({"skipped": reason}, [*heading, f"Not training: {reason}."])
+        return _skipped(heading, f"nothing is new since {plan.repeats.name}")
     if call.dry_run:
-        return _planned(plan)
+        return _describe_plan(plan)
+
     version = training.train(namespace, plan, progress_bar)
-    shown = _described(call, version, _shelf(call).current(version.base_model))
     verdict = f"Promoted {version.name}." if version.promoted else f"{version.name} is no better, and was not promoted."
-    return Reply(shown, [*heading, f"Held-out loss: {_losses(version)}.", verdict, *_in_use(call)])
+    data = _version_data(call, version, _versions(call).current(version.base_model))
+    return Reply(data, [*heading, f"Held-out loss: {_losses(version)}.", verdict, _how_to_use(call)])
 
 
-def _planned(plan: "Plan") -> Reply:
-    parts = {"trained": plan.training, "held_out": plan.held_out}
-    training, held_out = (
-        f"{counted(len(part.examples), 'example')} from {counted(len(part.sessions), 'session')}"
-        for part in parts.values()
-    )
-    data = {"base_model": plan.base_model, "recipe": plan.recipe, "dry_run": True}
-    return Reply(
-        data | {side: part.turn_ids() for side, part in parts.items()},
-        f"Would train {plan.base_model} for {counted(plan.recipe.steps, 'step')} on {training},\n"
-        f"and score it on {held_out} held out.",
-    )
+def _skipped(heading: list[str], reason: str) -> Reply:
+    return Reply({"skipped": reason}, [*heading, f"Not training: {reason}."])
+
+
+def _describe_plan(plan: "Plan") -> Reply:
+    data = {
+        "base_model": plan.base_model,
+        "recipe": plan.recipe,
+        "dry_run": True,
+        "trained": plan.training.turn_ids(),
+        "held_out": plan.held_out.turn_ids(),
+    }
+    lines = [
+        f"Would train {plan.base_model} for {counted(plan.recipe.steps, 'step')} on {_amount(plan.training)},",
+        f"and score it on {_amount(plan.held_out)} held out.",
+    ]
+    return Reply(data, lines)
+
+
+def _amount(part: "Part") -> str:
+    return f"{counted(len(part.examples), 'example')} from {counted(len(part.sessions), 'session')}"
 
 
 def _status(call: Call) -> Reply:
-    shelf = _shelf(call)
-    versions, base = shelf.versions(), _base_model(call)
-    current = {model: shelf.current(model) for model in {base, *(each.base_model for each in versions)}}
-    shown = [_described(call, each, current[each.base_model]) for each in versions]
-    rows = [
-        (each.name, each.at[:10], data["state"], each.base_model.rpartition("/")[2], len(each.trained), _losses(each))
-        for each, data in zip(versions, shown, strict=True)
-    ]
-    lines = table([("VERSION", "DATE", "STATE", "MODEL", "SESSIONS", "HELD-OUT LOSS"), *rows]) if rows else []
-    lines += [
-        f"{data['name']} was trained on {counted(len(data['erased']), 'turn')} since erased. Delete {data['folder']}"
-        for data in shown
-        if data["erased"]
-    ]
-    return Reply({"base_model": base, "current": _name(current[base]), "versions": shown}, lines + _in_use(call))
+    stored = _versions(call)
+    versions = stored.versions()
+    base_model = _base_model(call)
+    # Finding a model's current version reads every version's record, so it is done once for each model.
+    models = {version.base_model for version in versions} | {base_model}
+    current = {model: stored.current(model) for model in models}
+
+    described = []
+    rows = []
+    warnings = []
+    for version in versions:
+        data = _version_data(call, version, current[version.base_model])
+        described.append(data)
+        rows.append(_row(version, data["state"]))
+        if data["erased"]:
+            turns = counted(len(data["erased"]), "turn")
+            warnings.append(f"{version.name} was trained on {turns} since erased. Delete {data['folder']}")
+
+    lines = []
+    if rows:
+        lines = table(rows, header=("VERSION", "DATE", "STATE", "MODEL", "SESSIONS", "HELD-OUT LOSS"))
+    lines += warnings
+    lines.append(_how_to_use(call))
+    return Reply({"base_model": base_model, "current": _name(current[base_model]), "versions": described}, lines)
+
+
+def _row(version: Version, state: str) -> list[object]:
+    date = version.at[: len("YYYY-MM-DD")]
+    model = version.base_model.rpartition("/")[2]
+    return [version.name, date, state, model, len(version.trained), _losses(version)]
 
 
 def _rollback(call: Call) -> Reply:
-    shelf, base = _shelf(call), _base_model(call)
-    leaving, earlier = shelf.roll_back(base, dry_run=call.dry_run)
+    rolled_back, current = _versions(call).roll_back(_base_model(call), dry_run=call.dry_run)
+    data = {"rolled_back": rolled_back.name, "current": _name(current), "dry_run": call.dry_run}
     verb = "Would roll" if call.dry_run else "Rolled"
-    told = f"{verb} back from {leaving.name} to {_name(earlier) or 'the base model'}."
-    data = {"rolled_back": leaving.name, "current": _name(earlier), "dry_run": call.dry_run}
-    return Reply(data, told)
+    return Reply(data, f"{verb} back from {rolled_back.name} to {_name(current) or 'the base model'}.")
 
 
 def _export(call: Call) -> Reply:
     from foldmem.train import trajectories
 
-    count = trajectories.export(namespace_of(call.memory), call.export, dry_run=call.dry_run)
-    told = f"{'Would write' if call.dry_run else 'Wrote'} {counted(count, 'trajectory')} to {call.export}."
-    return Reply({"path": call.export, "trajectories": count, "dry_run": call.dry_run}, told)
+    count = trajectories.export(call.open_namespace, call.export, dry_run=call.dry_run)
+    data = {"path": call.export, "trajectories": count, "dry_run": call.dry_run}
+    verb = "Would write" if call.dry_run else "Wrote"
+    return Reply(data, f"{verb} {counted(count, 'trajectory')} to {call.export}.")
 
 
-def _cron(call: Call) -> Reply:
+def _set_up_cron(call: Call) -> Reply:
     from foldmem.machine.extras import require_lasting
     from foldmem.train import nightly
 
     require_lasting()
     entry = nightly.entry(call.memory.namespace, call.steps)
+    data = {"entry": entry, "dry_run": call.dry_run}
     if call.dry_run:
-        return Reply({"entry": entry, "dry_run": True}, entry)
+        return Reply(data, entry)
     write(entry, sys.stderr)
     confirm(call, "Add this to your crontab?")
     nightly.install(entry)
-    return Reply(
-        {"entry": entry, "dry_run": False},
-        f"Installed. It logs to {nightly.log_path()}. To remove it, run: crontab -e",
-    )
+    return Reply(data, f"Installed. It logs to {nightly.log_path()}. To remove it, run: crontab -e")
 
 
-def _described(call: Call, version: Version, current: Version | None) -> dict[str, Any]:
+def _version_data(call: Call, version: Version, current: Version | None) -> dict[str, Any]:
+    """Return the version's record, with its state, its folder, and the turns that it read that were since erased."""
     from foldmem.train.training import erased
 
-    shelf = _shelf(call)
-    former = "rolled back" if shelf.is_rolled_back(version) else "superseded"
-    state = "current" if version == current else former if version.promoted else "rejected"
-    folder = str(shelf.folder / version.name)
-    return version._asdict() | {"state": state, "erased": erased(namespace_of(call.memory), version), "folder": folder}
+    stored = _versions(call)
+    if version == current:
+        state = "current"
+    elif not version.promoted:
+        state = "rejected"
+    elif stored.is_rolled_back(version):
+        state = "rolled back"
+    else:
+        state = "superseded"
+    return version._asdict() | {
+        "state": state,
+        "erased": erased(call.open_namespace, version),
+        "folder": str(stored.folder / version.name),
+    }
 
 
 def _losses(version: Version) -> str:
+    """Return the version's held-out loss, beside those of the models that it was compared with."""
     own = "diverged" if version.loss is None else f"{version.loss:.3f}"
-    return f"{own}, against {', '.join(f'{name} {loss:.3f}' for name, loss in version.rivals.items())}"
+    others = ", ".join(f"{name} {loss:.3f}" for name, loss in version.rivals.items())
+    return f"{own}, against {others}"
 
 
-def _in_use(call: Call) -> list[str]:
-    base = _base_model(call)
-    if not (current := _shelf(call).current(base)):
-        return [f"Namespace {call.memory.namespace} has no promoted adapter for {base}."]
-    words = ["foldmem", "run", "--model", f"local:{base}", *["--namespace", call.namespace] * bool(call.namespace)]
-    return [f"To use {current.name}: {shlex.join(words)} PROMPT"]
+def _how_to_use(call: Call) -> str:
+    """Say how to run an agent with the current adapter, or that there is none."""
+    base_model = _base_model(call)
+    current = _versions(call).current(base_model)
+    if current is None:
+        return f"Namespace {call.memory.namespace} has no promoted adapter for {base_model}."
+    words = ["foldmem", "run", "--model", f"local:{base_model}"]
+    if call.namespace:
+        words += ["--namespace", call.namespace]
+    return f"To use {current.name}: {shlex.join(words)} PROMPT"
 
 
-def _shelf(call: Call) -> Shelf:
+def _versions(call: Call) -> Shelf:
     return Shelf(call.memory.namespace)
 
 
 def _base_model(call: Call) -> str:
-    return canonical(namespace_of(call.memory).settings.base_model)
+    return canonical(call.open_namespace.settings.base_model)
 
 
 def _name(version: Version | None) -> str | None:

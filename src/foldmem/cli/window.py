@@ -1,4 +1,4 @@
-"""The window: see it, pin to it, fold it and unfold into it."""
+"""Commands for the window, the messages that go to the model: `window`, `pin`, `unpin`, `fold` and `unfold`."""
 
 from foldmem.cli.command import Call, UsageError, command
 from foldmem.cli.flags import BUDGET, PAGE, SESSION, MainText, flag, number, switch
@@ -7,10 +7,12 @@ from foldmem.core.errors import NotFound
 from foldmem.core.ids import span_of
 from foldmem.core.reports import Unfolded
 from foldmem.core.text import counted, one_line
-from foldmem.display import text
-from foldmem.display.pages import Framed
+from foldmem.display.pages import Framed, Part
+from foldmem.display.text import of_unfolded
 from foldmem.messages.text import as_text
 from foldmem.window.render import Window
+
+UNPINNED_BYTES = 200  # How much of a removed pin is printed.
 
 
 @command(
@@ -23,11 +25,16 @@ from foldmem.window.render import Window
 def window(call: Call) -> Reply:
     """Print the messages that go to the model, folding as needed."""
     session = call.current_session
-    made = session.window(call.budget)
-    data = _summary(session.name, made) | (
-        made.anthropic() if call.shape == "anthropic" else {"messages": made.messages}
-    )
-    return Reply(data, [_described(session.name, made), *(Framed(part.role, as_text(part)) for part in made.parts)])
+    current = session.window(call.budget)
+    data = _figures(session.name, current)
+    if call.shape == "anthropic":
+        data |= current.anthropic()
+    else:
+        data["messages"] = current.messages
+    parts: list[Part] = [_summary(session.name, current)]
+    for message in current.parts:
+        parts.append(Framed(message.role, as_text(message)))
+    return Reply(data, parts)
 
 
 @command(
@@ -39,7 +46,8 @@ def pin(call: Call) -> Reply:
     """Keep a text in every window of this namespace."""
     if call.list:
         pins = call.memory.pins()
-        return Reply(pins, [Framed(each.id, each.text) for each in pins] or "Nothing is pinned.")
+        parts = [Framed(pinned.id, pinned.text) for pinned in pins]
+        return Reply(pins, parts or "Nothing is pinned.")
     if call.text is None:
         raise UsageError("give the text to pin, or --list. See: foldmem pin --help")
     pinned = call.memory.pin(call.text)
@@ -50,7 +58,7 @@ def pin(call: Call) -> Reply:
 def unpin(call: Call) -> Reply:
     """Remove a pin."""
     removed = call.memory.unpin(call.text)
-    return Reply(removed._replace(active=False), f"Unpinned {removed.id}: {one_line(removed.text, 200)}")
+    return Reply(removed._replace(active=False), f"Unpinned {removed.id}: {one_line(removed.text, UNPINNED_BYTES)}")
 
 
 @command(
@@ -62,12 +70,11 @@ def unpin(call: Call) -> Reply:
 def fold(call: Call) -> Reply:
     """Fold old turns out of the window now."""
     session = call.current_session
-    before = session.window(call.budget).tokens
-    made = session.fold(call.target, budget=call.budget)
-    outcome = "Nothing to fold." if made.tokens == before else f"Folded from {before:,} tokens."
-    return Reply(
-        _summary(session.name, made) | {"tokens_before": before}, f"{outcome} {_described(session.name, made)}"
-    )
+    tokens_before = session.window(call.budget).tokens
+    folded = session.fold(call.target, budget=call.budget)
+    outcome = "Nothing to fold." if folded.tokens == tokens_before else f"Folded from {tokens_before:,} tokens."
+    data = _figures(session.name, folded) | {"tokens_before": tokens_before}
+    return Reply(data, f"{outcome} {_summary(session.name, folded)}")
 
 
 @command(
@@ -85,19 +92,24 @@ def unfold(call: Call) -> Reply:
     """
     from foldmem.conversation.lookup import is_id
 
-    if (call.query is None) == (call.fold_id is None):
+    has_query = call.query is not None
+    has_handle = call.fold_id is not None
+    if has_query == has_handle:
         raise UsageError("give either a query or a handle. See: foldmem unfold --help")
-    handle = call.query if is_id(call.query or "") else call.fold_id
-    if handle is None:
-        found = call.memory.session(call.session, ended=True).unfold(query=call.query)
-    elif call.all and span_of(handle.strip().lower()):
-        found = Unfolded(call.memory.unfold(handle), [], "", False)
+    if has_handle:
+        found = _unfold_handle(call, call.fold_id)
+    elif is_id(call.query):
+        found = _unfold_handle(call, call.query)
     else:
-        found = _by_handle(call, handle)
-    return Reply(found, text.of_unfolded(found))
+        found = call.memory.session(call.session, ended=True).unfold(query=call.query)
+    return Reply(found, of_unfolded(found))
 
 
-def _by_handle(call: Call, handle: str) -> Unfolded:
+def _unfold_handle(call: Call, handle: str) -> Unfolded:
+    """Return what a fold's handle or any other id stands for, and put it in the current session's window."""
+    is_fold = span_of(handle.strip().lower()) is not None
+    if call.all and is_fold:
+        return Unfolded(call.memory.unfold(handle), folds=[], map="", in_window=False)
     try:
         session = call.current_session
     except NotFound:
@@ -107,10 +119,17 @@ def _by_handle(call: Call, handle: str) -> Unfolded:
     return session.unfold(handle)
 
 
-def _summary(name: str, made: Window) -> dict[str, object]:
-    return {"session": name} | {key: getattr(made, key) for key in ("tokens", "budget", "turns", "folds", "folds_at")}
+def _figures(session_name: str, window: Window) -> dict[str, object]:
+    return {
+        "session": session_name,
+        "tokens": window.tokens,
+        "budget": window.budget,
+        "turns": window.turns,
+        "folds": window.folds,
+        "folds_at": window.folds_at,
+    }
 
 
-def _described(name: str, made: Window) -> str:
-    content = f"{counted(made.turns, 'turn')} and {counted(len(made.folds), 'fold')}"
-    return f"The window of {name} holds {made.tokens:,} of {made.budget:,} tokens: {content}."
+def _summary(session_name: str, window: Window) -> str:
+    content = f"{counted(window.turns, 'turn')} and {counted(len(window.folds), 'fold')}"
+    return f"The window of {session_name} holds {window.tokens:,} of {window.budget:,} tokens: {content}."

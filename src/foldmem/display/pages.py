@@ -19,10 +19,12 @@ if TYPE_CHECKING:
         """Any record with an id and a time."""
 
         @property
-        def id(self) -> str: ...
+        def id(self) -> str:
+            """The record's id."""
 
         @property
-        def at(self) -> datetime: ...
+        def at(self) -> datetime:
+            """When the record was made."""
 
 
 CONTENT_BYTES = PAGE_BYTES - 100  # The rest of a page is for the line that says how to get the next.
