@@ -1,1 +1,1 @@
-"""Giving memory to a model as tools."""
+"""Ways to give memory to a model or a framework that runs outside foldmem."""

@@ -1,4 +1,7 @@
-"""The memory tools, for MCP and for the runtime. Their descriptions are sent with every request, so they are short."""
+"""The memory tools that a model can call, written once for the MCP server and for foldmem's own agent.
+
+A tool's docstring is the description that the model reads. It is sent with every request, so it is kept short.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
@@ -14,37 +17,47 @@ from foldmem.display import text as replies
 from foldmem.display.pages import Part
 from foldmem.memory import Memory
 
-READING_TOOLS = ("search", "context", "unfold", "brief", "wake")
-MOST_HITS, MOST_TOKENS = 50, 4_500
+READING_TOOLS = ("search", "context", "unfold", "brief", "wake")  # The tools that change nothing.
+MAX_HITS = 50
+MAX_CONTEXT_TOKENS = 4_500
+DEFAULT_PAGE_BYTES = PAGE_BYTES - 100  # This leaves room for the line that tells how to get the next page.
 
 
 def memory_tools(
     opened: Callable[[], AbstractContextManager[Memory]],
     source: Callable[[Memory], Mapping[str, Any]],
-    page_bytes: int = PAGE_BYTES - 100,
+    page_bytes: int = DEFAULT_PAGE_BYTES,
 ) -> list[Callable[..., str]]:
-    """`source` gives the details of a proposal that its caller knows, such as the session."""
+    """Return the tools, as plain functions that return text.
+
+    Each call gets its memory from `opened`. `source` returns the details of a proposed fact that the caller knows
+    and the model does not, such as the session. A result that is longer than `page_bytes` is split into pages.
+    """
 
     def paged(parts: Sequence[Part], number: int) -> str:
-        return pages.page(parts, number, lambda following: f"call again with page={following}", page_bytes)
+        return pages.page(parts, number, lambda next_page: f"call again with page={next_page}", page_bytes)
 
     def search(query: str, limit: int = 8, since: str = "", all_namespaces: bool = False, page: int = 1) -> str:
         """Find passages of past sessions, notes and facts. "Quotes" match exactly. since: a date, or such as 7d."""
         with opened() as memory:
-            hits = memory.search(query, min(limit, MOST_HITS), since=since or None, all_namespaces=all_namespaces)
+            hits = memory.search(query, min(limit, MAX_HITS), since=since or None, all_namespaces=all_namespaces)
         return paged(replies.of_hits(hits, all_namespaces) or ["Nothing matches."], page)
 
     def context(query: str, budget: int = 2_000) -> str:
         """The facts and exact past passages that best answer a question, within a budget of tokens."""
         with opened() as memory:
-            if text := memory.context(query, min(budget, MOST_TOKENS)).text:
-                return text
-            return "No match fits the budget. Give a larger one." if memory.context(query).text else "Nothing matches."
+            pack = memory.context(query, min(budget, MAX_CONTEXT_TOKENS))
+            if pack.text:
+                return pack.text
+            if memory.context(query).text:
+                return "No match fits the budget. Give a larger one."
+            return "Nothing matches."
 
     def unfold(handle: str, page: int = 1) -> str:
         """The exact text behind a fold_… handle or any other id. A large fold gives the handles inside it."""
         with opened() as memory:
-            return paged(replies.of_unfolded(_peek(memory, handle)), page)
+            unfolded = _peek_in_any_namespace(memory, handle)
+            return paged(replies.of_unfolded(unfolded), page)
 
     def brief() -> str:
         """Pins, current facts, open tasks, and where the last session stood."""
@@ -54,14 +67,17 @@ def memory_tools(
     def wake(block: str = "", page: int = 1) -> str:
         """All notes, the older ones summarised. Given a block such as 16-31, its two halves."""
         with opened() as memory:
-            return paged(replies.of_notes(memory.zoom(block) if block else memory.wake()) or ["No notes yet."], page)
+            lines = memory.zoom(block) if block else memory.wake()
+            return paged(replies.of_notes(lines) or ["No notes yet."], page)
 
     def note(text: str) -> str:
         """Jot down one line of history, of at most 280 bytes: what was done or learned."""
         with opened() as memory:
             noted = memory.note(text)
-        how = f"give it to nap, with block {noted.merge.block}" if noted.merge else ""
-        return paged([replies.of_note(noted), *replies.of_merge(noted.merge, how)], 1)
+        parts: list[Part] = [replies.of_note(noted)]
+        if noted.merge:
+            parts += replies.of_merge(noted.merge, f"give it to nap, with block {noted.merge.block}")
+        return paged(parts, 1)
 
     def nap(block: str, text: str) -> str:
         """Give the one-line summary that note asked for."""
@@ -78,21 +94,24 @@ def memory_tools(
     ) -> str:
         """Propose one lasting fact, in the user's words. It replaces any with its key. evidence: turn ids, paths."""
         with opened() as memory:
-            details: dict[str, Any] = {"key": key or None, "evidence": evidence, "scope": scope}
-            details |= source(memory)
+            details: dict[str, Any] = {"key": key or None, "evidence": evidence, "scope": scope, **source(memory)}
             if kind == "rejected":
-                return replies.of_ticket(memory.decision(text, accepted=False, **details))
-            return replies.of_ticket(memory.remember(text, kind=kind, **details))
+                ticket = memory.decision(text, accepted=False, **details)
+            else:
+                ticket = memory.remember(text, kind=kind, **details)
+            return replies.of_ticket(ticket)
 
     return [search, context, unfold, brief, wake, note, nap, remember]
 
 
-def _peek(memory: Memory, name: str) -> Unfolded:
-    """A search of all namespaces gives handles from any of them."""
+def _peek_in_any_namespace(memory: Memory, item_id: str) -> Unfolded:
+    """Return the text behind an id. A turn or fold may be in another namespace, since a search can span them all."""
     try:
-        return memory.peek(name)
+        return memory.peek(item_id)
     except NotFound:
-        for other in memory.namespaces() if span_of(name) else ():
-            with suppress(NotFound):
-                return confined(memory, other.name).peek(name)
+        is_turn_or_fold = span_of(item_id) is not None
+        if is_turn_or_fold:
+            for other in memory.namespaces():
+                with suppress(NotFound):
+                    return confined(memory, other.name).peek(item_id)
         raise

@@ -1,1 +1,1 @@
-"""What this machine says: the settings, and which repository a folder belongs to."""
+"""This machine: its settings, its repositories, and the files that foldmem keeps beside the store."""

@@ -1,8 +1,8 @@
-"""Whether an agent is running this command, as far as its host's variables tell."""
+"""Telling from environment variables whether an agent is running this command, and in which session."""
 
 import os
 
-_MARKS = {
+_AGENTS_BY_VARIABLE = {
     "CLAUDECODE": "claude-code",
     "CODEX_THREAD_ID": "codex",
     "CODEX_SANDBOX": "codex",
@@ -11,12 +11,20 @@ _MARKS = {
     "OPENCODE": "opencode",
     "FOLDMEM_HOST_SESSION": "opencode",
 }
-_SESSIONS = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "FOLDMEM_HOST_SESSION")
+_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "FOLDMEM_HOST_SESSION")
 
 
 def calling_session() -> str | None:
-    return next(filter(None, map(os.environ.get, _SESSIONS)), None)
+    """Return the id of the host's session that is running this command, if the host tells it."""
+    for variable in _SESSION_VARIABLES:
+        if os.environ.get(variable):
+            return os.environ[variable]
+    return None
 
 
 def calling_agent() -> str | None:
-    return next((host for name, host in _MARKS.items() if os.environ.get(name)), None)
+    """Return the name of the agent that is running this command, or None if there is no sign of one."""
+    for variable, agent in _AGENTS_BY_VARIABLE.items():
+        if os.environ.get(variable):
+            return agent
+    return None

@@ -1,4 +1,4 @@
-"""Changing config.toml while keeping the user's comments and layout."""
+"""Editing foldmem's config.toml while keeping the user's comments and layout."""
 
 import os
 from collections.abc import Mapping
@@ -11,23 +11,40 @@ from foldmem.machine.files import replacing
 
 
 def change(wanted: Mapping[str, object]) -> None:
-    """Set the keys, or remove those with no value: all or none. A bad key in the file can be removed too."""
+    """Set each key to its value, or remove it if the value is None. If any is invalid, nothing is written."""
     path = settings.config_path()
     try:
         document = tomlkit.parse(settings.config_text())
     except tomlkit.exceptions.TOMLKitError as error:
         raise BadInput(f"{path} is not valid TOML: {error}. Fix that line.") from None
+
     for key, value in wanted.items():
-        spelled = next((name for name in document if name.lower() == key), key)
+        key_in_file = _as_spelled(document, key)
         if value is not None:
-            document[spelled] = settings.checked(key, value, "config set")
-        elif spelled in document:
-            del document[spelled]
+            document[key_in_file] = settings.checked(key, value, "config set")
+        elif key_in_file in document:
+            del document[key_in_file]
         else:
-            settings.rule_for(key, "config unset")
+            settings.rule_for(key, "config unset")  # This raises if there is no such setting.
+
+    # A removal is not checked, so that the bad keys of a file can be removed one by one.
     if any(value is not None for value in wanted.values()):
-        values = {name.lower(): item for name, item in document.unwrap().items()}
-        settings.combined({name: settings.checked(name, item, path) for name, item in values.items()})
+        _validate(document, path)
+
     os.makedirs(settings.home(), mode=0o700, exist_ok=True)
     with replacing(path) as file:
         file.write(tomlkit.dumps(document))
+
+
+def _as_spelled(document: tomlkit.TOMLDocument, key: str) -> str:
+    """Return the key in the case in which the file has it, or unchanged if the file lacks it."""
+    for name in document:
+        if name.lower() == key:
+            return name
+    return key
+
+
+def _validate(document: tomlkit.TOMLDocument, path: str) -> None:
+    """Raise BadInput unless every value is valid, and the values are valid together."""
+    values = {name.lower(): value for name, value in document.unwrap().items()}
+    settings.combined({key: settings.checked(key, value, path) for key, value in values.items()})

@@ -1,7 +1,8 @@
-"""How foldmem was installed, and so what command would add an optional part that is missing."""
+"""Checking for foldmem's optional dependencies, and advising the command that adds them to this installation."""
 
 import os
 import sys
+from collections.abc import Collection, Sequence
 from importlib.util import find_spec
 
 from foldmem.core.errors import FoldmemError
@@ -15,88 +16,124 @@ _MODULES = {
 
 
 def require(extra: str) -> None:
-    if _has(extra):
+    """Raise FoldmemError, with a command that installs the extra, unless it is installed."""
+    if _is_installed(extra):
         return
     if is_standalone():
         raise FoldmemError(
             f"this needs the {extra} extra, which the standalone executable lacks. "
             f"With Python or uv, in a clone of foldmem, run: sh scripts/install.sh --extras {extra}"
         )
-    if is_in_a_cache():
-        runner = ["pipx", "run", "--spec"] if _is_marked("pipx_metadata.json") else ["uvx", "--from"]
-        advice = _advice(runner, extra, then=["foldmem", *sys.argv[1:]])
-    elif _is_marked("pipx_metadata.json"):
-        advice = _advice(["pipx", "install", "--force"], extra)
-    elif _is_marked("uv-receipt.toml"):
-        advice = _advice(["uv", "tool", "install"], extra)
-    elif _recorded("INSTALLER") == "uv":  # Its environments have no pip.
-        advice = _advice(["uv", "pip", "install", "--python", sys.executable], extra, is_additive=True)
-    else:
-        advice = _advice([sys.executable, "-m", "pip", "install"], extra, is_additive=True)
-    raise FoldmemError(f"this needs the {extra} extra. {advice}")
+    raise FoldmemError(f"this needs the {extra} extra. {_how_to_add(extra)}")
 
 
 def require_lasting() -> None:
-    """For whatever writes foldmem's path down, to be run another day."""
-    if is_in_a_cache():
-        installer = ["pipx", "install"] if _is_marked("pipx_metadata.json") else ["uv", "tool", "install"]
-        raise FoldmemError(
-            "this foldmem runs from a cache, so what points to it would break when that is cleaned. "
-            f"Install it first. {_advice(installer)}"
-        )
+    """Raise FoldmemError if foldmem runs from a cache. Call this before writing its path into a config or a crontab."""
+    if not is_in_a_cache():
+        return
+    installer = ["pipx", "install"] if _is_from_pipx() else ["uv", "tool", "install"]
+    raise FoldmemError(
+        "this foldmem runs from a cache, so what points to it would break when that is cleaned. "
+        f"Install it first. {_advice(installer, _installed_extras())}"
+    )
 
 
 def is_standalone() -> bool:
+    """Return whether this is the standalone executable, which has its own Python."""
     return hasattr(sys, "frozen")
 
 
 def is_in_a_cache() -> bool:
-    """As under uvx and `pipx run`. Only folders above count: uv also tags every environment that it makes."""
+    """Return whether foldmem runs from a temporary environment, as it does under `uvx` and `pipx run`."""
     from pathlib import Path
 
-    return not is_standalone() and any(os.path.exists(up / "CACHEDIR.TAG") for up in Path(sys.prefix).resolve().parents)
+    if is_standalone():
+        return False
+    # Only the folders above the environment count, because uv tags every environment that it makes.
+    return any(os.path.exists(folder / "CACHEDIR.TAG") for folder in Path(sys.prefix).resolve().parents)
 
 
-def _advice(installer: list[str], *extras: str, then: list[str] | None = None, is_additive: bool = False) -> str:
-    """Never by name alone: on a package index, that may be someone else's."""
+def _how_to_add(extra: str) -> str:
+    """Return advice that suits the tool with which foldmem was installed."""
+    # pipx and uv's tools build a new environment, which has only the extras that are named.
+    all_extras = {extra, *_installed_extras()}
+    if is_in_a_cache():
+        runner = ["pipx", "run", "--spec"] if _is_from_pipx() else ["uvx", "--from"]
+        return _advice(runner, all_extras, then=["foldmem", *sys.argv[1:]])
+    if _is_from_pipx():
+        return _advice(["pipx", "install", "--force"], all_extras)
+    if _environment_has("uv-receipt.toml"):
+        return _advice(["uv", "tool", "install"], all_extras)
+    if _metadata_file("INSTALLER") == "uv":  # Its environments have no pip.
+        return _advice(["uv", "pip", "install", "--python", sys.executable], [extra])
+    return _advice([sys.executable, "-m", "pip", "install"], [extra])
+
+
+def _advice(installer: Sequence[str], extras: Collection[str], then: Sequence[str] = ()) -> str:
+    """Return a sentence with the command that installs foldmem and these extras.
+
+    The command never gives foldmem by its name alone, because on a package index that name may be someone else's.
+    """
+    bracketed = f"[{','.join(sorted(extras))}]" if extras else ""
+    url = _source_url()
+    if url:
+        return "Run: " + _shell_line([*installer, f"foldmem{bracketed} @ {url}", *then])
+    return "In a clone of foldmem, run: " + _shell_line([*installer, f".{bracketed}", *then])
+
+
+def _shell_line(words: Sequence[str]) -> str:
     import shlex
     from subprocess import list2cmdline
 
-    kept = [] if is_additive else filter(_has, _MODULES)
-    wanted = f"[{names}]" if (names := ",".join(sorted({*extras, *kept}))) else ""
-    source = _source()
-    words = [*installer, f"foldmem{wanted} @ {source}" if source else f".{wanted}", *(then or ())]
-    line = list2cmdline(words) if os.name == "nt" else shlex.join(words)
-    return f"Run: {line}" if source else f"In a clone of foldmem, run: {line}"
+    if os.name == "nt":
+        return list2cmdline(words)
+    return shlex.join(words)
 
 
-def _source() -> str | None:
-    """The URL that the installer recorded (PEP 610), if it can be installed from again."""
+def _source_url() -> str | None:
+    """Return the URL that foldmem was installed from (PEP 610), if it can be installed from there again."""
     import json
     from urllib.parse import urlsplit
     from urllib.request import url2pathname
 
-    origin = json.loads(_recorded("direct_url.json") or "{}")
+    origin = json.loads(_metadata_file("direct_url.json") or "{}")
     url: str = origin.get("url", "")
     is_gone = url.startswith("file:") and not os.path.exists(url2pathname(urlsplit(url).path))
-    if not url or is_gone or origin.get("dir_info", {}).get("editable"):
+    is_editable = origin.get("dir_info", {}).get("editable")
+    if not url or is_gone or is_editable:
         return None
-    if control := origin.get("vcs_info"):
-        revision = control.get("requested_revision")
+
+    repository = origin.get("vcs_info")
+    if repository:
         url = url.replace("file:///", "file://localhost/")  # Older pips refuse a repository's URL that has no host.
-        url = f"{control['vcs']}+{url}" + f"@{revision}" * bool(revision)
-    return f"{url}#subdirectory={origin['subdirectory']}" if origin.get("subdirectory") else url
+        url = f"{repository['vcs']}+{url}"
+        if repository.get("requested_revision"):
+            url += f"@{repository['requested_revision']}"
+    if origin.get("subdirectory"):
+        url += f"#subdirectory={origin['subdirectory']}"
+    return url
 
 
-def _recorded(name: str) -> str:
+def _metadata_file(name: str) -> str:
+    """Return the text of a file that the installer left in foldmem's dist-info folder, or ""."""
     from importlib.metadata import distributions
 
-    return next(((found.read_text(name) or "").strip() for found in distributions(name="foldmem")), "")
+    for distribution in distributions(name="foldmem"):
+        return (distribution.read_text(name) or "").strip()
+    return ""
 
 
-def _has(extra: str) -> bool:
-    return all(map(find_spec, _MODULES[extra]))
+def _installed_extras() -> list[str]:
+    return [extra for extra in _MODULES if _is_installed(extra)]
 
 
-def _is_marked(name: str) -> bool:
+def _is_installed(extra: str) -> bool:
+    return all(find_spec(module) for module in _MODULES[extra])
+
+
+def _is_from_pipx() -> bool:
+    return _environment_has("pipx_metadata.json")
+
+
+def _environment_has(name: str) -> bool:
     return os.path.exists(os.path.join(sys.prefix, name))

@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Writing files atomically: after a crash or an error, a file is either complete or untouched."""
 
 import os
 import tempfile
@@ -9,22 +9,22 @@ from typing import TextIO
 
 @contextmanager
 def replacing(path: str, errors: str = "backslashreplace") -> Iterator[TextIO]:
-    """A private UTF-8 file that takes the place of `path` once the block ends well."""
-    with _drafted(path) as draft:
+    """Yield a UTF-8 file that only its owner can read. It replaces `path` if the block raises nothing."""
+    with _draft_of(path) as draft:
         with open(draft, "w", encoding="utf-8", errors=errors, newline="") as file:
             yield file
         os.chmod(draft, 0o600)
 
 
 def write_whole(path: os.PathLike[str], data: bytes) -> None:
-    """With the permissions that any new file gets, for a folder that others read."""
-    with _drafted(path) as draft, open(draft, "wb") as file:
+    """Write a file atomically, with the permissions of any new file, so that others who share its folder can read."""
+    with _draft_of(path) as draft, open(draft, "wb") as file:
         file.write(data)
 
 
 @contextmanager
 def naming(path: str) -> Iterator[None]:
-    """A failed write, as to a full disk, names no file of its own."""
+    """Add this path to any OSError from the block that names no file, such as that of a write to a full disk."""
     try:
         yield
     except OSError as error:
@@ -33,14 +33,17 @@ def naming(path: str) -> Iterator[None]:
 
 
 @contextmanager
-def _drafted(path: str | os.PathLike[str]) -> Iterator[str]:
-    path = os.path.realpath(path)
-    os.stat(os.path.dirname(path))  # So that an error names the missing folder, and not our draft.
-    with naming(path), tempfile.TemporaryDirectory(dir=os.path.dirname(path), prefix=".foldmem-") as folder:
-        yield (draft := os.path.join(folder, "draft"))
+def _draft_of(path: str | os.PathLike[str]) -> Iterator[str]:
+    """Yield a temporary path to write to. Afterwards, flush that file to disk and move it to `path`."""
+    target = os.path.realpath(path)
+    folder = os.path.dirname(target)
+    os.stat(folder)  # If the folder is missing, the error names it and not our draft.
+    with naming(target), tempfile.TemporaryDirectory(dir=folder, prefix=".foldmem-") as draft_folder:
+        draft = os.path.join(draft_folder, "draft")
+        yield draft
         with open(draft, "rb+") as file:
             os.fsync(file.fileno())
         try:
-            os.replace(draft, path)
+            os.replace(draft, target)
         except OSError as error:
-            raise OSError(error.errno, error.strerror, path) from None
+            raise OSError(error.errno, error.strerror, target) from None

@@ -1,4 +1,4 @@
-"""Each host's last capture and last error. They are kept outside the store, which may be what failed."""
+"""The last capture, error and import of each host, kept in files because the store may be what failed."""
 
 import os
 from contextlib import suppress
@@ -10,19 +10,30 @@ from foldmem.machine.settings import state_path
 
 Outcome = Literal["capture", "error", "import"]  # An import makes up for the errors before it.
 
+MAX_TEXT_BYTES = 600
+
 
 class Logged(NamedTuple):
+    """When an outcome last happened, and one line about it."""
+
     at: datetime
     text: str
 
 
 def record(host: str, outcome: Outcome, text: str) -> None:
-    with suppress(OSError), open(state_path(f"{host}.{outcome}", make=True), "w", encoding="utf-8") as file:
-        file.write(one_line(text, 600))
+    """Replace the host's last record of this outcome. A failure to write is ignored."""
+    with suppress(OSError):
+        path = state_path(f"{host}.{outcome}", create_folder=True)
+        with open(path, "w", encoding="utf-8") as file:
+            file.write(one_line(text, MAX_TEXT_BYTES))
 
 
 def last(host: str, outcome: Outcome) -> Logged | None:
-    with suppress(OSError), open(state_path(f"{host}.{outcome}"), encoding="utf-8", errors="replace") as file:
-        text = file.read() or "(not recorded: the disk may have been full)"
-        return Logged(datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime, UTC), text)
-    return None
+    """Return the host's last record of this outcome, or None if it has none."""
+    try:
+        with open(state_path(f"{host}.{outcome}"), encoding="utf-8", errors="replace") as file:
+            text = file.read()
+            modified = os.fstat(file.fileno()).st_mtime
+    except OSError:
+        return None
+    return Logged(datetime.fromtimestamp(modified, UTC), text or "(not recorded: the disk may have been full)")

@@ -1,76 +1,118 @@
-"""Whether hosts may be captured: pauses, sessions that were switched off, and excluded folders.
+"""The ways in which a user keeps conversations from being captured: pauses, `FOLDMEM_DISABLE` and excluded folders.
 
-These are files beside the store, so that they hold even when it is locked or damaged.
+The state is in small files beside the store, so that it holds even when the store is locked or damaged. Each file
+is a list of times in microseconds, one on a line, and only grows:
+
+- The file of pauses has the start of a pause, then its end, then the next start, and so on.
+- A session that was ever switched off has a file of its own, in which the last line counts. A negative time means
+  that the session is off, and a hook last found it so at that time. A positive time is when it came back on.
 """
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import zip_longest
 
 from foldmem.core.ids import make_id
 from foldmem.core.times import from_micros, now, to_micros
 from foldmem.machine.repository import project_at
 from foldmem.machine.settings import state_path
 
-FOREVER = 1 << 62
-PROMPT_LEAD = timedelta(seconds=5)  # A prompt is dated a little before its hook runs.
+PAUSES_FILE = "pauses"
+FOREVER = 1 << 62  # In microseconds.
+PROMPT_LEAD = timedelta(seconds=5)  # A host dates a prompt a little before it runs the prompt's hook.
 
 
 def is_disabled() -> bool:
-    return os.environ.get("FOLDMEM_DISABLE", "").strip().lower() not in ("", "0", "false", "no", "off")
+    """Return whether `FOLDMEM_DISABLE` switches foldmem off for this process."""
+    value = os.environ.get("FOLDMEM_DISABLE", "").strip().lower()
+    return value not in ("", "0", "false", "no", "off")
 
 
 def paused_since() -> datetime | None:
-    marks = _marks("pauses")
-    return from_micros(marks[-1]) if len(marks) % 2 else None
+    """Return when the current pause began, or None if foldmem is not paused."""
+    times = _read_times(PAUSES_FILE)
+    if len(times) % 2 == 0:
+        return None
+    return from_micros(times[-1])
 
 
 def set_paused(paused: bool) -> None:
-    if paused != bool(paused_since()):
-        _append("pauses", to_micros(now()))
+    """Start or end a pause. This is idempotent."""
+    is_paused = paused_since() is not None
+    if paused != is_paused:
+        _append_time(PAUSES_FILE, to_micros(now()))
 
 
 def switch_off(session: str) -> None:
-    """Whatever of the session has not been captured never will be, until it is switched on again."""
-    # A mark that is not positive is the time of a hook that was off.
-    _append(make_id("off", session), -to_micros(now()))
+    """Stop capturing a session. Nothing that is uncaptured by the time it is switched on again will be captured."""
+    _append_time(_session_file(session), -to_micros(now()))
 
 
 def switch_on(session: str, at_prompt: bool) -> None:
-    if (marks := _marks(name := make_id("off", session))) and marks[-1] <= 0:
-        _append(name, max(to_micros(now() - PROMPT_LEAD * at_prompt), -marks[-1]))
+    """Capture a session from now on, if it was switched off. With `at_prompt`, include the prompt just typed."""
+    times = _read_times(_session_file(session))
+    if not times or times[-1] > 0:
+        return
+    start = now()
+    if at_prompt:
+        start -= PROMPT_LEAD
+    last_seen_off = -times[-1]
+    _append_time(_session_file(session), max(to_micros(start), last_seen_off))
 
 
 def silences(sessions: Sequence[str]) -> list[range]:
-    """The spans, in microseconds, in which nothing that was said in these sessions may be captured."""
-    marks = _marks("pauses")
-    spans = [range(start, stop) for start, stop in zip(marks[::2], [*marks[1::2], FOREVER], strict=False)]
-    offs = (_marks(make_id("off", session)) for session in sessions)
-    return spans + [range(-FOREVER, each[-1] if each[-1] > 0 else FOREVER) for each in offs if each]
+    """Return the ranges of time, in microseconds, in which nothing said in these sessions may be captured."""
+    pause_times = _read_times(PAUSES_FILE)
+    pauses = zip_longest(pause_times[::2], pause_times[1::2], fillvalue=FOREVER)
+    ranges = [range(start, stop) for start, stop in pauses]
+    for session in sessions:
+        times = _read_times(_session_file(session))
+        if times:
+            back_on = times[-1] if times[-1] > 0 else FOREVER
+            ranges.append(range(-FOREVER, back_on))
+    return ranges
 
 
 def is_excluded(folder: str, patterns: Sequence[str]) -> bool:
+    """Return whether a folder, or its repository's main work tree, is in or under one of these paths or globs."""
     if not patterns:
         return False
     from fnmatch import fnmatch
 
-    # A worktree may be kept anywhere.
-    places = {os.path.join(each, "") for each in (os.path.realpath(folder), project_at(folder).path)}
-    full = [os.path.join(each if each.startswith("*") else _from_home(each), "") for each in patterns]
-    return any(place.startswith(each) or fnmatch(place, f"{each}*") for place in places for each in full)
+    # A linked work tree may be kept anywhere, so the main one counts too.
+    paths = {_with_separator(os.path.realpath(folder)), _with_separator(project_at(folder).path)}
+    for pattern in patterns:
+        prefix = _with_separator(_absolute(pattern))
+        if any(path.startswith(prefix) or fnmatch(path, f"{prefix}*") for path in paths):
+            return True
+    return False
 
 
-def _from_home(path: str) -> str:
-    return os.path.realpath(os.path.join(os.path.expanduser("~"), os.path.expanduser(path)))
+def _absolute(pattern: str) -> str:
+    """Resolve a pattern from the user's home. One that starts with `*` may match anywhere, and is left alone."""
+    if pattern.startswith("*"):
+        return pattern
+    return os.path.realpath(os.path.join(os.path.expanduser("~"), os.path.expanduser(pattern)))
 
 
-def _marks(name: str) -> list[int]:
-    with suppress(FileNotFoundError, NotADirectoryError), open(state_path(name), encoding="ascii") as file:
-        return list(map(int, file.read().split()))
-    return []
+def _with_separator(path: str) -> str:
+    """End a path with a separator, so that `/a/b` is no prefix of `/a/bc`."""
+    return os.path.join(path, "")
 
 
-def _append(name: str, mark: int) -> None:
-    with open(state_path(name, make=True), "a", encoding="ascii") as file:
-        file.write(f"{mark}\n")
+def _session_file(session: str) -> str:
+    return make_id("off", session)
+
+
+def _read_times(name: str) -> list[int]:
+    try:
+        with open(state_path(name), encoding="ascii") as file:
+            return [int(line) for line in file.read().split()]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _append_time(name: str, micros: int) -> None:
+    with open(state_path(name, create_folder=True), "a", encoding="ascii") as file:
+        file.write(f"{micros}\n")

@@ -1,4 +1,7 @@
-"""Settings: from FOLDMEM_* variables, then config.toml, then AGRES_* variables, then the defaults."""
+"""foldmem's settings, how they are loaded and validated, and where its files are.
+
+A setting comes from the first of these that has it: FOLDMEM_* variables, config.toml, AGRES_* variables, defaults.
+"""
 
 import os
 from typing import Any, NamedTuple
@@ -11,6 +14,8 @@ DEFAULT_BUDGET = 262_144
 
 
 class Settings(NamedTuple):
+    """The value of every setting, with its default. `RULES` says what each one means."""
+
     budget: int | None = None
     model: str | None = None
     context_size: int | None = None
@@ -58,39 +63,41 @@ class Settings(NamedTuple):
 
 
 class Rule(NamedTuple):
-    kind: type
+    """What a setting means, and which values it accepts."""
+
+    kind: type  # bool, int, float, str, or tuple for a list of texts.
     meaning: str
-    least: float = 0
-    most: float = MOST_BUDGET
-    agres: str = ""
+    minimum: float = 0
+    maximum: float = MOST_BUDGET
+    agres: str = ""  # The variable with which agres, an earlier tool, set the same thing.
 
 
 RULES = {
     "budget": Rule(
         int,
         f"Tokens in a window. Unset: {DEFAULT_BUDGET:,}, or the model's context size if that is less.",
-        LEAST_BUDGET,
+        minimum=LEAST_BUDGET,
         agres="AGRES_WINDOW_BUDGET",
     ),
     "model": Rule(str, "The model that reads the window. Unset: the session's own.", agres="AGRES_MODEL"),
-    "context_size": Rule(int, "That model's context size in tokens.", LEAST_BUDGET),
-    "clip_chars": Rule(int, "A longer turn is clipped in the window.", 200, agres="AGRES_MAX_WINDOW_ITEM_CHARS"),
-    "window_turns": Rule(int, "Fold when the window holds more turns than this.", 2, agres="AGRES_MAX_WINDOW_ITEMS"),
-    "fold_at": Rule(float, "Fold when the window passes this share of the budget.", 0.1, 1),
-    "fold_to": Rule(float, "Fold down to this share of the budget.", 0, 0.95),
+    "context_size": Rule(int, "That model's context size in tokens.", minimum=LEAST_BUDGET),
+    "clip_chars": Rule(int, "A longer turn is clipped in the window.", minimum=200, agres="AGRES_MAX_WINDOW_ITEM_CHARS"),
+    "window_turns": Rule(int, "Fold when the window holds more turns than this.", minimum=2, agres="AGRES_MAX_WINDOW_ITEMS"),
+    "fold_at": Rule(float, "Fold when the window passes this share of the budget.", minimum=0.1, maximum=1),
+    "fold_to": Rule(float, "Fold down to this share of the budget.", maximum=0.95),
     "redact": Rule(bool, "Replace secrets before anything is written."),
     "namespace": Rule(str, "Whose memory. Unset: this repository's."),
     "session": Rule(str, "The session that commands mean. Unset: the open one last active."),
     "url": Rule(str, "The store: a path or a postgresql:// URL. Unset: memory.db in foldmem's home."),
     "read_only": Rule(bool, "Refuse every write, as for a sub-agent."),
-    "wake_lines": Rule(int, "At most this many lines from wake.", 1, 100_000),
+    "wake_lines": Rule(int, "At most this many lines from wake.", minimum=1, maximum=100_000),
     "brief_budget": Rule(int, "Tokens of the brief that hooks inject."),
     "prompt_budget": Rule(int, "Tokens that hooks may recall on a prompt. 0 turns that off."),
     "exclude": Rule(tuple, "Folders whose sessions are neither captured nor imported."),
     "semantic": Rule(bool, "Search by meaning too, once `index --semantic` has made vectors."),
     "embedding_model": Rule(str, "An ONNX model's folder or name on Hugging Face, or a model at embedding_url."),
     "embedding_url": Rule(str, "An OpenAI-compatible endpoint for embeddings. Unset: they are made on this machine."),
-    "keep_turns": Rule(int, "So many recent turns, with their tools' results, stay through an automatic fold.", 1),
+    "keep_turns": Rule(int, "So many recent turns, with their tools' results, stay through an automatic fold.", minimum=1),
     "fold_every": Rule(int, "An agent also folds after every so many replies. 0 is never."),
     "base_url": Rule(str, "An endpoint to use in place of the provider's own."),
     "fallback_models": Rule(tuple, "Models to try, in order, when the agent's own fails."),
@@ -98,18 +105,18 @@ RULES = {
     "summary_model": Rule(str, "Summarises folded turns, and notes for nap --auto."),
     "curator_model": Rule(str, "Writes skills, and gives the curator a second opinion on conflicts."),
     "price": Rule(str, "Dollars for a million tokens in and out, such as 3/15. Unset: the model's listed price."),
-    "max_output": Rule(int, "At most this many tokens in a reply.", 1),
+    "max_output": Rule(int, "At most this many tokens in a reply.", minimum=1),
     "thinking": Rule(bool, "Ask the model to think, where it can."),
-    "retries": Rule(int, "How often a failed request is tried again.", 0, 20),
+    "retries": Rule(int, "How often a failed request is tried again.", maximum=20),
     "requests_per_minute": Rule(int, "At most this many requests to models. 0 is no limit."),
     "allow_tools": Rule(tuple, "Tools that run without asking."),
     "ask_tools": Rule(tuple, "Tools that ask first."),
     "deny_tools": Rule(tuple, "Tools that never run."),
     "blocked_commands": Rule(tuple, "More commands that the bash tool refuses."),
-    "bash_timeout": Rule(float, "Seconds after which a command is killed.", 0.1),
+    "bash_timeout": Rule(float, "Seconds after which a command is killed.", minimum=0.1),
     "sandbox": Rule(bool, "Run commands under bubblewrap."),
     "sandbox_network": Rule(bool, "Let commands in the sandbox use the network."),
-    "max_depth": Rule(int, "How deep sub-agents may nest.", 0, 10),
+    "max_depth": Rule(int, "How deep sub-agents may nest.", maximum=10),
     "search_url": Rule(str, "A SearXNG server for web_search."),
     "webhook_url": Rule(str, "Told when a run ends."),
     "learn": Rule(bool, "Keep what worked in a run as a skill."),
@@ -117,45 +124,58 @@ RULES = {
     "base_model": Rule(str, "The model that adapters are trained on: a folder, or a name on Hugging Face."),
 }
 
-_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+_TRUE_WORDS = ("true", "yes", "on", "1")
+_FALSE_WORDS = ("false", "no", "off", "0")
 
 
 def home() -> str:
+    """Return foldmem's home, the folder that holds its config and by default its store."""
     return os.path.abspath(os.path.expanduser(os.environ.get("FOLDMEM_HOME") or "~/.foldmem"))
 
 
 def config_path() -> str:
+    """Return the path of config.toml, which need not exist."""
     return os.path.join(home(), "config.toml")
 
 
-def state_path(name: str, make: bool = False) -> str:
-    """Of a small file that hooks keep."""
-    if make:
+def state_path(name: str, *, create_folder: bool = False) -> str:
+    """Return the path of one of the small files that hooks keep outside the store."""
+    folder = os.path.join(home(), "hosts")
+    if create_folder:
         os.makedirs(home(), mode=0o700, exist_ok=True)
-        os.makedirs(os.path.join(home(), "hosts"), exist_ok=True)
-    return os.path.join(home(), "hosts", name)
+        os.makedirs(folder, exist_ok=True)
+    return os.path.join(folder, name)
 
 
 def opencode_database() -> str:
-    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
-    return os.path.join(data, "opencode", "opencode.db")
+    """Return the path of the database in which opencode keeps all of its sessions."""
+    data_home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    return os.path.join(data_home, "opencode", "opencode.db")
 
 
 def store_path(url: str | None) -> str:
-    if url and "://" in url:
+    """Return the SQLite file that the `url` setting names. A folder stands for the memory.db inside it."""
+    if not url:
+        path = os.path.join(home(), "memory.db")
+    elif "://" in url:
         raise BadInput(
             f"a store cannot be at a {url.partition(':')[0]}:// URL. "
             "Give a path or a postgresql:// URL. For a team's server: foldmem sync URL"
         )
-    path = os.path.abspath(os.path.expanduser(url)) if url else os.path.join(home(), "memory.db")
-    return os.path.join(path, "memory.db") if os.path.isdir(path) else path
+    else:
+        path = os.path.abspath(os.path.expanduser(url))
+    if os.path.isdir(path):
+        return os.path.join(path, "memory.db")
+    return path
 
 
 def load() -> Settings:
+    """Return the settings that the environment and config.toml give. Raise BadInput if one is invalid."""
     return combined({key: value for key, (value, _) in sources().items()})
 
 
 def combined(values: dict[str, Any]) -> Settings:
+    """Return the defaults with these values in their place. Raise BadInput if two of them conflict."""
     settings = Settings(**values)
     if settings.fold_to >= settings.fold_at:
         raise BadInput(f"fold_to ({settings.fold_to}) must be less than fold_at ({settings.fold_at}). Change either.")
@@ -163,47 +183,43 @@ def combined(values: dict[str, Any]) -> Settings:
 
 
 def sources() -> dict[str, tuple[Any, str]]:
-    """Each setting that is set, with its value and where that came from."""
-    found = {key: (os.environ.get(rule.agres), rule.agres) for key, rule in RULES.items() if rule.agres}
-    found |= {key: (value, config_path()) for key, value in _read_config().items()}
-    found |= {key: (os.environ[name], name) for key in RULES if os.environ.get(name := f"FOLDMEM_{key.upper()}")}
-    return {
-        key: (checked(key, value, where), where) for key, (value, where) in found.items() if value not in (None, "")
-    }
+    """Return each setting that is set, with its value and the variable or file that the value came from."""
+    given: dict[str, tuple[object, str]] = {}
+    for key, rule in RULES.items():
+        if rule.agres:
+            given[key] = os.environ.get(rule.agres), rule.agres
+    for key, value in _read_config().items():
+        given[key] = value, config_path()
+    for key in RULES:
+        variable = f"FOLDMEM_{key.upper()}"
+        if os.environ.get(variable):
+            given[key] = os.environ[variable], variable
+
+    valid = {}
+    for key, (value, where) in given.items():
+        if value not in (None, ""):
+            valid[key] = checked(key, value, where), where
+    return valid
 
 
 def rule_for(key: str, where: str) -> Rule:
+    """Return a setting's rule. If there is no such setting, raise BadInput, naming `where` the key came from."""
     if key not in RULES:
         raise BadInput(f"{where}: {quoted(key)} is not a setting. Use one of: {', '.join(RULES)}.")
     return RULES[key]
 
 
 def checked(key: str, value: object, where: str) -> Any:
-    """The value as its setting's type. Text is accepted for any type, as it comes from a shell."""
-    rule, text = rule_for(key, where), str(value).strip()
+    """Return a value as its setting's type, or raise BadInput. Any type may be given as text, as a shell gives it."""
+    rule = rule_for(key, where)
     try:
-        if rule.kind is bool:
-            return _BOOLEANS[text.lower()]
-        if rule.kind is tuple and isinstance(value, str | list | tuple):
-            return tuple(filter(None, map(str.strip, value.split(",") if isinstance(value, str) else value)))
-        if rule.kind is str and isinstance(value, str):
-            return text
-        if rule.kind in (int, float) and rule.least <= rule.kind(text) <= rule.most:
-            return rule.kind(text)
-    except (KeyError, TypeError, ValueError):
-        pass
-    bounds = f"from {rule.least} to {rule.most}"
-    wanted = {
-        bool: "true or false",
-        str: "text in quotes",
-        tuple: "a list of texts",
-        int: f"a whole number {bounds}",
-        float: f"a number {bounds}",
-    }
-    raise BadInput(f"{where}: {key} is {quoted(value)}. Use {wanted[rule.kind]}.")
+        return _converted(value, rule)
+    except (TypeError, ValueError):
+        raise BadInput(f"{where}: {key} is {quoted(value)}. Use {_accepted_values(rule)}.") from None
 
 
 def config_text() -> str:
+    """Return the text of config.toml, or "" if there is no such file."""
     try:
         with open(config_path(), encoding="utf-8-sig") as file:
             return file.read()
@@ -214,7 +230,8 @@ def config_text() -> str:
 
 
 def _read_config() -> dict[str, Any]:
-    if not (text := config_text()):
+    text = config_text()
+    if not text:
         return {}
     import tomllib
 
@@ -222,3 +239,29 @@ def _read_config() -> dict[str, Any]:
         return {key.lower(): value for key, value in tomllib.loads(text).items()}
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"{config_path()} is not valid TOML: {error}. Fix that line.") from None
+
+
+def _converted(value: object, rule: Rule) -> object:
+    """Return the value as the rule's type. Raise ValueError or TypeError if the rule does not accept it."""
+    text = str(value).strip()
+    if rule.kind is bool and text.lower() in _TRUE_WORDS + _FALSE_WORDS:
+        return text.lower() in _TRUE_WORDS
+    if rule.kind is tuple and isinstance(value, str | list | tuple):
+        items = value.split(",") if isinstance(value, str) else value
+        return tuple(item for item in map(str.strip, items) if item)
+    if rule.kind is str and isinstance(value, str):
+        return text
+    if rule.kind in (int, float) and rule.minimum <= rule.kind(text) <= rule.maximum:
+        return rule.kind(text)
+    raise ValueError(text)
+
+
+def _accepted_values(rule: Rule) -> str:
+    descriptions = {
+        bool: "true or false",
+        str: "text in quotes",
+        tuple: "a list of texts",
+        int: f"a whole number from {rule.minimum} to {rule.maximum}",
+        float: f"a number from {rule.minimum} to {rule.maximum}",
+    }
+    return descriptions[rule.kind]

@@ -1,4 +1,4 @@
-"""The tables, and the numbered migrations that lead to them. A released migration never changes.
+"""The store's tables, and the numbered migrations that create them. A released migration never changes.
 
 A column named `n` is a row number, which never leaves the store; `id` is global. Times are
 microseconds since 1970. What people wrote is a BLOB of UTF-8, because TEXT in PostgreSQL can hold
@@ -10,10 +10,28 @@ from collections.abc import Callable
 from foldmem.core.errors import StoreError
 from foldmem.store.database import Database
 
+# The tables that hold the memory itself. `repair` checks that it loses no row of these.
 LOG_TABLES = (
-    *("namespaces", "aliases", "sessions", "turns", "bodies", "blobs", "attachments"),
-    *("pins", "checkpoints", "unfolded", "copies", "operations", "code_files", "code_chunks"),
-    *("notes", "summaries", "records", "changes", "peers", "bundles"),
+    "namespaces",
+    "aliases",
+    "sessions",
+    "turns",
+    "bodies",
+    "blobs",
+    "attachments",
+    "pins",
+    "checkpoints",
+    "unfolded",
+    "copies",
+    "operations",
+    "code_files",
+    "code_chunks",
+    "notes",
+    "summaries",
+    "records",
+    "changes",
+    "peers",
+    "bundles",
 )
 
 _LOG = """
@@ -138,7 +156,7 @@ CREATE TABLE audit (
 CREATE INDEX audit_by_namespace ON audit (namespace, n)
 """
 
-# Caches hold nothing that the log does not: `repair` drops them and builds them again.
+# These tables can be lost without losing any memory: `repair` drops them and builds them again.
 CACHES = {
     "layouts": """CREATE TABLE layouts (
         session BIGINT NOT NULL, budget BIGINT NOT NULL,
@@ -164,30 +182,37 @@ CACHE_TABLES = (*CACHES, "terms")
 
 
 def create_caches(db: Database) -> None:
-    _define(db, ";".join(CACHES.values()))
+    """Create the cache tables and the search index, empty."""
+    for statements in CACHES.values():
+        _define(db, statements)
     db.postings.create(db)
 
 
-def _create(db: Database) -> None:
-    _define(db, f"{_LOG};{_ACCESS}")
+def _create_first_format(db: Database) -> None:
+    _define(db, _LOG)
+    _define(db, _ACCESS)
     create_caches(db)
 
 
-MIGRATIONS: list[Callable[[Database], None]] = [_create]
+# A store's format is the number of these that it has been through.
+MIGRATIONS: list[Callable[[Database], None]] = [_create_first_format]
 
 
 def migrate(db: Database) -> None:
-    """Bring the store up to this version. Any number of processes may try at once."""
+    """Bring a store, which may be empty, up to the current format. Any number of processes may try at once."""
     with db.read():
-        if _version(db) == len(MIGRATIONS):
+        if _supported_version(db) == len(MIGRATIONS):
             return
     with db.migrating(len(MIGRATIONS)):
-        for migration in MIGRATIONS[_version(db) :]:
+        version = _supported_version(db)  # Another process may have migrated while we waited.
+        for migration in MIGRATIONS[version:]:
             migration(db)
 
 
-def _version(db: Database) -> int:
-    if (version := db.version()) > len(MIGRATIONS):
+def _supported_version(db: Database) -> int:
+    """Return the store's format. Raise StoreError if it is newer than this code."""
+    version = db.version()
+    if version > len(MIGRATIONS):
         raise StoreError(
             f"{db.location} was written by a newer foldmem (format {version}; this one reads up to {len(MIGRATIONS)}). "
             "Upgrade foldmem."
@@ -196,5 +221,7 @@ def _version(db: Database) -> int:
 
 
 def _define(db: Database, statements: str) -> None:
-    for statement in filter(str.strip, statements.split(";")):
-        db.define(statement)
+    """Run SQL statements that semicolons separate. Their comments must hold no semicolon."""
+    for statement in statements.split(";"):
+        if statement.strip():
+            db.define(statement)
