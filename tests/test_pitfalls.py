@@ -15,6 +15,7 @@ from scripted import Call, ModelServer, Reply
 import foldmem
 from foldmem.agent import Agent, context
 from foldmem.hosts import hook
+from foldmem.hosts.events import EVENT_KINDS
 
 DAY = 86_400
 # Every command that memory needs, as on Windows, with a record of each process started and each connection made.
@@ -139,9 +140,7 @@ def test_memory_needs_no_daemon_no_network_and_no_posix_module(host, cli, monkey
         *(["search", "hello"], ["context", "hello"], ["status"], ["export", "-o", "out"], ["import", "out"]),
         *(["erase", "--matching", "hello", "--yes"], ["sync", "../peer"], ["install", "gemini", "--yes"], ["doctor"]),
     ]
-    events = [
-        {"hook_event_name": name, "session_id": "one", "transcript_path": str(host.path)} for name in hook.MOMENTS
-    ]
+    events = [{"hook_event_name": name, "session_id": "one", "transcript_path": str(host.path)} for name in EVENT_KINDS]
     given = json.dumps([commands, events])
     ran = subprocess.run([sys.executable, "-c", WATCHED], input=given, capture_output=True, text=True)
     assert (ran.returncode, ran.stderr) == (0, "")

@@ -1,22 +1,27 @@
-"""The process's entry point, for `foldmem` and for `python -m foldmem`."""
+"""The entry point of the `foldmem` command and of `python -m foldmem`."""
 
 import gc
 import sys
 
+# We make few reference cycles, and looking for them at Python's usual rate makes an import a tenth slower.
+ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+
 
 def run() -> int:
-    gc.set_threshold(200_000)  # We make few cycles, and looking for them often costs a tenth of an import.
-    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
-        # Not through argparse, whose exit status for a bad argument would block the user's prompt.
+    """Run the command that the process's arguments name, and return its exit status."""
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    wants_help = "-h" in sys.argv or "--help" in sys.argv
+    if sys.argv[1:2] == ["hook"] and not wants_help:
+        # A hook bypasses argparse, whose exit status for a bad argument would block the user's prompt.
         from foldmem.hosts import hook
 
-        code = hook.run(sys.argv[2:], hook.read_in_time)
+        status = hook.run(sys.argv[2:], hook.read_stdin_with_deadline)
     else:
         from foldmem.cli.main import main
 
-        code = main()
-    gc.freeze()  # Nor need Python look for cycles on its way out.
-    return code
+        status = main()
+    gc.freeze()  # This spares Python a last search for cycles as it exits.
+    return status
 
 
 if __name__ == "__main__":

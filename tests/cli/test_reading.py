@@ -3,7 +3,7 @@
 import re
 
 import foldmem
-from foldmem.briefing.recovery import thread
+from foldmem.briefing.recap import recap
 from foldmem.integrations.tools import memory_tools
 from foldmem.store import sessions
 
@@ -15,7 +15,7 @@ def test_small_talk_does_not_hide_the_request_before_it(memory):
     for text in ("Rename the invoice tables", REQUEST, "yes", "ok, go on"):
         session.capture("user", text)
         session.capture("assistant", "Working.")
-    way_back = thread(memory._namespace, "work", 5_000, ())[0]
+    way_back = recap(memory._namespace, "work", 5_000, ()).text
     assert re.findall(r"(\w+) request: .*\n(.*)", way_back) == [("earlier", REQUEST), ("latest", "ok, go on")]
     assert re.findall(r"user: (.*)", memory.brief().text) == [REQUEST, "ok, go on"]
 
@@ -23,8 +23,8 @@ def test_small_talk_does_not_hide_the_request_before_it(memory):
 def test_a_short_turn_leaves_its_room_to_a_long_request(memory, session):
     long = session.capture("user", REQUEST * 40)
     session.capture("user", "go on")
-    assert long.text in thread(memory._namespace, "work", 5_000, ())[0]
-    assert REQUEST not in thread(memory._namespace, "work", 5_000, {long.id})[0]
+    assert long.text in recap(memory._namespace, "work", 5_000, ()).text
+    assert REQUEST not in recap(memory._namespace, "work", 5_000, {long.id}).text
 
 
 def test_resume_spends_its_room_on_words_and_gives_a_handle_for_the_rest(cli, memory, session):

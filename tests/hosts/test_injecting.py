@@ -2,6 +2,14 @@ import re
 
 import pytest
 
+from foldmem.briefing import recap
+from foldmem.core.hosts import HOSTS
+from foldmem.core.records import Injection
+from foldmem.core.times import now
+from foldmem.hosts import registry
+from foldmem.hosts.quirks import QUIRKS
+from foldmem.store import injections
+
 ASKED = "Which message broker should the billing service use for invoice retries?"
 ANSWER = "RabbitMQ with a dead-letter exchange."
 
@@ -73,3 +81,56 @@ def test_why_shows_every_part_of_the_last_injection(claude, memory, cli):
     text = claude("two").hook("SessionStart", host="codex")
     assert "\n".join(each.text for each in reversed(memory.why())) == text
     assert [each.kind for each in memory.why(last=2)] == ["brief", "handoff", "brief"]
+
+
+@pytest.mark.parametrize("budget", [3_301, 6_601])
+def test_a_recovery_leaves_the_session_s_own_windows_alone(claude, memory, budget):
+    host = claude()
+    host.turn("fix the cart"), host.turn("and the invoices")
+    before = memory.session("one").window(budget)
+    host.hook("SessionStart", source="compact")
+    memory.hand_over("one"), claude("two").hook("SessionStart", host="codex")
+    assert memory.session("one").window(budget) == before
+
+
+def test_a_recovery_reads_only_the_turns_since_the_last(claude, memory, monkeypatch):
+    host = claude()
+    for n in range(20):
+        host.turn(f"task {n} " + "word " * 300)
+    host.hook("SessionStart", source="compact")
+    host.turn("one more task")
+    folded, split = [], recap.split
+    monkeypatch.setattr(recap, "split", lambda turns, *sizes: folded.extend(turns) or split(turns, *sizes))
+    text = host.hook("SessionStart", source="compact")
+    assert [turn.text for turn in folded] == ["one more task", "Done."]
+    unfolded = [turn for handle in re.findall(r"fold_\w+", text) for turn in memory.unfold(handle)]
+    assert unfolded == memory.session("one").turns()
+
+
+def test_a_recovery_forgets_an_erased_turn(claude, memory):
+    host = claude()
+    host.turn("My cat Zyxwvut is ill."), host.turn("fix the cart")
+    assert "Zyxwvut" in host.hook("SessionStart", source="compact")
+    memory.erase(matching="Zyxwvut")
+    assert "Zyxwvut" not in host.hook("SessionStart", source="compact")
+
+
+def test_a_handoff_that_the_first_release_stored_is_delivered(claude, memory):
+    claude().turn("migrate the cart")
+    with memory._namespace.write():
+        injections.add(memory._namespace, Injection("claude-code", "", "handoff", now(), 0, {}, "one"))
+    assert re.search("(?s)handed you.*migrate the cart", claude("two").hook("SessionStart", host="codex"))
+    assert "handed you" not in claude("three").hook("SessionStart", host="codex")
+
+
+def test_a_host_that_is_briefed_at_a_prompt_is_briefed_once(claude, memory):
+    memory.pin("auth is frozen")
+    for name in ("gemini", "opencode"):
+        host = claude(name)
+        assert host.hook("SessionStart", host=name) == ""
+        assert "auth is frozen" in host.hook("UserPromptSubmit", host=name, prompt="hello")
+        assert host.hook("UserPromptSubmit", host=name, prompt="hello") == ""
+
+
+def test_every_host_has_its_quirks_and_an_installer():
+    assert tuple(QUIRKS) == tuple(registry.HOSTS) == HOSTS

@@ -1,4 +1,8 @@
-"""What goes into each request: the session's window, and beside it a brief and a summary that change only at a fold."""
+"""Building each request that the agent sends to its model.
+
+A request is the session's window, led by the system prompt, a brief, a summary and skills. The brief and the summary
+change only when the window folds, because any change empties the provider's prompt cache.
+"""
 
 from collections.abc import Awaitable, Callable, Sequence
 
@@ -6,7 +10,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from foldmem.agent.client import OverCap, Overflow, Request
 from foldmem.agent.events import Emit, Folded, Warned
-from foldmem.briefing.brief import brief
+from foldmem.briefing.assemble import Briefing
 from foldmem.conversation import budgets, windows
 from foldmem.core.errors import FoldmemError
 from foldmem.core.frames import frame, origin
@@ -16,117 +20,176 @@ from foldmem.core.text import head, well_formed
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.core.turns import Turn
 from foldmem.messages.text import as_text
-from foldmem.skills import bank
-from foldmem.store import injections, sessions, turns
+from foldmem.store import sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
-from foldmem.store.skills import record_uses
 from foldmem.window.clip import shown
 from foldmem.window.render import Window
 
-Summariser = Callable[[str, str], Awaitable[str]]
+Summariser = Callable[[str, str], Awaitable[str]]  # Takes an instruction and a text, and returns a model's reply.
 
-SUMMARY_SHARE, BRIEF_SHARE, SKILL_SHARE = 16, 12, 12
-PIECE_BYTES = 24_000  # What a summariser reads at once.
+# Each of these may take the budget divided by its number.
+SYSTEM_PROMPT_DIVISOR = 5
+BRIEF_DIVISOR = 12
+SKILLS_DIVISOR = 12
+SUMMARY_DIVISOR = 16
+
+MAX_SUMMARY_TOKENS = 1_500
+BYTES_PER_WORD = 7
+PIECE_BYTES = 24_000  # How much a summariser reads at once.
+# The summariser reads each turn clipped to this many characters, and with its tool calls to this many bytes.
+SUMMARISED_TURN_CHARS = 1_500
+SUMMARISED_TURN_BYTES = 4_000
+
+MIN_CORRECTED_SHARE = 0.5  # A provider's counts cannot take away more than half of the budget.
+SHARE_AFTER_OVERFLOW = 0.75  # Of the size of the request that was refused.
 
 
 class Context:
+    """What one run keeps from request to request: its brief, summary and skills, and each model's usable budget."""
+
     def __init__(self, namespace: OpenNamespace, session: str, emit: Emit) -> None:
-        self.namespace, self.session, self.settings, self.emit = namespace, session, namespace.settings, emit
+        self.namespace = namespace
+        self.session = session
+        self.emit = emit
         self.tokens = 0  # Of the last request, by our estimate.
-        self.shares: dict[str, float] = {}  # By model: how much of its budget we have learned to use.
-        self._frozen: dict[int, str] = {}
-        self._cut: int | None = None
-        self._brief = self._summary = self._skills = ""
+        self._usable_shares: dict[str, float] = {}  # Of each model's budget, where not all of it can be used.
+        self._system_prompts: dict[int, str] = {}  # By budget.
+        self._folded_turns: int | None = None  # None until the first request.
+        self._brief = ""
+        self._summary = ""
+        self._skills = ""
 
     async def request(
         self, budget: int, frozen: str, tools: Sequence[ToolDefinition], summariser: Summariser | None, *, fold: bool
     ) -> Request:
-        """With `fold`, it folds to half its size, whether or not that is due."""
-        schemas = [[tool.name, tool.description, tool.parameters_json_schema] for tool in tools]
-        policy = budgets.policy_for(None, self.settings, budget)
+        """Return the next request, within `budget` tokens. `frozen` is the system prompt.
 
-        def take(target: int | None = None) -> Window:
-            system = "\n\n".join(filter(None, [frozen, self._brief, self._summary, self._skills]))
-            return windows.window(
-                self.namespace, self.session, policy, system=system, tools=schemas, target=target, keep_recent=True
-            )
-
-        window = take(self.tokens // 2 if fold and self.tokens else None)
-        if (cut := _covered(window)) != self._cut:
-            if self._cut is not None and cut > self._cut:
-                self.emit(Folded(folds=window.folds, tokens=window.tokens))
-                self._summary = await self._summarised(summariser, self._cut, cut, budget) if summariser else ""
-            self._brief, self._cut = self._briefed(budget), cut
-            window = take()
+        With `fold`, the window folds to half the size of the last request, whether or not a fold is due.
+        """
+        target = self.tokens // 2 if fold and self.tokens else None
+        window = self._window(budget, frozen, tools, target)
+        if _folded_turn_count(window) != self._folded_turns:
+            await self._refresh(window, budget, summariser)
+            window = self._window(budget, frozen, tools)
         self.tokens = window.tokens
-        # The first is the system prompt as we gave it. The pins follow.
-        rest = [part.text for part in window.parts if part.role == "system" and not part.text.startswith(frozen)]
-        changing = "\n\n".join(filter(None, [self._brief, self._summary, self._skills, *rest]))
+
+        # The window repeats the system text that we gave it. Its other system messages, such as the pins, are added.
+        others = [part.text for part in window.parts if part.role == "system" and not part.text.startswith(frozen)]
+        changing = _paragraphs(self._brief, self._summary, self._skills, *others)
         return Request(frozen, changing, window.parts, tools)
 
     def recall_skills(self, request: Turn, budget: int, *, counted: bool) -> None:
-        """Those of an earlier request stay until others fit, since any change empties the provider's cache."""
-        with self.namespace.read():
-            size = min(self.settings.skill_budget, budget // SKILL_SHARE)
-            pack = bank.for_task(self.namespace, request.text, size, injections.muted(self.namespace))
-        self._skills = pack.text or self._skills
-        if pack.ids and counted:
-            with self.namespace.write():
-                record_uses(self.namespace, pack.ids, self.session, request.number - 1, request.id)
+        """Choose the skills that fit a user's request. If `counted`, its outcome counts for or against them.
+
+        If none fits, those of an earlier request stay, so that the provider's cache stays too.
+        """
+        briefing = self._briefing(budget // SKILLS_DIVISOR)
+        briefing.add_skills(request.text)
+        self._skills = briefing.text or self._skills
+        if counted:
+            briefing.record_skills(request.number - 1, request.id)
 
     def frozen(self, budget: int, make: Callable[[int], str]) -> str:
-        """Made once for each budget, so that an edit to AGENTS.md mid-session does not empty the provider's cache."""
-        if budget not in self._frozen:
-            self._frozen[budget] = well_formed(make(budget * BYTES_PER_TOKEN // 5))
-        return self._frozen[budget]
+        """Return the system prompt, which `make` writes within a number of bytes.
+
+        It is made once for each budget, so that an edit to AGENTS.md during a run does not empty the provider's cache.
+        """
+        if budget not in self._system_prompts:
+            max_bytes = budget * BYTES_PER_TOKEN // SYSTEM_PROMPT_DIVISOR
+            self._system_prompts[budget] = well_formed(make(max_bytes))
+        return self._system_prompts[budget]
 
     def budget(self, model: str, full: int) -> int:
-        return max(LEAST_BUDGET, int(full * self.shares.get(model, 1)))
+        """Return how many tokens of a model's `full` budget a request may use."""
+        return max(LEAST_BUDGET, int(full * self._usable_share(model)))
 
     def correct(self, model: str, full: int, reported: int) -> None:
-        """If the provider counts more tokens than we estimate, use less of the budget: in tenths, to keep caches."""
-        if reported > self.tokens > full // 4:
-            self.shares[model] = min(self.shares.get(model, 1), max(0.5, round(self.tokens / reported, 1)))
+        """Use less of a model's budget if its provider `reported` more tokens in the last request than we estimated."""
+        is_large_enough_to_judge = self.tokens > full // 4
+        if is_large_enough_to_judge and reported > self.tokens:
+            share = round(self.tokens / reported, 1)  # In tenths, since each new budget empties the provider's cache.
+            self._usable_shares[model] = min(self._usable_share(model), max(MIN_CORRECTED_SHARE, share))
 
     def shrink(self, model: str, full: int, overflow: Overflow) -> None:
-        if self.budget(model, full) <= LEAST_BUDGET:
+        """Use less of a model's budget after it refused a request as too long. At the minimum, raise `overflow`."""
+        budget = self.budget(model, full)
+        if budget <= LEAST_BUDGET:
             raise overflow
-        self.shares[model] = min(self.tokens, self.budget(model, full)) * 0.75 / full
+        self._usable_shares[model] = min(self.tokens, budget) * SHARE_AFTER_OVERFLOW / full
 
-    def _briefed(self, budget: int) -> str:
-        with self.namespace.read():
-            hidden = {"pins", *injections.muted(self.namespace)}
-            size = min(self.settings.brief_budget, budget // BRIEF_SHARE)
-            return brief(self.namespace, size, self.session, self.settings.wake_lines, hidden).pack.text
+    def _usable_share(self, model: str) -> float:
+        return self._usable_shares.get(model, 1)
 
-    async def _summarised(self, summariser: Summariser, start: int, stop: int, budget: int) -> str:
-        """A running summary, carried forward a piece at a time. If that fails, the map's digests are there."""
-        room = min(budget // SUMMARY_SHARE, 1_500) * BYTES_PER_TOKEN
+    def _briefing(self, max_tokens: int) -> Briefing:
+        return Briefing(self.namespace, self.session, max_tokens * BYTES_PER_TOKEN)
+
+    def _window(self, budget: int, frozen: str, tools: Sequence[ToolDefinition], target: int | None = None) -> Window:
+        policy = budgets.policy_for(None, self.namespace.settings, budget)
+        system = _paragraphs(frozen, self._brief, self._summary, self._skills)
+        schemas = [[tool.name, tool.description, tool.parameters_json_schema] for tool in tools]
+        return windows.window(
+            self.namespace, self.session, policy, system=system, tools=schemas, target=target, keep_recent=True
+        )
+
+    async def _refresh(self, window: Window, budget: int, summariser: Summariser | None) -> None:
+        """Renew the brief. If the window has just folded, also announce that and bring the summary up to date."""
+        folded_turns = _folded_turn_count(window)
+        if self._folded_turns is not None and folded_turns > self._folded_turns:
+            self.emit(Folded(folds=window.folds, tokens=window.tokens))
+            if summariser:
+                await self._extend_summary(summariser, self._turns_between(self._folded_turns, folded_turns), budget)
+            else:
+                self._summary = ""
+        briefing = self._briefing(budget // BRIEF_DIVISOR)
+        briefing.add_brief(without_sections=["pins"])  # The window has them.
+        self._brief = briefing.text
+        self._folded_turns = folded_turns
+
+    def _turns_between(self, start: int, stop: int) -> list[Turn]:
+        """Return the session's turns after the first `start`, up to and including turn number `stop`."""
         with self.namespace.read():
-            rows = turns.path(self.namespace, sessions.get(self.namespace, self.session).position, start)[
-                : stop - start
-            ]
-            told = [
-                frame(origin(turn), head(as_text(shown(turn, 1_500)), 4_000))
-                for turn in turns.load(self.namespace, rows)
-            ]
-        pieces = [""]
-        for text in told:
-            pieces += [""] * (len(pieces[-1]) + len(text) > PIECE_BYTES)
-            pieces[-1] += f"{text}\n"
-        task = f"Update the summary with these turns, in at most {room // 7} words: what was asked, done and decided."
+            last = sessions.get(self.namespace, self.session).position
+            rows = turns.path(self.namespace, last, start)
+            return turns.load(self.namespace, rows[: stop - start])
+
+    async def _extend_summary(self, summariser: Summariser, folded: Sequence[Turn], budget: int) -> None:
+        """Have a model add these turns to the summary. A failure is only a warning, since the map has digests."""
+        max_bytes = min(budget // SUMMARY_DIVISOR, MAX_SUMMARY_TOKENS) * BYTES_PER_TOKEN
+        max_words = max_bytes // BYTES_PER_WORD
+        task = f"Update the summary with these turns, in at most {max_words} words: what was asked, done and decided."
         summary = self._summary
         try:
-            for piece in pieces:
-                summary = frame(
-                    "a model's summary of folded turns", head(await summariser(task, f"{summary}\n{piece}"), room)
-                )
+            for piece in _pieces(folded):
+                reply = await summariser(task, f"{summary}\n{piece}")
+                summary = frame("a model's summary of folded turns", head(reply, max_bytes))
         except OverCap:
             raise
         except FoldmemError as error:
             self.emit(Warned(text=f"folded turns were not summarised: {error}"))
-        return summary
+        self._summary = summary
 
 
-def _covered(window: Window) -> int:
-    return sum(span[1] for span in map(span_of, window.folds) if span)
+def _pieces(folded: Sequence[Turn]) -> list[str]:
+    """Return the turns as text, in pieces that a summariser can read at once."""
+    pieces = [""]
+    for turn in folded:
+        text = as_text(shown(turn, SUMMARISED_TURN_CHARS))
+        framed = frame(origin(turn), head(text, SUMMARISED_TURN_BYTES))
+        if len(pieces[-1]) + len(framed) > PIECE_BYTES:
+            pieces.append("")
+        pieces[-1] += f"{framed}\n"
+    return pieces
+
+
+def _folded_turn_count(window: Window) -> int:
+    total = 0
+    for handle in window.folds:
+        span = span_of(handle)
+        if span:
+            _last_turn, turn_count = span
+            total += turn_count
+    return total
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(text for text in texts if text)

@@ -1,1 +1,4 @@
-"""What a model is told without asking: the brief, recovery after a compaction, and recall on a prompt."""
+"""What a model is told without asking: the brief, skills, recall on a prompt, recovery and handoffs.
+
+`assemble.Briefing` puts these together. Nothing here knows one host from another.
+"""

@@ -1,10 +1,12 @@
-"""The brief: what an agent reads when it starts. The permanent, then the current, then where work last stood."""
+"""The brief that an agent reads when it starts: what always holds, then what is current, then where work last stood."""
 
-from collections.abc import Collection, Sequence
-from itertools import accumulate
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
+from math import ceil
 from typing import NamedTuple
 
 from foldmem.briefing.last_session import last_session
+from foldmem.briefing.part import Part
 from foldmem.core.facts import Fact, Ticket
 from foldmem.core.frames import Sheet
 from foldmem.core.records import Pack
@@ -20,118 +22,238 @@ from foldmem.store import notes, pins, records
 from foldmem.store.open_namespace import OpenNamespace
 
 LABEL = "memory from earlier sessions"
-# In order of appearance, each part's first claim on the room that is left. What a part leaves goes to the others.
-SHARES = {"master": 0.4, "pins": 1.0, "facts": 0.45, "tasks": 0.3, "notes": 0.55, "last session": 1.0, "waiting": 1.0}
+
+# Sections are filled in this order, each with at most this share of the room that is left. A second round then
+# offers each of them whatever still remains.
+FIRST_SHARES = {
+    "master": 0.4,
+    "pins": 1.0,
+    "waiting": 1.0,
+    "facts": 0.45,
+    "tasks": 0.3,
+    "notes": 0.55,
+    "last session": 1.0,
+}
+
+TASK_BYTES = 400
+TOKENS_PER_NOTE_LINE = 12  # No more lines are tried than the budget could hold at this length.
+NOTE_EXTRACT_BYTES = 125  # For a range of notes that has no summary yet.
+# The notes are offered at up to this many lengths, each three quarters of the one before.
+NOTE_LENGTHS = 16
+NOTE_SHRINK = 0.75
+MAX_FACT_MATCHES = 20  # For one question, from each namespace.
+
+Sections = dict[str, list[Lead]]  # The entries under each heading. Entries that share an id are alternatives.
 
 
 class Inspected(NamedTuple):
+    """The brief, with an account of what each of its sections holds."""
+
     pack: Pack
-    parts: dict[str, int]  # Tokens.
-    left_out: dict[str, int]  # Entries that did not fit.
-    items: dict[str, str]  # The part that each id is in.
+    parts: dict[str, int]  # The tokens of each section.
+    left_out: dict[str, int]  # How many of each section's entries did not fit.
+    items: dict[str, str]  # The section that each id is in.
 
 
 def brief(
-    namespace: OpenNamespace, budget: int, session: str | None, most_notes: int, hidden: Collection[str] = ()
+    namespace: OpenNamespace,
+    budget: int,
+    session: str | None,
+    max_note_lines: int,
+    muted: Collection[str] = (),
+    without_sections: Collection[str] = (),
 ) -> Inspected:
-    """`session` is the one that will read it, if that is known."""
-    places = queries.with_user(namespace)
-    waiting = records.listing(namespace, Ticket, live=True)
-    review = Lead("", counted(len(waiting), "ticket"), "for a person to review, with: foldmem tickets")
-    offered = {
-        "master": [_master(entry.id, entry.text, budget) for place in places if (entry := entries.master(place))],
-        "pins": [Lead(pin.id, pin.id, pin.text) for place in places for pin in pins.active(place)],
-        "facts": fact_leads(namespace, sorted(queries.current(namespace), key=_weight, reverse=True), session),
-        "tasks": [
-            Lead(t.id, f"{t.id} {t.at.date()}", one_line(t.text, 400)) for t in entries.listing(namespace, "task")[::-1]
-        ],
-        "notes": _note_covers(places, min(most_notes, budget // 12), hidden),
-        "last session": [] if "last session" in hidden else last_session(namespace, session, hidden),
-        "waiting": [review] if waiting else [],
+    """Return the brief in `budget` tokens, without the items whose ids are `muted`. Call this inside a read.
+
+    `session` is the one that will read it, if that is known.
+    """
+    namespaces = queries.with_user(namespace)
+    note_lines = min(max_note_lines, budget // TOKENS_PER_NOTE_LINE)
+    makers: dict[str, Callable[[], list[Lead]]] = {
+        "master": lambda: _master_entries(namespaces, budget),
+        "pins": lambda: _pin_entries(namespaces),
+        "facts": lambda: _fact_entries(namespace, _most_important_first(queries.current(namespace)), session),
+        "tasks": lambda: _task_entries(namespace),
+        "notes": lambda: _note_entries(namespaces, note_lines, muted),
+        "last session": lambda: last_session(namespace, session, muted),
+        "waiting": lambda: _ticket_entries(namespace),
     }
-    offered = {
-        part: [lead for lead in leads if lead.id not in hidden and part not in hidden]
-        for part, leads in offered.items()
-    }
-    sheet = Sheet(LABEL, [text for leads in offered.values() for lead in leads for text in lead])
-    chosen = _fitted(offered, sheet, budget * BYTES_PER_TOKEN - sheet.overhead)
-    rows: list[tuple[str, str | None]] = []
-    for part, leads in chosen.items():
-        rows += [(part, None), *(lead[1:] for lead in leads)] if leads else []
-    items = {lead.id: part for part, leads in chosen.items() for lead in leads if "_" in lead.id}
-    return Inspected(
-        Pack.of(sheet.render(rows), list(items)),
-        {part: -(-_cost(sheet, part, leads) // BYTES_PER_TOKEN) for part, leads in chosen.items()},
-        {part: len(offered[part]) - len(leads) for part, leads in chosen.items() if part != "notes"},
-        items,
-    )
+    offered: Sections = {}
+    for section, make_entries in makers.items():
+        candidates = [] if section in without_sections else make_entries()
+        offered[section] = [entry for entry in candidates if entry.id not in muted]
+
+    sheet = Sheet(LABEL, _all_texts(offered))
+    chosen = _choose(offered, sheet, budget * BYTES_PER_TOKEN - sheet.overhead)
+    return _render(sheet, offered, chosen)
 
 
-def fact_leads(namespace: OpenNamespace, facts: Sequence[Fact], session: str | None) -> list[Lead]:
-    disputed = {
-        rival for t in records.listing(namespace, Ticket, live=True) if t.status == "open" for rival in t.rivals
-    }
-    return [
-        Lead(fact.id, f"{fact.id} {fact.at.date()}", "[disputed] " * (fact.id in disputed) + str(fact))
-        for fact in facts
-        if fact.scope != "session" or fact.session == session
-    ]
+def brief_part(
+    namespace: OpenNamespace, session: str, max_bytes: int, muted: Collection[str], without_sections: Collection[str]
+) -> Part:
+    """Return the brief as a part of a briefing, within both `max_bytes` and the `brief_budget` setting."""
+    settings = namespace.settings
+    budget = min(settings.brief_budget, max_bytes // BYTES_PER_TOKEN)
+    with namespace.read():
+        inspected = brief(namespace, budget, session, settings.wake_lines, muted, without_sections)
+    reasons = {item_id: f"in the brief, under {section}" for item_id, section in inspected.items.items()}
+    return Part(inspected.pack.text, reasons)
 
 
 def facts_for(namespace: OpenNamespace, question: Question, budget: int) -> list[Lead]:
-    """The current facts that bear on a question, to lead its pack with at most a third of the budget."""
-    if question.role or question.host or "fact" not in str(question.kind or "fact").lower():
+    """Return the current facts that bear on a question: the best one, and more while they fit a third of the budget."""
+    wants_facts = not question.kind or "fact" in str(question.kind).lower()
+    if question.role or question.host or not wants_facts:
         return []
-    asked, found = question._replace(kind="fact", session=None), []
-    for place in filter(records.fact_rows, queries.with_user(namespace)):
-        found += search(finder(place, asked, by_meaning=False), 20)
-    rows = [row_of(each.ref) for each in sorted(found, key=lambda each: -each.score)]
-    facts = {row: queries.checked(namespace, fact) for row, _, fact in records.load_facts(namespace, rows)}
-    leads = fact_leads(namespace, [facts[row] for row in dict.fromkeys(rows)], question.session)
-    lengths = accumulate(size(lead.heading + lead.text) for lead in leads)
-    return leads[: max(1, sum(length <= budget * BYTES_PER_TOKEN // 3 for length in lengths))]
-
-
-def _fitted(offered: dict[str, list[Lead]], sheet: Sheet, room: int) -> dict[str, list[Lead]]:
-    chosen: dict[str, list[Lead]] = {part: [] for part in offered}
-    for shares in (SHARES, dict.fromkeys(SHARES, 1.0)):
-        for part in sorted(shares, key=lambda part: (part not in ("master", "pins"), part != "waiting")):
-            taken = _cost(sheet, part, chosen[part])
-            free, kept, ids = taken + int(room * shares[part]) - sheet.cost(part), list[Lead](), set[str]()
-            for lead in offered[part]:  # Leads that share an id are one thing at several lengths, the longest first.
-                if lead.id not in ids and (cost := sheet.cost(*lead[1:])) <= free:
-                    kept.append(lead)
-                    ids.add(lead.id)
-                    free -= cost
-            chosen[part] = kept
-            room += taken - _cost(sheet, part, kept)
+    chosen: list[Lead] = []
+    bytes_left = budget * BYTES_PER_TOKEN // 3
+    for entry in _fact_entries(namespace, _matching_facts(namespace, question), question.session):
+        bytes_left -= size(entry.heading + entry.text)
+        if chosen and bytes_left < 0:
+            break
+        chosen.append(entry)
     return chosen
 
 
-def _cost(sheet: Sheet, part: str, leads: Sequence[Lead]) -> int:
-    return sheet.cost(part) + sum(sheet.cost(*lead[1:]) for lead in leads) if leads else 0
+def _matching_facts(namespace: OpenNamespace, question: Question) -> list[Fact]:
+    """Return the facts of the project and of the user that have the question's words, best first."""
+    fact_question = question._replace(kind="fact", session=None)
+    matches = []
+    for searched in queries.with_user(namespace):
+        if records.fact_rows(searched):
+            matches += search(finder(searched, fact_question, by_meaning=False), MAX_FACT_MATCHES)
+    matches.sort(key=lambda match: match.score, reverse=True)
+    rows = [row_of(match.ref) for match in matches]
+    facts_by_row = {row: queries.checked(namespace, fact) for row, _, fact in records.load_facts(namespace, rows)}
+    return [facts_by_row[row] for row in dict.fromkeys(rows)]
 
 
-def _weight(fact: Fact) -> tuple[object, ...]:
-    return fact.importance, fact.trust == "verified", fact.at
+def _master_entries(namespaces: Sequence[OpenNamespace], budget: int) -> list[Lead]:
+    """Return each namespace's master context, cut to half of the budget."""
+    max_bytes = budget * BYTES_PER_TOKEN // 2
+    ending = "… (the rest: foldmem memory master)"
+    found = []
+    for namespace in namespaces:
+        master = entries.master(namespace)
+        if master:
+            text = master.text
+            if size(text) > max_bytes:
+                text = head(text, max_bytes - size(ending)) + ending
+            found.append(Lead(master.id, master.id, text))
+    return found
 
 
-def _master(entry_id: str, text: str, budget: int) -> Lead:
-    room = budget * BYTES_PER_TOKEN // 2
-    rest = "… (the rest: foldmem memory master)"
-    return Lead(entry_id, entry_id, text if size(text) <= room else head(text, room - size(rest)) + rest)
+def _pin_entries(namespaces: Sequence[OpenNamespace]) -> list[Lead]:
+    found = []
+    for namespace in namespaces:
+        found += [Lead(pin.id, pin.id, pin.text) for pin in pins.active(namespace)]
+    return found
 
 
-def _note_covers(places: Sequence[OpenNamespace], most: int, hidden: Collection[str]) -> list[Lead]:
-    """Each namespace's notes, covered in ever fewer lines."""
-    leads = []
-    for place in places:
-        count = notes.count(place)
-        for lines in sorted({max(1, int(min(most, count) * 0.75**step)) for step in range(16) if count}, reverse=True):
-            text = "".join(
-                f"\n{line}"
-                for line in tree.wake(place, lines, extract_bytes=125, hidden=hidden)
-                if getattr(line, "id", "") not in hidden
-            )
-            leads.append(Lead(f"notes {place.row}", f"{counted(count, 'note')} in {place.name}", text))
-    return leads
+def _most_important_first(facts: Sequence[Fact]) -> list[Fact]:
+    def importance(fact: Fact) -> tuple[float, bool, datetime]:
+        return fact.importance, fact.trust == "verified", fact.at
+
+    return sorted(facts, key=importance, reverse=True)
+
+
+def _fact_entries(namespace: OpenNamespace, facts: Sequence[Fact], session: str | None) -> list[Lead]:
+    """Return entries for the facts that apply to this session. Those that an open ticket contradicts are marked."""
+    disputed: set[str] = set()
+    for ticket in records.listing(namespace, Ticket, live=True):
+        if ticket.status == "open":
+            disputed.update(ticket.rivals)
+    found = []
+    for fact in facts:
+        if fact.scope != "session" or fact.session == session:
+            text = f"[disputed] {fact}" if fact.id in disputed else str(fact)
+            found.append(Lead(fact.id, f"{fact.id} {fact.at.date()}", text))
+    return found
+
+
+def _task_entries(namespace: OpenNamespace) -> list[Lead]:
+    newest_first = reversed(entries.listing(namespace, "task"))
+    return [Lead(task.id, f"{task.id} {task.at.date()}", one_line(task.text, TASK_BYTES)) for task in newest_first]
+
+
+def _note_entries(namespaces: Sequence[OpenNamespace], max_lines: int, muted: Collection[str]) -> list[Lead]:
+    """Return each namespace's notes as alternatives, which cover all of them in ever fewer lines."""
+    found = []
+    for namespace in namespaces:
+        count = notes.count(namespace)
+        if count == 0:
+            continue
+        longest = min(max_lines, count)
+        lengths = {max(1, int(longest * NOTE_SHRINK**step)) for step in range(NOTE_LENGTHS)}
+        heading = f"{counted(count, 'note')} in {namespace.name}"
+        for length in sorted(lengths, reverse=True):
+            lines = tree.wake(namespace, length, extract_bytes=NOTE_EXTRACT_BYTES, hidden=muted)
+            text = "".join(f"\n{line}" for line in lines if getattr(line, "id", "") not in muted)
+            found.append(Lead(f"notes {namespace.row}", heading, text))
+    return found
+
+
+def _ticket_entries(namespace: OpenNamespace) -> list[Lead]:
+    """Return a count of the tickets that wait for review. Their text is unreviewed, so it is not shown."""
+    waiting = records.listing(namespace, Ticket, live=True)
+    if not waiting:
+        return []
+    return [Lead("", counted(len(waiting), "ticket"), "for a person to review, with: foldmem tickets")]
+
+
+def _all_texts(sections: Sections) -> list[str]:
+    texts = []
+    for section_entries in sections.values():
+        for entry in section_entries:
+            texts += [entry.id, entry.heading, entry.text]
+    return texts
+
+
+def _choose(offered: Sections, sheet: Sheet, max_bytes: int) -> Sections:
+    """Return the entries of each section that fit in `max_bytes` in all."""
+    chosen: Sections = {section: [] for section in offered}
+    bytes_left = max_bytes
+    second_shares = dict.fromkeys(FIRST_SHARES, 1.0)
+    for section, share in [*FIRST_SHARES.items(), *second_shares.items()]:
+        bytes_before = _section_bytes(sheet, section, chosen[section])
+        limit = bytes_before + int(bytes_left * share)
+        chosen[section] = _entries_within(sheet, offered[section], limit - sheet.cost(section))
+        bytes_left -= _section_bytes(sheet, section, chosen[section]) - bytes_before
+    return chosen
+
+
+def _entries_within(sheet: Sheet, candidates: Sequence[Lead], max_bytes: int) -> list[Lead]:
+    """Take each entry that still fits, in order. Of the alternatives that share an id, take the first that fits."""
+    taken: dict[str, Lead] = {}
+    bytes_left = max_bytes
+    for entry in candidates:
+        cost = sheet.cost(entry.heading, entry.text)
+        if entry.id not in taken and cost <= bytes_left:
+            taken[entry.id] = entry
+            bytes_left -= cost
+    return list(taken.values())
+
+
+def _section_bytes(sheet: Sheet, section: str, section_entries: Sequence[Lead]) -> int:
+    if not section_entries:
+        return 0
+    return sheet.cost(section) + sum(sheet.cost(entry.heading, entry.text) for entry in section_entries)
+
+
+def _render(sheet: Sheet, offered: Sections, chosen: Sections) -> Inspected:
+    rows: list[tuple[str, str | None]] = []
+    tokens = {}
+    left_out = {}
+    sections_by_id = {}
+    for section, section_entries in chosen.items():
+        tokens[section] = ceil(_section_bytes(sheet, section, section_entries) / BYTES_PER_TOKEN)
+        if section != "notes":  # Its entries are alternatives, so all but one are always left out.
+            left_out[section] = len(offered[section]) - len(section_entries)
+        if section_entries:
+            rows.append((section, None))
+        for entry in section_entries:
+            rows.append((entry.heading, entry.text))
+            is_stored_item = "_" in entry.id  # Such as fact_… or pin_…. Other ids only group alternatives.
+            if is_stored_item:
+                sections_by_id[entry.id] = section
+    return Inspected(Pack.of(sheet.render(rows), list(sections_by_id)), tokens, left_out, sections_by_id)

@@ -1,9 +1,13 @@
-"""Recall on a prompt, which nobody asked for: so only what is clearly relevant, and usually nothing."""
+"""Recalling past passages when the user types a prompt.
+
+Nobody asked for them, so only what is clearly relevant is given, which is usually nothing.
+"""
 
 import re
 from collections.abc import Collection
 from itertools import islice
 
+from foldmem.briefing.part import Part, empty_part
 from foldmem.core.frames import without_frames
 from foldmem.core.times import now
 from foldmem.recall import items, packs
@@ -17,83 +21,129 @@ from foldmem.store import sessions, turn_metadata, turns
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index
 
-MOST_PASSAGES = 4
-LONGEST_EXCHANGE = 100  # Turns from a question to its answer.
-CLEAR = 1.2  # Set with benchmarks/hooks.py.
+MAX_CANDIDATES = 30
+MAX_PASSAGES = 4
+MAX_TURNS_TO_ANSWER = 100  # How far after a question its answer may come.
+MAX_REPLIES_TRIED = 3  # The agent's last turns before the user's next may be tool calls with no words.
+
+# What adds to a passage's clarity, beside its share of the weight of the prompt's words.
+RARITY_WEIGHT = 0.2
+MAX_RARITY = 2.5
+WORD_WEIGHT = 0.03
+MAX_WORDS = 10
+WORD_PAIRS_WEIGHT = 0.6
+SPEAKER_WEIGHT = 0.2
+MIN_CLARITY = 1.2  # Set with benchmarks/hooks.py.
+
+_HOST_COMMAND = r"\s*/[\w:-]+(?:\s|$)"  # Such as /compact.
+_QUESTION_MARK = "[?？؟]"
 
 
 def passages_for(
     namespace: OpenNamespace,
     prompt: str,
     session: str,
-    seen_from: int,
+    compacted_turns: int,
     known: Collection[str],
     muted: Collection[str],
     budget: int,
-) -> tuple[str, dict[str, str]]:
-    """The host's context has the session's turns after number `seen_from`, and the items in `known`."""
+) -> Part:
+    """Return the passages that clearly bear on a prompt and that the model lacks, within `budget` tokens.
+
+    The model has the session's turns after the first `compacted_turns`, and the items whose ids are in `known`.
+    """
     query = parse(without_frames(prompt), now())._replace(phrases=[], only_time=False)
-    if is_small_talk(query) or re.match(r"\s*/[\w:-]+(?:\s|$)", prompt):  # The second is a host's own command.
-        return "", {}
+    if is_small_talk(query) or re.match(_HOST_COMMAND, prompt):
+        return empty_part()
     with namespace.read():
-        head = sessions.find(namespace, session)
-        in_context = set(turns.path(namespace, head.position, seen_from)) if head else set()
+        in_context = _rows_in_context(namespace, session, compacted_turns)
         finder = Finder(namespace, Index(namespace.db, [namespace.row]), query, Filter(), unwanted=in_context)
-        ranked = newer_first(next(finder.rounds(30, neighbours=False), []))
-    allowed = (each for each in ranked if _may_be_injected(each) and each.item.id not in muted)
-    found = list(islice(without_copies(allowed, repeats=1), MOST_PASSAGES))
-    # If the model has the best already, the rest would be padding.
-    if not any(_is_clear(finder, each) for each in found) or found[0].item.id in known:
-        return "", {}
-    chosen = [each for each in near_the_best(found) if each.item.id not in known]
-    reasons = {each.item.id: _reason(finder, each) for each in chosen}
+        first_round = next(finder.rounds(MAX_CANDIDATES, neighbours=False), [])
+        ranked = newer_first(first_round)
+    allowed = (found for found in ranked if _may_be_injected(found) and found.item.id not in muted)
+    matches = list(islice(without_copies(allowed, repeats=1), MAX_PASSAGES))
+    if not any(_is_clearly_relevant(finder, found) for found in matches):
+        return empty_part()
+    best = matches[0]
+    if best.item.id in known:  # The rest would only be padding.
+        return empty_part()
+
+    chosen = [found for found in near_the_best(matches) if found.item.id not in known]
+    reasons = {found.item.id: _reason(finder, found) for found in chosen}
+    # The best match counts as a question even if it has no question mark.
+    questions = [found for found in chosen if found is best or re.search(_QUESTION_MARK, found.passage)]
     with namespace.read():
-        # The best match may ask without a question mark.
-        for question in [each for each in chosen if each is found[0] or re.search("[?？؟]", each.passage)]:
-            answer = _answer(namespace, question)
+        for question in questions:
+            answer = _answer_to(namespace, question)
             if answer and answer.ref not in in_context and answer.item.id not in {*known, *muted, *reasons}:
                 chosen.append(answer)
                 reasons[answer.item.id] = f"it is the reply to {question.item.id}"
+
     pack = packs.pack(finder, [], chosen, budget)
-    return pack.text, {item: reason for item, reason in reasons.items() if item in pack.ids}
+    return Part(pack.text, {item_id: reason for item_id, reason in reasons.items() if item_id in pack.ids})
 
 
-def _is_clear(finder: Finder, found: Found) -> bool:
-    """It has much of what the prompt is about, and more than chance would put in one passage of this store."""
-    matches, weight = finder.matches, finder.matches[found.mask]
-    share, surprise = weight / matches.whole, weight / matches.rarest
-    words = found.mask.bit_count()  # Two or three words can be most of a short prompt, and still meet by chance.
-    clarity = share + 0.2 * min(surprise, 2.5) + 0.03 * min(words, 10)
-    clarity += 0.6 * found.wording.pairs + 0.2 * found.surroundings.speaker
-    names_it = found.wording.literal == 1 and surprise >= 1
-    return names_it or (words >= 2 and clarity >= CLEAR)
+def _rows_in_context(namespace: OpenNamespace, session: str, compacted_turns: int) -> set[int]:
+    row = sessions.find(namespace, session)
+    if row is None:
+        return set()
+    return set(turns.path(namespace, row.position, compacted_turns))
 
 
-def _answer(namespace: OpenNamespace, question: Found) -> Found | None:
-    """The agent's last words before the user's next, ranked a little under the question."""
+def _may_be_injected(found: Found) -> bool:
+    if found.item.kind == "code" or found.item.role == "system":
+        return False
+    if found.item.role == "tool":
+        # Tool output is bulky and anyone may have written it, so it comes only for an identifier in the prompt.
+        return found.wording.literal > 0
+    return True
+
+
+def _is_clearly_relevant(finder: Finder, found: Found) -> bool:
+    """Return whether a passage has much of what the prompt is about, and more than chance would put in one."""
+    weight = finder.matches[found.mask]
+    rarity = weight / finder.matches.rarest  # At 1, its words are together as rare as a word that occurs once.
+    has_every_identifier = found.wording.literal == 1
+    if has_every_identifier and rarity >= 1:
+        return True
+
+    word_count = found.mask.bit_count()  # Two or three words can be most of a short prompt, and still meet by chance.
+    clarity = weight / finder.matches.whole
+    clarity += RARITY_WEIGHT * min(rarity, MAX_RARITY)
+    clarity += WORD_WEIGHT * min(word_count, MAX_WORDS)
+    clarity += WORD_PAIRS_WEIGHT * found.wording.pairs + SPEAKER_WEIGHT * found.surroundings.speaker
+    return word_count >= 2 and clarity >= MIN_CLARITY
+
+
+def _reason(finder: Finder, found: Found) -> str:
+    share = finder.matches[found.mask] / finder.matches.whole
+    return f"it has {min(share, 1):.0%} of the weight of the prompt's words"
+
+
+def _answer_to(namespace: OpenNamespace, question: Found) -> Found | None:
+    """Return the agent's last words before the user spoke again, ranked a little under the user's question."""
     if question.item.role != "user":
         return None
-    last, replies = question.ref, []
-    for each in sorted(turn_metadata.around(namespace.db, [question.ref], LONGEST_EXCHANGE)):
-        if each.parent == last:
-            if each.role == "user":
-                break
-            last = each.row
-            replies += [last] * (each.role == "assistant")
-    for row, turn in turns.stream(namespace, replies[::-1][:3]):
-        if not turn.removal and without_frames(turn.text).strip() and not (turn.message.meta or {}).get("compaction"):
+    latest_first = _reply_rows(namespace, question.ref)[::-1]
+    for row, turn in turns.stream(namespace, latest_first[:MAX_REPLIES_TRIED]):
+        is_summary = (turn.message.meta or {}).get("compaction")
+        if not turn.removal and not is_summary and without_frames(turn.text).strip():
             item = items.load(namespace, [row])[row]
             score = question.score - NEARLY_AS_GOOD / 2
             return question._replace(ref=row, item=item, passage=passages(item.text)[0], score=score)
     return None
 
 
-def _may_be_injected(found: Found) -> bool:
-    """Tool output is bulky and anyone may have written it, so it comes only for an identifier that the prompt names."""
-    item = found.item
-    return item.kind != "code" and item.role != "system" and (item.role != "tool" or found.wording.literal > 0)
-
-
-def _reason(finder: Finder, found: Found) -> str:
-    share = finder.matches[found.mask] / finder.matches.whole
-    return f"it has {min(share, 1):.0%} of the weight of the prompt's words"
+def _reply_rows(namespace: OpenNamespace, question_row: int) -> list[int]:
+    """Return the rows of the assistant's turns between a question and the user's next turn, in order."""
+    replies = []
+    previous_row = question_row
+    for turn in sorted(turn_metadata.around(namespace.db, [question_row], MAX_TURNS_TO_ANSWER)):
+        if turn.parent != previous_row:
+            continue
+        if turn.role == "user":
+            break
+        if turn.role == "assistant":
+            replies.append(turn.row)
+        previous_row = turn.row
+    return replies

@@ -1,99 +1,41 @@
-"""A way back into a session, for an agent that has lost it in a compaction or is taking it over from another."""
+"""What a model is told after a compaction: the pins, a recap of its session, and in any room that is left the brief."""
 
-from collections.abc import Collection
-from datetime import timedelta
+from collections.abc import Callable, Collection, Sequence
 
-from foldmem.conversation import windows
-from foldmem.core.frames import frame, origin
-from foldmem.core.records import Injection
-from foldmem.core.text import head, size
-from foldmem.core.times import now
-from foldmem.core.turns import Turn
-from foldmem.recall.requests import latest_requests
-from foldmem.store import injections, sessions, turns
+from foldmem.briefing.brief import brief_part
+from foldmem.briefing.handoff import hand_over as hand_over
+from foldmem.briefing.part import Part
+from foldmem.briefing.recap import recap
+from foldmem.core.text import size, to_json, well_formed
+from foldmem.store import pins
 from foldmem.store.open_namespace import OpenNamespace
-from foldmem.window.digest import digest_of
-from foldmem.window.fold_map import LABEL, entries
-from foldmem.window.folds import Fold
-from foldmem.window.policy import Policy
-
-HINT = "The exact earlier text is kept. Give a handle to foldmem's unfold tool, or run: foldmem unfold HANDLE"
-HANDOFF_KEEPS = timedelta(1)
-FRAME_BYTES = 400
-# A map takes 15% of a budget. These are unlikely to be anyone's own, whose folds must stay as they are.
-MAP_BUDGETS = (6_601, 3_301)
+from foldmem.window.render import pins_frame
 
 
-def hand_over(namespace: OpenNamespace, session: str) -> None:
-    """Leave the session for the next that starts in another host. Only its name waits, so later mutes count."""
-    with namespace.write():
-        host = sessions.get(namespace, session).info.host or ""
-        injections.drop(namespace, "")
-        injections.add(namespace, Injection(host, "", "handoff", now(), 0, {}, session))
+def recovery_part(
+    namespace: OpenNamespace,
+    session: str,
+    max_bytes: int,
+    muted: Collection[str],
+    pins_fit: Callable[[Sequence[str]], bool],
+) -> Part:
+    """Return the text that lets a model go on with its session. Only the pins may take it past `max_bytes`."""
+    pinned = _pins_part(namespace, muted, pins_fit)
+    part = _joined(pinned, recap(namespace, session, max_bytes - size(pinned.text), muted))
+    left_out = {*muted, *part.reasons}
+    brief = brief_part(namespace, session, max_bytes - size(part.text), left_out, without_sections=["last session"])
+    return _joined(part, brief)
 
 
-def handed_to(namespace: OpenNamespace, host: str, room: int, muted: Collection[str]) -> tuple[str, dict[str, str]]:
-    """The thread of the session that waits for this host, if one does."""
+def _pins_part(namespace: OpenNamespace, muted: Collection[str], pins_fit: Callable[[Sequence[str]], bool]) -> Part:
+    """Return the pins, less as many of the longest as it takes for `pins_fit` to accept the rest."""
     with namespace.read():
-        waiting = next(reversed(injections.of_session(namespace, "")), None)
-    if not waiting or waiting.host == host or now() - waiting.at > HANDOFF_KEEPS:
-        return "", {}
-    text, reasons = thread(namespace, waiting.text, room, muted, with_reply=True)
-    lead = f"The user has handed you unfinished work from {waiting.host or 'another session'}."
-    return text and f"{lead}\n{text}", reasons
+        kept = [pin for pin in pins.active(namespace) if pin.id not in muted]
+    while kept and not pins_fit([pin.text for pin in kept]):
+        # Length is measured in JSON, in which the text travels. Escapes can make a short pin the longest.
+        kept.remove(max(kept, key=lambda pin: size(to_json(well_formed(pin.text)))))
+    return Part(pins_frame([pin.text for pin in kept]), {pin.id: "pinned" for pin in kept})
 
 
-def thread(
-    namespace: OpenNamespace, session: str, room: int, muted: Collection[str], with_reply: bool = False
-) -> tuple[str, dict[str, str]]:
-    """The map of all its turns and its latest request, in `room` bytes, and why each id is there."""
-    with namespace.read():
-        if not ((found := sessions.find(namespace, session)) and found.position.number):
-            return "", {}
-        said = _labelled(namespace, found.position, with_reply)
-    said = {label: turn for label, turn in said.items() if turn.id not in muted and turn.text}
-    window = windows.window(namespace, session, Policy(MAP_BUDGETS[room < 6_000]), target=0)
-    maps = [part.text for part in window.parts if window.folds and window.folds[0] in part.text][:1]
-    maps = [_less_muted(namespace, found.position, text, window.folds, muted) for text in maps if size(text) <= room]
-    quotes = _quotes(said, room - sum(map(size, maps)) - size(HINT))
-    reasons = dict.fromkeys(quotes, "where the session stood")
-    reasons |= dict.fromkeys(window.folds if maps else (), "in the map of folds")
-    return "\n".join([*maps, *quotes.values(), HINT]), reasons
-
-
-def _labelled(namespace: OpenNamespace, last: turns.Position, with_reply: bool) -> dict[str, Turn]:
-    requests = latest_requests(namespace, last)
-    said = dict(zip(("earlier request", "latest request")[2 - len(requests) :], requests, strict=True))
-    if with_reply and all(turn.id != last.id for turn in requests):
-        [said["last turn"]] = turns.load(namespace, [last.row])
-    return said
-
-
-def _quotes(said: dict[str, Turn], room: int) -> dict[str, str]:
-    """By id. The turns share the room, and what a short one leaves goes to the longer."""
-    quotes = {}
-    for index, (label, turn) in enumerate(sorted(said.items(), key=lambda item: size(item[1].text))):
-        if (share := room // (len(said) - index) - FRAME_BYTES) > 0:
-            quotes[turn.id] = frame(f"{label}: {origin(turn)}", _cut(turn, share))
-            room -= size(quotes[turn.id]) + 1
-    return {turn.id: quotes[turn.id] for turn in said.values() if turn.id in quotes}
-
-
-def _less_muted(
-    namespace: OpenNamespace, last: turns.Position, text: str, handles: list[str], muted: Collection[str]
-) -> str:
-    """The saved digests may quote a muted turn. If the session has one, they are made again without it."""
-    with namespace.read():
-        rows = {place.row for item in muted if (place := turns.place(namespace, item))}
-        if not rows or rows.isdisjoint(turns.path(namespace, last)):
-            return text
-        folds = []
-        for handle in handles:
-            span = turns.load(namespace, turns.span(namespace, handle))
-            digest = digest_of([turn._replace(removal="erased") if turn.id in muted else turn for turn in span])
-            folds.append(Fold(span[0].number, span[-1].number, span[-1].id, 1, digest))
-    return frame(LABEL, entries(folds, size(text) - size(frame(LABEL, ""))))
-
-
-def _cut(turn: Turn, room: int) -> str:
-    return turn.text if size(turn.text) <= room else f"{head(turn.text, room)}\n[the rest is in {turn.id}]"
+def _joined(first: Part, second: Part) -> Part:
+    return Part(f"{first.text}\n{second.text}".strip(), first.reasons | second.reasons)

@@ -1,1 +1,1 @@
-"""Claude Code, Codex, Gemini CLI and opencode: installing into them, their hooks, and MCP."""
+"""The agents that foldmem runs inside, called hosts: installing into them, answering their hooks, and serving MCP."""

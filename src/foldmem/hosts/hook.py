@@ -1,163 +1,178 @@
-"""The hook: capture what the host has written, and answer with what its model should know. It never fails."""
+"""The hook that a host runs on each event. It captures new turns, and answers with what the model should be told.
 
-import _thread
+It must never fail or hold up its host. It opens the store directly, and not through `Memory`, so that it starts fast.
+"""
+
+import _thread  # `threading` takes a millisecond to import.
 import json
 import os
 import sys
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from typing import Literal, NamedTuple
 
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.hosts import HOSTS
 from foldmem.core.limits import TURN_BYTES
-from foldmem.core.text import checked_name, well_formed
-from foldmem.machine import hook_log, pause, settings
+from foldmem.core.text import well_formed
+from foldmem.hosts.events import Event, parse, source_of
+from foldmem.machine import hook_log, pause
 from foldmem.machine.repository import project_at
+from foldmem.machine.settings import Settings
+from foldmem.machine.settings import load as load_settings
 from foldmem.store import sources
 from foldmem.store.connect import connect
 from foldmem.store.open_namespace import OpenNamespace
 
-Moment = Literal["start", "prompt", "reply", "subagent", "compacting", "compacted", "exit"]
-
 INPUT_SECONDS = 1.5
 LOCK_SECONDS = 0.4
-CAPTURE_SECONDS = {"compacting": 5.0, "compacted": 5.0}  # Otherwise 1, and the next hook catches up.
-MOMENTS: dict[str, Moment] = {
-    "SessionStart": "start",
-    "UserPromptSubmit": "prompt",
-    "Stop": "reply",
-    "SubagentStop": "subagent",
-    "PreCompact": "compacting",
-    "PostCompact": "reply",
-    "SessionEnd": "exit",
-    "BeforeAgent": "prompt",
-    "AfterAgent": "reply",
-    "PreCompress": "reply",
-}
+CAPTURE_SECONDS = 1.0  # The next hook captures whatever is left.
+COMPACTION_CAPTURE_SECONDS = 5.0  # Longer, because the recovery can only cover what has been captured.
+READ_BYTES = 65_536
 
 
-class Event(NamedTuple):
-    host: str
-    name: str
-    moment: Moment
-    session: str
-    folder: str
-    transcript: str
-    prompt: str
+def _read_stdin() -> bytes:
+    return sys.stdin.buffer.read(TURN_BYTES)
 
 
-def run(words: list[str], read: Callable[[], bytes] = lambda: sys.stdin.buffer.read(TURN_BYTES)) -> int:
-    """`words` are the host, and perhaps `--home` and a folder."""
-    host = words[0] if words else ""
-    if words[1:2] == ["--home"] and words[2:]:
-        os.environ.setdefault("FOLDMEM_HOME", words[2])
+def run(arguments: list[str], read: Callable[[], bytes] = _read_stdin) -> int:
+    """Handle the event that `read` gives, and always return 0. The arguments are `HOST [--home FOLDER]`."""
+    host = arguments[0] if arguments else ""
+    if len(arguments) >= 3 and arguments[1] == "--home":
+        os.environ.setdefault("FOLDMEM_HOME", arguments[2])
     try:
         if host not in HOSTS:
             print(f"foldmem: name the host, one of: {', '.join(HOSTS)}.", file=sys.stderr)
-        elif (event := parse(host, read())) and (text := handle(event)):
-            output = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": well_formed(text)}}
-            sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode() + b"\n")
-            sys.stdout.buffer.flush()
+            return 0
+        event = parse(host, read())
+        if event:
+            _answer(event, _handle(event))
     except BaseException as error:  # Whatever happens, the host must not hear of it. `doctor` tells the user.
-        hook_log.record(host, "error", str(error) if isinstance(error, FoldmemError) else repr(error))
+        message = str(error) if isinstance(error, FoldmemError) else repr(error)
+        hook_log.record(host, "error", message)
     return 0
 
 
-def read_in_time() -> bytes:
-    """What comes on standard input before a deadline. It may leave a thread reading, so the process must end soon."""
-    data, reading = bytearray(), _thread.allocate_lock()  # `threading` takes a millisecond to import.
+def read_stdin_with_deadline() -> bytes:
+    """Return what arrives on standard input in time, even if the host never closes it.
+
+    This may leave a thread reading, so the process must end soon afterwards.
+    """
+    data = bytearray()
+    still_reading = _thread.allocate_lock()
 
     def read() -> None:
         with suppress(OSError):
-            while len(data) < TURN_BYTES and (piece := os.read(0, 1 << 16)):
+            while len(data) < TURN_BYTES and (piece := os.read(0, READ_BYTES)):
                 data.extend(piece)
-        reading.release()
+        still_reading.release()
 
-    reading.acquire()
+    still_reading.acquire()
     _thread.start_new_thread(read, ())
-    if not reading.acquire(timeout=INPUT_SECONDS) and not data:
+    has_finished = still_reading.acquire(timeout=INPUT_SECONDS)
+    if not has_finished and not data:
         raise BadInput(f"the hook was given no input in {INPUT_SECONDS} seconds. If this recurs, run: foldmem install")
     return bytes(data)
 
 
-def parse(host: str, data: bytes) -> Event | None:
-    """None for an event that we have no use for."""
-    try:
-        fields = {key: value for key, value in json.loads(data.decode("utf-8-sig")).items() if isinstance(value, str)}
-        name, session = fields["hook_event_name"], checked_name(fields["session_id"], "session")
-    except (ValueError, AttributeError, KeyError, RecursionError):
-        raise BadInput("the hook's input was not an event in JSON. If this recurs, run: foldmem install") from None
-    moment = "compacted" if (name, fields.get("source")) == ("SessionStart", "compact") else MOMENTS.get(name)
-    transcript = fields.get("agent_transcript_path" if moment == "subagent" else "transcript_path", "")
-    if (
-        not moment
-        or (moment == "prompt" and fields.get("agent_id"))
-        or (moment == "subagent" and not fields.get("agent_type"))
-    ):
-        return None  # The last two are a sub-agent's task, and the summariser of a compaction.
-    if host == "opencode" and not transcript:
-        transcript = settings.opencode_database()
-    return Event(host, name, moment, session, fields.get("cwd") or os.getcwd(), transcript, fields.get("prompt", ""))
-
-
-def handle(event: Event) -> str:
-    is_off = pause.is_disabled() or pause.paused_since()
-    if is_off or pause.is_excluded(event.folder, (chosen := settings.load()).exclude):
+def _handle(event: Event) -> str:
+    """Capture what is new, and return the text to inject, if any."""
+    settings = _settings_unless_off(event.folder)
+    if settings is None:
         pause.switch_off(event.session)
         return ""
-    pause.switch_on(event.session, at_prompt=event.moment == "prompt")
-    local = None if "://" in (chosen.url or "") else chosen.url  # A prompt never waits for a network.
-    with closing(connect(local, LOCK_SECONDS)) as db:
-        db.read_only = chosen.read_only
-        namespace = OpenNamespace(db, chosen.namespace or project_at(event.folder), chosen)
-        try:
-            if not chosen.read_only:
-                _capture(namespace, event)
-        except FoldmemError as error:  # A store that cannot be written can still brief.
-            hook_log.record(event.host, "error", str(error))
-        if event.moment not in ("start", "prompt", "compacted"):
+    pause.switch_on(event.session, at_prompt=event.kind == "prompt")
+
+    with closing(connect(_local_store(settings), LOCK_SECONDS)) as db:
+        db.read_only = settings.read_only
+        namespace = OpenNamespace(db, settings.namespace or project_at(event.folder), settings)
+        if not settings.read_only:
+            try:
+                _save(namespace, event)
+            except FoldmemError as error:  # A store that cannot be written can still brief.
+                hook_log.record(event.host, "error", str(error))
+        if event.kind not in ("start", "prompt", "compacted"):
             return ""
         from foldmem.hosts.inject import inject
 
         return inject(namespace, event)
 
 
-def source_of(event: Event, chosen: settings.Settings) -> sources.Source:
-    part = event.session if event.host == "opencode" else ""
-    return sources.Source(event.host, os.path.realpath(event.transcript), part, chosen.namespace or "")
+def _answer(event: Event, text: str) -> None:
+    if not text:
+        return
+    output = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": well_formed(text)}}
+    sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode() + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def _settings_unless_off(folder: str) -> Settings | None:
+    """Return the settings, or None if foldmem is off here. A pause holds even if the settings cannot be read."""
+    if pause.is_disabled() or pause.paused_since():
+        return None
+    settings = load_settings()
+    if pause.is_excluded(folder, settings.exclude):
+        return None
+    return settings
+
+
+def _local_store(settings: Settings) -> str | None:
+    """Return the store's path, or None for the default. A URL is ignored, so that no prompt waits for a network."""
+    if settings.url and "://" in settings.url:
+        return None
+    return settings.url
+
+
+def _save(namespace: OpenNamespace, event: Event) -> None:
+    """Note a prompt, so that other commands can tell which session is live, and capture new turns if that is due."""
+    if event.kind == "prompt" and event.transcript:
+        source = source_of(event, namespace.settings)
+        with namespace.write():
+            sources.mark_prompted(namespace, source, event.session)
+    if _is_capture_due(event):
+        _capture(namespace, event)
+
+
+def _is_capture_due(event: Event) -> bool:
+    if event.kind == "start":
+        return False
+    if event.kind == "prompt" and event.quirks.reports_compactions:
+        return False
+    if event.kind in ("prompt", "exit"):
+        return os.path.exists(event.transcript)  # A session in which nothing has been said has no file.
+    return True
 
 
 def _capture(namespace: OpenNamespace, event: Event) -> None:
-    # Only Gemini has no event after a compaction, so only its transcript need be read before a prompt.
-    is_early = event.moment == "start" or (event.moment == "prompt" and event.host != "gemini")
-    source = source_of(event, namespace.settings)
-    if event.moment == "prompt" and event.transcript:
-        with namespace.write():
-            sources.mark_prompted(namespace, source, event.session)
-    if is_early or (event.moment in ("prompt", "exit") and not os.path.exists(event.transcript)):
-        return  # A session in which nothing has been said has no file.
+    """Store the new turns of the event's transcript and of its sub-agents. After a reply, learn skills from them."""
     if not event.transcript:
         raise BadInput(f"{event.name} named no transcript, so nothing was captured. Does the host keep its history?")
     from foldmem.transfer.host_capture import Capture
 
-    deadline = time.monotonic() + CAPTURE_SECONDS.get(event.moment, 1.0)
-    ended = event.moment in ("exit", "subagent") and event.host != "opencode"
-    (capture := Capture(namespace)).take(source, ended=ended, folder=event.folder, deadline=deadline)
-    for path in _gemini_agents(event):
+    seconds = COMPACTION_CAPTURE_SECONDS if event.kind in ("compacting", "compacted") else CAPTURE_SECONDS
+    deadline = time.monotonic() + seconds
+    ended = event.kind in ("exit", "subagent") and event.quirks.reports_session_end
+    source = source_of(event, namespace.settings)
+    capture = Capture(namespace)
+    capture.take(source, ended=ended, folder=event.folder, deadline=deadline)
+    for path in _subagent_transcripts(event):
         capture.take(source._replace(path=path), ended=ended, folder=event.folder, deadline=deadline)
-    if capture.turns:
-        passed = "".join(f"; skipped {what}: {count}" for what, count in capture.passed.items())
-        hook_log.record(event.host, "capture", f"session {event.session}{passed}")
-    if capture.turns and event.moment == "reply" and event.name != "PreCompress":
+    if not capture.turns:
+        return
+
+    skipped = "".join(f"; skipped {what}: {count}" for what, count in capture.passed.items())
+    hook_log.record(event.host, "capture", f"session {event.session}{skipped}")
+    if event.kind == "reply":
         from foldmem.skills.learn import learn
 
         learn(namespace, capture.branches.get(event.session, event.session), after_run=True)
 
 
-def _gemini_agents(event: Event) -> list[str]:
-    """Gemini has no event for a sub-agent. Their chats lie in a folder named for the session."""
+def _subagent_transcripts(event: Event) -> list[str]:
+    """Return the paths of the session's sub-agents' transcripts, for a host that sends no events for them."""
+    if not event.quirks.has_subagent_folder:
+        return []
     folder = os.path.join(os.path.dirname(os.path.realpath(event.transcript)), event.session)
-    names = os.listdir(folder) if event.host == "gemini" and os.path.isdir(folder) else []
-    return [os.path.join(folder, name) for name in sorted(names) if name.endswith((".json", ".jsonl"))]
+    if not os.path.isdir(folder):
+        return []
+    return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith((".json", ".jsonl"))]

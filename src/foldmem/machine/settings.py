@@ -81,8 +81,12 @@ RULES = {
     ),
     "model": Rule(str, "The model that reads the window. Unset: the session's own.", agres="AGRES_MODEL"),
     "context_size": Rule(int, "That model's context size in tokens.", minimum=LEAST_BUDGET),
-    "clip_chars": Rule(int, "A longer turn is clipped in the window.", minimum=200, agres="AGRES_MAX_WINDOW_ITEM_CHARS"),
-    "window_turns": Rule(int, "Fold when the window holds more turns than this.", minimum=2, agres="AGRES_MAX_WINDOW_ITEMS"),
+    "clip_chars": Rule(
+        int, "A longer turn is clipped in the window.", minimum=200, agres="AGRES_MAX_WINDOW_ITEM_CHARS"
+    ),
+    "window_turns": Rule(
+        int, "Fold when the window holds more turns than this.", minimum=2, agres="AGRES_MAX_WINDOW_ITEMS"
+    ),
     "fold_at": Rule(float, "Fold when the window passes this share of the budget.", minimum=0.1, maximum=1),
     "fold_to": Rule(float, "Fold down to this share of the budget.", maximum=0.95),
     "redact": Rule(bool, "Replace secrets before anything is written."),
@@ -97,7 +101,9 @@ RULES = {
     "semantic": Rule(bool, "Search by meaning too, once `index --semantic` has made vectors."),
     "embedding_model": Rule(str, "An ONNX model's folder or name on Hugging Face, or a model at embedding_url."),
     "embedding_url": Rule(str, "An OpenAI-compatible endpoint for embeddings. Unset: they are made on this machine."),
-    "keep_turns": Rule(int, "So many recent turns, with their tools' results, stay through an automatic fold.", minimum=1),
+    "keep_turns": Rule(
+        int, "So many recent turns, with their tools' results, stay through an automatic fold.", minimum=1
+    ),
     "fold_every": Rule(int, "An agent also folds after every so many replies. 0 is never."),
     "base_url": Rule(str, "An endpoint to use in place of the provider's own."),
     "fallback_models": Rule(tuple, "Models to try, in order, when the agent's own fails."),

@@ -1,4 +1,4 @@
-"""What hooks have put before a host's model, and which items the user has muted."""
+"""The log of what hooks have injected into hosts' sessions, and the items that the user has muted."""
 
 import json
 from itertools import groupby, islice
@@ -10,67 +10,88 @@ from foldmem.store import operations
 from foldmem.store.database import Row
 from foldmem.store.open_namespace import OpenNamespace
 
-KEPT = 2_000
+MAX_ROWS = 2_000  # In the whole store. Older rows are deleted.
 _SELECT = "SELECT host, session, kind, at, turn, reasons, text FROM injections WHERE namespace = ?"
 
 
 def add(namespace: OpenNamespace, injection: Injection) -> None:
-    host, session, kind, at, turn, reasons, text = injection
-    n = namespace.db.insert(
+    """Log an injection, and delete the oldest if the log is full."""
+    row = namespace.db.insert(
         "INSERT INTO injections (namespace, host, session, kind, at, turn, reasons, text)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        *(namespace.row, host, session, kind, to_micros(at), turn, json.dumps(reasons), encode(text)),
+        namespace.row,
+        injection.host,
+        injection.session,
+        injection.kind,
+        to_micros(injection.at),
+        injection.turn,
+        json.dumps(injection.reasons),
+        encode(injection.text),
     )
-    namespace.db.run("DELETE FROM injections WHERE n <= ?", n - KEPT)
+    namespace.db.run("DELETE FROM injections WHERE n <= ?", row - MAX_ROWS)
 
 
 def of_session(namespace: OpenNamespace, session: str) -> list[Injection]:
-    """Oldest first."""
-    return list(map(_injection, namespace.db.rows(f"{_SELECT} AND session = ? ORDER BY n", namespace.row, session)))
+    """Return what was injected into a session, oldest first."""
+    rows = namespace.db.rows(f"{_SELECT} AND session = ? ORDER BY n", namespace.row, session)
+    return [_from_row(row) for row in rows]
 
 
 def latest(namespace: OpenNamespace, session: str | None, count: int) -> list[Injection]:
-    """All the parts that the last `count` hooks gave, the newest first. The parts of one share its time."""
-    select = f"{_SELECT} AND session = coalesce(?, session) AND reasons != '{{}}' ORDER BY n DESC"
-    hooks = groupby(
-        map(_injection, namespace.db.rows(select, namespace.row, session)), lambda each: (each.session, each.at)
-    )
-    return [part for _, parts in islice(hooks, min(count, KEPT)) for part in parts]
+    """Return what the last `count` hooks injected, into one session or into any, newest first.
 
-
-def drop(namespace: OpenNamespace, session: str) -> None:
-    namespace.db.run("DELETE FROM injections WHERE namespace = ? AND session = ?", namespace.row, session)
+    One hook may inject several parts, which have the same time. Parts that hold no item are left out.
+    """
+    select = _SELECT + " AND session = coalesce(?, session) AND reasons != '{}' ORDER BY n DESC"
+    parts = map(_from_row, namespace.db.rows(select, namespace.row, session))
+    by_hook = groupby(parts, key=lambda part: (part.session, part.at))
+    found: list[Injection] = []
+    for _, parts_of_hook in islice(by_hook, min(count, MAX_ROWS)):
+        found.extend(parts_of_hook)
+    return found
 
 
 def blank(namespace: OpenNamespace) -> None:
-    """After an erasure. All namespaces, since a brief quotes from `user`."""
-    namespace.db.run("DELETE FROM injections WHERE session = ''")
+    """Remove all logged text, and all waiting handoffs, after an erasure.
+
+    This covers every namespace of the store, because any brief may quote from the user's own namespace.
+    """
+    from foldmem.store import handoffs  # Most hooks need not load it.
+
+    handoffs.remove_everywhere(namespace)
     namespace.db.run("UPDATE injections SET text = ? WHERE text != ?", b"", b"")
 
 
 def muted(namespace: OpenNamespace) -> set[str]:
-    """Twins are muted and unmuted together, by the id of either."""
-    past, found = operations.listing(namespace, "mute", "unmute"), set[str]()
-    linked = _linked(past)
-    for each in past:
-        (found.update if each.kind == "mute" else found.difference_update)(linked.get(each.subject, {each.subject}))
-    return found
+    """Return the ids of the items that must not be injected. Duplicates are muted and unmuted together."""
+    history = operations.listing(namespace, "mute", "unmute")
+    duplicates = _duplicate_groups(history)
+    ids: set[str] = set()
+    for operation in history:
+        group = duplicates.get(operation.subject, {operation.subject})
+        if operation.kind == "mute":
+            ids |= group
+        else:
+            ids -= group
+    return ids
 
 
 def twins(namespace: OpenNamespace) -> dict[str, set[str]]:
-    """For each item that a mute names as another's twin, all the ids that it goes by."""
-    return _linked(operations.listing(namespace, "mute"))
+    """Map each item that was muted as a duplicate of another, and that other, to the ids of their whole group."""
+    return _duplicate_groups(operations.listing(namespace, "mute"))
 
 
-def _linked(past: list[Operation]) -> dict[str, set[str]]:
-    linked: dict[str, set[str]] = {}
-    for each in past:
-        if isinstance(twin := each.detail.get("twin"), str):
-            both = linked.get(each.subject, {each.subject}) | linked.get(twin, {twin})
-            linked |= dict.fromkeys(both, both)
-    return linked
+def _duplicate_groups(history: list[Operation]) -> dict[str, set[str]]:
+    groups: dict[str, set[str]] = {}
+    for operation in history:
+        duplicate = operation.detail.get("twin")
+        if isinstance(duplicate, str):
+            group = groups.get(operation.subject, {operation.subject}) | groups.get(duplicate, {duplicate})
+            for item_id in group:
+                groups[item_id] = group
+    return groups
 
 
-def _injection(row: Row) -> Injection:
+def _from_row(row: Row) -> Injection:
     host, session, kind, at, turn, reasons, text = row
     return Injection(host, session, kind, from_micros(at), turn, json.loads(reasons), decode(text))

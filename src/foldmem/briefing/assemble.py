@@ -1,0 +1,142 @@
+"""Assembling what a model is told without asking, part by part, within one limit of size.
+
+The caller knows what has just happened, and so chooses the parts:
+
+    briefing = Briefing(namespace, session, max_bytes=8_000)
+    briefing.add_brief()
+    briefing.add_skills(prompt)
+    send(briefing.text)
+
+Each part's code is imported when it is first needed, because hooks run this on every prompt.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+
+from foldmem.briefing.part import Part
+from foldmem.core.records import Injection
+from foldmem.core.text import size
+from foldmem.core.times import now
+from foldmem.core.tokens import BYTES_PER_TOKEN
+from foldmem.skills import bank
+from foldmem.store import injections
+from foldmem.store.open_namespace import OpenNamespace
+from foldmem.store.skills import record_uses
+
+
+class Briefing:
+    """The parts that one session's model is about to be told.
+
+    Each `add_` method fills some of the room that is left, and leaves out what the user has muted. Adding records
+    nothing, so a briefing can be thrown away. Call `record` once it has been delivered.
+    """
+
+    def __init__(
+        self, namespace: OpenNamespace, session: str, max_bytes: int, earlier: Sequence[Injection] = ()
+    ) -> None:
+        """Start an empty briefing. `earlier` is what the session was told before, oldest first."""
+        self.namespace = namespace
+        self.session = session
+        self.max_bytes = max_bytes
+        self.parts: dict[str, Part] = {}  # By kind, in the order in which they were added.
+        self._still_in_context = _since_last_recovery(earlier)
+        with namespace.read():
+            self._muted = injections.muted(namespace)
+
+    @property
+    def text(self) -> str:
+        """The text of all the parts."""
+        return "\n".join(part.text for part in self.parts.values() if part.text)
+
+    def add_brief(self, without_sections: Collection[str] = ()) -> None:
+        """Add the brief that a session reads at its start, unless the model has the very same one."""
+        from foldmem.briefing.brief import brief_part
+
+        part = brief_part(self.namespace, self.session, self._bytes_left(), self._muted, without_sections)
+        if all(injection.text != part.text for injection in self._still_in_context):
+            self.parts["brief"] = part  # Even an empty one, so that the record shows that the session was briefed.
+
+    def add_handoff(self, host: str) -> None:
+        """Add the unfinished work that the user handed over, if any waits for a session in this host."""
+        from foldmem.briefing.handoff import handoff_part
+
+        max_bytes = self._bytes_left() * 2 // 3  # The rest is for the brief.
+        self._add("handoff", handoff_part(self.namespace, host, max_bytes, self._muted))
+
+    def add_recovery(self, pins_fit: Callable[[Sequence[str]], bool] = lambda texts: True) -> None:
+        """Add what the model needs after a compaction has taken the conversation out of its context.
+
+        Pins come whole, even past `max_bytes`. The longest are left out until `pins_fit` accepts the others.
+        """
+        from foldmem.briefing.recovery import recovery_part
+
+        part = recovery_part(self.namespace, self.session, self._bytes_left(), self._muted, pins_fit)
+        self._add("recovery", part)
+
+    def add_skills(self, prompt: str) -> None:
+        """Add the skills that fit a prompt, and that the model does not have yet."""
+        budget = min(self.namespace.settings.skill_budget, self._tokens_left())
+        with self.namespace.read():
+            pack = bank.for_task(self.namespace, prompt, budget, self._known_ids() | self._muted)
+        reasons = dict.fromkeys(pack.ids, "the prompt is like the task that it was learned in")
+        self._add("skills", Part(pack.text, reasons))
+
+    def add_recall(self, prompt: str, compacted_turns: int) -> None:
+        """Add passages that clearly bear on a prompt. The model has lost the session's first `compacted_turns`."""
+        budget = min(self.namespace.settings.prompt_budget, self._tokens_left())
+        if budget <= 0:
+            return
+        from foldmem.briefing.prompt_recall import passages_for
+
+        known = self._known_ids()
+        part = passages_for(self.namespace, prompt, self.session, compacted_turns, known, self._muted, budget)
+        self._add("recall", part)
+
+    def record(self, host: str, host_session: str, turn_count: int) -> None:
+        """Log the parts for `foldmem why`, note the skills as given, and use up the handoff.
+
+        `host_session` is the host's name for the session, and `turn_count` is how many turns it has.
+        """
+        with self.namespace.write():
+            at = now()
+            for kind, part in self.parts.items():
+                injections.add(
+                    self.namespace, Injection(host, host_session, kind, at, turn_count, part.reasons, part.text)
+                )
+            self.record_skills(turn_count)
+            if "handoff" in self.parts:
+                from foldmem.store import handoffs
+
+                handoffs.remove(self.namespace)
+
+    def record_skills(self, turn_count: int, request_id: str | None = None) -> None:
+        """Note that the skills were given for the request after this many turns, so that their outcome is counted."""
+        if "skills" in self.parts:
+            with self.namespace.write():
+                record_uses(self.namespace, self.parts["skills"].reasons, self.session, turn_count, request_id)
+
+    def _add(self, kind: str, part: Part) -> None:
+        if part.text:
+            self.parts[kind] = part
+
+    def _bytes_left(self) -> int:
+        return self.max_bytes - size(self.text)
+
+    def _tokens_left(self) -> int:
+        return self._bytes_left() // BYTES_PER_TOKEN
+
+    def _known_ids(self) -> set[str]:
+        """Return the ids of the items that the model has already, or will have from this briefing."""
+        ids: set[str] = set()
+        for injection in self._still_in_context:
+            ids.update(injection.reasons)
+        for part in self.parts.values():
+            ids.update(part.reasons)
+        return ids
+
+
+def _since_last_recovery(earlier: Sequence[Injection]) -> Sequence[Injection]:
+    """Return the last recovery and what followed it. A compaction took whatever came before out of the context."""
+    for index in reversed(range(len(earlier))):
+        if earlier[index].kind == "recovery":
+            return earlier[index:]
+    return earlier

@@ -1,0 +1,94 @@
+"""The event that a host sends to its hook, parsed into one shape for all hosts."""
+
+import json
+import os
+from typing import Literal, NamedTuple
+
+from foldmem.core.errors import BadInput
+from foldmem.core.text import checked_name
+from foldmem.hosts.quirks import QUIRKS, Quirks
+from foldmem.machine.settings import Settings
+from foldmem.store.sources import Source
+
+EventKind = Literal[
+    "start",  # A session has started or been resumed.
+    "prompt",  # The user has typed a prompt, and the model has not seen it yet.
+    "working",  # The model is in the middle of its reply.
+    "reply",  # The model has finished its reply.
+    "subagent",  # A sub-agent has finished.
+    "compacting",  # The host is about to replace the conversation with a summary.
+    "compacted",  # It has done so, and the model is about to go on.
+    "exit",
+]
+
+# By the hosts' own names for them.
+EVENT_KINDS: dict[str, EventKind] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "Stop": "reply",
+    "SubagentStop": "subagent",
+    "PreCompact": "compacting",
+    "PostCompact": "reply",
+    "SessionEnd": "exit",
+    "BeforeAgent": "prompt",
+    "AfterAgent": "reply",
+    "PreCompress": "working",  # Gemini sends it before nearly every request, whether or not it compacts.
+}
+
+
+class Event(NamedTuple):
+    """Something that has happened in a host's session."""
+
+    host: str
+    name: str  # The host's own, which the answer must repeat.
+    kind: EventKind
+    session: str
+    folder: str  # Where the host is working.
+    transcript: str  # A path, or "" if the host named none.
+    prompt: str
+
+    @property
+    def quirks(self) -> Quirks:
+        """How this host's hooks behave."""
+        return QUIRKS[self.host]
+
+
+def parse(host: str, data: bytes) -> Event | None:
+    """Return the event in a hook's input, or None if foldmem has no use for it. Raise BadInput if there is none."""
+    try:
+        payload = json.loads(data.decode("utf-8-sig"))
+        fields = {key: value for key, value in payload.items() if isinstance(value, str)}
+        name = fields["hook_event_name"]
+        session = checked_name(fields["session_id"], "session")
+    except (ValueError, AttributeError, KeyError, RecursionError):
+        raise BadInput("the hook's input was not an event in JSON. If this recurs, run: foldmem install") from None
+    kind = _kind(name, fields)
+    if kind is None:
+        return None
+    folder = fields.get("cwd") or os.getcwd()
+    return Event(host, name, kind, session, folder, _transcript(host, kind, fields), fields.get("prompt", ""))
+
+
+def source_of(event: Event, settings: Settings) -> Source:
+    """Return the key under which the store tracks how much of the event's transcript has been captured."""
+    part = event.session if event.quirks.shared_transcript else ""
+    return Source(event.host, os.path.realpath(event.transcript), part, settings.namespace or "")
+
+
+def _kind(name: str, fields: dict[str, str]) -> EventKind | None:
+    kind = EVENT_KINDS.get(name)
+    if kind == "start" and fields.get("source") == "compact":
+        return "compacted"
+    if kind == "prompt" and fields.get("agent_id"):
+        return None  # It is the task of a sub-agent, and not the user's prompt.
+    if kind == "subagent" and not fields.get("agent_type"):
+        return None  # It is the agent that wrote a compaction's summary.
+    return kind
+
+
+def _transcript(host: str, kind: EventKind, fields: dict[str, str]) -> str:
+    key = "agent_transcript_path" if kind == "subagent" else "transcript_path"
+    shared_transcript = QUIRKS[host].shared_transcript
+    if shared_transcript and not fields.get(key):
+        return shared_transcript()
+    return fields.get(key, "")

@@ -1,0 +1,40 @@
+"""How the hosts' hooks differ. Every hook loads this table, so it must not import the installers."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from foldmem.machine.settings import opencode_database
+
+
+class Quirks(NamedTuple):
+    """The ways in which a host's hooks can behave. The defaults are those of Claude Code and Codex."""
+
+    # The brief, and the recovery after a compaction, are given with the next prompt.
+    briefs_at_prompt: bool = False
+    # What a hook injects between two prompts stays in the conversation. If not, the next prompt gets it again.
+    keeps_text_between_prompts: bool = True
+    # An event follows each compaction. If not, the transcript is read before each prompt, to find out about them.
+    reports_compactions: bool = True
+    # An event at a session's end means that its transcript is complete.
+    reports_session_end: bool = True
+    # Sub-agents have no event. Their transcripts are beside the session's, in a folder that is named after it.
+    has_subagent_folder: bool = False
+    # Returns the path of the one file that holds all of the host's sessions, if it has such a file.
+    shared_transcript: Callable[[], str] | None = None
+
+
+QUIRKS = {
+    "claude-code": Quirks(),
+    "codex": Quirks(),
+    "gemini": Quirks(
+        briefs_at_prompt=True,  # It loses the user's first words if the hook at a session's start injects text.
+        reports_compactions=False,
+        has_subagent_folder=True,
+    ),
+    "opencode": Quirks(
+        briefs_at_prompt=True,  # It has no event for resuming a session.
+        keeps_text_between_prompts=False,
+        reports_session_end=False,
+        shared_transcript=opencode_database,
+    ),
+}
