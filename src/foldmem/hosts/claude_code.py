@@ -1,51 +1,81 @@
-"""Claude Code."""
+"""Installing foldmem in Claude Code, and finding its history."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from foldmem.hosts import config_edits
-from foldmem.hosts.config_edits import Edit, Fields, Host, Wish
+from foldmem.hosts import json_config
+from foldmem.hosts.config_edits import SERVER, Edit, Fields, Host, Wish, folder_from_environment, foldmem_command
 from foldmem.integrations.tools import READING_TOOLS
 
 NAME = "claude-code"
-TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "SubagentStop", "PreCompact", "SessionEnd"), 10)
+TIMEOUT_SECONDS = {
+    "SessionStart": 10,
+    "UserPromptSubmit": 10,
+    "Stop": 10,
+    "SubagentStop": 10,
+    "PreCompact": 10,
+    "SessionEnd": 10,
+}
 
 
 def home() -> Path:
-    return config_edits.folder("CLAUDE_CONFIG_DIR", "~/.claude")
+    """Return the folder of Claude Code's config."""
+    return folder_from_environment("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def history() -> Iterator[Path]:
+    """Yield the transcripts of sessions and of sub-agents, and Claude Code's own memory files."""
     for pattern in ("*/*.jsonl", "*/*/subagents/**/agent-*.jsonl", "*/memory/*.md"):
         yield from (home() / "projects").glob(pattern)
 
 
 def edits(wish: Wish) -> dict[Path, Edit]:
-    def settings(fields: Fields) -> None:
-        config_edits.set_hooks(fields, NAME, TIMEOUTS, wish)
-        rules = [f"mcp__{config_edits.SERVER}__{tool}" for tool in READING_TOOLS]
-        allowed = fields.get("permissions", {}).get("allow", [])
-        if wish.wired and wish.approve:
-            config_edits.put(
-                fields, ["permissions", "allow"], allowed + [rule for rule in rules if rule not in allowed]
-            )
-        elif not wish.wired and set(rules).intersection(allowed):
-            config_edits.put(fields, ["permissions", "allow"], [rule for rule in allowed if rule not in rules])
+    """Return the edits that add or remove our hooks and approvals in settings.json, and our server in .claude.json."""
 
-    def servers(fields: Fields) -> None:
-        command, *arguments = config_edits.launch("mcp")
-        # Without alwaysLoad the tools are hidden behind a search.
+    def change_settings(fields: Fields) -> None:
+        json_config.set_hooks(fields, NAME, TIMEOUT_SECONDS, wish)
+        _set_approvals(fields, wish)
+
+    def change_servers(fields: Fields) -> None:
+        command, *arguments = foldmem_command("mcp")
+        # Without alwaysLoad, the model must search for the tools before it can call them.
         entry = {"type": "stdio", "command": command, "args": arguments, "alwaysLoad": True}
-        config_edits.set_server(fields, "mcpServers", entry, wish)
+        json_config.set_server(fields, "mcpServers", entry, wish)
 
-    state = (home() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
-    return {home() / "settings.json": config_edits.in_json(settings), state: config_edits.in_json(servers)}
+    servers_folder = home() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+    return {
+        home() / "settings.json": json_config.edit(change_settings),
+        servers_folder / ".claude.json": json_config.edit(change_servers),
+    }
 
 
 def left_to_do() -> str | None:
-    is_off = config_edits.read_json(path := home() / "settings.json").get("disableAllHooks")
-    return f'Claude Code runs no hooks. Remove "disableAllHooks" from {path}' if is_off else None
+    """Return what the user must do if Claude Code's hooks are switched off."""
+    path = home() / "settings.json"
+    if json_config.read(path).get("disableAllHooks"):
+        return f'Claude Code runs no hooks. Remove "disableAllHooks" from {path}'
+    return None
 
 
-HOST = Host(NAME, "claude", home, history, edits, lambda: home() / "skills", ".claude/skills", left_to_do)
+def _set_approvals(fields: Fields, wish: Wish) -> None:
+    """Add or remove the rules that let our reading tools run without asking."""
+    our_rules = [f"mcp__{SERVER}__{tool}" for tool in READING_TOOLS]
+    allowed = fields.get("permissions", {}).get("allow", [])
+    if wish.wired and wish.approve:
+        missing = [rule for rule in our_rules if rule not in allowed]
+        json_config.put(fields, ["permissions", "allow"], allowed + missing)
+    elif not wish.wired and set(our_rules).intersection(allowed):
+        users_rules = [rule for rule in allowed if rule not in our_rules]
+        json_config.put(fields, ["permissions", "allow"], users_rules)
+
+
+HOST = Host(
+    name=NAME,
+    program="claude",
+    home=home,
+    history=history,
+    edits=edits,
+    project_skills=".claude/skills",
+    left_to_do=left_to_do,
+)

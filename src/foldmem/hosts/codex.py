@@ -1,4 +1,4 @@
-"""Codex CLI."""
+"""Installing foldmem in Codex CLI, and finding its history."""
 
 import re
 import tomllib
@@ -6,54 +6,92 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from foldmem.hosts import codex_config, config_edits
-from foldmem.hosts.config_edits import Edit, Host, Wish
+from foldmem.hosts import codex_config, json_config
+from foldmem.hosts.config_edits import Edit, Fields, Host, Wish, folder_from_environment, foldmem_command
 
 NAME = "codex"
-TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "SubagentStop", "PreCompact"), 10)
-TIMEOUTS["SessionEnd"] = 3  # The most that Codex allows.
+TIMEOUT_SECONDS = {
+    "SessionStart": 10,
+    "UserPromptSubmit": 10,
+    "Stop": 10,
+    "SubagentStop": 10,
+    "PreCompact": 10,
+    "SessionEnd": 3,  # The most that Codex allows.
+}
 
 
 def home() -> Path:
-    return config_edits.folder("CODEX_HOME", "~/.codex")
+    """Return the folder of Codex's config."""
+    return folder_from_environment("CODEX_HOME", "~/.codex")
 
 
 def history() -> Iterator[Path]:
+    """Yield the transcripts of all sessions, archived ones too."""
     for folder in ("sessions", "archived_sessions"):
         yield from (home() / folder).rglob("rollout-*.jsonl")
 
 
 def edits(wish: Wish) -> dict[Path, Edit]:
-    def config(text: str) -> str:
-        if not wish.wired:
-            return codex_config.without_server(text)
-        command, *arguments = config_edits.launch("mcp")
-        # Codex strips a server's environment of all that is not named here.
-        passed = list(dict.fromkeys([*(codex_config.server(text) or {}).get("env_vars", []), "FOLDMEM_DISABLE"]))
-        # It approves tools that say they only read, so there is nothing to set for that.
-        entry = {"command": command, "args": arguments, "env_vars": passed, "omit_tools_from": ["deferred"]}
-        return codex_config.with_server(text, entry)
+    """Return the edits that add or remove our hooks in hooks.json, and our server in config.toml.
 
-    hooks = config_edits.in_json(lambda fields: config_edits.set_hooks(fields, NAME, TIMEOUTS, wish))
-    return {home() / "hooks.json": hooks, home() / "config.toml": config}
+    There is nothing to approve, because Codex approves tools that say that they only read.
+    """
+
+    def change_hooks(fields: Fields) -> None:
+        json_config.set_hooks(fields, NAME, TIMEOUT_SECONDS, wish)
+
+    return {
+        home() / "hooks.json": json_config.edit(change_hooks),
+        home() / "config.toml": _with_our_server if wish.wired else codex_config.without_server,
+    }
 
 
 def left_to_do() -> str | None:
-    """Trust is the user's to give. Codex keeps it by a hook's file, event and position."""
+    """Return what the user must do unless Codex trusts all of our hooks. Only the user may give that trust."""
+    hooks_path = home() / "hooks.json"
     with suppress(OSError, ValueError, AttributeError, TypeError):
-        path, state = home() / "hooks.json", tomllib.loads((home() / "config.toml").read_text("utf-8-sig"))
-        given = [
-            key.rsplit(":", 3) for key, of in state.get("hooks", {}).get("state", {}).items() if "trusted_hash" in of
-        ]
-        trusted = {":".join(place) for file, *place in given if Path(file).resolve() == path.resolve()}
-        ours = {
-            f"{re.sub(r'(?<=.)(?=[A-Z])', '_', event).lower()}:{group}:{index}"
-            for event, groups in config_edits.read_json(path).get("hooks", {}).items()
-            for group, index in config_edits.our_hooks(groups, NAME)
-        }
-        if ours and ours <= trusted:
+        ours = _our_positions(hooks_path)
+        if ours and ours <= _trusted_positions(hooks_path):
             return None
     return "Codex skips hooks until you trust them. Start codex, type /hooks, and trust foldmem's."
 
 
-HOST = Host(NAME, "codex", home, history, edits, lambda: home() / "skills", ".agents/skills", left_to_do)
+def _with_our_server(config: str) -> str:
+    command, *arguments = foldmem_command("mcp")
+    installed = codex_config.server(config) or {}
+    # Codex gives a server only the environment variables that are named here.
+    variables = list(dict.fromkeys([*installed.get("env_vars", []), "FOLDMEM_DISABLE"]))
+    entry = {"command": command, "args": arguments, "env_vars": variables, "omit_tools_from": ["deferred"]}
+    return codex_config.with_server(config, entry)
+
+
+def _our_positions(hooks_path: Path) -> set[str]:
+    """Return the position of each of our hooks as Codex writes it, such as `session_start:0:0`."""
+    positions = set()
+    for event, groups in json_config.read(hooks_path).get("hooks", {}).items():
+        snake_case = re.sub(r"(?<=.)(?=[A-Z])", "_", event).lower()
+        for group_index, hook_index in json_config.our_hooks(groups, NAME):
+            positions.add(f"{snake_case}:{group_index}:{hook_index}")
+    return positions
+
+
+def _trusted_positions(hooks_path: Path) -> set[str]:
+    """Return the positions in this file that the user trusts. config.toml keeps them as `FILE:EVENT:GROUP:HOOK`."""
+    config = tomllib.loads((home() / "config.toml").read_text("utf-8-sig"))
+    positions = set()
+    for key, state in config.get("hooks", {}).get("state", {}).items():
+        file, *position = key.rsplit(":", 3)
+        if "trusted_hash" in state and Path(file).resolve() == hooks_path.resolve():
+            positions.add(":".join(position))
+    return positions
+
+
+HOST = Host(
+    name=NAME,
+    program="codex",
+    home=home,
+    history=history,
+    edits=edits,
+    project_skills=".agents/skills",
+    left_to_do=left_to_do,
+)

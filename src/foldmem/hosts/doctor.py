@@ -1,4 +1,4 @@
-"""What is wired, what last happened, what is wrong, and the fix."""
+"""The checks behind `foldmem doctor`: what is installed in each host, what is wrong, and how to fix it."""
 
 from contextlib import closing
 from datetime import timedelta
@@ -6,66 +6,105 @@ from typing import NamedTuple
 
 from foldmem.core.errors import FoldmemError
 from foldmem.core.times import minute
-from foldmem.hosts import install as changes
+from foldmem.hosts import install
 from foldmem.hosts.config_edits import Host, Wish
 from foldmem.machine import extras, hook_log, pause, settings
 from foldmem.machine.hook_log import Logged
 from foldmem.memory import Memory
 from foldmem.store.connect import connect
 
-SILENCE = timedelta(days=1)
+MAX_CAPTURE_LAG = timedelta(days=1)  # How much newer than its last capture a host's history may be.
+LOCK_SECONDS = 1
 
 
 class Checked(NamedTuple):
+    """The state of foldmem in one host."""
+
     host: str
     present: bool
     wired: list[str]  # The files that have our entries.
     last_capture: Logged | None
     last_error: Logged | None
-    problems: list[str]
+    problems: list[str]  # Each says how to fix it.
 
 
 def check_host(host: Host) -> Checked:
-    capture, error = hook_log.last(host.name, "capture"), hook_log.last(host.name, "error")
-    install, problems, wired, is_hooked = f"Run: foldmem install {host.name}", [], [], False
+    """Return what is installed in a host, what its hooks last did, and its problems."""
+    capture = hook_log.last(host.name, "capture")
+    error = hook_log.last(host.name, "error")
+    our_files = []
+    has_hooks = False  # A host may have only the skill, which is a choice and not a fault.
+    problems: list[str | None] = []
     try:
-        wired = [str(change.path) for change in changes.for_host(host, Wish(wired=False))]
-        is_hooked = bool(changes.planned(host.edits(Wish(wired=False))))  # The skill alone is a choice, not a fault.
-        missing = [change.path.name for change in changes.for_host(host, Wish(wired=True))]
-        if not wired and host.is_present:
-            problems.append(f"foldmem is not installed in it. {install}")
-        elif is_hooked and missing and not extras.is_in_a_cache():  # From there, they should start another.
-            problems.append(f"Entries in {', '.join(missing)} are missing, or start another foldmem. {install}")
+        # Our entries are wherever uninstalling would change something.
+        our_files = [str(change.path) for change in install.for_host(host, Wish(wired=False))]
+        has_hooks = bool(install.planned(host.edits(Wish(wired=False))))
+        problems.append(_installation_problem(host, our_files, has_hooks))
     except FoldmemError as failure:
         problems.append(str(failure))
-    if is_hooked and (step := host.left_to_do()):
-        problems.append(step)
-    if error and not any(mended and mended.at > error.at for mended in (capture, hook_log.last(host.name, "import"))):
-        fix = (
-            "To bring in what it missed, run: foldmem import"
-            if any(host.history())
-            else "It left no history to import."
-        )
-        problems.append(f"A hook failed at {minute(error.at)}, with the last error above. {fix}")
-    newest = max((path.stat().st_mtime for path in host.history()), default=0) if is_hooked and capture else 0
-    if capture and newest > (capture.at + SILENCE).timestamp():
-        problems.append(f"It has been used since the last capture, so its hooks may not be running. {install}")
-    return Checked(host.name, host.is_present, wired, capture, error, problems)
+    if has_hooks:
+        problems.append(host.left_to_do())
+    if error:
+        problems.append(_error_problem(host, error, capture))
+    if has_hooks and capture:
+        problems.append(_lag_problem(host, capture))
+    return Checked(host.name, host.is_present, our_files, capture, error, [problem for problem in problems if problem])
 
 
 def check_store() -> tuple[list[str], bool]:
-    """Its problems, and whether it can be used."""
-    problems = ["FOLDMEM_DISABLE is set, so hooks do nothing here. Unset it."] * pause.is_disabled()
-    if since := pause.paused_since():
-        problems.append(f"Hooks have been paused since {minute(since)}. Run: foldmem pause --off")
+    """Return the problems that affect all hosts, and whether the store can be used."""
+    problems = []
+    if pause.is_disabled():
+        problems.append("FOLDMEM_DISABLE is set, so hooks do nothing here. Unset it.")
+    paused_since = pause.paused_since()
+    if paused_since:
+        problems.append(f"Hooks have been paused since {minute(paused_since)}. Run: foldmem pause --off")
     try:
-        if (chosen := settings.load()).read_only:
+        current = settings.load()
+        if current.read_only:
             problems.append("read_only is set, so hooks capture nothing. Run: foldmem config set read_only false")
         else:
-            with closing(connect(chosen.url, wait=1)) as db, db.migrating(db.version()):
-                pass  # That is a write which changes nothing.
+            _try_a_write(current.url)
         with Memory() as memory:
             problems += memory.status().warnings
     except (FoldmemError, OSError) as error:
         return [*problems, f"The store cannot be used: {error}"], False
     return problems, True
+
+
+def _installation_problem(host: Host, our_files: list[str], has_hooks: bool) -> str | None:
+    outdated = [change.path.name for change in install.for_host(host, Wish(wired=True))]
+    if not our_files and host.is_present:
+        return f"foldmem is not installed in it. {_install_advice(host)}"
+    # If this foldmem runs from a cache, the entries are right to start another.
+    if has_hooks and outdated and not extras.is_in_a_cache():
+        return f"Entries in {', '.join(outdated)} are missing, or start another foldmem. {_install_advice(host)}"
+    return None
+
+
+def _error_problem(host: Host, error: Logged, capture: Logged | None) -> str | None:
+    """Describe a hook's last error, unless a later capture or import has made up for it."""
+    for success in (capture, hook_log.last(host.name, "import")):
+        if success and success.at > error.at:
+            return None
+    problem = f"A hook failed at {minute(error.at)}, with the last error above."
+    if any(host.history()):
+        return f"{problem} To bring in what it missed, run: foldmem import"
+    return f"{problem} It left no history to import."
+
+
+def _lag_problem(host: Host, capture: Logged) -> str | None:
+    last_used = max((path.stat().st_mtime for path in host.history()), default=0)
+    if last_used > (capture.at + MAX_CAPTURE_LAG).timestamp():
+        return f"It has been used since the last capture, so its hooks may not be running. {_install_advice(host)}"
+    return None
+
+
+def _install_advice(host: Host) -> str:
+    return f"Run: foldmem install {host.name}"
+
+
+def _try_a_write(url: str | None) -> None:
+    """Raise StoreError if the store cannot be written. Migrating to its own version is a write that changes nothing."""
+    with closing(connect(url, wait=LOCK_SECONDS)) as db, db.migrating(db.version()):
+        pass

@@ -1,20 +1,29 @@
-"""Gemini CLI."""
+"""Installing foldmem in Gemini CLI, and finding its history."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from foldmem.hosts import config_edits
-from foldmem.hosts.config_edits import Edit, Fields, Host, Wish
+from foldmem.hosts import json_config
+from foldmem.hosts.config_edits import (
+    SERVER,
+    Edit,
+    Fields,
+    Host,
+    Wish,
+    folder_from_environment,
+    foldmem_command,
+    whole_file,
+)
 from foldmem.integrations.tools import READING_TOOLS
 from foldmem.readers.lenient import mapping
 
 NAME = "gemini"
-# Not PreCompress, which fires before nearly every request. Gemini keeps compacted messages in its transcript anyway.
-TIMEOUTS = dict.fromkeys(("BeforeAgent", "AfterAgent", "SessionEnd"), 10_000)
+# PreCompress is left out. It fires before nearly every request, and compacted messages stay in the transcript anyway.
+TIMEOUT_MILLISECONDS = {"BeforeAgent": 10_000, "AfterAgent": 10_000, "SessionEnd": 10_000}
 POLICY = f"""# Written by foldmem: its tools that only read may run without asking.
 [[rule]]
-mcpName = "{config_edits.SERVER}"
+mcpName = "{SERVER}"
 toolName = {json.dumps(READING_TOOLS)}
 decision = "allow"
 priority = 100
@@ -22,31 +31,47 @@ priority = 100
 
 
 def home() -> Path:
-    return config_edits.folder("GEMINI_CLI_HOME", "~") / ".gemini"
+    """Return the folder of Gemini's config."""
+    return folder_from_environment("GEMINI_CLI_HOME", "~") / ".gemini"
 
 
 def history() -> Iterator[Path]:
-    return (path for path in home().glob("tmp/*/chats/**/*") if path.suffix in (".json", ".jsonl"))
+    """Yield the transcripts of sessions and of sub-agents."""
+    for path in home().glob("tmp/*/chats/**/*"):
+        if path.suffix in (".json", ".jsonl"):
+            yield path
 
 
 def edits(wish: Wish) -> dict[Path, Edit]:
-    def settings(fields: Fields) -> None:
-        config_edits.set_hooks(fields, NAME, TIMEOUTS, wish)
-        command, *arguments = config_edits.launch("mcp")
-        config_edits.set_server(fields, "mcpServers", {"command": command, "args": arguments}, wish)
+    """Return the edits that add or remove our hooks and server in settings.json, and the policy that approves tools."""
 
-    policy = (
-        {home() / "policies" / "foldmem.toml": config_edits.whole(POLICY, wish)}
-        if wish.approve or not wish.wired
-        else {}
-    )
-    return {home() / "settings.json": config_edits.in_json(settings)} | policy
+    def change_settings(fields: Fields) -> None:
+        json_config.set_hooks(fields, NAME, TIMEOUT_MILLISECONDS, wish)
+        command, *arguments = foldmem_command("mcp")
+        json_config.set_server(fields, "mcpServers", {"command": command, "args": arguments}, wish)
+
+    by_path = {home() / "settings.json": json_config.edit(change_settings)}
+    if wish.approve or not wish.wired:
+        by_path[home() / "policies" / "foldmem.toml"] = whole_file(POLICY, wish)
+    return by_path
 
 
 def left_to_do() -> str | None:
-    fields = config_edits.read_json(path := home() / "settings.json")
-    off = [key for key in ("hooksConfig", "hooks") if mapping(fields.get(key)).get("enabled") is False]
-    return f'Gemini runs no hooks. Set "enabled" to true under "{off[0]}" in {path}' if off else None
+    """Return what the user must do if Gemini's hooks are switched off."""
+    path = home() / "settings.json"
+    fields = json_config.read(path)
+    for section in ("hooksConfig", "hooks"):
+        if mapping(fields.get(section)).get("enabled") is False:
+            return f'Gemini runs no hooks. Set "enabled" to true under "{section}" in {path}'
+    return None
 
 
-HOST = Host(NAME, "gemini", home, history, edits, lambda: home() / "skills", ".gemini/skills", left_to_do)
+HOST = Host(
+    name=NAME,
+    program="gemini",
+    home=home,
+    history=history,
+    edits=edits,
+    project_skills=".gemini/skills",
+    left_to_do=left_to_do,
+)

@@ -1,4 +1,4 @@
-"""Planning and making changes to hosts' files. All are worked out before any is written."""
+"""Planning and applying changes to hosts' config files. All of them are planned before any file is written."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from foldmem.core.errors import BadInput
 from foldmem.core.times import now
-from foldmem.hosts import config_edits
-from foldmem.hosts.config_edits import Edit, Host, Wish
+from foldmem.hosts.config_edits import FILES, Edit, Host, Wish, instructions
 from foldmem.machine.files import replacing
 
 BOM = "\ufeff"
@@ -15,6 +14,8 @@ SKILL_MARK = "<!-- Installed by foldmem. Delete this line to keep your own chang
 
 
 class Change(NamedTuple):
+    """A planned change to one file. An empty text stands for no file."""
+
     path: Path
     before: str
     after: str
@@ -22,18 +23,25 @@ class Change(NamedTuple):
 
     @property
     def verb(self) -> str:
-        return "change" if self.before and self.after else "create" if self.after else "remove"
+        """What is done to the file: create, change or remove."""
+        if not self.after:
+            return "remove"
+        if not self.before:
+            return "create"
+        return "change"
 
 
 def for_host(host: Host, wish: Wish) -> list[Change]:
-    return planned(host.edits(wish) | skill(host.skills(), wish))
+    """Return the changes that install foldmem in a host or uninstall it. Raise BadInput if a file prevents that."""
+    return planned(_all_edits(host, wish))
 
 
 def removals(hosts: Iterable[Host]) -> tuple[list[Change], list[str]]:
-    """Also returns what is wrong with each file that cannot be changed, which does not stop the rest."""
-    changes, failures, wish = [], [], Wish(wired=False)
+    """Return the changes that uninstall foldmem from these hosts, and what is wrong with each file that is skipped."""
+    changes = []
+    failures = []
     for host in hosts:
-        for path, edit in (host.edits(wish) | skill(host.skills(), wish)).items():
+        for path, edit in _all_edits(host, Wish(wired=False)).items():
             try:
                 changes += planned({path: edit})
             except BadInput as error:
@@ -42,51 +50,86 @@ def removals(hosts: Iterable[Host]) -> tuple[list[Change], list[str]]:
 
 
 def skill(folder: Path, wish: Wish, force: bool = False) -> dict[Path, Edit]:
-    front, building = (
-        (config_edits.FILES / f"skill-{part}.md").read_text("utf-8") for part in ("front-matter", "building")
-    )
-    text = f"{front}{config_edits.instructions()}\n{building}\n{SKILL_MARK}\n"
-    return {
-        folder / "foldmem" / "SKILL.md": lambda old: text * wish.wired if force or not old or SKILL_MARK in old else old
-    }
+    """Return the edit that adds or removes our SKILL.md. Unless forced, it spares one that is now the user's own."""
+    front_matter = (FILES / "skill-front-matter.md").read_text("utf-8")
+    on_building = (FILES / "skill-building.md").read_text("utf-8")
+    our_text = f"{front_matter}{instructions()}\n{on_building}\n{SKILL_MARK}\n"
+
+    def edit(text: str) -> str:
+        is_users_own = text != "" and SKILL_MARK not in text
+        if is_users_own and not force:
+            return text
+        return our_text if wish.wired else ""
+
+    return {folder / "foldmem" / "SKILL.md": edit}
 
 
 def planned(edits: Mapping[Path, Edit]) -> list[Change]:
-    changes = []
-    for path, edit in edits.items():
-        try:
-            before = path.read_bytes().decode() if path.exists() else ""
-            after = edit(before.removeprefix(BOM))
-        except BadInput as error:
-            raise BadInput(f"{path} cannot be changed safely: {error}. Fix that, and run this again.") from None
-        except (ValueError, OSError) as error:
-            raise BadInput(f"{path} cannot be read: {error}. Fix that, and run this again.") from None
-        except (AttributeError, TypeError):
-            raise BadInput(
-                f"{path} has a setting of the wrong kind for hooks or MCP. Fix that, and run this again."
-            ) from None
-        changes.append(Change(path, before, after and BOM * before.startswith(BOM) + after, edit))
+    """Return a change for each file that its edit would alter. Raise BadInput if a file cannot be edited safely."""
+    changes = [_plan(path, edit) for path, edit in edits.items()]
     return [change for change in changes if change.before != change.after]
 
 
 def apply(changes: Iterable[Change]) -> list[Path]:
-    """Returns the backups. Each edit is worked out afresh, since a running host may have written its file meanwhile."""
+    """Write the changes, and return the backups that were made of the user's files.
+
+    Each change is planned again first, because a running host may have written its file in the meantime.
+    """
     backups = []
-    for path, before, after, _ in planned({change.path: change.edit for change in changes}):
-        is_users = before and "foldmem" not in (path.stem, path.parent.name)
-        if is_users:
-            backups.append(path.with_name(f"{path.name}.before-foldmem-{now():%Y%m%d-%H%M%S-%f}"))
-            with replacing(str(backups[-1])) as file:
-                file.write(before)
-        if after or path.is_symlink():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            mode = path.stat().st_mode if before else None
-            with replacing(str(path)) as file:
-                file.write(after or "{}\n" * (".json" in path.suffix))
-            if mode:
-                path.chmod(mode)
+    for change in planned({change.path: change.edit for change in changes}):
+        is_our_file = "foldmem" in (change.path.stem, change.path.parent.name)
+        if change.before and not is_our_file:
+            backups.append(_back_up(change))
+        if change.after:
+            _write(change, change.after)
+        elif change.path.is_symlink():  # The link is the user's, so it stays, and leads to an empty config.
+            _write(change, "{}\n" if ".json" in change.path.suffix else "")
         else:
-            path.unlink()
-            if path.parent.name == "foldmem" and not any(path.parent.iterdir()):
-                path.parent.rmdir()
+            _remove(change.path)
     return backups
+
+
+def _all_edits(host: Host, wish: Wish) -> dict[Path, Edit]:
+    return host.edits(wish) | skill(host.skills(), wish)
+
+
+def _plan(path: Path, edit: Edit) -> Change:
+    advice = "Fix that, and run this again."
+    try:
+        before = path.read_bytes().decode() if path.exists() else ""  # As bytes, to keep its line endings.
+        after = edit(before.removeprefix(BOM))
+    except BadInput as error:
+        raise BadInput(f"{path} cannot be changed safely: {error}. {advice}") from None
+    except (ValueError, OSError) as error:
+        raise BadInput(f"{path} cannot be read: {error}. {advice}") from None
+    except (AttributeError, TypeError):
+        raise BadInput(f"{path} has a setting of the wrong kind for hooks or MCP. {advice}") from None
+    if after and before.startswith(BOM):
+        after = BOM + after
+    return Change(path, before, after, edit)
+
+
+def _back_up(change: Change) -> Path:
+    backup = change.path.with_name(f"{change.path.name}.before-foldmem-{now():%Y%m%d-%H%M%S-%f}")
+    with replacing(str(backup)) as file:
+        file.write(change.before)
+    return backup
+
+
+def _write(change: Change, text: str) -> None:
+    """Replace the file's text, and keep its permissions. A new file is private."""
+    path = change.path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    mode = path.stat().st_mode if change.before else None
+    with replacing(str(path)) as file:
+        file.write(text)
+    if mode:
+        path.chmod(mode)
+
+
+def _remove(path: Path) -> None:
+    """Delete a file, and its folder if that is ours and is left empty."""
+    path.unlink()
+    folder = path.parent
+    if folder.name == "foldmem" and not any(folder.iterdir()):
+        folder.rmdir()

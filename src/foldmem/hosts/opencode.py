@@ -1,36 +1,73 @@
-"""opencode. Its hooks are JavaScript, so a small plugin passes them on to ours."""
+"""Installing foldmem in opencode, and finding its history. A small JavaScript plugin passes its events to our hook."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from foldmem.hosts import config_edits
-from foldmem.hosts.config_edits import Edit, Fields, Host, Wish
+from foldmem.hosts import json_config
+from foldmem.hosts.config_edits import (
+    FILES,
+    Edit,
+    Fields,
+    Host,
+    Wish,
+    folder_from_environment,
+    foldmem_command,
+    whole_file,
+)
 from foldmem.machine.settings import opencode_database
 
 NAME = "opencode"
+COMMAND_PLACEHOLDER = '["foldmem", "hook", "opencode"]'  # In the plugin's source.
 
 
 def home() -> Path:
-    return config_edits.folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
+    """Return the folder of opencode's config."""
+    return folder_from_environment("XDG_CONFIG_HOME", "~/.config") / "opencode"
 
 
 def history() -> Iterator[Path]:
-    return filter(Path.is_file, [Path(opencode_database())])
+    """Yield the database that holds all sessions, if it exists."""
+    database = Path(opencode_database())
+    if database.is_file():
+        yield database
 
 
 def edits(wish: Wish) -> dict[Path, Edit]:
-    def config(fields: Fields) -> None:
-        # It allows MCP tools unless told otherwise, so there is nothing to approve.
-        config_edits.set_server(fields, "mcp", {"type": "local", "command": config_edits.launch("mcp")}, wish)
+    """Return the edits that add or remove our server in opencode's config, and our plugin.
 
-    plugin = (config_edits.FILES / "opencode.js").read_text("utf-8")
-    plugin = plugin.replace('["foldmem", "hook", "opencode"]', json.dumps(config_edits.launch("hook", NAME)))
-    files = [path for name in ("opencode.jsonc", "opencode.json") if (path := home() / name).exists()]
-    chosen = (files or [home() / "opencode.json"])[: 1 if wish.wired else None]
-    return dict.fromkeys(chosen, config_edits.in_json(config)) | {
-        home() / "plugins" / "foldmem.js": config_edits.whole(plugin, wish)
-    }
+    There is nothing to approve, because opencode allows MCP tools unless it is told otherwise.
+    """
+
+    def change_config(fields: Fields) -> None:
+        json_config.set_server(fields, "mcp", {"type": "local", "command": foldmem_command("mcp")}, wish)
+
+    by_path = dict.fromkeys(_configs_to_edit(wish), json_config.edit(change_config))
+    by_path[home() / "plugins" / "foldmem.js"] = whole_file(_plugin(), wish)
+    return by_path
 
 
-HOST = Host(NAME, "opencode", home, history, edits, lambda: home() / "skills", ".opencode/skills")
+def _configs_to_edit(wish: Wish) -> list[Path]:
+    """Return one config file to install in, or all of them to uninstall from."""
+    candidates = [home() / "opencode.jsonc", home() / "opencode.json"]
+    existing = [path for path in candidates if path.exists()]
+    if not existing:
+        return [home() / "opencode.json"]
+    if wish.wired:
+        return existing[:1]
+    return existing
+
+
+def _plugin() -> str:
+    source = (FILES / "opencode.js").read_text("utf-8")
+    return source.replace(COMMAND_PLACEHOLDER, json.dumps(foldmem_command("hook", NAME)))
+
+
+HOST = Host(
+    name=NAME,
+    program="opencode",
+    home=home,
+    history=history,
+    edits=edits,
+    project_skills=".opencode/skills",
+)

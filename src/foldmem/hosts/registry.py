@@ -1,4 +1,4 @@
-"""The hosts, by name."""
+"""The installer of each host, by the host's name."""
 
 from collections.abc import Sequence
 
@@ -9,10 +9,9 @@ from foldmem.hosts.config_edits import Host
 HOSTS = {host.name: host for host in (claude_code.HOST, codex.HOST, gemini.HOST, opencode.HOST)}
 
 
-def named(name: str) -> Host:
-    return HOSTS[host_named(name)]
-
-
 def chosen(names: Sequence[str]) -> list[Host]:
-    """Those named, or else those on this machine."""
-    return list(dict.fromkeys(map(named, names))) or [host for host in HOSTS.values() if host.is_present]
+    """Return the hosts with these names, each once. With no names, return those that are on this machine."""
+    if not names:
+        return [host for host in HOSTS.values() if host.is_present]
+    distinct_names = dict.fromkeys(host_named(name) for name in names)
+    return [HOSTS[name] for name in distinct_names]
