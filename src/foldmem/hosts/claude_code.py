@@ -1,12 +1,12 @@
-"""Installing foldmem in Claude Code, and finding its history."""
+"""Installing foldmem in Claude Code."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 from foldmem.hosts import json_config
-from foldmem.hosts.config_edits import SERVER, Edit, Fields, Host, Wish, folder_from_environment, foldmem_command
+from foldmem.hosts.config_edits import SERVER, Edit, Fields, Host, Wish, foldmem_command
 from foldmem.integrations.tools import READING_TOOLS
+from foldmem.readers.claude_code import reader
 
 NAME = "claude-code"
 TIMEOUT_SECONDS = {
@@ -21,13 +21,7 @@ TIMEOUT_SECONDS = {
 
 def home() -> Path:
     """Return the folder of Claude Code's config."""
-    return folder_from_environment("CLAUDE_CONFIG_DIR", "~/.claude")
-
-
-def history() -> Iterator[Path]:
-    """Yield the transcripts of sessions and of sub-agents, and Claude Code's own memory files."""
-    for pattern in ("*/*.jsonl", "*/*/subagents/**/agent-*.jsonl", "*/memory/*.md"):
-        yield from (home() / "projects").glob(pattern)
+    return Path(reader.home())
 
 
 def edits(wish: Wish) -> dict[Path, Edit]:
@@ -74,7 +68,7 @@ HOST = Host(
     name=NAME,
     program="claude",
     home=home,
-    history=history,
+    readers=(NAME, "claude-memory"),
     edits=edits,
     project_skills=".claude/skills",
     left_to_do=left_to_do,

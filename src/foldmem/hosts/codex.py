@@ -1,13 +1,13 @@
-"""Installing foldmem in Codex CLI, and finding its history."""
+"""Installing foldmem in Codex CLI."""
 
 import re
 import tomllib
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from foldmem.hosts import codex_config, json_config
-from foldmem.hosts.config_edits import Edit, Fields, Host, Wish, folder_from_environment, foldmem_command
+from foldmem.hosts.config_edits import Edit, Fields, Host, Wish, foldmem_command
+from foldmem.readers.codex import reader
 
 NAME = "codex"
 TIMEOUT_SECONDS = {
@@ -22,13 +22,7 @@ TIMEOUT_SECONDS = {
 
 def home() -> Path:
     """Return the folder of Codex's config."""
-    return folder_from_environment("CODEX_HOME", "~/.codex")
-
-
-def history() -> Iterator[Path]:
-    """Yield the transcripts of all sessions, archived ones too."""
-    for folder in ("sessions", "archived_sessions"):
-        yield from (home() / folder).rglob("rollout-*.jsonl")
+    return Path(reader.home())
 
 
 def edits(wish: Wish) -> dict[Path, Edit]:
@@ -90,7 +84,7 @@ HOST = Host(
     name=NAME,
     program="codex",
     home=home,
-    history=history,
+    readers=(NAME,),
     edits=edits,
     project_skills=".agents/skills",
     left_to_do=left_to_do,

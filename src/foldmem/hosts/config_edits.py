@@ -4,11 +4,12 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from foldmem.machine import extras, settings
+from foldmem.readers import registry
 
 SERVER = "foldmem"  # The name of our MCP server in a host's config.
 FILES = Path(__file__).with_name("files")
@@ -30,7 +31,7 @@ class Host(NamedTuple):
     name: str
     program: str  # Its command.
     home: Callable[[], Path]  # Returns the folder of its config.
-    history: Callable[[], Iterable[Path]]  # Returns the files that `foldmem import` reads.
+    readers: tuple[str, ...]  # The names of the readers of its transcripts, and of any memory that it keeps.
     edits: Callable[[Wish], dict[Path, Edit]]  # Returns the edit to make to each of its config files.
     project_skills: str  # The folder in which it looks for a repository's skills.
     left_to_do: Callable[[], str | None] = lambda: None  # Returns what the user must do before its hooks can run.
@@ -40,14 +41,16 @@ class Host(NamedTuple):
         """Whether the host seems to be on this machine."""
         return self.home().is_dir() or shutil.which(self.program) is not None
 
+    def history(self) -> Iterator[Path]:
+        """Yield the host's files on this machine that `foldmem import` can read."""
+        for name in self.readers:
+            find_files = registry.load(name).history
+            if find_files:
+                yield from map(Path, find_files())
+
     def skills(self) -> Path:
         """Return the folder in which the host looks for the user's skills."""
         return self.home() / "skills"
-
-
-def folder_from_environment(variable: str, default: str) -> Path:
-    """Return the absolute path that an environment variable names, or else the default."""
-    return Path(os.environ.get(variable) or default).expanduser().absolute()
 
 
 def foldmem_command(*arguments: str) -> list[str]:

@@ -1,21 +1,12 @@
-"""Installing foldmem in Gemini CLI, and finding its history."""
+"""Installing foldmem in Gemini CLI."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 
 from foldmem.hosts import json_config
-from foldmem.hosts.config_edits import (
-    SERVER,
-    Edit,
-    Fields,
-    Host,
-    Wish,
-    folder_from_environment,
-    foldmem_command,
-    whole_file,
-)
+from foldmem.hosts.config_edits import SERVER, Edit, Fields, Host, Wish, foldmem_command, whole_file
 from foldmem.integrations.tools import READING_TOOLS
+from foldmem.readers.gemini import reader
 from foldmem.readers.lenient import mapping
 
 NAME = "gemini"
@@ -32,14 +23,7 @@ priority = 100
 
 def home() -> Path:
     """Return the folder of Gemini's config."""
-    return folder_from_environment("GEMINI_CLI_HOME", "~") / ".gemini"
-
-
-def history() -> Iterator[Path]:
-    """Yield the transcripts of sessions and of sub-agents."""
-    for path in home().glob("tmp/*/chats/**/*"):
-        if path.suffix in (".json", ".jsonl"):
-            yield path
+    return Path(reader.home())
 
 
 def edits(wish: Wish) -> dict[Path, Edit]:
@@ -70,7 +54,7 @@ HOST = Host(
     name=NAME,
     program="gemini",
     home=home,
-    history=history,
+    readers=(NAME,),
     edits=edits,
     project_skills=".gemini/skills",
     left_to_do=left_to_do,

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from foldmem.briefing.assemble import Briefing
+from foldmem.conversation.host_branches import current_branch
 from foldmem.core.errors import StoreError
 from foldmem.core.records import Injection
 from foldmem.core.text import size, to_json, well_formed
 from foldmem.hosts.events import Event, source_of
-from foldmem.store import injections, sessions, sources
+from foldmem.store import injections, sessions
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
 
@@ -19,7 +20,7 @@ MAX_ESCAPED_BYTES = 8_850  # For the text as a JSON string, so that the hook's w
 def inject(namespace: OpenNamespace, event: Event) -> str:
     """Return the text to give the model at a start, a prompt or after a compaction, and record it as given."""
     with namespace.read():
-        session = _stored_session(namespace, event)
+        session = current_branch(namespace, source_of(event, namespace.settings), event.session)
         earlier = injections.of_session(namespace, event.session)
         compacted_turns = sessions.compacted(namespace, session.row) if session else 0
     session_name = session.info.name if session else event.session
@@ -42,18 +43,6 @@ def inject(namespace: OpenNamespace, event: Event) -> str:
     with suppress(StoreError), namespace.write():  # A store that cannot be written can still brief.
         _record(namespace, event, briefing, session, compacted_turns)
     return briefing.text
-
-
-def _stored_session(namespace: OpenNamespace, event: Event) -> SessionRow | None:
-    """Return the event's session, or this machine's branch of it if it went on elsewhere too."""
-    if not (trunk := sessions.find(namespace, event.session)):
-        return None
-    last = sources.progress(namespace.db, source_of(event, namespace.settings)).last_turns.get(event.session)
-    if not last or last == trunk.position.id:
-        return trunk
-    from foldmem.conversation.host_branches import own_branch
-
-    return own_branch(namespace, trunk, last) or trunk
 
 
 def _needs_recovery(event: Event, earlier: Sequence[Injection], compacted_turns: int) -> bool:

@@ -1,21 +1,11 @@
-"""Installing foldmem in opencode, and finding its history. A small JavaScript plugin passes its events to our hook."""
+"""Installing foldmem in opencode. A small JavaScript plugin passes its events to our hook."""
 
 import json
-from collections.abc import Iterator
+import os
 from pathlib import Path
 
 from foldmem.hosts import json_config
-from foldmem.hosts.config_edits import (
-    FILES,
-    Edit,
-    Fields,
-    Host,
-    Wish,
-    folder_from_environment,
-    foldmem_command,
-    whole_file,
-)
-from foldmem.machine.settings import opencode_database
+from foldmem.hosts.config_edits import FILES, Edit, Fields, Host, Wish, foldmem_command, whole_file
 
 NAME = "opencode"
 COMMAND_PLACEHOLDER = '["foldmem", "hook", "opencode"]'  # In the plugin's source.
@@ -23,14 +13,8 @@ COMMAND_PLACEHOLDER = '["foldmem", "hook", "opencode"]'  # In the plugin's sourc
 
 def home() -> Path:
     """Return the folder of opencode's config."""
-    return folder_from_environment("XDG_CONFIG_HOME", "~/.config") / "opencode"
-
-
-def history() -> Iterator[Path]:
-    """Yield the database that holds all sessions, if it exists."""
-    database = Path(opencode_database())
-    if database.is_file():
-        yield database
+    config_home = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+    return Path(config_home, "opencode").expanduser().absolute()
 
 
 def edits(wish: Wish) -> dict[Path, Edit]:
@@ -67,7 +51,7 @@ HOST = Host(
     name=NAME,
     program="opencode",
     home=home,
-    history=history,
+    readers=(NAME,),
     edits=edits,
     project_skills=".opencode/skills",
 )
