@@ -1,5 +1,6 @@
 """The start of a file, in the forms that readers look at to decide whether the file is theirs."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice, takewhile
 
@@ -13,7 +14,7 @@ from foldmem.readers.lenient import parse_object
 _START_BYTES = 4096
 # An agent's first rows can be bookkeeping that does not show whose it is, and one row can hold an image.
 _MAX_ROWS = 20
-_MAX_ROW_BYTES = 16 * MB
+_MAX_ROWS_BYTES = 16 * MB
 _BOM_AND_SPACE = b"\xef\xbb\xbf \t\r\n"
 
 
@@ -25,6 +26,7 @@ class Opening:
 
     def __init__(self, path: str) -> None:
         self.path = path
+        self._parsed_lines: dict[int, Fields | None] = {}
 
     @cached_property
     def start(self) -> bytes:
@@ -56,24 +58,21 @@ class Opening:
         except BadInput:
             return {}
 
-    @cached_property
-    def rows(self) -> list[Fields]:
-        """Return those of the first lines that are JSON objects. An array has no rows, however it is laid out."""
-        if not self.start or self.is_database or self.is_array:
-            return []
-        rows = []
-        with open(self.path, "rb") as file:
-            for _ in range(_MAX_ROWS):
-                line = file.readline(max(_MAX_ROW_BYTES - file.tell(), 0))
-                row = parse_object(line.decode("utf-8", "replace"))
-                if row:
-                    rows.append(row)
-        return rows
+    @property
+    def rows(self) -> Iterator[Fields]:
+        """Yield those of the first lines that are JSON objects. An array has no rows, however it is laid out."""
+        # The first row is usually enough, so a line is parsed only when it is reached, and then only once.
+        for index, line in enumerate(self._raw_lines):
+            if index not in self._parsed_lines:
+                self._parsed_lines[index] = parse_object(line.decode("utf-8", "replace"))
+            row = self._parsed_lines[index]
+            if row:
+                yield row
 
     @property
-    def agent_rows(self) -> list[Fields]:
-        """Return the rows before the first that has a "role". That one is a plain turn, whatever else it has."""
-        return list(takewhile(lambda row: "role" not in row, self.rows))
+    def agent_rows(self) -> Iterator[Fields]:
+        """Yield the rows before the first that has a "role". That one is a plain turn, whatever else it has."""
+        return takewhile(lambda row: "role" not in row, self.rows)
 
     @property
     def has_plain_turn(self) -> bool:
@@ -104,6 +103,13 @@ class Opening:
                 return object_or_empty(whole_text(file, self.path).rstrip())
         except BadInput:
             return {}
+
+    @cached_property
+    def _raw_lines(self) -> list[bytes]:
+        if not self.start or self.is_database or self.is_array:
+            return []
+        with open(self.path, "rb") as file:
+            return [file.readline(max(_MAX_ROWS_BYTES - file.tell(), 0)) for _ in range(_MAX_ROWS)]
 
     @cached_property
     def _first_two_lines(self) -> list[str]:
