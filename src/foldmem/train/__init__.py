@@ -1,1 +1,1 @@
-"""Adapters: training them on what worked, and using them."""
+"""Training LoRA adapters for a local model on work that succeeded, and running that model."""

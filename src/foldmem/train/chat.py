@@ -1,6 +1,6 @@
-"""A conversation as a local model reads and writes it, the same in training and in use.
+"""A conversation as the text that a local model reads and writes, which is the same in training and in use.
 
-Many chat templates drop tool calls, so calls and results are spelled out in the text, in the tags of Hermes and Qwen.
+Many chat templates drop tool calls, so calls and results are written into the text, in the tags of Hermes and Qwen.
 """
 
 import json
@@ -11,60 +11,84 @@ from typing import Any, NamedTuple
 from foldmem.core.text import well_formed
 from foldmem.core.turns import Message
 
-CALL = "<tool_call>"
+OPEN_CALL = "<tool_call>"
+CLOSE_CALL = "</tool_call>"
 
 
-class Line(NamedTuple):
+class ChatLine(NamedTuple):
+    """One message as a role that every chat template knows, and plain text."""
+
     role: str
     text: str
-    is_learned: bool = False
+    is_learned: bool = False  # Whether training teaches the model to write it.
 
 
-def lines(messages: Iterable[Message], *, learn: bool = False) -> list[Line]:
-    """A reply that shows a redaction's mark is not learned: a model must never write one."""
-    spelled = ((message.role, well_formed(_spelled(message))) for message in messages)
-    return [
-        Line("user" if role == "tool" else role, text, learn and role == "assistant" and "[redacted:" not in text)
-        for role, text in spelled
-    ]
+def lines(messages: Iterable[Message], *, learn: bool = False) -> list[ChatLine]:
+    """Return the messages as chat lines. With `learn`, the assistant's are marked to be learned.
+
+    A reply in which a secret was redacted is never learned, or the model would learn to write the marker.
+    """
+    result = []
+    for message in messages:
+        role = "user" if message.role == "tool" else message.role
+        text = well_formed(_as_text(message))
+        is_learned = learn and role == "assistant" and "[redacted:" not in text
+        result.append(ChatLine(role, text, is_learned))
+    return result
 
 
 def offer(tools: Sequence[dict[str, Any]]) -> str:
-    """The part of a system prompt that lists the tools."""
-    listed = "\n".join(json.dumps(tool, ensure_ascii=False) for tool in tools)
-    how = f'{CALL}\n{{"name": NAME, "arguments": {{…}}}}\n</tool_call>'
-    return f"You can call these tools:\n{_inert(listed)}\nTo call one, write:\n{how}" if tools else ""
+    """Return the part of a system prompt that lists the tools and says how to call one, or "" if there are none."""
+    if not tools:
+        return ""
+    schemas = "\n".join(json.dumps(tool, ensure_ascii=False) for tool in tools)
+    example = _in_call_tags('{"name": NAME, "arguments": {…}}')
+    return f"You can call these tools:\n{_escape_tags(schemas)}\nTo call one, write:\n{example}"
 
 
 def parsed(reply: str) -> tuple[str, list[tuple[str, str]]]:
-    """Its prose, and each call's name and arguments. A garbled call stays one, so that the model is told of it."""
-    prose, *blocks = reply.split(CALL)
-    return prose.rstrip(), [_call(block.partition("</tool_call>")[0]) for block in blocks]
+    """Split a model's reply into its prose and its calls, each a tool's name with its arguments as JSON."""
+    prose, *blocks = reply.split(OPEN_CALL)
+    calls = [_parse_call(block.partition(CLOSE_CALL)[0]) for block in blocks]
+    return prose.rstrip(), calls
 
 
 def settled(reply: str) -> str:
-    """The prose of an unfinished reply, less what may yet turn out to be a tag or half a character."""
-    prose = reply.partition(CALL)[0].rstrip("\ufffd")
-    start = prose.rfind("<")
-    return (prose[:start] if start >= 0 and CALL.startswith(prose[start:]) else prose).rstrip()
+    """Return the prose of an unfinished reply, less an ending that may yet turn out to be a tag or half a character."""
+    prose = reply.partition(OPEN_CALL)[0].rstrip("\N{REPLACEMENT CHARACTER}")
+    before, bracket, after = prose.rpartition("<")
+    if bracket and OPEN_CALL.startswith(bracket + after):
+        prose = before
+    return prose.rstrip()
 
 
-def _spelled(message: Message) -> str:
+def _as_text(message: Message) -> str:
     if message.role == "tool":
-        return f"<tool_response>\n{_inert(message.text)}\n</tool_response>"
-    calls = (json.dumps({"name": c.name, "arguments": c.input}, ensure_ascii=False) for c in message.tool_calls)
-    return "\n".join(filter(None, [_inert(message.text), *(f"{CALL}\n{_inert(call)}\n</tool_call>" for call in calls)]))
+        return f"<tool_response>\n{_escape_tags(message.text)}\n</tool_response>"
+    pieces = []
+    if message.text:
+        pieces.append(_escape_tags(message.text))
+    for call in message.tool_calls:
+        as_json = json.dumps({"name": call.name, "arguments": call.input}, ensure_ascii=False)
+        pieces.append(_in_call_tags(_escape_tags(as_json)))
+    return "\n".join(pieces)
 
 
-def _inert(text: str) -> str:
-    """The text cannot open or close a tag of ours. Within JSON, it still means the same."""
+def _in_call_tags(text: str) -> str:
+    return f"{OPEN_CALL}\n{text}\n{CLOSE_CALL}"
+
+
+def _escape_tags(text: str) -> str:
+    """Escape our own tags, so that the text cannot open or close one. Inside JSON, it still means the same."""
     return re.sub(r"<(?=/?tool_(?:call|response)>)", r"\\u003c", text)
 
 
-def _call(block: str) -> tuple[str, str]:
+def _parse_call(block: str) -> tuple[str, str]:
+    """Return a call's name and arguments. A garbled call is still a call, so that the model gets told of its error."""
     try:
         call = json.loads(block, strict=False)
         return str(call["name"]), json.dumps(call.get("arguments", {}))
     except (ValueError, LookupError, TypeError, RecursionError):
-        named = re.search(r'"name": *"(\w+)"', block)
-        return named[1] if named else "unnamed", block
+        if name := re.search(r'"name": *"(\w+)"', block):
+            return name[1], block
+        return "unnamed", block

@@ -1,15 +1,14 @@
-"""The work that succeeded, as a model may see it: redacted, and without what foldmem itself put there."""
+"""Trajectories: episodes of work that succeeded, redacted and cleaned so that a model may be trained on them."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from foldmem.core.errors import BadInput, StoreError
 from foldmem.core.frames import without_frames
 from foldmem.core.text import to_json
-from foldmem.core.turns import Turn
+from foldmem.core.turns import Message, Turn
 from foldmem.machine.files import replacing
 from foldmem.messages import openai
 from foldmem.redaction.standard import redact_message
@@ -21,76 +20,108 @@ from foldmem.window.steps import Step, steps_of
 
 
 class Trajectory(NamedTuple):
+    """One piece of work that succeeded."""
+
     session: str
-    steps: list[Step]  # From a request to the last reply.
+    steps: list[Step]  # From the user's request to the last reply.
 
 
 def successful(namespace: OpenNamespace) -> Iterator[Trajectory]:
-    """One that has lost a turn is left out whole: the others are likely to repeat what that said."""
+    """Yield each piece of work in the namespace that succeeded, once, though forks may share it.
+
+    Work that has lost a turn is left out whole, since its other turns are likely to repeat what that one said.
+    """
     with namespace.read():
-        heads = [head for head in reversed(sessions.listing(namespace)) if head.info.state != "erased"]
-    seen: set[str] = set()
-    for head in heads:
+        all_sessions = sessions.listing(namespace)
+    seen_endings = set()
+    for session in reversed(all_sessions):
+        if session.info.state == "erased":
+            continue
         with namespace.read():
-            path = turns.load(namespace, turns.path(namespace, head.position))
-        for episode in episodes(path):
-            is_fit = episode.outcome == "succeeded" and not any(turn.removal for turn in episode.turns)
-            if is_fit and (steps := _steps(episode.turns)) and steps[-1].first.id not in seen:  # A fork has it too.
-                seen.add(steps[-1].first.id)
-                yield Trajectory(head.info.name, steps)
+            history = turns.load(namespace, turns.path(namespace, session.position))
+        for episode in episodes(history):
+            if episode.outcome != "succeeded" or any(turn.removal for turn in episode.turns):
+                continue
+            steps = _cleaned_steps(episode.turns)
+            if steps and steps[-1].first.id not in seen_endings:
+                seen_endings.add(steps[-1].first.id)
+                yield Trajectory(session.info.name, steps)
 
 
 def families(namespace: OpenNamespace) -> dict[str, str]:
-    """For each session, a key that it shares with its forks and sub-agents, which have seen the same task."""
+    """Return, for each session, a key that it shares with its forks and sub-agents, which have seen the same task."""
+    parents = {}
+    own_keys = {}  # A fork starts with the same turn as its source.
     with namespace.read():
-        heads = sessions.listing(namespace)
-        firsts = {head.info.name: turns.load(namespace, turns.path(namespace, head.position)[:1]) for head in heads}
-    parents = {head.info.name: head.info.parent for head in heads}
-
-    def key(name: str, passed: frozenset[str]) -> str:
-        if (parent := parents[name]) in parents and parent not in passed:
-            return key(parent, passed | {name})
-        return firsts[name][0].id if firsts[name] else name
-
-    return {name: key(name, frozenset()) for name in parents}
+        for session in sessions.listing(namespace):
+            name = session.info.name
+            first_turn = turns.load(namespace, turns.path(namespace, session.position)[:1])
+            own_keys[name] = first_turn[0].id if first_turn else name
+            parents[name] = session.info.parent
+    return {name: own_keys[_top_ancestor(name, parents)] for name in parents}
 
 
 def export(namespace: OpenNamespace, path: str, *, dry_run: bool = False) -> int:
-    """Write a line for each trajectory, in the chat format of OpenAI's fine-tuning, and return how many."""
-    if path == "-":
-        raise BadInput("the data set is not written to standard output. Name a file.")
-    if os.path.isdir(target := os.path.realpath(path)):
-        raise BadInput(f"{target} is a folder. Name a file.")
-    if namespace.db.path and target.startswith(os.path.realpath(namespace.db.path)):
-        raise BadInput(f"{path} is the store itself. Export to another file.")
-    if not (work := list(successful(namespace))):
+    """Write a line for each trajectory, in the chat format of OpenAI's fine-tuning, and return how many there are."""
+    _check_target(namespace, path)
+    trajectories = list(successful(namespace))
+    if not trajectories:
         raise BadInput(
             f"namespace {namespace.name} has no work that succeeded. Come back after more, or: foldmem import"
         )
-    if not dry_run:
-        with replacing(path) as file:
-            file.writelines(f"{to_json({'messages': _messages(trajectory)})}\n" for trajectory in work)
-        with suppress(StoreError), namespace.write():  # A read-only store may be exported too.
-            known_copies.add(namespace, path)
-    return len(work)
+    if dry_run:
+        return len(trajectories)
+
+    with replacing(path) as file:
+        for trajectory in trajectories:
+            file.write(to_json({"messages": _as_openai_messages(trajectory)}) + "\n")
+    with suppress(StoreError), namespace.write():  # A read-only store may be exported too.
+        known_copies.add(namespace, path)
+    return len(trajectories)
 
 
-def _messages(trajectory: Trajectory) -> list[dict[str, Any]]:
-    """Hosted trainers want the last to be a reply, and not its tools' results."""
-    *earlier, last = (step.messages(lambda turn: shown(turn, None)) for step in trajectory.steps)
-    return [openai.message(message) for step in (*earlier, last[:1]) for message in step]
+def _check_target(namespace: OpenNamespace, path: str) -> None:
+    if path == "-":
+        raise BadInput("the data set is not written to standard output. Name a file.")
+    target = os.path.realpath(path)
+    if os.path.isdir(target):
+        raise BadInput(f"{target} is a folder. Name a file.")
+    if namespace.db.path and target.startswith(os.path.realpath(namespace.db.path)):
+        raise BadInput(f"{path} is the store itself. Export to another file.")
 
 
-def _steps(episode: Sequence[Turn]) -> list[Step]:
-    steps = [step for step in steps_of(map(_cleaned, episode)) if _says_something(step.first)]
-    steps = list(dropwhile(lambda step: step.first.role != "user", steps))
+def _top_ancestor(name: str, parents: Mapping[str, str | None]) -> str:
+    """Follow a sub-agent's session up to the one that started it all. Imported parents may be missing, or circular."""
+    visited = set()
+    while True:
+        parent = parents[name]
+        if parent is None or parent not in parents or parent in visited:
+            return name
+        visited.add(name)
+        name = parent
+
+
+def _as_openai_messages(trajectory: Trajectory) -> list[dict[str, Any]]:
+    messages: list[Message] = []
+    for step in trajectory.steps:
+        messages += step.messages(lambda turn: shown(turn, None))
+    while messages[-1].role == "tool":  # Hosted trainers want the last message to be a reply.
+        messages.pop()
+    return [openai.message(message) for message in messages]
+
+
+def _cleaned_steps(episode_turns: Sequence[Turn]) -> list[Step]:
+    """Return the steps from the first request to the last reply, without system messages or empty ones."""
+    steps = [step for step in steps_of(map(_cleaned, episode_turns)) if _says_something(step.first)]
+    while steps and steps[0].first.role != "user":
+        steps.pop(0)
     while steps and steps[-1].first.role != "assistant":
         steps.pop()
     return steps
 
 
 def _cleaned(turn: Turn) -> Turn:
-    """Recalled text would bring in other sessions, held-out and erased ones among them."""
+    """Keep only a turn's text and calls, redacted. Recalled text goes: it may be from a held-out or erased session."""
     bare = turn.message._replace(text=without_frames(turn.text), thinking=(), attachments=(), speaker=None, meta=None)
     return turn._replace(message=redact_message(bare))
 
