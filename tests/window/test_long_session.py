@@ -72,10 +72,11 @@ def test_every_folded_task_is_reached_in_three_steps_by_reading_the_map(memory, 
 
 def test_nine_in_ten_requests_extend_the_one_before(session, transcript):
     windows = []
-    for line in transcript.lines[: transcript.lines_to_replay]:
+    for line, following in pairwise(transcript.lines[: transcript.lines_to_replay + 1]):
         calls, answers = line.get("tool_calls", ()), line.get("tool_call_id")
         session.capture(line["role"], line["text"], tool_calls=calls, tool_call_id=answers)
-        if line["role"] != "assistant":
+        more_results_to_come = following["role"] == "tool"  # No request is sent between those of parallel calls.
+        if line["role"] != "assistant" and not more_results_to_come:
             windows.append(session.window(32_000))
     is_extension = [extends(after, before) for before, after in pairwise(windows)]
     assert is_extension.count(False) >= 3  # It did fold.
