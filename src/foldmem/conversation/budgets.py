@@ -6,7 +6,7 @@ from foldmem.core.models import context_size
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import quoted
 from foldmem.machine.settings import DEFAULT_BUDGET, Settings
-from foldmem.store import layouts, sessions
+from foldmem.store import layouts
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
 from foldmem.window.policy import Policy
@@ -59,18 +59,6 @@ def is_fold_due(namespace: OpenNamespace, session: SessionRow, policy: Policy) -
     if policy.most_turns:
         return True  # Only building the window counts its turns.
     return session.position.total > policy.trigger()
-
-
-def fold_if_due(namespace: OpenNamespace, name: str) -> None:
-    """Fold the session's window if it has outgrown its usual budget."""
-    with namespace.read():
-        session = sessions.get(namespace, name)
-        policy = policy_for(session.info, namespace.settings, None)
-        is_due = is_fold_due(namespace, session, policy)
-    if is_due:
-        from foldmem.conversation.windows import window
-
-        window(namespace, name, policy)
 
 
 def _usual_budget(info: SessionInfo | None, settings: Settings) -> int:

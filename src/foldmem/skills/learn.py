@@ -88,7 +88,7 @@ def _episode_of_use(use: Operation, episodes: "Sequence[Episode]") -> "Episode |
                 return episode
         return None
 
-    # A hook does not know its request's id, and its capture may have been behind. So the nearest in time it is.
+    # A hook does not know its request's id, and its capture may have been behind. So take the nearest in time.
     by_gap = {}
     for episode in episodes:
         for turn in episode.turns:
