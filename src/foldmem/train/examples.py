@@ -29,7 +29,7 @@ class Example(NamedTuple):
     messages: list[Message]  # The assistant's replies among these are what is learned.
 
 
-class DataSet(NamedTuple):
+class Part(NamedTuple):
     """The examples to train on, or those that are held out, and the sessions that they were drawn from."""
 
     sessions: list[str]
@@ -45,7 +45,7 @@ class DataSet(NamedTuple):
 
 def split(
     trajectories: Sequence[Trajectory], families: Mapping[str, str], earlier: Sequence[Version], max_examples: int
-) -> tuple[DataSet, DataSet]:
+) -> tuple[Part, Part]:
     """Return a set to train on, of up to `max_examples`, and a set to hold out. Raise BadInput with too little data.
 
     `families` maps each session to a key that it shares with related ones. A family stays together, and on
@@ -128,13 +128,13 @@ def _families_to_hold_out(present: set[str], families: Mapping[str, str], earlie
     return held_out
 
 
-def _sample(trajectories: Sequence[Trajectory], limit: int) -> DataSet:
+def _sample(trajectories: Sequence[Trajectory], limit: int) -> Part:
     by_last_turn = {}  # Forks share turns, and so give some of the same examples.
     for trajectory in trajectories:
         for example in cut(trajectory):
             by_last_turn[example.turn_ids[-1]] = example
     chosen = [by_last_turn[turn_id] for turn_id in _shuffled(set(by_last_turn))[:limit]]
-    return DataSet(sorted({trajectory.session for trajectory in trajectories}), chosen)
+    return Part(sorted({trajectory.session for trajectory in trajectories}), chosen)
 
 
 def _as_context(steps: Sequence[Step]) -> list[Message]:

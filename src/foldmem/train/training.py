@@ -14,7 +14,7 @@ from foldmem.machine.lora_versions import Shelf, Version
 from foldmem.store import turns
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.train import chat, tokens, trajectories
-from foldmem.train.examples import DataSet, split
+from foldmem.train.examples import Part, split
 
 if TYPE_CHECKING:
     from foldmem.train.network import Network
@@ -38,8 +38,8 @@ class Plan(NamedTuple):
     """Everything that is decided before a model is loaded."""
 
     base_model: str
-    training: DataSet
-    held_out: DataSet
+    training: Part
+    held_out: Part
     recipe: Recipe
     to_beat: Version | None  # The current version, unless it was trained on something that has since been erased.
     repeats: Version | None  # An earlier version from this same plan. Redoing it wastes a night or undoes a rollback.
@@ -143,7 +143,7 @@ def _already_made(planned: Plan, earlier: Iterable[Version]) -> Version | None:
     return None
 
 
-def _encode(network: "Network", data: DataSet) -> list[tokens.Tokens]:
+def _encode(network: "Network", data: Part) -> list[tokens.Tokens]:
     """Return the tokens of each example that has a reply to learn."""
     limit = min(MAX_EXAMPLE_TOKENS, network.context_size)
     encoded = []
