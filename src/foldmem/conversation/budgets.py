@@ -42,11 +42,6 @@ def policy_for(info: SessionInfo | None, settings: Settings, budget: int | None)
     )
 
 
-def default_policy(budget: int) -> Policy:
-    """Return the folding policy for this budget under the default settings, whatever the user's are."""
-    return policy_for(None, Settings(), budget)
-
-
 def is_fold_due(namespace: OpenNamespace, session: SessionRow, policy: Policy) -> bool:
     """Say whether the session has grown enough that its window should be built again, which folds it if need be.
 

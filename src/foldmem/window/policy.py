@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 
 class Policy(NamedTuple):
-    """The limits of one window. `conversation.budgets.policy_for` makes a policy from the settings."""
+    """The limits of one window. Their values, and their defaults, come from the settings."""
 
     budget: int  # The window never has more tokens than this.
-    clip_chars: int = 12_000  # A longer turn shows only its head and its tail.
-    most_turns: int | None = None  # The window also folds when it holds more turns than this.
-    fold_at: float = 0.8  # The window folds when it passes this share of the budget.
-    fold_to: float = 0.5  # A fold aims for this share of the budget.
-    keep: int = 1  # This many recent steps stay through an automatic fold.
+    clip_chars: int  # A longer turn shows only its head and its tail.
+    most_turns: int | None  # The window also folds when it holds more turns than this.
+    fold_at: float  # The window folds when it passes this share of the budget.
+    fold_to: float  # A fold aims for this share of the budget.
+    keep: int  # This many recent steps stay through an automatic fold.
 
     def trigger(self, after_last_fold: int = 0) -> int:
         """Return the number of tokens past which the window folds, given how many the last fold left.
