@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foldmem.formats import jsonc
+from foldmem.hosts import codex_config
 
 THEIRS = {
     ".claude/settings.json": '{\n    "model": "é",\n    "hooks": {"Stop": [{"hooks": [{"command": "say hi"}]}]}\n}\n',
@@ -100,6 +101,30 @@ def test_codex_s_table_comes_and_goes_and_nothing_else_moves(cli, theirs, text):
     path.write_bytes((after + later).encode())
     cli("uninstall", "codex")
     assert path.read_bytes().decode() == text + later
+
+
+TOP_LEVEL_LINES = [
+    "",
+    "# mine",
+    'model="m"  # why',
+    "tui = { x = 1 }",
+    'mcp_servers.gh.command = "gh"',
+    "l = [\n[1],\n]",
+]
+TABLE_LINES = ["", "# about the next", "[[a]]\nx = 1", "[ b ]", "[[a]]\nx = 2", "[mcp_servers.other]", "  "]
+
+
+@given(
+    st.lists(st.sampled_from(TOP_LEVEL_LINES), unique=True),
+    st.lists(st.sampled_from(TABLE_LINES), unique=True),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["", "\n", "\n\n"]),
+)
+def test_any_codex_config_is_restored_byte_for_byte(top_level, tables, newline, ending):
+    text = ("\n".join(top_level + tables) + ending).replace("\n", newline)
+    installed = codex_config.with_server(text, {"command": "foldmem", "args": ["mcp"]})
+    assert codex_config.server(installed) == {"command": "foldmem", "args": ["mcp"]}
+    assert codex_config.without_server(installed) == text
 
 
 def test_what_the_user_put_in_codex_s_table_stays(cli, theirs):

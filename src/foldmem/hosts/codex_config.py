@@ -31,6 +31,7 @@ class _Statement(NamedTuple):
 
     @property
     def is_our_header(self) -> bool:
+        """Whether it opens our server's table, which names the table and sets nothing in it."""
         return self.our_fields == {}
 
 
@@ -63,7 +64,7 @@ def with_server(text: str, entry: Fields) -> str:
     if not has_header:
         blank_line = newline if text else ""
         pieces += [blank_line, f"[{SECTION}.{SERVER}]{newline}", our_keys]
-    return _verified(text, "".join(pieces), wanted)
+    return _verified(text, _joined(pieces, original=text), wanted)
 
 
 def without_server(text: str) -> str:
@@ -76,7 +77,7 @@ def without_server(text: str) -> str:
             pieces.pop()
         elif statement.our_fields is None and statement.text.strip() != GRACE_LINE:
             pieces.append(statement.text)
-    return _verified(text, "".join(pieces), None)
+    return _verified(text, _joined(pieces, original=text), None)
 
 
 def _statements(text: str) -> Iterator[_Statement]:
@@ -113,6 +114,14 @@ def _our_fields(toml: str) -> Fields | None:
     if list(servers) == [SERVER]:
         return servers[SERVER]
     return None
+
+
+def _joined(statements: list[str], original: str) -> str:
+    """Return the statements as one text, which ends with a newline unless the original file did not."""
+    text = "".join(statements)
+    if _lacks_final_newline(original):
+        return text.removesuffix("\n").removesuffix("\r")
+    return text
 
 
 def _verified(before: str, after: str, wanted: Fields | None) -> str:
