@@ -10,7 +10,7 @@ from foldmem.core.ids import kind_of
 from foldmem.maintenance import erase_derived
 from foldmem.maintenance.erase_derived import Trace
 from foldmem.maintenance.text_match import Matcher, turn_matches
-from foldmem.recall.code import refresh
+from foldmem.recall import indexing
 from foldmem.store import checkpoints, code, pins, sessions, turns
 from foldmem.store.namespaces import USER
 from foldmem.store.open_namespace import OpenNamespace
@@ -48,7 +48,7 @@ def indexed_files(namespace: OpenNamespace, matches: Matcher) -> list[str]:
 
 def drop_from_index(namespace: OpenNamespace, paths: list[str]) -> list[Trace]:
     """Return the steps that drop these files from the code index."""
-    return [(f"the index of {path}", partial(refresh.drop, namespace, path)) for path in paths]
+    return [(f"the index of {path}", partial(indexing.remove_file, namespace, path)) for path in paths]
 
 
 def other_namespaces(namespace: OpenNamespace, matches: Matcher, planned: list[Trace]) -> list[str]:

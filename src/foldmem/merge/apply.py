@@ -16,14 +16,15 @@ from foldmem.core.text import ERASED, checked_name
 from foldmem.core.turns import Turn
 from foldmem.facts import queries
 from foldmem.formats.bundles import Block, Bundle, Record
-from foldmem.maintenance import erase, erase_derived
+from foldmem.maintenance import erase_derived
 from foldmem.merge import facts, mutes, notes, turns, versions
 from foldmem.merge.erase_guard import without_erasures
 from foldmem.merge.redact import redacted
+from foldmem.merge.result import Merged
 from foldmem.merge.sessions import SessionMerger
 from foldmem.recall import indexing
 from foldmem.store import changes, checkpoints, operations, peers, pins, records, sessions
-from foldmem.store.changes import Changeable, Feed
+from foldmem.store.changes import Changeable
 from foldmem.store.namespaces import USER
 from foldmem.store.open_namespace import OpenNamespace
 
@@ -35,26 +36,6 @@ class Prepared(NamedTuple):
 
     records: Sequence[Record]
     analyses: dict[str, indexing.Analysis]
-
-
-class Merged:
-    """What a merge did."""
-
-    def __init__(self) -> None:
-        self.added: list[Record] = []  # Records that were not here.
-        self.updated: list[Record] = []  # Records that were here and have changed, as they are now.
-        self.branches: list[str] = []  # New sessions, for those that went on in both stores.
-        self.rewound: list[str] = []  # Sessions whose head followed a rewind in the other store.
-        self.conflicts: list[str] = []  # New tickets, for facts that compete.
-        self.erased: list[str] = []  # What lost its text here.
-        self.kept: list[str] = []  # What keeps its text here, though the other store has erased it.
-        self.unplaced_summaries = 0  # Their notes do not make a block of this namespace's tree.
-        self.shared: dict[Feed, list[tuple[int, int]]] = {}  # The ranges of our feeds that came from the other store.
-
-    @property
-    def news(self) -> list[Record]:
-        """The records that were added or updated."""
-        return self.added + self.updated
 
 
 def take(namespace: OpenNamespace, bundle: Bundle) -> Merged:
@@ -141,9 +122,15 @@ class _Merge:
 
     def _apply_erasures(self) -> None:
         """Erase what the other store has erased, and whatever was derived from it here."""
-        plan = erase.of_ids(self.namespace, _erased_ids(self.prepared.records))
+        ids = _erased_ids(self.prepared.records)
+        has_forgotten = any(operation.kind == "forget" for operation in self._arriving(Operation))
+        if not (ids or has_forgotten):
+            return
+        from foldmem.maintenance import erase  # It is slow to load, and most merges erase nothing.
+
+        plan = erase.of_ids(self.namespace, ids)
         self.result.erased += [name for name, _ in plan.others]
-        if any(operation.kind == "forget" for operation in self._arriving(Operation)):
+        if has_forgotten:
             plan = plan._replace(others=[*plan.others, *notes.forgotten_summaries(self.namespace)])
         if plan.rows or plan.others:
             self.result.erased += erase.carry_out(self.namespace, lambda: plan, "erased", dry_run=False).turns
@@ -230,6 +217,8 @@ class _Merge:
             derived = erase_derived.of_erased(self.namespace)
         # With nothing derived, this still clears the blanked text out of the store's free pages.
         if derived or self.has_blanked_text:
+            from foldmem.maintenance import erase
+
             erase.carry_out(self.namespace, lambda: erase.Plan([], derived), "erased", dry_run=False)
         if self.has_blanked_text:
             # Its operation may have come earlier, when our bundles were cleared with the text still in force.

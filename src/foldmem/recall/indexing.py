@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from foldmem.core.turns import Turn
 from foldmem.recall.analysis import spaced_terms
-from foldmem.recall.passages import Ref, key_of, key_range, passages, searchable_text
+from foldmem.recall.passages import Ref, key_of, key_range, passages, ref_of, searchable_text
 from foldmem.store import terms, vectors
 from foldmem.store.database import chunks
 from foldmem.store.open_namespace import OpenNamespace
@@ -40,6 +40,14 @@ def remove(namespace: OpenNamespace, refs: Sequence[Ref]) -> None:
     for batch in chunks(refs):
         terms.remove(namespace, _index_rows(_analyse_stored(namespace, batch)))
         vectors.remove(namespace.db, map(key_range, batch))
+
+
+def remove_file(namespace: OpenNamespace, name: str) -> None:
+    """Remove the source file that is stored under this name, with its chunks and their terms."""
+    from foldmem.store import code  # Capturing a turn does not need it.
+
+    remove(namespace, [ref_of("code", row) for row in code.rows_of(namespace, name)])
+    code.remove(namespace, name)
 
 
 def _analyse_stored(namespace: OpenNamespace, refs: Sequence[Ref]) -> Iterator[tuple[Ref, Analysis]]:

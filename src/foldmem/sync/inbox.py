@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from foldmem.formats.bundles import Bundle
-from foldmem.merge.apply import Merged, apply, prepare
+from foldmem.merge.apply import apply, prepare
+from foldmem.merge.result import Merged
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.sync.identity import adopt
 

@@ -7,8 +7,8 @@ from foldmem.core.facts import Fact, Ticket
 from foldmem.core.records import Operation
 from foldmem.core.text import ERASED
 from foldmem.formats.bundles import Bundle, Record
-from foldmem.merge.apply import Merged
 from foldmem.merge.erase_guard import without_erasures
+from foldmem.merge.result import Merged
 from foldmem.store import operations, records
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.sync.inbox import take

@@ -18,9 +18,9 @@ from foldmem.readers.records import MemoryReader, RecordReader
 from foldmem.store import known_copies, namespaces
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.transfer.inputs import Input, inputs
-from foldmem.transfer.merge_order import MergeOrder
+from foldmem.transfer.merge_order import MergeOrder, Part
 from foldmem.transfer.validation import Checked, checked
-from foldmem.transfer.writer import Part, Writer
+from foldmem.transfer.writer import Writer
 
 BATCH_BYTES = 8 * MB  # Other writers wait while a batch is written, which takes a fraction of a second.
 _RECORD_BYTES = 500  # What a record counts for in a batch, beside the bytes of its message.

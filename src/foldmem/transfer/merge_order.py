@@ -1,12 +1,13 @@
 """Turning an export's records into what the merge engine takes, in the order in which a sync would send them."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from foldmem.core.facts import Entry, Fact, Proposal, Ticket
 from foldmem.core.notes import Note, Summary
 from foldmem.core.records import Checkpoint, Pin, SessionInfo
 from foldmem.formats.bundles import Block, block_of
+from foldmem.transfer.validation import Checked
 
 T = TypeVar("T")
 
@@ -48,3 +49,11 @@ class MergeOrder:
         if not 0 < len(summary.block) <= len(self._note_ids):
             return block_of([""], summary.text)
         return block_of([self._note_ids.get(number, "") for number in summary.block], summary.text)
+
+
+class Part(NamedTuple):
+    """Some records of one file, in the order for merging."""
+
+    records: list[Checked | Block]
+    order: MergeOrder
+    is_export: bool

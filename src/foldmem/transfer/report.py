@@ -11,7 +11,7 @@ from foldmem.core.text import counted, quoted
 from foldmem.core.turns import Turn
 from foldmem.facts import entries
 from foldmem.formats.bundles import Block, Record
-from foldmem.merge.apply import Merged
+from foldmem.merge.result import Merged
 from foldmem.store import pins, records
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.transfer.mismatches import Mismatches

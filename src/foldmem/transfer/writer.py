@@ -1,35 +1,25 @@
 """Writing imported records into a namespace, a batch at a time.
 
-A transcript's turns are appended to their sessions. What other tools' stores have of their own kind is handled by
-`foreign_records`. Everything else, and so the whole of an export, goes to the merge engine that `sync` uses.
+A transcript's turns are appended to their sessions. Every other record, and so the whole of an export, is merged.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Protocol
 
 from foldmem.conversation import append, placeholders
-from foldmem.core.facts import Proposal
-from foldmem.core.records import Pin, SessionInfo, Skipped
-from foldmem.core.turns import Turn
-from foldmem.formats import bundles
-from foldmem.merge import apply as merge
-from foldmem.readers.foreign import Followed
-from foldmem.store import turns
+from foldmem.core.records import SessionInfo, Skipped
+from foldmem.formats.bundles import Block
 from foldmem.store.open_namespace import OpenNamespace
-from foldmem.transfer import foreign_records
-from foldmem.transfer.merge_order import MergeOrder
+from foldmem.transfer.merge_order import Part
 from foldmem.transfer.report import Report
 from foldmem.transfer.validation import Checked, TranscriptTurn
 
-Importable = Checked | bundles.Block
 
+class _Write(Protocol):
+    """Records whose slow work, redaction and analysis, is done."""
 
-class Part(NamedTuple):
-    """Some records of one file, in merge order."""
-
-    records: list[Importable]
-    order: MergeOrder
-    is_export: bool
+    def write(self, report: Report) -> None:
+        """Store them inside the caller's transaction, and count them in the report."""
 
 
 class Writer:
@@ -44,63 +34,45 @@ class Writer:
         self.report = Report(namespace)
 
     def write(self, batch: Sequence[Part]) -> None:
-        """Write the parts in one transaction. Redaction and analysis are slow, so they are done before it."""
-        prepared = [_PreparedPart(self.namespace, part) for part in batch]
+        """Write the parts in one transaction, whose lock is taken only after the slow work."""
+        writes = []
+        for part in batch:
+            writes += self._prepare(part)
         with self.namespace.write():
-            for part in prepared:
-                part.write(self.report, self.may_erase)
+            for each in writes:
+                each.write(self.report)
 
-
-class _PreparedPart:
-    """A part's records, sorted by how they are written, with the slow work done."""
-
-    def __init__(self, namespace: OpenNamespace, part: Part) -> None:
-        self.namespace = namespace
-        self.known_facts = part.order.fact_ids
-        self.transcripts: dict[str, list[TranscriptTurn]] = {}  # By session.
-        self.foreign: list[foreign_records.Foreign] = []
-        self.skipped: list[str] = []
-        mergeable: list[bundles.Record] = []
+    def _prepare(self, part: Part) -> list[_Write]:
+        """Sort the records by how they are written. A transcript's turns go first, since others may cite them."""
+        transcripts: dict[str, list[TranscriptTurn]] = {}
+        others: list[Checked | Block] = []
         for record in part.records:
             if isinstance(record, TranscriptTurn):
-                self.transcripts.setdefault(record.session, []).append(record)
+                transcripts.setdefault(record.session, []).append(record)
             elif isinstance(record, Skipped):
-                self.skipped.append(record.what)
-            elif isinstance(record, Followed | Proposal) or (isinstance(record, Pin) and not part.is_export):
-                self.foreign.append(record)
-            elif isinstance(record, bundles.Record):
-                mergeable.append(record)
+                self.report.skipped.append(record.what)
+            else:
+                others.append(record)
+        writes: list[_Write] = [_Transcript(self.namespace, turns) for turns in transcripts.values()]
+        if others:
+            from foldmem.transfer.stored_records import StoredRecords  # A transcript need not load the merge engine.
 
-        if part.is_export and part.order.session_count == 1:
-            mergeable = [self._filed_as_here(record) for record in mergeable]
-        self.to_merge = merge.prepare(namespace, mergeable)
-        self.to_append = {}
-        for session, transcript in self.transcripts.items():
-            self.to_append[session] = append.prepare(namespace, session, [turn.to_append() for turn in transcript])
+            writes.append(StoredRecords(self.namespace, part._replace(records=others), self.may_erase))
+        return writes
 
-    def write(self, report: Report, may_erase: bool) -> None:
-        """Write the records inside the caller's transaction. Turns go first, since the others may cite them."""
-        report.skipped += self.skipped
-        for session, transcript in self.transcripts.items():
-            filled = placeholders.fill(self.namespace, {turn.id: turn.message for turn in transcript})
-            first = transcript[0]
-            stored = []
-            if self.to_append[session]:
-                stored = append.write(self.namespace, SessionInfo(session, first.at, first.at), self.to_append[session])
-            report.add_transcript(transcript, stored, len(filled))
-        if self.to_merge.records:
-            merged = merge.apply(self.namespace, self.to_merge, self.known_facts, may_erase=may_erase)
-            report.add_merge(self.to_merge.records, merged)
-        for record in self.foreign:
-            foreign_records.write(self.namespace, record, report)
 
-    def _filed_as_here(self, record: bundles.Record) -> bundles.Record:
-        """The export of one session files every turn of its path under it. A turn that we have keeps its session."""
-        if not isinstance(record, Turn):
-            return record
-        with self.namespace.read():
-            position = turns.place(self.namespace, record.id)
-            if not position:
-                return record
-            [ours] = turns.load(self.namespace, [position.row])
-        return record._replace(session=ours.session) if ours.at == record.at else record
+class _Transcript:
+    """Turns of one session, ready to be appended to it."""
+
+    def __init__(self, namespace: OpenNamespace, turns: list[TranscriptTurn]) -> None:
+        self.namespace = namespace
+        self.turns = turns
+        self.session = SessionInfo(turns[0].session, turns[0].at, turns[0].at)
+        self.prepared = append.prepare(namespace, self.session.name, [turn.to_append() for turn in turns])
+
+    def write(self, report: Report) -> None:
+        stored = append.write(self.namespace, self.session, self.prepared) if self.prepared else []
+        filled = []
+        if len(stored) < len(self.turns):
+            filled = placeholders.fill(self.namespace, {turn.id: turn.message for turn in self.turns})
+        report.add_transcript(self.turns, stored, len(filled))

@@ -56,7 +56,7 @@ def refresh(namespace: OpenNamespace, path: str | None, limit: int | None, progr
     for batch in chunks(gone, FILES_PER_WRITE):
         with namespace.write():
             for name in batch:
-                drop(namespace, name)
+                indexing.remove_file(namespace, name)
 
     return Indexed(
         files=indexed_count,
@@ -65,12 +65,6 @@ def refresh(namespace: OpenNamespace, path: str | None, limit: int | None, progr
         skipped=len(due) - indexed_count,
         left=len(changed) - len(due),
     )
-
-
-def drop(namespace: OpenNamespace, name: str) -> None:
-    """Remove the file that is stored under this name, with its chunks and their terms."""
-    indexing.remove(namespace, [ref_of("code", row) for row in code.rows_of(namespace, name)])
-    code.remove(namespace, name)
 
 
 def _stamps_on_disk(project: Path, start: Path) -> dict[str, Stamp]:
@@ -138,7 +132,7 @@ def _index_files(namespace: OpenNamespace, project: Path, names: Sequence[str], 
     with_text = 0
     with namespace.write():
         for name, file_chunks in chunks_by_name.items():
-            drop(namespace, name)
+            indexing.remove_file(namespace, name)
             rows = code.add(namespace, name, stamps[name], file_chunks)
             indexing.add(namespace, [ref_of("code", row) for row in rows])
             if file_chunks:
