@@ -16,7 +16,7 @@ from foldmem.server.auth import Gate
 from foldmem.server.errors import DESCRIBED, EXPECTED, problem
 from foldmem.server.pool import Pool
 from foldmem.server.request import Store
-from foldmem.server.routes import callers, facts, mcp, notes, recall, runs, sessions, sync
+from foldmem.server.routes import access, facts, mcp, notes, recall, runs, sessions, sync
 from foldmem.store.access import signing_key
 
 DASHBOARD = Path(__file__).with_name("dashboard")
@@ -48,7 +48,7 @@ def application(
     )
     app.state.pool, app.state.mcp, app.state.agents = Pool(opener), mcp.transport(), agents
     app.add_middleware(Gate, pool=app.state.pool, key=key, hosts=hosts)
-    for module in (sessions, recall, notes, facts, sync, runs, mcp, callers):
+    for module in (sessions, recall, notes, facts, sync, runs, mcp, access):
         app.include_router(module.router)
     app.add_api_route("/health", health, tags=["access"])
     app.add_api_route("/health", health, methods=["HEAD"], include_in_schema=False)
