@@ -91,13 +91,13 @@ def test_a_workspace_brings_files_and_no_unasked_commands(running):
 
 
 def test_hanging_up_ends_a_run_and_frees_its_place(running, monkeypatch):
-    monkeypatch.setattr(runs, "MOST_AT_ONCE", 1)
+    monkeypatch.setattr(runs, "MAX_RUNS_PER_REPLICA", 1)
     asked, may_answer = threading.Event(), threading.Event()
     server, _ = running(lambda _: asked.set() or (may_answer.wait(60) and "Late."))
     client = server.client("run")
     with client.stream("POST", "/v1/runs?session=s", json={"prompt": "Wait."}):
         assert asked.wait(60)
         assert client.post("/v1/runs", json={"prompt": "Me too."}).status_code == 429
-    assert server.app.state.agents._places.acquire(timeout=30)
+    assert server.app.state.agents._slots.acquire(timeout=30)
     may_answer.set()
     assert [turn.role for turn in server.store.session("s").turns()] == ["user"]

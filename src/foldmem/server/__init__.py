@@ -1,4 +1,4 @@
-"""The HTTP API and the dashboard. They need the `server` extra."""
+"""The HTTP API and the dashboard. Importing this package needs the `server` extra."""
 
 from foldmem.machine.extras import require
 

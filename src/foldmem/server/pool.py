@@ -1,4 +1,4 @@
-"""A few open connections, lent to one request at a time."""
+"""A pool of connections to the store, each lent to one request at a time."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -8,26 +8,35 @@ from starlette.concurrency import run_in_threadpool
 
 from foldmem.memory import Memory
 
-SIZE = 8
+MAX_CONNECTIONS = 8
 
 
 class Pool:
-    """Requests wait here as tasks. Waiting as threads, they could take every thread from those that they wait for."""
+    """Opens connections as they are needed, and reuses them. `open()` gives one more that is not part of the pool.
+
+    Requests wait for a connection as asyncio tasks. If they waited as threads, they could use up every worker thread,
+    and leave none for the requests that hold the connections.
+    """
 
     def __init__(self, opener: Callable[[], Memory]) -> None:
         self.open = opener
         self._idle: list[Memory] = []
-        self._turns = asyncio.Semaphore(SIZE)
+        self._slots = asyncio.Semaphore(MAX_CONNECTIONS)
 
     @asynccontextmanager
     async def lend(self) -> AsyncIterator[Memory]:
-        async with self._turns:
-            memory = self._idle.pop() if self._idle else await run_in_threadpool(self.open)
+        """Lend a connection for the length of the block, waiting until one is free."""
+        async with self._slots:
+            if self._idle:
+                memory = self._idle.pop()
+            else:
+                memory = await run_in_threadpool(self.open)
             try:
                 yield memory
             finally:
                 self._idle.append(memory)
 
     def close(self) -> None:
+        """Close every connection that is not lent out."""
         while self._idle:
             self._idle.pop().close()

@@ -1,4 +1,4 @@
-"""Routes that return the library's values, and the shapes of those for OpenAPI."""
+"""Let routes return the library's own values: send those as JSON, and describe them to OpenAPI."""
 
 import inspect
 import json
@@ -18,35 +18,46 @@ from foldmem.core.turns import Role, Turn
 from foldmem.display.json import plain
 
 
-class Given(BaseModel, extra="forbid"):
-    """A request's body."""
+class RequestBody(BaseModel, extra="forbid"):
+    """The base class of every JSON body that a route takes. It refuses unknown fields."""
 
 
-class Answer(Response):
+class JsonResponse(Response):
+    """A response that holds one of the library's values, in the shape that commands print with `--json`."""
+
     media_type = "application/json"
 
     def render(self, content: object) -> bytes:
-        return json.dumps(plain(content), separators=(",", ":")).encode()  # Escaped, a lone surrogate survives.
+        """Return the value as JSON in ASCII. Escaping the rest lets a lone surrogate through, which UTF-8 would not."""
+        return json.dumps(plain(content), separators=(",", ":")).encode()
 
 
 def router(tag: str) -> APIRouter:
-    """For plain functions that return the library's values. Their annotation becomes the answer's schema."""
-    return APIRouter(prefix="/v1", tags=[tag], route_class=_Route)
+    """Return a router for plain (not async) functions that return the library's values.
+
+    Each function's return annotation becomes the schema of its response.
+    """
+    return APIRouter(prefix="/v1", tags=[tag], route_class=_ValueRoute)
 
 
-class _Route(APIRoute):
+class _ValueRoute(APIRoute):
+    """A route that sends its function's result as a `JsonResponse`, unless that is a response already."""
+
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         @wraps(endpoint)
-        def answering(**given: object) -> Response:
-            result = endpoint(**given)
-            return result if isinstance(result, Response) else Answer(result)
+        def respond(**arguments: object) -> Response:
+            result = endpoint(**arguments)
+            if isinstance(result, Response):
+                return result
+            return JsonResponse(result)
 
-        returned = inspect.signature(endpoint).return_annotation
-        super().__init__(path, answering, **options | {"response_model": _shape(returned)})
+        return_type = inspect.signature(endpoint).return_annotation
+        options["response_model"] = _schema_type(return_type)
+        super().__init__(path, respond, **options)
 
 
 class _Turn(BaseModel, extra="allow", title="Turn"):
-    """As a line of the plain transcript format, which also has `tool_calls`, `speaker` and others where they apply."""
+    """A turn, as a line of the plain transcript format. It has `tool_calls`, `speaker` and others where they apply."""
 
     id: str
     session: str
@@ -57,16 +68,23 @@ class _Turn(BaseModel, extra="allow", title="Turn"):
 
 
 @cache
-def _shape(kind: Any) -> Any:
-    """To pydantic a named tuple is an array, so each is described by a model with its fields."""
-    origin = get_origin(kind)
+def _schema_type(annotation: Any) -> Any:
+    """Return the annotation with each named tuple in it replaced by a pydantic model that has the same fields.
+
+    Named tuples are sent as JSON objects, but pydantic would describe them as arrays.
+    """
+    origin = get_origin(annotation)
     if origin in (Union, UnionType):
-        return reduce(or_, map(_shape, get_args(kind)))
+        alternatives = map(_schema_type, get_args(annotation))
+        return reduce(or_, alternatives)
     if origin in (list, tuple, dict):
-        return origin[tuple(map(_shape, get_args(kind)))]
-    if kind in (Turn, Merge):  # A merge holds notes, which hold a merge.
-        return _Turn if kind is Turn else dict[str, Any]
-    if hasattr(kind, "_fields"):
-        fields: dict[str, Any] = {name: _shape(each) for name, each in get_type_hints(kind).items()}
-        return create_model(kind.__name__, **fields)
-    return kind
+        item_types = tuple(map(_schema_type, get_args(annotation)))
+        return origin[item_types]
+    if annotation is Turn:
+        return _Turn
+    if annotation is Merge:  # A merge holds notes and a note holds a merge, so describing it would never end.
+        return dict[str, Any]
+    if hasattr(annotation, "_fields"):
+        fields: dict[str, Any] = {name: _schema_type(hint) for name, hint in get_type_hints(annotation).items()}
+        return create_model(annotation.__name__, **fields)
+    return annotation

@@ -1,6 +1,6 @@
-"""Any length of history on one page: folds, each of which opens to smaller ones and at last to its turns."""
+"""Outline a history of any length on one page: as folds, each of which opens to smaller folds and at last to turns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,48 +11,74 @@ from foldmem.window.digest import spread
 from foldmem.window.fold_map import subjects_of
 from foldmem.window.steps import steps_of
 
-PAGE_TOKENS = 4_000
-RECENT_STEPS = 6
-MOST_LISTED = 4
+PAGE_TOKENS = 4_000  # Turns that add up to no more than this are shown whole.
+RECENT_STEPS = 6  # A session's outline leaves so many steps unfolded. A step is a turn with its tool results.
+MAX_LISTED = 4  # Of a fold's requests, and likewise of its files and of its errors.
 
 
 class Fold(NamedTuple):
+    """A span of turns, described by what happened in it."""
+
     handle: str
     first: int  # The numbers of its first and last turns.
     last: int
-    at: datetime
+    at: datetime  # When it began.
     tokens: int
-    requests: int
-    asks: list[str]
+    requests: int  # How many the user made.
+    asks: list[str]  # The headlines of some of them.
     files: list[str]
     errors: list[str]
     ending: str
 
 
 class Outline(NamedTuple):
+    """A span of history: folds, followed by the turns that are shown whole."""
+
     folds: list[Fold]
-    turns: list[Turn]  # They come after the folds.
+    turns: list[Turn]
 
 
-def of_fold(turns: Sequence[Turn]) -> Outline:
-    inner = folds.children(turns, PAGE_TOKENS) if _is_long(turns) else []
-    return Outline(list(_described(inner, turns)), []) if len(inner) > 1 else Outline([], list(turns))
-
-
-def of_session(turns: Sequence[Turn]) -> Outline:
-    if not _is_long(turns):
+def outline_fold(turns: Sequence[Turn]) -> Outline:
+    """Return the smaller folds inside a fold, or its turns if they fit on a page or cannot be divided."""
+    if _fits_on_a_page(turns):
         return Outline([], list(turns))
-    cut = steps_of(turns)[-RECENT_STEPS:][0].first.number - 1
-    return Outline(list(_described(folds.children(turns[:cut], PAGE_TOKENS), turns)), list(turns[cut:]))
+    inner_folds = folds.children(turns, PAGE_TOKENS)
+    if len(inner_folds) <= 1:
+        return Outline([], list(turns))
+    return Outline(_describe(inner_folds, turns), [])
 
 
-def _is_long(turns: Sequence[Turn]) -> bool:
-    return sum(message_tokens(turn.message) for turn in turns) > PAGE_TOKENS
+def outline_session(turns: Sequence[Turn]) -> Outline:
+    """Return folds for a session's past and its latest turns whole, or all of its turns if they fit on a page."""
+    if _fits_on_a_page(turns):
+        return Outline([], list(turns))
+    recent_steps = steps_of(turns)[-RECENT_STEPS:]
+    folded_count = recent_steps[0].first.number - 1
+    past_folds = folds.children(turns[:folded_count], PAGE_TOKENS)
+    return Outline(_describe(past_folds, turns), list(turns[folded_count:]))
 
 
-def _described(some: Sequence[folds.Fold], turns: Sequence[Turn]) -> Iterator[Fold]:
-    for fold, subjects in zip(some, subjects_of(some), strict=True):
-        digest, at = fold.digest, turns[fold.first - turns[0].number].at
-        asks = [subjects[index] for index in spread(len(subjects), MOST_LISTED)]
-        listed = asks, list(digest.files)[:MOST_LISTED], list(digest.errors)[:MOST_LISTED]
-        yield Fold(fold.handle, fold.first, fold.last, at, digest.tokens, digest.requests, *listed, digest.ending)
+def _fits_on_a_page(turns: Sequence[Turn]) -> bool:
+    return sum(message_tokens(turn.message) for turn in turns) <= PAGE_TOKENS
+
+
+def _describe(spans: Sequence[folds.Fold], turns: Sequence[Turn]) -> list[Fold]:
+    """Return a description of each fold, given the turns that they cover."""
+    described = []
+    for span, headlines in zip(spans, subjects_of(spans), strict=True):
+        first_turn = turns[span.first - turns[0].number]
+        digest = span.digest
+        fold = Fold(
+            handle=span.handle,
+            first=span.first,
+            last=span.last,
+            at=first_turn.at,
+            tokens=digest.tokens,
+            requests=digest.requests,
+            asks=[headlines[index] for index in spread(len(headlines), MAX_LISTED)],
+            files=list(digest.files)[:MAX_LISTED],
+            errors=list(digest.errors)[:MAX_LISTED],
+            ending=digest.ending,
+        )
+        described.append(fold)
+    return described

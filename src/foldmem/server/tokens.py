@@ -1,4 +1,4 @@
-"""Issuing, checking and revoking tokens. The JWT proves who holds one; the store says what it may do."""
+"""Issue, check and revoke tokens. A token is a JWT that proves who holds it; the store says what it may do."""
 
 import secrets
 from collections.abc import Sequence
@@ -16,13 +16,15 @@ from foldmem.store.access import Grant
 from foldmem.store.database import Database
 
 AUDIENCE = "foldmem"
-SIGN_IN = "sign-in"  # The scope of the link that `serve` prints, which is only good for one exchange.
-LINK_LIFE, OWNER_LIFE = timedelta(hours=1), timedelta(days=1)
-_JWT_START = "eyJ"
+ALGORITHM = "HS256"
+SERIAL_BYTES = 24
+SIGN_IN_SCOPE = "sign-in"  # The token in the link that `serve` prints has only this, which allows one exchange.
+LINK_LIFETIME = timedelta(hours=1)
+OWNER_LIFETIME = timedelta(days=1)
 
 
 class BadToken(FoldmemError):
-    """It is missing, forged, expired or revoked."""
+    """A token is missing, forged, expired or revoked."""
 
 
 def issue(
@@ -34,21 +36,33 @@ def issue(
     requests_per_minute: int = 0,
     max_bytes: int = MB,
 ) -> tuple[str, Grant]:
-    """Only a hash of its serial number is kept, so a copy of the store is not enough to forge it."""
-    serial, listed = secrets.token_urlsafe(24), None if namespaces is None else list(namespaces)
-    limits = requests_per_minute, max_bytes
-    grant = Grant(make_id("token", serial), checked_name(name, "token"), list(scopes), listed, *limits, now(), expires)
+    """Create a token, and return its JWT and its stored permissions. With `namespaces` None, it is for all of them.
+
+    Only a hash of the token's serial number is stored, so a copy of the store is not enough to forge it.
+    """
+    serial = secrets.token_urlsafe(SERIAL_BYTES)
+    token = Grant(
+        id=make_id("token", serial),
+        name=checked_name(name, "token"),
+        scopes=list(scopes),
+        namespaces=None if namespaces is None else list(namespaces),
+        requests_per_minute=requests_per_minute,
+        max_bytes=max_bytes,
+        created=now(),
+        expires=expires,
+    )
     claims = {"aud": AUDIENCE, "sub": name, "jti": serial, "exp": expires, "scope": " ".join(scopes)}
     with db.write():
-        access.add(db, grant)
-        if SIGN_IN not in scopes:
-            access_log.add(db, None, None, "create_token", {"id": grant.id, "name": name})
-        return jwt.encode(claims, access.signing_key(db), "HS256"), grant
+        access.add(db, token)
+        if SIGN_IN_SCOPE not in scopes:
+            _audit(db, "create_token", token)
+        return jwt.encode(claims, access.signing_key(db), ALGORITHM), token
 
 
-def id_of(token: str, key: bytes) -> str:
+def verified_id(encoded: str, key: bytes) -> str:
+    """Check a JWT's signature and expiry, and return the id that the store knows it by. Raises BadToken."""
     try:
-        claims = jwt.decode(token, key, ["HS256"], audience=AUDIENCE, options={"require": ["exp", "jti"]})
+        claims = jwt.decode(encoded, key, [ALGORITHM], audience=AUDIENCE, options={"require": ["exp", "jti"]})
     except jwt.ExpiredSignatureError:
         raise BadToken("this token has expired. Ask the server's owner for a new one.") from None
     except jwt.InvalidTokenError:
@@ -56,35 +70,59 @@ def id_of(token: str, key: bytes) -> str:
     return make_id("token", claims["jti"])
 
 
-def current(db: Database, token_id: str) -> Grant:
+def look_up(db: Database, token_id: str) -> Grant:
+    """Return the permissions of the token with this id. Raises BadToken if it is unknown or revoked."""
     with db.read():
-        grant = access.find(db, token_id)
-    if not grant or grant.revoked:
+        token = access.find(db, token_id)
+    if not token or token.revoked:
         raise BadToken("this token has been revoked or used up. Ask the server's owner for a new one.")
-    return grant
+    return token
 
 
 def revoke(db: Database, id_or_name: str) -> list[Grant]:
-    """A name means every token that has it. Whoever finds a leaked token has neither, so the token itself will do."""
-    if id_or_name.startswith(_JWT_START) and id_or_name.count(".") == 2:
-        id_or_name = id_of(id_or_name.strip(), access.signing_key(db))
+    """Revoke the token with this id, or all with this name, and return those that were not revoked already.
+
+    The JWT itself is accepted too, since whoever finds a leaked one knows neither its id nor its name.
+    """
+    if _looks_like_jwt(id_or_name):
+        id_or_name = verified_id(id_or_name.strip(), access.signing_key(db))
+    revoked = []
     with db.write():
-        named = [grant for grant in access.listing(db) if id_or_name in (grant.id, grant.name)]
-        if not named:
+        matching = [token for token in access.listing(db) if id_or_name in (token.id, token.name)]
+        if not matching:
             raise NotFound(f"no token has the id or the name {quoted(id_or_name)}. See: foldmem token list")
-        revoked = [grant for grant in named if access.revoke(db, grant.id)]
-        for grant in revoked:
-            access_log.add(db, None, None, "revoke_token", {"id": grant.id, "name": grant.name})
-        return [grant._replace(revoked=now()) for grant in revoked]
+        for token in matching:
+            was_valid = access.revoke(db, token.id)
+            if was_valid:
+                _audit(db, "revoke_token", token)
+                revoked.append(token._replace(revoked=now()))
+    return revoked
 
 
 def for_link(db: Database) -> str:
-    return issue(db, "sign-in link", [SIGN_IN], [], now() + LINK_LIFE)[0]
+    """Create the token for a sign-in link, and return its JWT. It can only be exchanged for the owner's token."""
+    encoded, _ = issue(db, "sign-in link", [SIGN_IN_SCOPE], namespaces=[], expires=now() + LINK_LIFETIME)
+    return encoded
 
 
-def exchange(db: Database, link: Grant) -> str:
-    """The owner's token, once. What stays in a terminal's scrollback or a browser's history is then worthless."""
+def exchange(db: Database, link_token: Grant) -> str:
+    """Revoke a sign-in link's token, and return the JWT of a new token for the owner.
+
+    That works once, so the link that stays in a terminal's scrollback or a browser's history is worthless.
+    """
     with db.write():
-        if not access.revoke(db, link.id):
+        was_valid = access.revoke(db, link_token.id)
+        if not was_valid:
             raise BadToken("this link has been used. Start foldmem serve again for a new one.")
-        return issue(db, "owner", ["read", "review"], None, now() + OWNER_LIFE)[0]
+        encoded, _ = issue(db, "owner", ["read", "review"], namespaces=None, expires=now() + OWNER_LIFETIME)
+    return encoded
+
+
+def _looks_like_jwt(text: str) -> bool:
+    """Return whether the text has three parts, and the first starts with `{"` in base64."""
+    return text.startswith("eyJ") and text.count(".") == 2
+
+
+def _audit(db: Database, action: str, token: Grant) -> None:
+    """Add a row to the audit log that belongs to no caller's token and no namespace."""
+    access_log.add(db, None, None, action, {"id": token.id, "name": token.name})

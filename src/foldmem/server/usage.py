@@ -1,17 +1,16 @@
-"""How full a session's context was as it went on, and what its replies cost."""
+"""Work out how full a session's context was as it went on, and what its replies cost, for the dashboard's chart."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from itertools import accumulate
+from math import ceil
 from typing import Any, NamedTuple
 
 import genai_prices
 
-from foldmem.api.base import namespace_of
 from foldmem.conversation import budgets, windows
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Turn
+from foldmem.machine.settings import Settings
 from foldmem.session import Session
 from foldmem.window.clip import shown
 from foldmem.window.contents import Scene
@@ -19,96 +18,169 @@ from foldmem.window.layout import Layout
 from foldmem.window.plan import fold, fold_is_due, map_tokens
 from foldmem.window.policy import Policy
 
-MOST_POINTS = 600
+MAX_POINTS = 600  # About so many are sent for the chart.
+MAX_AMOUNT = 1e12  # A recorded count or cost beyond this is taken for nonsense.
+COST_DECIMALS = 6
 
 
 class Point(NamedTuple):
-    number: int  # Of the turn.
+    """The size of the context after one turn, and the session's cost up to it."""
+
+    number: int
     at: datetime
     tokens: int
-    cost_usd: float  # Up to here.
+    cost_usd: float
 
 
 class Spending(NamedTuple):
+    """The chart of a session's context, with the totals of its replies."""
+
     points: list[Point]
-    budget: int | None  # For a host's own window, the model's context size if that is known.
-    reported: bool  # The tokens are the provider's counts. Otherwise they are our window's, replayed at the budget.
+    budget: int | None  # For a session whose host made the windows, the model's context size, if that is known.
+    reported: bool  # Whether the points are the provider's counts. If not, they are our window's, replayed.
     input: int
     cached: int
     output: int
     cost_usd: float | None  # None if no reply has a price.
-    unpriced: int  # Replies that it leaves out.
+    unpriced: int  # How many replies the cost leaves out.
 
 
-class _Reply(NamedTuple):
+class _ReplyUsage(NamedTuple):
     input: int
     cached: int
     output: int
     cost_usd: float | None
 
 
-def of_session(session: Session, budget: int | None) -> Spending:
-    """Given a `budget`, the window is replayed at that, whatever was reported."""
-    info, turns = session.info, session.turns()
-    policy = budgets.policy_for(info, namespace_of(session).settings, budget)
-    replies = {turn.number: reply for turn in turns if (reply := _reply(turn, info.model))}
+def spending_of(session: Session, settings: Settings, budget: int | None) -> Spending:
+    """Return the session's chart and totals.
+
+    The chart shows the token counts that the provider reported. If there are none, or a `budget` is given, it shows
+    what foldmem's own window would have held.
+    """
+    info = session.info
+    turns = session.turns()
+    policy = budgets.policy_for(info, settings, budget)
+    replies = _usage_by_turn_number(turns, info.model)
     costs = {number: reply.cost_usd for number, reply in replies.items() if reply.cost_usd is not None}
-    spent = [0.0, *accumulate(costs.get(turn.number, 0) for turn in turns)]
-    reported = bool(replies) and budget is None
-    sizes = {n: reply.input + reply.output for n, reply in replies.items()} if reported else _replayed(turns, policy)
-    points = [Point(n, turns[n - 1].at, tokens, round(spent[n], 6)) for n, tokens in sizes.items()]
-    limit = budgets.model_of(info, namespace_of(session).settings)[1] if reported and info.host else policy.budget
+
+    limit: int | None = policy.budget
+    is_reported = bool(replies) and budget is None
+    if is_reported:
+        sizes = {number: reply.input + reply.output for number, reply in replies.items()}
+        if info.host:
+            _, limit = budgets.model_of(info, settings)
+    else:
+        sizes = _replay_window(turns, policy)
+
     return Spending(
-        list(_thinned(points)),
-        limit,
-        reported,
-        sum(reply.input for reply in replies.values()),
-        sum(reply.cached for reply in replies.values()),
-        sum(reply.output for reply in replies.values()),
-        round(spent[-1], 6) if costs else None,
-        len(replies) - len(costs),
+        points=_downsample(_points(turns, sizes, costs)),
+        budget=limit,
+        reported=is_reported,
+        input=sum(reply.input for reply in replies.values()),
+        cached=sum(reply.cached for reply in replies.values()),
+        output=sum(reply.output for reply in replies.values()),
+        cost_usd=round(sum(costs.values()), COST_DECIMALS) if costs else None,
+        unpriced=len(replies) - len(costs),
     )
 
 
-def _reply(turn: Turn, usual_model: str | None) -> _Reply | None:
-    """Our agent records its cost. A host's reply is priced as its model is listed."""
+def _usage_by_turn_number(turns: Sequence[Turn], session_model: str | None) -> dict[int, _ReplyUsage]:
+    replies = {}
+    for turn in turns:
+        usage = _recorded_usage(turn, session_model)
+        if usage:
+            replies[turn.number] = usage
+    return replies
+
+
+def _recorded_usage(turn: Turn, session_model: str | None) -> _ReplyUsage | None:
+    """Return the tokens that a reply used and its cost, or None if the turn records no tokens.
+
+    foldmem's agent records the cost. A host does not, so its reply is priced from the list of models' prices.
+    """
     meta = turn.message.meta or {}
-    if not isinstance(usage := meta.get("usage"), dict):
+    recorded = meta.get("usage")
+    if not isinstance(recorded, dict):
         return None
-    sent, cached, output = (int(_amount(usage.get(name)) or 0) for name in ("input", "cached", "output"))
-    cost = _amount(usage.get("cost_usd"))
-    if cost is None:
-        with suppress(LookupError, ValueError):
-            used = genai_prices.Usage(input_tokens=sent, cache_read_tokens=cached, output_tokens=output)
-            model = str(meta.get("model") or usual_model).rpartition("/")[2]
-            cost = float(genai_prices.calc_price(used, model, genai_request_timestamp=turn.at).total_price)
-    return _Reply(sent, cached, output, cost) if sent or output else None
+    usage = _ReplyUsage(
+        input=_count(recorded.get("input")),
+        cached=_count(recorded.get("cached")),
+        output=_count(recorded.get("output")),
+        cost_usd=_amount(recorded.get("cost_usd")),
+    )
+    if not usage.input and not usage.output:
+        return None
+    if usage.cost_usd is not None:
+        return usage
+    model = str(meta.get("model") or session_model)
+    return usage._replace(cost_usd=_list_price(usage, model, turn.at))
+
+
+def _list_price(usage: _ReplyUsage, model: str, at: datetime) -> float | None:
+    """Return what the tokens cost in dollars at that time, or None if they cannot be priced."""
+    without_owner = model.rpartition("/")[2]
+    try:
+        tokens = genai_prices.Usage(
+            input_tokens=usage.input, cache_read_tokens=usage.cached, output_tokens=usage.output
+        )
+        price = genai_prices.calc_price(tokens, without_owner, genai_request_timestamp=at)
+    except (LookupError, ValueError):
+        return None
+    return float(price.total_price)
 
 
 def _amount(value: Any) -> float | None:
-    """`meta` is whatever an imported file said."""
-    return value if type(value) in (int, float) and 0 <= value < 1e12 else None
+    """Return the value if it is a plausible number. A turn's `meta` holds whatever an imported file said."""
+    is_plausible = type(value) in (int, float) and 0 <= value < MAX_AMOUNT
+    return value if is_plausible else None
 
 
-def _replayed(turns: Sequence[Turn], policy: Policy) -> dict[int, int]:
-    """The window's tokens after each turn, without pins or a system prompt."""
-    layout, present, tokens, sizes = Layout(), list[Turn](), 0, {}
+def _count(value: Any) -> int:
+    return int(_amount(value) or 0)
+
+
+def _replay_window(turns: Sequence[Turn], policy: Policy) -> dict[int, int]:
+    """Return the tokens in the window after each turn, by the turn's number. Pins and system prompts are left out."""
+    layout = Layout()
+    in_window: list[Turn] = []
+    tokens = 0
+    sizes = {}
     for turn in turns:
-        present.append(turn)
+        in_window.append(turn)
         tokens += message_tokens(shown(turn, policy.clip_chars))
-        if tokens > policy.trigger(layout.landed) or len(present) > (policy.most_turns or len(present)):
-            if fold_is_due(layout, Scene(layout, present, policy), 0):
-                layout = fold(layout, present, 0, policy)
-                present = windows.staying(layout, present)
-            tokens = map_tokens(layout) + Scene(layout, present, policy).tokens
+        # Measuring the whole window is slow, so it is done only when the running total says that a fold may be due.
+        has_too_many_turns = bool(policy.most_turns and len(in_window) > policy.most_turns)
+        if tokens > policy.trigger(layout.landed) or has_too_many_turns:
+            if fold_is_due(layout, Scene(layout, in_window, policy), 0):
+                layout = fold(layout, in_window, 0, policy)
+                in_window = windows.staying(layout, in_window)
+            tokens = map_tokens(layout) + Scene(layout, in_window, policy).tokens
         sizes[turn.number] = tokens
     return sizes
 
 
-def _thinned(points: Sequence[Point]) -> Iterator[Point]:
-    """The highest and lowest of each stretch, so that no peak is lost; and the last."""
-    step = -(-2 * len(points) // MOST_POINTS) or 1
-    for start in range(0, len(points) - 1, step):
-        by_size = sorted(points[start : min(start + step, len(points) - 1)], key=lambda point: point.tokens)
-        yield from sorted({by_size[0], by_size[-1]})
-    yield from points[-1:]
+def _points(turns: Sequence[Turn], sizes: Mapping[int, int], costs: Mapping[int, float]) -> list[Point]:
+    """Return a point for each turn that has a size. Both mappings go by the turn's number."""
+    points = []
+    spent = 0.0
+    for turn in turns:
+        spent += costs.get(turn.number, 0)
+        if turn.number in sizes:
+            points.append(Point(turn.number, turn.at, sizes[turn.number], round(spent, COST_DECIMALS)))
+    return points
+
+
+def _downsample(points: Sequence[Point]) -> list[Point]:
+    """Return about MAX_POINTS at most: the lowest and highest of each group, so that no peak is lost, and the last."""
+    if not points:
+        return []
+    *earlier, last = points
+    group_count = MAX_POINTS // 2  # Each group gives two points.
+    group_size = ceil(len(points) / group_count)
+    kept = []
+    for start in range(0, len(earlier), group_size):
+        by_tokens = sorted(earlier[start : start + group_size], key=lambda point: point.tokens)
+        extremes = {by_tokens[0], by_tokens[-1]}
+        kept += sorted(extremes, key=lambda point: point.number)
+    return [*kept, last]

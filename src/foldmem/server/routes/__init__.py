@@ -1,1 +1,5 @@
-"""The routes, a module for each subject. A write answers with a receipt: ids and figures, never text."""
+"""The HTTP routes, one module for each subject.
+
+A route function's name is its operation id and its action in the audit log. Its docstring, and the names of the classes
+that it takes and returns, are published in the OpenAPI document. A write answers with ids and figures, never with text.
+"""

@@ -1,62 +1,66 @@
-"""What a token is, what it may see, and what has been done with tokens."""
+"""Routes about access: what a token allows, which namespaces it may see, and what has been done with tokens."""
 
 from typing import Annotated, NamedTuple
 
 from fastapi import Query
 
-from foldmem.api.base import namespace_of
 from foldmem.server import responses, tokens
-from foldmem.server.request import Caller, Reader, Store, Visit, needs, require
+from foldmem.server.dependencies import Reader, Token, WholeDatabase, needs
+from foldmem.server.request import RequestContext, require_scope
 from foldmem.store import access_log, namespaces, upkeep
 from foldmem.store.access import Grant
 from foldmem.store.access_log import Audited
 
 router = responses.router("access")
 
+Auditor = Annotated[RequestContext, needs("review", writes=False)]
+
 
 class SignedIn(NamedTuple):
+    """The owner's new token."""
+
     token: str
 
 
 class Holdings(NamedTuple):
+    """How many records of each kind a namespace has."""
+
     namespace: str
     counts: dict[str, int]
 
 
 @router.get("/token")
-def describe_token(grant: Caller) -> Grant:
-    """The caller's own scopes, namespaces and limits."""
-    return grant
+def describe_token(token: Token) -> Grant:
+    """Return the caller's own scopes, namespaces and limits."""
+    return token
 
 
 @router.post("/sign-in")
-def sign_in(grant: Caller, store: Store) -> SignedIn:
-    """Exchange the token in the link that `foldmem serve` printed for the owner's. It works once."""
-    require(grant, tokens.SIGN_IN)
-    return SignedIn(tokens.exchange(namespace_of(store).db, grant))
+def sign_in(token: Token, db: WholeDatabase) -> SignedIn:
+    """Exchange the token in the link that `foldmem serve` printed for the owner's token. This works once."""
+    require_scope(token, tokens.SIGN_IN_SCOPE)
+    return SignedIn(tokens.exchange(db, token))
 
 
 @router.get("/namespaces")
-def list_namespaces(grant: Caller, store: Store) -> list[str]:
-    """Those that the token is for, whether or not they hold anything yet."""
-    require(grant, "read")
-    with namespace_of(store).db.read():
-        return sorted(
-            namespaces.names(namespace_of(store).db).values() if grant.namespaces is None else grant.namespaces
-        )
+def list_namespaces(token: Token, db: WholeDatabase) -> list[str]:
+    """List the namespaces that the token is for, whether or not they hold anything yet."""
+    require_scope(token, "read")
+    if token.namespaces is not None:
+        return sorted(token.namespaces)
+    with db.read():
+        return sorted(namespaces.names(db).values())
 
 
 @router.get("/status")
-def status(visit: Reader) -> Holdings:
-    """How many sessions, turns, notes, facts and waiting tickets the namespace has."""
-    with namespace_of(visit.memory).read():
-        return Holdings(visit.namespace, upkeep.namespace_counts(namespace_of(visit.memory)))
+def status(ctx: Reader) -> Holdings:
+    """Count the namespace's sessions, turns, notes, facts and waiting tickets."""
+    with ctx.namespace.read():
+        return Holdings(ctx.namespace_name, upkeep.namespace_counts(ctx.namespace))
 
 
 @router.get("/audit")
-def audit(
-    visit: Annotated[Visit, needs("review", writes=False)], limit: Annotated[int, Query(ge=1, le=1_000)] = 100
-) -> list[Audited]:
-    """The namespace's writes and reviews, the newest first."""
-    with namespace_of(visit.memory).read():
-        return access_log.latest(namespace_of(visit.memory).db, visit.namespace, limit)
+def audit(ctx: Auditor, limit: Annotated[int, Query(ge=1, le=1_000)] = 100) -> list[Audited]:
+    """List the namespace's writes and reviews, newest first."""
+    with ctx.namespace.read():
+        return access_log.latest(ctx.namespace.db, ctx.namespace_name, limit)

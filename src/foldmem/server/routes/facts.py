@@ -1,4 +1,4 @@
-"""Facts and skills, and the tickets that lead to them."""
+"""Routes for facts and skills, and for the tickets that propose them."""
 
 from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
@@ -13,16 +13,20 @@ from foldmem.core.skills import Skill
 from foldmem.core.text import quoted
 from foldmem.core.turns import Turn
 from foldmem.facts.queries import Version
+from foldmem.memory import Memory
 from foldmem.server import responses
-from foldmem.server.request import Reader, Reviewer, Visit, Writer, recorded, require
-from foldmem.server.responses import Given
+from foldmem.server.dependencies import Reader, Reviewer, Writer
+from foldmem.server.request import RequestContext, audited, require_scope
+from foldmem.server.responses import RequestBody
 
 router = responses.router("facts")
 
-MOST_CITED = 10  # Turns shown of each fold that a ticket cites.
+MAX_TURNS_PER_FOLD = 10  # Of each fold that a ticket cites, so many of the last turns are shown.
 
 
-class Claim(Given):
+class Proposal(RequestBody):
+    """The fields that a proposed fact and a proposed decision share."""
+
     text: str
     key: str | None = Field(None, description="A newer fact with this key replaces it.")
     supersedes: str | None = None
@@ -34,112 +38,145 @@ class Claim(Given):
     by_person: bool = Field(False, description="Vouch that a person stated it. This needs the scope review.")
 
 
-class NewFact(Claim):
+class NewFact(Proposal):
+    """A fact to propose."""
+
     kind: FactKind = "fact"
 
 
-class NewDecision(Claim):
+class NewDecision(Proposal):
+    """A decision to propose: for what the text says if `accepted`, and otherwise against it."""
+
     accepted: bool = True
     reason: str = ""
 
 
-class Rejection(Given):
+class Rejection(RequestBody):
+    """Why a person rejects a ticket."""
+
     reason: str = ""
 
 
-class Acceptance(Rejection):
+class Acceptance(RequestBody):
+    """Why a person accepts a ticket, and whether it replaces the facts that it conflicts with."""
+
+    reason: str = ""
     keep_both: bool = Field(default=False, description="It does not conflict after all, so replace nothing.")
 
 
 class Verdict(NamedTuple):
-    id: str  # The ticket's.
+    """What became of a ticket, without its text."""
+
+    id: str  # The ticket's id.
     status: TicketStatus
     action: Action
     trust: Trust
     fact: str | None
-    rivals: tuple[str, ...]
+    rivals: tuple[str, ...]  # The ids of the facts that it conflicts with.
 
 
 class Case(NamedTuple):
+    """What a reviewer needs: a ticket, the facts that it conflicts with, and the turns that it cites."""
+
     ticket: Ticket
     rivals: list[Fact]
     turns: list[Turn]
 
 
 @router.get("/facts")
-def list_facts(visit: Reader, as_of: str | None = None) -> list[Fact]:
-    """What is believed: now, or at a time, or by the end of a day."""
-    return visit.memory.facts(as_of)
+def list_facts(ctx: Reader, as_of: str | None = None) -> list[Fact]:
+    """List the facts that are believed now, or that were at the time or by the end of the day `as_of`."""
+    return ctx.memory.facts(as_of)
 
 
 @router.get("/facts/{id}/history")
-def fact_history(visit: Reader, id: str) -> list[Version]:
-    """What replaced what, oldest first: each fact with its ticket and the turns that it cites."""
-    return visit.memory.history(id)
+def fact_history(ctx: Reader, id: str) -> list[Version]:
+    """List the versions of a fact, oldest first, each with its ticket and the turns that it cites."""
+    return ctx.memory.history(id)
 
 
 @router.post("/facts")
-@recorded
-def remember(visit: Writer, body: NewFact, session: str | None = None) -> Verdict:
+@audited
+def remember(ctx: Writer, body: NewFact, session: str | None = None) -> Verdict:
     """Propose a fact. The curator gives its verdict at once, and the ticket has its reason."""
-    return _verdict(visit.memory.remember(**_details(visit, body, session)))
+    ticket = ctx.memory.remember(**_proposal_arguments(ctx, body, session))
+    return _verdict(ticket)
 
 
 @router.post("/decisions")
-@recorded
-def decide(visit: Writer, body: NewDecision, session: str | None = None) -> Verdict:
+@audited
+def decide(ctx: Writer, body: NewDecision, session: str | None = None) -> Verdict:
     """Propose a decision for or against something."""
-    return _verdict(visit.memory.decision(**_details(visit, body, session)))
+    ticket = ctx.memory.decision(**_proposal_arguments(ctx, body, session))
+    return _verdict(ticket)
 
 
 @router.get("/skills")
-def list_skills(visit: Reader, retired: bool = False) -> list[Skill]:
-    """Those in use, oldest first, and with `retired` the others too."""
-    return visit.memory.skills(retired=retired)
+def list_skills(ctx: Reader, retired: bool = False) -> list[Skill]:
+    """List the skills in use, oldest first. With `retired`, list the others too."""
+    return ctx.memory.skills(retired=retired)
 
 
 @router.get("/tickets")
-def list_tickets(visit: Reader, waiting: bool = False) -> list[Ticket]:
-    """Oldest first: all, or those that wait for a person."""
-    return visit.memory.tickets(waiting=waiting)
+def list_tickets(ctx: Reader, waiting: bool = False) -> list[Ticket]:
+    """List the tickets, oldest first. With `waiting`, list only those that wait for a person."""
+    return ctx.memory.tickets(waiting=waiting)
 
 
 @router.get("/tickets/{id}")
-def show_ticket(visit: Reader, id: str) -> Case:
-    """A ticket, with the facts that it would replace and the turns that it cites."""
-    memory = visit.memory
-    if not (ticket := next((each for each in memory.tickets() if each.id == id), None)):
-        raise NotFound(f"namespace {memory.namespace} has no ticket {quoted(id)}.")
-    rivals, cited = list[Fact](), dict[str, Turn]()
-    for rival in ticket.rivals:
-        with suppress(NotFound):  # It may be in the namespace `user`.
-            rivals += [version.fact for version in memory.history(rival) if version.fact.id == rival]
-    for handle in ticket.evidence:
-        with suppress(BadInput, NotFound):  # It may be a file, or made up.
-            cited |= {turn.id: turn for turn in memory.unfold(handle)[-MOST_CITED:]}
-    return Case(ticket, rivals, list(cited.values()))
+def show_ticket(ctx: Reader, id: str) -> Case:
+    """Return a ticket, with the facts that it would replace and the turns that it cites."""
+    ticket = _find_ticket(ctx.memory, id)
+    return Case(ticket, _conflicting_facts(ctx.memory, ticket), _cited_turns(ctx.memory, ticket))
 
 
 @router.post("/tickets/{id}/accept")
-@recorded
-def accept(visit: Reviewer, id: str, body: Annotated[Acceptance, Body(default_factory=Acceptance)]) -> Verdict:
-    """Make it a verified fact, in place of those that it conflicts with."""
-    return _verdict(visit.memory.accept(id, **dict(body)))
+@audited
+def accept(ctx: Reviewer, id: str, body: Annotated[Acceptance, Body(default_factory=Acceptance)]) -> Verdict:
+    """Make a waiting ticket a verified fact, in place of those that it conflicts with."""
+    return _verdict(ctx.memory.accept(id, reason=body.reason, keep_both=body.keep_both))
 
 
 @router.post("/tickets/{id}/reject")
-@recorded
-def reject(visit: Reviewer, id: str, body: Annotated[Rejection, Body(default_factory=Rejection)]) -> Verdict:
-    return _verdict(visit.memory.reject(id, **dict(body)))
+@audited
+def reject(ctx: Reviewer, id: str, body: Annotated[Rejection, Body(default_factory=Rejection)]) -> Verdict:
+    """Reject a waiting ticket."""
+    return _verdict(ctx.memory.reject(id, reason=body.reason))
 
 
-def _details(visit: Visit, claim: Claim, session: str | None) -> dict[str, Any]:
-    if claim.by_person:
-        require(visit.grant, "review")
-    if claim.scope == "session" and session is None:  # The one last active may be anybody's.
+def _proposal_arguments(ctx: RequestContext, proposal: Proposal, session: str | None) -> dict[str, Any]:
+    """Check that the caller may make this proposal, and return it as keyword arguments for `Memory`."""
+    if proposal.by_person:
+        require_scope(ctx.token, "review")
+    if proposal.scope == "session" and session is None:  # The last active session may be anybody's.
         raise BadInput("a fact for one session needs its name. Add ?session=NAME.")
-    return dict(claim) | {"agent": visit.grant.name, "session": session}
+    return dict(proposal, agent=ctx.token.name, session=session)
 
 
 def _verdict(ticket: Ticket) -> Verdict:
-    return Verdict._make(getattr(ticket, name) for name in Verdict._fields)
+    return Verdict(ticket.id, ticket.status, ticket.action, ticket.trust, ticket.fact, ticket.rivals)
+
+
+def _find_ticket(memory: Memory, ticket_id: str) -> Ticket:
+    for ticket in memory.tickets():
+        if ticket.id == ticket_id:
+            return ticket
+    raise NotFound(f"namespace {memory.namespace} has no ticket {quoted(ticket_id)}.")
+
+
+def _conflicting_facts(memory: Memory, ticket: Ticket) -> list[Fact]:
+    facts = []
+    for fact_id in ticket.rivals:
+        with suppress(NotFound):  # It may be in the namespace `user`, which a request cannot see.
+            facts += [version.fact for version in memory.history(fact_id) if version.fact.id == fact_id]
+    return facts
+
+
+def _cited_turns(memory: Memory, ticket: Ticket) -> list[Turn]:
+    """Return the turns behind a ticket's evidence, each once."""
+    by_id = {}
+    for handle in ticket.evidence:
+        with suppress(BadInput, NotFound):  # Evidence may be a file's name, or made up.
+            for turn in memory.unfold(handle)[-MAX_TURNS_PER_FOLD:]:
+                by_id[turn.id] = turn
+    return list(by_id.values())

@@ -1,99 +1,115 @@
-"""Notes and their summaries, pins, and tasks."""
+"""Routes for notes and their summaries, for pins, and for tasks."""
 
 from typing import Annotated, NamedTuple
 
 from fastapi import Query
 
 from foldmem.core.facts import Entry
-from foldmem.core.notes import Line
+from foldmem.core.notes import Line, Merge
 from foldmem.core.records import Pin
 from foldmem.server import responses
-from foldmem.server.request import Reader, Writer, recorded
-from foldmem.server.responses import Given
+from foldmem.server.dependencies import Reader, Writer
+from foldmem.server.request import audited
+from foldmem.server.responses import RequestBody
 
 router = responses.router("notes")
 
 
-class Text(Given):
+class Text(RequestBody):
+    """The text of a note, a summary, a pin or a task."""
+
     text: str
 
 
 class Noted(NamedTuple):
+    """The receipt for a note."""
+
     id: str
     number: int
     repeat: bool
-    merge: str | None  # A block that now wants a summary.
+    merge: str | None  # A block of notes, such as 16-31, that now needs a summary.
 
 
 class Summarised(NamedTuple):
+    """The receipt for a summary."""
+
     block: str
-    merge: str | None
+    merge: str | None  # The oldest block that still needs one.
 
 
 class Changed(NamedTuple):
+    """The receipt for a change to a pin or a task."""
+
     id: str
 
 
 @router.get("/notes")
-def wake(visit: Reader, lines: Annotated[int | None, Query(ge=1, le=10_000)] = None) -> list[Line]:
-    """Every note exactly once: recent ones whole, and older ones in blocks."""
-    return visit.memory.wake(lines)
+def wake(ctx: Reader, lines: Annotated[int | None, Query(ge=1, le=10_000)] = None) -> list[Line]:
+    """List every note exactly once: recent ones whole, and older ones summarised in blocks."""
+    return ctx.memory.wake(lines)
 
 
 @router.post("/notes")
-@recorded
-def note(visit: Writer, body: Text) -> Noted:
-    """Append one line."""
-    made = visit.memory.note(body.text)
-    return Noted(made.id, made.number, made.repeat, made.merge.block if made.merge else None)
+@audited
+def note(ctx: Writer, body: Text) -> Noted:
+    """Append a note of one line."""
+    saved = ctx.memory.note(body.text)
+    return Noted(saved.id, saved.number, saved.repeat, _block_of(saved.merge))
 
 
 @router.get("/notes/{block}")
-def zoom(visit: Reader, block: str) -> list[Line]:
-    """The halves of a block such as 16-31."""
-    return visit.memory.zoom(block)
+def zoom(ctx: Reader, block: str) -> list[Line]:
+    """Return the two halves of a block of notes, such as 16-31."""
+    return ctx.memory.zoom(block)
 
 
 @router.post("/notes/{block}/summary")
-@recorded
-def nap(visit: Writer, block: str, body: Text) -> Summarised:
-    """Give a block its one-line summary. `merge` is the oldest block that still wants one."""
-    following = visit.memory.nap(block, body.text)
-    return Summarised(block, following.block if following else None)
+@audited
+def nap(ctx: Writer, block: str, body: Text) -> Summarised:
+    """Give a block its one-line summary. `merge` is the oldest block that still needs one."""
+    next_merge = ctx.memory.nap(block, body.text)
+    return Summarised(block, _block_of(next_merge))
 
 
 @router.get("/pins")
-def list_pins(visit: Reader) -> list[Pin]:
-    return visit.memory.pins()
+def list_pins(ctx: Reader) -> list[Pin]:
+    """List the namespace's pins."""
+    return ctx.memory.pins()
 
 
 @router.post("/pins")
-@recorded
-def pin(visit: Writer, body: Text) -> Changed:
+@audited
+def pin(ctx: Writer, body: Text) -> Changed:
     """Keep the text in every window and brief of the namespace."""
-    return Changed(visit.memory.pin(body.text).id)
+    return Changed(ctx.memory.pin(body.text).id)
 
 
 @router.delete("/pins/{id}")
-@recorded
-def unpin(visit: Writer, id: str) -> Changed:
-    return Changed(visit.memory.unpin(id).id)
+@audited
+def unpin(ctx: Writer, id: str) -> Changed:
+    """Remove a pin."""
+    return Changed(ctx.memory.unpin(id).id)
 
 
 @router.get("/tasks")
-def list_tasks(visit: Reader, done: bool = False) -> list[Entry]:
-    """The open ones, and with `done` the others too."""
-    return visit.memory.tasks(done=done)
+def list_tasks(ctx: Reader, done: bool = False) -> list[Entry]:
+    """List the open tasks. With `done`, list the finished ones too."""
+    return ctx.memory.tasks(done=done)
 
 
 @router.post("/tasks")
-@recorded
-def open_task(visit: Writer, body: Text, session: str | None = None) -> Changed:
-    """It is in every brief until it is done."""
-    return Changed(visit.memory.task(body.text, session=session).id)
+@audited
+def open_task(ctx: Writer, body: Text, session: str | None = None) -> Changed:
+    """Open a task. It is in every brief until it is done."""
+    return Changed(ctx.memory.task(body.text, session=session).id)
 
 
 @router.post("/tasks/{id}/done")
-@recorded
-def finish_task(visit: Writer, id: str) -> Changed:
-    return Changed(visit.memory.finish(id).id)
+@audited
+def finish_task(ctx: Writer, id: str) -> Changed:
+    """Mark a task as done."""
+    return Changed(ctx.memory.finish(id).id)
+
+
+def _block_of(merge: Merge | None) -> str | None:
+    return merge.block if merge else None

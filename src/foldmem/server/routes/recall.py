@@ -1,4 +1,4 @@
-"""Finding things again, and erasing them."""
+"""Routes that find stored text again, and the one that erases it."""
 
 from typing import Annotated, Any, NamedTuple
 
@@ -6,9 +6,11 @@ from fastapi import Depends, Query
 
 from foldmem.core.records import Hit, Kind, Pack
 from foldmem.core.turns import Role
-from foldmem.server import responses, timeline
-from foldmem.server.request import Reader, Reviewer, recorded, require
-from foldmem.server.responses import Given
+from foldmem.server import responses
+from foldmem.server.dependencies import Reader, Reviewer
+from foldmem.server.request import audited, require_scope
+from foldmem.server.responses import RequestBody
+from foldmem.server.timeline import Outline, outline_fold
 
 router = responses.router("recall")
 
@@ -16,8 +18,8 @@ Tokens = Annotated[int, Query(ge=0, le=100_000)]
 Time = Annotated[str | None, Query(description="A time, a date, or an age such as 7d.")]
 
 
-class Erasure(Given):
-    """Give one of the first three."""
+class Erasure(RequestBody):
+    """What to erase. Give one of `handle`, `session` and `matching`."""
 
     handle: str | None = None
     session: str | None = None
@@ -26,9 +28,11 @@ class Erasure(Given):
 
 
 class Erased(NamedTuple):
+    """The ids of what was erased, or of what would be in a dry run."""
+
     turns: list[str]
     others: list[str]
-    spared: int
+    spared: int  # How many turns were kept because another session shares them.
     dry_run: bool
 
 
@@ -40,6 +44,7 @@ async def _filters(
     since: Time = None,
     until: Time = None,
 ) -> dict[str, Any]:
+    """Return the query parameters that narrow a search, as keyword arguments for `Memory`."""
     return {"session": session, "host": host, "role": role, "kind": kind, "since": since, "until": until}
 
 
@@ -47,34 +52,42 @@ Filters = Annotated[dict[str, Any], Depends(_filters)]
 
 
 @router.get("/search")
-def search(visit: Reader, query: str, only: Filters, limit: Annotated[int, Query(ge=1, le=200)] = 10) -> list[Hit]:
-    """The best passages of turns, notes and facts first."""
-    return visit.memory.search(query, limit, **only)
+def search(ctx: Reader, query: str, filters: Filters, limit: Annotated[int, Query(ge=1, le=200)] = 10) -> list[Hit]:
+    """Find passages of turns, notes and facts, best first."""
+    return ctx.memory.search(query, limit, **filters)
 
 
 @router.get("/context")
-def context(visit: Reader, query: str, only: Filters, budget: Tokens = 2_000) -> Pack:
-    """Pins, facts and the best exact passages for a question, framed for a model."""
-    return visit.memory.context(query, budget, **only)
+def context(ctx: Reader, query: str, filters: Filters, budget: Tokens = 2_000) -> Pack:
+    """Return pins, facts and the best exact passages for a question, framed for a model."""
+    return ctx.memory.context(query, budget, **filters)
 
 
 @router.get("/brief")
-def brief(visit: Reader, budget: Tokens = 1_000, session: str | None = None) -> Pack:
-    """What an agent should read when it starts. `session` is the one that will read it."""
-    return visit.memory.brief(budget, session=session)
+def brief(ctx: Reader, budget: Tokens = 1_000, session: str | None = None) -> Pack:
+    """Return what an agent should read when it starts. `session` is the session that will read it."""
+    return ctx.memory.brief(budget, session=session)
 
 
 @router.get("/unfold/{handle}")
-def unfold(visit: Reader, handle: str, whole: Annotated[bool, Query(alias="all")] = False) -> timeline.Outline:
-    """The exact turns behind a fold's handle or a turn's id. A long fold gives the folds inside it, unless `all`."""
-    found = visit.memory.unfold(handle)
-    return timeline.Outline([], found) if whole else timeline.of_fold(found)
+def unfold(ctx: Reader, handle: str, whole: Annotated[bool, Query(alias="all")] = False) -> Outline:
+    """Return the exact turns behind a fold's handle or a turn's id.
+
+    A long fold gives the folds inside it instead, unless `all` is set.
+    """
+    turns = ctx.memory.unfold(handle)
+    if whole:
+        return Outline([], turns)
+    return outline_fold(turns)
 
 
 @router.post("/erase")
-@recorded
-def erase(visit: Reviewer, body: Erasure) -> Erased:
-    """Remove text for good: a turn, fold, note or fact, a session, or whatever holds some text. It needs write too."""
-    require(visit.grant, "write")
-    removed = visit.memory.erase(**dict(body))
+@audited
+def erase(ctx: Reviewer, body: Erasure) -> Erased:
+    """Remove text for good: a turn, fold, note or fact, a session, or whatever holds some text.
+
+    This needs the scopes review and write.
+    """
+    require_scope(ctx.token, "write")
+    removed = ctx.memory.erase(body.handle, session=body.session, matching=body.matching, dry_run=body.dry_run)
     return Erased(removed.turns, removed.others, removed.spared, body.dry_run)

@@ -1,4 +1,4 @@
-"""Running an agent in a namespace, and streaming its events."""
+"""The route that runs an agent in a namespace, and streams its events to the caller."""
 
 import asyncio
 import json
@@ -13,103 +13,136 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import Field
 from starlette.concurrency import run_in_threadpool
 
-from foldmem.api.base import confined, namespace_of
+from foldmem.api.base import confined
 from foldmem.core.text import quoted
 from foldmem.integrations.tools import READING_TOOLS
 from foldmem.memory import Memory
-from foldmem.server.request import Visit, needs
-from foldmem.server.responses import Given
+from foldmem.server.dependencies import needs
+from foldmem.server.request import RequestContext
+from foldmem.server.responses import RequestBody
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # A server that runs no agents works without the `agent` extra.
     from foldmem.agent import Agent
     from foldmem.agent.events import Event
 
 router = APIRouter(prefix="/v1", tags=["runs"])
 
-MOST_AT_ONCE = 8  # On one replica.
-MEMORY_TOOLS = *READING_TOOLS, "note", "nap", "remember"
+MAX_RUNS_PER_REPLICA = 8
+MEMORY_TOOLS = (*READING_TOOLS, "note", "nap", "remember")
 
 
-class Run(Given):
+class Run(RequestBody):
+    """A prompt for an agent, and the most replies that it may take."""
+
     prompt: str = Field(pattern=r"\S")
     max_turns: int = Field(50, ge=1, le=1_000)
 
 
 class Agents:
-    """The owner's terms. Without a `workspace`, an agent has the memory tools alone, and sees no file."""
+    """Creates agents with the options that the server's owner chose, and limits how many run at once.
+
+    Without a `workspace`, an agent has only the memory tools, and sees no file.
+    """
 
     def __init__(self, model: str, workspace: str | None = None, max_cost_usd: float | None = None) -> None:
-        self._terms: dict[str, Any] = {"model": model, "workspace": workspace, "max_cost_usd": max_cost_usd}
-        self._places = Semaphore(MOST_AT_ONCE)
+        self._model = model
+        self._workspace = workspace
+        self._max_cost_usd = max_cost_usd
+        self._slots = Semaphore(MAX_RUNS_PER_REPLICA)
 
-    def make(self, memory: Memory, run: Run, session: str | None, held: ExitStack) -> "Agent":
+    def create(self, memory: Memory, run: Run, session: str | None, resources: ExitStack) -> "Agent":
+        """Return an agent for one run, or answer 429 if too many are running. Closing `resources` frees its slot."""
         from foldmem.agent import Agent
 
-        if not self._places.acquire(blocking=False):
-            raise HTTPException(429, f"{MOST_AT_ONCE} agents are running here. Try again.", {"Retry-After": "10"})
-        held.callback(self._places.release)
-        terms = self._terms
-        if not terms["workspace"]:
-            empty = held.enter_context(TemporaryDirectory())
-            terms = terms | {"workspace": empty, "only": MEMORY_TOOLS, "mcp_servers": {}}
-        return Agent(**terms, memory=memory, session=session, max_turns=run.max_turns)
+        if not self._slots.acquire(blocking=False):
+            advice = f"{MAX_RUNS_PER_REPLICA} agents are running here. Try again."
+            raise HTTPException(429, advice, {"Retry-After": "10"})
+        resources.callback(self._slots.release)
+
+        tool_options: dict[str, Any]
+        if self._workspace:
+            tool_options = {"workspace": self._workspace}
+        else:
+            empty_folder = resources.enter_context(TemporaryDirectory())
+            tool_options = {"workspace": empty_folder, "only": MEMORY_TOOLS, "mcp_servers": {}}
+        return Agent(
+            self._model,
+            memory=memory,
+            session=session,
+            max_turns=run.max_turns,
+            max_cost_usd=self._max_cost_usd,
+            **tool_options,
+        )
 
 
-class _Running:
-    """In a thread and on a connection of its own, since an agent waits for the store without yielding."""
+class _BackgroundRun:
+    """An agent at work in a thread of its own, since it would block the server's event loop while it uses the store.
 
-    def __init__(self, agent: "Agent", prompt: str, held: ExitStack) -> None:
-        self._agent, self._is_unwanted = agent, False
+    Its events arrive in the queue `events`, followed by None. Its `resources` are closed when it ends.
+    """
+
+    def __init__(self, agent: "Agent", prompt: str, resources: ExitStack) -> None:
         self.events: asyncio.Queue[Event | None] = asyncio.Queue()
-        self._loop = asyncio.get_running_loop()
-        agent.subscribe(self._tell)
-        Thread(target=self._work, args=(prompt, held), daemon=True).start()
+        self._agent = agent
+        self._is_stopped = False
+        self._server_loop = asyncio.get_running_loop()
+        agent.subscribe(self._forward)
+        Thread(target=self._run, args=(prompt, resources), daemon=True).start()
 
     def stop(self) -> None:
-        self._is_unwanted = True
+        """Abort the run, unless it has ended."""
+        self._is_stopped = True
         self._agent.abort()
 
-    def _work(self, prompt: str, held: ExitStack) -> None:
+    def _run(self, prompt: str, resources: ExitStack) -> None:
         try:
-            with held:
+            with resources:
                 self._agent.run_sync(prompt)
         finally:
-            self._loop.call_soon_threadsafe(self.events.put_nowait, None)
+            self._server_loop.call_soon_threadsafe(self.events.put_nowait, None)
 
-    def _tell(self, event: "Event") -> None:
-        if self._is_unwanted:  # It may have been stopped before it began.
+    def _forward(self, event: "Event") -> None:
+        if self._is_stopped:  # An abort that came before the run began had no effect.
             self._agent.abort()
-        self._loop.call_soon_threadsafe(self.events.put_nowait, event)
+        self._server_loop.call_soon_threadsafe(self.events.put_nowait, event)
 
 
-async def _begin(
-    visit: Annotated[Visit, needs("run")],
+async def _start_run(
+    ctx: Annotated[RequestContext, needs("run")],
     body: Run,
     request: Request,
-    session: Annotated[str | None, Query(description="One that exists is resumed.")] = None,
-) -> _Running:
-    """Whatever can refuse a run does so here, while it can still have a status."""
-    if not (agents := request.app.state.agents):
+    session: Annotated[str | None, Query(description="A session that exists is resumed.")] = None,
+) -> _BackgroundRun:
+    """Start the run. This is a dependency, so that a refusal gets its own HTTP status before the stream begins."""
+    agents = request.app.state.agents
+    if not agents:
         raise HTTPException(403, "this server runs no agents. Its owner can start it with --allow-runs.")
-    agent, held = await run_in_threadpool(_prepared, agents, request.app.state.pool.open, visit, body, session)
-    return _Running(agent, body.prompt, held)
+    agent, resources = await run_in_threadpool(_prepare, agents, request.app.state.pool.open, ctx, body, session)
+    return _BackgroundRun(agent, body.prompt, resources)
 
 
-def _prepared(
-    agents: Agents, opener: Callable[[], Memory], visit: Visit, run: Run, session: str | None
+def _prepare(
+    agents: Agents, open_connection: Callable[[], Memory], ctx: RequestContext, run: Run, session: str | None
 ) -> tuple["Agent", ExitStack]:
-    with ExitStack() as held:
-        agent = agents.make(confined(held.enter_context(opener()), visit.namespace), run, session, held)
-        with namespace_of(visit.memory).write():
-            if earlier := visit.earlier_receipt():
+    """Create the agent and audit its run. Return it with the resources to close when the run ends."""
+    with ExitStack() as resources:
+        # The run outlasts the request's connection, so it gets one of its own.
+        connection = resources.enter_context(open_connection())
+        agent = agents.create(confined(connection, ctx.namespace_name), run, session, resources)
+        with ctx.namespace.write():
+            earlier = ctx.earlier_receipt()
+            if earlier:
                 raise HTTPException(409, f"this run has begun before. See its session, {quoted(earlier['session'])}.")
-            visit.record("run", {"session": agent.session})
-        return agent, held.pop_all()
+            ctx.audit("run", {"session": agent.session})
+        return agent, resources.pop_all()
 
 
 @router.post("/runs", response_class=EventSourceResponse)
-async def run(running: Annotated[_Running, Depends(_begin)]) -> AsyncIterator[ServerSentEvent]:
-    """The agent's events, each named by its `type`. The last is `settled` or `faulted`. Hanging up aborts the run."""
+async def run(running: Annotated[_BackgroundRun, Depends(_start_run)]) -> AsyncIterator[ServerSentEvent]:
+    """Run an agent and stream its events, each named by its `type`.
+
+    The last is `settled` or `faulted`. Hanging up aborts the run.
+    """
     try:
         while event := await running.events.get():
             yield ServerSentEvent(event=event.type, raw_data=json.dumps(event.model_dump()))

@@ -1,19 +1,22 @@
-"""Sessions, their turns and their windows. A session's name may hold any character, so it goes in the query."""
+"""Routes for sessions, their turns and their windows.
+
+A session's name may hold any character, so it goes in the query and not in the path.
+"""
 
 from typing import Annotated, Any, Literal, NamedTuple
 
 from fastapi import Body, Query
 from pydantic import Field, StrictInt
 
-from foldmem.api.base import namespace_of
 from foldmem.core.limits import LEAST_BUDGET, MOST_BUDGET
 from foldmem.core.records import Checkpoint, SessionInfo
 from foldmem.core.turns import Turn
 from foldmem.server import responses
-from foldmem.server import timeline as outlines
-from foldmem.server import usage as spending
-from foldmem.server.request import Reader, Writer, recorded
-from foldmem.server.responses import Given
+from foldmem.server.dependencies import Reader, Writer
+from foldmem.server.request import audited
+from foldmem.server.responses import RequestBody
+from foldmem.server.timeline import Outline, outline_session
+from foldmem.server.usage import Spending, spending_of
 from foldmem.session import Session
 from foldmem.store import sessions, turns
 
@@ -23,50 +26,68 @@ Budget = Annotated[int, Field(ge=LEAST_BUDGET, le=MOST_BUDGET)]
 Point = Annotated[StrictInt | str, Field(description="A turn's id or number, a checkpoint, or -N for N turns back.")]
 
 
-class NewSession(Given):
+class NewSession(RequestBody):
+    """The details of a session to start."""
+
     goal: str = ""
     name: str | None = None
     model: str | None = None
     context_size: Budget | None = None
 
 
-class Messages(Given):
+class Messages(RequestBody):
+    """Messages to add to a session, in OpenAI's or Anthropic's shape."""
+
     messages: list[dict[str, Any]] = Field(min_length=1, examples=[[{"role": "user", "content": "Keep the old flow"}]])
 
 
-class WindowWanted(Given):
+class WindowWanted(RequestBody):
+    """How large a window may be, what else must fit in it, and which provider's shape it takes."""
+
     budget: Budget | None = None
     system: str = ""
     tools: list[dict[str, Any]] = Field(default=[], description="They are only counted.")
     shape: Literal["openai", "anthropic"] = "openai"
 
 
-class Fork(Given):
+class Fork(RequestBody):
+    """The name of a new session, and the last turn that it shares with the old one."""
+
     name: str | None = None
     at: Point | None = None
 
 
-class Rewind(Given):
+class Rewind(RequestBody):
+    """Where to move a session's head."""
+
     to: Point
 
 
-class Reason(Given):
+class Reason(RequestBody):
+    """Why a checkpoint is saved."""
+
     reason: str = ""
 
 
 class Head(NamedTuple):
+    """Where a session stands after a change."""
+
     session: str
     state: str
-    head: str | None
+    head: str | None  # The id of its last turn.
     turns: int
 
 
 class Added(NamedTuple):
+    """The ids of the turns or the checkpoint that a session has gained."""
+
     session: str
     ids: list[str]
 
 
 class Window(NamedTuple):
+    """The messages for a request to a model, with figures about them."""
+
     session: str
     tokens: int
     budget: int
@@ -74,96 +95,105 @@ class Window(NamedTuple):
     folds: list[str]
     folds_at: int
     messages: list[dict[str, Any]]
-    system: str | None = None  # In Anthropic's shape.
+    system: str | None = None  # Only Anthropic's shape keeps this apart from the messages.
 
 
 @router.get("/sessions")
-def list_sessions(visit: Reader, limit: Annotated[int | None, Query(ge=1)] = None) -> list[SessionInfo]:
-    """The last active first."""
-    return visit.memory.sessions()[:limit]
+def list_sessions(ctx: Reader, limit: Annotated[int | None, Query(ge=1)] = None) -> list[SessionInfo]:
+    """List the sessions, the most recently active first."""
+    return ctx.memory.sessions()[:limit]
 
 
 @router.post("/sessions")
-@recorded
-def start(visit: Writer, body: Annotated[NewSession, Body(default_factory=NewSession)]) -> Head:
+@audited
+def start(ctx: Writer, body: Annotated[NewSession, Body(default_factory=NewSession)]) -> Head:
     """Start a session. Without a name, it gets the date and a random suffix."""
-    return _head(visit.memory.start(**dict(body)))
+    started = ctx.memory.start(goal=body.goal, name=body.name, model=body.model, context_size=body.context_size)
+    return _head_of(started)
 
 
 @router.post("/sessions/end")
-@recorded
-def end(visit: Writer, session: str) -> Head:
-    """Another turn opens it again."""
-    (found := visit.memory.session(session)).end()
-    return _head(found)
+@audited
+def end(ctx: Writer, session: str) -> Head:
+    """End a session. Another turn opens it again."""
+    found = ctx.memory.session(session)
+    found.end()
+    return _head_of(found)
 
 
 @router.post("/sessions/fork")
-@recorded
-def fork(visit: Writer, session: str, body: Annotated[Fork, Body(default_factory=Fork)]) -> Head:
-    """A new session that shares this one's turns, up to its head or to `at`."""
-    return _head(visit.memory.session(session).fork(body.name, at=body.at))
+@audited
+def fork(ctx: Writer, session: str, body: Annotated[Fork, Body(default_factory=Fork)]) -> Head:
+    """Start a session that shares this one's turns, up to its head or to `at`."""
+    forked = ctx.memory.session(session).fork(body.name, at=body.at)
+    return _head_of(forked)
 
 
 @router.post("/sessions/rewind")
-@recorded
-def rewind(visit: Writer, session: str, body: Rewind) -> Head:
-    """Move the head back. Nothing is deleted."""
-    (found := visit.memory.session(session)).rewind(body.to)
-    return _head(found)
+@audited
+def rewind(ctx: Writer, session: str, body: Rewind) -> Head:
+    """Move a session's head back. Nothing is deleted."""
+    found = ctx.memory.session(session)
+    found.rewind(body.to)
+    return _head_of(found)
 
 
 @router.get("/checkpoints")
-def list_checkpoints(visit: Reader, session: str) -> list[Checkpoint]:
-    return visit.memory.session(session).checkpoints()
+def list_checkpoints(ctx: Reader, session: str) -> list[Checkpoint]:
+    """List a session's checkpoints."""
+    return ctx.memory.session(session).checkpoints()
 
 
 @router.post("/checkpoints")
-@recorded
-def checkpoint(visit: Writer, session: str, body: Annotated[Reason, Body(default_factory=Reason)]) -> Added:
-    """Save this place, to rewind to or fork from."""
-    return Added(session, [visit.memory.session(session).checkpoint(body.reason).id])
+@audited
+def checkpoint(ctx: Writer, session: str, body: Annotated[Reason, Body(default_factory=Reason)]) -> Added:
+    """Save where a session stands, to rewind to or fork from."""
+    saved = ctx.memory.session(session).checkpoint(body.reason)
+    return Added(session, [saved.id])
 
 
 @router.get("/turns")
 def list_turns(
-    visit: Reader,
+    ctx: Reader,
     session: str,
     after: Annotated[int, Query(ge=0, le=MOST_BUDGET, description="A turn's number.")] = 0,
     limit: Annotated[int, Query(ge=1, le=1_000)] = 100,
 ) -> list[Turn]:
-    """The oldest first."""
-    with (namespace := namespace_of(visit.memory)).read():
-        return turns.load(namespace, turns.path(namespace, sessions.get(namespace, session).position, after)[:limit])
+    """List a session's turns that follow turn number `after`, oldest first."""
+    with ctx.namespace.read():
+        head = sessions.get(ctx.namespace, session).position
+        rows = turns.path(ctx.namespace, head, after)
+        return turns.load(ctx.namespace, rows[:limit])
 
 
 @router.post("/turns")
-@recorded
-def capture(visit: Writer, session: str, body: Messages) -> Added:
+@audited
+def capture(ctx: Writer, session: str, body: Messages) -> Added:
     """Add messages in OpenAI's or Anthropic's shape: all of them, or none. The session is started if need be."""
-    return Added(session, [turn.id for turn in visit.memory.session(session, create=True).extend(body.messages)])
+    stored = ctx.memory.session(session, create=True).extend(body.messages)
+    return Added(session, [turn.id for turn in stored])
 
 
 @router.post("/window")
-def window(visit: Reader, session: str, body: Annotated[WindowWanted, Body(default_factory=WindowWanted)]) -> Window:
-    """The messages for the next request to a model, folded as needed."""
-    made = visit.memory.session(session).window(body.budget, system=body.system, tools=body.tools)
-    request: dict[str, Any] = made.anthropic() if body.shape == "anthropic" else {"messages": made.messages}
-    return Window(session, made.tokens, made.budget, made.turns, made.folds, made.folds_at, **request)
+def window(ctx: Reader, session: str, body: Annotated[WindowWanted, Body(default_factory=WindowWanted)]) -> Window:
+    """Return the messages for the next request to a model, folded as needed."""
+    built = ctx.memory.session(session).window(body.budget, system=body.system, tools=body.tools)
+    request: dict[str, Any] = built.anthropic() if body.shape == "anthropic" else {"messages": built.messages}
+    return Window(session, built.tokens, built.budget, built.turns, built.folds, built.folds_at, **request)
 
 
 @router.get("/timeline")
-def timeline(visit: Reader, session: str) -> outlines.Outline:
-    """The whole session on a page: folds for its past, and its latest turns."""
-    return outlines.of_session(visit.memory.session(session).turns())
+def timeline(ctx: Reader, session: str) -> Outline:
+    """Return the whole session on one page: folds for its past, and its latest turns."""
+    return outline_session(ctx.memory.session(session).turns())
 
 
 @router.get("/usage")
-def usage(visit: Reader, session: str, budget: Budget | None = None) -> spending.Spending:
-    """The tokens in the model's context as the session went on, and what its replies cost."""
-    return spending.of_session(visit.memory.session(session), budget)
+def usage(ctx: Reader, session: str, budget: Budget | None = None) -> Spending:
+    """Return the tokens in the model's context as the session went on, and what its replies cost."""
+    return spending_of(ctx.memory.session(session), ctx.namespace.settings, budget)
 
 
-def _head(session: Session) -> Head:
+def _head_of(session: Session) -> Head:
     info = session.info
     return Head(info.name, info.state, info.head, info.turns)
