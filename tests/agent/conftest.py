@@ -3,12 +3,12 @@ from contextlib import ExitStack
 import pytest
 from scripted import ModelServer
 
-from foldmem.agent import Agent, client
+from foldmem.agent import Agent, failures
 
 
 @pytest.fixture
 def serve(monkeypatch):
-    monkeypatch.setattr(client, "FIRST_WAIT", 0.001)
+    monkeypatch.setattr(failures, "FIRST_DELAY_SECONDS", 0.001)
     with ExitStack() as stack:
         yield lambda script: stack.enter_context(ModelServer(script))
 

@@ -239,7 +239,7 @@ def test_patterns_match_as_models_write_them(results, monkeypatch):
     Path("src/sub").mkdir(parents=True)
     Path("src/sub/a.py").write_bytes(b"\xef\xbb\xbfimport os\r\n")
     Path("big.log").write_text("import os\n" * 100)
-    monkeypatch.setattr(files, "MOST_BYTES", 100)
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 100)
     patterns = "*.{ts,py}", "./src/**/*.py", f"{Path.cwd()}/src/*/*.py"
     assert results(*(("glob", {"pattern": each}) for each in patterns)) == ["src/sub/a.py"] * 3
     assert results(

@@ -1,4 +1,4 @@
-"""An agent that never runs out of context. It needs the `agent` extra."""
+"""An agent that never runs out of context, with its tools, events and workflows. It needs the `agent` extra."""
 
 from foldmem.machine.extras import require
 

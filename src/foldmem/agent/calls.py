@@ -1,74 +1,118 @@
-"""Running the tool calls of one reply, and noticing when replies go round in circles."""
+"""Run the tool calls of a reply, and notice when the model keeps repeating the same ones."""
 
 import asyncio
 import os
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
+from foldmem.agent.bus import preview
 from foldmem.agent.events import Emit, ToolFinished, ToolStarted
 from foldmem.agent.permissions import Gate
 from foldmem.agent.tools import Tool
 from foldmem.core.errors import FoldmemError
 from foldmem.core.limits import TURN_BYTES
-from foldmem.core.text import head, to_json, well_formed
+from foldmem.core.text import head, to_json
 from foldmem.core.turns import Message, ToolCall, Turn
 
-AT_ONCE = 10
-REMEMBERED, MOST_REPEATS = 16, 5
-SHOWN_BYTES = 2_000  # Of a text in an event.
+MAX_CONCURRENT_CALLS = 10
+MAX_OUTPUT_BYTES = TURN_BYTES // 2  # Longer output is cut, so that its turn is safely within the store's limit.
+
+# The model is looping when its latest calls, with their results, are MAX_REPEATS of those in the last RECENT_REPLIES.
+RECENT_REPLIES = 16
+MAX_REPEATS = 5
+
 INTERRUPTED = "The user interrupted this call. It may have partly run."
 
 
-class Calls:
-    def __init__(self, gate: Gate, workspace: Path, store: Callable[[Message], Turn], emit: Emit) -> None:
-        self.gate, self.workspace, self.store, self.emit = gate, workspace, store, emit
-        self._recent = deque[int](maxlen=REMEMBERED)
+class _Output(NamedTuple):
+    text: str
+    is_error: bool
+
+
+class CallRunner:
+    """Runs the model's tool calls under the user's permissions, and gives each result to `store` as a message."""
+
+    def __init__(
+        self,
+        tools: Mapping[str, Tool],
+        permissions: Gate,
+        workspace: Path,
+        store: Callable[[Message], Turn],
+        emit: Emit,
+    ) -> None:
+        self._tools = tools
+        self._permissions = permissions
+        self._workspace = workspace
+        self._store = store
+        self._emit = emit
+        self._slots = asyncio.Semaphore(MAX_CONCURRENT_CALLS)
+        self._file_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._recent_hashes: deque[int] = deque(maxlen=RECENT_REPLIES)
 
     @property
     def is_looping(self) -> bool:
-        """The same calls have had the same results again and again."""
-        return bool(self._recent) and self._recent.count(self._recent[-1]) >= MOST_REPEATS
+        """Whether the same calls have had the same results again and again."""
+        if not self._recent_hashes:
+            return False
+        return self._recent_hashes.count(self._recent_hashes[-1]) >= MAX_REPEATS
 
-    async def run(self, calls: Sequence[ToolCall], tools: Mapping[str, Tool]) -> None:
-        """Each result is stored as it comes. Calls that name one file take turns, in their order."""
-        slots, files = asyncio.Semaphore(AT_ONCE), defaultdict[str, asyncio.Lock](asyncio.Lock)
+    async def run(self, calls: Sequence[ToolCall]) -> None:
+        """Run one reply's calls concurrently, and store each result as it comes.
 
-        async def one(call: ToolCall) -> str:
-            path = call.input.get("path") if isinstance(call.input, dict) else None
-            text, failed = INTERRUPTED, True
-            self.emit(ToolStarted(id=call.id, name=call.name, input=call.input))
-            try:
-                is_file = isinstance(path, str) and path.isprintable()
-                async with files[os.path.realpath(self.workspace / str(path))] if is_file else nullcontext(), slots:
-                    text, failed = await self._outcome(call, tools)
-            finally:
-                turn = self.store(Message("tool", head(text, TURN_BYTES // 2), tool_call_id=call.id, is_error=failed))
-                self.emit(ToolFinished(id=call.id, name=call.name, output=shown(turn.text), is_error=failed))
-            return text
-
-        tasks = [asyncio.ensure_future(one(call)) for call in calls]
+        Calls that name the same file run one after another, in their order.
+        """
+        tasks = [asyncio.create_task(self._run_and_store(call)) for call in calls]
         try:
             results = await asyncio.gather(*tasks)
         finally:
+            # After an abort or a failure, stop the other calls and let them store that they were interrupted.
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
-        self._recent.append(hash((to_json([call[1:] for call in calls]), *results)))
+        without_ids = [(call.name, call.input) for call in calls]
+        self._recent_hashes.append(hash((to_json(without_ids), *results)))
 
-    async def _outcome(self, call: ToolCall, tools: Mapping[str, Tool]) -> tuple[str, bool]:
-        if not (tool := tools.get(call.name)):
-            return f"There is no tool {call.name}. Use one of: {', '.join(tools)}.", True
-        if not isinstance(call.input, dict):
-            return "The arguments must be one JSON object.", True
+    async def _run_and_store(self, call: ToolCall) -> str:
+        """Run a call and return its result. A result is stored even if the call is cancelled."""
+        self._emit(ToolStarted(id=call.id, name=call.name, input=call.input))
+        output = _Output(INTERRUPTED, is_error=True)
         try:
-            refusal = await self.gate.refusal(tool, call.input)
-            return (refusal, True) if refusal else (await tool.run(call.input), False)
-        except Exception as error:  # Whatever a tool raises is the model's to deal with.
-            kind = "Error" if isinstance(error, FoldmemError) else type(error).__name__
-            return f"{kind}: {error}".removesuffix(": "), True
+            async with self._file_lock(call), self._slots:
+                output = await self._call_tool(call)
+        finally:
+            text = head(output.text, MAX_OUTPUT_BYTES)
+            turn = self._store(Message("tool", text, tool_call_id=call.id, is_error=output.is_error))
+            self._emit(ToolFinished(id=call.id, name=call.name, output=preview(turn.text), is_error=output.is_error))
+        return output.text
+
+    def _file_lock(self, call: ToolCall) -> AbstractAsyncContextManager[None]:
+        """Return the lock of the file in the call's `path` argument, or a context that does nothing."""
+        if not isinstance(call.input, dict):
+            return nullcontext()
+        path = call.input.get("path")
+        if not isinstance(path, str) or not path.isprintable():  # realpath raises on a NUL.
+            return nullcontext()
+        return self._file_locks[os.path.realpath(self._workspace / path)]
+
+    async def _call_tool(self, call: ToolCall) -> _Output:
+        """Return the tool's output, or an error that tells the model why there is none."""
+        tool = self._tools.get(call.name)
+        if tool is None:
+            return _Output(f"There is no tool {call.name}. Use one of: {', '.join(self._tools)}.", is_error=True)
+        if not isinstance(call.input, dict):
+            return _Output("The arguments must be one JSON object.", is_error=True)
+        try:
+            refusal = await self._permissions.refusal(tool, call.input)
+            if refusal:
+                return _Output(refusal, is_error=True)
+            return _Output(await tool.run(call.input), is_error=False)
+        except Exception as error:  # Whatever a tool raises is for the model to deal with.
+            return _Output(_describe(error), is_error=True)
 
 
-def shown(text: str) -> str:
-    return well_formed(head(text, SHOWN_BYTES))
+def _describe(error: Exception) -> str:
+    kind = "Error" if isinstance(error, FoldmemError) else type(error).__name__
+    return f"{kind}: {error}".removesuffix(": ")

@@ -1,14 +1,17 @@
-"""What an agent tells its subscribers, and the snapshot that those events add up to."""
+"""The events that an agent sends to its subscribers, and the snapshot that they add up to.
 
-import inspect
-import logging
+Each event is a frozen pydantic model whose `type` names its class. `event.model_dump()` turns one into a dict for JSON,
+and `from_json` turns that dict back into the event. `Event` is the union of them all.
+
+For each reply, a run sends `Requested`, the reply's `ThinkingDelta` and `TextDelta` pieces, `Spent` and `Stored`.
+Each tool call then sends `ToolStarted`, `Stored` and `ToolFinished`. The run ends with a `Snapshot`, followed by
+`Settled` or `Faulted`.
+"""
+
 from collections.abc import Callable, Iterable
-from functools import reduce
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, TypeAdapter
-
-from foldmem.core.errors import BadInput
 
 __all__ = [
     "Event", "Faulted", "Folded", "Requested", "Retrying", "Settled", "Snapshot", "Spent", "Stored", "TextDelta",
@@ -19,59 +22,70 @@ Stop = Literal["done", "max_turns", "max_cost", "looping", "aborted", "output_li
 Phase = Literal["idle", "asking", "using_tools", "settled", "faulted"]
 
 
-class Value(BaseModel, frozen=True):
-    pass
+class Usage(BaseModel, frozen=True):
+    """The tokens and dollars that requests to a model used. Add two with `+`.
 
+    `input` includes the `cached` tokens. `cost_usd` is None if the price of any model that was used is unknown.
+    """
 
-class Usage(Value, frozen=True):
-    input: int = 0  # With those that were cached.
+    input: int = 0
     cached: int = 0
     output: int = 0
-    cost_usd: float | None = 0  # None once any model's price is unknown.
+    cost_usd: float | None = 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        counts = {name: getattr(self, name) + getattr(other, name) for name in ("input", "cached", "output")}
+        cost_usd = None
+        if self.cost_usd is not None and other.cost_usd is not None:
+            cost_usd = self.cost_usd + other.cost_usd
         return Usage(
-            **counts,
-            cost_usd=None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
+            input=self.input + other.input,
+            cached=self.cached + other.cached,
+            output=self.output + other.output,
+            cost_usd=cost_usd,
         )
 
 
-class Requested(Value, frozen=True):
+class Requested(BaseModel, frozen=True):
+    """A request is about to go to `model`. `tokens` is its estimated size, and `budget` the most that it may be."""
+
     type: Literal["requested"] = "requested"
     model: str
     tokens: int
     budget: int
 
 
-class TextDelta(Value, frozen=True):
+class TextDelta(BaseModel, frozen=True):
+    """The next piece of the reply's text has arrived."""
+
     type: Literal["text_delta"] = "text_delta"
     text: str
 
 
-class ThinkingDelta(Value, frozen=True):
+class ThinkingDelta(BaseModel, frozen=True):
+    """The next piece of the model's reasoning has arrived."""
+
     type: Literal["thinking_delta"] = "thinking_delta"
     text: str
 
 
-class Retrying(Value, frozen=True):
-    """The deltas since the last request are void."""
+class Retrying(BaseModel, frozen=True):
+    """A request failed, and is sent again in `seconds`, perhaps to a fallback model. Discard its deltas."""
 
     type: Literal["retrying"] = "retrying"
     reason: str
     seconds: float = 0
 
 
-class Spent(Value, frozen=True):
-    """On one request: the agent's own, a summariser's or a sub-agent's."""
+class Spent(BaseModel, frozen=True):
+    """One request has ended, with this `usage`. It may be the agent's own, a summariser's or a sub-agent's."""
 
     type: Literal["spent"] = "spent"
     model: str
     usage: Usage
 
 
-class Stored(Value, frozen=True):
-    """A turn is on disk. A long one's text is cut here, and unfolds from its id."""
+class Stored(BaseModel, frozen=True):
+    """A turn is on disk. `text` holds at most its first 2,000 bytes, and `Memory.unfold(id)` returns all of it."""
 
     type: Literal["stored"] = "stored"
     id: str
@@ -79,14 +93,24 @@ class Stored(Value, frozen=True):
     text: str
 
 
-class ToolStarted(Value, frozen=True):
+class ToolStarted(BaseModel, frozen=True):
+    """The model has called the tool `name` with the arguments `input`. The call may yet wait for approval.
+
+    The `ToolFinished` with the same `id` ends it. For a sub-agent's call, the id starts with that agent's session.
+    """
+
     type: Literal["tool_started"] = "tool_started"
     id: str
     name: str
     input: Any
 
 
-class ToolFinished(Value, frozen=True):
+class ToolFinished(BaseModel, frozen=True):
+    """A tool call has ended. `output` holds at most the first 2,000 bytes of its result.
+
+    `is_error` is true if the call failed, was refused or was interrupted.
+    """
+
     type: Literal["tool_finished"] = "tool_finished"
     id: str
     name: str
@@ -94,36 +118,66 @@ class ToolFinished(Value, frozen=True):
     is_error: bool
 
 
-class Folded(Value, frozen=True):
+class Folded(BaseModel, frozen=True):
+    """Old turns were folded out of the window. `folds` are the handles now in it, and `tokens` is its new size."""
+
     type: Literal["folded"] = "folded"
     folds: list[str]
     tokens: int
 
 
-class Warned(Value, frozen=True):
+class Warned(BaseModel, frozen=True):
+    """Something went wrong that does not stop the run, such as an MCP server that did not start."""
+
     type: Literal["warned"] = "warned"
     text: str
 
 
-class Result(Value, frozen=True):
-    text: str  # The last reply.
+class Result(BaseModel, frozen=True):
+    """How a run ended. `Agent.run` returns one.
+
+    `text` is the last reply, and `turns` the number of replies in this run. `usage` covers this run, and
+    `session_usage` every run of the session. Pass `session` to a new `Agent` to go on from here.
+
+    `stop` says why the run ended:
+
+    - "done": the model answered without calling a tool.
+    - "max_turns", "max_cost": that limit was reached.
+    - "looping": the same calls had the same results five times.
+    - "aborted": `Agent.abort` was called.
+    - "output_limit": the reply was cut off for its length.
+    - "refused": the provider's content filter stopped the reply.
+    - "faulted": no model answered, or the store failed. `error` has the cause.
+    """
+
+    text: str
     stop: Stop
     session: str
-    turns: int  # Replies in this run.
+    turns: int
     usage: Usage
     session_usage: Usage
     error: str | None = None
 
 
 class Settled(Result, frozen=True):
+    """The last event of a run that ended without an error, whether it was done or was stopped. It is the `Result`."""
+
     type: Literal["settled"] = "settled"
 
 
 class Faulted(Result, frozen=True):
+    """The last event of a run that an `error` ended. It is the `Result`."""
+
     type: Literal["faulted"] = "faulted"
 
 
-class Snapshot(Value, frozen=True):
+class Snapshot(BaseModel, frozen=True):
+    """The state that an agent's events add up to, for drawing an interface from.
+
+    `phase` is "idle" before the first request, "asking" or "using_tools" during a run, and then "settled" or "faulted".
+    `messages` are the turns stored so far, `pending_tools` the calls that have not finished, and `usage` the total.
+    """
+
     type: Literal["snapshot"] = "snapshot"
     phase: Phase = "idle"
     messages: tuple[Stored, ...] = ()
@@ -132,30 +186,38 @@ class Snapshot(Value, frozen=True):
 
     @property
     def cost_usd(self) -> float | None:
+        """The dollars spent so far, or None if a model's price is unknown."""
         return self.usage.cost_usd
 
     @classmethod
     def of(cls, events: Iterable["Event"]) -> Self:
-        return reduce(cls.after, events, cls())
+        """Return the snapshot that these events add up to, such as those that a server has streamed."""
+        snapshot = cls()
+        for event in events:
+            snapshot = snapshot.after(event)
+        return snapshot
 
     def after(self, event: "Event") -> Self:
-        change: dict[str, object]
+        """Return the snapshot after one more event. This one does not change."""
         match event:
             case Requested():
-                change = {"phase": "asking"}
+                return self._with(phase="asking")
             case Stored():
-                change = {"messages": (*self.messages, event)}
+                return self._with(messages=(*self.messages, event))
             case Spent():
-                change = {"usage": self.usage + event.usage}
+                return self._with(usage=self.usage + event.usage)
             case ToolStarted():
-                change = {"phase": "using_tools", "pending_tools": (*self.pending_tools, event)}
+                return self._with(phase="using_tools", pending_tools=(*self.pending_tools, event))
             case ToolFinished():
-                change = {"pending_tools": tuple(each for each in self.pending_tools if each.id != event.id)}
+                still_pending = tuple(call for call in self.pending_tools if call.id != event.id)
+                return self._with(pending_tools=still_pending)
             case Settled() | Faulted():
-                change = {"phase": event.type, "pending_tools": ()}
+                return self._with(phase=event.type, pending_tools=())
             case _:
                 return self
-        return self.model_copy(update=change)
+
+    def _with(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
 
 
 Event = (
@@ -163,24 +225,13 @@ Event = (
     | Snapshot | Settled | Faulted
 )  # fmt: skip
 Emit = Callable[[Event], None]
-from_json: Callable[[object], Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")]).validate_python
+
+_EVENT_READER: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 
-class Bus:
-    def __init__(self) -> None:
-        self.snapshot = Snapshot()
-        self._subscribers: list[Callable[[Event], object]] = []
+def from_json(data: object) -> Event:
+    """Return the event that parsed JSON describes, such as `json.loads` of a line from `foldmem run --json`.
 
-    def subscribe(self, subscriber: Callable[[Event], object]) -> Callable[[], None]:
-        if inspect.iscoroutinefunction(subscriber):
-            raise BadInput("a subscriber is called, not awaited. Give a plain function, such as a queue's put_nowait.")
-        self._subscribers.append(subscriber)
-        return lambda: self._subscribers.remove(subscriber) if subscriber in self._subscribers else None
-
-    def emit(self, event: Event) -> None:
-        self.snapshot = self.snapshot.after(event)
-        for subscriber in list(self._subscribers):
-            try:
-                subscriber(event)
-            except Exception:
-                logging.getLogger("foldmem").exception("a subscriber failed on a %s event", event.type)
+    Raises pydantic's `ValidationError` if it is not an event.
+    """
+    return _EVENT_READER.validate_python(data)

@@ -1,4 +1,4 @@
-"""`local:NAME`: a model that runs in this process, wearing the namespace's promoted adapter."""
+"""Run a model named `local:NAME` in this process, with the namespace's promoted LoRA adapter, for pydantic-ai."""
 
 import asyncio
 import os
@@ -12,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from pydantic_ai import messages as theirs
+from pydantic_ai import messages as ai
 from pydantic_ai.exceptions import ModelContextWindowExceededError
 from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.profiles import ModelProfile
@@ -32,148 +32,184 @@ from foldmem.train.network import Network
 from foldmem.train.training import erased
 
 PROVIDER = "local"
-LEAST_REPLY, LONGEST_REPLY = 256, 2_048
+DEFAULT_REPLY_TOKENS = 2_048
+MIN_REPLY_TOKENS = 256  # A prompt that leaves less room than this is refused as too long.
 
 
 def client(name: str, settings: Settings) -> Model:
-    """The last part of the base_model setting will do for a name."""
-    base_model = canonical(settings.base_model if name == Path(settings.base_model).name else name)
+    """Load the base model with this name, with the namespace's adapter for it. Warn if there is none.
+
+    The last part of the `base_model` setting's path is enough of a name for that model.
+    """
+    is_short_name = name == Path(settings.base_model).name
+    base_model = canonical(settings.base_model if is_short_name else name)
     with Memory(settings.url, settings.namespace) as memory:
-        shelf = Shelf(memory.namespace)
-        version = shelf.current(base_model)
-        network = _loaded(base_model, shelf.checked(version) if version else None)
+        adapters = Shelf(memory.namespace)
+        version = adapters.current(base_model)
+        weights = adapters.checked(version) if version else None
+        network = _load(base_model, weights)
         if not version:
             warnings.warn(f"namespace {memory.namespace} has no adapter for {name}, so none is used.", stacklevel=1)
         elif erased(namespace_of(memory), version):
             warnings.warn(f"{version.name} was trained on text since erased. Run: foldmem skill-train", stacklevel=1)
-    return _Local(name, network)
+    return _LocalModel(name, network)
 
 
 @lru_cache(1)  # A chat asks for its client again at every turn.
-def _loaded(base_model: str, adapter: Path | None) -> Network:
+def _load(base_model: str, adapter: Path | None) -> Network:
     network = Network(base_model)
     if adapter:
         network.wear(adapter)
     return network
 
 
-class _Local(Model):
+class _LocalModel(Model):
+    """The streaming half of pydantic-ai's interface to a model."""
+
     def __init__(self, name: str, network: Network) -> None:
         super().__init__(profile=ModelProfile(context_window=network.context_size))
-        self._name, self._network = name, network
+        self._name = name
+        self._network = network
 
     @property
     def model_name(self) -> str:
+        """The name that followed `local:`."""
         return self._name
 
     @property
     def system(self) -> str:
+        """The provider's name."""
         return PROVIDER
 
-    async def request(self, *arguments: Any, **named: Any) -> theirs.ModelResponse:
+    async def request(self, *args: Any, **kwargs: Any) -> ai.ModelResponse:
+        """Refuse a request that is not streamed. The base class requires this method, and nothing calls it."""
         raise NotImplementedError("the agent always streams")
 
     @asynccontextmanager
     async def request_stream(
         self,
-        messages: list[theirs.ModelMessage],
+        messages: list[ai.ModelMessage],
         model_settings: ModelSettings | None,
         model_request_parameters: ModelRequestParameters,
         run_context: object = None,
     ) -> AsyncIterator[StreamedResponse]:
-        lines = chat.lines([Message("system", _instructions(model_request_parameters)), *_conversation(messages)])
-        prompt = tokens.encode(self._network.tokenizer, lines, to_answer=True).ids
-        wanted, room = (model_settings or {}).get("max_tokens", LONGEST_REPLY), self._network.context_size - len(prompt)
-        if room < min(wanted, LEAST_REPLY):
-            raise ModelContextWindowExceededError(
-                self._name, f"{len(prompt):,} of {self._network.context_size:,} tokens"
-            )
-        yield _Reply(model_request_parameters, self._name, self._network, prompt, min(wanted, room))
+        """Yield the stream of the model's reply, or raise if the prompt leaves too little room for one."""
+        conversation = [_system_message(model_request_parameters), *_conversation(messages)]
+        prompt = tokens.encode(self._network.tokenizer, chat.lines(conversation), to_answer=True).ids
+        context_size = self._network.context_size
+        free_tokens = context_size - len(prompt)
+        max_tokens = (model_settings or {}).get("max_tokens", DEFAULT_REPLY_TOKENS)
+        if free_tokens < min(max_tokens, MIN_REPLY_TOKENS):
+            raise ModelContextWindowExceededError(self._name, f"{len(prompt):,} of {context_size:,} tokens")
+        yield _LocalStream(model_request_parameters, self._name, self._network, prompt, min(max_tokens, free_tokens))
 
 
 @dataclass
-class _Reply(StreamedResponse):
+class _LocalStream(StreamedResponse):
+    """A reply, as pydantic-ai's stream of events. Its prose comes as it is written, and its tool calls at the end."""
+
     name: str
     network: Network
     prompt: list[int]
-    limit: int
+    max_tokens: int
     started: datetime = field(default_factory=now)
 
-    async def _get_event_iterator(self) -> AsyncIterator[theirs.ModelResponseStreamEvent]:
-        written, text, sent = list[int](), "", ""
-        async for token in self._tokens():
-            written.append(token)
-            self._usage = RequestUsage(input_tokens=len(self.prompt), output_tokens=len(written))
-            text = self.network.tokenizer.decode(written, clean_up_tokenization_spaces=False)
-            for event in self._said(fresh := chat.settled(text)[len(sent) :]):
+    async def _get_event_iterator(self) -> AsyncIterator[ai.ModelResponseStreamEvent]:
+        generated: list[int] = []
+        text = ""
+        chars_sent = 0
+        async for token in self._generate():
+            generated.append(token)
+            self._usage = RequestUsage(input_tokens=len(self.prompt), output_tokens=len(generated))
+            text = self.network.tokenizer.decode(generated, clean_up_tokenization_spaces=False)
+            # The end of the text is held back while it may be the start of a tool call, or half a character.
+            new_prose = chat.settled(text)[chars_sent:]
+            chars_sent += len(new_prose)
+            for event in self._text_events(new_prose):
                 yield event
-            sent += fresh
+
         prose, calls = chat.parsed(text)
-        for event in self._said(prose[len(sent) :]):
+        for event in self._text_events(prose[chars_sent:]):
             yield event
         for number, (name, arguments) in enumerate(calls):
             yield self._parts_manager.handle_tool_call_part(
                 vendor_part_id=number, tool_name=name, args=arguments, tool_call_id=f"call_{os.urandom(6).hex()}"
             )
-        self.finish_reason = "length" if len(written) == self.limit else "tool_call" if calls else "stop"
 
-    async def _tokens(self) -> AsyncIterator[int]:
-        """The model writes in a thread, so that an abort is heard, and stops at the next token after one."""
-        loop, queue, unwanted = asyncio.get_running_loop(), asyncio.Queue[int | None](), threading.Event()
+        if len(generated) == self.max_tokens:
+            self.finish_reason = "length"
+        elif calls:
+            self.finish_reason = "tool_call"
+        else:
+            self.finish_reason = "stop"
 
-        def take(token: int) -> bool:
+    async def _generate(self) -> AsyncIterator[int]:
+        """Yield the reply's tokens. The model runs in a thread, so that an abort can stop it at the next token."""
+        loop = asyncio.get_running_loop()
+        queue: asyncio.Queue[int | None] = asyncio.Queue()  # None marks the end.
+        stopped = threading.Event()
+
+        def on_token(token: int) -> bool:
+            """Pass a token to the event loop, and return whether the model should go on."""
             loop.call_soon_threadsafe(queue.put_nowait, token)
-            return not unwanted.is_set()
+            return not stopped.is_set()
 
-        writing = loop.run_in_executor(None, self.network.reply, self.prompt, self.limit, take)
-        writing.add_done_callback(lambda _: queue.put_nowait(None))
+        generating = loop.run_in_executor(None, self.network.reply, self.prompt, self.max_tokens, on_token)
+        generating.add_done_callback(lambda _: queue.put_nowait(None))
         try:
             while (token := await queue.get()) is not None:
                 yield token
-            await writing
+            await generating  # Raises what the thread raised.
         finally:
-            unwanted.set()
+            stopped.set()
 
-    def _said(self, text: str) -> Iterator[theirs.ModelResponseStreamEvent]:
+    def _text_events(self, text: str) -> Iterator[ai.ModelResponseStreamEvent]:
         if text:
             yield from self._parts_manager.handle_text_delta(vendor_part_id="prose", content=text)
 
     @property
     def model_name(self) -> str:
+        """The name that followed `local:`."""
         return self.name
 
     @property
     def provider_name(self) -> str:
+        """The provider's name."""
         return PROVIDER
 
     @property
     def provider_url(self) -> None:
+        """None, since no server is involved."""
         return None
 
     @property
     def timestamp(self) -> datetime:
+        """When the reply began."""
         return self.started
 
 
-def _instructions(parameters: ModelRequestParameters) -> str:
+def _system_message(parameters: ModelRequestParameters) -> Message:
+    """Return the request's instructions, followed by a description of its tools."""
     tools = [
         {"name": tool.name, "description": tool.description, "parameters": tool.parameters_json_schema}
         for tool in parameters.function_tools
     ]
-    return "\n\n".join(
-        filter(None, [*(part.content for part in parameters.instruction_parts or ()), chat.offer(tools)])
-    )
+    paragraphs = [part.content for part in parameters.instruction_parts or ()]
+    paragraphs.append(chat.offer(tools))
+    return Message("system", "\n\n".join(filter(None, paragraphs)))
 
 
-def _conversation(messages: Sequence[theirs.ModelMessage]) -> Iterator[Message]:
+def _conversation(messages: Sequence[ai.ModelMessage]) -> Iterator[Message]:
+    """Yield pydantic-ai's messages as foldmem's own."""
     for message in messages:
-        if isinstance(message, theirs.ModelResponse):
-            yield convert.incoming(message, {})
+        if isinstance(message, ai.ModelResponse):
+            yield convert.from_response(message, meta={})
+            continue
         for part in message.parts:
             match part:
-                case theirs.ToolReturnPart():
+                case ai.ToolReturnPart():
                     yield Message("tool", str(part.content))
-                case theirs.UserPromptPart(content=str(text)):
+                case ai.UserPromptPart(content=str(text)):
                     yield Message("user", text)
-                case theirs.UserPromptPart():
+                case ai.UserPromptPart():
                     raise BadInput("a local model reads only text. Leave the image or PDF out, or use another model.")

@@ -1,32 +1,77 @@
-"""The agent: ask the model, run its tools, store each turn as it settles, and go round until it is time to stop."""
+"""The agent's loop: ask the model, run the tools that it calls, store every turn, and repeat until it is done."""
 
 import asyncio
+import os
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from foldmem.agent import prompt, webhooks
-from foldmem.agent.calls import Calls
-from foldmem.agent.client import Answer, OverCap, Overflow
-from foldmem.agent.context import Context
-from foldmem.agent.events import Bus, Event, Faulted, Requested, Result, Retrying, Settled, Snapshot, Stop, Warned
+from foldmem.agent import webhooks
+from foldmem.agent.attachments import user_message
+from foldmem.agent.bus import Bus
+from foldmem.agent.calls import CallRunner
+from foldmem.agent.client import OverCap, Reply
+from foldmem.agent.events import (
+    Event,
+    Faulted,
+    Result,
+    Settled,
+    Snapshot,
+    Spent,
+    Stop,
+    ToolFinished,
+    ToolStarted,
+    Warned,
+)
 from foldmem.agent.models import default_name
-from foldmem.agent.recorder import Journal, request_of
-from foldmem.agent.shared import Crew, Options, switched
+from foldmem.agent.recorder import Recorder
+from foldmem.agent.requester import Requester
+from foldmem.agent.shared import Crew, Options
 from foldmem.agent.side_tasks import Aides
+from foldmem.agent.switching import switched_model
 from foldmem.agent.tools import Tool, servers
-from foldmem.agent.toolset import outfit
+from foldmem.agent.toolset import ToolChoice, open_tools
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.turns import Message
 
-UNKNOWN_CONTEXT = 32_000  # If that is too much, the provider's refusal teaches us.
-_STOPS: dict[str | None, Stop] = {"length": "output_limit", "content_filter": "refused"}
+# The finish reasons of a reply that was cut short, and how each stops the run.
+_CUT_SHORT: dict[str, Stop] = {"length": "output_limit", "content_filter": "refused"}
+_PARENT_NAME_CHARS = 180  # Of a sub-agent's session name. More could take it past the limit for a name.
 
 
 class Agent:
+    """A model with tools, in a session that never runs out of context: old turns fold, and it can unfold them again.
+
+        agent = Agent("ollama:qwen3", tools=[stock], session="shop-help")
+        print(agent.run_sync("Do we have kettles?").text)
+
+    Args:
+        model: A name such as "anthropic:claude-sonnet-5-5". The default is the model of a resumed session's last reply,
+            or else the `model` setting.
+        tools: Your own functions, plain or async. The model sees each one's name, annotations and docstring.
+        instructions: Text to add to the system prompt.
+        session: The session's name. One that exists is resumed. By default a new one is named.
+        max_turns: The most replies in one run, counting those of sub-agents.
+        only: Patterns such as "read_*". Only the tools whose names match are offered.
+        mcp_servers: MCP servers by name, in place of those in foldmem's own mcp.json.
+        memory: What `foldmem.open` returns. The default is the current repository's namespace.
+        workspace: The folder for the file tools and the shell. The default is the current one.
+        base_url: The address of an OpenAI-compatible server that has the model.
+        budget: The most tokens in a request. The default follows from the model's context size.
+        max_cost_usd: A cap on what this agent spends over all its runs, with its summariser and sub-agents.
+        permissions: "allow", "ask" or "deny", by a tool's name or a pattern. They add to those of the settings.
+        approve: A function, plain or async, from a tool's name and arguments to whether the call may run.
+            Without one, calls that need approval are refused.
+        skip_permissions: Run the calls that would need approval. Those that are denied stay denied.
+        settings: Any other settings, by their keys.
+
+    The attributes `model` and `max_turns` may be changed at any time. Raises BadInput if the model's key is missing.
+    """
+
     def __init__(
         self,
         model: str | None = None,
@@ -41,104 +86,142 @@ class Agent:
         _parent: "Agent | None" = None,
         **options: Unpack[Options],
     ) -> None:
-        """`tools` are typed functions, beside the built-in ones. `only` keeps to tools that match its patterns.
-
-        A `session` that exists is resumed. `model` and `max_turns` may be changed at any time.
-        """
         self._crew = _crew or Crew.of(options)
-        self._functions, self._parent, self._instructions = tools, _parent, instructions
-        self._delegators: list[Agent] = []  # Those whose turns it spends.
-        self._only = [only] if isinstance(only, str) else only
-        self._servers = servers.configured() if mcp_servers is None else mcp_servers
-        self._bus, self._inbox = Bus(), deque[Message]()
-        self._task: asyncio.Task[Stop] | None = None
-        self._ending = Future[Result]()  # Not asyncio's, since another thread may wait for it.
-        self._journal = Journal(self._crew, session, _parent.session if _parent else None, self._bus)
-        self.model, self.max_turns = model or self._journal.model or default_name(self._crew.settings), max_turns
-        self._crew.asker.model(self.model)
-        self._context = Context(self._journal.namespace, self.session, self._bus.emit)
+        self._instructions = instructions
+        if isinstance(only, str):
+            only = [only]
+        if mcp_servers is None:
+            mcp_servers = servers.configured()
+        self._tool_choice = ToolChoice(tools, mcp_servers, only)
+
+        self._parent = _parent
+        self._depth: int = _parent._depth + 1 if _parent else 0
+        self._delegators: list[Agent] = []  # The agents above this one, whose `max_turns` its replies count towards.
+
+        self._bus = Bus()
+        self._inbox: deque[Message] = deque()  # The user's messages that are not stored yet.
+        self._task: asyncio.Task[Stop] | None = None  # The run in progress.
+        self._run_result: Future[Result] = Future()  # Not an asyncio future, since another thread may wait for it.
+        self._journal = Recorder(self._crew.namespace, session, _parent.session if _parent else None, self._bus)
+        self._requester = Requester(self._crew, self.session, instructions, self._bus.emit)
+
+        self.max_turns = max_turns
+        self.model = model or self._journal.last_model or default_name(self._crew.settings)
+        self._crew.asker.model(self.model)  # Raises now if its key is missing.
 
     @property
     def session(self) -> str:
+        """The name of the session. Give it to another `Agent` to resume, or to `Memory.session` to read the turns."""
         return self._journal.session
 
     def subscribe(self, subscriber: Callable[[Event], object]) -> Callable[[], None]:
-        """It is called with each event, in order. Returns the way to unsubscribe."""
+        """Call a plain function with each event, in order, and return a function that unsubscribes it.
+
+        The run waits for each call. An exception is logged and does not stop the run.
+        """
         return self._bus.subscribe(subscriber)
 
     def snapshot(self) -> Snapshot:
+        """Return the state that this agent's events add up to: its phase, turns, pending tool calls and usage."""
         return self._bus.snapshot
 
     def send(self, text: str) -> None:
-        """Steer: the model gets this before its next reply. Any thread may call it."""
+        """Add a message from the user, which the model gets before its next reply. Any thread may call this."""
         self._inbox.append(Message("user", text))
 
     def abort(self) -> None:
-        """Stop the run, and not the session. Any thread may call it."""
-        if task := self._task:
+        """Stop the run in progress, which then returns "aborted". The session can go on. Any thread may call this."""
+        task = self._task
+        if task:
             task.get_loop().call_soon_threadsafe(task.cancel)
 
     def run_sync(self, text: str = "", files: Sequence[str | Path] = ()) -> Result:
+        """Do what `run` does, blocking until the run ends. This cannot be called from inside an event loop."""
         return asyncio.run(self.run(text, files))
 
     async def run(self, text: str = "", files: Sequence[str | Path] = ()) -> Result:
-        """With no text, go on from where the session stands. During a run, this steers it and waits for its end."""
+        """Give the model a prompt, with any images, PDFs or text files, and work until it answers or must stop.
+
+        A model's failure is not raised: see the result's `stop` and `error`. With no prompt, go on from where the
+        session stands, or raise BadInput if nothing there awaits a reply. If a run is in progress already, add the
+        prompt to it and return that run's result.
+        """
         if text or files:
-            self._inbox.append(request_of(text, files, is_generated=bool(self._parent)))
+            self._inbox.append(user_message(text, files, is_generated=self._parent is not None))
         if self._task:
-            return await asyncio.shield(asyncio.wrap_future(self._ending))
-        if not (self._inbox or self._journal.awaits_reply()):
+            return await asyncio.shield(asyncio.wrap_future(self._run_result))
+        if not self._inbox and not self._journal.awaits_reply():
             raise BadInput("there is nothing to answer. Give a prompt.")
+
+        result = await self._run_to_result()
+        await self._finish(result)
+        caller = asyncio.current_task()
+        if caller and caller.cancelling():  # It was the caller's task that was cancelled, and not only the run.
+            raise asyncio.CancelledError
+        return result
+
+    async def _run_to_result(self) -> Settled | Faulted:
+        """Do the work in a task that `abort` can cancel, and turn each expected way of ending into a result."""
         self._journal.begin_run()
-        ending = self._ending = Future[Result]()
-        self._task, error = asyncio.ensure_future(self._work()), None
+        run_result = self._run_result = Future()
+        self._task = asyncio.create_task(self._work())
+        error = None
         try:
             stop = await self._task
         except asyncio.CancelledError:
             stop = "aborted"
-            self._inbox.clear()  # What was sent to steer this run must not steer the next.
+            self._inbox.clear()  # What was sent to this run must not reach the next.
         except OverCap:
             stop = "max_cost"
         except FoldmemError as failure:
-            stop, error = "faulted", str(failure)
-        except BaseException as fault:
-            ending.set_exception(fault)
+            stop = "faulted"
+            error = str(failure)
+        except BaseException as unexpected:
+            run_result.set_exception(unexpected)
             raise
         finally:
             self._task = None
-        ending.set_result(result := self._journal.result(stop, error))
-        await self._finish(result)
-        if (own := asyncio.current_task()) and own.cancelling():
-            raise asyncio.CancelledError
+        result = self._journal.result(stop, error)
+        run_result.set_result(result)
         return result
 
     async def _work(self) -> Stop:
-        calls = Calls(self._crew.gate, self._crew.workspace, self._journal.store, self._bus.emit)
-        async with AsyncExitStack() as stack:
-            aides = Aides(self._crew, self._bus.emit)
-            tools = await outfit(self, aides, stack)
+        """Open the tools, hold the conversation, and learn from it."""
+        side_tasks = Aides(self._crew, self._bus.emit)
+        async with AsyncExitStack() as resources:
+            tools = await open_tools(
+                self._crew,
+                self._tool_choice,
+                session=self.session,
+                depth=self._depth,
+                second_opinion=side_tasks.second_opinion,
+                run_sub_agent=self._run_sub_agent,
+                emit=self._bus.emit,
+                resources=resources,
+            )
+            calls = CallRunner(tools, self._crew.gate, self._crew.workspace, self._journal.store, self._bus.emit)
             while True:
-                stop = await self._converse(calls, tools, aides)
+                stop = await self._converse(tools, calls, side_tasks)
                 if not self._parent:
-                    await aides.learn(self.session)
-                if stop != "done" or not self._inbox:  # More may have been sent meanwhile.
+                    await side_tasks.learn(self.session)
+                if stop != "done" or not self._inbox:  # The user may have sent more while it learned.
                     return stop
 
-    async def _converse(self, calls: Calls, tools: dict[str, Tool], aides: Aides) -> Stop:
+    async def _converse(self, tools: Mapping[str, Tool], calls: CallRunner, side_tasks: Aides) -> Stop:
+        """Alternate the model's replies with their tool calls, and return why that stopped."""
         while True:
-            while self._inbox:
-                request = self._journal.store(self._inbox.popleft())
-                self._context.recall_skills(request, self._room(self.model), counted=not self._parent)
-            if any(a.max_turns is not None and a._journal.replies >= a.max_turns for a in (self, *self._delegators)):
+            self._store_inbox()
+            if any(agent._is_out_of_turns() for agent in (self, *self._delegators)):
                 return "max_turns"
-            for delegator in self._delegators:  # Before the reply, since other sub-agents are asking too.
+            for delegator in self._delegators:  # Counted before the reply, since other sub-agents are asking too.
                 delegator._journal.replies += 1
-            answer = await self._ask(tools, aides)
-            turn = await self._journal.store_reply(answer, aides)
-            if answer.finish in _STOPS:
-                return _STOPS[answer.finish]  # A call that was cut short must not run.
+
+            reply = await self._ask(tools, side_tasks)
+            turn = await self._journal.store_reply(reply.message, side_tasks.second_opinion)
+            if reply.finish_reason in _CUT_SHORT:  # Its tool calls may be incomplete, so they must not run.
+                return _CUT_SHORT[reply.finish_reason]
             if turn.tool_calls:
-                await calls.run(answer.message.tool_calls, tools)
+                await calls.run(reply.message.tool_calls)  # The stored turn's are redacted.
             elif not self._inbox:
                 if not turn.text.strip():
                     self._bus.emit(Warned(text="the model's reply was empty."))
@@ -146,34 +229,52 @@ class Agent:
             if calls.is_looping:
                 return "looping"
 
-    def _room(self, model: str) -> int:
-        settings, size = self._crew.settings, self._crew.asker.model(model).context_size or UNKNOWN_CONTEXT
-        return settings.budget or size - min(size // 4, settings.max_output or 16_000)
+    def _store_inbox(self) -> None:
+        while self._inbox:
+            turn = self._journal.store(self._inbox.popleft())
+            self._requester.recall_skills(turn, self.model, record_use=self._parent is None)
 
-    async def _ask(self, tools: dict[str, Tool], aides: Aides) -> Answer:
-        settings, context, replies = self._crew.settings, self._context, self._journal.replies
-        model = switched(settings.switch, replies, self._journal.used) or self.model
-        full = self._room(model)
-        definitions = [tool.definition for tool in tools.values()]
-        is_due = bool(settings.fold_every and replies and replies % settings.fold_every == 0)
-        while True:
-            budget = context.budget(model, full)
-            frozen = context.frozen(budget, lambda room: prompt.frozen(self._crew.workspace, self._instructions, room))
-            request = await context.request(budget, frozen, definitions, aides.summariser, fold=is_due)
-            self._bus.emit(Requested(model=model, tokens=context.tokens, budget=budget))
-            try:
-                answer = await self._crew.asker.ask([model, *settings.fallback_models], request, self._bus.emit)
-            except Overflow as overflow:
-                context.shrink(model, full, overflow)
-                self._bus.emit(Retrying(reason="the request was too long, so folding deeper"))
-                continue
-            context.correct(model, full, answer.usage.input)
-            return answer
+    def _is_out_of_turns(self) -> bool:
+        return self.max_turns is not None and self._journal.replies >= self.max_turns
+
+    async def _ask(self, tools: Mapping[str, Tool], side_tasks: Aides) -> Reply:
+        """Return the next reply, applying the `switch` and `fold_every` settings."""
+        replies = self._journal.replies
+        model = switched_model(self._crew.switch_rules, replies, self._journal.run_usage) or self.model
+        fold_every = self._crew.settings.fold_every
+        force_fold = bool(fold_every and replies and replies % fold_every == 0)
+        return await self._requester.ask(model, tools.values(), side_tasks.summariser, force_fold=force_fold)
 
     async def _finish(self, result: Settled | Faulted) -> None:
+        """Emit the last two events. The top agent first closes its connections and calls the webhook."""
         if not self._parent:
             await self._crew.close()
-            if (url := self._crew.settings.webhook_url) and (problem := await webhooks.send(url, result)):
-                self._bus.emit(Warned(text=problem))
+            if self._crew.settings.webhook_url:
+                warning = await webhooks.send(self._crew.settings.webhook_url, result)
+                if warning:
+                    self._bus.emit(Warned(text=warning))
         self._bus.emit(self.snapshot().after(result))
         self._bus.emit(result)
+
+    async def _run_sub_agent(self, task: str) -> Result:
+        """Run an agent like this one on the task, in a session of its own."""
+        sub_agent = type(self)(
+            self.model,
+            self._tool_choice.functions,
+            instructions=self._instructions,
+            session=f"{self.session[:_PARENT_NAME_CHARS]}/{os.urandom(3).hex()}",
+            only=self._tool_choice.only,
+            mcp_servers=self._tool_choice.mcp_servers,
+            _crew=self._crew,
+            _parent=self,
+        )
+        sub_agent._delegators = [self, *self._delegators]
+        sub_agent.subscribe(partial(self._relay, sub_agent.session))
+        return await sub_agent.run(task)
+
+    def _relay(self, sub_session: str, event: Event) -> None:
+        """Emit a sub-agent's costs, warnings and tool calls as this agent's own."""
+        if isinstance(event, Spent | Warned):
+            self._bus.emit(event)
+        elif isinstance(event, ToolStarted | ToolFinished):
+            self._bus.emit(event.model_copy(update={"id": f"{sub_session}/{event.id}"}))

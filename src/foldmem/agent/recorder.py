@@ -1,116 +1,141 @@
-"""An agent's session in the log, and the tally of its current run."""
+"""Record an agent's turns in its session, and count the replies and the usage of its current run."""
 
 import asyncio
-import mimetypes
-from collections.abc import Sequence
-from pathlib import Path
+from typing import Any
 
-from foldmem.agent.calls import shown
-from foldmem.agent.client import Answer
-from foldmem.agent.events import Bus, Event, Faulted, Settled, Spent, Stop, Stored, Usage
-from foldmem.agent.shared import Crew
-from foldmem.agent.side_tasks import Aides
+from foldmem.agent.bus import Bus, preview
+from foldmem.agent.events import Event, Faulted, Settled, Spent, Stop, Stored, Usage
 from foldmem.conversation import lifecycle, validation
-from foldmem.conversation.append import capture
-from foldmem.core.errors import BadInput
-from foldmem.core.fields import IncomingMessage
-from foldmem.core.limits import MB, TURN_BYTES
+from foldmem.conversation.append import NewTurn, _submit_memory_blocks, append
+from foldmem.core.models import Model
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import one_line, well_formed
 from foldmem.core.times import now
-from foldmem.core.turns import Attachment, Message, Turn
-from foldmem.facts.curator import submit_blocks
+from foldmem.core.turns import Message, Turn
 from foldmem.formats.memory_blocks import without_blocks
 from foldmem.integrations.tools import READING_TOOLS
 from foldmem.machine.repository import Project
-from foldmem.messages.text import fenced
 from foldmem.store import sessions, turns
+from foldmem.store.open_namespace import OpenNamespace
+from foldmem.store.sessions import SessionRow
+
+AGENT_NAME = "foldmem"  # Who proposed a fact, when this agent did.
+MAX_TURNS_SEARCHED = 100  # How far back a resumed session is searched for its last reply.
+
+# A session's goal is the start of its first message. More is redacted than kept, so that no secret is cut in two first.
+GOAL_CHARS = 200
+GOAL_REDACTED_CHARS = 3_000
 
 
-class Journal:
-    def __init__(self, crew: Crew, session: str | None, parent: str | None, bus: Bus) -> None:
-        self.namespace, self._crew, self._parent, self._bus = crew.namespace, crew, parent, bus
+class Recorder:
+    """Writes one agent's turns to its session, and announces each on the agent's bus.
+
+    With no `session`, it names a new one. A sub-agent gives its parent's session as `parent`. `last_model` is the model
+    of the last reply in a session that is resumed. `replies` and `run_usage` count the current run.
+    """
+
+    def __init__(self, namespace: OpenNamespace, session: str | None, parent: str | None, bus: Bus) -> None:
         self.session = lifecycle.fresh_name() if session is None else session
-        recorded = (turn.message.meta or {} for turn in reversed(self._recent(100)))
-        last = next((meta for meta in recorded if "session_usage" in meta), {})
-        self.model: str | None = last.get("model")  # That of the last reply, in a session that is resumed.
-        self._in_session = Usage(**last.get("session_usage", {}))
+        self._namespace = namespace
+        self._parent = parent
+        self._bus = bus
+
+        last_reply = self._meta_of_last_reply()
+        self.last_model: str | None = last_reply.get("model")
+        self._session_usage = Usage(**last_reply.get("session_usage", {}))
         self.begin_run()
-        bus.subscribe(self._count)
+        bus.subscribe(self._count_usage)
 
     def begin_run(self) -> None:
-        self.replies, self.used, self._text = 0, Usage(), ""
+        """Start counting a new run."""
+        self.replies = 0
+        self.run_usage = Usage()
+        self._last_reply_text = ""
 
     def awaits_reply(self) -> bool:
-        return any(turn.role != "assistant" or turn.tool_calls for turn in self._recent(1))
+        """Return whether the session has turns, and stops short of a final answer."""
+        latest = self._latest_turns(1)
+        return bool(latest) and not is_final_answer(latest[0])
 
     def store(self, message: Message) -> Turn:
-        with self.namespace.write():
-            if not sessions.find(
-                self.namespace, self.session
-            ):  # Not before, so that a run that cannot start leaves none.
-                goal = one_line(validation.label(self.namespace, message.text[:3_000], "goal"), 200)
-                branch = self.namespace.owner.branch if isinstance(self.namespace.owner, Project) else None
-                lifecycle.start(
-                    self.namespace, SessionInfo(self.session, now(), now(), goal, branch=branch, parent=self._parent)
-                )
-            (turn,) = capture(self.namespace, self.session, [IncomingMessage(self.session, message)])
-            if model := (message.meta or {}).get("model"):
-                sessions.describe(
-                    self.namespace, sessions.get(self.namespace, self.session).row, model, None, None, None
-                )
-        self._bus.emit(Stored(id=turn.id, role=turn.role, text=shown(turn.text)))
+        """Append a message to the session, and return its turn.
+
+        The first message starts the session, so that a run which cannot begin leaves none behind.
+        """
+        session = self.session if self._find_session() else self._new_session(message)
+        (turn,) = append(self._namespace, session, [NewTurn(message)])
+        self._bus.emit(Stored(id=turn.id, role=turn.role, text=preview(turn.text)))
         return turn
 
-    async def store_reply(self, answer: Answer, aides: Aides) -> Turn:
-        meta = (answer.message.meta or {}) | {"session_usage": self._in_session.model_dump()}
-        if recalls := [call.id for call in answer.message.tool_calls if call.name in READING_TOOLS]:
-            meta["recalls"] = recalls  # They are not indexed.
-        turn = self.store(answer.message._replace(meta=meta))
+    async def store_reply(self, reply: Message, second_opinion: Model | None) -> Turn:
+        """Append a model's reply and count it. Unless this is a sub-agent, give its memory blocks to the curator."""
+        meta = {**(reply.meta or {}), "session_usage": self._session_usage.model_dump()}
+        recall_ids = [call.id for call in reply.tool_calls if call.name in READING_TOOLS]
+        if recall_ids:
+            meta["recalls"] = recall_ids  # This keeps searches of memory out of the index.
+        turn = self.store(reply._replace(meta=meta))
+        self._record_model(meta["model"])
         self.replies += 1
-        self._text = well_formed(without_blocks(turn.text)).strip()
+        self._last_reply_text = well_formed(without_blocks(turn.text)).strip()
+
         if turn.message.may_propose and not self._parent:
-            await asyncio.to_thread(submit_blocks, self.namespace, [turn], "foldmem", aides.second_opinion)
+            # The curator may wait for a model. So it runs in a thread, and only now that the turn has been announced.
+            await asyncio.to_thread(_submit_memory_blocks, self._namespace, [turn], AGENT_NAME, second_opinion)
         return turn
 
     def result(self, stop: Stop, error: str | None) -> Settled | Faulted:
-        tally = {"turns": self.replies, "usage": self.used, "session_usage": self._in_session}
-        kind = Faulted if error else Settled
-        return kind.model_validate({"text": self._text, "stop": stop, "session": self.session, "error": error} | tally)
+        """Return the result of the current run, which has ended."""
+        result_class = Faulted if error else Settled
+        return result_class(
+            text=self._last_reply_text,
+            stop=stop,
+            session=self.session,
+            turns=self.replies,
+            usage=self.run_usage,
+            session_usage=self._session_usage,
+            error=error,
+        )
 
-    def _count(self, event: Event) -> None:
+    def _count_usage(self, event: Event) -> None:
         if isinstance(event, Spent):
-            self.used += event.usage
-            self._in_session += event.usage
+            self.run_usage += event.usage
+            self._session_usage += event.usage
 
-    def _recent(self, count: int) -> list[Turn]:
-        with self.namespace.read():
-            head = sessions.find(self.namespace, self.session)
-            return (
-                turns.load(self.namespace, turns.path(self.namespace, head.position, head.position.number - count))
-                if head
-                else []
-            )
+    def _new_session(self, first_message: Message) -> SessionInfo:
+        redacted = validation.label(self._namespace, first_message.text[:GOAL_REDACTED_CHARS], "goal")
+        goal = one_line(redacted, GOAL_CHARS)
+        owner = self._namespace.owner
+        branch = owner.branch if isinstance(owner, Project) else None
+        return SessionInfo(self.session, now(), now(), goal, branch=branch, parent=self._parent)
+
+    def _record_model(self, model: str) -> None:
+        """Make this the session's model, unless it is already."""
+        session = self._find_session()
+        if session and session.info.model != model:
+            with self._namespace.write():
+                sessions.describe(self._namespace, session.row, model, None, None, None)
+
+    def _meta_of_last_reply(self) -> dict[str, Any]:
+        """Return the `meta` of the last reply that this class stored in the session, or {} if there is none."""
+        for turn in reversed(self._latest_turns(MAX_TURNS_SEARCHED)):
+            meta = turn.message.meta or {}
+            if "session_usage" in meta:
+                return meta
+        return {}
+
+    def _latest_turns(self, count: int) -> list[Turn]:
+        with self._namespace.read():
+            session = sessions.find(self._namespace, self.session)
+            if session is None:
+                return []
+            rows = turns.path(self._namespace, session.position, session.position.number - count)
+            return turns.load(self._namespace, rows)
+
+    def _find_session(self) -> SessionRow | None:
+        with self._namespace.read():
+            return sessions.find(self._namespace, self.session)
 
 
-def request_of(text: str, files: Sequence[str | Path], *, is_generated: bool) -> Message:
-    """Images and PDFs are attached. Other files go in code blocks, so their words never count as the user's."""
-    texts, attachments = [text], []
-    for path in map(Path, files):
-        kind = mimetypes.guess_type(path)[0] or ""
-        try:
-            with path.open("rb") as file:
-                data = file.read(TURN_BYTES + 1)  # A pipe has no size to ask for.
-            if len(data) > TURN_BYTES:
-                raise BadInput(f"{path} is over the limit of {TURN_BYTES // MB} MB for a turn.")
-            if kind in ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"):
-                attachments.append(Attachment(kind, data))
-            else:
-                content = data.decode("utf-8-sig").replace("\r\n", "\n")
-                texts.append(f"The file {one_line(str(path), 300)}:\n{fenced(content)}")
-        except OSError as error:
-            raise BadInput(f"{path}: {error.strerror}.") from None
-        except UnicodeDecodeError:
-            raise BadInput(f"{path} is not UTF-8 text, an image or a PDF.") from None
-    meta = {"generated": True} if is_generated else None
-    return Message("user", "\n\n".join(filter(None, texts)), attachments=tuple(attachments), meta=meta)
+def is_final_answer(turn: Turn) -> bool:
+    """Return whether the turn is a reply that calls no tool."""
+    return turn.role == "assistant" and not turn.tool_calls

@@ -1,14 +1,14 @@
-"""What an agent shares with its sub-agents, and a workflow among its steps: the memory, the gate and the cost cap."""
+"""What an agent shares with its sub-agents, and a workflow among its steps: memory, permissions and the cost cap."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 from foldmem.agent import webhooks
-from foldmem.agent.client import Asker
-from foldmem.agent.events import Usage
+from foldmem.agent.client import ModelClient
 from foldmem.agent.permissions import Approver, Gate, Rule
+from foldmem.agent.switching import SwitchRule, parse_rule
 from foldmem.api.base import namespace_of
 from foldmem.core.errors import BadInput
 from foldmem.core.text import quoted
@@ -17,66 +17,101 @@ from foldmem.machine.settings import Settings
 from foldmem.memory import Memory
 from foldmem.store.open_namespace import OpenNamespace
 
+_PRICE = r"\d+(\.\d+)?/\d+(\.\d+)?"
+
 
 class Options(TypedDict, total=False):
+    """The keyword arguments that `Agent` and `run_workflow` both take. `Agent` documents each."""
+
     memory: Memory | None
     workspace: str | Path | None
     base_url: str | None
     budget: int | None
     max_cost_usd: float | None
-    permissions: Mapping[str, Rule]  # By a tool's name or a pattern. They add to those of the settings.
-    approve: Approver | None  # With none, to ask is to deny.
+    permissions: Mapping[str, Rule]
+    approve: Approver | None
     skip_permissions: bool
-    settings: Mapping[str, object]  # Any other settings, by their keys.
+    settings: Mapping[str, object]
 
 
 class Crew(NamedTuple):
+    """The state that all the agents of one run share."""
+
     memory: Memory
-    namespace: OpenNamespace  # The memory's, under the agent's settings.
+    namespace: OpenNamespace  # That of `memory`, but under these settings.
     settings: Settings
+    switch_rules: list[SwitchRule]
     workspace: Path
-    asker: Asker
+    asker: ModelClient
     gate: Gate
 
     @classmethod
     def of(cls, options: Options) -> "Crew":
-        if unknown := sorted(options.keys() - Options.__annotations__):  # It may be a limit, so never passed over.
-            way = f"Give it as settings={{{unknown[0]!r}: …}}" if unknown[0] in Settings._fields else ""
-            raise TypeError(f"{unknown[0]}= is not an option. {way or 'Use: ' + ', '.join(Options.__annotations__)}.")
-        given = {**options.get("settings", {}), **{key: options.get(key) for key in ("base_url", "budget")}}
-        checked = {key: configuration.checked(key, value, "Agent") for key, value in given.items() if value is not None}
-        if not isinstance(memory := options.get("memory") or Memory(), Memory):
+        """Check the options and the settings, and return the state for a run under them."""
+        _refuse_unknown(options)
+        overrides = _setting_overrides(options)
+        memory = options.get("memory") or Memory()
+        if not isinstance(memory, Memory):
             raise BadInput(f"memory is {quoted(memory)}. Give what foldmem.open(namespace=…) returns.")
-        opened = {
-            "namespace": memory.namespace,
-            "url": namespace_of(memory).db.path or namespace_of(memory).settings.url,
-        }
-        settings = configuration.combined(namespace_of(memory).settings._asdict() | opened | checked)
-        if settings.webhook_url:
-            webhooks.key()
-        if settings.price and not re.fullmatch(r"\d+(\.\d+)?/\d+(\.\d+)?", settings.price):
-            raise BadInput(f"price is {quoted(settings.price)}. Give dollars for a million tokens in and out, as 3/15.")
-        if not (cap := options.get("max_cost_usd") or 0) >= 0:
-            raise BadInput(f"the cost cap is {cap}. Use 0 or more dollars.")
-        switched(settings.switch, 0, Usage())
-        gate = Gate(
-            settings, options.get("permissions", {}), options.get("approve"), options.get("skip_permissions", False)
+        settings = _settings_for(memory, overrides)
+        max_cost_usd = options.get("max_cost_usd")
+        _check_early(settings, max_cost_usd)
+        switch_rules = [parse_rule(rule) for rule in settings.switch]
+        permissions = Gate(
+            settings,
+            rules=options.get("permissions", {}),
+            approver=options.get("approve"),
+            skip_asking=options.get("skip_permissions", False),
         )
-        workspace = Path(options.get("workspace") or ".").resolve()
-        namespace = namespace_of(memory).with_settings(settings)
-        return cls(memory, namespace, settings, workspace, Asker(settings, options.get("max_cost_usd")), gate)
+        return cls(
+            memory=memory,
+            namespace=namespace_of(memory).with_settings(settings),
+            settings=settings,
+            switch_rules=switch_rules,
+            workspace=Path(options.get("workspace") or ".").resolve(),
+            asker=ModelClient(settings, max_cost_usd),
+            gate=permissions,
+        )
 
     async def close(self) -> None:
-        """At the end of a run. The next may be on another event loop."""
+        """Release what belongs to the event loop, at the end of a run. The next run may be on another loop."""
         self.gate.close()
         await self.asker.close()
 
 
-def switched(rules: Sequence[str], turns: int, used: Usage) -> str | None:
-    """The model of the last rule that applies. A rule reads `turns>20=MODEL`, or likewise with cost or tokens."""
-    measures, model = {"turns": turns + 1, "cost": used.cost_usd or 0, "tokens": used.input + used.output}, None
-    for rule in rules:
-        if not (found := re.fullmatch(r"(turns|cost|tokens) *> *(\d+(?:\.\d+)?) *= *(\S+)", rule)):
-            raise BadInput(f"the switch rule {quoted(rule)} cannot be read. Write it like cost>0.5=deepseek-chat.")
-        model = found[3] if measures[found[1]] > float(found[2]) else model
-    return model
+def _refuse_unknown(options: Options) -> None:
+    """Raise TypeError for a keyword that is not an option. It may be meant as a limit, so it must not be ignored."""
+    unknown = options.keys() - Options.__annotations__
+    if not unknown:
+        return
+    name = min(unknown)
+    if name in Settings._fields:
+        raise TypeError(f"{name}= is not an option. Give it as settings={{{name!r}: …}}.")
+    raise TypeError(f"{name}= is not an option. Use: {', '.join(Options.__annotations__)}.")
+
+
+def _setting_overrides(options: Options) -> dict[str, object]:
+    """Return the settings that the options give, each checked."""
+    given = dict(options.get("settings", {}))
+    given["base_url"] = options.get("base_url")
+    given["budget"] = options.get("budget")
+    return {key: configuration.checked(key, value, "Agent") for key, value in given.items() if value is not None}
+
+
+def _settings_for(memory: Memory, overrides: dict[str, object]) -> Settings:
+    """Return the memory's settings with the overrides. They name its store and namespace, so it can be opened again."""
+    namespace = namespace_of(memory)
+    values = namespace.settings._asdict()
+    values["namespace"] = memory.namespace
+    values["url"] = namespace.db.path or namespace.settings.url
+    return configuration.combined(values | overrides)
+
+
+def _check_early(settings: Settings, max_cost_usd: float | None) -> None:
+    """Raise BadInput now for what would otherwise fail only after money was spent."""
+    if settings.webhook_url:
+        webhooks.signing_key()
+    if settings.price and not re.fullmatch(_PRICE, settings.price):
+        raise BadInput(f"price is {quoted(settings.price)}. Give dollars for a million tokens in and out, as 3/15.")
+    if max_cost_usd and not max_cost_usd >= 0:  # Unlike `< 0`, this refuses NaN too.
+        raise BadInput(f"the cost cap is {max_cost_usd}. Use 0 or more dollars.")

@@ -1,11 +1,11 @@
-"""Small jobs beside the conversation: summaries, second opinions and skills. Each uses a model only if one is set."""
+"""Ask a model for things beside the conversation: summaries, the curator's second opinions, and skills."""
 
 import asyncio
 from functools import partial
 
-from foldmem.agent.client import Asker, Request
+from foldmem.agent.client import ModelClient, Request
 from foldmem.agent.context import Summariser
-from foldmem.agent.events import Emit, Spent, Warned
+from foldmem.agent.events import Emit, Event, Spent, Warned
 from foldmem.agent.shared import Crew
 from foldmem.core.errors import FoldmemError
 from foldmem.core.models import Model
@@ -14,36 +14,50 @@ from foldmem.machine.settings import Settings
 from foldmem.skills.learn import learn
 from foldmem.skills.submit import Writer
 
+MAX_SKILLS_WRITTEN = 1  # How many skills a model is asked to write after one run.
+
 
 class Aides:
-    def __init__(self, crew: Crew, emit: Emit) -> None:
-        self._crew, self._emit, self._loop = crew, emit, asyncio.get_running_loop()
-        summary_model = crew.settings.summary_model
-        self.summariser: Summariser | None = (
-            partial(_answer, crew.asker, summary_model, emit) if summary_model else None
-        )
-        self.second_opinion: Model | None = self._opinion if crew.settings.curator_model else None
+    """The side tasks of one run. Create this on the run's event loop.
+
+    `summariser` is None unless the `summary_model` setting is set, and `second_opinion` unless `curator_model` is.
+    `second_opinion` blocks until that loop has its answer, so call it only from another thread.
+    """
+
+    def __init__(self, shared: Crew, emit: Emit) -> None:
+        self._shared = shared
+        self._emit = emit
+        self._loop = asyncio.get_running_loop()
+
+        self.summariser: Summariser | None = None
+        if shared.settings.summary_model:
+            self.summariser = partial(_ask, shared.asker, shared.settings.summary_model, emit)
+        self.second_opinion: Model | None = None
+        if shared.settings.curator_model:
+            self.second_opinion = self._ask_for_second_opinion
 
     async def learn(self, session: str) -> None:
-        """A run's result stands, whatever becomes of this."""
-        namespace, settings = self._crew.namespace, self._crew.settings
-        writer = Writer(self._curator, 1, self._warn) if settings.curator_model else None
+        """Learn skills from the session. A failure is only a warning, since the run's result stands without them."""
+        writer = None
+        if self._shared.settings.curator_model:
+            writer = Writer(self._ask_curator_model, MAX_SKILLS_WRITTEN, self._warn)
         try:
-            await asyncio.to_thread(learn, namespace, session, writer, after_run=True)
+            await asyncio.to_thread(learn, self._shared.namespace, session, writer, after_run=True)
         except FoldmemError as error:
             self._warn(f"nothing was learned from this run: {error}")
 
-    def _opinion(self, task: str, text: str) -> str:
-        """With no answer, the curator goes by its own rules."""
+    def _ask_for_second_opinion(self, task: str, text: str) -> str:
+        """Return the model's answer, or "" if it fails. The curator then goes by its own rules."""
         try:
-            return self._curator(task, text)
+            return self._ask_curator_model(task, text)
         except FoldmemError as error:
             self._warn(f"there was no second opinion: {error}")
             return ""
 
-    def _curator(self, task: str, text: str) -> str:
-        """For work that runs in a thread."""
-        asking = _answer(self._crew.asker, self._crew.settings.curator_model or "", self._emit, task, text)
+    def _ask_curator_model(self, task: str, text: str) -> str:
+        """From a worker thread, make the request on the run's event loop and wait for the answer."""
+        model = self._shared.settings.curator_model or ""
+        asking = _ask(self._shared.asker, model, self._emit, task, text)
         return asyncio.run_coroutine_threadsafe(asking, self._loop).result()
 
     def _warn(self, text: str) -> None:
@@ -51,21 +65,26 @@ class Aides:
 
 
 def as_function(name: str, settings: Settings) -> Model:
-    """For use outside a run."""
-    asker = Asker(settings, None)
-    asker.model(name)
+    """Return the named model as a plain function from a task and a text to an answer, for use outside a run."""
+    client = ModelClient(settings, max_cost_usd=None)
+    client.model(name)  # Raises now if its key is missing.
 
-    async def once(task: str, text: str) -> str:
+    async def ask_and_close(task: str, text: str) -> str:
         try:
-            return await _answer(asker, name, lambda _: None, task, text)
+            return await _ask(client, name, lambda event: None, task, text)
         finally:
-            await asker.close()
+            await client.close()
 
-    return lambda task, text: asyncio.run(once(task, text))
+    return lambda task, text: asyncio.run(ask_and_close(task, text))
 
 
-async def _answer(asker: Asker, model: str, emit: Emit, task: str, text: str) -> str:
-    request = Request(task, "", [Message("user", text)])
-    return (
-        await asker.ask([model], request, lambda event: emit(event) if isinstance(event, Spent) else None)
-    ).message.text
+async def _ask(client: ModelClient, model: str, emit: Emit, task: str, text: str) -> str:
+    """Return the model's answer to a task about a text. Only its cost is emitted: it is no part of the conversation."""
+
+    def emit_cost(event: Event) -> None:
+        if isinstance(event, Spent):
+            emit(event)
+
+    request = Request(frozen=task, changing="", messages=[Message("user", text)])
+    reply = await client.ask([model], request, emit_cost)
+    return reply.message.text

@@ -1,68 +1,95 @@
-"""The tools that an agent gets for a run, among them the one that starts a sub-agent."""
+"""Gather the tools that an agent is offered for a run: built-in ones, MCP servers' and the caller's functions."""
 
-import os
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, nullcontext
-from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
-from foldmem.agent.events import Event, Spent, ToolFinished, ToolStarted, Warned
+from foldmem.agent.events import Emit, Result, Warned
 from foldmem.agent.permissions import matches
-from foldmem.agent.side_tasks import Aides
+from foldmem.agent.shared import Crew
 from foldmem.agent.tools import Tool, from_function, servers
 from foldmem.agent.tools.files import file_tools
 from foldmem.agent.tools.shell import bash_tool
 from foldmem.agent.tools.web import web_tools
 from foldmem.core.errors import FoldmemError
+from foldmem.core.models import Model
 from foldmem.integrations.tools import READING_TOOLS, memory_tools
+from foldmem.machine.settings import Settings
 
-if TYPE_CHECKING:
-    from foldmem.agent.loop import Agent
+# The size of a page of a memory tool's output.
+MIN_PAGE_BYTES = 2_000
+MAX_PAGE_BYTES = 19_000
+PAGE_MARGIN_BYTES = 200
 
-
-async def outfit(agent: "Agent", aides: Aides, stack: AsyncExitStack) -> dict[str, Tool]:
-    crew, depth = agent._crew, _depth(agent)
-    details = {"session": agent.session, "agent": "foldmem", "second_opinion": aides.second_opinion}
-    # A longer page would be clipped.
-    page_bytes = max(2_000, min(crew.settings.clip_chars, crew.settings.budget or 19_000, 19_000) - 200)
-    remembering = memory_tools(lambda: nullcontext(crew.memory), lambda _: details, page_bytes)
-    tools = [
-        bash_tool(crew.workspace, crew.settings, read_only_memory=bool(depth)),
-        *file_tools(crew.workspace),
-        *web_tools(crew.settings),
-        *(from_function(each) for each in remembering if not depth or each.__name__ in READING_TOOLS),
-        *[_delegate(agent)] * (depth < crew.settings.max_depth),
-        *await servers.connected(agent._servers, stack, agent._bus.emit),
-        *map(from_function, agent._functions),
-    ]
-    for pattern in (*(agent._only or ()), *crew.gate.restrictions) if not depth else ():
-        if not any(matches(tool.name, [pattern]) for tool in tools):
-            agent._bus.emit(Warned(text=f"no tool is named {pattern}, so naming it does nothing."))
-    offered = (tool for tool in tools if crew.gate.rule_for(tool) != "deny")
-    return {tool.name: tool for tool in offered if agent._only is None or matches(tool.name, agent._only)}
+RunSubAgent = Callable[[str], Awaitable[Result]]  # From a task, to the result of a new agent's run on it.
 
 
-def _delegate(parent: "Agent") -> Tool:
-    def pass_up(session: str, event: Event) -> None:
-        if isinstance(event, Spent | Warned):
-            parent._bus.emit(event)
-        elif isinstance(event, ToolStarted | ToolFinished):
-            parent._bus.emit(event.model_copy(update={"id": f"{session}/{event.id}"}))
+class ToolChoice(NamedTuple):
+    """What the caller chose about an agent's tools. Its sub-agents get the same."""
 
+    functions: Sequence[Callable[..., Any]]
+    mcp_servers: servers.Servers
+    only: Sequence[str] | None  # Patterns of the names to offer. None offers every tool.
+
+
+async def open_tools(
+    shared: Crew,
+    choice: ToolChoice,
+    *,
+    session: str,
+    depth: int,
+    second_opinion: Model | None,
+    run_sub_agent: RunSubAgent,
+    emit: Emit,
+    resources: AsyncExitStack,
+) -> dict[str, Tool]:
+    """Return the tools to offer, by name. MCP servers stay connected until `resources` is closed.
+
+    `depth` is 0 for the top agent, and one more for each level of sub-agents. A sub-agent cannot write to memory.
+    """
+    is_sub_agent = depth > 0
+    tools = [bash_tool(shared.workspace, shared.settings, read_only_memory=is_sub_agent)]
+    tools += file_tools(shared.workspace)
+    tools += web_tools(shared.settings)
+    tools += _memory_tools(shared, session, second_opinion, read_only=is_sub_agent)
+    if depth < shared.settings.max_depth:
+        tools.append(_delegate_tool(run_sub_agent))
+    tools += await servers.connect(choice.mcp_servers, resources, emit)
+    tools += map(from_function, choice.functions)
+
+    if not is_sub_agent:
+        _warn_of_unmatched([*(choice.only or ()), *shared.gate.restrictions], tools, emit)
+
+    offered = {}
+    for tool in tools:  # A later tool replaces an earlier one of the same name.
+        is_chosen = choice.only is None or matches(tool.name, choice.only)
+        if is_chosen and shared.gate.rule_for(tool) != "deny":
+            offered[tool.name] = tool
+    return offered
+
+
+def _memory_tools(shared: Crew, session: str, second_opinion: Model | None, *, read_only: bool) -> list[Tool]:
+    proposal_source = {"session": session, "agent": "foldmem", "second_opinion": second_opinion}
+    functions = memory_tools(
+        lambda: nullcontext(shared.memory), lambda memory: proposal_source, _page_bytes(shared.settings)
+    )
+    if read_only:
+        functions = [function for function in functions if function.__name__ in READING_TOOLS]
+    return [from_function(function) for function in functions]
+
+
+def _page_bytes(settings: Settings) -> int:
+    """Return a page size just under the length at which the window would clip the page."""
+    limit = min(settings.clip_chars, MAX_PAGE_BYTES)
+    if settings.budget:
+        limit = min(limit, settings.budget)  # A byte for each token is about a quarter of the window.
+    return max(MIN_PAGE_BYTES, limit - PAGE_MARGIN_BYTES)
+
+
+def _delegate_tool(run_sub_agent: RunSubAgent) -> Tool:
     async def delegate(task: str) -> str:
         """Give a task to a sub-agent, which knows nothing of this conversation. Returns its answer."""
-        child = type(parent)(
-            parent.model,
-            parent._functions,
-            instructions=parent._instructions,
-            session=f"{parent.session[:180]}/{os.urandom(3).hex()}",
-            only=parent._only,
-            mcp_servers=parent._servers,
-            _crew=parent._crew,
-            _parent=parent,
-        )
-        child._delegators = [parent, *parent._delegators]
-        child.subscribe(partial(pass_up, child.session))
-        result = await child.run(task)
+        result = await run_sub_agent(task)
         if result.stop != "done":
             raise FoldmemError(f"the sub-agent stopped: {result.error or result.stop}. {result.text}")
         return result.text
@@ -70,5 +97,8 @@ def _delegate(parent: "Agent") -> Tool:
     return from_function(delegate)
 
 
-def _depth(agent: "Agent") -> int:
-    return _depth(agent._parent) + 1 if agent._parent else 0
+def _warn_of_unmatched(patterns: Sequence[str], tools: Sequence[Tool], emit: Emit) -> None:
+    """Warn of each pattern that matches no tool. A misspelt restriction would otherwise fail without a sign."""
+    for pattern in patterns:
+        if not any(matches(tool.name, [pattern]) for tool in tools):
+            emit(Warned(text=f"no tool is named {pattern}, so naming it does nothing."))

@@ -1,67 +1,42 @@
-"""Workflows: steps in a row, each an agent with its own role and model. A second run resumes where one failed."""
+"""Run a workflow: steps in a row, each an agent with its own role and model. A second run resumes where one failed.
 
-import re
-import tomllib
-from collections.abc import Callable, Mapping
+The store is the only record of progress. A step's session is named `WORKFLOW-N/STEP-HASH`, where N counts the runs and
+HASH covers what the step and those before it are asked. A step is done when its session has ended. A run is finished
+when its last session has a checkpoint that says so.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from itertools import accumulate, count, pairwise, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
-import yaml
-from pydantic import BaseModel, Field, ValidationError, model_validator
-
 from foldmem.agent.events import Event, Stop, Usage, Warned
 from foldmem.agent.loop import Agent
+from foldmem.agent.recorder import is_final_answer
 from foldmem.agent.shared import Crew, Options
+from foldmem.agent.workflow_file import Step, Workflow, read_workflow
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.ids import make_id
 from foldmem.formats.memory_blocks import without_blocks
+from foldmem.memory import Memory
 from foldmem.messages.text import fenced
 
-_EMPTY = "its answer was empty, and a later step needs it."
-_FINISHED = "the workflow finished"
-_SLOT = r"(?<!\$)\{(\{[\w-]+\}|[\w-]+)\}"  # ${NAME} is a shell's.
-
-
-class Step(BaseModel, extra="forbid"):
-    """Nothing here can widen permissions: `tools` only narrows them."""
-
-    name: str = Field(pattern=r"^[\w-]{1,40}$")
-    prompt: str = "{previous}"
-    role: str = ""
-    model: str | None = None
-    tools: list[str] | None = None
-    max_turns: int | None = Field(None, ge=1)
-
-
-class Workflow(BaseModel, extra="forbid"):
-    name: str = Field("workflow", pattern=r"^[\w -]{1,60}$")
-    steps: list[Step] = Field(min_length=1)
-
-    @model_validator(mode="after")
-    def _names_differ(self) -> "Workflow":
-        if len({"input", "previous", *(step.name for step in self.steps)}) != len(self.steps) + 2:
-            raise ValueError("each step needs a name of its own, other than input and previous")
-        return self
-
-    @model_validator(mode="after")
-    def _slots_are_known(self) -> "Workflow":
-        known = ["input", "previous"]
-        for step in self.steps:
-            if unknown := [name for name in re.findall(_SLOT, step.prompt) if name not in known and name[0] != "{"]:
-                raise ValueError(
-                    f"{{{unknown[0]}}} in the prompt of {step.name} is not one of {', '.join(known)}."
-                    " To send it as it is, double its braces"
-                )
-            known.append(step.name)
-        return self
+_EMPTY_ANSWER = "its answer was empty, and a later step needs it."
+_FINISHED = "the workflow finished"  # The reason of the checkpoint that marks a finished run.
+_HASH_CHARS = 8
 
 
 class Outcome(NamedTuple):
-    outputs: dict[str, str]  # By step, for those that are done.
+    """How a workflow's run ended.
+
+    `outputs` has the answer of each step that is done, by its name. `stop` is "done" if they all are. Otherwise
+    `failed` names the step that stopped, and `stop` and `error` are as in its `Result`. `usage` covers this call.
+    """
+
+    outputs: dict[str, str]
     stop: Stop
-    failed: str | None  # The step to resume at.
+    failed: str | None
     error: str | None
     usage: Usage
 
@@ -74,100 +49,132 @@ async def run_workflow(
     on_event: Callable[[str, Event], object] | None = None,
     **options: Unpack[Options],
 ) -> Outcome:
-    """In a prompt, {input} is `text`, {previous} the last step's answer, and {NAME} that of any earlier step."""
-    plan, crew, outputs = _read(workflow), Crew.of(options), dict[str, str]()
-    if not text.strip() and any("input" in re.findall(_SLOT, step.prompt) for step in plan.steps):
+    """Run a workflow's steps in order, until all are done or one stops. If its last run did not finish, resume that.
+
+    Args:
+        workflow: A YAML, JSON or TOML file, or a mapping, with `steps` and perhaps a `name`. A step has a `name`, and
+            may have a `prompt`, `role`, `model`, `tools` and `max_turns`. In a prompt, {input} is `text`, {previous} is
+            the last step's answer, and {NAME} is the answer of the earlier step with that name.
+        text: The workflow's input.
+        model: The model of each step that names none.
+        on_event: A function to call with a step's name and each event of that step's agent.
+        options: `memory`, `workspace`, `max_cost_usd` and the rest, as for `Agent`. The cost cap covers all the steps.
+
+    Raises BadInput, before any step runs, if the workflow is malformed or a model's key is missing.
+    """
+    definition = read_workflow(workflow)
+    shared = Crew.of(options)
+    if definition.needs_input and not text.strip():
         raise BadInput("this workflow has a prompt with {input}, and there is no input. Give it after the file.")
-    for step in plan.steps:  # A missing key should stop the first step, not the last.
-        Agent(step.model or model, _crew=crew)
-    # A step's answer is reused only if it and all before it were asked the same.
-    asked_so_far = accumulate(plan.steps, lambda key, s: make_id("step", key, s.name, s.role, s.prompt), initial=text)
-    names = {step.name: f"{step.name}-{key[-8:]}" for step, key in zip(plan.steps, list(asked_so_far)[1:], strict=True)}
-    run = _run_for(crew, plan.name, names[plan.steps[0].name])
-    slots = {"input": text, "previous": text}
-    for step in plan.steps:
-        if (output := _answer(crew, name := f"{run}/{names[step.name]}")) is None:
-            agent = Agent(
-                step.model or model,
-                instructions=step.role,
-                session=name,
-                max_turns=step.max_turns,
-                only=step.tools,
-                _crew=crew,
-            )
+    for step in definition.steps:
+        Agent(step.model or model, _crew=shared)  # A missing key should stop the first step, and not the last.
+
+    keys = _step_keys(definition, text)
+    run = _run_name(shared.memory, definition.name, first_step_key=keys[0])
+    outputs: dict[str, str] = {}
+    slot_values = {"input": text, "previous": text}
+    for step, key in zip(definition.steps, keys, strict=True):
+        session = f"{run}/{key}"
+        answer = _stored_answer(shared.memory, session)
+        if answer is None:
+            agent = _agent_for(step, session, model, shared)
             if on_event:
                 agent.subscribe(partial(on_event, step.name))
-            asked = re.sub(_SLOT, lambda found: slots.get(found[1], found[1]), step.prompt)
-            result = await agent.run("" if _is_under_way(crew, name, asked) else asked or "Begin.")
+            result = await agent.run(_prompt_to_send(shared.memory, session, step.filled_prompt(slot_values)))
             if result.stop != "done":
-                return Outcome(outputs, result.stop, step.name, result.error, crew.asker.spent)
-            if not result.text.strip() and _is_awaited(plan, step.name):
-                return Outcome(outputs, "faulted", step.name, _EMPTY, crew.asker.spent)
-            crew.memory.session(name).end()
-            output = result.text
+                return Outcome(outputs, result.stop, step.name, result.error, shared.asker.spent)
+            if not result.text.strip() and definition.needs_answer_of(step.name):
+                return Outcome(outputs, "faulted", step.name, _EMPTY_ANSWER, shared.asker.spent)
+            shared.memory.session(session).end()
+            answer = result.text
         elif on_event:
             on_event(step.name, Warned(text=f"its answer is reused from {run}, which did not finish."))
-        outputs[step.name] = output
-        slots[step.name] = slots["previous"] = f"\n{fenced(output)}"  # So that it never counts as the user's words.
-    crew.memory.session(name).checkpoint(_FINISHED)
-    return Outcome(outputs, "done", None, None, crew.asker.spent)
+
+        outputs[step.name] = answer
+        slot_values[step.name] = f"\n{fenced(answer)}"  # In a code block, it never counts as the user's own words.
+        slot_values["previous"] = slot_values[step.name]
+
+    shared.memory.session(f"{run}/{keys[-1]}").checkpoint(_FINISHED)
+    return Outcome(outputs, "done", None, None, shared.asker.spent)
 
 
-def _read(workflow: str | Path | Mapping[str, Any]) -> Workflow:
-    where = "the workflow" if isinstance(workflow, Mapping) else workflow
-    try:
-        if isinstance(workflow, Mapping):
-            return Workflow.model_validate(workflow)
-        text = Path(workflow).read_text("utf-8-sig")
-        return Workflow.model_validate(
-            (tomllib.loads if str(workflow).lower().endswith(".toml") else yaml.safe_load)(text)
-        )
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput(
-            f"{where}: {'.'.join(map(str, first['loc'])) or 'steps'}: {first['msg'].removeprefix('Value error, ')}."
-        ) from None
-    except (OSError, ValueError, yaml.YAMLError) as error:
-        raise BadInput(f"{where} cannot be read: {' '.join(str(error).split())}") from None
-
-
-def _is_awaited(plan: Workflow, name: str) -> bool:
-    """Whether a later step's prompt holds that step's answer."""
-    return any(
-        slot == name or (slot, before.name) == ("previous", name)
-        for before, step in pairwise(plan.steps)
-        for slot in re.findall(_SLOT, step.prompt)
+def _agent_for(step: Step, session: str, default_model: str | None, shared: Crew) -> Agent:
+    return Agent(
+        step.model or default_model,
+        instructions=step.role,
+        session=session,
+        max_turns=step.max_turns,
+        only=step.tools,
+        _crew=shared,
     )
 
 
-def _run_for(crew: Crew, workflow: str, first_step: str) -> str:
-    """The last run that began with this step, unless it finished. Otherwise a new one."""
-    runs: dict[str, list[str]] = {}
-    for info in crew.memory.sessions():
-        runs.setdefault(info.name.rpartition("/")[0], []).append(info.name)
-    numbered = (f"{workflow}-{number}" for number in count(1))
-    earlier = list(takewhile(runs.__contains__, numbered))
-    for run in [each for each in earlier if f"{each}/{first_step}" in runs[each]][-1:]:
-        reasons = (saved.reason for name in runs[run] for saved in crew.memory.session(name).checkpoints())
-        if _FINISHED not in reasons:
-            return run
-    return f"{workflow}-{len(earlier) + 1}"
+def _step_keys(workflow: Workflow, text: str) -> list[str]:
+    """Return `STEP-HASH` for each step.
+
+    Each hash builds on the last, so an answer is reused only if the input, its step and all before it are unchanged.
+    """
+    keys = []
+    running_hash = text
+    for step in workflow.steps:
+        running_hash = make_id("step", running_hash, step.name, step.role, step.prompt)
+        keys.append(f"{step.name}-{running_hash[-_HASH_CHARS:]}")
+    return keys
 
 
-def _answer(crew: Crew, session: str) -> str | None:
-    """A step is done when its session has ended."""
+def _run_name(memory: Memory, workflow_name: str, first_step_key: str) -> str:
+    """Return the name of the last run that began with this step, unless that finished. Otherwise name a new run."""
+    sessions_by_run = defaultdict(list)
+    for info in memory.sessions():
+        run, _, _ = info.name.rpartition("/")
+        sessions_by_run[run].append(info.name)
+
+    last_matching = None
+    number = 1
+    while f"{workflow_name}-{number}" in sessions_by_run:
+        run = f"{workflow_name}-{number}"
+        if f"{run}/{first_step_key}" in sessions_by_run[run]:
+            last_matching = run
+        number += 1
+
+    if last_matching and not _is_finished(memory, sessions_by_run[last_matching]):
+        return last_matching
+    return f"{workflow_name}-{number}"
+
+
+def _is_finished(memory: Memory, sessions_of_run: Sequence[str]) -> bool:
+    for session in sessions_of_run:
+        if any(checkpoint.reason == _FINISHED for checkpoint in memory.session(session).checkpoints()):
+            return True
+    return False
+
+
+def _stored_answer(memory: Memory, session: str) -> str | None:
+    """Return the answer of the step in this session, or None if that step is not done."""
     try:
-        found = crew.memory.session(session)
+        found = memory.session(session)
     except NotFound:
         return None
-    return without_blocks(found.turns(1)[0].text).strip() if found.info.state == "ended" else None
+    if found.info.state != "ended":
+        return None
+    last_turn = found.turns(1)[0]
+    return without_blocks(last_turn.text).strip()
 
 
-def _is_under_way(crew: Crew, session: str, asked: str) -> bool:
-    """It was asked just this, and has yet to answer."""
+def _prompt_to_send(memory: Memory, session: str, prompt: str) -> str:
+    """Return the step's prompt, or "" to have it go on if it was stopped while it worked on that very prompt."""
+    if _is_in_progress(memory, session, prompt):
+        return ""
+    return prompt or "Begin."
+
+
+def _is_in_progress(memory: Memory, session: str, prompt: str) -> bool:
+    """Return whether this prompt was the session's last, and has no final answer yet."""
     try:
-        said = crew.memory.session(session).turns()
+        turns = memory.session(session).turns()
     except NotFound:
         return False
-    requests = [turn.text for turn in said if turn.role == "user"]
-    return requests[-1:] == [asked] and (said[-1].role != "assistant" or bool(said[-1].tool_calls))
+    prompts = [turn.text for turn in turns if turn.role == "user"]
+    if not prompts or prompts[-1] != prompt:
+        return False
+    return not is_final_answer(turns[-1])

@@ -1,4 +1,4 @@
-"""A tool: a schema for the model, and something to run."""
+"""What a tool is, and how a Python function becomes one. The modules of this package hold the built-in tools."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple, cast
@@ -12,29 +12,44 @@ from foldmem.core.errors import BadInput
 
 
 class Tool(NamedTuple):
+    """A definition to show the model, and a function that runs a call with the model's arguments."""
+
     definition: ToolDefinition
     run: Callable[[dict[str, Any]], Awaitable[str]]
-    is_risky: bool = False  # It asks first, unless the user has said otherwise.
+    is_risky: bool = False  # A risky tool needs approval, unless the user's rules say otherwise.
 
     @property
     def name(self) -> str:
+        """The name by which the model calls it."""
         return self.definition.name
 
 
 def from_function(function: Callable[..., Any], *, is_risky: bool = False) -> Tool:
-    """The schema comes from its annotations and docstring. One that is not async runs in a thread."""
-    wrapped = pydantic_ai.Tool[Any](function, takes_ctx=False)
+    """Return a tool that the function's name, annotations and docstring describe. A plain function runs in a thread."""
+    described = pydantic_ai.Tool[Any](function, takes_ctx=False)
+    schema = described.function_schema
+    no_run_context = cast(Any, None)
 
     async def run(arguments: dict[str, Any]) -> str:
         try:
-            valid = wrapped.function_schema.validator.validate_python(arguments)
+            valid_arguments = schema.validator.validate_python(arguments)
         except ValidationError as error:
-            problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-            raise BadInput(f"bad arguments. {'; '.join(problems)}") from None
-        return as_output(await wrapped.function_schema.call(valid, cast(Any, None)))
+            raise BadInput(f"bad arguments. {_describe(error)}") from None
+        return as_output(await schema.call(valid_arguments, no_run_context))
 
-    return Tool(wrapped.tool_def, run, is_risky)
+    return Tool(described.tool_def, run, is_risky)
 
 
 def as_output(value: object) -> str:
-    return value if isinstance(value, str) else to_json(value, serialize_unknown=True).decode()
+    """Return what a tool gave as text for the model: a string as it is, and anything else as JSON."""
+    if isinstance(value, str):
+        return value
+    return to_json(value, serialize_unknown=True).decode()
+
+
+def _describe(error: ValidationError) -> str:
+    descriptions = []
+    for invalid in error.errors():
+        argument = ".".join(map(str, invalid["loc"]))
+        descriptions.append(f"{argument}: {invalid['msg']}")
+    return "; ".join(descriptions)
