@@ -9,12 +9,13 @@ from foldmem.core.fields import parse_json
 from foldmem.core.limits import MB
 from foldmem.core.records import Operation
 from foldmem.formats.bundles import BUNDLE_BYTES, Identity, read_bundle, write_bundle
-from foldmem.merge.apply import Taken, take
+from foldmem.merge.apply import Merged
 from foldmem.server import responses
 from foldmem.server.dependencies import Reader, Writer
 from foldmem.server.request import RequestContext
 from foldmem.sync.http_client import COVERS
 from foldmem.sync.identity import identity
+from foldmem.sync.inbox import taking
 from foldmem.sync.outbox import next_page, tally
 from foldmem.sync.permissions import take_unreviewed
 from foldmem.sync.ranges import read_shared
@@ -60,20 +61,27 @@ def push(ctx: Writer, request: Request) -> Pushed:
     """Merge a bundle into the namespace. This is safe to repeat. `shared` is what the caller need not pull back."""
     max_unpacked_bytes = min(BUNDLE_BYTES, UNPACKED_BASE_BYTES + UNPACKED_RATIO * ctx.token.max_bytes)
     bundle = read_bundle(request.state.body, max_unpacked_bytes)
+    if "review" in ctx.token.scopes:
+        with taking(ctx.namespace, bundle) as merged:
+            return _finish_push(ctx, merged, withheld=0, unerased=[])
     with ctx.namespace.write():
-        if "review" in ctx.token.scopes:
-            merged = take(ctx.namespace, bundle)
-            withheld = 0
-            unerased: list[str] = []
-        else:
-            merged, withheld, unerased = take_unreviewed(ctx.namespace, bundle)
-        _audit_push(ctx, merged, unerased)
-        return Pushed(
-            dict(tally(merged.news)), withheld, unerased, _shared_ranges(merged), identity(ctx.namespace).origin
-        )
+        merged, withheld, unerased = take_unreviewed(ctx.namespace, bundle)
+        return _finish_push(ctx, merged, withheld, unerased)
 
 
-def _audit_push(ctx: RequestContext, merged: Taken, unerased: list[str]) -> None:
+def _finish_push(ctx: RequestContext, merged: Merged, withheld: int, unerased: list[str]) -> Pushed:
+    """Audit the merge and return the response. Call this inside the merge's transaction."""
+    _audit_push(ctx, merged, unerased)
+    return Pushed(
+        received=dict(tally(merged.news)),
+        withheld=withheld,
+        unerased=unerased,
+        shared=_shared_ranges(merged),
+        origin=identity(ctx.namespace).origin,
+    )
+
+
+def _audit_push(ctx: RequestContext, merged: Merged, unerased: list[str]) -> None:
     """Audit how many records came, the ids that they erased, and the ids that the token was not allowed to erase."""
     erased: list[str] = []
     for record in merged.news:
@@ -89,7 +97,7 @@ def _audit_push(ctx: RequestContext, merged: Taken, unerased: list[str]) -> None
     ctx._replace(attempt=None).audit("sync", receipt)
 
 
-def _shared_ranges(merged: Taken) -> dict[str, list[list[int]]]:
+def _shared_ranges(merged: Merged) -> dict[str, list[list[int]]]:
     """Return, in JSON's types, the ranges that the merge added to each change stream and that the sender has."""
     by_stream = {}
     for stream, ranges in merged.shared.items():
