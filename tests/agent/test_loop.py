@@ -169,6 +169,19 @@ def test_rules_switch_the_model_and_the_rate_is_limited(scripted, monkeypatch):
     assert [round(seconds / 60) for seconds in waits if seconds > 1] == [1, 2]
 
 
+def test_a_base_url_and_a_budget_may_be_given_among_the_settings(serve, memory):
+    settings = {"base_url": serve(["One.", "Two."]).url + "/v1", "budget": 9_000}
+
+    def budget_used(**options):
+        agent, told = Agent("m", memory=memory, settings=settings, **options), []
+        agent.subscribe(told.append)
+        assert agent.run_sync("go").stop == "done"
+        return next(event.budget for event in told if event.type == "requested")
+
+    assert budget_used() == 9_000
+    assert budget_used(budget=7_000) == 7_000
+
+
 @pytest.mark.parametrize(
     ("model", "variable"),
     [("deepseek/deepseek-chat", "OPENROUTER"), ("claude-x", "ANTHROPIC"), ("gpt-5", "OPENAI"), ("gemini:x", "GEMINI")],

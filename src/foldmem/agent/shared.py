@@ -91,10 +91,11 @@ def _refuse_unknown(options: Options) -> None:
 
 
 def _setting_overrides(options: Options) -> dict[str, object]:
-    """Return the settings that the options give, each checked."""
+    """Return the settings that the options give, each checked. An option of its own wins over a key in `settings`."""
     given = dict(options.get("settings", {}))
-    given["base_url"] = options.get("base_url")
-    given["budget"] = options.get("budget")
+    for key in ("base_url", "budget"):
+        if options.get(key) is not None:
+            given[key] = options.get(key)
     return {key: configuration.checked(key, value, "Agent") for key, value in given.items() if value is not None}
 
 
