@@ -143,7 +143,7 @@ def test_stdio_is_utf8_whatever_the_locale(monkeypatch):
     assert "東京 café\r\n".encode() in run("search", "cafe", "--namespace", "copy")
 
 
-@pytest.mark.parametrize("words", [["capture", "hello"], ["search", "hello"]])
+@pytest.mark.parametrize("words", [["capture", "hello"], ["search", "hello"], ["note", "hello"], ["wake"]])
 def test_the_frequent_commands_import_nothing_heavy(words):
     script = "import sys; a = set(sys.modules); from foldmem.cli.main import main; main(); print(*set(sys.modules) - a)"
     loaded = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True).stdout
