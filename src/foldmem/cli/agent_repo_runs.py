@@ -20,7 +20,7 @@ from foldmem.machine.caller import calling_agent
 
 if TYPE_CHECKING:
     from foldmem.builder.blueprint import Blueprint
-    from foldmem.builder.refresh import Reading
+    from foldmem.builder.refresh import SourceStatus
 
 HERE = Path()  # The repo, once `_enter_repo` has made it the working directory.
 
@@ -101,13 +101,13 @@ def agent_refresh(call: Call) -> Reply:
     from foldmem.builder.refresh import refresh
 
     blueprint = _enter_repo(call)
-    readings = [refresh(call.memory, HERE, source) for source in blueprint.watch]
+    statuses = [refresh(call.memory, HERE, source) for source in blueprint.watch]
     read, written = mirror(call.memory, HERE)
 
-    data = {"sources": readings, "read": read, "written": written}
-    lines = [_describe_reading(reading) for reading in readings]
+    data = {"sources": statuses, "read": read, "written": written}
+    lines = [_describe_source(status) for status in statuses]
     lines.append(f"Memory: {counted(read, 'ticket')} read from the repo, {written:,} written to it.")
-    failed = [reading for reading in readings if reading.state == "failed"]
+    failed = [status for status in statuses if status.state == "failed"]
     if failed:
         call.report(data, lines)
         raise FoldmemError(f"{counted(len(failed), 'source')} could not be read.")
@@ -150,11 +150,11 @@ def _approves_diff(call: Call) -> bool:
     return agrees("Apply this?")
 
 
-def _describe_reading(reading: "Reading") -> str:
-    state = "read for the first time" if reading.state == "new" else reading.state
-    line = f"{reading.source}: {state}"
-    if reading.detail:
-        line += f", {reading.detail}"
-    if reading.ticket:
-        line += f". Filed {reading.ticket}; see: foldmem unfold {reading.diff}"
+def _describe_source(status: "SourceStatus") -> str:
+    state = "read for the first time" if status.state == "new" else status.state
+    line = f"{status.source}: {state}"
+    if status.detail:
+        line += f", {status.detail}"
+    if status.ticket:
+        line += f". Filed {status.ticket}; see: foldmem unfold {status.diff}"
     return line

@@ -44,7 +44,7 @@ def install(call: Call) -> Reply:
         return Reply({"text": text}, text.rstrip())
     extras.require_lasting()
     hosts = _chosen_hosts(call)
-    options = Wish(True, _approves_reading_tools(call))
+    options = Wish(wired=True, approve=_approves_reading_tools(call))
     changes = []
     for host in hosts:
         changes += for_host(host, options)
@@ -166,7 +166,7 @@ def _approves_reading_tools(call: Call) -> bool:
 def _skill_changes(folders: list[Path], force: bool) -> list[Change]:
     changes = []
     for folder in folders:
-        changes += planned(skill(folder, Wish(True), force))
+        changes += planned(skill(folder, Wish(wired=True), force))
     return changes
 
 

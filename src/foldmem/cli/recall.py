@@ -1,18 +1,20 @@
 """Commands that find things again: `search`, `context` and `index`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from foldmem.cli.command import Call, command
 from foldmem.cli.flags import PAGE, MainText, checked, flag, number, switch
 from foldmem.cli.output import Reply, progress_bar
 from foldmem.core.fields import as_role
 from foldmem.core.hosts import host_named
-from foldmem.core.reports import Indexed
 from foldmem.core.text import counted
 from foldmem.core.times import now
 from foldmem.display.pages import reframed
 from foldmem.display.text import of_hits
 from foldmem.recall.search import bound, kinds_named
+
+if TYPE_CHECKING:  # Loading the reports would slow every `search`.
+    from foldmem.core.reports import Indexed
 
 
 def _check_kind(kind: str) -> None:
@@ -106,7 +108,7 @@ def _no_match(call: Call) -> str:
     return f"Nothing in namespace {call.memory.namespace} matches. To look in the others, add: --all-namespaces"
 
 
-def _describe_indexed(indexed: Indexed) -> list[str]:
+def _describe_indexed(indexed: "Indexed") -> list[str]:
     others = f"{indexed.unchanged:,} unchanged, {indexed.removed:,} removed"
     if indexed.skipped:
         others += f", {indexed.skipped:,} skipped as empty, binary or too large"

@@ -1,5 +1,7 @@
 """Commands for working in a session: `start`, `capture`, `checkpoint`, `resume` and `end`."""
 
+from typing import TYPE_CHECKING
+
 from foldmem.cli.command import Call, command
 from foldmem.cli.flags import PAGE, SESSION, SESSION_AS_TEXT, MainText, checked, flag, number
 from foldmem.cli.output import Reply
@@ -10,7 +12,6 @@ from foldmem.core.frames import origin
 from foldmem.core.hosts import host_named
 from foldmem.core.ids import fold_handle
 from foldmem.core.limits import LEAST_BUDGET
-from foldmem.core.reports import Resumed
 from foldmem.core.text import counted
 from foldmem.core.times import parse_time
 from foldmem.core.turns import Message, Turn
@@ -19,6 +20,9 @@ from foldmem.machine.caller import calling_agent, calling_session
 from foldmem.messages.parse import tool_calls
 from foldmem.messages.text import as_text
 from foldmem.window.clip import shown
+
+if TYPE_CHECKING:  # Loading the reports would slow every `capture`.
+    from foldmem.core.reports import Resumed
 
 # How much of a turn `resume` prints. What was asked, and where the work stopped, matter more than output on the way.
 LATEST_REQUEST_CHARS = 9_600
@@ -148,7 +152,7 @@ def _latest_session_of(call: Call, host: str) -> str | None:
     return candidates[0].name if candidates else None
 
 
-def _state_of_work(resumed: Resumed) -> list[Part]:
+def _state_of_work(resumed: "Resumed") -> list[Part]:
     """Return the session's goal, checkpoint, pins, open tasks, errors and decisions, each in a frame."""
     parts: list[Part] = []
     if resumed.session.goal:

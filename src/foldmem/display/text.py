@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from foldmem.core.limits import NOTE_BYTES
 from foldmem.core.records import Hit
-from foldmem.core.reports import Unfolded
 from foldmem.display.pages import Framed, Part, framed_record, framed_turn
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # Loading these would slow `search` or `note`.
     from foldmem.core.facts import Ticket
     from foldmem.core.notes import Line, Merge, SavedNote
+    from foldmem.core.reports import Unfolded
 
 
 def of_hits(hits: Sequence[Hit], with_namespace: bool) -> list[Part]:
@@ -26,7 +26,7 @@ def of_hits(hits: Sequence[Hit], with_namespace: bool) -> list[Part]:
     return parts
 
 
-def of_unfolded(found: Unfolded) -> list[Part]:
+def of_unfolded(found: "Unfolded") -> list[Part]:
     """Return the unfolded turns, or for a fold that was too large, the map of the folds inside it."""
     if found.map:
         return [found.map]
