@@ -141,6 +141,14 @@ def test_a_skill_that_each_host_has_a_copy_of_is_listed_once(run, cli):
     assert server.requests[0].text.count("How to ship.") == 1
 
 
+def test_a_skill_s_description_need_not_be_valid_yaml(run, cli):
+    Path("skills/ship").mkdir(parents=True)
+    Path("skills/ship/SKILL.md").write_text("---\ndescription: Use when: a release is due\n---\n")
+    server = run(["Done."])
+    cli("run", "go")
+    assert "skills/ship/SKILL.md: Use when: a release is due" in server.requests[0].text
+
+
 def test_nap_auto_and_the_second_opinion(run, cli, monkeypatch):
     run(["Both.", "Yes."])
     cli("note", "one"), cli("note", "two"), cli("remember", "Ana in Porto is vegetarian")

@@ -227,11 +227,8 @@ Event = (
 Emit = Callable[[Event], None]
 
 _EVENT_READER: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+from_json: Callable[[object], Event] = _EVENT_READER.validate_python
+"""Return the event that parsed JSON describes, such as `json.loads` of a line from `foldmem run --json`.
 
-
-def from_json(data: object) -> Event:
-    """Return the event that parsed JSON describes, such as `json.loads` of a line from `foldmem run --json`.
-
-    Raises pydantic's `ValidationError` if it is not an event.
-    """
-    return _EVENT_READER.validate_python(data)
+Raises pydantic's `ValidationError` if it is not an event.
+"""
