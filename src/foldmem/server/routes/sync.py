@@ -9,7 +9,7 @@ from foldmem.core.fields import parse_json
 from foldmem.core.limits import MB
 from foldmem.core.records import Operation
 from foldmem.formats.bundles import BUNDLE_BYTES, Identity, read_bundle, write_bundle
-from foldmem.merge.apply import Merged
+from foldmem.merge.result import Merged
 from foldmem.server import responses
 from foldmem.server.dependencies import Reader, Writer
 from foldmem.server.request import RequestContext
