@@ -224,7 +224,6 @@ def test_a_new_agent_s_sessions_import_under_its_name(acme):
         registry.agent_named("orager")
 
 
-@pytest.mark.xfail(strict=True, reason="search checks its filter with core.hosts.host_named, not registry.agent_named")
 def test_a_new_agent_s_name_filters_a_search(acme, cli):
     with foldmem.open(namespace="shop") as memory:
         memory.ingest(acme, write_sample("codex", ".codex/sessions/2026/rollout-s.jsonl"))

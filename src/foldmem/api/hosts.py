@@ -42,7 +42,7 @@ class HostMethods(MemoryBase):
 
     def hand_over(self, session: str) -> None:
         """Have the next session that starts in another host, within a day, told where this one stands."""
-        from foldmem.briefing.recovery import hand_over
+        from foldmem.briefing.handoff import hand_over
 
         hand_over(self._namespace, session)
 

@@ -16,8 +16,7 @@ from foldmem.facts import entries, queries
 from foldmem.notes import tree
 from foldmem.recall.packs import Lead
 from foldmem.recall.passages import row_of
-from foldmem.recall.search import Question, finder
-from foldmem.recall.select import search
+from foldmem.recall.search import Question, search
 from foldmem.store import notes, pins, records
 from foldmem.store.open_namespace import OpenNamespace
 
@@ -121,7 +120,7 @@ def _matching_facts(namespace: OpenNamespace, question: Question) -> list[Fact]:
     matches = []
     for searched in queries.with_user(namespace):
         if records.fact_rows(searched):
-            matches += search(finder(searched, fact_question, by_meaning=False), MAX_FACT_MATCHES)
+            matches += search(searched, fact_question, MAX_FACT_MATCHES, by_meaning=False)
     matches.sort(key=lambda match: match.score, reverse=True)
     rows = [row_of(match.ref) for match in matches]
     facts_by_row = {row: queries.checked(namespace, fact) for row, _, fact in records.load_facts(namespace, rows)}

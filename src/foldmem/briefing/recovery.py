@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Sequence
 
 from foldmem.briefing.brief import brief_part
-from foldmem.briefing.handoff import hand_over as hand_over
 from foldmem.briefing.part import Part
 from foldmem.briefing.recap import recap
 from foldmem.core.text import size, to_json, well_formed

@@ -60,7 +60,7 @@ def file_for_review(memory: Memory, ticket: Ticket) -> None:
     """Store a ticket without giving it to the curator, so that only a person can make a fact of it."""
     namespace = namespace_of(memory)
     with namespace.write():
-        records.put(namespace, curator.cleaned(ticket, namespace.settings))
+        records.put(namespace, curator.clean_ticket(namespace, ticket))
 
 
 def _read_ticket_lines(root: Path) -> list[TicketLine]:

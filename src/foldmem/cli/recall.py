@@ -6,11 +6,11 @@ from foldmem.cli.command import Call, command
 from foldmem.cli.flags import PAGE, MainText, checked, flag, number, switch
 from foldmem.cli.output import Reply, progress_bar
 from foldmem.core.fields import as_role
-from foldmem.core.hosts import host_named
 from foldmem.core.text import counted
 from foldmem.core.times import now
 from foldmem.display.pages import reframed
 from foldmem.display.text import of_hits
+from foldmem.readers.registry import agent_named
 from foldmem.recall.search import bound, kinds_named
 
 if TYPE_CHECKING:  # Loading the reports would slow every `search`.
@@ -27,7 +27,7 @@ def _check_time(text: str) -> None:
 
 FILTERS = (
     flag("--session", "only this session", metavar="NAME"),
-    checked("--host", "only sessions of this host, such as codex", host_named),
+    checked("--host", "only sessions of this host, such as codex", agent_named),
     checked("--role", "only turns of this role: user, assistant, system or tool", as_role),
     checked("--kind", "only turn, code, note or fact; may be repeated", _check_kind, action="append"),
     checked("--since", "from this date, time or age, such as 2026-03-01 or 7d", _check_time, metavar="TIME"),

@@ -9,7 +9,6 @@ from foldmem.cli.stdin import read_piped_text
 from foldmem.conversation import validation
 from foldmem.core.fields import Fields, as_role, objects, parse_json
 from foldmem.core.frames import origin
-from foldmem.core.hosts import host_named
 from foldmem.core.ids import fold_handle
 from foldmem.core.limits import LEAST_BUDGET
 from foldmem.core.text import counted
@@ -19,6 +18,7 @@ from foldmem.display.pages import Framed, Part, framed_record
 from foldmem.machine.caller import calling_agent, calling_session
 from foldmem.messages.parse import tool_calls
 from foldmem.messages.text import as_text
+from foldmem.readers.registry import agent_named
 from foldmem.window.clip import shown
 
 if TYPE_CHECKING:  # Loading the reports would slow every `capture`.
@@ -113,7 +113,7 @@ def resume(call: Call) -> Reply:
     name = call.session or None
     host = None
     if call.host and not name:
-        host = host_named(call.host)
+        host = agent_named(call.host)
         name = _latest_session_of(call, host)
     resumed = call.memory.session(name, ended=True).resume()
     info = resumed.session

@@ -11,8 +11,8 @@ from foldmem.core.text import counted, quoted, size
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.core.turns import Turn
 from foldmem.messages.text import as_text
-from foldmem.recall.search import Question, finder
-from foldmem.recall.select import near_the_best, search
+from foldmem.recall.search import Question, search
+from foldmem.recall.select import near_the_best
 from foldmem.store import layouts, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.window.fold_map import entries
@@ -49,7 +49,7 @@ def by_query(namespace: OpenNamespace, query: str, session: str) -> Unfolded:
     They are returned in the order in which they were said.
     """
     with namespace.read():
-        matches = search(finder(namespace, Question(query, session=session)), MOST_MATCHES)
+        matches = search(namespace, Question(query, session=session), MOST_MATCHES)
         if not matches:
             raise NotFound(f"nothing in session {session} matches {quoted(query)}. Try other words, or: foldmem search")
         chosen: dict[int, Turn] = {}

@@ -3,7 +3,7 @@
 Every proposed fact becomes a ticket, and every ticket keeps the reason for its verdict.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from foldmem.core.errors import BadInput, NotFound
@@ -17,8 +17,6 @@ from foldmem.facts import cited_files, judge, queries, verdicts
 from foldmem.facts.english import conflicts
 from foldmem.facts.verdicts import STANDING
 from foldmem.formats.memory_blocks import proposed_in
-from foldmem.machine.settings import Settings
-from foldmem.redaction.standard import redact
 from foldmem.store import operations, records
 from foldmem.store.open_namespace import OpenNamespace
 
@@ -85,17 +83,9 @@ def review(namespace: OpenNamespace, ticket_id: str, *, accept: bool, reason: st
 
 def clean_ticket(namespace: OpenNamespace, ticket: Ticket) -> Ticket:
     """Return the ticket as it may be stored: its texts redacted, well formed and trimmed, and its key in lower case."""
-    return _clean_ticket(ticket, namespace.redacted)
 
-
-def cleaned(ticket: Ticket, settings: Settings) -> Ticket:
-    """Return what `clean_ticket` does, given only the settings."""
-    return _clean_ticket(ticket, redact if settings.redact else str)
-
-
-def _clean_ticket(ticket: Ticket, redacted: Callable[[str], str]) -> Ticket:
     def clean(text: str) -> str:
-        return well_formed(redacted(text)).strip()
+        return well_formed(namespace.redacted(text)).strip()
 
     if ticket.key:
         ticket = ticket._replace(key=clean(ticket.key).casefold())

@@ -30,7 +30,7 @@ def redacted(namespace: OpenNamespace, record: Record) -> Record:
             why = well_formed(redact(record.why))
             return record._replace(text=text, why=why, files=_printable(record.files))
         case Ticket():
-            return curator.cleaned(record, namespace.settings)._replace(files=_printable(record.files))
+            return curator.clean_ticket(namespace, record)._replace(files=_printable(record.files))
     return record
 
 

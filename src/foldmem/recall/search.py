@@ -17,9 +17,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from foldmem.core import times
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import as_role
-from foldmem.core.hosts import host_named
 from foldmem.core.records import Hit, Kind, Pack
 from foldmem.core.text import quoted
+from foldmem.readers.registry import agent_named
 from foldmem.recall import select
 from foldmem.recall.candidates import ALL_TIME, Filter, Finder, Found
 from foldmem.recall.passages import KINDS, key_range_of_kinds
@@ -145,7 +145,7 @@ def _filter_for(namespace: OpenNamespace, question: Question, now: datetime) -> 
         role = as_role(role)
     host = question.host
     if host:
-        host = host_named(host)
+        host = agent_named(host)
 
     start = bound(question.since, now, ALL_TIME.start)
     stop = bound(question.until, now, ALL_TIME.stop)
