@@ -1,4 +1,4 @@
-"""What foldmem imports: the frequent commands load only the standard library."""
+"""What foldmem imports: the frequent commands load only the standard library, and no modules import in a circle."""
 
 import json
 import os
@@ -6,8 +6,10 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
+import grimp
 import pytest
 
 from foldmem.core.hosts import HOSTS
@@ -165,3 +167,15 @@ def test_a_hook_loads_only_light_parts_of_the_standard_library(remembered, tmp_p
 )
 def test_a_frequent_command_loads_only_light_parts_of_the_standard_library(remembered, arguments, expected):
     assert expected in run_lightly(*arguments)
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions and under TYPE_CHECKING count too."""
+    graph = grimp.build_graph("foldmem", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    del imports["foldmem"]  # The root names the whole public API, and front ends import the root.
+    assert "foldmem.hosts.inject" in imports["foldmem.hosts.hook"]  # It is imported inside a function.
+    try:
+        TopologicalSorter(imports).prepare()
+    except CycleError as error:
+        pytest.fail("Each of these is imported by the next: " + ", ".join(error.args[1]))

@@ -8,8 +8,7 @@ from e2e.drivers import Claude, Codex, Gemini, Opencode
 from scripted import Reply
 from skills.stories import fumble
 
-from foldmem.conversation.append import capture
-from foldmem.core.fields import IncomingMessage
+from foldmem.conversation.append import NewTurn, append
 
 PIN = "Never deploy the shop on a Friday."
 DECISION = "We decided that café prices are rounded half-up (四捨五入), because the till does so."
@@ -55,7 +54,7 @@ def test_a_decision_in_claude_is_recalled_in_codex(deleted, installed):
 @pytest.mark.parametrize("driver", [Claude, Codex, Gemini, Opencode], ids=lambda driver: driver.name)
 def test_an_exported_skill_is_offered_to_the_model(driver, started, memory, session):
     host = started(driver)
-    capture(memory._namespace, session.name, [IncomingMessage(session.name, each) for each in fumble()])
+    append(memory._namespace, session.name, [NewTurn(each) for each in fumble()])
     memory.learn()
     [path] = memory.export_skills(".claude/skills" if driver is Claude else ".agents/skills").files
 

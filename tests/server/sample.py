@@ -5,8 +5,7 @@ from random import Random
 
 from skills.stories import fumble
 
-from foldmem.conversation.append import capture
-from foldmem.core.fields import IncomingMessage
+from foldmem.conversation.append import NewTurn, append
 from foldmem.core.times import now
 from foldmem.core.turns import Message, ToolCall
 
@@ -25,7 +24,7 @@ def furnish(memory, bugs=40):
         memory.start(goal, name=name, model="claude-sonnet-4-0", context_size=64_000)
         messages = [message for number in range(count) for message in _bug(101 + number + days, dice)]
         messages[8:8] = [Message("user", REMARK), Message("assistant", "Noted.")] * (name == "bug-list")
-        capture(memory._namespace, name, list(_metered(name, messages, now() - timedelta(days))))
+        append(memory._namespace, name, list(_metered(name, messages, now() - timedelta(days))))
     for number in range(37):
         if merge := memory.note(f"bug {102 + number}: {dice.choice(PARTS.split())} {dice.choice(FAULTS)}; fixed").merge:
             memory.nap(merge.block, "fixes around totals, time zones and retries")
@@ -38,7 +37,7 @@ def furnish(memory, bugs=40):
     memory.remember("Prices are rounded half-even", key="rounding", agent="codex")
     memory.remember("The staging database listens on port 41872", scope="team_memory", agent="claude-code")
     memory.start("Build the invoice PDFs for March", name="invoices")
-    capture(memory._namespace, "invoices", [IncomingMessage("invoices", message) for message in fumble()])
+    append(memory._namespace, "invoices", [NewTurn(message) for message in fumble()])
     memory.learn("invoices")
 
 
@@ -63,4 +62,4 @@ def _metered(session, messages, start):
         before, used = used, 21_000 if used > 51_000 else used + 60 + len(message.text) // 3
         usage = {"input": used, "cached": before if before < used else 0, "output": 120}
         meta = {"model": "claude-sonnet-4-0", "usage": usage} if message.role == "assistant" else None
-        yield IncomingMessage(session, message._replace(meta=meta), start + timedelta(seconds=40 * number))
+        yield NewTurn(message._replace(meta=meta), start + timedelta(seconds=40 * number))

@@ -9,8 +9,7 @@ from server.sample import REMARK, furnish
 from skills.stories import fumble
 
 from foldmem.api.base import confined
-from foldmem.conversation.append import capture
-from foldmem.core.fields import IncomingMessage
+from foldmem.conversation.append import NewTurn, append
 from foldmem.core.turns import Message, Thinking, ToolCall
 from foldmem.server import tokens
 
@@ -136,7 +135,7 @@ def test_stored_markup_is_shown_as_text_on_every_page(page, server):
     call = ToolCall("c", MARKUP, {MARKUP: MARKUP})
     messages = [Message("assistant", MARKUP, (call,), thinking=(Thinking(MARKUP),), speaker=MARKUP)]
     messages += [*fumble(f"Build {MARKUP}"), *[Message("user", f"{MARKUP} {'word ' * 500}")] * 12]
-    capture(memory._namespace, MARKUP, [IncomingMessage(MARKUP, message) for message in messages])
+    append(memory._namespace, MARKUP, [NewTurn(message) for message in messages])
     memory.note(MARKUP), memory.pin(MARKUP), memory.learn()
     memory.decision(MARKUP, reason=MARKUP, key=MARKUP, evidence=[MARKUP], agent=MARKUP, by_person=True)
     memory.remember(f"Not {MARKUP}", key=MARKUP, agent=MARKUP)

@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from foldmem.conversation.append import capture
-from foldmem.core.fields import IncomingMessage
+from foldmem.conversation.append import NewTurn, append
 from foldmem.core.turns import Message
 
 EXACT = "价格 \x00 <b>&amp;</b>\r\n half an emoji \ud83d"
@@ -115,8 +114,8 @@ def test_usage_adds_up_recorded_and_listed_prices(server, api):
         {"usage": "none"},
     ]
     server.store.start(name="s")
-    spoken = [IncomingMessage("s", Message("assistant", "Done.", meta=meta)) for meta in metas]
-    capture(server.store._namespace, "s", spoken)
+    spoken = [NewTurn(Message("assistant", "Done.", meta=meta)) for meta in metas]
+    append(server.store._namespace, "s", spoken)
     usage = api.get("/v1/usage?session=s").json()
     assert [(point["tokens"], point["cost_usd"]) for point in usage["points"]] == [
         (1000, 0.25),

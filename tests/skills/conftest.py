@@ -3,8 +3,7 @@ from contextlib import ExitStack
 import pytest
 from scripted import ModelServer
 
-from foldmem.conversation.append import capture
-from foldmem.core.fields import IncomingMessage
+from foldmem.conversation.append import NewTurn, append
 
 
 @pytest.fixture
@@ -13,8 +12,8 @@ def told(memory):
 
     def tell(*pieces, session="one", into=memory):
         into.session(session, create=True)
-        said = [IncomingMessage(session, message) for piece in pieces for message in piece]
-        return capture(into._namespace, session, said)
+        said = [NewTurn(message) for piece in pieces for message in piece]
+        return append(into._namespace, session, said)
 
     return tell
 

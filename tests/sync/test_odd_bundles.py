@@ -14,8 +14,8 @@ from foldmem.core.facts import Ticket
 from foldmem.core.times import now
 from foldmem.facts import curator
 from foldmem.formats.bundles import read_bundle, write_bundle
-from foldmem.merge.apply import take
 from foldmem.store import skills
+from foldmem.sync.inbox import take
 from foldmem.sync.outbox import next_page
 
 CASES = int(os.environ.get("EXAMPLES", 40))

@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from foldmem.conversation import lifecycle, validation
-from foldmem.core.fields import IncomingMessage
 from foldmem.core.ids import id_from_content, make_id
 from foldmem.core.records import SessionInfo
 from foldmem.core.times import now
@@ -46,29 +45,23 @@ def append(
     new_turns: Sequence[NewTurn],
     *,
     proposer: str | None = None,
-    second_opinion: "Model | None" = None,
     fold: bool = False,
 ) -> list[Turn]:
     """Store all of the turns or none, react to them, and return those that were stored.
 
     `session` is the name of one that exists, or the description of one to start if it does not.
-    With a `proposer`, memory blocks in the turns go to the curator under that agent's name, and the curator asks
-    `second_opinion` about likely conflicts. With `fold`, the window at the default budget is folded if it is full.
+    With a `proposer`, memory blocks in the turns go to the curator under that agent's name.
+    With `fold`, the window at the default budget is folded if it is full.
     """
     name = session if isinstance(session, str) else session.name
     prepared = prepare(namespace, name, new_turns)
     with namespace.write():
         stored = write(namespace, session, prepared)
     if proposer:
-        _submit_memory_blocks(namespace, stored, proposer, second_opinion)
+        _submit_memory_blocks(namespace, stored, proposer)
     if fold:
         _fold_if_due(namespace, name)
     return stored
-
-
-def capture(namespace: OpenNamespace, name: str, spoken: Sequence[IncomingMessage]) -> list[Turn]:
-    """Append messages without reacting to them."""
-    return append(namespace, name, [NewTurn(said.message, said.at, said.priority) for said in spoken])
 
 
 def prepare(namespace: OpenNamespace, session: str, new_turns: Sequence[NewTurn]) -> list[Prepared]:
@@ -148,8 +141,9 @@ def _fold_if_due(namespace: OpenNamespace, name: str) -> None:
 
 
 def _submit_memory_blocks(
-    namespace: OpenNamespace, stored: Sequence[Turn], proposer: str, second_opinion: "Model | None"
+    namespace: OpenNamespace, stored: Sequence[Turn], proposer: str, second_opinion: "Model | None" = None
 ) -> None:
+    """Give the curator the memory blocks in these turns. It asks `second_opinion` about likely conflicts."""
     proposing = [turn for turn in stored if _may_propose(turn.message)]
     if proposing:
         from foldmem.facts.curator import submit_blocks  # Few turns propose anything, and the curator is slow to load.

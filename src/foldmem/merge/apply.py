@@ -15,7 +15,7 @@ from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo
 from foldmem.core.text import ERASED, checked_name
 from foldmem.core.turns import Turn
 from foldmem.facts import queries
-from foldmem.formats.bundles import Block, Bundle, Record
+from foldmem.formats.bundles import Block, Record
 from foldmem.maintenance import erase_derived
 from foldmem.merge import facts, mutes, notes, turns, versions
 from foldmem.merge.erase_guard import without_erasures
@@ -36,13 +36,6 @@ class Prepared(NamedTuple):
 
     records: Sequence[Record]
     analyses: dict[str, indexing.Analysis]
-
-
-def take(namespace: OpenNamespace, bundle: Bundle) -> Merged:
-    """Merge a bundle."""
-    from foldmem.sync.inbox import take
-
-    return take(namespace, bundle)
 
 
 def prepare(namespace: OpenNamespace, arriving: Sequence[Record]) -> Prepared:
