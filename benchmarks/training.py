@@ -15,7 +15,7 @@ from huggingface_hub import snapshot_download
 
 import foldmem
 from foldmem.agent import Agent
-from foldmem.machine.lora_versions import WEIGHTS, Shelf
+from foldmem.machine.lora_versions import WEIGHTS, AdapterVersions
 from foldmem.machine.settings import Settings
 from foldmem.skills.episodes import episodes
 from foldmem.train import training
@@ -35,7 +35,7 @@ def as_sessions(transcript: Path, memory: foldmem.Memory) -> None:
 
 def trained(memory: foldmem.Memory, base_model: str, recipe: Recipe, scored: int = 8) -> bool:
     start = time.process_time()
-    with training.alone():
+    with training.training_lock():
         plan = training.plan(memory._namespace, base_model, recipe)
         plan = plan._replace(held_out=plan.held_out._replace(examples=plan.held_out.examples[:scored]))
         version = training.train(memory._namespace, plan)
@@ -49,11 +49,14 @@ def trained(memory: foldmem.Memory, base_model: str, recipe: Recipe, scored: int
 
 def in_use(memory: foldmem.Memory, base_model: str) -> tuple[bytes, str]:
     """The current adapter's weights, and how an agent that wears it starts on a task."""
-    shelf, quiet = Shelf(memory.namespace), {"brief_budget": 0, "skill_budget": 0, "learn": False, "max_output": 40}
-    version = shelf.current(base_model)
+    adapters, quiet = (
+        AdapterVersions(memory.namespace),
+        {"brief_budget": 0, "skill_budget": 0, "learn": False, "max_output": 40},
+    )
+    version = adapters.current(base_model)
     reply = Agent(f"local:{base_model}", only=["bash"], max_turns=1, settings=quiet).run_sync(TASK).text
     print(f"{version.name} replies: {reply!r}", flush=True)
-    return (shelf.checked(version) / WEIGHTS).read_bytes(), reply
+    return (adapters.verified_folder(version) / WEIGHTS).read_bytes(), reply
 
 
 def main(transcript: Path) -> None:
@@ -66,7 +69,7 @@ def main(transcript: Path) -> None:
         assert trained(memory, base_model, Recipe(steps=12))
         assert not trained(memory, base_model, Recipe(steps=2, learning_rate=0.1), scored=2)
         assert in_use(memory, base_model)[0] != first[0]
-        Shelf(memory.namespace).roll_back(base_model)
+        AdapterVersions(memory.namespace).roll_back(base_model)
         assert in_use(memory, base_model) == first
         print("The rollback restored the weights exactly.")
 

@@ -12,7 +12,7 @@ import numpy
 from questions import BUDGETS, coding, labelled, stored
 
 from foldmem.recall.ranking import context, wording
-from foldmem.recall.search import Question, finder
+from foldmem.recall.search import Question, finder_for
 
 SHARES = {"locomo": 0.45, "longmemeval": 0.2, "beam": 0.15, "coding": 0.2}
 # The data has no code and no vectors, and its evidence is nearly always a user's turn, unlike in coding work.
@@ -26,7 +26,7 @@ def examples(haystacks: list) -> list[tuple[numpy.ndarray, numpy.ndarray]]:
     with stored(haystacks) as asked:
         for memory, question in asked:
             with memory._namespace.read():
-                question_finder = finder(memory._namespace, Question(question.text, question.at))
+                question_finder = finder_for(memory._namespace, Question(question.text, question.at))
                 found = next(question_finder.rounds(200, neighbours=True), [])
             wanted = numpy.isin([each.ref for each in found], [turn["row"] for turn in question.evidence])
             if wanted.any():

@@ -37,7 +37,7 @@ class Memory(RecallMethods, NoteMethods, FactMethods, SkillMethods, HostMethods,
         if name is None:
             name = lifecycle.fresh_name()
         if context_size is not None:
-            context_size = settings.checked("context_size", context_size, "start")
+            context_size = settings.validated("context_size", context_size, "start")
         owner = self._namespace.owner
         info = SessionInfo(
             name,
@@ -67,7 +67,7 @@ class Memory(RecallMethods, NoteMethods, FactMethods, SkillMethods, HostMethods,
         if name is None:
             name = self._namespace.settings.session
         if not create:
-            raise sessions.missing(self._namespace, name)
+            raise sessions.not_found_error(self._namespace, name)
         with self._namespace.write():
             found = self._find_session(name, hosted=False)  # Another process may have started it meanwhile.
             return self._session(found) if found else self.start(name=name)
@@ -95,7 +95,7 @@ class Memory(RecallMethods, NoteMethods, FactMethods, SkillMethods, HostMethods,
     def pins(self) -> list[Pin]:
         """Return the pins that stand in this namespace's windows, oldest first."""
         with self._namespace.read():
-            return pins.active(self._namespace)
+            return pins.shown(self._namespace)
 
     def unfold(self, handle: str) -> list[Turn]:
         """Return every turn behind a fold's handle or a turn's id, exactly, however many there are.
@@ -103,7 +103,7 @@ class Memory(RecallMethods, NoteMethods, FactMethods, SkillMethods, HostMethods,
         No window changes. `Session.unfold` puts turns back into a window, and `peek` gives a page at a time.
         """
         with self._namespace.read():
-            return turns.load(self._namespace, turns.span(self._namespace, handle))
+            return turns.load(self._namespace, turns.rows_of_handle(self._namespace, handle))
 
     def peek(self, handle: str) -> "Unfolded":
         """Return the text behind a handle, for a model to read. A fold longer than a page gives the folds inside it.

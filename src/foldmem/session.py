@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from foldmem.conversation import budgets, lifecycle, validation
 from foldmem.conversation.append import NewTurn, append
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import as_fields, as_role, located
+from foldmem.core.fields import as_fields, as_role, errors_located_at
 from foldmem.core.frames import without_frames
 from foldmem.core.records import Checkpoint, SessionInfo
 from foldmem.core.text import quoted
@@ -70,7 +70,7 @@ class Session:
         """
         new_turns = []
         for number, value in enumerate(messages, 1):
-            with located(f"message {number}"):
+            with errors_located_at(f"message {number}"):
                 for message in parse.read_message(value):
                     if not _came_from_a_window(message):
                         new_turns.append(NewTurn(message))
@@ -125,7 +125,7 @@ class Session:
 
     def checkpoint(self, reason: str = "") -> Checkpoint:
         """Save the session's present position, to rewind to or fork from later."""
-        reason = validation.label(self._namespace, reason, "reason")
+        reason = validation.checked_label(self._namespace, reason, "reason")
         with self._namespace.write():
             return lifecycle.checkpoint(self._namespace, self._row(), reason)
 

@@ -15,7 +15,7 @@ from scripted import ModelServer
 from foldmem.builder import draft, host_files, render, router, source
 from foldmem.builder.documents import Document
 from foldmem.core.hosts import HOSTS
-from foldmem.hosts import config_edits
+from foldmem.hosts import installer
 
 HOSTILE = (
     "Say \"hi\" and 'bye' --- twice\n$(touch ran) `touch ran` ${HOME}\n{{ 7*7 }} {% raw %}\n```\n@./x\n---\nname: evil"
@@ -79,11 +79,11 @@ def test_a_thin_request_gets_three_questions_on_a_terminal(cli, monkeypatch):
     for stream in (sys.stdin, sys.stderr):
         monkeypatch.setattr(stream, "isatty", lambda: True)
     assert cli("agent", "new", "Fix bugs", "--out", "a").err.count("?") == 3
-    built = source.of_repo(Path("a"))
+    built = source.read_from_repo(Path("a"))
     assert (built.audience, built.checks) == ("Our support staff", ["pytest -q"])
     assert cli("agent", "new", "Fix bugs " * 6, "--out", "b").err == ""
     cli("agent", "new", "Fix bugs", "--out", "c")
-    assert source.of_repo(Path("c")).checks == []
+    assert source.read_from_repo(Path("c")).checks == []
 
 
 def test_a_model_fills_in_the_blueprint_and_is_told_its_faults(cli):
@@ -107,11 +107,11 @@ def test_a_model_that_never_manages_leaves_nothing(cli):
 def test_a_model_setting_with_no_key_gives_a_starter_and_says_why(cli, monkeypatch):
     monkeypatch.setenv("FOLDMEM_MODEL", "claude-sonnet-5-5")
     assert "ANTHROPIC_API_KEY" in cli("agent", "new", "Review SQL", "-o", "a").out
-    assert source.of_repo(Path("a")).starter
+    assert source.read_from_repo(Path("a")).starter
 
 
 def parsed_everywhere(description, mode):
-    blueprint = draft.starter("bot", description, mode, {})
+    blueprint = draft.starter_blueprint("bot", description, mode, {})
     files = render.generated_files(blueprint, Path("absent")) | render.initial_files(blueprint)
     assert source.read(Document("blueprint.yaml", source.as_text(blueprint))) == blueprint
     for name, text in ((name, file.data.decode()) for name, file in files.items()):
@@ -206,7 +206,7 @@ def test_a_fault_in_a_blueprint_is_named_with_its_line(cli, ending, fault):
 
 
 @pytest.mark.parametrize(
-    "page", [config_edits.FILES / "skill-building.md", Path(__file__).parents[2] / "docs/agent-repos.md"]
+    "page", [installer.FILES / "skill-building.md", Path(__file__).parents[2] / "docs/agent-repos.md"]
 )
 def test_the_blueprints_that_we_teach_build(cli, page):
     Path("b.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", page.read_text())[1])

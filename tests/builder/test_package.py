@@ -108,7 +108,7 @@ def test_git_takes_all_of_a_package(cli, messy, tree):
 def test_each_kind_of_workspace_gives_its_instructions(cli, tree, name):
     tree(Path("old"), {name: "Answer in euros."})
     cli("agent", "new", "Repackage ./old", "--out", "new")
-    assert source.of_repo(Path("new")).instructions == "Answer in euros."
+    assert source.read_from_repo(Path("new")).instructions == "Answer in euros."
 
 
 def test_a_plugin_keeps_its_manifest_s_own_fields(cli, tree):
@@ -155,7 +155,7 @@ def test_mentions_follow_the_files_that_move(cli, tree):
     }
     tree(Path("old"), written)
     cli("agent", "package", "old", "--out", "new")
-    assert source.of_repo(Path("new")).instructions == "Run skills/go/go.sh. Read @./.claude/rules.md, @bob."
+    assert source.read_from_repo(Path("new")).instructions == "Run skills/go/go.sh. Read @./.claude/rules.md, @bob."
     assert (Path("new/hook.sh").read_text(), Path("new/skills/go/go.sh").exists()) == ("sh skills/go/go.sh", True)
 
 

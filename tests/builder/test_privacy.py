@@ -107,19 +107,19 @@ SAID = '{"type": "user", "sessionId": "s", "message": "Hi"}'
 def test_a_secret_is_known_by_what_stands_before_it(line):
     value = "q7Wd2xLp" * 2 if "//@" in line else "q7Wd2xLp"
     line = re.sub("(?<!@)@", value, line)
-    assert privacy.scrubbed(line).replace("secret]", "password]") == line.replace(value, "[redacted:password]")
+    assert privacy.scrub(line).replace("secret]", "password]") == line.replace(value, "[redacted:password]")
     assert [what for _, what in privacy.findings(line.encode())] == ["a secret"]
-    assert list(privacy.findings(privacy.scrubbed(line).encode())) == []
+    assert list(privacy.findings(privacy.scrub(line).encode())) == []
 
 
 @pytest.mark.parametrize("line", HARMLESS.splitlines())
 def test_code_and_prose_about_secrets_are_left(line):
-    assert privacy.scrubbed(line) == line
+    assert privacy.scrub(line) == line
 
 
 @pytest.mark.parametrize("line", HOMES.splitlines())
 def test_a_home_path_is_known_however_it_is_written(line):
-    clean = privacy.scrubbed(line)
+    clean = privacy.scrub(line)
     assert ("~" in clean, "ana" in clean.lower(), "Lima" in clean) == (True, False, False)
 
 
@@ -140,7 +140,7 @@ def test_a_home_path_is_known_however_it_is_written(line):
     ],
 )
 def test_what_is_scrubbed_and_what_is_left(text, clean):
-    assert privacy.scrubbed(text) == (clean or text)
+    assert privacy.scrub(text) == (clean or text)
     assert list(privacy.findings((clean or text).encode())) == []
 
 
@@ -171,10 +171,10 @@ def test_what_is_scrubbed_and_what_is_left(text, clean):
 )
 def test_all_of_a_value_goes_and_nothing_else(file, text, value):
     given = text.replace("§", value)
-    clean = privacy.scrubbed(given, file=file)
+    clean = privacy.scrub(given, file=file)
     assert re.sub(r"\[redacted:\w+\]", "§", clean) == text
     assert {what for _, what in privacy.findings(given.encode(), file)} == {"a secret"}
-    assert (privacy.scrubbed(clean, file=file), list(privacy.findings(clean.encode(), file))) == (clean, [])
+    assert (privacy.scrub(clean, file=file), list(privacy.findings(clean.encode(), file))) == (clean, [])
 
 
 def test_a_default_that_is_removed_leaves_a_script_that_runs():

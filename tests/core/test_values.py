@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from foldmem import BadInput
 from foldmem.core.cover import cover
 from foldmem.core.frames import frame, without_frames
-from foldmem.core.ids import HANDLE, RECORD_ID, id_from_content, id_from_source, kind_of, make_id
+from foldmem.core.ids import HANDLE_PATTERN, RECORD_ID_PATTERN, id_from_content, id_from_source, kind_of, make_id
 from foldmem.core.times import parse_end, parse_time
 from foldmem.core.turns import Message
 
@@ -38,7 +38,10 @@ def test_ids_never_move():
     assert id_from_content("s1", Message("user", "yes"), None) == "turn_5635778bf9eb26d3"
 
 
-@pytest.mark.parametrize(("kind", "pattern", "other"), [("turn", HANDLE, RECORD_ID), ("note", RECORD_ID, HANDLE)])
+@pytest.mark.parametrize(
+    ("kind", "pattern", "other"),
+    [("turn", HANDLE_PATTERN, RECORD_ID_PATTERN), ("note", RECORD_ID_PATTERN, HANDLE_PATTERN)],
+)
 def test_an_id_shows_its_kind(kind, pattern, other):
     made = make_id(kind, "anything")
     assert kind_of(made) == kind

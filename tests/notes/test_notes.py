@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import foldmem
 from foldmem.core.cover import cover
-from foldmem.core.notes import due_after, halves
+from foldmem.core.notes import block_due_after, halves
 from foldmem.notes.grep import required_words
 
 pytestmark = pytest.mark.contract
@@ -47,7 +47,7 @@ def test_the_cover_agrees_with_a_naive_one_at_every_size(most):
 
 
 def test_each_block_is_due_once_and_after_its_halves():
-    due = [block for number in range(4_000) if (block := due_after(number))]
+    due = [block for number in range(4_000) if (block := block_due_after(number))]
     turn = {block: index for index, block in enumerate(due)}
     assert len(turn) == len(due)
     assert all(range(start, start + size) in turn for size in (2, 4, 64, 1024) for start in range(0, 2_048, size))

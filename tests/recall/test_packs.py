@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import foldmem
 from foldmem.core.frames import without_frames
-from foldmem.core.text import size
+from foldmem.core.text import utf8_size
 
 pytestmark = pytest.mark.contract
 
@@ -36,7 +36,7 @@ def test_a_pack_never_passes_its_budget(tmp_path_factory, texts, budget):
         memory.pin("p" * 900)
         memory.start().extend([{"role": "user", "content": f"needle {text * times}"} for text, times in texts])
         pack = memory.context("needle", budget)
-    assert pack.tokens == -(-size(pack.text) // 4) <= budget
+    assert pack.tokens == -(-utf8_size(pack.text) // 4) <= budget
 
 
 def test_a_small_budget_gets_the_matching_part_of_a_long_turn(memory, session):

@@ -131,7 +131,7 @@ def test_a_namespace_s_name_may_hold_any_character(server):
 
 
 def test_the_link_signs_the_owner_in_once(server, secrets):
-    link = server.client(token=tokens.for_link(server.store._namespace.db))
+    link = server.client(token=tokens.issue_for_link(server.store._namespace.db))
     assert {answer.status_code for _, _, answer in walk(server, link, leaving={"/v1/token", "/v1/sign-in"})} == {403}
     owner = server.client(token=link.post("/v1/sign-in").json()["token"])
     assert "rival" in owner.get("/v1/namespaces").json()

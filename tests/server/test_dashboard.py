@@ -34,7 +34,7 @@ def page(browser, server):
     """Signed in by the owner's link. `asked` has each request that it has made."""
     with browser.new_context() as context:
         opened, faults = context.new_page(), []
-        opened.asked, opened.link = [], tokens.for_link(server.store._namespace.db)
+        opened.asked, opened.link = [], tokens.issue_for_link(server.store._namespace.db)
         opened.on("request", lambda request: opened.asked.append(request))
         opened.on("pageerror", lambda error: faults.append(error))
         opened.on("console", lambda said: "Failed to load" in said.text or said.type != "error" or faults.append(said))

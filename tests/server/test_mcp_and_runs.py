@@ -49,7 +49,7 @@ def running(replicate, monkeypatch):
 
         def make(answer, **terms):
             script.append(answer)
-            return replicate(agents=runs.Agents("m", **terms)), model
+            return replicate(agents=runs.AgentFactory("m", **terms)), model
 
         yield make
 

@@ -103,7 +103,7 @@ def test_a_rate_limit_is_waited_for_and_then_reported(server, laptop, monkeypatc
     monkeypatch.setattr(http_client, "time", SimpleNamespace(sleep=(waits := []).append))
     with pytest.raises(foldmem.FoldmemError, match="2 requests a minute"):
         laptop("a").sync(server.url, token=server.token(requests_per_minute=2))
-    assert len(waits) >= http_client.MOST_WAITS
+    assert len(waits) >= http_client.MAX_WAITS
 
 
 @pytest.mark.parametrize("honest", range(6))

@@ -1,6 +1,6 @@
 import pytest
 
-from foldmem.machine.lora_versions import Shelf
+from foldmem.machine.lora_versions import AdapterVersions
 
 CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
@@ -42,8 +42,8 @@ def base(tiny_model, monkeypatch):
 
 
 @pytest.fixture
-def shelf(memory):
-    return Shelf(memory.namespace)
+def adapters(memory):
+    return AdapterVersions(memory.namespace)
 
 
 @pytest.fixture

@@ -18,11 +18,11 @@ def exported(cli, tmp_path):
     return [json.loads(line)["messages"] for line in (tmp_path / "set.jsonl").read_text("utf-8").splitlines()]
 
 
-def planned(memory, shelf):
+def planned(memory, adapters):
     """Plan a training, and record it as one that was rejected."""
     plan = training.plan(memory._namespace, "m", training.Recipe())
     sides = plan.training.turn_ids(), plan.held_out.turn_ids()
-    shelf.publish(Version(shelf.next_name(), "", "m", *sides, {}, 2.0, {"base": 1.0}, False), print)
+    adapters.publish(Version(adapters.next_name(), "", "m", *sides, {}, 2.0, {"base": 1.0}, False), print)
     return plan
 
 
@@ -70,34 +70,34 @@ def test_too_little_data_is_said_plainly(cli, work):
     assert "elsewhere on 4 trajectories: foldmem skill-train --export FILE" in ran.err
 
 
-def test_a_session_never_changes_sides(memory, shelf, work):
+def test_a_session_never_changes_sides(memory, adapters, work):
     held, trained = set(), set()
     for start in range(0, 30, 5):
         work(*range(start, start + 5))
-        plan = planned(memory, shelf)
+        plan = planned(memory, adapters)
         assert held <= (held := set(plan.held_out.sessions))
         assert trained <= (trained := set(plan.training.sessions))
         assert (len(held), len(trained), held & trained) == (start // 5 + 1, start // 5 * 4 + 4, set())
 
 
-def test_a_session_that_was_trained_on_never_stands_in_for_an_erased_one(memory, shelf, work):
+def test_a_session_that_was_trained_on_never_stands_in_for_an_erased_one(memory, adapters, work):
     work(*range(6))
-    memory.erase(session=planned(memory, shelf).held_out.sessions[0])
+    memory.erase(session=planned(memory, adapters).held_out.sessions[0])
     with pytest.raises(foldmem.BadInput, match="no session is left to hold out"):
-        planned(memory, shelf)
+        planned(memory, adapters)
     work("new")
-    assert planned(memory, shelf).held_out.sessions == ["new"]
+    assert planned(memory, adapters).held_out.sessions == ["new"]
 
 
-def test_forks_and_sub_agents_go_with_their_session(memory, shelf, work):
+def test_forks_and_sub_agents_go_with_their_session(memory, adapters, work):
     work(*range(5))
-    (held,) = planned(memory, shelf).held_out.sessions
+    (held,) = planned(memory, adapters).held_out.sessions
     memory.session(held).fork("copy")
     memory.session(held).fork("other way", at=3).capture("assistant", "All done.")
     work("child")
     with memory._namespace.write():
         memory._namespace.db.run("UPDATE sessions SET parent = ? WHERE name = 'child'", held)
-    assert planned(memory, shelf).held_out.sessions == sorted([held, "other way", "child"])
+    assert planned(memory, adapters).held_out.sessions == sorted([held, "other way", "child"])
 
 
 def test_each_reply_is_learned_once_whole_and_after_the_request(memory, work):
@@ -142,9 +142,9 @@ def test_a_long_example_keeps_the_start_of_its_reply_and_what_leads_to_it(learne
 def test_a_call_reads_back_as_it_was_spelled():
     arguments = {"text": "é </tool_call> <tool_call>"}
     (line,) = chat.lines([Message("assistant", "Writing.", (ToolCall("c", "write_file", arguments),))])
-    prose, [(name, given)] = chat.parsed(line.text)
+    prose, [(name, given)] = chat.parse_reply(line.text)
     assert (prose, name, json.loads(given)) == ("Writing.", "write_file", arguments)
-    assert all(prose.startswith(chat.settled(line.text[:end])) for end in range(len(line.text)))
+    assert all(prose.startswith(chat.streamable_prose(line.text[:end])) for end in range(len(line.text)))
 
 
 def test_everything_but_training_works_without_the_extra(work, tmp_path):

@@ -8,7 +8,7 @@ from textwrap import dedent
 
 from foldmem.activity import shell, tools
 from foldmem.activity.calls import Action
-from foldmem.core.turns import strings
+from foldmem.core.turns import strings_in
 
 MAX_COMPARED_LINES = 2_000  # Comparing takes quadratic time at worst.
 
@@ -63,7 +63,7 @@ def diff(action: Action, earlier: Iterable[Action]) -> list[str]:
             lines += _compare(_unescaped(substitution["old"]), _unescaped(substitution["new"]))
         return lines
 
-    patch = action.command or "\n".join(strings(action.call.input))
+    patch = action.command or "\n".join(strings_in(action.call.input))
     if re.search(_PATCH_MARKER, patch):
         return re.findall(_PATCH_LINE, patch)
     return []

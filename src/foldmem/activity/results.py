@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from foldmem.core.frames import without_frames
-from foldmem.core.turns import Message, strings
+from foldmem.core.turns import Message, strings_in
 
 # Of long output, only the two ends are read. Errors are usually near the end.
 HEAD_CHARS = 5_000
@@ -48,7 +48,7 @@ def output(result: Message) -> str:
     text = result.text
     if text.startswith('{"'):
         with suppress(ValueError, RecursionError):
-            text = "\n".join(strings(json.loads(text)))
+            text = "\n".join(strings_in(json.loads(text)))
     if len(text) >= HEAD_CHARS + TAIL_CHARS:
         text = f"{text[:HEAD_CHARS]}\n{text[-TAIL_CHARS:]}"
     text = without_frames(text).removeprefix("Output: ")

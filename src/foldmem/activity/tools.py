@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from foldmem.core.turns import ToolCall, strings
+from foldmem.core.turns import ToolCall, strings_in
 
 ToolKind = Literal["shell", "read", "edit", "search", "bookkeeping", "agent", "web", "other"]
 
@@ -110,7 +110,7 @@ def argument(call: ToolCall, names: tuple[str, ...]) -> str:
 
 def edited_paths(call: ToolCall) -> list[str]:
     """Return the files that a call asks to edit: those named in its patch, or else in its arguments."""
-    text = "\n".join(strings(call.input))
+    text = "\n".join(strings_in(call.input))
     if patched := re.findall(_PATCH_HEADER, text):
         return patched
     match call.input:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from foldmem.agent.events import Event, Snapshot
 from foldmem.core.errors import BadInput
-from foldmem.core.text import head, well_formed
+from foldmem.core.text import truncate_to_bytes, well_formed
 
 PREVIEW_BYTES = 2_000
 
@@ -44,4 +44,4 @@ class Bus:
 
 def preview(text: str) -> str:
     """Return as much of a turn's text as an event carries, with nothing in it that UTF-8 cannot encode."""
-    return well_formed(head(text, PREVIEW_BYTES))
+    return well_formed(truncate_to_bytes(text, PREVIEW_BYTES))

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from foldmem.agent.bus import preview
 from foldmem.agent.events import Emit, ToolFinished, ToolStarted
-from foldmem.agent.permissions import Gate
+from foldmem.agent.permissions import Permissions
 from foldmem.agent.tools import Tool
 from foldmem.core.errors import FoldmemError
 from foldmem.core.limits import TURN_BYTES
-from foldmem.core.text import head, to_json
+from foldmem.core.text import to_json, truncate_to_bytes
 from foldmem.core.turns import Message, ToolCall, Turn
 
 MAX_CONCURRENT_CALLS = 10
@@ -38,7 +38,7 @@ class CallRunner:
     def __init__(
         self,
         tools: Mapping[str, Tool],
-        permissions: Gate,
+        permissions: Permissions,
         workspace: Path,
         store: Callable[[Message], Turn],
         emit: Emit,
@@ -83,7 +83,7 @@ class CallRunner:
             async with self._file_lock(call), self._slots:
                 output = await self._call_tool(call)
         finally:
-            text = head(output.text, MAX_OUTPUT_BYTES)
+            text = truncate_to_bytes(output.text, MAX_OUTPUT_BYTES)
             turn = self._store(Message("tool", text, tool_call_id=call.id, is_error=output.is_error))
             self._emit(ToolFinished(id=call.id, name=call.name, output=preview(turn.text), is_error=output.is_error))
         return output.text

@@ -28,11 +28,11 @@ COOLDOWN_SECONDS = 300  # For so long, a model that has failed is tried after th
 TIMEOUT_SECONDS = 600
 
 
-class Overflow(FoldmemError):
+class ContextOverflow(FoldmemError):
     """The provider refused the request as too long."""
 
 
-class OverCap(FoldmemError):
+class CostCapReached(FoldmemError):
     """The cost cap has been reached."""
 
 
@@ -113,7 +113,7 @@ class ModelClient:
             except AgentRunError as error:
                 cause = failures.describe(error)
                 if failures.is_overflow(error):
-                    raise Overflow(f"{model.name} refused the request as too long: {cause}") from error
+                    raise ContextOverflow(f"{model.name} refused the request as too long: {cause}") from error
                 seconds = failures.retry_delay(error, retries)
                 if seconds is None or retries >= self._settings.retries:
                     raise
@@ -156,7 +156,7 @@ class ModelClient:
     def _check_cost_cap(self) -> None:
         cost_usd = self.spent.cost_usd or 0
         if self._max_cost_usd is not None and cost_usd >= self._max_cost_usd:
-            raise OverCap(f"${cost_usd:.4f} is spent, of ${self._max_cost_usd:g}.")
+            raise CostCapReached(f"${cost_usd:.4f} is spent, of ${self._max_cost_usd:g}.")
 
 
 def _model_settings(settings: Settings) -> ModelSettings:

@@ -8,21 +8,21 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from pydantic_ai.tools import ToolDefinition
 
-from foldmem.agent.client import OverCap, Overflow, Request
+from foldmem.agent.client import ContextOverflow, CostCapReached, Request
 from foldmem.agent.events import Emit, Folded, Warned
 from foldmem.briefing.assemble import Briefing
 from foldmem.conversation import budgets, windows
 from foldmem.core.errors import FoldmemError
-from foldmem.core.frames import frame, origin
-from foldmem.core.ids import span_of
-from foldmem.core.limits import LEAST_BUDGET
-from foldmem.core.text import head, well_formed
+from foldmem.core.frames import frame, turn_label
+from foldmem.core.ids import parse_handle
+from foldmem.core.limits import MIN_BUDGET
+from foldmem.core.text import truncate_to_bytes, well_formed
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.core.turns import Turn
 from foldmem.messages.text import as_text
 from foldmem.store import sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
-from foldmem.window.clip import shown
+from foldmem.window.clip import as_shown
 from foldmem.window.render import Window
 
 Summariser = Callable[[str, str], Awaitable[str]]  # Takes an instruction and a text, and returns a model's reply.
@@ -89,7 +89,7 @@ class Context:
         if counted:
             briefing.record_skills(request.number - 1, request.id)
 
-    def frozen(self, budget: int, make: Callable[[int], str]) -> str:
+    def system_prompt(self, budget: int, make: Callable[[int], str]) -> str:
         """Return the system prompt, which `make` writes within a number of bytes.
 
         It is made once for each budget, so that an edit to AGENTS.md during a run does not empty the provider's cache.
@@ -101,7 +101,7 @@ class Context:
 
     def budget(self, model: str, full: int) -> int:
         """Return how many tokens of a model's `full` budget a request may use."""
-        return max(LEAST_BUDGET, int(full * self._usable_share(model)))
+        return max(MIN_BUDGET, int(full * self._usable_share(model)))
 
     def correct(self, model: str, full: int, reported: int) -> None:
         """Use less of a model's budget if its provider `reported` more tokens in the last request than we estimated."""
@@ -110,10 +110,10 @@ class Context:
             share = round(self.tokens / reported, 1)  # In tenths, since each new budget empties the provider's cache.
             self._usable_shares[model] = min(self._usable_share(model), max(MIN_CORRECTED_SHARE, share))
 
-    def shrink(self, model: str, full: int, overflow: Overflow) -> None:
+    def shrink(self, model: str, full: int, overflow: ContextOverflow) -> None:
         """Use less of a model's budget after it refused a request as too long. At the minimum, raise `overflow`."""
         budget = self.budget(model, full)
-        if budget <= LEAST_BUDGET:
+        if budget <= MIN_BUDGET:
             raise overflow
         self._usable_shares[model] = min(self.tokens, budget) * SHARE_AFTER_OVERFLOW / full
 
@@ -161,8 +161,8 @@ class Context:
         try:
             for piece in _pieces(folded):
                 reply = await summariser(task, f"{summary}\n{piece}")
-                summary = frame("a model's summary of folded turns", head(reply, max_bytes))
-        except OverCap:
+                summary = frame("a model's summary of folded turns", truncate_to_bytes(reply, max_bytes))
+        except CostCapReached:
             raise
         except FoldmemError as error:
             self.emit(Warned(text=f"folded turns were not summarised: {error}"))
@@ -173,8 +173,8 @@ def _pieces(folded: Sequence[Turn]) -> list[str]:
     """Return the turns as text, in pieces that a summariser can read at once."""
     pieces = [""]
     for turn in folded:
-        text = as_text(shown(turn, SUMMARISED_TURN_CHARS))
-        framed = frame(origin(turn), head(text, SUMMARISED_TURN_BYTES))
+        text = as_text(as_shown(turn, SUMMARISED_TURN_CHARS))
+        framed = frame(turn_label(turn), truncate_to_bytes(text, SUMMARISED_TURN_BYTES))
         if len(pieces[-1]) + len(framed) > PIECE_BYTES:
             pieces.append("")
         pieces[-1] += f"{framed}\n"
@@ -184,7 +184,7 @@ def _pieces(folded: Sequence[Turn]) -> list[str]:
 def _folded_turn_count(window: Window) -> int:
     total = 0
     for handle in window.folds:
-        span = span_of(handle)
+        span = parse_handle(handle)
         if span:
             _last_turn, turn_count = span
             total += turn_count

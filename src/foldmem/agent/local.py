@@ -24,12 +24,12 @@ from foldmem.api.base import namespace_of
 from foldmem.core.errors import BadInput
 from foldmem.core.times import now
 from foldmem.core.turns import Message
-from foldmem.machine.lora_versions import Shelf, canonical
+from foldmem.machine.lora_versions import AdapterVersions, canonical
 from foldmem.machine.settings import Settings
 from foldmem.memory import Memory
 from foldmem.train import chat, tokens
 from foldmem.train.network import Network
-from foldmem.train.training import erased
+from foldmem.train.training import erased_turns
 
 PROVIDER = "local"
 DEFAULT_REPLY_TOKENS = 2_048
@@ -44,13 +44,13 @@ def client(name: str, settings: Settings) -> Model:
     is_short_name = name == Path(settings.base_model).name
     base_model = canonical(settings.base_model if is_short_name else name)
     with Memory(settings.url, settings.namespace) as memory:
-        adapters = Shelf(memory.namespace)
+        adapters = AdapterVersions(memory.namespace)
         version = adapters.current(base_model)
-        weights = adapters.checked(version) if version else None
+        weights = adapters.verified_folder(version) if version else None
         network = _load(base_model, weights)
         if not version:
             warnings.warn(f"namespace {memory.namespace} has no adapter for {name}, so none is used.", stacklevel=1)
-        elif erased(namespace_of(memory), version):
+        elif erased_turns(namespace_of(memory), version):
             warnings.warn(f"{version.name} was trained on text since erased. Run: foldmem skill-train", stacklevel=1)
     return _LocalModel(name, network)
 
@@ -59,7 +59,7 @@ def client(name: str, settings: Settings) -> Model:
 def _load(base_model: str, adapter: Path | None) -> Network:
     network = Network(base_model)
     if adapter:
-        network.wear(adapter)
+        network.load_adapter(adapter)
     return network
 
 
@@ -123,12 +123,12 @@ class _LocalStream(StreamedResponse):
             self._usage = RequestUsage(input_tokens=len(self.prompt), output_tokens=len(generated))
             text = self.network.tokenizer.decode(generated, clean_up_tokenization_spaces=False)
             # The end of the text is held back while it may be the start of a tool call, or half a character.
-            new_prose = chat.settled(text)[chars_sent:]
+            new_prose = chat.streamable_prose(text)[chars_sent:]
             chars_sent += len(new_prose)
             for event in self._text_events(new_prose):
                 yield event
 
-        prose, calls = chat.parsed(text)
+        prose, calls = chat.parse_reply(text)
         for event in self._text_events(prose[chars_sent:]):
             yield event
         for number, (name, arguments) in enumerate(calls):
@@ -195,7 +195,7 @@ def _system_message(parameters: ModelRequestParameters) -> Message:
         for tool in parameters.function_tools
     ]
     paragraphs = [part.content for part in parameters.instruction_parts or ()]
-    paragraphs.append(chat.offer(tools))
+    paragraphs.append(chat.tools_prompt(tools))
     return Message("system", "\n\n".join(filter(None, paragraphs)))
 
 

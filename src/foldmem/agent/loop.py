@@ -14,7 +14,7 @@ from foldmem.agent import webhooks
 from foldmem.agent.attachments import user_message
 from foldmem.agent.bus import Bus
 from foldmem.agent.calls import CallRunner
-from foldmem.agent.client import OverCap, Reply
+from foldmem.agent.client import CostCapReached, Reply
 from foldmem.agent.events import (
     Event,
     Faulted,
@@ -30,8 +30,8 @@ from foldmem.agent.events import (
 from foldmem.agent.models import default_name
 from foldmem.agent.recorder import Recorder
 from foldmem.agent.requester import Requester
-from foldmem.agent.shared import Crew, Options
-from foldmem.agent.side_tasks import Aides
+from foldmem.agent.shared import Options, SharedState
+from foldmem.agent.side_tasks import SideTasks
 from foldmem.agent.switching import switched_model
 from foldmem.agent.tools import Tool, servers
 from foldmem.agent.toolset import ToolChoice, open_tools
@@ -82,11 +82,11 @@ class Agent:
         max_turns: int | None = None,
         only: Sequence[str] | None = None,
         mcp_servers: servers.Servers | None = None,
-        _crew: Crew | None = None,
+        _shared: SharedState | None = None,
         _parent: "Agent | None" = None,
         **options: Unpack[Options],
     ) -> None:
-        self._crew = _crew or Crew.of(options)
+        self._shared = _shared or SharedState.from_options(options)
         self._instructions = instructions
         if isinstance(only, str):
             only = [only]
@@ -102,17 +102,17 @@ class Agent:
         self._inbox: deque[Message] = deque()  # The user's messages that are not stored yet.
         self._task: asyncio.Task[Stop] | None = None  # The run in progress.
         self._run_result: Future[Result] = Future()  # Not an asyncio future, since another thread may wait for it.
-        self._journal = Recorder(self._crew.namespace, session, _parent.session if _parent else None, self._bus)
-        self._requester = Requester(self._crew, self.session, instructions, self._bus.emit)
+        self._recorder = Recorder(self._shared.namespace, session, _parent.session if _parent else None, self._bus)
+        self._requester = Requester(self._shared, self.session, instructions, self._bus.emit)
 
         self.max_turns = max_turns
-        self.model = model or self._journal.last_model or default_name(self._crew.settings)
-        self._crew.asker.model(self.model)  # Raises now if its key is missing.
+        self.model = model or self._recorder.last_model or default_name(self._shared.settings)
+        self._shared.client.model(self.model)  # Raises now if its key is missing.
 
     @property
     def session(self) -> str:
         """The name of the session. Give it to another `Agent` to resume, or to `Memory.session` to read the turns."""
-        return self._journal.session
+        return self._recorder.session
 
     def subscribe(self, subscriber: Callable[[Event], object]) -> Callable[[], None]:
         """Call a plain function with each event, in order, and return a function that unsubscribes it.
@@ -150,7 +150,7 @@ class Agent:
             self._inbox.append(user_message(text, files, is_generated=self._parent is not None))
         if self._task:
             return await asyncio.shield(asyncio.wrap_future(self._run_result))
-        if not self._inbox and not self._journal.awaits_reply():
+        if not self._inbox and not self._recorder.awaits_reply():
             raise BadInput("there is nothing to answer. Give a prompt.")
 
         result = await self._run_to_result()
@@ -162,7 +162,7 @@ class Agent:
 
     async def _run_to_result(self) -> Settled | Faulted:
         """Do the work in a task that `abort` can cancel, and turn each expected way of ending into a result."""
-        self._journal.begin_run()
+        self._recorder.begin_run()
         run_result = self._run_result = Future()
         self._task = asyncio.create_task(self._work())
         error = None
@@ -171,7 +171,7 @@ class Agent:
         except asyncio.CancelledError:
             stop = "aborted"
             self._inbox.clear()  # What was sent to this run must not reach the next.
-        except OverCap:
+        except CostCapReached:
             stop = "max_cost"
         except FoldmemError as failure:
             stop = "faulted"
@@ -181,16 +181,16 @@ class Agent:
             raise
         finally:
             self._task = None
-        result = self._journal.result(stop, error)
+        result = self._recorder.result(stop, error)
         run_result.set_result(result)
         return result
 
     async def _work(self) -> Stop:
         """Open the tools, hold the conversation, and learn from it."""
-        side_tasks = Aides(self._crew, self._bus.emit)
+        side_tasks = SideTasks(self._shared, self._bus.emit)
         async with AsyncExitStack() as resources:
             tools = await open_tools(
-                self._crew,
+                self._shared,
                 self._tool_choice,
                 session=self.session,
                 depth=self._depth,
@@ -199,7 +199,9 @@ class Agent:
                 emit=self._bus.emit,
                 resources=resources,
             )
-            calls = CallRunner(tools, self._crew.gate, self._crew.workspace, self._journal.store, self._bus.emit)
+            calls = CallRunner(
+                tools, self._shared.permissions, self._shared.workspace, self._recorder.store, self._bus.emit
+            )
             while True:
                 stop = await self._converse(tools, calls, side_tasks)
                 if not self._parent:
@@ -207,17 +209,17 @@ class Agent:
                 if stop != "done" or not self._inbox:  # The user may have sent more while it learned.
                     return stop
 
-    async def _converse(self, tools: Mapping[str, Tool], calls: CallRunner, side_tasks: Aides) -> Stop:
+    async def _converse(self, tools: Mapping[str, Tool], calls: CallRunner, side_tasks: SideTasks) -> Stop:
         """Alternate the model's replies with their tool calls, and return why that stopped."""
         while True:
             self._store_inbox()
             if any(agent._is_out_of_turns() for agent in (self, *self._delegators)):
                 return "max_turns"
             for delegator in self._delegators:  # Counted before the reply, since other sub-agents are asking too.
-                delegator._journal.replies += 1
+                delegator._recorder.replies += 1
 
             reply = await self._ask(tools, side_tasks)
-            turn = await self._journal.store_reply(reply.message, side_tasks.second_opinion)
+            turn = await self._recorder.store_reply(reply.message, side_tasks.second_opinion)
             if reply.finish_reason in _CUT_SHORT:  # Its tool calls may be incomplete, so they must not run.
                 return _CUT_SHORT[reply.finish_reason]
             if turn.tool_calls:
@@ -231,26 +233,26 @@ class Agent:
 
     def _store_inbox(self) -> None:
         while self._inbox:
-            turn = self._journal.store(self._inbox.popleft())
+            turn = self._recorder.store(self._inbox.popleft())
             self._requester.recall_skills(turn, self.model, record_use=self._parent is None)
 
     def _is_out_of_turns(self) -> bool:
-        return self.max_turns is not None and self._journal.replies >= self.max_turns
+        return self.max_turns is not None and self._recorder.replies >= self.max_turns
 
-    async def _ask(self, tools: Mapping[str, Tool], side_tasks: Aides) -> Reply:
+    async def _ask(self, tools: Mapping[str, Tool], side_tasks: SideTasks) -> Reply:
         """Return the next reply, applying the `switch` and `fold_every` settings."""
-        replies = self._journal.replies
-        model = switched_model(self._crew.switch_rules, replies, self._journal.run_usage) or self.model
-        fold_every = self._crew.settings.fold_every
+        replies = self._recorder.replies
+        model = switched_model(self._shared.switch_rules, replies, self._recorder.run_usage) or self.model
+        fold_every = self._shared.settings.fold_every
         force_fold = bool(fold_every and replies and replies % fold_every == 0)
         return await self._requester.ask(model, tools.values(), side_tasks.summariser, force_fold=force_fold)
 
     async def _finish(self, result: Settled | Faulted) -> None:
         """Emit the last two events. The top agent first closes its connections and calls the webhook."""
         if not self._parent:
-            await self._crew.close()
-            if self._crew.settings.webhook_url:
-                warning = await webhooks.send(self._crew.settings.webhook_url, result)
+            await self._shared.close()
+            if self._shared.settings.webhook_url:
+                warning = await webhooks.send(self._shared.settings.webhook_url, result)
                 if warning:
                     self._bus.emit(Warned(text=warning))
         self._bus.emit(self.snapshot().after(result))
@@ -265,7 +267,7 @@ class Agent:
             session=f"{self.session[:_PARENT_NAME_CHARS]}/{os.urandom(3).hex()}",
             only=self._tool_choice.only,
             mcp_servers=self._tool_choice.mcp_servers,
-            _crew=self._crew,
+            _shared=self._shared,
             _parent=self,
         )
         sub_agent._delegators = [self, *self._delegators]

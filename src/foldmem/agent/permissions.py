@@ -15,7 +15,7 @@ Rule = Literal["allow", "ask", "deny"]
 Approver = Callable[[str, Any], bool | Awaitable[bool]]  # It is given a tool's name and the call's arguments.
 
 
-class Gate:
+class Permissions:
     """The user's permissions for tools. Every call is checked here, a sub-agent's too.
 
     `rules` maps patterns of tools' names to a rule each, and adds to those of the settings. With `skip_asking`, a call

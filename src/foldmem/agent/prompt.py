@@ -6,7 +6,7 @@ It holds the agent's rules, the caller's instructions, the project's instruction
 from pathlib import Path
 
 from foldmem.core.frames import frame
-from foldmem.core.text import head, one_line
+from foldmem.core.text import one_line, truncate_to_bytes
 from foldmem.formats import front_matter
 
 RULES = """You are an agent working in the user's folder. Use tools to act, and answer without one when you are done.
@@ -40,7 +40,7 @@ def _project_instructions(workspace: Path, max_bytes: int) -> str:
         if not _is_file_inside(workspace, path):
             continue
         text = _read(path)
-        shown = head(text, max_bytes)
+        shown = truncate_to_bytes(text, max_bytes)
         if shown != text:
             shown += "\n[Read the file for the rest.]"
         return f"The project's instructions, from {name}:\n{shown}"
@@ -53,7 +53,7 @@ def _skill_list(workspace: Path, max_bytes: int) -> str:
     for path in _skill_files(workspace):
         line = f"{path.relative_to(workspace).as_posix()}: {_description(path)}"
         lines.append(one_line(line, MAX_SKILL_CHARS))
-    listed = head("\n".join(lines), max_bytes)
+    listed = truncate_to_bytes("\n".join(lines), max_bytes)
     if not listed:
         return ""
     return frame("skills: read a skill's file when it fits the task", listed)

@@ -6,7 +6,7 @@ from typing import Any
 from foldmem.agent.bus import Bus, preview
 from foldmem.agent.events import Event, Faulted, Settled, Spent, Stop, Stored, Usage
 from foldmem.conversation import lifecycle, validation
-from foldmem.conversation.append import NewTurn, _submit_memory_blocks, append
+from foldmem.conversation.append import NewTurn, append, submit_memory_blocks
 from foldmem.core.models import Model
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import one_line, well_formed
@@ -80,7 +80,7 @@ class Recorder:
 
         if turn.message.may_propose and not self._parent:
             # The curator may wait for a model. So it runs in a thread, and only now that the turn has been announced.
-            await asyncio.to_thread(_submit_memory_blocks, self._namespace, [turn], AGENT_NAME, second_opinion)
+            await asyncio.to_thread(submit_memory_blocks, self._namespace, [turn], AGENT_NAME, second_opinion)
         return turn
 
     def result(self, stop: Stop, error: str | None) -> Settled | Faulted:
@@ -102,7 +102,7 @@ class Recorder:
             self._session_usage += event.usage
 
     def _new_session(self, first_message: Message) -> SessionInfo:
-        redacted = validation.label(self._namespace, first_message.text[:GOAL_REDACTED_CHARS], "goal")
+        redacted = validation.checked_label(self._namespace, first_message.text[:GOAL_REDACTED_CHARS], "goal")
         goal = one_line(redacted, GOAL_CHARS)
         owner = self._namespace.owner
         branch = owner.branch if isinstance(owner, Project) else None
@@ -113,7 +113,7 @@ class Recorder:
         session = self._find_session()
         if session and session.info.model != model:
             with self._namespace.write():
-                sessions.describe(self._namespace, session.row, model, None, None, None)
+                sessions.update_details(self._namespace, session.row, model, None, None, None)
 
     def _meta_of_last_reply(self) -> dict[str, Any]:
         """Return the `meta` of the last reply that this class stored in the session, or {} if there is none."""

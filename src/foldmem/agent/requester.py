@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import partial
 
 from foldmem.agent import prompt
-from foldmem.agent.client import Overflow, Reply
+from foldmem.agent.client import ContextOverflow, Reply
 from foldmem.agent.context import Context, Summariser
 from foldmem.agent.events import Emit, Requested, Retrying
-from foldmem.agent.shared import Crew
+from foldmem.agent.shared import SharedState
 from foldmem.agent.tools import Tool
 from foldmem.core.turns import Turn
 
@@ -19,7 +19,7 @@ MAX_REPLY_SHARE = 0.25  # No more of the model's context than this is kept free 
 class Requester:
     """Sends one session's window to a model. `instructions` go into the system prompt."""
 
-    def __init__(self, shared: Crew, session: str, instructions: str, emit: Emit) -> None:
+    def __init__(self, shared: SharedState, session: str, instructions: str, emit: Emit) -> None:
         self._shared = shared
         self._context = Context(shared.namespace, session, emit)
         self._build_frozen_prompt = partial(prompt.frozen_part, shared.workspace, instructions)
@@ -36,12 +36,12 @@ class Requester:
         models = [model, *self._shared.settings.fallback_models]
         while True:
             budget = self._context.budget(model, full_budget)
-            frozen_prompt = self._context.frozen(budget, self._build_frozen_prompt)
+            frozen_prompt = self._context.system_prompt(budget, self._build_frozen_prompt)
             request = await self._context.request(budget, frozen_prompt, definitions, summariser, fold=force_fold)
             self._emit(Requested(model=model, tokens=self._context.tokens, budget=budget))
             try:
-                reply = await self._shared.asker.ask(models, request, self._emit)
-            except Overflow as overflow:
+                reply = await self._shared.client.ask(models, request, self._emit)
+            except ContextOverflow as overflow:
                 self._context.shrink(model, full_budget, overflow)  # It raises once the budget can shrink no more.
                 self._emit(Retrying(reason="the request was too long, so folding deeper"))
             else:
@@ -51,6 +51,6 @@ class Requester:
     def _full_budget(self, model: str) -> int:
         """Return the `budget` setting, or else the model's context size less the tokens kept free for its reply."""
         settings = self._shared.settings
-        context_size = self._shared.asker.model(model).context_size or UNKNOWN_CONTEXT_SIZE
+        context_size = self._shared.client.model(model).context_size or UNKNOWN_CONTEXT_SIZE
         reply_tokens = min(settings.max_output or DEFAULT_REPLY_TOKENS, int(context_size * MAX_REPLY_SHARE))
         return settings.budget or context_size - reply_tokens

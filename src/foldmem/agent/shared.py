@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 
 from foldmem.agent import webhooks
 from foldmem.agent.client import ModelClient
-from foldmem.agent.permissions import Approver, Gate, Rule
+from foldmem.agent.permissions import Approver, Permissions, Rule
 from foldmem.agent.switching import SwitchRule, parse_rule
 from foldmem.api.base import namespace_of
 from foldmem.core.errors import BadInput
@@ -34,7 +34,7 @@ class Options(TypedDict, total=False):
     settings: Mapping[str, object]
 
 
-class Crew(NamedTuple):
+class SharedState(NamedTuple):
     """The state that all the agents of one run share."""
 
     memory: Memory
@@ -42,11 +42,11 @@ class Crew(NamedTuple):
     settings: Settings
     switch_rules: list[SwitchRule]
     workspace: Path
-    asker: ModelClient
-    gate: Gate
+    client: ModelClient
+    permissions: Permissions
 
     @classmethod
-    def of(cls, options: Options) -> "Crew":
+    def from_options(cls, options: Options) -> "SharedState":
         """Check the options and the settings, and return the state for a run under them."""
         _refuse_unknown(options)
         overrides = _setting_overrides(options)
@@ -57,7 +57,7 @@ class Crew(NamedTuple):
         max_cost_usd = options.get("max_cost_usd")
         _check_early(settings, max_cost_usd)
         switch_rules = [parse_rule(rule) for rule in settings.switch]
-        permissions = Gate(
+        permissions = Permissions(
             settings,
             rules=options.get("permissions", {}),
             approver=options.get("approve"),
@@ -69,14 +69,14 @@ class Crew(NamedTuple):
             settings=settings,
             switch_rules=switch_rules,
             workspace=Path(options.get("workspace") or ".").resolve(),
-            asker=ModelClient(settings, max_cost_usd),
-            gate=permissions,
+            client=ModelClient(settings, max_cost_usd),
+            permissions=permissions,
         )
 
     async def close(self) -> None:
         """Release what belongs to the event loop, at the end of a run. The next run may be on another loop."""
-        self.gate.close()
-        await self.asker.close()
+        self.permissions.close()
+        await self.client.close()
 
 
 def _refuse_unknown(options: Options) -> None:
@@ -96,7 +96,7 @@ def _setting_overrides(options: Options) -> dict[str, object]:
     for key in ("base_url", "budget"):
         if options.get(key) is not None:
             given[key] = options.get(key)
-    return {key: configuration.checked(key, value, "Agent") for key, value in given.items() if value is not None}
+    return {key: configuration.validated(key, value, "Agent") for key, value in given.items() if value is not None}
 
 
 def _settings_for(memory: Memory, overrides: dict[str, object]) -> Settings:

@@ -6,32 +6,32 @@ from functools import partial
 from foldmem.agent.client import ModelClient, Request
 from foldmem.agent.context import Summariser
 from foldmem.agent.events import Emit, Event, Spent, Warned
-from foldmem.agent.shared import Crew
+from foldmem.agent.shared import SharedState
 from foldmem.core.errors import FoldmemError
 from foldmem.core.models import Model
 from foldmem.core.turns import Message
 from foldmem.machine.settings import Settings
 from foldmem.skills.learn import learn
-from foldmem.skills.submit import Writer
+from foldmem.skills.submit import SkillWriter
 
 MAX_SKILLS_WRITTEN = 1  # How many skills a model is asked to write after one run.
 
 
-class Aides:
+class SideTasks:
     """The side tasks of one run. Create this on the run's event loop.
 
     `summariser` is None unless the `summary_model` setting is set, and `second_opinion` unless `curator_model` is.
     `second_opinion` blocks until that loop has its answer, so call it only from another thread.
     """
 
-    def __init__(self, shared: Crew, emit: Emit) -> None:
+    def __init__(self, shared: SharedState, emit: Emit) -> None:
         self._shared = shared
         self._emit = emit
         self._loop = asyncio.get_running_loop()
 
         self.summariser: Summariser | None = None
         if shared.settings.summary_model:
-            self.summariser = partial(_ask, shared.asker, shared.settings.summary_model, emit)
+            self.summariser = partial(_ask, shared.client, shared.settings.summary_model, emit)
         self.second_opinion: Model | None = None
         if shared.settings.curator_model:
             self.second_opinion = self._ask_for_second_opinion
@@ -40,7 +40,7 @@ class Aides:
         """Learn skills from the session. A failure is only a warning, since the run's result stands without them."""
         writer = None
         if self._shared.settings.curator_model:
-            writer = Writer(self._ask_curator_model, MAX_SKILLS_WRITTEN, self._warn)
+            writer = SkillWriter(self._ask_curator_model, MAX_SKILLS_WRITTEN, self._warn)
         try:
             await asyncio.to_thread(learn, self._shared.namespace, session, writer, after_run=True)
         except FoldmemError as error:
@@ -57,7 +57,7 @@ class Aides:
     def _ask_curator_model(self, task: str, text: str) -> str:
         """From a worker thread, make the request on the run's event loop and wait for the answer."""
         model = self._shared.settings.curator_model or ""
-        asking = _ask(self._shared.asker, model, self._emit, task, text)
+        asking = _ask(self._shared.client, model, self._emit, task, text)
         return asyncio.run_coroutine_threadsafe(asking, self._loop).result()
 
     def _warn(self, text: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from foldmem.agent.events import Emit, Result, Warned
 from foldmem.agent.permissions import matches
-from foldmem.agent.shared import Crew
+from foldmem.agent.shared import SharedState
 from foldmem.agent.tools import Tool, from_function, servers
 from foldmem.agent.tools.files import file_tools
 from foldmem.agent.tools.shell import bash_tool
@@ -33,7 +33,7 @@ class ToolChoice(NamedTuple):
 
 
 async def open_tools(
-    shared: Crew,
+    shared: SharedState,
     choice: ToolChoice,
     *,
     session: str,
@@ -58,17 +58,17 @@ async def open_tools(
     tools += map(from_function, choice.functions)
 
     if not is_sub_agent:
-        _warn_of_unmatched([*(choice.only or ()), *shared.gate.restrictions], tools, emit)
+        _warn_of_unmatched([*(choice.only or ()), *shared.permissions.restrictions], tools, emit)
 
     offered = {}
     for tool in tools:  # A later tool replaces an earlier one of the same name.
         is_chosen = choice.only is None or matches(tool.name, choice.only)
-        if is_chosen and shared.gate.rule_for(tool) != "deny":
+        if is_chosen and shared.permissions.rule_for(tool) != "deny":
             offered[tool.name] = tool
     return offered
 
 
-def _memory_tools(shared: Crew, session: str, second_opinion: Model | None, *, read_only: bool) -> list[Tool]:
+def _memory_tools(shared: SharedState, session: str, second_opinion: Model | None, *, read_only: bool) -> list[Tool]:
     proposal_source = {"session": session, "agent": "foldmem", "second_opinion": second_opinion}
     functions = memory_tools(
         lambda: nullcontext(shared.memory), lambda memory: proposal_source, _page_bytes(shared.settings)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Unpack
 from foldmem.agent.events import Event, Stop, Usage, Warned
 from foldmem.agent.loop import Agent
 from foldmem.agent.recorder import is_final_answer
-from foldmem.agent.shared import Crew, Options
+from foldmem.agent.shared import Options, SharedState
 from foldmem.agent.workflow_file import Step, Workflow, read_workflow
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.ids import make_id
@@ -63,11 +63,11 @@ async def run_workflow(
     Raises BadInput, before any step runs, if the workflow is malformed or a model's key is missing.
     """
     definition = read_workflow(workflow)
-    shared = Crew.of(options)
+    shared = SharedState.from_options(options)
     if definition.needs_input and not text.strip():
         raise BadInput("this workflow has a prompt with {input}, and there is no input. Give it after the file.")
     for step in definition.steps:
-        Agent(step.model or model, _crew=shared)  # A missing key should stop the first step, and not the last.
+        Agent(step.model or model, _shared=shared)  # A missing key should stop the first step, and not the last.
 
     keys = _step_keys(definition, text)
     run = _run_name(shared.memory, definition.name, first_step_key=keys[0])
@@ -82,9 +82,9 @@ async def run_workflow(
                 agent.subscribe(partial(on_event, step.name))
             result = await agent.run(_prompt_to_send(shared.memory, session, step.filled_prompt(slot_values)))
             if result.stop != "done":
-                return Outcome(outputs, result.stop, step.name, result.error, shared.asker.spent)
+                return Outcome(outputs, result.stop, step.name, result.error, shared.client.spent)
             if not result.text.strip() and definition.needs_answer_of(step.name):
-                return Outcome(outputs, "faulted", step.name, _EMPTY_ANSWER, shared.asker.spent)
+                return Outcome(outputs, "faulted", step.name, _EMPTY_ANSWER, shared.client.spent)
             shared.memory.session(session).end()
             answer = result.text
         elif on_event:
@@ -95,17 +95,17 @@ async def run_workflow(
         slot_values["previous"] = slot_values[step.name]
 
     shared.memory.session(f"{run}/{keys[-1]}").checkpoint(_FINISHED)
-    return Outcome(outputs, "done", None, None, shared.asker.spent)
+    return Outcome(outputs, "done", None, None, shared.client.spent)
 
 
-def _agent_for(step: Step, session: str, default_model: str | None, shared: Crew) -> Agent:
+def _agent_for(step: Step, session: str, default_model: str | None, shared: SharedState) -> Agent:
     return Agent(
         step.model or default_model,
         instructions=step.role,
         session=session,
         max_turns=step.max_turns,
         only=step.tools,
-        _crew=shared,
+        _shared=shared,
     )
 
 

@@ -81,14 +81,14 @@ class MemoryBase:
             return None  # On a server, the latest session may be anybody's.
         found = self._find_session(name, hosted)
         if not found and name is not None:
-            raise sessions.missing(self._namespace, name)
+            raise sessions.not_found_error(self._namespace, name)
         return found
 
     def _label(self, text: str, what: str) -> str:
         """Check and redact a goal, a reason or the like. `what` names it in an error."""
         from foldmem.conversation import validation
 
-        return validation.label(self._namespace, text, what)
+        return validation.checked_label(self._namespace, text, what)
 
 
 AnyMemory = TypeVar("AnyMemory", bound=MemoryBase)

@@ -4,7 +4,7 @@ import re
 
 from foldmem.api.base import MemoryBase
 from foldmem.core.errors import BadInput
-from foldmem.core.ids import DIGITS, HANDLE_KINDS, RECORD_KINDS, kind_of
+from foldmem.core.ids import HANDLE_KINDS, ID_DIGITS, RECORD_KINDS, kind_of
 from foldmem.core.records import Injection
 from foldmem.core.text import quoted
 from foldmem.machine.caller import calling_session
@@ -50,8 +50,10 @@ class HostMethods(MemoryBase):
         """Return the ids of the turns behind a handle, or else the id of a record that can be injected."""
         kind = kind_of(item_id)
         if kind in HANDLE_KINDS:
-            return [turns.place_at(self._namespace, row).id for row in turns.span(self._namespace, item_id)]
+            return [
+                turns.position_at(self._namespace, row).id for row in turns.rows_of_handle(self._namespace, item_id)
+            ]
         is_injected = kind in RECORD_KINDS and kind != "ticket"
-        if is_injected and re.fullmatch(f"{kind}_[0-9a-f]{{{DIGITS}}}", item_id):
+        if is_injected and re.fullmatch(f"{kind}_[0-9a-f]{{{ID_DIGITS}}}", item_id):
             return [item_id]
         raise BadInput(f"{quoted(item_id)} is not the id of a turn, fold, note, fact, pin or task. See: foldmem why")

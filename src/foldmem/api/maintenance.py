@@ -13,7 +13,7 @@ from foldmem.store import namespaces
 if TYPE_CHECKING:
     from foldmem.core.reports import Collected, Namespace, Removed, Repaired
 
-_MOST_DAYS = 500_000  # Much further back is before the year 1, which a datetime cannot hold.
+_MAX_DAYS = 500_000  # Much further back is before the year 1, which a datetime cannot hold.
 
 
 class MaintenanceMethods(MemoryBase):
@@ -33,7 +33,7 @@ class MaintenanceMethods(MemoryBase):
         """
         from foldmem.maintenance import erase
 
-        choices = [(erase.of_handle, handle), (erase.of_session, session), (erase.of_text, matching)]
+        choices = [(erase.plan_for_handle, handle), (erase.plan_for_session, session), (erase.plan_for_text, matching)]
         planners = [partial(plan, self._namespace, given) for plan, given in choices if given is not None]
         if len(planners) != 1:
             raise BadInput("say what to erase in one way: by handle, by session or by matching text.")
@@ -50,14 +50,14 @@ class MaintenanceMethods(MemoryBase):
 
         if not keep_days >= 0:  # Written so, it refuses NaN too.
             raise BadInput(f"cannot keep {quoted(keep_days)} days. Use 0 or more.")
-        before = now() - timedelta(days=min(keep_days, _MOST_DAYS))
-        return erase.carry_out(self._namespace, partial(erase.of_age, self._namespace, before), "pruned", dry_run)
+        before = now() - timedelta(days=min(keep_days, _MAX_DAYS))
+        return erase.carry_out(self._namespace, partial(erase.plan_for_age, self._namespace, before), "pruned", dry_run)
 
     def gc(self, *, dry_run: bool = False) -> "Collected":
         """Drop idle caches and give free space back, in the whole store."""
-        from foldmem.maintenance.repair import collect
+        from foldmem.maintenance.repair import collect_garbage
 
-        return collect(self._namespace.db, dry_run)
+        return collect_garbage(self._namespace.db, dry_run)
 
     def repair(self) -> "Repaired":
         """Back up the whole store, check it, and rebuild every index from the log."""
@@ -68,5 +68,5 @@ class MaintenanceMethods(MemoryBase):
     def namespaces(self) -> "list[Namespace]":
         """Return the namespaces of this store."""
         with self._namespace.db.read():
-            visible = self._namespace.visible().values()
+            visible = self._namespace.visible_namespaces().values()
             return [each for each in namespaces.listing(self._namespace.db) if each.name in visible]

@@ -6,7 +6,7 @@ from foldmem.api.base import MemoryBase
 from foldmem.core.models import Model
 
 if TYPE_CHECKING:
-    from foldmem.core.notes import Line, Merge, Note, SavedNote, Summary
+    from foldmem.core.notes import Merge, Note, NoteLine, SavedNote, Summary
 
 
 class NoteMethods(MemoryBase):
@@ -18,7 +18,7 @@ class NoteMethods(MemoryBase):
 
         return note(self._namespace, text)
 
-    def wake(self, lines: int | None = None, *, count: int | None = None) -> "list[Line]":
+    def wake(self, lines: int | None = None, *, count: int | None = None) -> "list[NoteLine]":
         """Return at most `lines` lines that cover every note once: recent notes whole, and older ones in blocks.
 
         With `count`, cover only the first so many notes, which keeps pages steady while more are written.
@@ -39,7 +39,7 @@ class NoteMethods(MemoryBase):
             _, *user = with_user(self._namespace)
             return sum(map(notes.count, user))
 
-    def zoom(self, block: str) -> "list[Line]":
+    def zoom(self, block: str) -> "list[NoteLine]":
         """Return the two halves of a block of notes, such as "16-31"."""
         from foldmem.notes.tree import zoom
 
@@ -53,7 +53,7 @@ class NoteMethods(MemoryBase):
         if block is not None:
             write.summarise(self._namespace, block, text)
         with self._namespace.read():
-            return write.pending(self._namespace)
+            return write.next_merge(self._namespace)
 
     def nap_with(self, model: Model, limit: int = 100) -> "list[Summary]":
         """Have a model write up to `limit` of the missing summaries, and return them."""

@@ -59,9 +59,9 @@ class RecallMethods(MemoryBase):
         from foldmem.machine.extras import require
 
         require("semantic")
-        from foldmem.recall.semantic.meaning import fill
+        from foldmem.recall.semantic.meaning import embed_missing
 
-        return fill(self._namespace, progress)
+        return embed_missing(self._namespace, progress)
 
 
 def _checked(filters: Filters) -> Filters:

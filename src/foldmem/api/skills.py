@@ -64,7 +64,7 @@ class SkillMethods(MemoryBase):
 
         with self._namespace.read():
             chosen = sessions.listing(self._namespace) if session is None else [sessions.get(self._namespace, session)]
-        writer = submit.Writer(model, limit, warn) if model else None
+        writer = submit.SkillWriter(model, limit, warn) if model else None
         tickets = []
         for done, each in enumerate(chosen, 1):
             tickets += learn.learn(self._namespace, each.info.name, writer)

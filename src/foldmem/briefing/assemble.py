@@ -14,7 +14,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from foldmem.briefing.part import Part
 from foldmem.core.records import Injection
-from foldmem.core.text import size
+from foldmem.core.text import utf8_size
 from foldmem.core.times import now
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.skills import bank
@@ -119,7 +119,7 @@ class Briefing:
             self.parts[kind] = part
 
     def _bytes_left(self) -> int:
-        return self.max_bytes - size(self.text)
+        return self.max_bytes - utf8_size(self.text)
 
     def _tokens_left(self) -> int:
         return self._bytes_left() // BYTES_PER_TOKEN

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from foldmem.briefing.last_session import last_session
 from foldmem.briefing.part import Part
 from foldmem.core.facts import Fact, Ticket
-from foldmem.core.frames import Sheet
+from foldmem.core.frames import FramedList
 from foldmem.core.records import Pack
-from foldmem.core.text import counted, head, one_line, size
+from foldmem.core.text import counted, one_line, truncate_to_bytes, utf8_size
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.facts import entries, queries
 from foldmem.notes import tree
@@ -82,9 +82,9 @@ def brief(
         candidates = [] if section in without_sections else make_entries()
         offered[section] = [entry for entry in candidates if entry.id not in muted]
 
-    sheet = Sheet(LABEL, _all_texts(offered))
-    chosen = _choose(offered, sheet, budget * BYTES_PER_TOKEN - sheet.overhead)
-    return _render(sheet, offered, chosen)
+    framed = FramedList(LABEL, _all_texts(offered))
+    chosen = _choose(offered, framed, budget * BYTES_PER_TOKEN - framed.overhead)
+    return _render(framed, offered, chosen)
 
 
 def brief_part(
@@ -107,7 +107,7 @@ def facts_for(namespace: OpenNamespace, question: Question, budget: int) -> list
     chosen: list[Lead] = []
     bytes_left = budget * BYTES_PER_TOKEN // 3
     for entry in _fact_entries(namespace, _matching_facts(namespace, question), question.session):
-        bytes_left -= size(entry.heading + entry.text)
+        bytes_left -= utf8_size(entry.heading + entry.text)
         if chosen and bytes_left < 0:
             break
         chosen.append(entry)
@@ -123,7 +123,9 @@ def _matching_facts(namespace: OpenNamespace, question: Question) -> list[Fact]:
             matches += search(searched, fact_question, MAX_FACT_MATCHES, by_meaning=False)
     matches.sort(key=lambda match: match.score, reverse=True)
     rows = [row_of(match.ref) for match in matches]
-    facts_by_row = {row: queries.checked(namespace, fact) for row, _, fact in records.load_facts(namespace, rows)}
+    facts_by_row = {
+        row: queries.marked_if_stale(namespace, fact) for row, _, fact in records.load_facts(namespace, rows)
+    }
     return [facts_by_row[row] for row in dict.fromkeys(rows)]
 
 
@@ -136,8 +138,8 @@ def _master_entries(namespaces: Sequence[OpenNamespace], budget: int) -> list[Le
         master = entries.master(namespace)
         if master:
             text = master.text
-            if size(text) > max_bytes:
-                text = head(text, max_bytes - size(ending)) + ending
+            if utf8_size(text) > max_bytes:
+                text = truncate_to_bytes(text, max_bytes - utf8_size(ending)) + ending
             found.append(Lead(master.id, master.id, text))
     return found
 
@@ -145,7 +147,7 @@ def _master_entries(namespaces: Sequence[OpenNamespace], budget: int) -> list[Le
 def _pin_entries(namespaces: Sequence[OpenNamespace]) -> list[Lead]:
     found = []
     for namespace in namespaces:
-        found += [Lead(pin.id, pin.id, pin.text) for pin in pins.active(namespace)]
+        found += [Lead(pin.id, pin.id, pin.text) for pin in pins.shown(namespace)]
     return found
 
 
@@ -208,44 +210,44 @@ def _all_texts(sections: Sections) -> list[str]:
     return texts
 
 
-def _choose(offered: Sections, sheet: Sheet, max_bytes: int) -> Sections:
+def _choose(offered: Sections, framed: FramedList, max_bytes: int) -> Sections:
     """Return the entries of each section that fit in `max_bytes` in all."""
     chosen: Sections = {section: [] for section in offered}
     bytes_left = max_bytes
     second_shares = dict.fromkeys(FIRST_SHARES, 1.0)
     for section, share in [*FIRST_SHARES.items(), *second_shares.items()]:
-        bytes_before = _section_bytes(sheet, section, chosen[section])
+        bytes_before = _section_bytes(framed, section, chosen[section])
         limit = bytes_before + int(bytes_left * share)
-        chosen[section] = _entries_within(sheet, offered[section], limit - sheet.cost(section))
-        bytes_left -= _section_bytes(sheet, section, chosen[section]) - bytes_before
+        chosen[section] = _entries_within(framed, offered[section], limit - framed.cost(section))
+        bytes_left -= _section_bytes(framed, section, chosen[section]) - bytes_before
     return chosen
 
 
-def _entries_within(sheet: Sheet, candidates: Sequence[Lead], max_bytes: int) -> list[Lead]:
+def _entries_within(framed: FramedList, candidates: Sequence[Lead], max_bytes: int) -> list[Lead]:
     """Take each entry that still fits, in order. Of the alternatives that share an id, take the first that fits."""
     taken: dict[str, Lead] = {}
     bytes_left = max_bytes
     for entry in candidates:
-        cost = sheet.cost(entry.heading, entry.text)
+        cost = framed.cost(entry.heading, entry.text)
         if entry.id not in taken and cost <= bytes_left:
             taken[entry.id] = entry
             bytes_left -= cost
     return list(taken.values())
 
 
-def _section_bytes(sheet: Sheet, section: str, section_entries: Sequence[Lead]) -> int:
+def _section_bytes(framed: FramedList, section: str, section_entries: Sequence[Lead]) -> int:
     if not section_entries:
         return 0
-    return sheet.cost(section) + sum(sheet.cost(entry.heading, entry.text) for entry in section_entries)
+    return framed.cost(section) + sum(framed.cost(entry.heading, entry.text) for entry in section_entries)
 
 
-def _render(sheet: Sheet, offered: Sections, chosen: Sections) -> Inspected:
+def _render(framed: FramedList, offered: Sections, chosen: Sections) -> Inspected:
     rows: list[tuple[str, str | None]] = []
     tokens = {}
     left_out = {}
     sections_by_id = {}
     for section, section_entries in chosen.items():
-        tokens[section] = ceil(_section_bytes(sheet, section, section_entries) / BYTES_PER_TOKEN)
+        tokens[section] = ceil(_section_bytes(framed, section, section_entries) / BYTES_PER_TOKEN)
         if section != "notes":  # Its entries are alternatives, so all but one are always left out.
             left_out[section] = len(offered[section]) - len(section_entries)
         if section_entries:
@@ -255,4 +257,4 @@ def _render(sheet: Sheet, offered: Sections, chosen: Sections) -> Inspected:
             is_stored_item = "_" in entry.id  # Such as fact_… or pin_…. Other ids only group alternatives.
             if is_stored_item:
                 sections_by_id[entry.id] = section
-    return Inspected(Pack.of(sheet.render(rows), list(sections_by_id)), tokens, left_out, sections_by_id)
+    return Inspected(Pack.of(framed.render(rows), list(sections_by_id)), tokens, left_out, sections_by_id)

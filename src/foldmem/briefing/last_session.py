@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from foldmem.core.frames import without_frames
 from foldmem.core.text import counted, one_line
-from foldmem.core.times import minute
+from foldmem.core.times import format_minute
 from foldmem.core.turns import Turn
 from foldmem.facts import entries
 from foldmem.formats.memory_blocks import without_blocks
@@ -29,7 +29,7 @@ def last_session(namespace: OpenNamespace, reader: str | None, muted: Collection
     `reader` is the session that will read them, which is passed over. One on the current git branch is preferred.
     """
     branch = namespace.owner.branch if isinstance(namespace.owner, Project) else None
-    session = sessions.before(namespace, reader, branch)
+    session = sessions.previous(namespace, reader, branch)
     if session is None:
         return []
     name = session.info.name
@@ -62,7 +62,7 @@ def _title(namespace: OpenNamespace, session: SessionRow, muted: Collection[str]
         details.append(info.host)
     if info.branch:
         details.append(f"branch {info.branch}")
-    details.append(minute(info.last_active))
+    details.append(format_minute(info.last_active))
     heading = one_line(f"{info.name} ({', '.join(details)})", HEADING_BYTES)
 
     goal = one_line(info.goal, GOAL_BYTES)

@@ -12,7 +12,7 @@ from foldmem.core.frames import without_frames
 from foldmem.core.times import now
 from foldmem.recall import items, packs
 from foldmem.recall.candidates import Filter, Finder, Found
-from foldmem.recall.duplicates import newer_first, without_copies
+from foldmem.recall.duplicates import newer_first, without_duplicates
 from foldmem.recall.passages import passages
 from foldmem.recall.query import parse
 from foldmem.recall.requests import is_small_talk
@@ -61,7 +61,7 @@ def passages_for(
         first_round = next(finder.rounds(MAX_CANDIDATES, neighbours=False), [])
         ranked = newer_first(first_round)
     allowed = (found for found in ranked if _may_be_injected(found) and found.item.id not in muted)
-    matches = list(islice(without_copies(allowed, repeats=1), MAX_PASSAGES))
+    matches = list(islice(without_duplicates(allowed, repeats=1), MAX_PASSAGES))
     if not any(_is_clearly_relevant(finder, found) for found in matches):
         return empty_part()
     best = matches[0]
@@ -102,21 +102,21 @@ def _may_be_injected(found: Found) -> bool:
 def _is_clearly_relevant(finder: Finder, found: Found) -> bool:
     """Return whether a passage has much of what the prompt is about, and more than chance would put in one."""
     weight = finder.matches[found.mask]
-    rarity = weight / finder.matches.rarest  # At 1, its words are together as rare as a word that occurs once.
+    rarity = weight / finder.matches.rarest_weight  # At 1, its words are together as rare as a word that occurs once.
     has_every_identifier = found.wording.literal == 1
     if has_every_identifier and rarity >= 1:
         return True
 
     word_count = found.mask.bit_count()  # Two or three words can be most of a short prompt, and still meet by chance.
-    clarity = weight / finder.matches.whole
+    clarity = weight / finder.matches.total_weight
     clarity += RARITY_WEIGHT * min(rarity, MAX_RARITY)
     clarity += WORD_WEIGHT * min(word_count, MAX_WORDS)
-    clarity += WORD_PAIRS_WEIGHT * found.wording.pairs + SPEAKER_WEIGHT * found.surroundings.speaker
+    clarity += WORD_PAIRS_WEIGHT * found.wording.pairs + SPEAKER_WEIGHT * found.context.speaker
     return word_count >= 2 and clarity >= MIN_CLARITY
 
 
 def _reason(finder: Finder, found: Found) -> str:
-    share = finder.matches[found.mask] / finder.matches.whole
+    share = finder.matches[found.mask] / finder.matches.total_weight
     return f"it has {min(share, 1):.0%} of the weight of the prompt's words"
 
 

@@ -8,12 +8,12 @@ from contextlib import suppress
 
 from foldmem.briefing.part import Part, empty_part
 from foldmem.core.errors import StoreError
-from foldmem.core.frames import frame, origin
-from foldmem.core.text import head, size
+from foldmem.core.frames import frame, turn_label
+from foldmem.core.text import truncate_to_bytes, utf8_size
 from foldmem.core.turns import Turn
 from foldmem.recall.requests import latest_requests
 from foldmem.store import layouts, sessions, turns
-from foldmem.store.database import chunks
+from foldmem.store.database import batched
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
 from foldmem.window.digest import digest_of
@@ -50,11 +50,11 @@ def recap(
 
     folds = _without_muted(namespace, row, _folds(namespace, row), muted)
     folds, map_text = fold_map(folds, _map_tokens(row, max_bytes))
-    if size(map_text) > max_bytes:
+    if utf8_size(map_text) > max_bytes:
         folds = []
         map_text = ""
 
-    quotes = _quotes(to_quote, max_bytes - size(map_text) - size(HINT))
+    quotes = _quotes(to_quote, max_bytes - utf8_size(map_text) - utf8_size(HINT))
     reasons = dict.fromkeys(quotes, "where the session stood")
     for fold in folds:
         reasons[fold.handle] = "in the map of folds"
@@ -64,7 +64,7 @@ def recap(
 
 def _map_tokens(session: SessionRow, max_bytes: int) -> int:
     limit = MAP_TOKENS if max_bytes >= SMALL_RECAP_BYTES else MAP_TOKENS // 2
-    return min(limit, MAP_BASE_TOKENS + session.position.total // SESSION_TOKENS_PER_MAP_TOKEN)
+    return min(limit, MAP_BASE_TOKENS + session.position.total_tokens // SESSION_TOKENS_PER_MAP_TOKEN)
 
 
 def _folds(namespace: OpenNamespace, session: SessionRow) -> list[Fold]:
@@ -73,13 +73,13 @@ def _folds(namespace: OpenNamespace, session: SessionRow) -> list[Fold]:
         saved = layouts.load(namespace, session, layouts.RECAP_KEY)
         folds = list(Layout.loads(saved).folds) if saved else []
         new_rows = turns.path(namespace, session.position, folds[-1].last if folds else 0)
-        for rows in chunks(new_rows, TURNS_AT_ONCE):
+        for rows in batched(new_rows, TURNS_AT_ONCE):
             new_folds = split(turns.load(namespace, rows), MIN_FOLD_TOKENS, MAX_FOLD_TOKENS)
             folds, _ = fold_map([*folds, *new_folds], MAP_TOKENS)
     if new_rows:
         layout = Layout(session.position.number, tuple(folds))
         with suppress(StoreError), namespace.write():  # It is only a cache, so a read-only store still has recaps.
-            layouts.save(namespace, session, layouts.RECAP_KEY, session.position.total, layout.dumps())
+            layouts.save(namespace, session, layouts.RECAP_KEY, session.position.total_tokens, layout.dumps())
     return folds
 
 
@@ -100,7 +100,7 @@ def _without_muted(
 def _muted_turn_numbers(namespace: OpenNamespace, session: SessionRow, muted: Collection[str]) -> list[int]:
     numbers_by_row = {}
     for item_id in muted:
-        position = turns.place(namespace, item_id)
+        position = turns.position_of(namespace, item_id)
         if position:
             numbers_by_row[position.row] = position.number
     if not numbers_by_row:
@@ -110,7 +110,7 @@ def _muted_turn_numbers(namespace: OpenNamespace, session: SessionRow, muted: Co
 
 def _digested_again(namespace: OpenNamespace, fold: Fold, muted: Collection[str]) -> Fold:
     """Return the fold with the digest that it would have if its muted turns were erased."""
-    covered = turns.load(namespace, turns.span(namespace, fold.handle))
+    covered = turns.load(namespace, turns.rows_of_handle(namespace, fold.handle))
     visible = [turn._replace(removal="erased") if turn.id in muted else turn for turn in covered]
     return fold._replace(digest=digest_of(visible))
 
@@ -130,19 +130,19 @@ def _turns_to_quote(namespace: OpenNamespace, last: turns.Position, with_last_tu
 
 def _quotes(labelled: dict[str, Turn], max_bytes: int) -> dict[str, str]:
     """Return each turn in a frame, by id and in the order given. What a short turn leaves goes to the longer ones."""
-    shortest_first = sorted(labelled, key=lambda label: size(labelled[label].text))
+    shortest_first = sorted(labelled, key=lambda label: utf8_size(labelled[label].text))
     bytes_left = max_bytes
     quotes = {}
     for done, label in enumerate(shortest_first):
         turn = labelled[label]
         share = bytes_left // (len(labelled) - done) - QUOTE_OVERHEAD_BYTES
         if share > 0:
-            quotes[turn.id] = frame(f"{label}: {origin(turn)}", _shortened(turn, share))
-            bytes_left -= size(quotes[turn.id]) + len("\n")
+            quotes[turn.id] = frame(f"{label}: {turn_label(turn)}", _shortened(turn, share))
+            bytes_left -= utf8_size(quotes[turn.id]) + len("\n")
     return {turn.id: quotes[turn.id] for turn in labelled.values() if turn.id in quotes}
 
 
 def _shortened(turn: Turn, max_bytes: int) -> str:
-    if size(turn.text) <= max_bytes:
+    if utf8_size(turn.text) <= max_bytes:
         return turn.text
-    return f"{head(turn.text, max_bytes)}\n[the rest is in {turn.id}]"
+    return f"{truncate_to_bytes(turn.text, max_bytes)}\n[the rest is in {turn.id}]"

@@ -4,7 +4,7 @@ import re
 from pathlib import Path, PurePosixPath
 
 from foldmem.builder.documents import line_at
-from foldmem.builder.privacy import Finding, scrubbed
+from foldmem.builder.privacy import Finding, scrub
 
 # Each runs from its heading to the next.
 _GEMINI_MEMORIES = r"(?ms)^## Gemini Added Memories\b.*?(?=^#{1,2} |\Z)"
@@ -38,9 +38,9 @@ def clean_text(name: str, text: str, workspace: Path) -> str:
     text = re.sub(section_pattern, "", text)
     text = re.sub(rf"(?<![\w/]){re.escape(str(workspace))}(?![\w.-])", ".", text)
     if not is_script and PurePosixPath(name).name not in _FILES_WITH_VARIABLES:
-        return scrubbed(text, file=name)
+        return scrub(text, file=name)
 
-    text = scrubbed(text, home=_pending("HOME"), file=name)
+    text = scrub(text, home=_pending("HOME"), file=name)
     text = re.sub(_REDACTED_VARIABLE, lambda match: match["assignment"] + _pending(match["name"]), text)
     if is_script:
         text = re.sub(_SHELL_STRING, _lift_variables_out_of_single_quotes, text)

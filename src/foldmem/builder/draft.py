@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 from foldmem.builder import router, source
 from foldmem.builder.blueprint import Blueprint, Command, HandWritten, Mode, OneLine, Prose, Role, Skill
 from foldmem.builder.documents import explain
-from foldmem.builder.privacy import scrub_json, scrubbed
+from foldmem.builder.privacy import scrub, scrub_json
 from foldmem.builder.render import fill_template
 from foldmem.builder.replies import parse_reply
 from foldmem.core.errors import BadInput, FoldmemError
@@ -42,7 +42,7 @@ class Draft(HandWritten):
     skills: list[Skill] = Field(min_length=1)
 
 
-def starter(name: str, description: str, mode: Mode, answers: Mapping[str, str]) -> Blueprint:
+def starter_blueprint(name: str, description: str, mode: Mode, answers: Mapping[str, str]) -> Blueprint:
     """Return a blueprint with general roles and one skill, made without a model.
 
     `answers` holds what the user said, if anything, of the `audience`, the `criteria` and the `checks`.
@@ -52,12 +52,12 @@ def starter(name: str, description: str, mode: Mode, answers: Mapping[str, str])
     if not roles:
         roles = [_starter_role("worker", f"Does the work of {name}.")]
     check = answers.get("checks")
-    return assembled(
+    return make_blueprint(
         {
             "name": name,
             "mode": mode,
             "starter": True,
-            "summary": one_line(scrubbed(description), 200),  # Scrubbed first: half a secret would not be recognised.
+            "summary": one_line(scrub(description), 200),  # Scrubbed first: half a secret would not be recognised.
             "description": description,
             "audience": answers.get("audience") or None,
             "criteria": [answers.get("criteria") or router.DEFAULT_CRITERION],
@@ -68,7 +68,7 @@ def starter(name: str, description: str, mode: Mode, answers: Mapping[str, str])
     )
 
 
-def drafted(base: Blueprint, model: Model) -> Blueprint:
+def improve_with_model(base: Blueprint, model: Model) -> Blueprint:
     """Have the model write the roles, skills and criteria of `base`. An invalid draft goes back, with its mistakes."""
     task = fill_template("drafting.md", base, schema=to_json(_draft_schema()))
     users_answers = base.model_dump(include={"audience", "criteria", "checks"}, exclude_defaults=True)
@@ -88,7 +88,7 @@ def drafted(base: Blueprint, model: Model) -> Blueprint:
     )
 
 
-def assembled(fields: Mapping[str, Any]) -> Blueprint:
+def make_blueprint(fields: Mapping[str, Any]) -> Blueprint:
     """Return a checked blueprint of these fields, without any secret or home path. Raises BadInput."""
     try:
         blueprint = Blueprint.model_validate(scrub_json(dict(fields)))
@@ -126,4 +126,4 @@ def _merge(base: Blueprint, draft: Draft) -> Blueprint:
     fields["criteria"] = list(dict.fromkeys(base.criteria + draft.criteria))
     fields["checks"] = list(dict.fromkeys(base.checks + draft.checks))
     fields["starter"] = False
-    return assembled(fields)
+    return make_blueprint(fields)

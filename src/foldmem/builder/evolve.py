@@ -9,7 +9,7 @@ from typing import Any
 from foldmem.builder import agentlas, render, source, write
 from foldmem.builder.blueprint import Blueprint, Lesson
 from foldmem.builder.documents import Document, as_yaml
-from foldmem.builder.privacy import scrubbed
+from foldmem.builder.privacy import scrub
 from foldmem.builder.render import File, Files, as_code
 from foldmem.core.errors import BadInput
 from foldmem.core.ids import make_id
@@ -22,9 +22,9 @@ _KINDS_OF_ADVICE = ("procedure", "preference", "insight", "risk", "deprecation")
 _LESSONS_IN_YAML = r"""(?msix) ^ ["']? lessons ["']? : .*? (?= ^[^\s-] | \Z )"""
 
 
-def proposal(memory: Memory, root: Path) -> Files:
+def propose_changes(memory: Memory, root: Path) -> Files:
     """Return the new contents of each file that would change if the blueprint's lessons were brought up to date."""
-    blueprint = source.of_repo(root)
+    blueprint = source.read_from_repo(root)
     if not blueprint.evolve:
         raise BadInput(f"self-evolution is off for {blueprint.name}. Add `evolve: true` to {root / source.BLUEPRINT}.")
     evolved = blueprint.model_copy(update={"lessons": _updated_lessons(memory, blueprint)})
@@ -77,7 +77,7 @@ def _lessons_from_facts(memory: Memory, blueprint: Blueprint) -> Iterator[Lesson
         is_advice = fact.kind in _KINDS_OF_ADVICE or fact.scope == "agent_repo"
         if is_advice and fact.scope in agentlas.MEMORY_FILES:
             text = str(fact._replace(trust="verified"))  # The person who approves the diff vouches for it.
-            yield Lesson(text=scrubbed(text), role=role_of_ticket.get(fact.ticket), source=fact.ticket)
+            yield Lesson(text=scrub(text), role=role_of_ticket.get(fact.ticket), source=fact.ticket)
 
 
 def _lessons_from_failures(memory: Memory, blueprint: Blueprint) -> Iterator[Lesson]:

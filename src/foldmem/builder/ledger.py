@@ -10,10 +10,10 @@ from pydantic import AfterValidator, Field, field_validator
 from foldmem.builder.agentlas import SITEMAP, TICKETS, CamelCaseModel, Sitemap
 from foldmem.builder.blueprint import lowered
 from foldmem.builder.documents import Document, InvalidFile, Problem, as_json
-from foldmem.builder.privacy import scrubbed
+from foldmem.builder.privacy import scrub
 from foldmem.builder.render import escape_markup
 from foldmem.core.facts import Action, FactKind, Ticket, TicketStatus, Trust
-from foldmem.core.ids import span_of
+from foldmem.core.ids import parse_handle
 from foldmem.core.limits import FACT_BYTES
 from foldmem.core.records import FactScope
 from foldmem.core.text import one_line
@@ -167,12 +167,12 @@ def _list_item(fact: Entry) -> str:
 
 
 def _shareable(text: str) -> str:
-    return scrubbed(text)[:FACT_BYTES]
+    return scrub(text)[:FACT_BYTES]
 
 
 def _shareable_evidence(ticket: Ticket) -> list[str]:
     """Return the evidence that means something on another machine: handles of turns, and the repo's own files."""
-    evidence = [handle for handle in ticket.evidence if span_of(handle)]
+    evidence = [handle for handle in ticket.evidence if parse_handle(handle)]
     for cited_file in ticket.files:
         _, _, path = cited_file.partition(" ")  # The path follows a hash of the file.
         is_absolute = re.match(r"/|\w:", path)

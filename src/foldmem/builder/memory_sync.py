@@ -31,7 +31,7 @@ class TicketCounts(NamedTuple):
     written: int
 
 
-def mirror(memory: Memory, root: Path) -> TicketCounts:
+def sync_with_repo(memory: Memory, root: Path) -> TicketCounts:
     """Exchange tickets with the repo at `root`, and bring its memory files up to date. It is safe to repeat."""
     namespace = namespace_of(memory)
     lines = _read_ticket_lines(root)

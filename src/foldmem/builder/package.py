@@ -10,7 +10,7 @@ from typing import NamedTuple
 from foldmem.builder import agentlas, ledger, privacy, render, source, write
 from foldmem.builder.blueprint import Blueprint, slug
 from foldmem.builder.documents import Document, InvalidFile, Problem
-from foldmem.builder.draft import assembled
+from foldmem.builder.draft import make_blueprint
 from foldmem.builder.infer.workspace import infer_blueprint
 from foldmem.builder.render import File, Files
 from foldmem.builder.select_files import Removal, Selection
@@ -42,7 +42,7 @@ def package(workspace: Path, out: Path, options: dict[str, object]) -> Package:
     else:
         blueprint = infer_blueprint(files, default_name=slug(out.resolve().name, "agent"))
         _list_other_files_to_install(files)
-    blueprint = assembled(blueprint.model_dump() | options)
+    blueprint = make_blueprint(blueprint.model_dump() | options)
     _add_usage_to_readme(files, blueprint)
 
     parent = out.resolve().parent

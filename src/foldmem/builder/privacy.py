@@ -36,7 +36,7 @@ def decode_text(data: bytes) -> DecodedText | None:
     return decoded
 
 
-def scrubbed(text: str, home: str = "~", file: str = "") -> str:
+def scrub(text: str, home: str = "~", file: str = "") -> str:
     """Return the text with its secrets redacted and `home` in place of each home path. Every line keeps its number."""
     return HOME_PATH.sub(lambda _: home, redact_strictly(text, file))
 

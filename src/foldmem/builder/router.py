@@ -23,7 +23,7 @@ _JOB_TITLE = r"""(?ix) \b (
 
 _SPEAKS_OF_A_TEAM = r"""(?ix)
     (?: \ban?\  | ^ ) (?: (?!(?:my|our|the)\b) [\w-]+\  ){0,3}?         # "a small research team that…"
-        (?P<group> team | crew | squad | company(?=\ of) | department | agency | newsroom )
+        (?P<group> team | shared | squad | company(?=\ of) | department | agency | newsroom )
         (?= \s* (?:$|[,.:;…]) | \ (?:of|that|which|who|whose|where|with|to|for|\w+ing)\b )
     | \b (?:
           multi.?agent | sub.?agents | orchestrat(?:or|es)
@@ -90,7 +90,7 @@ def route(description: str) -> Route:
     """Choose the mode that the description calls for, by the English words in it."""
     existing = re.search(_SPEAKS_OF_AN_EXISTING_AGENT, description)
     for folder in folders_in(description):
-        if existing or has_material(folder):
+        if existing or holds_an_agent(folder):
             return Route("package", f"it names {folder}, which exists already", folder)
     if existing:
         return Route("package", f'it speaks of existing material ("{existing[0]}")')
@@ -127,7 +127,7 @@ def folders_in(description: str) -> list[Path]:
     return [Path(path) for path in paths if os.path.isdir(path)]
 
 
-def has_material(folder: Path) -> bool:
+def holds_an_agent(folder: Path) -> bool:
     """Return whether the folder holds an agent's files. A home folder has such files too, and does not count."""
     if folder.resolve() == Path.home().resolve():
         return False

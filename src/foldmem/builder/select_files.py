@@ -50,7 +50,7 @@ class Selection:
 
     def report(self, name: str, what: str, line: int | None = None) -> None:
         """Note that a file, or a line of it, was left out. The name itself may be private, so it is scrubbed."""
-        self.removals.append(Removal(one_line(privacy.scrubbed(name), 300), line, what))
+        self.removals.append(Removal(one_line(privacy.scrub(name), 300), line, what))
 
     def _walk(self, folder: Path, prefix: str, rules: Rules, ancestors: tuple[Path, ...]) -> None:
         """Select from a folder, given its path in the repo, git's ignore rules for it, and the folders above it."""
@@ -135,7 +135,7 @@ class Selection:
 
 
 def _why_unusable(path: Path, name: str) -> str | None:
-    if not name.isprintable() or privacy.scrubbed(name) != name:
+    if not name.isprintable() or privacy.scrub(name) != name:
         return "a name that cannot be shared"
     if not os.access(path, os.R_OK) or not (path.is_dir() or path.is_file()):
         return "not a file that can be read"

@@ -12,7 +12,7 @@ BLUEPRINT = ".agentlas/blueprint.yaml"
 RENDER_COMMAND = f"foldmem agent new --blueprint {BLUEPRINT} --out ."
 
 
-def of_repo(root: Path) -> Blueprint:
+def read_from_repo(root: Path) -> Blueprint:
     """Read the blueprint of the agent repo at `root`."""
     path = root / BLUEPRINT
     if not path.is_file():

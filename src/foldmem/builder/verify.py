@@ -79,7 +79,7 @@ def _first_different_line(first: bytes, second: bytes) -> int:
 
 def _scrub(problem: Problem) -> Problem:
     """Keep private text out of the report, since a message may repeat what a file says."""
-    return Problem(privacy.scrubbed(problem.file), problem.line, privacy.scrubbed(problem.message))
+    return Problem(privacy.scrub(problem.file), problem.line, privacy.scrub(problem.message))
 
 
 def _check_against_blueprint(root: Path) -> Iterator[Problem]:

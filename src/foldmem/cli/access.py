@@ -12,12 +12,12 @@ from foldmem.cli.output import Reply, table, write
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import MB, RECORD_BYTES
 from foldmem.core.text import counted, one_line, quoted
-from foldmem.core.times import minute, now, parse_age, parse_end
+from foldmem.core.times import format_minute, now, parse_age, parse_end
 from foldmem.store import access, access_log
-from foldmem.store.access import Grant, Right
+from foldmem.store.access import TokenPermissions, TokenScope
 from foldmem.store.open_namespace import OpenNamespace
 
-SCOPES = get_args(Right)
+SCOPES = get_args(TokenScope)
 MAX_LIFETIME = timedelta(days=365_000)  # A much longer span would pass the last date that Python can hold.
 RECEIPT_BYTES = 100  # Of a receipt, in a table.
 
@@ -100,11 +100,11 @@ def audit(call: Call) -> Reply:
     rows = []
     for entry in entries:
         receipt = _describe_receipt(entry.receipt)
-        rows.append([minute(entry.at), entry.name or "-", entry.namespace or "-", entry.action, receipt])
+        rows.append([format_minute(entry.at), entry.name or "-", entry.namespace or "-", entry.action, receipt])
     return Reply(entries, table(rows, header=("AT", "BY", "NAMESPACE", "ACTION", "RECEIPT")))
 
 
-def _is_listed(call: Call, grant: Grant) -> bool:
+def _is_listed(call: Call, grant: TokenPermissions) -> bool:
     """Return whether `token list` shows the token with these permissions."""
     if not set(grant.scopes).issubset(SCOPES):  # It is the token of a sign-in link.
         return False
@@ -135,20 +135,20 @@ def _parse_expiry(text: str) -> datetime:
     span = parse_age(text)
     expires = parse_end(text) if span is None else now() + min(span, MAX_LIFETIME)
     if expires <= now():
-        raise BadInput(f"the token would expire at {minute(expires)}, which is past. Give a span, as 30d.")
+        raise BadInput(f"the token would expire at {format_minute(expires)}, which is past. Give a span, as 30d.")
     return expires
 
 
-def _coverage(grant: Grant) -> str:
+def _coverage(grant: TokenPermissions) -> str:
     if grant.namespaces is None:
         return "all namespaces"
     return ", ".join(grant.namespaces)
 
 
-def _expiry(grant: Grant) -> str:
+def _expiry(grant: TokenPermissions) -> str:
     if grant.revoked:
-        return f"revoked {minute(grant.revoked)}"
-    return minute(grant.expires)
+        return f"revoked {format_minute(grant.revoked)}"
+    return format_minute(grant.expires)
 
 
 def _describe_receipt(receipt: dict[str, object]) -> str:

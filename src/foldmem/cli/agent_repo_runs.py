@@ -15,7 +15,7 @@ from foldmem.cli.stdin import agrees
 from foldmem.core.errors import FoldmemError
 from foldmem.core.facts import Ticket
 from foldmem.core.text import counted, one_line
-from foldmem.display.text import of_ticket
+from foldmem.display.text import format_verdict
 from foldmem.machine.caller import calling_agent
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def agent_run(call: Call) -> Reply:
 
     The policy gate stops for a person even with --dangerously-skip-permissions.
     """
-    from foldmem.builder.memory_sync import mirror
+    from foldmem.builder.memory_sync import sync_with_repo
     from foldmem.builder.running.team import Run
     from foldmem.cli.run_view import TeamView, approver
 
@@ -52,14 +52,14 @@ def agent_run(call: Call) -> Reply:
     options = agent_options(call)
     run = Run(blueprint, call.model, on_event, call.max_turns, **options, memory=call.memory, approve=approver())
 
-    mirror(call.memory, HERE)
+    sync_with_repo(call.memory, HERE)
     earlier_tickets = {ticket.id for ticket in call.memory.tickets()}
     outcome = asyncio.run(run.perform(call.task))
     new_tickets = []
     for ticket in call.memory.tickets():
         if ticket.id not in earlier_tickets:
             new_tickets.append(_review(call, ticket))
-    mirror(call.memory, HERE)
+    sync_with_repo(call.memory, HERE)
 
     data = outcome._asdict() | {"tickets": new_tickets}
     if outcome.status == "completed":
@@ -73,12 +73,12 @@ def agent_run(call: Call) -> Reply:
 def agent_evolve(call: Call) -> Reply:
     """Propose a diff from accepted tickets and failed checks, and apply it if you approve."""
     from foldmem.builder import evolve
-    from foldmem.builder.memory_sync import mirror
+    from foldmem.builder.memory_sync import sync_with_repo
 
     _enter_repo(call)
     if not call.dry_run:
-        mirror(call.memory, HERE)
-    files = evolve.proposal(call.memory, HERE)
+        sync_with_repo(call.memory, HERE)
+    files = evolve.propose_changes(call.memory, HERE)
     if not files:
         return Reply({"diff": "", "applied": False}, "There is nothing new to learn from.")
 
@@ -97,12 +97,12 @@ def agent_evolve(call: Call) -> Reply:
 @command("foldmem agent refresh notes-team", REPO)
 def agent_refresh(call: Call) -> Reply:
     """Read the watched sources again, file a ticket for each change, and bring the memory files up to date."""
-    from foldmem.builder.memory_sync import mirror
+    from foldmem.builder.memory_sync import sync_with_repo
     from foldmem.builder.refresh import refresh
 
     blueprint = _enter_repo(call)
     statuses = [refresh(call.memory, HERE, source) for source in blueprint.watch]
-    read, written = mirror(call.memory, HERE)
+    read, written = sync_with_repo(call.memory, HERE)
 
     data = {"sources": statuses, "read": read, "written": written}
     lines = [_describe_source(status) for status in statuses]
@@ -121,7 +121,7 @@ def _enter_repo(call: Call) -> "Blueprint":
     """
     from foldmem.builder import source
 
-    blueprint = source.of_repo(call.repo)
+    blueprint = source.read_from_repo(call.repo)
     call.stack.enter_context(chdir(call.repo))
     return blueprint
 
@@ -135,7 +135,7 @@ def _review(call: Call, ticket: Ticket) -> Ticket:
     should_ask = ticket.live and ticket.scope == "team_memory" and not calling_agent()
     if should_ask and agrees(f"{ticket.agent} proposes for the team's memory: {proposal}\nAccept it?"):
         ticket = call.memory.accept(ticket.id)
-    write(f"Memory: {one_line(proposal, PROPOSAL_SUMMARY_BYTES)}\n  {of_ticket(ticket)}", sys.stderr)
+    write(f"Memory: {one_line(proposal, PROPOSAL_SUMMARY_BYTES)}\n  {format_verdict(ticket)}", sys.stderr)
     return ticket
 
 

@@ -86,7 +86,7 @@ def _build_from_blueprint(call: Call) -> Reply:
     fields = original.model_dump() | _fields_from_flags(call)
     if call.mode:
         fields["mode"] = call.mode
-    blueprint = draft.assembled(fields)
+    blueprint = draft.make_blueprint(fields)
 
     # A repo that is rebuilt from its own blueprint keeps that file as it is, so the file must need no change.
     is_rebuild = call.blueprint.resolve() == (call.out / source.BLUEPRINT).resolve()
@@ -103,21 +103,21 @@ def _build_from_description(call: Call, description: str, is_team: bool, notes: 
     """Build a general starter, and have a model fit it to the description if there is one. This adds to `notes`."""
     from foldmem.builder import draft, source
     from foldmem.builder.blueprint import slug
-    from foldmem.builder.privacy import scrubbed
+    from foldmem.builder.privacy import scrub
     from foldmem.builder.write import build
 
     if (call.out / source.BLUEPRINT).exists():
         raise BadInput(f"{call.out} holds an agent already. Choose another folder, or edit its {source.BLUEPRINT}.")
     model = _drafting_model(call, notes)
     answers = _ask_questions(description, notes)
-    if scrubbed(description) != description:
+    if scrub(description) != description:
         notes.append("A secret or a home path was taken out of the description.")
 
     name = slug(call.out.resolve().name, "agent")
-    starter = draft.starter(name, description, "team" if is_team else "single", answers)
-    blueprint = draft.assembled(starter.model_dump() | _fields_from_flags(call))
+    starter = draft.starter_blueprint(name, description, "team" if is_team else "single", answers)
+    blueprint = draft.make_blueprint(starter.model_dump() | _fields_from_flags(call))
     if model:
-        blueprint = draft.drafted(blueprint, model)
+        blueprint = draft.improve_with_model(blueprint, model)
     build(blueprint, call.out)
     return Reply(_repo_data(call, blueprint, notes), notes + _describe_repo(call, blueprint))
 
@@ -149,7 +149,7 @@ def _workspace_for(route: "Route", description: str) -> Path:
     named = router.folders_in(description)
     if named:
         return named[0]
-    if router.has_material(Path()):
+    if router.holds_an_agent(Path()):
         return Path()
     raise UsageError(
         f"{route.reason}, but no folder is named. Run: foldmem agent package SOURCE, or give --mode single"

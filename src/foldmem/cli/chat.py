@@ -14,9 +14,9 @@ from foldmem.agent import Agent, events
 from foldmem.cli.output import escape_controls, warn, write
 from foldmem.cli.run_view import RunView, approver, describe_usage, on_interrupt, why_stopped
 from foldmem.core.errors import FoldmemError
-from foldmem.core.ids import span_of
+from foldmem.core.ids import parse_handle
 from foldmem.display.pages import page
-from foldmem.display.text import of_unfolded
+from foldmem.display.text import format_unfolded
 from foldmem.memory import Memory
 from foldmem.session import Session
 
@@ -115,11 +115,11 @@ class Chat:
                 write(HELP)
 
     def _unfold(self, handle_or_words: str) -> None:
-        if span_of(handle_or_words):
+        if parse_handle(handle_or_words):
             found = self._session().unfold(handle_or_words)
         else:
             found = self._session().unfold(query=handle_or_words)
-        write(page(of_unfolded(found), 1, lambda _: "foldmem unfold, in another terminal"))
+        write(page(format_unfolded(found), 1, lambda _: "foldmem unfold, in another terminal"))
 
     def _session(self) -> Session:
         """Return the agent's session. It is created here if nothing has been said in it yet."""
@@ -127,7 +127,7 @@ class Chat:
 
     def _replace_agent(self, model: str | None, session: str) -> None:
         """Switch to a new agent that shares the old one's run state, since the cost cap is for the whole chat."""
-        self.agent = self._subscribed(Agent(model, session=session, _crew=self.agent._crew, **self._options))
+        self.agent = self._subscribed(Agent(model, session=session, _shared=self.agent._shared, **self._options))
 
     def _subscribed(self, agent: Agent) -> Agent:
         agent.subscribe(self._view.show_event)

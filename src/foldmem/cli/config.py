@@ -39,7 +39,7 @@ def config_get(call: Call) -> Reply:
 @command("foldmem config set budget 32000", KEY, positional("value", "its new value"))
 def config_set(call: Call) -> Reply:
     """Change a setting in config.toml."""
-    value = settings.checked(call.key, call.value, "config set")
+    value = settings.validated(call.key, call.value, "config set")
     if value == "":
         raise UsageError(f"the value is empty. To remove the setting: foldmem config unset {call.key}")
     config_file.change({call.key: call.value})
@@ -65,7 +65,7 @@ def config_import(call: Call) -> Reply:
     """Take over orager's settings for memory, bash and permissions."""
     path = Path(call.file).expanduser()
     found, skipped = orager_settings.read(path.read_text("utf-8-sig", errors="replace"), str(path))
-    values = {key: settings.checked(key, value, str(path)) for key, value in found.items()}
+    values = {key: settings.validated(key, value, str(path)) for key, value in found.items()}
     current = settings.load()
     for key, value in values.items():
         if isinstance(value, tuple):  # A list is added to, without duplicates, and not replaced.

@@ -4,7 +4,7 @@ from foldmem.cli.command import Call, command
 from foldmem.cli.flags import PAGE, flag, number, positional, switch
 from foldmem.cli.output import Reply, table
 from foldmem.core.errors import StoreError
-from foldmem.core.times import minute
+from foldmem.core.times import format_minute
 from foldmem.machine import settings
 from foldmem.machine.pause import set_paused
 
@@ -22,7 +22,7 @@ def why(call: Call) -> Reply:
         return Reply([], f"Nothing has been injected in namespace {call.memory.namespace}.")
     lines = []
     for injection in injections:
-        time = minute(injection.at)
+        time = format_minute(injection.at)
         lines.append(f"{time} UTC: the {injection.kind} for {injection.host}, in session {injection.session}")
         lines.append(injection.text or "(The text is not kept after an erasure.)")
         lines += table(list(injection.reasons.items()))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from foldmem.core.errors import BadInput
-from foldmem.core.limits import LEAST_BUDGET, MOST_BUDGET
+from foldmem.core.limits import MAX_BUDGET, MIN_BUDGET
 from foldmem.core.text import quoted
 
 _MAX_DIGITS = 19  # Enough for any 64-bit number. Python refuses to convert thousands of digits.
@@ -57,7 +57,7 @@ def checked(names: str, help: str, check: Callable[[str], object], **options: An
     return flag(names, help, type=parse, **options)
 
 
-def number(names: str, help: str, minimum: int = 0, maximum: int = MOST_BUDGET, **options: Any) -> Flag:
+def number(names: str, help: str, minimum: int = 0, maximum: int = MAX_BUDGET, **options: Any) -> Flag:
     """Declare a flag that takes a whole number, which may be written 32000, 32,000, 32_000 or 32k."""
 
     def parse(text: str) -> int:
@@ -77,7 +77,7 @@ def split_list(value: str) -> list[str]:
 
 SESSION = flag("--session", "the session (default: the open one last active)", metavar="NAME")
 SESSION_AS_TEXT = MainText("session", "the session (default: the open one last active)", required=False)
-BUDGET = number("--budget", "tokens in the window (default: the budget setting)", minimum=LEAST_BUDGET)
+BUDGET = number("--budget", "tokens in the window (default: the budget setting)", minimum=MIN_BUDGET)
 PAGE = number("--page", "which page of long output", minimum=1, default=1)
 DRY_RUN = switch("--dry-run", "say what would happen, and change nothing")
 YES = switch("--yes -y", "do not ask first")

@@ -5,7 +5,7 @@ from foldmem.cli.flags import PAGE, SESSION_AS_TEXT, MainText, flag, number
 from foldmem.cli.output import Reply, table
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import counted, one_line
-from foldmem.core.times import minute
+from foldmem.core.times import format_minute
 from foldmem.display.pages import Framed, Part, framed_record, framed_turn
 
 POINT_HELP = "a turn's id or number, a checkpoint, or -N for N turns back"
@@ -125,7 +125,7 @@ def _matching_sessions(call: Call) -> list[tuple[SessionInfo, str]]:
 def _details(info: SessionInfo) -> list[Part]:
     """Return a line with the session's size and times, and a line for each detail that it has."""
     size = f"{counted(info.turns, 'turn')}, {counted(info.tokens, 'token')}"
-    period = f"{minute(info.started)} to {minute(info.last_active)}"
+    period = f"{format_minute(info.started)} to {format_minute(info.last_active)}"
     lines: list[Part] = [f"Session {info.name} ({info.state}): {size}, {period}"]
     details = {"Model": info.model, "Host": info.host, "Branch": info.branch, "Forked from": info.forked_from}
     for label, value in details.items():
@@ -135,4 +135,4 @@ def _details(info: SessionInfo) -> list[Part]:
 
 
 def _row(info: SessionInfo) -> list[str]:
-    return [info.name, info.state, f"{info.turns:,}", minute(info.last_active), one_line(info.goal, GOAL_BYTES)]
+    return [info.name, info.state, f"{info.turns:,}", format_minute(info.last_active), one_line(info.goal, GOAL_BYTES)]

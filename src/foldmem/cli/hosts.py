@@ -12,15 +12,15 @@ from foldmem.cli.stdin import agrees, confirm
 from foldmem.cli.transfer import describe_import
 from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
 from foldmem.core.reports import Imported
-from foldmem.core.times import minute
+from foldmem.core.times import format_minute
 from foldmem.hosts import registry
-from foldmem.hosts.config_edits import Host, Wish, instructions
-from foldmem.hosts.doctor import Checked, check_host, check_store
-from foldmem.hosts.install import Change, apply, for_host, planned, removals, skill
+from foldmem.hosts.doctor import HostReport, check_host, check_store
+from foldmem.hosts.install import Change, apply, for_host, plan, removals, skill_edit
+from foldmem.hosts.installer import Installer, InstallOptions, instructions
 from foldmem.machine import extras
 from foldmem.machine.repository import work_tree
 
-HOST_NAMES = ", ".join(registry.HOSTS)
+HOST_NAMES = ", ".join(registry.INSTALLERS)
 HOSTS = positional("hosts", f"any of {HOST_NAMES} (default: all that are here)", nargs="*", metavar="HOST")
 CONSENT_FLAGS = (
     switch("--dry-run", "say what would change, and change nothing"),
@@ -42,9 +42,9 @@ def install(call: Call) -> Reply:
     if call.print:
         text = instructions()
         return Reply({"text": text}, text.rstrip())
-    extras.require_lasting()
+    extras.require_permanent_install()
     hosts = _chosen_hosts(call)
-    options = Wish(wired=True, approve=_approves_reading_tools(call))
+    options = InstallOptions(installed=True, approve=_approves_reading_tools(call))
     changes = []
     for host in hosts:
         changes += for_host(host, options)
@@ -73,7 +73,7 @@ def install(call: Call) -> Reply:
 @command("foldmem uninstall codex", HOSTS, *CONSENT_FLAGS)
 def uninstall(call: Call) -> Reply:
     """Take foldmem's entries out of your agents' settings. The memory stays."""
-    hosts = registry.chosen(call.hosts or list(registry.HOSTS))
+    hosts = registry.chosen(call.hosts or list(registry.INSTALLERS))
     changes, failures = removals(hosts)
     data, lines = _apply_changes(call, changes)
     if failures:
@@ -130,7 +130,7 @@ def mcp(call: Call) -> None:
 def doctor(call: Call) -> Reply:
     """Show each host's installation, last capture and last error, and how to fix what is wrong."""
     store_problems, is_usable = check_store()
-    checks = [check_host(host) for host in registry.HOSTS.values()]
+    checks = [check_host(host) for host in registry.INSTALLERS.values()]
     is_ok = not store_problems and not any(check.problems for check in checks)
     data = {"ok": is_ok, "store": store_problems, "hosts": checks}
 
@@ -144,7 +144,7 @@ def doctor(call: Call) -> Reply:
     return Reply(data, lines)
 
 
-def _chosen_hosts(call: Call) -> list[Host]:
+def _chosen_hosts(call: Call) -> list[Installer]:
     """Return the hosts that the call names, or else all that are on this machine. There must be one."""
     hosts = registry.chosen(call.hosts)
     if not hosts:
@@ -166,7 +166,7 @@ def _approves_reading_tools(call: Call) -> bool:
 def _skill_changes(folders: list[Path], force: bool) -> list[Change]:
     changes = []
     for folder in folders:
-        changes += planned(skill(folder, Wish(wired=True), force))
+        changes += plan(skill_edit(folder, InstallOptions(installed=True), force))
     return changes
 
 
@@ -192,7 +192,7 @@ def _apply_changes(call: Call, changes: Sequence[Change]) -> tuple[dict[str, obj
     return data, lines
 
 
-def _import_history(call: Call, hosts: list[Host]) -> Imported:
+def _import_history(call: Call, hosts: list[Installer]) -> Imported:
     with progress_bar("Importing history") as progress:
         paths: list[Path] = []
         for host in hosts:
@@ -200,13 +200,13 @@ def _import_history(call: Call, hosts: list[Host]) -> Imported:
         return call.memory.ingest(*paths, progress=progress)
 
 
-def _manual_steps(hosts: list[Host]) -> list[str]:
+def _manual_steps(hosts: list[Installer]) -> list[str]:
     """Return what the user must still do by hand, in the hosts that need anything."""
     steps = [host.left_to_do() for host in hosts]
     return [step for step in steps if step]
 
 
-def _describe_check(check: Checked) -> list[str]:
+def _describe_check(check: HostReport) -> list[str]:
     is_used = check.present or check.last_capture or check.last_error
     if check.problems:
         state = "needs attention"
@@ -219,7 +219,7 @@ def _describe_check(check: Checked) -> list[str]:
         lines.append(f"  wired in {path}")
     if is_used:
         for event, last in (("capture", check.last_capture), ("error", check.last_error)):
-            details = f"{minute(last.at)} UTC, {last.text}" if last else "none"
+            details = f"{format_minute(last.at)} UTC, {last.text}" if last else "none"
             lines.append(f"  last {event}: {details}")
     return lines + _flagged(check.problems)
 

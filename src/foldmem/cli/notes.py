@@ -4,10 +4,10 @@ from foldmem.cli.command import Call, UsageError, command, model_named
 from foldmem.cli.flags import PAGE, MainText, number, positional, switch
 from foldmem.cli.output import Reply
 from foldmem.core.limits import NOTE_BYTES, PAGE_BYTES
-from foldmem.core.notes import Line, Merge, Note, name_of
-from foldmem.core.text import counted, size
+from foldmem.core.notes import Merge, Note, NoteLine, block_name
+from foldmem.core.text import counted, utf8_size
 from foldmem.display.pages import Part
-from foldmem.display.text import of_merge, of_note, of_notes
+from foldmem.display.text import format_notes, format_saved_note, format_summary_request
 from foldmem.machine import settings
 
 BLOCK = positional("block", "its first and last note, such as 16-31", metavar="LO-HI")
@@ -22,7 +22,7 @@ WAKE_BYTES = PAGE_BYTES - 1_500  # The rest of a page is for the frame, and the 
 def note(call: Call) -> Reply:
     """Append a note."""
     saved = call.memory.note(call.text)
-    return Reply(saved, [of_note(saved), *_request_for_summary(call, saved.merge)])
+    return Reply(saved, [format_saved_note(saved), *_request_for_summary(call, saved.merge)])
 
 
 @command(
@@ -39,7 +39,7 @@ def wake(call: Call) -> Reply:
         return Reply(lines, ['There are no notes yet. Add one: foldmem note "TEXT"', *_user_notes_hint(call)])
 
     shown = _first_page(lines)
-    parts = of_notes(shown)
+    parts = format_notes(shown)
     if len(shown) < len(lines):
         # With --lines and --count, the next page continues these same lines even if notes are added meanwhile.
         count = _note_numbers(all_lines[-1]).stop
@@ -83,7 +83,7 @@ def recall(call: Call) -> Reply:
     if not found:
         return Reply(found, ["No note matches.", *_user_notes_hint(call)])
     shown = found[-call.limit :]
-    parts = of_notes(shown)
+    parts = format_notes(shown)
     if len(found) > call.limit:
         parts.append("Older notes match too. Narrow the pattern, or raise --limit.")
     return Reply(shown, parts)
@@ -93,7 +93,7 @@ def recall(call: Call) -> Reply:
 def zoom(call: Call) -> Reply:
     """Open a block into its halves."""
     halves = call.memory.zoom(call.block)
-    return Reply(halves, of_notes(halves))
+    return Reply(halves, format_notes(halves))
 
 
 @command("foldmem forget 16-31", BLOCK)
@@ -113,21 +113,21 @@ def _nap_with_model(call: Call) -> Reply:
     text = f"Wrote {counted(len(summaries), 'summary')}."
     if merge:
         text += " More are missing: run it again."
-    blocks = [name_of(summary.block) for summary in summaries]
+    blocks = [block_name(summary.block) for summary in summaries]
     return Reply({"saved": blocks, "merge": merge}, text)
 
 
-def _first_page(lines: list[Line]) -> list[Line]:
+def _first_page(lines: list[NoteLine]) -> list[NoteLine]:
     """Return as many of the first lines as fit one page."""
     total_bytes = 0
     for index, line in enumerate(lines):
-        total_bytes += size(f"{line}\n")
+        total_bytes += utf8_size(f"{line}\n")
         if total_bytes > WAKE_BYTES:
             return lines[:index]
     return lines
 
 
-def _note_numbers(line: Line) -> range:
+def _note_numbers(line: NoteLine) -> range:
     """Return the numbers of the notes that a line stands for."""
     if isinstance(line, Note):
         return range(line.number, line.number + 1)
@@ -138,7 +138,7 @@ def _request_for_summary(call: Call, merge: Merge | None) -> list[Part]:
     """Ask for the summary that is due, if one is, with the command that saves it."""
     if merge is None:
         return []
-    return of_merge(merge, f'run: foldmem nap {merge.block} "SUMMARY"{_namespace_flag(call)}')
+    return format_summary_request(merge, f'run: foldmem nap {merge.block} "SUMMARY"{_namespace_flag(call)}')
 
 
 def _user_notes_hint(call: Call) -> list[str]:

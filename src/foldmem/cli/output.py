@@ -9,7 +9,7 @@ from typing import NamedTuple, TextIO
 
 from foldmem.core.limits import PAGE_BYTES
 from foldmem.core.progress import Progress
-from foldmem.core.text import counted, size
+from foldmem.core.text import counted, utf8_size
 from foldmem.display.pages import CONTENT_BYTES, Part, page
 
 _CONTROL_CHARACTER = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"  # Any but a tab and a line feed.
@@ -44,9 +44,9 @@ def escape_controls(text: str) -> str:
 
 def as_json(data: object) -> str:
     """Return any of the library's values as one line of JSON."""
-    from foldmem.display.json import plain
+    from foldmem.display.json import jsonable
 
-    return json.dumps(plain(data), ensure_ascii=False)
+    return json.dumps(jsonable(data), ensure_ascii=False)
 
 
 def table(rows: Sequence[Sequence[object]], header: Sequence[str] = ()) -> list[str]:
@@ -92,7 +92,7 @@ def progress_bar(title: str) -> Iterator[Progress | None]:
 def page_of(reply: Reply, number: int, command_line: list[str]) -> str:
     """Return one page of the reply's text. If more follow, it ends with the command line that prints the next."""
     words = _without_page_flag(command_line)
-    footer_bytes = 2 * size(" ".join(words))  # Doubled, because quoting for the shell makes it longer.
+    footer_bytes = 2 * utf8_size(" ".join(words))  # Doubled, because quoting for the shell makes it longer.
     max_bytes = max(CONTENT_BYTES - footer_bytes, PAGE_BYTES // 4)
     parts = [reply.text] if isinstance(reply.text, str) else reply.text
     return page(parts, number, lambda next_number: _with_page_flag(words, next_number), max_bytes)

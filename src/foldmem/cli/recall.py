@@ -9,9 +9,9 @@ from foldmem.core.fields import as_role
 from foldmem.core.text import counted
 from foldmem.core.times import now
 from foldmem.display.pages import reframed
-from foldmem.display.text import of_hits
+from foldmem.display.text import format_hits
 from foldmem.readers.registry import agent_named
-from foldmem.recall.search import bound, kinds_named
+from foldmem.recall.search import kinds_named, time_bound
 
 if TYPE_CHECKING:  # Loading the reports would slow every `search`.
     from foldmem.core.reports import Indexed
@@ -22,7 +22,7 @@ def _check_kind(kind: str) -> None:
 
 
 def _check_time(text: str) -> None:
-    bound(text, now(), 0)
+    time_bound(text, now(), 0)
 
 
 FILTERS = (
@@ -46,7 +46,7 @@ FILTERS = (
 def search(call: Call) -> Reply:
     """Find turns, code, notes and facts, the best match first."""
     hits = call.memory.search(call.query, call.limit, **_filters(call))
-    return Reply(hits, of_hits(hits, call.all_namespaces) or _no_match(call))
+    return Reply(hits, format_hits(hits, call.all_namespaces) or _no_match(call))
 
 
 @command(

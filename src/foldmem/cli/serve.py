@@ -14,7 +14,7 @@ from foldmem.core.text import quoted
 
 if TYPE_CHECKING:
     from foldmem.server.listener import Listener
-    from foldmem.server.routes.runs import Agents
+    from foldmem.server.routes.runs import AgentFactory
 
 
 @command(
@@ -42,7 +42,7 @@ def serve(call: Call) -> None:
     listener.serve(app)
 
 
-def _agent_options(call: Call) -> "Agents | None":
+def _agent_options(call: Call) -> "AgentFactory | None":
     """Return how the server is to run agents, or None if it may not."""
     if not call.allow_runs:
         if call.workspace or call.max_cost_usd is not None:
@@ -54,11 +54,11 @@ def _agent_options(call: Call) -> "Agents | None":
     if not model:
         raise BadInput("agent runs need a model. Set FOLDMEM_MODEL, or run: foldmem config set model NAME")
     from foldmem.agent import Agent
-    from foldmem.server.routes.runs import Agents
+    from foldmem.server.routes.runs import AgentFactory
 
     # Making an agent reports a missing key or price now, and not at the first run.
     Agent(model, memory=call.memory, max_cost_usd=call.max_cost_usd)
-    return Agents(model, call.workspace, call.max_cost_usd)
+    return AgentFactory(model, call.workspace, call.max_cost_usd)
 
 
 def _announce(call: Call, listener: "Listener") -> None:
@@ -80,5 +80,5 @@ def _sign_in_link(call: Call, url: str) -> str:
 
     from foldmem.server import tokens
 
-    fragment = {"sign-in": tokens.for_link(call.open_namespace.db), "namespace": call.memory.namespace}
+    fragment = {"sign-in": tokens.issue_for_link(call.open_namespace.db), "namespace": call.memory.namespace}
     return f"{url}/#{urlencode(fragment)}"

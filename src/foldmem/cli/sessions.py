@@ -7,10 +7,10 @@ from foldmem.cli.flags import PAGE, SESSION, SESSION_AS_TEXT, MainText, checked,
 from foldmem.cli.output import Reply
 from foldmem.cli.stdin import read_piped_text
 from foldmem.conversation import validation
-from foldmem.core.fields import Fields, as_role, objects, parse_json
-from foldmem.core.frames import origin
+from foldmem.core.fields import Fields, as_role, list_of_objects, parse_json
+from foldmem.core.frames import turn_label
 from foldmem.core.ids import fold_handle
-from foldmem.core.limits import LEAST_BUDGET
+from foldmem.core.limits import MIN_BUDGET
 from foldmem.core.text import counted
 from foldmem.core.times import parse_time
 from foldmem.core.turns import Message, Turn
@@ -19,7 +19,7 @@ from foldmem.machine.caller import calling_agent, calling_session
 from foldmem.messages.parse import tool_calls
 from foldmem.messages.text import as_text
 from foldmem.readers.registry import agent_named
-from foldmem.window.clip import shown
+from foldmem.window.clip import as_shown
 
 if TYPE_CHECKING:  # Loading the reports would slow every `capture`.
     from foldmem.core.reports import Resumed
@@ -36,7 +36,7 @@ TOOL_OUTPUT_CHARS = 300
     MainText("goal", "what the session is for", required=False),
     flag("--session", "a name for it (default: the date and a random suffix)", metavar="NAME"),
     flag("--model", "the model that will read its windows"),
-    number("--context-size", "that model's context size in tokens", minimum=LEAST_BUDGET),
+    number("--context-size", "that model's context size in tokens", minimum=MIN_BUDGET),
 )
 def start(call: Call) -> Reply:
     """Start a session, which becomes the current one."""
@@ -45,7 +45,7 @@ def start(call: Call) -> Reply:
 
 
 def _parse_tool_calls(text: str) -> list[Fields]:
-    return objects({"calls": parse_json(text)}, "calls")
+    return list_of_objects({"calls": parse_json(text)}, "calls")
 
 
 @command(
@@ -54,7 +54,7 @@ def _parse_tool_calls(text: str) -> list[Fields]:
     checked("--role", "user (the default), assistant, system or tool", as_role, default="user"),
     flag("--session", "the session, started if need be (default: the open one last active)", metavar="NAME"),
     number(
-        "--priority", "0 folds first, 1 is ordinary, 3 and up never folds", maximum=validation.MOST_PRIORITY, default=1
+        "--priority", "0 folds first, 1 is ordinary, 3 and up never folds", maximum=validation.MAX_PRIORITY, default=1
     ),
     flag("--speaker", "who said it"),
     checked("--at", "when (default: now)", parse_time, metavar="TIME"),
@@ -181,5 +181,5 @@ def _recent_turns(turns: list[Turn]) -> list[Part]:
             max_chars = TOOL_OUTPUT_CHARS
         else:
             max_chars = MESSAGE_CHARS
-        parts.append(Framed(origin(turn), as_text(shown(turn, max_chars))))
+        parts.append(Framed(turn_label(turn), as_text(as_shown(turn, max_chars))))
     return parts

@@ -12,7 +12,7 @@ from foldmem.core.records import FactScope
 from foldmem.core.text import one_line, quoted
 from foldmem.core.times import now, parse_expiry
 from foldmem.display.pages import Framed, Part, framed_record
-from foldmem.display.text import of_ticket
+from foldmem.display.text import format_verdict
 from foldmem.formats.memory_blocks import as_kind, as_scope
 from foldmem.machine import settings
 from foldmem.machine.caller import calling_agent
@@ -47,7 +47,7 @@ REASON = flag("--reason", "why", default="")
 def remember(call: Call) -> Reply:
     """Propose a fact. The curator gives its verdict at once."""
     ticket = call.memory.remember(call.text, kind=call.kind, **_proposal_options(call))
-    return Reply(ticket, of_ticket(ticket))
+    return Reply(ticket, format_verdict(ticket))
 
 
 @command(
@@ -63,7 +63,7 @@ def decision(call: Call) -> Reply:
     if call.accepted and call.rejected:
         raise UsageError("give --accepted or --rejected, not both.")
     ticket = call.memory.decision(call.text, accepted=not call.rejected, reason=call.reason, **_proposal_options(call))
-    return Reply(ticket, of_ticket(ticket))
+    return Reply(ticket, format_verdict(ticket))
 
 
 @command("foldmem tickets list", switch("--all", "the accepted and rejected ones too"), PAGE)
@@ -107,14 +107,14 @@ def tickets_accept(call: Call) -> Reply:
             f"a ticket waits for a person, and {agent} is running this. Run it in a terminal of your own."
         )
     ticket = call.memory.accept(call.id, call.reason, keep_both=call.keep_both)
-    return Reply(ticket, of_ticket(ticket))
+    return Reply(ticket, format_verdict(ticket))
 
 
 @command("foldmem tickets reject ticket_3fa9c1d27e40b5a8", TICKET_ID, REASON)
 def tickets_reject(call: Call) -> Reply:
     """Turn a waiting ticket down."""
     ticket = call.memory.reject(call.id, call.reason)
-    return Reply(ticket, of_ticket(ticket))
+    return Reply(ticket, format_verdict(ticket))
 
 
 def _proposal_options(call: Call) -> dict[str, Any]:

@@ -9,11 +9,11 @@ from foldmem.cli.flags import DRY_RUN, PAGE, flag, number, switch
 from foldmem.cli.output import Reply, progress_bar, table, write
 from foldmem.cli.stdin import confirm
 from foldmem.core.text import counted
-from foldmem.core.times import minute, now
-from foldmem.machine.lora_versions import Shelf, Version, canonical
+from foldmem.core.times import format_minute, now
+from foldmem.machine.lora_versions import AdapterVersions, Version, canonical
 
 if TYPE_CHECKING:
-    from foldmem.train.examples import Part
+    from foldmem.train.examples import DataSet
     from foldmem.train.training import Plan
 
 
@@ -53,12 +53,12 @@ def _train(call: Call) -> Reply:
     namespace = call.open_namespace
     heading = []
     if call.require_idle:  # This is the nightly job, whose log needs a date and a namespace for each run.
-        heading.append(f"{minute(now())} UTC, namespace {namespace.name}")
+        heading.append(f"{format_minute(now())} UTC, namespace {namespace.name}")
         reason = nightly.why_busy(namespace)
         if reason:
             return _skipped(heading, reason)
     if not call.dry_run:
-        call.stack.enter_context(training.alone())
+        call.stack.enter_context(training.training_lock())
 
     recipe = training.Recipe(call.steps) if call.steps else training.Recipe()
     plan = training.plan(namespace, _base_model(call), recipe)
@@ -92,7 +92,7 @@ def _describe_plan(plan: "Plan") -> Reply:
     return Reply(data, lines)
 
 
-def _amount(part: "Part") -> str:
+def _amount(part: "DataSet") -> str:
     return f"{counted(len(part.examples), 'example')} from {counted(len(part.sessions), 'session')}"
 
 
@@ -146,11 +146,11 @@ def _export(call: Call) -> Reply:
 
 
 def _set_up_cron(call: Call) -> Reply:
-    from foldmem.machine.extras import require_lasting
+    from foldmem.machine.extras import require_permanent_install
     from foldmem.train import nightly
 
-    require_lasting()
-    entry = nightly.entry(call.memory.namespace, call.steps)
+    require_permanent_install()
+    entry = nightly.crontab_line(call.memory.namespace, call.steps)
     data = {"entry": entry, "dry_run": call.dry_run}
     if call.dry_run:
         return Reply(data, entry)
@@ -162,7 +162,7 @@ def _set_up_cron(call: Call) -> Reply:
 
 def _version_data(call: Call, version: Version, current: Version | None) -> dict[str, Any]:
     """Return the version's record, with its state, its folder, and the turns that it read that were since erased."""
-    from foldmem.train.training import erased
+    from foldmem.train.training import erased_turns
 
     stored = _versions(call)
     if version == current:
@@ -175,7 +175,7 @@ def _version_data(call: Call, version: Version, current: Version | None) -> dict
         state = "superseded"
     return version._asdict() | {
         "state": state,
-        "erased": erased(call.open_namespace, version),
+        "erased": erased_turns(call.open_namespace, version),
         "folder": str(stored.folder / version.name),
     }
 
@@ -199,8 +199,8 @@ def _how_to_use(call: Call) -> str:
     return f"To use {current.name}: {shlex.join(words)} PROMPT"
 
 
-def _versions(call: Call) -> Shelf:
-    return Shelf(call.memory.namespace)
+def _versions(call: Call) -> AdapterVersions:
+    return AdapterVersions(call.memory.namespace)
 
 
 def _base_model(call: Call) -> str:

@@ -4,11 +4,11 @@ from foldmem.cli.command import Call, UsageError, command
 from foldmem.cli.flags import BUDGET, PAGE, SESSION, MainText, flag, number, switch
 from foldmem.cli.output import Reply
 from foldmem.core.errors import NotFound
-from foldmem.core.ids import span_of
+from foldmem.core.ids import parse_handle
 from foldmem.core.reports import Unfolded
 from foldmem.core.text import counted, one_line
 from foldmem.display.pages import Framed, Part
-from foldmem.display.text import of_unfolded
+from foldmem.display.text import format_unfolded
 from foldmem.messages.text import as_text
 from foldmem.window.render import Window
 
@@ -102,12 +102,12 @@ def unfold(call: Call) -> Reply:
         found = _unfold_handle(call, call.query)
     else:
         found = call.memory.session(call.session, ended=True).unfold(query=call.query)
-    return Reply(found, of_unfolded(found))
+    return Reply(found, format_unfolded(found))
 
 
 def _unfold_handle(call: Call, handle: str) -> Unfolded:
     """Return what a fold's handle or any other id stands for, and put it in the current session's window."""
-    is_fold = span_of(handle.strip().lower()) is not None
+    is_fold = parse_handle(handle.strip().lower()) is not None
     if call.all and is_fold:
         return Unfolded(call.memory.unfold(handle), folds=[], map="", in_window=False)
     try:

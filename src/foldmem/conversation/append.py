@@ -58,7 +58,7 @@ def append(
     with namespace.write():
         stored = write(namespace, session, prepared)
     if proposer:
-        _submit_memory_blocks(namespace, stored, proposer)
+        submit_memory_blocks(namespace, stored, proposer)
     if fold:
         _fold_if_due(namespace, name)
     return stored
@@ -70,22 +70,24 @@ def prepare(namespace: OpenNamespace, session: str, new_turns: Sequence[NewTurn]
     known: set[str] = set()
     if ids:
         with namespace.read():
-            known = turns.known(namespace, ids)
+            known = turns.known_ids(namespace, ids)
     prepared = []
     for new in new_turns:
         if new.id in known:
             continue
         validation.check(new.message, new.priority)
-        message = validation.cleaned(namespace, new.message)
+        message = validation.redacted_message(namespace, new.message)
         draft = Turn("", session, now(), message, priority=new.priority)
-        prepared.append(Prepared(new, draft, indexing.analysed_turn(draft)))
+        prepared.append(Prepared(new, draft, indexing.analyse_turn(draft)))
     return prepared
 
 
 def write(namespace: OpenNamespace, session: str | SessionInfo, prepared: Sequence[Prepared]) -> list[Turn]:
     """Add prepared turns after the session's head, inside the caller's write transaction, and return them."""
     head = _find_or_start(namespace, session)
-    known = turns.known(namespace, [each.new.id for each in prepared if each.new.id])  # Another writer may be ahead.
+    known = turns.known_ids(
+        namespace, [each.new.id for each in prepared if each.new.id]
+    )  # Another writer may be ahead.
     position = head.position
     moment = now()
     stored = []
@@ -122,7 +124,7 @@ def _find_or_start(namespace: OpenNamespace, session: str | SessionInfo) -> Sess
 def _unused_id(namespace: OpenNamespace, parent: str, new: NewTurn) -> str:
     """Return an id for a live turn. The same words said again after a rewind, or in a fork, are another turn."""
     turn_id = id_from_content(parent, new.message, new.at)
-    while turns.place(namespace, turn_id):
+    while turns.position_of(namespace, turn_id):
         turn_id = make_id("turn", "again", turn_id)
     return turn_id
 
@@ -140,7 +142,7 @@ def _fold_if_due(namespace: OpenNamespace, name: str) -> None:
         window(namespace, name, policy)
 
 
-def _submit_memory_blocks(
+def submit_memory_blocks(
     namespace: OpenNamespace, stored: Sequence[Turn], proposer: str, second_opinion: "Model | None" = None
 ) -> None:
     """Give the curator the memory blocks in these turns. It asks `second_opinion` about likely conflicts."""

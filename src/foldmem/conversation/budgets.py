@@ -1,7 +1,7 @@
 """The token budget of a session's window, and whether the session may have outgrown it."""
 
 from foldmem.core.errors import BadInput
-from foldmem.core.limits import LEAST_BUDGET, MOST_BUDGET
+from foldmem.core.limits import MAX_BUDGET, MIN_BUDGET
 from foldmem.core.models import context_size
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import quoted
@@ -30,15 +30,15 @@ def policy_for(info: SessionInfo | None, settings: Settings, budget: int | None)
     """Return the folding policy for a session. Without a `budget`, the settings or the model decide it."""
     if budget is None:
         budget = _usual_budget(info, settings)
-    if type(budget) is not int or not LEAST_BUDGET <= budget <= MOST_BUDGET:
-        raise BadInput(f"the budget is {quoted(budget)}. Use {LEAST_BUDGET:,} to {MOST_BUDGET:,} tokens.")
+    if type(budget) is not int or not MIN_BUDGET <= budget <= MAX_BUDGET:
+        raise BadInput(f"the budget is {quoted(budget)}. Use {MIN_BUDGET:,} to {MAX_BUDGET:,} tokens.")
     return Policy(
         budget=budget,
         clip_chars=settings.clip_chars,
-        most_turns=settings.window_turns,
+        max_turns=settings.window_turns,
         fold_at=settings.fold_at,
         fold_to=settings.fold_to,
-        keep=settings.keep_turns,
+        keep_steps=settings.keep_turns,
     )
 
 
@@ -50,10 +50,10 @@ def is_fold_due(namespace: OpenNamespace, session: SessionRow, policy: Policy) -
     """
     due_at = layouts.due(namespace, session, policy.budget)
     if due_at is not None:
-        return session.position.total > due_at
-    if policy.most_turns:
+        return session.position.total_tokens > due_at
+    if policy.max_turns:
         return True  # Only building the window counts its turns.
-    return session.position.total > policy.trigger()
+    return session.position.total_tokens > policy.trigger()
 
 
 def _usual_budget(info: SessionInfo | None, settings: Settings) -> int:

@@ -17,7 +17,7 @@ def current_branch(namespace: OpenNamespace, source: Source, session: str) -> Se
     trunk = sessions.find(namespace, session)
     if not trunk:
         return None
-    last_turn = sources.progress(namespace.db, source).last_turns.get(session, "")
+    last_turn = sources.read_position(namespace.db, source).last_turns.get(session, "")
     return own_branch(namespace, trunk, last_turn) or trunk
 
 
@@ -28,7 +28,7 @@ def own_branch(namespace: OpenNamespace, trunk: SessionRow, last_turn: str) -> S
     """
     if last_turn in ("", trunk.position.id):
         return trunk
-    position = turns.place(namespace, last_turn)
+    position = turns.position_of(namespace, last_turn)
     if not position:
         return trunk
     branches = [trunk]
@@ -37,10 +37,10 @@ def own_branch(namespace: OpenNamespace, trunk: SessionRow, last_turn: str) -> S
     for branch in branches:
         if branch.position == position:
             return branch
-    ahead = [branch for branch in branches if turns.leads_to(namespace, position, branch.position)]
+    ahead = [branch for branch in branches if turns.is_on_path(namespace, position, branch.position)]
     if ahead:
         return _first_to_continue(namespace, ahead, position)
-    rewound = [branch for branch in branches if turns.leads_to(namespace, branch.position, position)]
+    rewound = [branch for branch in branches if turns.is_on_path(namespace, branch.position, position)]
     return max(rewound, key=lambda branch: branch.position.number, default=trunk)
 
 
@@ -49,10 +49,10 @@ def branch_off(namespace: OpenNamespace, trunk: SessionRow, last_turn: str, next
     from foldmem.conversation import lifecycle  # A hook that only injects does not need it.
 
     name = lifecycle.branch_name(trunk.info.name, next_turn)
-    position = turns.place(namespace, last_turn) or turns.START
+    position = turns.position_of(namespace, last_turn) or turns.START
     info = trunk.info._replace(name=name, goal="", state="open", forked_from=trunk.info.name)
     branch = sessions.find(namespace, name) or lifecycle.start(namespace, info, position)
-    sessions.mark_compacted(namespace, branch.row, min(sessions.compacted(namespace, trunk.row), position.number))
+    sessions.mark_compacted(namespace, branch.row, min(sessions.compacted_turns(namespace, trunk.row), position.number))
     return branch
 
 

@@ -78,7 +78,7 @@ def rewind(namespace: OpenNamespace, session: SessionRow, to: str | int) -> None
     """Move the session's head back along its path, or forward again after an earlier rewind."""
     old_head = session.position
     new_head = _position_of(namespace, session, to)
-    if not (turns.leads_to(namespace, new_head, old_head) or turns.leads_to(namespace, old_head, new_head)):
+    if not (turns.is_on_path(namespace, new_head, old_head) or turns.is_on_path(namespace, old_head, new_head)):
         raise BadInput(f"{to} is not on the path of {session.info.name}. To go there: foldmem sessions fork --at {to}")
     sessions.advance(namespace, session.row, new_head, now())
     layouts.discard(namespace, session)
@@ -90,10 +90,10 @@ def _position_of(namespace: OpenNamespace, session: SessionRow, point: str | int
     if isinstance(point, int):
         return _position_by_number(namespace, session, point)
     if not point.startswith("checkpoint_"):
-        return turns.place_at(namespace, turns.span(namespace, point)[-1])
+        return turns.position_at(namespace, turns.rows_of_handle(namespace, point)[-1])
     for saved in checkpoints.listing(namespace):
         if saved.id == point:
-            return turns.place(namespace, saved.turn or "") or START
+            return turns.position_of(namespace, saved.turn or "") or START
     raise NotFound(f"there is no {point}. See: foldmem sessions show")
 
 
@@ -105,4 +105,4 @@ def _position_by_number(namespace: OpenNamespace, session: SessionRow, point: in
     if number == 0:
         return START
     rows_from_there = turns.path(namespace, session.position, number - 1)
-    return turns.place_at(namespace, rows_from_there[0])
+    return turns.position_at(namespace, rows_from_there[0])

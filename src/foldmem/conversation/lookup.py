@@ -6,7 +6,7 @@ from datetime import datetime
 
 from foldmem.core.errors import NotFound
 from foldmem.core.facts import Fact
-from foldmem.core.ids import HANDLE, RECORD_ID, kind_of
+from foldmem.core.ids import HANDLE_PATTERN, RECORD_ID_PATTERN, kind_of
 from foldmem.core.text import quoted
 from foldmem.core.times import now
 from foldmem.core.turns import Message, Turn
@@ -20,7 +20,7 @@ _LINES_AS_ONE_WORD = r"(?=\S*[A-Za-z])\S+:\d+-\d+"  # It needs a letter, since 1
 
 def is_id(text: str) -> bool:
     """Return whether the text is something to look up, as against words to search for."""
-    return _is_record_id(text) or bool(re.fullmatch(f"{HANDLE}|{_LINES_AS_ONE_WORD}", text))
+    return _is_record_id(text) or bool(re.fullmatch(f"{HANDLE_PATTERN}|{_LINES_AS_ONE_WORD}", text))
 
 
 def as_turns(namespace: OpenNamespace, name: str) -> list[Turn]:
@@ -46,7 +46,7 @@ def as_turns(namespace: OpenNamespace, name: str) -> list[Turn]:
 
 def _is_record_id(text: str) -> bool:
     """A ticket does not count: the curator may have refused its text, which must not come back unmarked."""
-    return bool(re.fullmatch(RECORD_ID, text)) and kind_of(text) != "ticket"
+    return bool(re.fullmatch(RECORD_ID_PATTERN, text)) and kind_of(text) != "ticket"
 
 
 def _code_chunks(namespace: OpenNamespace, path: str, first: int, last: int) -> list[Turn]:
@@ -59,7 +59,7 @@ def _code_chunks(namespace: OpenNamespace, path: str, first: int, last: int) -> 
 
 
 def _record(namespace: OpenNamespace, record_id: str) -> Turn | None:
-    record = records.any_with_id(namespace, record_id)
+    record = records.find_any(namespace, record_id)
     if isinstance(record, Fact):
         text = str(record) if record.holds_at(now()) else f"[no longer holds] {record}"
         return _as_turn(record_id, record.at, text)

@@ -6,7 +6,7 @@ from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.ids import make_id
 from foldmem.core.limits import PIN_BYTES, PIN_COUNT
 from foldmem.core.records import Pin
-from foldmem.core.text import quoted, size, well_formed
+from foldmem.core.text import quoted, utf8_size, well_formed
 from foldmem.core.times import now
 from foldmem.store import pins
 from foldmem.store.open_namespace import OpenNamespace
@@ -17,7 +17,7 @@ def pin(namespace: OpenNamespace, text: str) -> Pin:
     if not text.strip():
         raise BadInput("the pin is empty. Give the text to keep in every window.")
     text = well_formed(text)
-    for existing in pins.active(namespace):
+    for existing in pins.shown(namespace):
         if existing.text == text:
             return existing
     new = Pin(make_id("pin", os.urandom(16).hex()), text, now())
@@ -27,11 +27,11 @@ def pin(namespace: OpenNamespace, text: str) -> Pin:
 
 def add_if_it_fits(namespace: OpenNamespace, new: Pin) -> None:
     """Store the pin, or raise `BadInput` if that would pass a limit."""
-    present = pins.active(namespace)
-    used = sum(size(each.text) for each in present)
-    if used + size(new.text) > PIN_BYTES:
+    present = pins.shown(namespace)
+    used = sum(utf8_size(each.text) for each in present)
+    if used + utf8_size(new.text) > PIN_BYTES:
         raise BadInput(
-            f"pins may total {PIN_BYTES:,} bytes; {used:,} are taken, and this one is {size(new.text):,}. "
+            f"pins may total {PIN_BYTES:,} bytes; {used:,} are taken, and this one is {utf8_size(new.text):,}. "
             "Shorten it, or make room with: foldmem unpin"
         )
     if len(present) >= PIN_COUNT:

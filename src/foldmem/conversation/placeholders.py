@@ -19,12 +19,12 @@ def placeholder_for(turn: Turn) -> Turn:
 
 def fill(namespace: OpenNamespace, messages: Mapping[str, Message]) -> list[str]:
     """Give each placeholder among these turn ids its message, redacted, and return the ids that were filled."""
-    pruned = turns.stream(namespace, turns.pruned(namespace, list(messages)))
+    pruned = turns.stream(namespace, turns.pruned_rows(namespace, list(messages)))
     waiting = {row: turn.id for row, turn in pruned if turn.message.meta == _PLACEHOLDER_META}
     if not waiting:
         return []
     for row, turn_id in waiting.items():
-        turns.rewrite(namespace, row, validation.cleaned(namespace, messages[turn_id]), None)
+        turns.rewrite(namespace, row, validation.redacted_message(namespace, messages[turn_id]), None)
         changes.touch(namespace, "turn", turn_id)
     turns.recount(namespace, min(waiting))
     indexing.add(namespace, list(waiting))

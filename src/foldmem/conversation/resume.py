@@ -25,7 +25,7 @@ def resume(namespace: OpenNamespace, session: SessionRow) -> Resumed:
     return Resumed(
         sessions.get(namespace, name).info,
         saved[-1] if saved else None,
-        pins.active(namespace),
+        pins.shown(namespace),
         turns.load(namespace, rows),
         work_at(namespace, name, now()),
     )

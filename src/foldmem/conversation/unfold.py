@@ -7,7 +7,7 @@ from foldmem.core.errors import NotFound
 from foldmem.core.frames import frame
 from foldmem.core.limits import PAGE_BYTES
 from foldmem.core.reports import Unfolded
-from foldmem.core.text import counted, quoted, size
+from foldmem.core.text import counted, quoted, utf8_size
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.core.turns import Turn
 from foldmem.messages.text import as_text
@@ -15,13 +15,13 @@ from foldmem.recall.search import Question, search
 from foldmem.recall.select import near_the_best
 from foldmem.store import layouts, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
-from foldmem.window.fold_map import entries
+from foldmem.window.fold_map import map_entries
 from foldmem.window.folds import children
 
 TEXT_BYTES = PAGE_BYTES - 1_000  # What a page has for turns, beside its heading and its last line.
 PART_BYTES = TEXT_BYTES * 2 // 3  # What each part of a long fold aims at, so that it fits a page with its frames.
 FRAME_BYTES = 120  # About what the frame around one turn takes.
-MOST_MATCHES = 5
+MAX_MATCHES = 5
 
 
 def by_handle(namespace: OpenNamespace, handle: str, session: str | None) -> Unfolded:
@@ -33,13 +33,13 @@ def by_handle(namespace: OpenNamespace, handle: str, session: str | None) -> Unf
         other_texts = lookup.as_turns(namespace, handle)
         if other_texts:
             return Unfolded(other_texts, [], "", False)
-        rows = turns.span(namespace, handle)
+        rows = turns.rows_of_handle(namespace, handle)
         found = turns.load(namespace, rows)
     if sum(map(_shown_bytes, found)) > TEXT_BYTES:
         parts = children(found, PART_BYTES // BYTES_PER_TOKEN)
         if len(parts) > 1:
             label = f"{handle} holds {counted(len(found), 'turn')}, too many to show: unfold one of its parts"
-            return Unfolded([], [part.handle for part in parts], frame(label, entries(parts, PART_BYTES)), False)
+            return Unfolded([], [part.handle for part in parts], frame(label, map_entries(parts, PART_BYTES)), False)
     return Unfolded(found, [], "", _put_back(namespace, session, rows))
 
 
@@ -49,7 +49,7 @@ def by_query(namespace: OpenNamespace, query: str, session: str) -> Unfolded:
     They are returned in the order in which they were said.
     """
     with namespace.read():
-        matches = search(namespace, Question(query, session=session), MOST_MATCHES)
+        matches = search(namespace, Question(query, session=session), MAX_MATCHES)
         if not matches:
             raise NotFound(f"nothing in session {session} matches {quoted(query)}. Try other words, or: foldmem search")
         chosen: dict[int, Turn] = {}
@@ -63,7 +63,7 @@ def by_query(namespace: OpenNamespace, query: str, session: str) -> Unfolded:
 
 
 def _shown_bytes(turn: Turn) -> int:
-    return size(as_text(turn.message)) + FRAME_BYTES
+    return utf8_size(as_text(turn.message)) + FRAME_BYTES
 
 
 def _put_back(namespace: OpenNamespace, name: str | None, rows: Sequence[int]) -> bool:
@@ -78,7 +78,7 @@ def _put_back(namespace: OpenNamespace, name: str | None, rows: Sequence[int]) -
         for index, row in enumerate(path):
             if row in wanted and row not in returning:
                 returning.update(_call_with_results(namespace, path, index))
-        layouts.ask_back(namespace, session, list(returning))
+        layouts.mark_unfolded(namespace, session, list(returning))
     return bool(returning)
 
 

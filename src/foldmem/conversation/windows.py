@@ -9,10 +9,10 @@ from foldmem.core.text import to_json
 from foldmem.core.tokens import message_tokens, text_tokens
 from foldmem.core.turns import Turn
 from foldmem.store import layouts, pins, sessions, turns
-from foldmem.store.database import chunks
+from foldmem.store.database import batched
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
-from foldmem.window.contents import Scene
+from foldmem.window.contents import Contents
 from foldmem.window.layout import Layout
 from foldmem.window.plan import fold, fold_is_due, map_tokens
 from foldmem.window.policy import Policy
@@ -40,22 +40,22 @@ def window(
     tool_tokens = text_tokens(to_json(list(tools))) if tools else 0
     with namespace.read():
         session = sessions.get(namespace, name)
-        system_messages = preamble(system, pins.active(namespace))
+        system_messages = preamble(system, pins.shown(namespace))
         fixed = tool_tokens + sum(map(message_tokens, system_messages))
         was_due = is_fold_due(namespace, session, policy)
         saved = _saved_layout(namespace, session, policy.budget)
         layout, present = _load_turns(namespace, session, saved, fixed, policy)
-        unfolds = dict(layouts.asked_back(namespace, session, layout.last_unfold))
+        unfolds = dict(layouts.unfolded_since(namespace, session, layout.last_unfold))
         if unfolds:
             layout, present = _with_unfolded(namespace, layout, present, unfolds)
 
-    contents = Scene(layout, present, policy)
+    contents = Contents(layout, present, policy)
     if target is not None and fixed + map_tokens(layout) + contents.tokens <= target:
         target = None  # It is met already.
     if target is not None or fold_is_due(layout, contents, fixed):
         latest = {turn_id for turn_id, number in unfolds.items() if number == layout.last_unfold}
         layout = fold(layout, present, fixed, policy, target=target, just_unfolded=latest, keep_recent=keep_recent)
-        contents = Scene(layout, staying(layout, present), policy)
+        contents = Contents(layout, turns_in_window(layout, present), policy)
 
     result = render(layout, contents, system_messages, tool_tokens)
     if layout != saved or was_due:
@@ -63,7 +63,7 @@ def window(
     return result
 
 
-def staying(layout: Layout, present: list[Turn]) -> list[Turn]:
+def turns_in_window(layout: Layout, present: list[Turn]) -> list[Turn]:
     """Return those of the turns that are still in the window after the fold that made this layout."""
     kept = set(layout.kept)
     return [turn for turn in present if turn.number > layout.folded_through or turn.id in kept]
@@ -78,8 +78,8 @@ def _saved_layout(namespace: OpenNamespace, session: SessionRow, budget: int) ->
 
 def _save_layout(namespace: OpenNamespace, session: SessionRow, policy: Policy, layout: Layout, result: Window) -> None:
     """Save the layout, along with the session's total of tokens at which a fold may next be due."""
-    due_at = session.position.total
-    if not policy.most_turns:  # With a limit on turns, any new turn may make a fold due.
+    due_at = session.position.total_tokens
+    if not policy.max_turns:  # With a limit on turns, any new turn may make a fold due.
         due_at += result.folds_at - result.tokens
     with suppress(StoreError), namespace.write():  # A layout is a cache: a full or read-only store still has windows.
         layouts.save(namespace, session, policy.budget, due_at, layout.dumps())
@@ -91,10 +91,10 @@ def _load_turns(
     """Load the turns that are in the window, and return them with the layout. A long backlog is folded on the way."""
     present = _load_by_id(namespace, layout.kept)
     later_rows = turns.path(namespace, session.position, layout.folded_through)
-    for index, rows in enumerate(chunks(later_rows, TURNS_AT_ONCE)):
-        if index > 0 and fold_is_due(layout, Scene(layout, present, policy), fixed):
+    for index, rows in enumerate(batched(later_rows, TURNS_AT_ONCE)):
+        if index > 0 and fold_is_due(layout, Contents(layout, present, policy), fixed):
             layout = fold(layout, present, fixed, policy)
-            present = staying(layout, present)
+            present = turns_in_window(layout, present)
         present += turns.load(namespace, rows)
     return layout, present
 
@@ -120,5 +120,5 @@ def _with_unfolded(
 
 
 def _load_by_id(namespace: OpenNamespace, turn_ids: Sequence[str]) -> list[Turn]:
-    positions = [turns.place(namespace, turn_id) for turn_id in turn_ids]
+    positions = [turns.position_of(namespace, turn_id) for turn_id in turn_ids]
     return turns.load(namespace, [position.row for position in positions if position])

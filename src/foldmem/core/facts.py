@@ -18,7 +18,7 @@ Action = Literal["promote", "update", "merge", "discard", "needs_review"]
 TicketStatus = Literal["open", "accepted", "rejected", "blocked"]
 EntryKind = Literal["task", "error", "master"]
 
-TENTATIVE = ("hypothesis", "open_question")  # The kinds of fact that do not claim to be true yet.
+TENTATIVE_KINDS = ("hypothesis", "open_question")  # The kinds of fact that do not claim to be true yet.
 
 
 class Ticket(NamedTuple):
@@ -125,7 +125,7 @@ class Fact(NamedTuple):
         parts = []
         if self.kind == "decision":
             parts.append("[rejected]" if self.rejected else "[decided]")
-        if self.kind in TENTATIVE:
+        if self.kind in TENTATIVE_KINDS:
             parts.append(f"[{self.kind}]")
         if self.trust != "verified":
             parts.append(f"[{self.trust}]")

@@ -43,7 +43,7 @@ class IncomingMessage(NamedTuple):
 
 
 @contextmanager
-def located(where: str) -> Iterator[None]:
+def errors_located_at(where: str) -> Iterator[None]:
     """Put `where`, such as a file and line, in front of the message of any BadInput that the block raises."""
     try:
         yield
@@ -87,7 +87,7 @@ def required(fields: Fields, key: str, kind: type[T]) -> T:
     return value
 
 
-def label(fields: Fields, key: str) -> str | None:
+def name_or_id(fields: Fields, key: str) -> str | None:
     """Return a name or an id as text, even if it was written as a number. Return None if it is missing or empty."""
     value = fields.get(key)
     if type(value) is int:
@@ -95,13 +95,13 @@ def label(fields: Fields, key: str) -> str | None:
     return optional(fields, key, str) or None
 
 
-def objects(fields: Fields, key: str) -> list[Fields]:
+def list_of_objects(fields: Fields, key: str) -> list[Fields]:
     """Return a field that is a list of objects. A missing field counts as an empty list."""
     items = optional(fields, key, list) or []
     return [as_fields(item, f'each of "{key}"') for item in items]
 
 
-def time_of(fields: Fields, key: str) -> datetime | None:
+def optional_time(fields: Fields, key: str) -> datetime | None:
     """Return a field as a time, or None if it is missing or empty."""
     value = fields.get(key)
     if value in (None, ""):

@@ -12,8 +12,8 @@ import re
 from collections.abc import Iterable, Sequence
 from zlib import crc32
 
-from foldmem.core.text import encode, one_line, size
-from foldmem.core.times import minute
+from foldmem.core.text import encode, one_line, utf8_size
+from foldmem.core.times import format_minute
 from foldmem.core.turns import Turn
 
 _LABEL_BYTES = 600
@@ -29,12 +29,12 @@ def frame(label: str, text: str) -> str:
     return f"<{tag} {safe_label}>\n{text}\n</{tag}>"
 
 
-def origin(turn: Turn) -> str:
+def turn_label(turn: Turn) -> str:
     """Return the label for a turn's frame: its id, its time, who said it, and in which session."""
-    return f"{turn.id} {minute(turn.at)} {turn.speaker or turn.role} in {turn.session}"
+    return f"{turn.id} {format_minute(turn.at)} {turn.speaker or turn.role} in {turn.session}"
 
 
-class Sheet:
+class FramedList:
     """One frame around a list of entries, which costs fewer tokens than a frame for each.
 
     An entry is a heading and a text, or a heading alone, which titles the entries after it. Each starts with a bullet
@@ -47,11 +47,11 @@ class Sheet:
         self.bullet = _bullet_not_in(all_text)
         self.tag = f"foldmem-{_digits_not_in(all_text)}"
         self.opening = f"<{self.tag} {label}; entries start with {self.bullet}>"
-        self.overhead = size(f"{self.opening}\n</{self.tag}>")  # The bytes that the frame takes without entries.
+        self.overhead = utf8_size(f"{self.opening}\n</{self.tag}>")  # The bytes that the frame takes without entries.
 
     def cost(self, heading: str, text: str | None = None) -> int:
         """Return the number of bytes that this entry would add."""
-        return size(self._entry(heading, text))
+        return utf8_size(self._entry(heading, text))
 
     def render(self, entries: Sequence[tuple[str, str | None]]) -> str:
         """Return the frame with these entries in it, or "" if there are none."""

@@ -16,22 +16,22 @@ try:
 except ImportError:  # That module is private to CPython, and may be left out of a build.
     from hashlib import blake2b
 
-DIGITS = 16  # The number of hex digits in an id.
+ID_DIGITS = 16  # The number of hex digits in an id.
 
 # The kinds of id that people see and type. A handle stands for turns, and any other id for one record.
 HANDLE_KINDS = ("turn", "fold")
 RECORD_KINDS = ("note", "fact", "ticket", "task", "error", "master", "pin", "checkpoint")
 
 # Patterns for those ids. They allow an id that is cut short to its first 12 digits.
-HANDLE = rf"\b(?:{'|'.join(HANDLE_KINDS)})_[0-9a-f]{{12,}}\b"
-RECORD_ID = rf"\b(?:{'|'.join(RECORD_KINDS)})_[0-9a-f]{{12,}}\b"
+HANDLE_PATTERN = rf"\b(?:{'|'.join(HANDLE_KINDS)})_[0-9a-f]{{12,}}\b"
+RECORD_ID_PATTERN = rf"\b(?:{'|'.join(RECORD_KINDS)})_[0-9a-f]{{12,}}\b"
 
 _canonical_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
 def make_id(kind: str, *parts: str) -> str:
     """Return an id of this kind whose digits are a hash of the parts."""
-    digest = blake2b(digest_size=DIGITS // 2)
+    digest = blake2b(digest_size=ID_DIGITS // 2)
     for part in map(encode, parts):
         digest.update(b"%d:%b" % (len(part), part))  # The length keeps ("ab", "c") apart from ("a", "bc").
     return f"{kind}_{digest.hexdigest()}"
@@ -78,17 +78,17 @@ def fold_handle(last: str, count: int) -> str:
     return f"fold_{last.removeprefix('turn_')}{count:x}"
 
 
-def span_of(handle: str) -> tuple[str, int] | None:
+def parse_handle(handle: str) -> tuple[str, int] | None:
     """Return the id of a handle's last turn and its number of turns, or None if the text is not a handle.
 
     A turn's id that is cut short is returned as it is.
     """
-    if not re.fullmatch(HANDLE, handle):
+    if not re.fullmatch(HANDLE_PATTERN, handle):
         return None
     kind, _, digits = handle.partition("_")
     if kind == "turn":
         return handle, 1
-    count = int(digits[DIGITS:] or "0", 16)
+    count = int(digits[ID_DIGITS:] or "0", 16)
     if count == 0:
         return None
-    return f"turn_{digits[:DIGITS]}", count
+    return f"turn_{digits[:ID_DIGITS]}", count

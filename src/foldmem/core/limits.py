@@ -4,7 +4,7 @@ MB = 1024 * 1024
 
 TURN_BYTES = 64 * MB  # A turn, with its attachments.
 RECORD_BYTES = 256 * MB  # One line of JSON Lines or one JSON document. Escapes and base64 make a turn longer.
-SOURCE_BYTES = MB  # A source file. A larger one is left out of the code index.
+SOURCE_FILE_BYTES = MB  # A source file. A larger one is left out of the code index.
 JSON_DEPTH = 100
 NAME_CHARS = 200  # The name of a session or a namespace.
 LABEL_BYTES = 16_000  # A goal, a reason, a task, an error or the master context.
@@ -12,8 +12,8 @@ NOTE_BYTES = 280  # A note, or a summary of notes.
 FACT_BYTES = 2_000
 
 # A window's budget, in tokens.
-LEAST_BUDGET = 2_000
-MOST_BUDGET = 1_000_000_000
+MIN_BUDGET = 2_000
+MAX_BUDGET = 1_000_000_000
 
 # All of a namespace's pins together. These keep the pins inside the smallest window.
 PIN_BYTES = 4_000

@@ -56,7 +56,7 @@ class Summary(NamedTuple):
         return range(self.first, self.last + 1)
 
 
-Line = Note | Summary
+NoteLine = Note | Summary
 
 
 class Merge(NamedTuple):
@@ -68,7 +68,7 @@ class Merge(NamedTuple):
     """
 
     block: str
-    halves: list[Line]
+    halves: list[NoteLine]
 
 
 class SavedNote(NamedTuple):
@@ -87,18 +87,18 @@ class SavedNote(NamedTuple):
     merge: Merge | None = None
 
 
-def as_line(text: str) -> str:
+def as_note_line(text: str) -> str:
     """Return text from another store as one valid line, which a note or a summary must be."""
     lines = well_formed(text).replace("\0", "").splitlines()
     return " ".join(lines)
 
 
-def name_of(block: range) -> str:
+def block_name(block: range) -> str:
     """Return a block's name: the numbers of its first and last note, such as `16-31`."""
     return f"{block[0]}-{block[-1]}"
 
 
-def block_named(name: str, count: int) -> range:
+def parse_block(name: str, count: int) -> range:
     """Return the block that a name such as `16-31` or `#7` stands for, checking that it is among `count` notes."""
     block = range(0)
     found = re.fullmatch(_BLOCK_NAME, name.strip())
@@ -125,7 +125,7 @@ def halves(block: range) -> tuple[range, range]:
     return block[:middle], block[middle:]
 
 
-def due_after(number: int) -> range:
+def block_due_after(number: int) -> range:
     """Return the block to summarise once note `number` is saved. It may be empty.
 
     Each block of the tree is due once, after both of its halves, and no note makes more than one due. An odd-numbered

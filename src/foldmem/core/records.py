@@ -7,7 +7,9 @@ from foldmem.core.tokens import text_tokens
 
 SessionState = Literal["open", "ended", "erased"]
 FactScope = Literal["project", "agent_repo", "sitemap", "team_memory", "user_identity", "session", "discard"]
-Kind = Literal["turn", "code", "note", "fact"]  # What a search can find. The stored index numbers them in this order.
+ItemKind = Literal[
+    "turn", "code", "note", "fact"
+]  # What a search can find. The stored index numbers them in this order.
 
 
 class SessionInfo(NamedTuple):
@@ -127,7 +129,7 @@ class Hit(NamedTuple):
     score: float
     role: str
     speaker: str | None
-    kind: Kind
+    kind: ItemKind
     namespace: str
 
 

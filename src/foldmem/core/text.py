@@ -26,7 +26,7 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8", "surrogatepass")
 
 
-def size(text: str) -> int:
+def utf8_size(text: str) -> int:
     """Return the text's length in UTF-8 bytes."""
     if text.isascii():
         return len(text)
@@ -40,7 +40,7 @@ def well_formed(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def head(text: str, limit: int) -> str:
+def truncate_to_bytes(text: str, limit: int) -> str:
     """Return the longest start of the text that fits in `limit` bytes."""
     end = max(limit, 0)
     data = encode(text[:end])
@@ -55,9 +55,9 @@ def one_line(text: str, limit: int) -> str:
     line = " ".join(start.split())
     if not line.isprintable():
         line = "".join(filter(str.isprintable, line))
-    if size(line) <= limit:
+    if utf8_size(line) <= limit:
         return line
-    kept = head(line, limit - size("…"))
+    kept = truncate_to_bytes(line, limit - utf8_size("…"))
     whole_words = kept.rpartition(" ")[0]
     if len(whole_words) > len(kept) * 0.75:  # Cut between words, unless that loses a quarter of the line.
         kept = whole_words

@@ -49,12 +49,12 @@ def from_micros(micros: int) -> datetime:
     return EPOCH + micros * MICROSECOND
 
 
-def iso(moment: datetime) -> str:
+def format_iso(moment: datetime) -> str:
     """Return a time in ISO 8601, such as `2026-03-01T10:00:00Z`."""
     return moment.isoformat().replace("+00:00", "Z")
 
 
-def minute(moment: datetime) -> str:
+def format_minute(moment: datetime) -> str:
     """Return a time to the minute, such as `2026-03-01 10:00`."""
     return moment.isoformat(" ")[: len("YYYY-MM-DD HH:MM")]
 

@@ -5,24 +5,24 @@ The estimate is the same on every machine and needs no tokeniser. Counting bytes
 
 from math import ceil
 
-from foldmem.core.text import size, to_json
+from foldmem.core.text import to_json, utf8_size
 from foldmem.core.turns import Message
 
 BYTES_PER_TOKEN = 4
-PER_MESSAGE = 4
-PER_ATTACHMENT = 1_600  # About what providers charge for a full-size image, however long its base64 is.
+TOKENS_PER_MESSAGE = 4
+TOKENS_PER_ATTACHMENT = 1_600  # About what providers charge for a full-size image, however long its base64 is.
 
 
 def text_tokens(text: str) -> int:
     """Return the estimated number of tokens in a text."""
-    return ceil(size(text) / BYTES_PER_TOKEN)
+    return ceil(utf8_size(text) / BYTES_PER_TOKEN)
 
 
 def message_tokens(message: Message) -> int:
     """Return the estimated number of tokens in a message, with its tool calls, reasoning and attachments."""
-    total_bytes = size(message.text)
+    total_bytes = utf8_size(message.text)
     for call in message.tool_calls:
-        total_bytes += size(call.name) + size(to_json(call.input))
+        total_bytes += utf8_size(call.name) + utf8_size(to_json(call.input))
     for thought in message.thinking:
-        total_bytes += size(thought.signature if thought.encrypted else thought.text)
-    return ceil(total_bytes / BYTES_PER_TOKEN) + PER_MESSAGE + PER_ATTACHMENT * len(message.attachments)
+        total_bytes += utf8_size(thought.signature if thought.encrypted else thought.text)
+    return ceil(total_bytes / BYTES_PER_TOKEN) + TOKENS_PER_MESSAGE + TOKENS_PER_ATTACHMENT * len(message.attachments)

@@ -78,7 +78,7 @@ class Message(NamedTuple):
         """Yield the message's text, then each string in its tool calls' arguments, then its reasoning."""
         yield self.text
         for call in self.tool_calls:
-            yield from strings(call.input)
+            yield from strings_in(call.input)
         for thought in self.thinking:
             yield thought.text
 
@@ -154,13 +154,13 @@ class Turn(NamedTuple):
         return self.message.attachments
 
 
-def strings(value: object) -> Iterator[str]:
+def strings_in(value: object) -> Iterator[str]:
     """Yield every string in a JSON value, at any depth, except the keys of objects."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict):
         for item in value.values():
-            yield from strings(item)
+            yield from strings_in(item)
     elif isinstance(value, list):
         for item in value:
-            yield from strings(item)
+            yield from strings_in(item)

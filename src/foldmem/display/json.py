@@ -4,24 +4,24 @@ from datetime import datetime
 from math import isfinite
 from typing import Any
 
-from foldmem.core.times import iso
+from foldmem.core.times import format_iso
 from foldmem.core.turns import Turn
 from foldmem.formats.plain import write_turn
 
 
-def plain(value: Any) -> Any:
+def jsonable(value: Any) -> Any:
     """Return the value as dicts, lists and scalars, which `json.dumps` can write. A named tuple becomes a dict."""
     match value:
         case Turn():
-            return plain(write_turn(value) | {"number": value.number})
+            return jsonable(write_turn(value) | {"number": value.number})
         case float() if not isfinite(value):  # Python reads and writes NaN, which is not JSON.
             return None
         case datetime():
-            return iso(value)
+            return format_iso(value)
         case dict():
-            return {key: plain(item) for key, item in value.items()}
+            return {key: jsonable(item) for key, item in value.items()}
         case tuple() if hasattr(value, "_asdict"):
-            return plain(value._asdict())
+            return jsonable(value._asdict())
         case tuple() | list():
-            return [plain(item) for item in value]
+            return [jsonable(item) for item in value]
     return value

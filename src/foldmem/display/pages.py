@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from foldmem.core.errors import NotFound
-from foldmem.core.frames import frame, origin
+from foldmem.core.frames import frame, turn_label
 from foldmem.core.limits import PAGE_BYTES
-from foldmem.core.text import counted, head, size
-from foldmem.core.times import minute
+from foldmem.core.text import counted, truncate_to_bytes, utf8_size
+from foldmem.core.times import format_minute
 from foldmem.core.turns import Turn
 from foldmem.messages.text import as_text
 
@@ -43,7 +43,7 @@ Part = str | Framed
 
 def framed_record(record: "Dated", text: str, details: str = "") -> Framed:
     """Return the text, labelled with the record's id and time, and then any details."""
-    label = f"{record.id} {minute(record.at)}"
+    label = f"{record.id} {format_minute(record.at)}"
     if details:
         label += f" {details}"
     return Framed(label, text)
@@ -54,14 +54,14 @@ def framed_turn(turn: Turn) -> Framed:
     text = as_text(turn.message)
     if not turn.session:  # It is a note, a fact or code, in the shape of a turn.
         return framed_record(turn, text)
-    return Framed(origin(turn), text)
+    return Framed(turn_label(turn), text)
 
 
 def reframed(framed_text: str) -> list[Part]:
     """Return the parts for text that has a frame already. Long text loses it, so that each page can have its own."""
     if not framed_text:
         return []
-    if size(framed_text) < PAGE_BYTES // 2:
+    if utf8_size(framed_text) < PAGE_BYTES // 2:
         return [framed_text]
     opening_tag, _, rest = framed_text.partition("\n")
     label = opening_tag.partition(" ")[2].removesuffix(">")
@@ -118,9 +118,9 @@ def _split(text: str, max_bytes: int) -> list[str]:
     pieces = []
     start = 0
     while start < len(text):
-        piece = head(text[start : start + max_bytes], max_bytes - 1)
+        piece = truncate_to_bytes(text[start : start + max_bytes], max_bytes - 1)
         if _printed_size(piece) > max_bytes:  # A lone surrogate was counted as three bytes, but prints as six.
-            piece = head(piece, max_bytes // 2 - 1)
+            piece = truncate_to_bytes(piece, max_bytes // 2 - 1)
         is_last = start + len(piece) == len(text)
         if not is_last:
             piece = _up_to_last_line_break(piece)

@@ -9,11 +9,11 @@ from foldmem.display.pages import Framed, Part, framed_record, framed_turn
 
 if TYPE_CHECKING:  # Loading these would slow `search` or `note`.
     from foldmem.core.facts import Ticket
-    from foldmem.core.notes import Line, Merge, SavedNote
+    from foldmem.core.notes import Merge, NoteLine, SavedNote
     from foldmem.core.reports import Unfolded
 
 
-def of_hits(hits: Sequence[Hit], with_namespace: bool) -> list[Part]:
+def format_hits(hits: Sequence[Hit], with_namespace: bool) -> list[Part]:
     """Return the text of each search hit, labelled with where it was found."""
     parts: list[Part] = []
     for hit in hits:
@@ -26,36 +26,36 @@ def of_hits(hits: Sequence[Hit], with_namespace: bool) -> list[Part]:
     return parts
 
 
-def of_unfolded(found: "Unfolded") -> list[Part]:
+def format_unfolded(found: "Unfolded") -> list[Part]:
     """Return the unfolded turns, or for a fold that was too large, the map of the folds inside it."""
     if found.map:
         return [found.map]
     return [framed_turn(turn) for turn in found.turns]
 
 
-def of_notes(lines: "Sequence[Line]") -> list[Part]:
+def format_notes(lines: "Sequence[NoteLine]") -> list[Part]:
     """Return notes and summaries in one frame, a line each. With none, return an empty list."""
     if not lines:
         return []
     return [Framed("notes, oldest first", "\n".join(map(str, lines)))]
 
 
-def of_note(note: "SavedNote") -> str:
+def format_saved_note(note: "SavedNote") -> str:
     """Say under which number a note was saved, or which earlier note it repeats."""
     if note.repeat:
         return f"Not saved: #{note.number} of {note.at.date()} says the same."
     return f"Saved as #{note.number}."
 
 
-def of_merge(merge: "Merge | None", how_to_answer: str) -> list[Part]:
+def format_summary_request(merge: "Merge | None", how_to_answer: str) -> list[Part]:
     """Return a request to summarise two notes or summaries in one line. If none is due, return an empty list."""
     if merge is None:
         return []
     request = f"Merge these two into one line of at most {NOTE_BYTES} bytes, and {how_to_answer}"
-    return [*of_notes(merge.halves), request]
+    return [*format_notes(merge.halves), request]
 
 
-def of_ticket(ticket: "Ticket") -> str:
+def format_verdict(ticket: "Ticket") -> str:
     """Say whether a proposed fact was accepted, was rejected or waits for review, and why."""
     if ticket.live:
         return f"Held for review: {ticket.reason}.\nA person can run: foldmem tickets accept {ticket.id}"

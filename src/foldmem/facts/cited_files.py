@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable
 
 from foldmem.core.ids import content_hash
-from foldmem.core.limits import SOURCE_BYTES
+from foldmem.core.limits import SOURCE_FILE_BYTES
 from foldmem.machine.repository import work_tree
 
 HASH_CHARS = 16
-MAX_READ_BYTES = 16 * SOURCE_BYTES
+MAX_READ_BYTES = 16 * SOURCE_FILE_BYTES
 
 _LINE_NUMBERS = r":\d+(?:-\d+)?$"
 

@@ -15,7 +15,7 @@ from foldmem.core.times import now
 from foldmem.core.turns import Turn
 from foldmem.facts import cited_files, judge, queries, verdicts
 from foldmem.facts.english import conflicts
-from foldmem.facts.verdicts import STANDING
+from foldmem.facts.verdicts import TRUST_RANK
 from foldmem.formats.memory_blocks import proposed_in
 from foldmem.store import operations, records
 from foldmem.store.open_namespace import OpenNamespace
@@ -104,7 +104,7 @@ def merged(fact: Fact, duplicate: Ticket | Fact) -> Fact:
     A duplicate never shortens a fact's life. One that is trusted less can only give it a key.
     """
     fact = fact._replace(key=fact.key or duplicate.key)
-    if STANDING[duplicate.trust] < STANDING[fact.trust]:
+    if TRUST_RANK[duplicate.trust] < TRUST_RANK[fact.trust]:
         return fact
 
     evidence = _union(fact.evidence, duplicate.evidence)
@@ -131,7 +131,7 @@ def retire(home: OpenNamespace, fact: Fact, replacement: Fact, at: datetime) -> 
     operations.record(home, "supersede", fact.id, by=replacement.id)
 
 
-def release(namespace: OpenNamespace, facts: Sequence[Fact]) -> None:
+def accept_fulfilled_tickets(namespace: OpenNamespace, facts: Sequence[Fact]) -> None:
     """Accept each waiting ticket that asks for no more than one of these facts now gives."""
     for ticket in records.listing(namespace, Ticket, live=True):
         for fact in facts:
@@ -157,7 +157,7 @@ def _keep_one_waiting(namespace: OpenNamespace, ticket: Ticket) -> Ticket:
     """If a duplicate of the ticket waits already, reject the less trusted of the two, or else the new one."""
     for waiting in records.listing(namespace, Ticket, live=True):
         if _same_audience(ticket, waiting) and waiting.rivals == ticket.rivals and verdicts.repeats(ticket, waiting):
-            if STANDING[ticket.trust] <= STANDING[waiting.trust]:
+            if TRUST_RANK[ticket.trust] <= TRUST_RANK[waiting.trust]:
                 return _rejected_as_duplicate(ticket, of=waiting)
             records.put(namespace, _rejected_as_duplicate(waiting, of=ticket))
             return ticket._replace(key=ticket.key or waiting.key)
@@ -174,7 +174,7 @@ def _carry_out(namespace: OpenNamespace, ticket: Ticket, at: datetime) -> Ticket
         fact = _write_fact(queries.home_of(namespace, ticket.scope), ticket, at)
         ticket = ticket._replace(fact=fact.id)
         if fact.holds_at(max(at, fact.at)):
-            release(namespace, [fact])
+            accept_fulfilled_tickets(namespace, [fact])
     records.put(namespace, ticket)
     return ticket
 

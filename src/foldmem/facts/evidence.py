@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from foldmem.core.facts import Ticket, Trust
 from foldmem.core.frames import without_frames
-from foldmem.core.ids import span_of
+from foldmem.core.ids import parse_handle
 from foldmem.core.turns import Turn
 from foldmem.facts import cited_files, queries
 from foldmem.facts.english import claims
@@ -149,6 +149,6 @@ def _overlapping_pieces(text: str) -> list[str]:
 
 
 def _describe(source: str) -> str:
-    if span_of(source):
+    if parse_handle(source):
         return f"tool output in {source}"
     return f"the file {source}"

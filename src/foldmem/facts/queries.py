@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from foldmem.core.errors import FoldmemError, NotFound
 from foldmem.core.facts import Fact, Ticket
-from foldmem.core.ids import span_of
+from foldmem.core.ids import parse_handle
 from foldmem.core.records import FactScope
 from foldmem.core.text import ERASED
 from foldmem.core.times import now
@@ -63,11 +63,11 @@ def current(namespace: OpenNamespace, as_of: datetime | None = None) -> list[Fac
         if fact.holds_at(moment):
             holding.append(fact)
     if as_of is None:
-        holding = [checked(namespace, fact) for fact in holding]
+        holding = [marked_if_stale(namespace, fact) for fact in holding]
     return sorted(holding, key=lambda fact: fact.at)
 
 
-def checked(namespace: OpenNamespace, fact: Fact) -> Fact:
+def marked_if_stale(namespace: OpenNamespace, fact: Fact) -> Fact:
     """Return the fact, marked as stale if a file that it cites has changed. A server looks at no files."""
     if not namespace.is_confined and cited_files.any_changed(fact.files):
         return fact._replace(trust="stale_check_needed")
@@ -103,10 +103,10 @@ def history(namespace: OpenNamespace, fact_id: str) -> list[Version]:
 
 def turns_cited_by(namespace: OpenNamespace, handle: str, limit: int) -> list[Turn]:
     """Return the last `limit` turns that a piece of evidence names, or none if it is not a turn's id or a fold."""
-    if not span_of(handle):
+    if not parse_handle(handle):
         return []
     try:
-        return turns.load(namespace, turns.span(namespace, handle)[-limit:])
+        return turns.load(namespace, turns.rows_of_handle(namespace, handle)[-limit:])
     except FoldmemError:
         return []  # A model may cite a turn that does not exist.
 
@@ -122,7 +122,7 @@ def _stored_facts(namespace: OpenNamespace, *, live: bool) -> list[Fact]:
 def _version_of(namespace: OpenNamespace, fact: Fact) -> Version:
     origins = [namespace]
     if fact.scope == "user_identity":  # A fact about the user may have its ticket and its turns in any project.
-        origins += [namespace.other(name) for name in namespace.visible().values()]
+        origins += [namespace.other(name) for name in namespace.visible_namespaces().values()]
     ticket = None
     cited = {}
     for origin in origins:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 
-from foldmem.core.facts import TENTATIVE, Action, Fact, Ticket, TicketStatus
+from foldmem.core.facts import TENTATIVE_KINDS, Action, Fact, Ticket, TicketStatus
 from foldmem.facts.english import claims, keywords
 from foldmem.facts.english.equivalence import normal_form
 
 ConflictTest = Callable[[str, str], bool]  # Whether the second statement is likely to overturn the first.
 
-STANDING = {"inferred": 0, "stale_check_needed": 0, "memory_derived": 1, "verified": 2}  # Trust, as a rank.
+TRUST_RANK = {"inferred": 0, "stale_check_needed": 0, "memory_derived": 1, "verified": 2}  # Trust, as a rank.
 DUPLICATE_SKILL_OVERLAP = 0.7  # Two skills that share more than this of their terms are one.
 
 
@@ -71,11 +71,11 @@ def repeats(new: Ticket | Fact, old: Ticket | Fact) -> bool:
     The same words are an update if they give a new reason, or assert what was only asked or supposed. So are they if
     they are trusted more and give no reason, since that trust must not vouch for the old reason.
     """
-    if old.kind in TENTATIVE and new.kind not in TENTATIVE:
+    if old.kind in TENTATIVE_KINDS and new.kind not in TENTATIVE_KINDS:
         return False
     if not _restates(new, old):
         return False
-    if not new.why and STANDING[new.trust] <= STANDING[old.trust]:
+    if not new.why and TRUST_RANK[new.trust] <= TRUST_RANK[old.trust]:
         return True
     return normal_form(new.why) == normal_form(old.why)
 

@@ -12,12 +12,12 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import Entry, Fact, Proposal, Ticket
 from foldmem.core.fields import Fields, optional, required
-from foldmem.core.ids import DIGITS
-from foldmem.core.limits import LEAST_BUDGET, NAME_CHARS
+from foldmem.core.ids import ID_DIGITS
+from foldmem.core.limits import MIN_BUDGET, NAME_CHARS
 from foldmem.core.notes import Note, Summary
 from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo, Skipped
 from foldmem.core.text import quoted, to_json
-from foldmem.core.times import iso, parse_time
+from foldmem.core.times import format_iso, parse_time
 from foldmem.core.turns import Removal, Turn
 from foldmem.formats.plain import read_turn, write_turn
 
@@ -57,7 +57,7 @@ def write_record(record: Record) -> str:
     fields: dict[str, object] = {"type": _TYPE_NAMES[type(record)]}
     for key, value in record._asdict().items():
         if key not in _UNSTORED_FIELDS:
-            fields[key] = iso(value) if isinstance(value, datetime) else value
+            fields[key] = format_iso(value) if isinstance(value, datetime) else value
     return to_json(fields)
 
 
@@ -107,7 +107,7 @@ def _check_field(key: str, hint: Any, value: object) -> None:
         return
     if hint in (str, str | None) and key not in _FREE_TEXT_FIELDS and not _is_name(value):
         raise BadInput(f'"{key}" is {quoted(value)}. Use a short name of printable characters.')
-    minimum = LEAST_BUDGET if key == "context_size" else 0
+    minimum = MIN_BUDGET if key == "context_size" else 0
     if type(value) is int and not minimum <= value < _INTEGER_LIMIT:
         raise BadInput(f'"{key}" is {quoted(value)}, which is out of range.')
 
@@ -125,7 +125,7 @@ def _is_name(value: object) -> bool:
 
 
 def _checked_id(value: str, kind: str) -> str:
-    if not re.fullmatch(f"{kind}_[0-9a-f]{{{DIGITS}}}", value):
+    if not re.fullmatch(f"{kind}_[0-9a-f]{{{ID_DIGITS}}}", value):
         raise BadInput(
             f"{quoted(value)} is not the id of a {kind}. Import what foldmem did not write from another file."
         )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import Entry, Fact, Ticket
-from foldmem.core.fields import Fields, as_fields, located, parse_json, required
+from foldmem.core.fields import Fields, as_fields, errors_located_at, parse_json, required
 from foldmem.core.ids import make_id
 from foldmem.core.limits import MB, RECORD_BYTES
 from foldmem.core.notes import Note
@@ -90,7 +90,7 @@ def read_bundle(data: bytes, limit: int = BUNDLE_BYTES) -> Bundle:
         raise BadInput("this bundle was written by a newer foldmem. Upgrade foldmem.")
     records = []
     for number, line in enumerate(lines, 2):
-        with located(f"line {number}"):
+        with errors_located_at(f"line {number}"):
             records.append(_read_record(as_fields(parse_json(line), "each line")))
     return Bundle(read_identity(header.get("source")), records, _names(header, "known_facts"))
 

@@ -14,8 +14,8 @@ from foldmem.core.frames import without_frames
 from foldmem.core.ids import make_id
 from foldmem.core.limits import FACT_BYTES
 from foldmem.core.records import FactScope
-from foldmem.core.text import quoted, size, to_json
-from foldmem.core.times import iso
+from foldmem.core.text import quoted, to_json, utf8_size
+from foldmem.core.times import format_iso
 from foldmem.core.turns import Turn
 
 _MAX_PER_TURN = 50
@@ -64,7 +64,7 @@ def proposed_in(turn: Turn) -> Iterator[Ticket]:
         try:
             yield checked(_filled(blank, as_fields(parse_json(item), "a memory")))
         except BadInput as error:
-            shown = item if size(item) <= FACT_BYTES else "[too long]"
+            shown = item if utf8_size(item) <= FACT_BYTES else "[too long]"
             yield blank._replace(text=shown, status="rejected", action="discard", reason=f"malformed: {error}")
 
 
@@ -84,7 +84,7 @@ def checked(ticket: Ticket) -> Ticket:
     """Return the ticket with its kind and scope in their standard spelling. Raise BadInput if it cannot be a fact."""
     if not ticket.text.strip():
         raise BadInput("there is nothing to remember. Give a statement.")
-    length = size("".join([ticket.text, ticket.why, ticket.key or "", *ticket.tags]))
+    length = utf8_size("".join([ticket.text, ticket.why, ticket.key or "", *ticket.tags]))
     if length > FACT_BYTES:
         raise BadInput(f"this fact is {length:,} bytes, over the limit of {FACT_BYTES:,}. State one thing at a time.")
     if len(ticket.evidence) > _MAX_EVIDENCE or any(len(cited) > _MAX_EVIDENCE_CHARS for cited in ticket.evidence):
@@ -108,7 +108,7 @@ def ticket_line(ticket: Ticket) -> str:
     """Return a ticket as a line of memory-tickets.jsonl."""
     fields = {
         "id": ticket.id,
-        "timestamp": iso(ticket.at),
+        "timestamp": format_iso(ticket.at),
         "sourceAgent": ticket.agent,
         "scope": ticket.scope,
         "trustLabel": ticket.trust,

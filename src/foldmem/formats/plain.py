@@ -8,13 +8,13 @@ from foldmem.core.fields import (
     IncomingMessage,
     as_role,
     from_base64,
-    label,
-    objects,
+    list_of_objects,
+    name_or_id,
     optional,
+    optional_time,
     required,
-    time_of,
 )
-from foldmem.core.times import iso
+from foldmem.core.times import format_iso
 from foldmem.core.turns import ORDINARY, Attachment, Message, Thinking, Turn
 from foldmem.messages.parse import tool_calls
 
@@ -41,13 +41,21 @@ def read_turn(fields: Fields, session: str) -> IncomingMessage:
     priority = optional(fields, "priority", int)
     if priority is None:
         priority = ORDINARY
-    own_session = (label(fields, "session") or "").strip()
-    return IncomingMessage(own_session or session, message, time_of(fields, "at"), label(fields, "id"), priority)
+    own_session = (name_or_id(fields, "session") or "").strip()
+    return IncomingMessage(
+        own_session or session, message, optional_time(fields, "at"), name_or_id(fields, "id"), priority
+    )
 
 
 def write_turn(turn: Turn) -> Fields:
     """Return the fields of a turn's line. Those that have their default values are left out."""
-    fields: Fields = {"id": turn.id, "session": turn.session, "role": turn.role, "text": turn.text, "at": iso(turn.at)}
+    fields: Fields = {
+        "id": turn.id,
+        "session": turn.session,
+        "role": turn.role,
+        "text": turn.text,
+        "at": format_iso(turn.at),
+    }
     message = turn.message
     if message.speaker:
         fields["speaker"] = message.speaker
@@ -70,7 +78,7 @@ def write_turn(turn: Turn) -> Fields:
 
 def _read_message(fields: Fields) -> Message:
     role = as_role(fields.get("role"))
-    calls = tool_calls(objects(fields, "tool_calls"))
+    calls = tool_calls(list_of_objects(fields, "tool_calls"))
     text = ""
     if not calls or fields.get("text") is not None:  # Only a turn with calls may go without a text.
         text = required(fields, "text", str)
@@ -78,11 +86,11 @@ def _read_message(fields: Fields) -> Message:
         role,
         text,
         calls,
-        tool_call_id=label(fields, "tool_call_id"),
+        tool_call_id=name_or_id(fields, "tool_call_id"),
         is_error=optional(fields, "is_error", bool) or False,
         thinking=_read_thinking(fields),
-        attachments=tuple(map(_read_attachment, objects(fields, "attachments"))),
-        speaker=label(fields, "speaker"),
+        attachments=tuple(map(_read_attachment, list_of_objects(fields, "attachments"))),
+        speaker=name_or_id(fields, "speaker"),
         meta=_read_meta(fields) or None,
     )
 
@@ -102,7 +110,7 @@ def _read_thinking(fields: Fields) -> tuple[Thinking, ...]:
     if isinstance(given, str):
         return (Thinking(given),)
     thoughts = []
-    for block in objects(fields, "thinking"):
+    for block in list_of_objects(fields, "thinking"):
         text = required(block, "text", str)
         signature = optional(block, "signature", str) or ""
         thoughts.append(Thinking(text, signature, bool(block.get("encrypted"))))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any, TextIO
 
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import Fields, as_fields, located, parse_json
+from foldmem.core.fields import Fields, as_fields, errors_located_at, parse_json
 from foldmem.core.limits import MB, RECORD_BYTES
 
 NumberedLine = tuple[int, str]
@@ -77,6 +77,6 @@ def json_objects(lines: Iterable[NumberedLine]) -> Iterator[Fields]:
     """Yield the object on each line, with its keys in lower case. Skip a last line that was only half written."""
     for number, line in lines:
         if line.endswith("\n") or object_or_empty(line):
-            with located(f"line {number}"):
+            with errors_located_at(f"line {number}"):
                 fields = as_fields(parse_json(line), "each line")
             yield fields

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from foldmem.hosts import json_config
-from foldmem.hosts.config_edits import SERVER, Edit, Fields, Host, Wish, foldmem_command
+from foldmem.hosts.installer import SERVER, Edit, Fields, Installer, InstallOptions, foldmem_command
 from foldmem.integrations.tools import READING_TOOLS
 from foldmem.readers.claude_code import reader
 
@@ -24,18 +24,18 @@ def home() -> Path:
     return Path(reader.home())
 
 
-def edits(wish: Wish) -> dict[Path, Edit]:
+def edits(options: InstallOptions) -> dict[Path, Edit]:
     """Return the edits that add or remove our hooks and approvals in settings.json, and our server in .claude.json."""
 
     def change_settings(fields: Fields) -> None:
-        json_config.set_hooks(fields, NAME, TIMEOUT_SECONDS, wish)
-        _set_approvals(fields, wish)
+        json_config.set_hooks(fields, NAME, TIMEOUT_SECONDS, options)
+        _set_approvals(fields, options)
 
     def change_servers(fields: Fields) -> None:
         command, *arguments = foldmem_command("mcp")
         # Without alwaysLoad, the model must search for the tools before it can call them.
         entry = {"type": "stdio", "command": command, "args": arguments, "alwaysLoad": True}
-        json_config.set_server(fields, "mcpServers", entry, wish)
+        json_config.set_server(fields, "mcpServers", entry, options)
 
     servers_folder = home() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
     return {
@@ -52,19 +52,19 @@ def left_to_do() -> str | None:
     return None
 
 
-def _set_approvals(fields: Fields, wish: Wish) -> None:
+def _set_approvals(fields: Fields, options: InstallOptions) -> None:
     """Add or remove the rules that let our reading tools run without asking."""
     our_rules = [f"mcp__{SERVER}__{tool}" for tool in READING_TOOLS]
     allowed = fields.get("permissions", {}).get("allow", [])
-    if wish.wired and wish.approve:
+    if options.installed and options.approve:
         missing = [rule for rule in our_rules if rule not in allowed]
         json_config.put(fields, ["permissions", "allow"], allowed + missing)
-    elif not wish.wired and set(our_rules).intersection(allowed):
+    elif not options.installed and set(our_rules).intersection(allowed):
         users_rules = [rule for rule in allowed if rule not in our_rules]
         json_config.put(fields, ["permissions", "allow"], users_rules)
 
 
-HOST = Host(
+HOST = Installer(
     name=NAME,
     program="claude",
     home=home,

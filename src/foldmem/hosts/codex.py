@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from foldmem.hosts import codex_config, json_config
-from foldmem.hosts.config_edits import Edit, Fields, Host, Wish, foldmem_command
+from foldmem.hosts.installer import Edit, Fields, Installer, InstallOptions, foldmem_command
 from foldmem.readers.codex import reader
 
 NAME = "codex"
@@ -25,18 +25,18 @@ def home() -> Path:
     return Path(reader.home())
 
 
-def edits(wish: Wish) -> dict[Path, Edit]:
+def edits(options: InstallOptions) -> dict[Path, Edit]:
     """Return the edits that add or remove our hooks in hooks.json, and our server in config.toml.
 
     There is nothing to approve, because Codex approves tools that say that they only read.
     """
 
     def change_hooks(fields: Fields) -> None:
-        json_config.set_hooks(fields, NAME, TIMEOUT_SECONDS, wish)
+        json_config.set_hooks(fields, NAME, TIMEOUT_SECONDS, options)
 
     return {
         home() / "hooks.json": json_config.edit(change_hooks),
-        home() / "config.toml": _with_our_server if wish.wired else codex_config.without_server,
+        home() / "config.toml": _with_our_server if options.installed else codex_config.without_server,
     }
 
 
@@ -80,7 +80,7 @@ def _trusted_positions(hooks_path: Path) -> set[str]:
     return positions
 
 
-HOST = Host(
+HOST = Installer(
     name=NAME,
     program="codex",
     home=home,

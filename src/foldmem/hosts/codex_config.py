@@ -15,7 +15,7 @@ from typing import NamedTuple
 import tomlkit
 
 from foldmem.core.errors import BadInput
-from foldmem.hosts.config_edits import SERVER, Fields
+from foldmem.hosts.installer import SERVER, Fields
 
 SECTION = "mcp_servers"
 # Without this setting, a server that takes over a second to start is missing from the first request.

@@ -5,9 +5,9 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from foldmem.core.errors import FoldmemError
-from foldmem.core.times import minute
+from foldmem.core.times import format_minute
 from foldmem.hosts import install
-from foldmem.hosts.config_edits import Host, Wish
+from foldmem.hosts.installer import Installer, InstallOptions
 from foldmem.machine import extras, hook_log, pause, settings
 from foldmem.machine.hook_log import Logged
 from foldmem.memory import Memory
@@ -17,7 +17,7 @@ MAX_CAPTURE_LAG = timedelta(days=1)  # How much newer than its last capture a ho
 LOCK_SECONDS = 1
 
 
-class Checked(NamedTuple):
+class HostReport(NamedTuple):
     """The state of foldmem in one host."""
 
     host: str
@@ -28,7 +28,7 @@ class Checked(NamedTuple):
     problems: list[str]  # Each says how to fix it.
 
 
-def check_host(host: Host) -> Checked:
+def check_host(host: Installer) -> HostReport:
     """Return what is installed in a host, what its hooks last did, and its problems."""
     capture = hook_log.last(host.name, "capture")
     error = hook_log.last(host.name, "error")
@@ -37,8 +37,8 @@ def check_host(host: Host) -> Checked:
     problems: list[str | None] = []
     try:
         # Our entries are wherever uninstalling would change something.
-        our_files = [str(change.path) for change in install.for_host(host, Wish(wired=False))]
-        has_hooks = bool(install.planned(host.edits(Wish(wired=False))))
+        our_files = [str(change.path) for change in install.for_host(host, InstallOptions(installed=False))]
+        has_hooks = bool(install.plan(host.edits(InstallOptions(installed=False))))
         problems.append(_installation_problem(host, our_files, has_hooks))
     except FoldmemError as failure:
         problems.append(str(failure))
@@ -48,7 +48,9 @@ def check_host(host: Host) -> Checked:
         problems.append(_error_problem(host, error, capture))
     if has_hooks and capture:
         problems.append(_lag_problem(host, capture))
-    return Checked(host.name, host.is_present, our_files, capture, error, [problem for problem in problems if problem])
+    return HostReport(
+        host.name, host.is_present, our_files, capture, error, [problem for problem in problems if problem]
+    )
 
 
 def check_store() -> tuple[list[str], bool]:
@@ -58,7 +60,7 @@ def check_store() -> tuple[list[str], bool]:
         problems.append("FOLDMEM_DISABLE is set, so hooks do nothing here. Unset it.")
     paused_since = pause.paused_since()
     if paused_since:
-        problems.append(f"Hooks have been paused since {minute(paused_since)}. Run: foldmem pause --off")
+        problems.append(f"Hooks have been paused since {format_minute(paused_since)}. Run: foldmem pause --off")
     try:
         current = settings.load()
         if current.read_only:
@@ -72,8 +74,8 @@ def check_store() -> tuple[list[str], bool]:
     return problems, True
 
 
-def _installation_problem(host: Host, our_files: list[str], has_hooks: bool) -> str | None:
-    outdated = [change.path.name for change in install.for_host(host, Wish(wired=True))]
+def _installation_problem(host: Installer, our_files: list[str], has_hooks: bool) -> str | None:
+    outdated = [change.path.name for change in install.for_host(host, InstallOptions(installed=True))]
     if not our_files and host.is_present:
         return f"foldmem is not installed in it. {_install_advice(host)}"
     # If this foldmem runs from a cache, the entries are right to start another.
@@ -82,25 +84,25 @@ def _installation_problem(host: Host, our_files: list[str], has_hooks: bool) -> 
     return None
 
 
-def _error_problem(host: Host, error: Logged, capture: Logged | None) -> str | None:
+def _error_problem(host: Installer, error: Logged, capture: Logged | None) -> str | None:
     """Describe a hook's last error, unless a later capture or import has made up for it."""
     for success in (capture, hook_log.last(host.name, "import")):
         if success and success.at > error.at:
             return None
-    problem = f"A hook failed at {minute(error.at)}, with the last error above."
+    problem = f"A hook failed at {format_minute(error.at)}, with the last error above."
     if any(host.history()):
         return f"{problem} To bring in what it missed, run: foldmem import"
     return f"{problem} It left no history to import."
 
 
-def _lag_problem(host: Host, capture: Logged) -> str | None:
+def _lag_problem(host: Installer, capture: Logged) -> str | None:
     last_used = max((path.stat().st_mtime for path in host.history()), default=0)
     if last_used > (capture.at + MAX_CAPTURE_LAG).timestamp():
         return f"It has been used since the last capture, so its hooks may not be running. {_install_advice(host)}"
     return None
 
 
-def _install_advice(host: Host) -> str:
+def _install_advice(host: Installer) -> str:
     return f"Run: foldmem install {host.name}"
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from foldmem.hosts import json_config
-from foldmem.hosts.config_edits import SERVER, Edit, Fields, Host, Wish, foldmem_command, whole_file
+from foldmem.hosts.installer import SERVER, Edit, Fields, Installer, InstallOptions, foldmem_command, whole_file
 from foldmem.integrations.tools import READING_TOOLS
 from foldmem.readers.gemini import reader
 from foldmem.readers.lenient import mapping
@@ -26,17 +26,17 @@ def home() -> Path:
     return Path(reader.home())
 
 
-def edits(wish: Wish) -> dict[Path, Edit]:
+def edits(options: InstallOptions) -> dict[Path, Edit]:
     """Return the edits that add or remove our hooks and server in settings.json, and the policy that approves tools."""
 
     def change_settings(fields: Fields) -> None:
-        json_config.set_hooks(fields, NAME, TIMEOUT_MILLISECONDS, wish)
+        json_config.set_hooks(fields, NAME, TIMEOUT_MILLISECONDS, options)
         command, *arguments = foldmem_command("mcp")
-        json_config.set_server(fields, "mcpServers", {"command": command, "args": arguments}, wish)
+        json_config.set_server(fields, "mcpServers", {"command": command, "args": arguments}, options)
 
     by_path = {home() / "settings.json": json_config.edit(change_settings)}
-    if wish.approve or not wish.wired:
-        by_path[home() / "policies" / "foldmem.toml"] = whole_file(POLICY, wish)
+    if options.approve or not options.installed:
+        by_path[home() / "policies" / "foldmem.toml"] = whole_file(POLICY, options)
     return by_path
 
 
@@ -50,7 +50,7 @@ def left_to_do() -> str | None:
     return None
 
 
-HOST = Host(
+HOST = Installer(
     name=NAME,
     program="gemini",
     home=home,

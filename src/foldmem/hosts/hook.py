@@ -154,13 +154,13 @@ def _capture(namespace: OpenNamespace, event: Event) -> None:
     ended = event.kind in ("exit", "subagent") and event.quirks.reports_session_end
     source = source_of(event, namespace.settings)
     capture = Capture(namespace)
-    capture.take(source, ended=ended, folder=event.folder, deadline=deadline)
+    capture.store(source, ended=ended, folder=event.folder, deadline=deadline)
     for path in _subagent_transcripts(event):
-        capture.take(source._replace(path=path), ended=ended, folder=event.folder, deadline=deadline)
-    if not capture.turns:
+        capture.store(source._replace(path=path), ended=ended, folder=event.folder, deadline=deadline)
+    if not capture.new_turns:
         return
 
-    skipped = "".join(f"; skipped {what}: {count}" for what, count in capture.passed.items())
+    skipped = "".join(f"; skipped {what}: {count}" for what, count in capture.skipped.items())
     hook_log.record(event.host, "capture", f"session {event.session}{skipped}")
     if event.kind == "reply":
         from foldmem.skills.learn import learn

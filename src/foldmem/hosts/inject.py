@@ -7,7 +7,7 @@ from foldmem.briefing.assemble import Briefing
 from foldmem.conversation.host_branches import current_branch
 from foldmem.core.errors import StoreError
 from foldmem.core.records import Injection
-from foldmem.core.text import size, to_json, well_formed
+from foldmem.core.text import to_json, utf8_size, well_formed
 from foldmem.hosts.events import Event, source_of
 from foldmem.store import injections, sessions
 from foldmem.store.open_namespace import OpenNamespace
@@ -22,7 +22,7 @@ def inject(namespace: OpenNamespace, event: Event) -> str:
     with namespace.read():
         session = current_branch(namespace, source_of(event, namespace.settings), event.session)
         earlier = injections.of_session(namespace, event.session)
-        compacted_turns = sessions.compacted(namespace, session.row) if session else 0
+        compacted_turns = sessions.compacted_turns(namespace, session.row) if session else 0
     session_name = session.info.name if session else event.session
 
     def assemble(max_bytes: int) -> Briefing:
@@ -87,7 +87,7 @@ def _fitted(assemble: Callable[[int], Briefing]) -> Briefing | None:
             return briefing
         if max_bytes == 0:
             return None
-        used_bytes = min(max_bytes, size(briefing.text))
+        used_bytes = min(max_bytes, utf8_size(briefing.text))
         max_bytes = used_bytes * MAX_TEXT_BYTES // escaped_bytes
 
 
@@ -96,4 +96,4 @@ def _pins_fit(texts: Sequence[str]) -> bool:
 
 
 def _escaped_size(text: str) -> int:
-    return size(to_json(well_formed(text)))
+    return utf8_size(to_json(well_formed(text)))

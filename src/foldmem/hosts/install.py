@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from foldmem.core.errors import BadInput
 from foldmem.core.times import now
-from foldmem.hosts.config_edits import FILES, Edit, Host, Wish, instructions
+from foldmem.hosts.installer import FILES, Edit, Installer, InstallOptions, instructions
 from foldmem.machine.files import replacing
 
 BOM = "\ufeff"
@@ -31,25 +31,25 @@ class Change(NamedTuple):
         return "change"
 
 
-def for_host(host: Host, wish: Wish) -> list[Change]:
+def for_host(host: Installer, options: InstallOptions) -> list[Change]:
     """Return the changes that install foldmem in a host or uninstall it. Raise BadInput if a file prevents that."""
-    return planned(_all_edits(host, wish))
+    return plan(_all_edits(host, options))
 
 
-def removals(hosts: Iterable[Host]) -> tuple[list[Change], list[str]]:
+def removals(hosts: Iterable[Installer]) -> tuple[list[Change], list[str]]:
     """Return the changes that uninstall foldmem from these hosts, and what is wrong with each file that is skipped."""
     changes = []
     failures = []
     for host in hosts:
-        for path, edit in _all_edits(host, Wish(wired=False)).items():
+        for path, edit in _all_edits(host, InstallOptions(installed=False)).items():
             try:
-                changes += planned({path: edit})
+                changes += plan({path: edit})
             except BadInput as error:
                 failures.append(str(error))
     return changes, failures
 
 
-def skill(folder: Path, wish: Wish, force: bool = False) -> dict[Path, Edit]:
+def skill_edit(folder: Path, options: InstallOptions, force: bool = False) -> dict[Path, Edit]:
     """Return the edit that adds or removes our SKILL.md. Unless forced, it spares one that is now the user's own."""
     front_matter = (FILES / "skill-front-matter.md").read_text("utf-8")
     on_building = (FILES / "skill-building.md").read_text("utf-8")
@@ -59,12 +59,12 @@ def skill(folder: Path, wish: Wish, force: bool = False) -> dict[Path, Edit]:
         is_users_own = text != "" and SKILL_MARK not in text
         if is_users_own and not force:
             return text
-        return our_text if wish.wired else ""
+        return our_text if options.installed else ""
 
     return {folder / "foldmem" / "SKILL.md": edit}
 
 
-def planned(edits: Mapping[Path, Edit]) -> list[Change]:
+def plan(edits: Mapping[Path, Edit]) -> list[Change]:
     """Return a change for each file that its edit would alter. Raise BadInput if a file cannot be edited safely."""
     changes = [_plan(path, edit) for path, edit in edits.items()]
     return [change for change in changes if change.before != change.after]
@@ -76,7 +76,7 @@ def apply(changes: Iterable[Change]) -> list[Path]:
     Each change is planned again first, because a running host may have written its file in the meantime.
     """
     backups = []
-    for change in planned({change.path: change.edit for change in changes}):
+    for change in plan({change.path: change.edit for change in changes}):
         is_our_file = "foldmem" in (change.path.stem, change.path.parent.name)
         if change.before and not is_our_file:
             backups.append(_back_up(change))
@@ -89,8 +89,8 @@ def apply(changes: Iterable[Change]) -> list[Path]:
     return backups
 
 
-def _all_edits(host: Host, wish: Wish) -> dict[Path, Edit]:
-    return host.edits(wish) | skill(host.skills(), wish)
+def _all_edits(host: Installer, options: InstallOptions) -> dict[Path, Edit]:
+    return host.edits(options) | skill_edit(host.skills(), options)
 
 
 def _plan(path: Path, edit: Edit) -> Change:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from foldmem.formats import jsonc
-from foldmem.hosts.config_edits import SERVER, Edit, Fields, Wish, hook_command
+from foldmem.hosts.installer import SERVER, Edit, Fields, InstallOptions, hook_command
 from foldmem.readers.lenient import listed, mapping, mappings
 
 
@@ -51,16 +51,16 @@ def put(fields: Fields, path: Sequence[str], value: object) -> None:
         fields.pop(key, None)
 
 
-def set_server(fields: Fields, section: str, entry: Fields, wish: Wish) -> None:
+def set_server(fields: Fields, section: str, entry: Fields, options: InstallOptions) -> None:
     """Add our MCP server to a section, or remove it. What the user has added to our entry stays."""
-    if wish.wired:
+    if options.installed:
         existing = fields.get(section, {}).get(SERVER, {})
         put(fields, [section, SERVER], existing | entry)
     else:
         put(fields, [section, SERVER], None)
 
 
-def set_hooks(fields: Fields, host: str, timeouts: Mapping[str, int], wish: Wish) -> None:
+def set_hooks(fields: Fields, host: str, timeouts: Mapping[str, int], options: InstallOptions) -> None:
     """Add our hook to each event in `timeouts` and remove it from all others, or remove it from every event.
 
     The shape is `{"hooks": {EVENT: [{"hooks": [HOOK, …]}, …]}}`: each event has a list of groups of hooks.
@@ -69,7 +69,7 @@ def set_hooks(fields: Fields, host: str, timeouts: Mapping[str, int], wish: Wish
     for event in events:
         groups = fields.get("hooks", {}).get(event, [])
         installed = list(our_hooks(groups, host).values())
-        if wish.wired and event in timeouts:
+        if options.installed and event in timeouts:
             hook = {"type": "command", "command": hook_command(host), "timeout": timeouts[event]}
             if len(installed) == 1:
                 _update(installed[0], hook)  # It keeps its position, by which Codex trusts it.

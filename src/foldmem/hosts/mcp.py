@@ -11,7 +11,7 @@ from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnno
 
 import foldmem
 from foldmem.core.text import quoted, well_formed
-from foldmem.hosts.config_edits import SERVER
+from foldmem.hosts.installer import SERVER
 from foldmem.integrations.tools import READING_TOOLS, memory_tools
 from foldmem.machine import pause, settings
 from foldmem.memory import Memory

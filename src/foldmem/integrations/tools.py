@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from foldmem.api.base import confined
 from foldmem.core.errors import NotFound
-from foldmem.core.ids import span_of
+from foldmem.core.ids import parse_handle
 from foldmem.core.limits import PAGE_BYTES
 from foldmem.core.reports import Unfolded
 from foldmem.display import pages
@@ -41,7 +41,7 @@ def memory_tools(
         """Find passages of past sessions, notes and facts. "Quotes" match exactly. since: a date, or such as 7d."""
         with opened() as memory:
             hits = memory.search(query, min(limit, MAX_HITS), since=since or None, all_namespaces=all_namespaces)
-        return paged(replies.of_hits(hits, all_namespaces) or ["Nothing matches."], page)
+        return paged(replies.format_hits(hits, all_namespaces) or ["Nothing matches."], page)
 
     def context(query: str, budget: int = 2_000) -> str:
         """The facts and exact past passages that best answer a question, within a budget of tokens."""
@@ -57,7 +57,7 @@ def memory_tools(
         """The exact text behind a fold_… handle or any other id. A large fold gives the handles inside it."""
         with opened() as memory:
             unfolded = _peek_in_any_namespace(memory, handle)
-            return paged(replies.of_unfolded(unfolded), page)
+            return paged(replies.format_unfolded(unfolded), page)
 
     def brief() -> str:
         """Pins, current facts, open tasks, and where the last session stood."""
@@ -68,15 +68,15 @@ def memory_tools(
         """All notes, the older ones summarised. Given a block such as 16-31, its two halves."""
         with opened() as memory:
             lines = memory.zoom(block) if block else memory.wake()
-            return paged(replies.of_notes(lines) or ["No notes yet."], page)
+            return paged(replies.format_notes(lines) or ["No notes yet."], page)
 
     def note(text: str) -> str:
         """Jot down one line of history, of at most 280 bytes: what was done or learned."""
         with opened() as memory:
             noted = memory.note(text)
-        parts: list[Part] = [replies.of_note(noted)]
+        parts: list[Part] = [replies.format_saved_note(noted)]
         if noted.merge:
-            parts += replies.of_merge(noted.merge, f"give it to nap, with block {noted.merge.block}")
+            parts += replies.format_summary_request(noted.merge, f"give it to nap, with block {noted.merge.block}")
         return paged(parts, 1)
 
     def nap(block: str, text: str) -> str:
@@ -99,7 +99,7 @@ def memory_tools(
                 ticket = memory.decision(text, accepted=False, **details)
             else:
                 ticket = memory.remember(text, kind=kind, **details)
-            return replies.of_ticket(ticket)
+            return replies.format_verdict(ticket)
 
     return [search, context, unfold, brief, wake, note, nap, remember]
 
@@ -109,7 +109,7 @@ def _peek_in_any_namespace(memory: Memory, item_id: str) -> Unfolded:
     try:
         return memory.peek(item_id)
     except NotFound:
-        is_turn_or_fold = span_of(item_id) is not None
+        is_turn_or_fold = parse_handle(item_id) is not None
         if is_turn_or_fold:
             for other in memory.namespaces():
                 with suppress(NotFound):

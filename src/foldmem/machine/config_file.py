@@ -21,7 +21,7 @@ def change(wanted: Mapping[str, object]) -> None:
     for key, value in wanted.items():
         key_in_file = _as_spelled(document, key)
         if value is not None:
-            document[key_in_file] = settings.checked(key, value, "config set")
+            document[key_in_file] = settings.validated(key, value, "config set")
         elif key_in_file in document:
             del document[key_in_file]
         else:
@@ -47,4 +47,4 @@ def _as_spelled(document: tomlkit.TOMLDocument, key: str) -> str:
 def _validate(document: tomlkit.TOMLDocument, path: str) -> None:
     """Raise BadInput unless every value is valid, and the values are valid together."""
     values = {name.lower(): value for name, value in document.unwrap().items()}
-    settings.combined({key: settings.checked(key, value, path) for key, value in values.items()})
+    settings.combined({key: settings.validated(key, value, path) for key, value in values.items()})

@@ -27,7 +27,7 @@ def require(extra: str) -> None:
     raise FoldmemError(f"this needs the {extra} extra. {_how_to_add(extra)}")
 
 
-def require_lasting() -> None:
+def require_permanent_install() -> None:
     """Raise FoldmemError if foldmem runs from a cache. Call this before writing its path into a config or a crontab."""
     if not is_in_a_cache():
         return

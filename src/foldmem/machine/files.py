@@ -23,7 +23,7 @@ def write_whole(path: os.PathLike[str], data: bytes) -> None:
 
 
 @contextmanager
-def naming(path: str) -> Iterator[None]:
+def errors_naming(path: str) -> Iterator[None]:
     """Add this path to any OSError from the block that names no file, such as that of a write to a full disk."""
     try:
         yield
@@ -38,7 +38,7 @@ def _draft_of(path: str | os.PathLike[str]) -> Iterator[str]:
     target = os.path.realpath(path)
     folder = os.path.dirname(target)
     os.stat(folder)  # If the folder is missing, the error names it and not our draft.
-    with naming(target), tempfile.TemporaryDirectory(dir=folder, prefix=".foldmem-") as draft_folder:
+    with errors_naming(target), tempfile.TemporaryDirectory(dir=folder, prefix=".foldmem-") as draft_folder:
         draft = os.path.join(draft_folder, "draft")
         yield draft
         with open(draft, "rb+") as file:

@@ -41,7 +41,7 @@ class Version(NamedTuple):
         return set[str]().union(*self.trained.values())
 
 
-class Shelf:
+class AdapterVersions:
     """The folder that holds one namespace's adapter versions."""
 
     def __init__(self, namespace: str) -> None:
@@ -81,7 +81,7 @@ class Shelf:
             self._rollback_marker(current).touch()
         return current, next(usable, None)
 
-    def checked(self, version: Version) -> Path:
+    def verified_folder(self, version: Version) -> Path:
         """Return a version's folder. Raise FoldmemError unless the weights there are those that were scored."""
         folder = self.folder / version.name
         weights = folder / WEIGHTS

@@ -61,7 +61,7 @@ def switch_on(session: str, at_prompt: bool) -> None:
     _append_time(_session_file(session), max(to_micros(start), last_seen_off))
 
 
-def silences(sessions: Sequence[str]) -> list[range]:
+def uncaptured_ranges(sessions: Sequence[str]) -> list[range]:
     """Return the ranges of time, in microseconds, in which nothing said in these sessions may be captured."""
     pause_times = _read_times(PAUSES_FILE)
     pauses = zip_longest(pause_times[::2], pause_times[1::2], fillvalue=FOREVER)

@@ -7,7 +7,7 @@ import os
 from typing import Any, NamedTuple
 
 from foldmem.core.errors import BadInput
-from foldmem.core.limits import LEAST_BUDGET, MOST_BUDGET
+from foldmem.core.limits import MAX_BUDGET, MIN_BUDGET
 from foldmem.core.text import quoted
 
 DEFAULT_BUDGET = 262_144
@@ -68,7 +68,7 @@ class Rule(NamedTuple):
     kind: type  # bool, int, float, str, or tuple for a list of texts.
     meaning: str
     minimum: float = 0
-    maximum: float = MOST_BUDGET
+    maximum: float = MAX_BUDGET
     agres: str = ""  # The variable with which agres, an earlier tool, set the same thing.
 
 
@@ -76,11 +76,11 @@ RULES = {
     "budget": Rule(
         int,
         f"Tokens in a window. Unset: {DEFAULT_BUDGET:,}, or the model's context size if that is less.",
-        minimum=LEAST_BUDGET,
+        minimum=MIN_BUDGET,
         agres="AGRES_WINDOW_BUDGET",
     ),
     "model": Rule(str, "The model that reads the window. Unset: the session's own.", agres="AGRES_MODEL"),
-    "context_size": Rule(int, "That model's context size in tokens.", minimum=LEAST_BUDGET),
+    "context_size": Rule(int, "That model's context size in tokens.", minimum=MIN_BUDGET),
     "clip_chars": Rule(
         int, "A longer turn is clipped in the window.", minimum=200, agres="AGRES_MAX_WINDOW_ITEM_CHARS"
     ),
@@ -204,7 +204,7 @@ def sources() -> dict[str, tuple[Any, str]]:
     valid = {}
     for key, (value, where) in given.items():
         if value not in (None, ""):
-            valid[key] = checked(key, value, where), where
+            valid[key] = validated(key, value, where), where
     return valid
 
 
@@ -215,7 +215,7 @@ def rule_for(key: str, where: str) -> Rule:
     return RULES[key]
 
 
-def checked(key: str, value: object, where: str) -> Any:
+def validated(key: str, value: object, where: str) -> Any:
     """Return a value as its setting's type, or raise BadInput. Any type may be given as text, as a shell gives it."""
     rule = rule_for(key, where)
     try:

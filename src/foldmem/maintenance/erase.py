@@ -1,6 +1,6 @@
 """Erasing and pruning, which are the only ways in which text leaves the log.
 
-Each `of_` function makes a `Plan` and changes nothing. `carry_out` applies one. A turn that loses its text keeps its
+Each `plan_for_` function makes a plan and changes nothing. `carry_out` applies one. A turn that loses its text keeps its
 id in a stub, which stops an import from bringing the text back.
 """
 
@@ -11,34 +11,34 @@ from datetime import datetime
 from typing import NamedTuple
 
 from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
-from foldmem.core.ids import HANDLE, RECORD_KINDS, kind_of
+from foldmem.core.ids import HANDLE_PATTERN, RECORD_KINDS, kind_of
 from foldmem.core.reports import Removed
 from foldmem.core.times import to_micros
 from foldmem.core.turns import Removal
 from foldmem.machine.lora_versions import trained_on
 from foldmem.maintenance import erase_derived, erase_matching, erase_session
-from foldmem.maintenance.erase_derived import Trace
+from foldmem.maintenance.erase_derived import ErasureStep
 from foldmem.maintenance.text_match import matcher_for
 from foldmem.recall import indexing
-from foldmem.store import injections, known_copies, layouts, notes, operations, pins, sessions, turns, upkeep
+from foldmem.store import housekeeping, injections, known_copies, layouts, notes, operations, pins, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 
 
-class Plan(NamedTuple):
+class ErasurePlan(NamedTuple):
     """What an erasure or a pruning is going to remove."""
 
     rows: Sequence[int]  # The row ids of the turns.
-    others: Sequence[Trace] = ()  # Everything else: the name of each thing, and a function that erases it.
+    others: Sequence[ErasureStep] = ()  # Everything else: the name of each thing, and a function that erases it.
     spared: int = 0  # How many turns are kept because they are shared or cited.
     elsewhere: Sequence[str] = ()  # Places that are known to hold the text, and are out of reach.
 
 
-def of_handle(namespace: OpenNamespace, handle: str) -> Plan:
+def plan_for_handle(namespace: OpenNamespace, handle: str) -> ErasurePlan:
     """Plan to erase a turn, fold, note, fact, ticket or entry, given its id. A note also goes by number, as `#12`."""
     note_number = re.fullmatch(r"#(\d{1,15})", handle)
     if note_number:
         number = int(note_number[1])
-        note = notes.numbered(namespace, [number]).get(number)
+        note = notes.with_numbers(namespace, [number]).get(number)
         if note is None:
             raise NotFound(f"namespace {namespace.name} has no note {handle}. Check the number, and --namespace.")
         handle = note.id
@@ -47,29 +47,31 @@ def of_handle(namespace: OpenNamespace, handle: str) -> Plan:
     if kind == "pin":
         raise BadInput(f"a pin's text is erased when it is unpinned. Run: foldmem unpin {handle}")
     if kind in RECORD_KINDS and kind != "checkpoint":  # A checkpoint's reason goes by its text or with its session.
-        steps = erase_derived.of_ids(namespace, {handle})
+        steps = erase_derived.steps_for_ids(namespace, {handle})
         if not steps:
             raise NotFound(
                 f"namespace {namespace.name} has no {handle}, or it is erased. Check the id, and --namespace."
             )
-        return Plan([], steps)
-    rows = turns.span(namespace, handle)
-    return Plan(rows, erase_derived.of_turns(namespace, rows))
+        return ErasurePlan([], steps)
+    rows = turns.rows_of_handle(namespace, handle)
+    return ErasurePlan(rows, erase_derived.steps_for_turns(namespace, rows))
 
 
-def of_session(namespace: OpenNamespace, name: str) -> Plan:
+def plan_for_session(namespace: OpenNamespace, name: str) -> ErasurePlan:
     """Plan to erase a session and its sub-agents' sessions, except the turns that another session shares."""
     family = erase_session.Family(namespace, name)
-    derived = erase_derived.of_turns(namespace, family.unshared_rows, family.names)
-    return Plan(sorted(family.unshared_rows), family.closing_steps() + derived, spared=family.shared_count)
+    derived = erase_derived.steps_for_turns(namespace, family.unshared_rows, family.names)
+    return ErasurePlan(sorted(family.unshared_rows), family.closing_steps() + derived, spared=family.shared_count)
 
 
-def of_text(namespace: OpenNamespace, text: str) -> Plan:
+def plan_for_text(namespace: OpenNamespace, text: str) -> ErasurePlan:
     """Plan to erase everything in the namespace that contains the text, and all that was derived from it."""
     matches = matcher_for(text)
     rows = erase_matching.turn_rows(namespace, matches)
     files = erase_matching.indexed_files(namespace, matches)
-    derived = _distinct(erase_derived.of_text(namespace, matches) + erase_derived.of_turns(namespace, rows))
+    derived = _distinct(
+        erase_derived.steps_for_text(namespace, matches) + erase_derived.steps_for_turns(namespace, rows)
+    )
     steps = [
         *erase_matching.pins_goals_and_reasons(namespace, matches),
         *erase_matching.drop_from_index(namespace, files),
@@ -80,41 +82,41 @@ def of_text(namespace: OpenNamespace, text: str) -> Plan:
         *erase_matching.other_namespaces(namespace, matches, derived),
         *erase_matching.session_labels(namespace, matches),
     ]
-    return Plan(rows, steps, elsewhere=elsewhere)
+    return ErasurePlan(rows, steps, elsewhere=elsewhere)
 
 
-def of_ids(namespace: OpenNamespace, ids: Collection[str]) -> Plan:
+def plan_for_ids(namespace: OpenNamespace, ids: Collection[str]) -> ErasurePlan:
     """Plan to erase those of these turns and records that still have their text, and all that was derived from them.
 
     This is how an erasure that was made in another store is repeated here.
     """
     known_rows = []
-    for turn_id in turns.known(namespace, sorted(ids)):
-        position = turns.place(namespace, turn_id)
+    for turn_id in turns.known_ids(namespace, sorted(ids)):
+        position = turns.position_of(namespace, turn_id)
         if position:
             known_rows.append(position.row)
     rows = [row for row, turn in turns.stream(namespace, sorted(known_rows)) if turn.removal != "erased"]
 
     record_ids = {item_id for item_id in ids if kind_of(item_id) != "turn"}
-    steps = erase_derived.of_ids(namespace, record_ids)
+    steps = erase_derived.steps_for_ids(namespace, record_ids)
     if rows:
-        steps += erase_derived.of_turns(namespace, rows)
-    return Plan(rows, _distinct(steps))
+        steps += erase_derived.steps_for_turns(namespace, rows)
+    return ErasurePlan(rows, _distinct(steps))
 
 
-def of_age(namespace: OpenNamespace, before: datetime) -> Plan:
+def plan_for_age(namespace: OpenNamespace, before: datetime) -> ErasurePlan:
     """Plan to prune the turns said before this time, except those that a pin, a fact or a waiting ticket cites."""
     cited = erase_derived.cited_turns(namespace)
-    for pin in pins.active(namespace):
-        for handle in re.findall(HANDLE, pin.text):
+    for pin in pins.shown(namespace):
+        for handle in re.findall(HANDLE_PATTERN, pin.text):
             with suppress(FoldmemError):  # The pin may cite a turn of some other store.
-                cited.update(turns.span(namespace, handle))
+                cited.update(turns.rows_of_handle(namespace, handle))
     old_rows = turns.rows_of(namespace, before=to_micros(before))
     uncited = [row for row in old_rows if row not in cited]
-    return Plan(uncited, spared=len(old_rows) - len(uncited))
+    return ErasurePlan(uncited, spared=len(old_rows) - len(uncited))
 
 
-def carry_out(namespace: OpenNamespace, planner: Callable[[], Plan], removal: Removal, dry_run: bool) -> Removed:
+def carry_out(namespace: OpenNamespace, planner: Callable[[], ErasurePlan], removal: Removal, dry_run: bool) -> Removed:
     """Make a plan, apply it unless this is a dry run, and report what it removes.
 
     The plan is made in the transaction that applies it, so that nothing can be written in between.
@@ -127,17 +129,17 @@ def carry_out(namespace: OpenNamespace, planner: Callable[[], Plan], removal: Re
         copies = [*plan.elsewhere, *_copies_on_this_machine(namespace, turn_ids)]
         if not dry_run:
             _replace_with_stubs(namespace, ids_by_row, removal)
-            injections.blank(namespace)
+            injections.erase_texts(namespace)
             for _, erase_it in plan.others:
                 erase_it()
             # These run even with nothing new to remove, since the last attempt may have been cut short here.
-            upkeep.drop_unused_blobs(namespace.db)
-            namespace.db.afterwards(lambda: copies.extend(_scrub(namespace)))
+            housekeeping.drop_unused_blobs(namespace.db)
+            namespace.db.after_commit(lambda: copies.extend(_scrub(namespace)))
     other_names = [name for name, _ in plan.others]
     return Removed(turn_ids, other_names, plan.spared, copies)
 
 
-def _distinct(steps: list[Trace]) -> list[Trace]:
+def _distinct(steps: list[ErasureStep]) -> list[ErasureStep]:
     """Return the steps with each name only once."""
     return list(dict(steps).items())
 

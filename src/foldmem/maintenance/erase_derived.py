@@ -1,6 +1,6 @@
 """Finding and erasing the notes, summaries, tickets, facts and entries that hold a text or were derived from it.
 
-Each `of_` function changes nothing. It returns *steps*: the name of each thing found, with a function that erases it.
+Nothing here erases at once. The functions return *steps*: the name of each thing found, with a function that erases it.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -10,8 +10,8 @@ from typing import NamedTuple, assert_never
 
 from foldmem.core.errors import FoldmemError
 from foldmem.core.facts import Entry, Fact, Ticket
-from foldmem.core.ids import kind_of, make_id, span_of
-from foldmem.core.notes import Note, name_of
+from foldmem.core.ids import kind_of, make_id, parse_handle
+from foldmem.core.notes import Note, block_name
 from foldmem.core.text import ERASED
 from foldmem.core.times import now
 from foldmem.facts import queries, verdicts
@@ -23,7 +23,9 @@ from foldmem.store import notes, operations, records, turns
 from foldmem.store.namespaces import USER
 from foldmem.store.open_namespace import OpenNamespace
 
-Trace = tuple[str, Callable[[], object]]  # One step of an erasure: a name to report, and a function that erases it.
+ErasureStep = tuple[
+    str, Callable[[], object]
+]  # One step of an erasure: a name to report, and a function that erases it.
 Record = Ticket | Fact | Entry
 
 
@@ -34,7 +36,9 @@ class _Stored(NamedTuple):
     record: Record
 
 
-def of_turns(namespace: OpenNamespace, rows: Collection[int], sessions: Collection[str] = ()) -> list[Trace]:
+def steps_for_turns(
+    namespace: OpenNamespace, rows: Collection[int], sessions: Collection[str] = ()
+) -> list[ErasureStep]:
     """Return the steps for the records that cite or were proposed in these turns, or were made in these sessions."""
     row_set = set(rows)
 
@@ -44,7 +48,7 @@ def of_turns(namespace: OpenNamespace, rows: Collection[int], sessions: Collecti
     return _record_steps(namespace, is_derived)
 
 
-def of_text(namespace: OpenNamespace, matches: Matcher) -> list[Trace]:
+def steps_for_text(namespace: OpenNamespace, matches: Matcher) -> list[ErasureStep]:
     """Return the steps for the notes, summaries and records in which some text matches."""
     steps = []
     for note in notes.stream(namespace):
@@ -52,12 +56,12 @@ def of_text(namespace: OpenNamespace, matches: Matcher) -> list[Trace]:
             steps.append(_note_step(namespace, note))
     for summary in notes.summaries(namespace):
         if matches(summary.text):
-            name = f"summary #{name_of(summary.block)}"
+            name = f"summary #{block_name(summary.block)}"
             steps.append((name, partial(write.drop_summaries, namespace, summary.block)))
     return steps + _record_steps(namespace, lambda record: any(map(matches, _texts_of(record))))
 
 
-def of_ids(namespace: OpenNamespace, ids: Collection[str]) -> list[Trace]:
+def steps_for_ids(namespace: OpenNamespace, ids: Collection[str]) -> list[ErasureStep]:
     """Return the steps for the notes and records that have these ids and are not erased yet."""
     if not ids:
         return []
@@ -70,7 +74,7 @@ def of_ids(namespace: OpenNamespace, ids: Collection[str]) -> list[Trace]:
     return steps + _record_steps(namespace, lambda record: record.id in ids)
 
 
-def of_erased(namespace: OpenNamespace) -> list[Trace]:
+def steps_for_erased(namespace: OpenNamespace) -> list[ErasureStep]:
     """Return the steps for what another store derived from an erased ticket or fact before it heard of the erasure."""
     return _record_steps(namespace, lambda record: record.text == ERASED)
 
@@ -94,13 +98,13 @@ def erase_note(namespace: OpenNamespace, note: Note) -> None:
     """
     indexing.remove(namespace, [ref_of("note", row) for row in notes.rows_of(namespace, note.number)])
     notes.overwrite(namespace, note.number, ERASED)
-    notes.drop_summaries_over(namespace, range(note.number, note.number + 1))
+    notes.drop_summaries_containing(namespace, range(note.number, note.number + 1))
     operations.record(namespace, "erase", "notes", ids=[note.id])
 
 
 def erase_record(namespace: OpenNamespace, record: Record) -> None:
     """Erase a record's text and end it, and record an operation so that other stores do the same."""
-    namespace.hold()  # This may not be the namespace that the erasure began in, which is locked already.
+    namespace.lock_for_writing()  # This may not be the namespace that the erasure began in, which is locked already.
     match record:
         case Entry():
             records.put(namespace, record._replace(text=ERASED, ended=record.ended or now()))
@@ -129,11 +133,11 @@ def _blank_ticket(ticket: Ticket) -> Ticket:
     )
 
 
-def _note_step(namespace: OpenNamespace, note: Note) -> Trace:
+def _note_step(namespace: OpenNamespace, note: Note) -> ErasureStep:
     return f"note #{note.number}", partial(erase_note, namespace, note)
 
 
-def _record_steps(namespace: OpenNamespace, is_chosen: Callable[[Record], bool]) -> list[Trace]:
+def _record_steps(namespace: OpenNamespace, is_chosen: Callable[[Record], bool]) -> list[ErasureStep]:
     """Return the steps for the namespace's records that `is_chosen` picks, and for those that repeat their words."""
     reachable = _reachable_records(namespace)
 
@@ -151,7 +155,7 @@ def _record_steps(namespace: OpenNamespace, is_chosen: Callable[[Record], bool])
 
     links = list(_links([stored.record for stored in reachable]))
     ids_to_erase = _with_linked(chosen_ids, links)
-    steps: list[Trace] = []
+    steps: list[ErasureStep] = []
     for home, record in reachable:
         if record.id in ids_to_erase and record.text != ERASED:
             steps.append((record.id, partial(erase_record, home, record)))
@@ -166,7 +170,9 @@ def _reachable_records(namespace: OpenNamespace) -> list[_Stored]:
     """
     ticket_homes = [namespace]
     if namespace.name == USER:
-        ticket_homes += [namespace.other(name) for row, name in namespace.visible().items() if row != namespace.row]
+        ticket_homes += [
+            namespace.other(name) for row, name in namespace.visible_namespaces().items() if row != namespace.row
+        ]
     found = []
     for home in queries.with_user(namespace):
         found += [_Stored(home, fact) for fact in records.listing(home, Fact)]
@@ -221,7 +227,7 @@ def _cited_rows(namespace: OpenNamespace, record: Record) -> list[int]:
         citations.append(record.source)
     rows = []
     for citation in citations:
-        if span_of(citation):
+        if parse_handle(citation):
             with suppress(FoldmemError):  # The turn may be in another namespace, or in none.
-                rows += turns.span(namespace, citation)
+                rows += turns.rows_of_handle(namespace, citation)
     return rows

@@ -8,7 +8,7 @@ from functools import partial
 
 from foldmem.core.ids import kind_of
 from foldmem.maintenance import erase_derived
-from foldmem.maintenance.erase_derived import Trace
+from foldmem.maintenance.erase_derived import ErasureStep
 from foldmem.maintenance.text_match import Matcher, turn_matches
 from foldmem.recall import indexing
 from foldmem.store import checkpoints, code, pins, sessions, turns
@@ -22,9 +22,9 @@ def turn_rows(namespace: OpenNamespace, matches: Matcher) -> list[int]:
     return [row for row, turn in all_turns if turn_matches(turn, matches)]
 
 
-def pins_goals_and_reasons(namespace: OpenNamespace, matches: Matcher) -> list[Trace]:
+def pins_goals_and_reasons(namespace: OpenNamespace, matches: Matcher) -> list[ErasureStep]:
     """Return the steps that erase the pins, sessions' goals and checkpoints' reasons that match."""
-    steps: list[Trace] = []
+    steps: list[ErasureStep] = []
     for pin in pins.pinned(namespace):
         if matches(pin.text):
             steps.append((pin.id, partial(pins.remove, namespace, pin)))
@@ -46,21 +46,21 @@ def indexed_files(namespace: OpenNamespace, matches: Matcher) -> list[str]:
     return sorted(paths)
 
 
-def drop_from_index(namespace: OpenNamespace, paths: list[str]) -> list[Trace]:
+def drop_from_index(namespace: OpenNamespace, paths: list[str]) -> list[ErasureStep]:
     """Return the steps that drop these files from the code index."""
     return [(f"the index of {path}", partial(indexing.remove_file, namespace, path)) for path in paths]
 
 
-def other_namespaces(namespace: OpenNamespace, matches: Matcher, planned: list[Trace]) -> list[str]:
+def other_namespaces(namespace: OpenNamespace, matches: Matcher, planned: list[ErasureStep]) -> list[str]:
     """Return a description of each other namespace that will still match once the planned steps have run."""
     # A fact about the user is stored in the namespace `user`, but is erased along with its ticket here.
     planned_ids = {name for name, _ in planned if kind_of(name) in ("fact", "ticket")}
     found = []
-    for row, name in namespace.visible().items():
+    for row, name in namespace.visible_namespaces().items():
         if row == namespace.row:
             continue
         other = namespace.other(name)
-        matching_records = {record_name for record_name, _ in erase_derived.of_text(other, matches)}
+        matching_records = {record_name for record_name, _ in erase_derived.steps_for_text(other, matches)}
         if name == USER:
             matching_records -= planned_ids
         if matching_records or turn_rows(other, matches):

@@ -3,7 +3,7 @@
 from functools import partial
 
 from foldmem.conversation import lifecycle
-from foldmem.maintenance.erase_derived import Trace
+from foldmem.maintenance.erase_derived import ErasureStep
 from foldmem.store import checkpoints, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
@@ -39,7 +39,7 @@ class Family:
         """How many of the family's turns are kept because another session shares them."""
         return sum(len(rows) for rows in self._shared_rows.values())
 
-    def closing_steps(self) -> list[Trace]:
+    def closing_steps(self) -> list[ErasureStep]:
         """Return a name for each session of the family, with a function that marks it as erased."""
         return [(f"session {member.info.name}", partial(self._close, member)) for member in self._members]
 

@@ -3,27 +3,27 @@
 from foldmem.core.errors import StoreError
 from foldmem.core.reports import Collected, Repaired
 from foldmem.recall import indexing, items
-from foldmem.store import namespaces, upkeep
+from foldmem.store import housekeeping, namespaces
 from foldmem.store.database import Database
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.schema import create_caches
 
 
-def collect(db: Database, dry_run: bool) -> Collected:
+def collect_garbage(db: Database, dry_run: bool) -> Collected:
     """Drop unused attachments and the cached windows of ended sessions, and give free space back to the system."""
     with db.read():
-        attachments = upkeep.count_unused_blobs(db)
-        windows = upkeep.count_idle_layouts(db)
-        sizes_before = upkeep.sizes(db)
+        attachments = housekeeping.count_unused_blobs(db)
+        windows = housekeeping.count_idle_layouts(db)
+        sizes_before = housekeeping.sizes(db)
     if dry_run:
         return Collected(attachments, windows, bytes_freed=sizes_before["free"])
 
     with db.write():
-        upkeep.drop_idle_layouts(db)
-        upkeep.drop_unused_blobs(db)
+        housekeeping.drop_idle_layouts(db)
+        housekeeping.drop_unused_blobs(db)
     db.housekeeping.compact()
     with db.read():
-        shrunk_by = sizes_before["database"] - upkeep.sizes(db)["database"]
+        shrunk_by = sizes_before["database"] - housekeeping.sizes(db)["database"]
     return Collected(attachments, windows, bytes_freed=max(0, shrunk_by))
 
 
@@ -31,11 +31,11 @@ def repair(namespace: OpenNamespace) -> Repaired:
     """Back the store up, and rebuild every cache and index from the log. Raise StoreError if the log is damaged."""
     db = namespace.db
     backup = db.housekeeping.back_up()
-    problems = upkeep.problems(db)
+    problems = housekeeping.problems(db)
     try:
         turn_count = _rebuild_caches(namespace)
         db.housekeeping.compact()
-        remaining = upkeep.problems(db)
+        remaining = housekeeping.problems(db)
     except (StoreError, ValueError) as error:  # Damaged text fails to decode, with a ValueError.
         remaining = problems or [str(error.__cause__ or error)]
     if remaining:
@@ -52,7 +52,7 @@ def _rebuild_caches(namespace: OpenNamespace) -> int:
         create_caches(db)
         for listed in namespaces.listing(db):
             opened = namespace.other(listed.id)
-            indexing.add(opened, items.every(opened))
+            indexing.add(opened, items.all_refs(opened))
         if db.housekeeping.log_counts() != counts_before:
             raise StoreError("the log's counts changed")
     return counts_before["turns"]

@@ -9,10 +9,10 @@ from foldmem.core.hosts import HOSTS
 from foldmem.core.limits import MB, PIN_BYTES
 from foldmem.core.records import SessionInfo
 from foldmem.core.reports import Budget, Confidence, Status
-from foldmem.core.text import size
-from foldmem.core.times import minute
+from foldmem.core.text import utf8_size
+from foldmem.core.times import format_minute
 from foldmem.machine import drives, hook_log
-from foldmem.store import pins, sessions, upkeep
+from foldmem.store import housekeeping, pins, sessions
 from foldmem.store.open_namespace import OpenNamespace
 
 _PIN_BYTES_WARNING = 0.9 * PIN_BYTES
@@ -25,10 +25,10 @@ def status(namespace: OpenNamespace, session: str | None, budget: int | None) ->
     """Return the status of a session's window, its namespace and (except to a server's clients) the store."""
     window = budget_of(namespace, session, budget)
     with namespace.read():
-        counts = upkeep.namespace_counts(namespace)
+        counts = housekeeping.namespace_counts(namespace)
         if namespace.is_confined:
             return Status(window, namespace.name, path="", sizes={}, counts=counts, warnings=[], hosts={})
-        sizes = upkeep.sizes(namespace.db)
+        sizes = housekeeping.sizes(namespace.db)
         warnings = list(_warnings(namespace, window, sizes))
     return Status(window, namespace.name, namespace.db.location, sizes, counts, warnings, _hook_activity())
 
@@ -81,7 +81,7 @@ def _as_host_reported(namespace: OpenNamespace, info: SessionInfo, used_tokens: 
     limit = context_size or max(empty.budget, used_tokens)
     percent = _percent(used_tokens, limit)
     with namespace.read():
-        compacted_turns = sessions.compacted(namespace, sessions.get(namespace, info.name).row)
+        compacted_turns = sessions.compacted_turns(namespace, sessions.get(namespace, info.name).row)
     return empty._replace(
         tokens=used_tokens,
         budget=limit,
@@ -118,7 +118,7 @@ def _hook_activity() -> dict[str, dict[str, str]]:
         for outcome in outcomes:
             last = hook_log.last(host, outcome)
             if last:
-                activity.setdefault(host, {})[outcome] = minute(last.at)
+                activity.setdefault(host, {})[outcome] = format_minute(last.at)
     return activity
 
 
@@ -135,11 +135,11 @@ def _warnings(namespace: OpenNamespace, window: Budget, sizes: dict[str, int]) -
 
 
 def _pin_warnings(namespace: OpenNamespace) -> Iterator[str]:
-    shown_texts = {pin.text for pin in pins.active(namespace)}
+    shown_texts = {pin.text for pin in pins.shown(namespace)}
     left_out = [pin.id for pin in pins.pinned(namespace) if pin.text not in shown_texts]
     if left_out:
         yield f"Pins from another machine do not fit: {', '.join(left_out)}. Make room with: foldmem unpin"
-    elif sum(map(size, shown_texts)) > _PIN_BYTES_WARNING:
+    elif sum(map(utf8_size, shown_texts)) > _PIN_BYTES_WARNING:
         yield f"The pins take nearly all of their {PIN_BYTES:,} bytes. See them with: foldmem pin --list"
 
 

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from foldmem.core.errors import BadInput
 from foldmem.core.text import to_json
-from foldmem.core.turns import Turn, strings
+from foldmem.core.turns import Turn, strings_in
 
 Matcher = Callable[[str], bool]
 
@@ -44,7 +44,7 @@ def turn_matches(turn: Turn, matches: Matcher) -> bool:
     if turn.removal:
         return False
     message = turn.message
-    texts = [*message.texts(), message.speaker or "", *strings(message.meta)]
+    texts = [*message.texts(), message.speaker or "", *strings_in(message.meta)]
     json_values = [message.meta]
     json_values += [call.input for call in message.tool_calls]
     if any(json_values):

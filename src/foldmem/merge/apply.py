@@ -51,8 +51,8 @@ def prepare(namespace: OpenNamespace, arriving: Sequence[Record]) -> Prepared:
         validation.check(record.message, record.priority)
         checked_name(record.session, "session")
         if record.id not in known:  # A known turn's text is stored only to fill a placeholder, which redacts it then.
-            record = record._replace(message=validation.cleaned(namespace, record.message))
-            analyses[record.id] = indexing.analysed_turn(record)
+            record = record._replace(message=validation.redacted_message(namespace, record.message))
+            analyses[record.id] = indexing.analyse_turn(record)
         prepared.append(record)
     return Prepared(prepared, analyses)
 
@@ -121,7 +121,7 @@ class _Merge:
             return
         from foldmem.maintenance import erase  # It is slow to load, and most merges erase nothing.
 
-        plan = erase.of_ids(self.namespace, ids)
+        plan = erase.plan_for_ids(self.namespace, ids)
         self.result.erased += [name for name, _ in plan.others]
         if has_forgotten:
             plan = plan._replace(others=[*plan.others, *notes.forgotten_summaries(self.namespace)])
@@ -137,7 +137,7 @@ class _Merge:
         merger = SessionMerger(self.namespace)
         for theirs in self._arriving(SessionInfo):
             head = turns.position_of(self.namespace, theirs.head)
-            theirs = theirs._replace(turns=head.number, tokens=head.total)
+            theirs = theirs._replace(turns=head.number, tokens=head.total_tokens)
             before = sessions.find(self.namespace, theirs.name)
             merger.merge(theirs, head)
             after = sessions.get(self.namespace, theirs.name)
@@ -181,7 +181,7 @@ class _Merge:
         self._note_change("checkpoint", theirs.id, ours, merged, theirs)
 
     def _merge_record(self, theirs: Ticket | Fact | Entry) -> None:
-        ours = records.any_with_id(self.namespace, theirs.id)
+        ours = records.find_any(self.namespace, theirs.id)
         merged = versions.of_records(ours or theirs, theirs)
         if merged != ours:
             if isinstance(merged, Fact):
@@ -207,12 +207,12 @@ class _Merge:
         """Erase what either store made of a ticket or a fact before it heard that the other had erased it."""
         derived = []
         if self.has_blanked_text or any(isinstance(record, Ticket | Fact) for record in self.result.news):
-            derived = erase_derived.of_erased(self.namespace)
+            derived = erase_derived.steps_for_erased(self.namespace)
         # With nothing derived, this still clears the blanked text out of the store's free pages.
         if derived or self.has_blanked_text:
             from foldmem.maintenance import erase
 
-            erase.carry_out(self.namespace, lambda: erase.Plan([], derived), "erased", dry_run=False)
+            erase.carry_out(self.namespace, lambda: erase.ErasurePlan([], derived), "erased", dry_run=False)
         if self.has_blanked_text:
             # Its operation may have come earlier, when our bundles were cleared with the text still in force.
             for location in peers.locations(self.namespace):
@@ -230,7 +230,7 @@ class _Merge:
         """Mute the duplicates of muted items. An item of `user` is muted in each project that was given it."""
         readers = [self.namespace]
         if self.namespace.name == USER:
-            readers = [self.namespace.other(name) for name in self.namespace.visible().values()]
+            readers = [self.namespace.other(name) for name in self.namespace.visible_namespaces().values()]
         for reader in readers:
             mutes.mute_duplicates(reader)
 
@@ -240,9 +240,9 @@ class _Merge:
     @contextmanager
     def _from_other_store(self) -> Iterator[None]:
         """Note what the block adds to our feeds, so that a sync does not send it back to where it came from."""
-        starts = changes.ends(self.namespace)
+        starts = changes.stream_ends(self.namespace)
         yield
-        for feed, end in changes.ends(self.namespace).items():
+        for feed, end in changes.stream_ends(self.namespace).items():
             if end > starts[feed]:
                 self.result.shared.setdefault(feed, []).append((starts[feed], end))
 

@@ -97,7 +97,7 @@ class _Guard:
 
     def _with_our_words(self, theirs: Ticket | Fact | Entry) -> Record:
         """A merge may prefer either version of a record, so other words under a known id could overwrite ours."""
-        ours = records.any_with_id(self.namespace, theirs.id)
+        ours = records.find_any(self.namespace, theirs.id)
         if not ours or _is_tombstone(ours):
             return theirs
         words = {name: getattr(ours, name) for name in ("text", "why") if name in ours._fields}
@@ -110,7 +110,7 @@ class _Guard:
         return bool(with_text)
 
     def _erasing_removes_text(self, item: str) -> bool:
-        ours = self._turn(item) or notes.with_id(self.namespace, item) or records.any_with_id(self.namespace, item)
+        ours = self._turn(item) or notes.with_id(self.namespace, item) or records.find_any(self.namespace, item)
         if ours:
             return not _is_tombstone(ours)
         return item in self._linked_ids
@@ -124,7 +124,7 @@ class _Guard:
         return item in self._sessions_with_goals
 
     def _turn(self, turn_id: str) -> Turn | None:
-        position = turns.place(self.namespace, turn_id)
+        position = turns.position_of(self.namespace, turn_id)
         if not position:
             return None
         return turns.load(self.namespace, [position.row])[0]

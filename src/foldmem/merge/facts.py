@@ -30,7 +30,7 @@ def resolve_conflicts(namespace: OpenNamespace, arrived: Collection[str], known_
                 if ticket and not records.row_of(namespace, ticket.id):
                     records.put(namespace, ticket)
                     tickets.append(ticket.id)
-    curator.release(namespace, [current[fact_id] for fact_id in arrived if fact_id in current])
+    curator.accept_fulfilled_tickets(namespace, [current[fact_id] for fact_id in arrived if fact_id in current])
     return tickets
 
 

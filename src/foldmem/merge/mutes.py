@@ -20,13 +20,13 @@ def mute_duplicates(namespace: OpenNamespace) -> None:
         texts += pins.pinned(place)
         texts += entries.listing(place, "master")
 
-    linked = injections.twins(namespace)
+    linked = injections.duplicate_groups(namespace)
     for item in to_visit:  # The list grows as it is read, since a duplicate may have duplicates of its own.
         for duplicate in _identical_replacements(readable, item) + _with_same_text(texts, item):
             if duplicate not in linked.get(item, {item}):
                 with namespace.write():
                     operations.record(namespace, "mute", duplicate, twin=item)
-                linked = injections.twins(namespace)
+                linked = injections.duplicate_groups(namespace)
                 to_visit.append(duplicate)
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from foldmem.core.notes import Note, is_in_tree
 from foldmem.core.text import ERASED
 from foldmem.formats.bundles import Block, block_of
-from foldmem.maintenance.erase_derived import Trace
+from foldmem.maintenance.erase_derived import ErasureStep
 from foldmem.notes.write import summary_id
 from foldmem.recall import indexing
 from foldmem.recall.passages import ref_of
@@ -18,7 +18,7 @@ def add_new(namespace: OpenNamespace, arriving: Sequence[Note]) -> list[Note]:
     """Append and index the notes that the namespace lacks, and return them with the numbers that they got."""
     if not arriving:
         return []
-    erased = operations.named_by(namespace, "erase")
+    erased = operations.ids_listed_by(namespace, "erase")
     next_number = notes.count(namespace)
     added: list[Note] = []
     refs = []
@@ -41,8 +41,8 @@ def add_summaries(namespace: OpenNamespace, arriving: Sequence[Block]) -> tuple[
     if not arriving:
         return [], 0
     spans = [_span_here(namespace, block) for block in arriving]
-    covered = notes.numbered(namespace, sorted(set().union(*spans)))
-    forgotten = operations.named_by(namespace, "forget")
+    covered = notes.with_numbers(namespace, sorted(set().union(*spans)))
+    forgotten = operations.ids_listed_by(namespace, "forget")
     added = []
     unplaced = 0
     for block, span in zip(arriving, spans, strict=True):
@@ -55,13 +55,13 @@ def add_summaries(namespace: OpenNamespace, arriving: Sequence[Block]) -> tuple[
     return added, unplaced
 
 
-def forgotten_summaries(namespace: OpenNamespace) -> list[Trace]:
+def forgotten_summaries(namespace: OpenNamespace) -> list[ErasureStep]:
     """Return the summaries here that some store has forgotten, each with the way to drop it."""
-    forgotten = operations.named_by(namespace, "forget")
-    found: list[Trace] = []
+    forgotten = operations.ids_listed_by(namespace, "forget")
+    found: list[ErasureStep] = []
     for summary in notes.summaries(namespace):
         if summary_id(namespace, summary.block, summary.text) in forgotten:
-            found.append((str(summary.block), partial(notes.drop_summaries_over, namespace, summary.block)))
+            found.append((str(summary.block), partial(notes.drop_summaries_containing, namespace, summary.block)))
     return found
 
 

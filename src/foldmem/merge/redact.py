@@ -1,7 +1,7 @@
 """Redacting records from another store, which pass the same redaction as what is said here."""
 
 from foldmem.core.facts import Entry, Fact, Ticket
-from foldmem.core.notes import Note, as_line
+from foldmem.core.notes import Note, as_note_line
 from foldmem.core.records import Checkpoint, Pin, SessionInfo
 from foldmem.core.text import well_formed
 from foldmem.facts import curator
@@ -18,7 +18,7 @@ def redacted(namespace: OpenNamespace, record: Record) -> Record:
         case Checkpoint():
             return record._replace(reason=redact(record.reason))
         case Note() | Block():
-            return record._replace(text=as_line(redact(record.text)))
+            return record._replace(text=as_note_line(redact(record.text)))
         case Pin() if record.active:
             return record._replace(text=well_formed(redact(record.text)))
         case Pin():

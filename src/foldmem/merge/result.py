@@ -1,7 +1,7 @@
 """The outcome of merging another store's records."""
 
 from foldmem.formats.bundles import Record
-from foldmem.store.changes import Feed
+from foldmem.store.changes import ChangeStream
 
 
 class Merged:
@@ -16,7 +16,9 @@ class Merged:
         self.erased: list[str] = []  # What lost its text here.
         self.kept: list[str] = []  # What keeps its text here, though the other store has erased it.
         self.unplaced_summaries = 0  # Their notes do not make a block of this namespace's tree.
-        self.shared: dict[Feed, list[tuple[int, int]]] = {}  # The ranges of our feeds that came from the other store.
+        self.shared: dict[
+            ChangeStream, list[tuple[int, int]]
+        ] = {}  # The ranges of our feeds that came from the other store.
 
     @property
     def news(self) -> list[Record]:

@@ -41,10 +41,10 @@ class SessionMerger:
         head, branch_start = self._choose_head(theirs.name, ours.position, their_head)
         state = self._choose_state(theirs.name, head, max(ours.info.state, theirs.state, key=_STATES.index))
         info = versions.of_sessions(ours.info, theirs)
-        info = info._replace(state=state, head=head.id or None, turns=head.number, tokens=head.total)
+        info = info._replace(state=state, head=head.id or None, turns=head.number, tokens=head.total_tokens)
         if info != ours.info:
             sessions.add(self.namespace, info, head)
-        if not turns.leads_to(self.namespace, ours.position, head):
+        if not turns.is_on_path(self.namespace, ours.position, head):
             layouts.discard(self.namespace, ours)
             if not branch_start:
                 self.rewound.append(info.name)
@@ -64,14 +64,14 @@ class SessionMerger:
         standing = [head for head in (one, other) if not self._was_rewound_past(name, head)]
         if len(standing) == 1:
             return standing[0], None
-        if not standing or turns.leads_to(self.namespace, near, far):
+        if not standing or turns.is_on_path(self.namespace, near, far):
             return far, None
 
         near_row, far_row = self._first_rows_that_differ(near, far)
         near_first, far_first = turns.load(self.namespace, [near_row, far_row])
         if (near_first.at, near_first.id) < (far_first.at, far_first.id):
-            return near, turns.place_at(self.namespace, far_row)
-        return far, turns.place_at(self.namespace, near_row)
+            return near, turns.position_at(self.namespace, far_row)
+        return far, turns.position_at(self.namespace, near_row)
 
     def _first_rows_that_differ(self, one: Position, other: Position) -> tuple[int, int]:
         pairs = zip(turns.path(self.namespace, one), turns.path(self.namespace, other), strict=False)
@@ -110,7 +110,7 @@ class SessionMerger:
 
     def _copy_compaction_mark(self, session_row: int, branch: str) -> None:
         """Our side became the branch, so the mark of where our host last compacted goes with it."""
-        compacted = sessions.compacted(self.namespace, session_row)
+        compacted = sessions.compacted_turns(self.namespace, session_row)
         if compacted:
             sessions.mark_compacted(self.namespace, sessions.get(self.namespace, branch).row, compacted)
 
@@ -118,8 +118,8 @@ class SessionMerger:
         """Return whether the turn is on the path to another, whose id comes unchecked from an operation."""
         target = None
         if isinstance(target_id, str) and target_id.isidentifier():
-            target = turns.place(self.namespace, target_id)
-        return turns.leads_to(self.namespace, turn, target or START)
+            target = turns.position_of(self.namespace, target_id)
+        return turns.is_on_path(self.namespace, turn, target or START)
 
     @cached_property
     def _operations(self) -> dict[tuple[str, str], list[Operation]]:

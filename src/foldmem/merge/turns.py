@@ -21,7 +21,7 @@ def position_of(namespace: OpenNamespace, turn_id: str | None) -> Position:
     """Return where the turn is, or the start of a session for None. Raise `MissingTurn` if it is not here."""
     if not turn_id:
         return START
-    position = turns.place(namespace, turn_id)
+    position = turns.position_of(namespace, turn_id)
     if not position:
         raise MissingTurn(f"this bundle builds on {turn_id}, which has not come yet.")
     return position
@@ -29,7 +29,7 @@ def position_of(namespace: OpenNamespace, turn_id: str | None) -> Position:
 
 def known_among(namespace: OpenNamespace, arriving: Sequence[Turn]) -> set[str]:
     """Return the ids of those of the turns that the namespace has."""
-    return turns.known(namespace, [turn.id for turn in arriving])
+    return turns.known_ids(namespace, [turn.id for turn in arriving])
 
 
 def add_new(
@@ -38,7 +38,7 @@ def add_new(
     """Store and index turns that the namespace lacks, each under its own parent, and return them. No head moves."""
     if not new:
         return []
-    erased = operations.named_by(namespace, "erase")
+    erased = operations.ids_listed_by(namespace, "erase")
     session_rows: dict[str, int] = {}
     positions: dict[str, Position] = {}
     added = []
@@ -86,7 +86,7 @@ def agree_on_filing(namespace: OpenNamespace, in_both: Sequence[Turn]) -> list[s
     ours_is_ahead = []
     for (row, ours), theirs in zip(turns.stream(namespace, rows), in_both, strict=True):
         if filing(theirs) < filing(ours):
-            turns.refile(namespace, row, _session_row(namespace, theirs), theirs)
+            turns.update_origin(namespace, row, _session_row(namespace, theirs), theirs)
         is_erased_only_here = ours.removal == "erased" and theirs.removal != "erased"
         if filing(ours) < filing(theirs) or is_erased_only_here:
             ours_is_ahead.append(ours.id)

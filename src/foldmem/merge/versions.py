@@ -10,12 +10,12 @@ from typing import TypeVar
 from foldmem.core.facts import Entry, Fact, Ticket
 from foldmem.core.records import Checkpoint, Pin, SessionInfo
 from foldmem.core.text import ERASED
-from foldmem.facts.verdicts import STANDING
+from foldmem.facts.verdicts import TRUST_RANK
 from foldmem.formats.bundles import Record, write_record
 
 R = TypeVar("R", bound=Record)
 
-MOST_EVIDENCE = 50
+MAX_EVIDENCE = 50
 
 
 def of_pins(one: Pin, other: Pin) -> Pin:
@@ -62,7 +62,7 @@ def _of_tickets(one: Ticket, other: Ticket) -> Ticket:
     """Return the merged ticket. Of two opposite verdicts the acceptance stands, since its fact exists."""
 
     def progress(ticket: Ticket) -> tuple[object, ...]:
-        return ticket.text == ERASED, not ticket.live, ticket.status == "accepted", STANDING[ticket.trust]
+        return ticket.text == ERASED, not ticket.live, ticket.status == "accepted", TRUST_RANK[ticket.trust]
 
     ahead, _ = _ranked(one, other, progress)
     return ahead
@@ -72,7 +72,7 @@ def _of_facts(one: Fact, other: Fact) -> Fact:
     """Return the better trusted version, with the earlier start and end, and the evidence and tags of both."""
 
     def progress(fact: Fact) -> tuple[object, ...]:
-        return fact.text == ERASED, STANDING[fact.trust], fact.stated or fact.at
+        return fact.text == ERASED, TRUST_RANK[fact.trust], fact.stated or fact.at
 
     ahead, behind = _ranked(one, other, progress)
     endings = [(fact.ended, fact.replaced_by or "") for fact in (one, other) if fact.ended]
@@ -88,7 +88,7 @@ def _of_facts(one: Fact, other: Fact) -> Fact:
         key=ahead.key or behind.key,
         importance=max(one.importance, other.importance),
         expires=expires,
-        evidence=_union(ahead.evidence, behind.evidence)[:MOST_EVIDENCE],
+        evidence=_union(ahead.evidence, behind.evidence)[:MAX_EVIDENCE],
         tags=_union(ahead.tags, behind.tags),
     )
 

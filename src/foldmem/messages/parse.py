@@ -3,7 +3,7 @@
 import json
 
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import Fields, as_fields, as_role, from_base64, label, objects, optional, required
+from foldmem.core.fields import Fields, as_fields, as_role, from_base64, list_of_objects, name_or_id, optional, required
 from foldmem.core.text import quoted, to_json
 from foldmem.core.turns import Attachment, Message, Role, Thinking, ToolCall
 from foldmem.messages.text import fenced
@@ -41,7 +41,7 @@ def read_message(value: object) -> list[Message]:
         tool_calls=message.tool_calls + calls,
         attachments=message.attachments + _recording(audio),
         meta=_meta([fields, *own_blocks], calls, raw_calls),
-        tool_call_id=label(fields, "tool_call_id"),
+        tool_call_id=name_or_id(fields, "tool_call_id"),
         thinking=_reasoning(fields) or message.thinking,
         speaker=None if role == "tool" else optional(fields, "name", str),  # For a result, "name" is its tool's.
     )
@@ -55,7 +55,7 @@ def tool_calls(calls: list[Fields]) -> tuple[ToolCall, ...]:
 
 def _raw_calls(fields: Fields) -> list[Fields]:
     """Return the calls in OpenAI's `tool_calls`, and the one in its older `function_call`."""
-    calls = objects(fields, "tool_calls")
+    calls = list_of_objects(fields, "tool_calls")
     if fields.get("function_call"):
         return [*calls, as_fields(fields["function_call"], "a call")]
     return calls
@@ -67,7 +67,7 @@ def _tool_call(call: Fields, number: int) -> ToolCall:
     arguments = details.get("input", details.get("arguments", {}))
     if isinstance(arguments, str) and "arguments" in details:
         arguments = _parsed_if_valid(arguments or "{}")
-    call_id = label(call, "id") or f"call_{number}"
+    call_id = name_or_id(call, "id") or f"call_{number}"
     return ToolCall(call_id, required(details, "name", str), arguments)
 
 
@@ -132,7 +132,7 @@ def _as_block(item: object) -> Fields:
 
 def _tool_result(block: Fields) -> Message:
     message = _from_blocks("tool", _as_blocks(block.get("content")))
-    return message._replace(tool_call_id=label(block, "tool_use_id"), is_error=bool(block.get("is_error")))
+    return message._replace(tool_call_id=name_or_id(block, "tool_use_id"), is_error=bool(block.get("is_error")))
 
 
 def _from_blocks(role: Role, blocks: list[Fields]) -> Message:

@@ -5,7 +5,7 @@ import re
 from foldmem.core.limits import LABEL_BYTES
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import one_line, to_json
-from foldmem.core.times import minute
+from foldmem.core.times import format_minute
 from foldmem.core.turns import Message, ToolCall, Turn
 
 
@@ -31,7 +31,7 @@ def markdown_heading(session: SessionInfo) -> str:
 
 def markdown_turn(turn: Turn) -> str:
     """Return a turn as a section of a Markdown page."""
-    heading = f"## {turn.number}. {inline(turn.speaker or turn.role)}, {minute(turn.at)}"
+    heading = f"## {turn.number}. {inline(turn.speaker or turn.role)}, {format_minute(turn.at)}"
     return f"{heading}\n\n`{turn.id}`\n\n{fenced(as_text(turn.message))}\n"
 
 

@@ -6,7 +6,7 @@ import time
 from foldmem.core.errors import BadInput
 from foldmem.core.notes import Note
 from foldmem.core.text import quoted
-from foldmem.recall.patterns import compiled
+from foldmem.recall.patterns import compile_pattern
 from foldmem.store import notes
 from foldmem.store.open_namespace import OpenNamespace
 
@@ -32,7 +32,7 @@ _OPTIONAL_CHARACTER = r".(?:[?*]|\{[^}]*\})+"
 
 def recall(namespace: OpenNamespace, pattern: str, limit: int) -> list[Note]:
     """Return the newest `limit` notes that match in any letter case, oldest first. Raises BadInput on a timeout."""
-    expression = compiled(pattern, ignore_case=True)
+    expression = compile_pattern(pattern, ignore_case=True)
     deadline = time.monotonic() + MAX_SECONDS + notes.count(namespace) * EXTRA_SECONDS_PER_NOTE
     found: list[Note] = []
     try:

@@ -6,7 +6,7 @@ from foldmem.core.cover import cover
 from foldmem.core.errors import BadInput
 from foldmem.core.frames import frame
 from foldmem.core.limits import NOTE_BYTES
-from foldmem.core.notes import Line, Note, Summary, block_named, halves
+from foldmem.core.notes import Note, NoteLine, Summary, halves, parse_block
 from foldmem.core.text import one_line
 from foldmem.store import notes
 from foldmem.store.open_namespace import OpenNamespace
@@ -21,7 +21,7 @@ def wake(
     count: int | None = None,
     extract_bytes: int = NOTE_BYTES,
     hidden: Collection[str] = (),
-) -> list[Line]:
+) -> list[NoteLine]:
     """Return at most `max_lines` lines that cover every note once: recent notes whole, older ones in growing blocks.
 
     `count` keeps to the first so many notes, whatever is written meanwhile. No extract quotes a note in `hidden`.
@@ -34,9 +34,9 @@ def wake(
     return lines_for(namespace, cover(note_count, max_lines), extract_bytes, hidden)
 
 
-def zoom(namespace: OpenNamespace, name: str) -> list[Line]:
+def zoom(namespace: OpenNamespace, name: str) -> list[NoteLine]:
     """Return a line for each half of the block with this name, such as `16-31`, or the note if it names only one."""
-    block = block_named(name, notes.count(namespace))
+    block = parse_block(name, notes.count(namespace))
     if len(block) == 1:
         return lines_for(namespace, [block])
     return lines_for(namespace, halves(block))
@@ -49,7 +49,7 @@ def roots(count: int) -> list[range]:
 
 def lines_for(
     namespace: OpenNamespace, blocks: Sequence[range], extract_bytes: int = NOTE_BYTES, hidden: Collection[str] = ()
-) -> list[Line]:
+) -> list[NoteLine]:
     """Return a line for each block: its only note, or its summary, or else an extract that quotes from its notes."""
     summaries = {}
     numbers_needed = []
@@ -59,9 +59,9 @@ def lines_for(
             summaries[block] = summary
         else:
             numbers_needed += _sample_of(block)
-    notes_by_number = notes.numbered(namespace, numbers_needed)
+    notes_by_number = notes.with_numbers(namespace, numbers_needed)
 
-    lines: list[Line] = []
+    lines: list[NoteLine] = []
     for block in blocks:
         if len(block) == 1:
             lines.append(notes_by_number[block[0]])
@@ -72,7 +72,7 @@ def lines_for(
     return lines
 
 
-def framed(lines: Sequence[Line]) -> str:
+def framed(lines: Sequence[NoteLine]) -> str:
     """Return the lines in a frame that marks them as data for a model."""
     return frame(LABEL, "\n".join(map(str, lines)))
 

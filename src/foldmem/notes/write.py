@@ -6,9 +6,19 @@ from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.ids import make_id
 from foldmem.core.limits import NOTE_BYTES
 from foldmem.core.models import Model
-from foldmem.core.notes import Merge, Note, SavedNote, Summary, block_named, due_after, halves, is_in_tree, name_of
-from foldmem.core.text import one_line, size, well_formed
-from foldmem.core.times import iso, now
+from foldmem.core.notes import (
+    Merge,
+    Note,
+    SavedNote,
+    Summary,
+    block_due_after,
+    block_name,
+    halves,
+    is_in_tree,
+    parse_block,
+)
+from foldmem.core.text import one_line, utf8_size, well_formed
+from foldmem.core.times import format_iso, now
 from foldmem.notes import tree
 from foldmem.recall import indexing
 from foldmem.recall.passages import ref_of
@@ -21,8 +31,8 @@ _MERGE_TASK = f"Merge these two notes into one line of at most {NOTE_BYTES} byte
 def checked_line(namespace: OpenNamespace, text: str, what: str) -> str:
     """Return the text trimmed and redacted. Raises BadInput, calling it `what`, unless it is one short line."""
     line = well_formed(text).strip()
-    if size(line) > NOTE_BYTES:
-        raise BadInput(f"the {what} is {size(line):,} bytes, over the limit of {NOTE_BYTES}. Shorten it.")
+    if utf8_size(line) > NOTE_BYTES:
+        raise BadInput(f"the {what} is {utf8_size(line):,} bytes, over the limit of {NOTE_BYTES}. Shorten it.")
     if len(line.splitlines()) != 1 or "\0" in line:
         raise BadInput(f"a {what} is one line of text. Give each line as a {what} of its own.")
     return namespace.redacted(line)
@@ -36,13 +46,13 @@ def note(namespace: OpenNamespace, text: str) -> SavedNote:
         if existing:
             return SavedNote(*existing, repeat=True)
         at = now()
-        new = Note(make_id("note", iso(at), line), notes.count(namespace), line, at)
+        new = Note(make_id("note", format_iso(at), line), notes.count(namespace), line, at)
         row = notes.add(namespace, new)
-        indexing.add_analysed(namespace, [(ref_of("note", row), indexing.analysed(line, None))])
+        indexing.add_analysed(namespace, [(ref_of("note", row), indexing.analyse(line, None))])
         return SavedNote(*new, merge=_merge_due_after(namespace, new.number))
 
 
-def pending(namespace: OpenNamespace) -> Merge | None:
+def next_merge(namespace: OpenNamespace) -> Merge | None:
     """Return the oldest block that has no summary although its halves have, or None if the tree is complete."""
     block = _first_without_summary(namespace, tree.roots(notes.count(namespace)))
     while block:
@@ -59,7 +69,9 @@ def summarise(namespace: OpenNamespace, name: str, text: str) -> Summary:
     with namespace.write():
         block = _tree_block_named(namespace, name)
         if not notes.add_summary(namespace, block, line):
-            raise BadInput(f"#{name_of(block)} has a summary. To replace it, first: foldmem forget {name_of(block)}")
+            raise BadInput(
+                f"#{block_name(block)} has a summary. To replace it, first: foldmem forget {block_name(block)}"
+            )
     return Summary(block[0], block[-1], line)
 
 
@@ -68,7 +80,7 @@ def summarise_with(namespace: OpenNamespace, model: Model, limit: int) -> list[S
     written: list[Summary] = []
     while len(written) < limit:
         with namespace.read():
-            merge = pending(namespace)
+            merge = next_merge(namespace)
         if not merge:
             break
         reply = model(_MERGE_TASK, tree.framed(merge.halves))
@@ -81,20 +93,20 @@ def forget(namespace: OpenNamespace, name: str) -> int:
     with namespace.write():
         block = _tree_block_named(namespace, name)
         if not notes.summary(namespace, block):
-            raise NotFound(f"#{name_of(block)} has no summary to forget. Notes stay; to remove one: foldmem erase")
+            raise NotFound(f"#{block_name(block)} has no summary to forget. Notes stay; to remove one: foldmem erase")
         return drop_summaries(namespace, block)
 
 
 def drop_summaries(namespace: OpenNamespace, block: range) -> int:
     """Drop the summaries of every block that holds this one, and return how many. Other stores follow when synced."""
     dropped_ids = []
-    for covering in notes.blocks_over(namespace, block):
+    for covering in notes.blocks_containing(namespace, block):
         summary = notes.summary(namespace, covering)
         if summary:
             dropped_ids.append(summary_id(namespace, summary.block, summary.text))
     first_id, last_id = _end_ids(namespace, block)
     operations.record(namespace, "forget", first_id, last=last_id, ids=dropped_ids)
-    return notes.drop_summaries_over(namespace, block)
+    return notes.drop_summaries_containing(namespace, block)
 
 
 def summary_id(namespace: OpenNamespace, block: range, text: str) -> str:
@@ -108,12 +120,12 @@ def summary_id(namespace: OpenNamespace, block: range, text: str) -> str:
 
 def _end_ids(namespace: OpenNamespace, block: range) -> tuple[str, str]:
     """Return the ids of the block's first and last notes. Unlike their numbers, these are the same in every store."""
-    ends = notes.numbered(namespace, [block[0], block[-1]])
+    ends = notes.with_numbers(namespace, [block[0], block[-1]])
     return ends[block[0]].id, ends[block[-1]].id
 
 
 def _tree_block_named(namespace: OpenNamespace, name: str) -> range:
-    block = block_named(name, notes.count(namespace))
+    block = parse_block(name, notes.count(namespace))
     if not is_in_tree(block):
         raise BadInput(f"{name} is not a block of the tree. Give one such as 0-1, 4-7 or 16-31, as wake prints them.")
     return block
@@ -121,7 +133,7 @@ def _tree_block_named(namespace: OpenNamespace, name: str) -> range:
 
 def _merge_due_after(namespace: OpenNamespace, number: int) -> Merge | None:
     """Return the block to ask a summary for now that the note with this number is saved, if any."""
-    block = due_after(number)
+    block = block_due_after(number)
     if not block or not _lacks_summary(namespace, block):
         return None
     if _first_without_summary(namespace, halves(block)):
@@ -142,4 +154,4 @@ def _lacks_summary(namespace: OpenNamespace, block: range) -> bool:
 
 
 def _merge_of(namespace: OpenNamespace, block: range) -> Merge:
-    return Merge(name_of(block), tree.lines_for(namespace, halves(block)))
+    return Merge(block_name(block), tree.lines_for(namespace, halves(block)))

@@ -11,7 +11,7 @@ from foldmem.formats.archive import Record
 from foldmem.readers import databases
 from foldmem.readers.foreign import Division, checked, first_time, proposal, record_id
 from foldmem.readers.opening import Opening
-from foldmem.readers.records import Placed, RecordReader
+from foldmem.readers.records import LocatedRecord, RecordReader
 
 _ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
 _FINISHED_STATUSES = ("done", "completed", "complete", "closed", "ended", "cancelled", "archived")
@@ -22,7 +22,7 @@ def claims(opening: Opening) -> bool:
     return "seq" in opening.tables.get("turns", ())
 
 
-def read(path: str, _session: str, shown_as: str) -> Iterator[Placed]:
+def read(path: str, _session: str, shown_as: str) -> Iterator[LocatedRecord]:
     """Yield the records of every table."""
     with databases.opened(path, shown_as) as tables:
         yield from checked(_records(tables), shown_as)

@@ -9,11 +9,11 @@ from foldmem.core.errors import BadInput
 from foldmem.core.ids import make_id
 from foldmem.core.limits import NOTE_BYTES
 from foldmem.core.notes import Note
-from foldmem.core.text import quoted, size
+from foldmem.core.text import quoted, utf8_size
 from foldmem.core.times import MONTHS, parse_time
 from foldmem.formats.text_files import NumberedLine, numbered_lines, open_text
 from foldmem.readers.opening import Opening
-from foldmem.readers.records import Placed, RecordReader
+from foldmem.readers.records import LocatedRecord, RecordReader
 
 _MONTH = "|".join(rf"{month[:3]}(?:{month[3:]}|t)?\.?" for month in MONTHS)  # Such as Sep, Sept. or September.
 _DATE_IN_DIGITS = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:T[\d:.+Z-]*[\dZ])?"
@@ -28,13 +28,13 @@ def claims(opening: Opening) -> bool:
     return bool(re.match(_DATED_NOTE, opening.first_line))
 
 
-def read(path: str, _session: str, shown_as: str) -> Iterator[Placed]:
+def read(path: str, _session: str, shown_as: str) -> Iterator[LocatedRecord]:
     """Yield the note on each line that is not blank."""
     with open_text(path) as file:
         yield from read_notes(numbered_lines(file, shown_as), shown_as, NOTE_BYTES)
 
 
-def read_notes(lines: Iterable[NumberedLine], shown_as: str, max_bytes: int) -> Iterator[Placed]:
+def read_notes(lines: Iterable[NumberedLine], shown_as: str, max_bytes: int) -> Iterator[LocatedRecord]:
     """Yield a note for each line, or raise BadInput for a line that has no date or is too long.
 
     An id comes from the date, the text, and how many notes so far had both. So a line may be added anywhere.
@@ -49,8 +49,8 @@ def read_notes(lines: Iterable[NumberedLine], shown_as: str, max_bytes: int) -> 
                 raise BadInput(f"{quoted(line.strip())} is not a dated note. Write it like: 2026-03-01 text")
             at = parse_date(found["date"])
             text = found["text"].strip()
-            if size(text) > max_bytes:
-                raise BadInput(f"this note is {size(text):,} bytes, over the limit of {NOTE_BYTES}. Split it.")
+            if utf8_size(text) > max_bytes:
+                raise BadInput(f"this note is {utf8_size(text):,} bytes, over the limit of {NOTE_BYTES}. Split it.")
         except BadInput as error:
             raise BadInput(f"{where}: {error}") from None
         content_id = make_id("note", str(at.date()), text)

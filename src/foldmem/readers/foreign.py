@@ -12,12 +12,12 @@ from foldmem.core.times import EPOCH, parse_time
 from foldmem.core.turns import Turn
 from foldmem.formats import archive, memory_blocks
 from foldmem.formats.archive import Record
-from foldmem.readers.records import Placed
+from foldmem.readers.records import LocatedRecord
 
 _CANNOT_IMPORT = "This version of the format cannot be imported."
 
 
-class Followed(SessionInfo):
+class FollowedSession(SessionInfo):
     """A session whose head moves to wherever the other tool has put it, unless the session was continued here."""
 
 
@@ -46,7 +46,7 @@ def proposal(ticket: Ticket) -> Proposal:
         return Proposal(ticket._replace(status="rejected", action="discard", reason=str(error)))
 
 
-def checked(records: Iterable[IncomingMessage | Record], shown_as: str) -> Iterator[Placed]:
+def checked(records: Iterable[IncomingMessage | Record], shown_as: str) -> Iterator[LocatedRecord]:
     """Yield each record once it is known to be storable, and turn any failure to make one into a BadInput.
 
     This lets a reader index and convert the other tool's fields without checking each of them.

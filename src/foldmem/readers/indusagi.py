@@ -6,15 +6,15 @@ The names of a block's fields are not documented, so the likely ones are tried. 
 from collections.abc import Iterable, Iterator
 
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import Fields, as_fields, as_role, from_base64, label, objects
+from foldmem.core.fields import Fields, as_fields, as_role, from_base64, list_of_objects, name_or_id
 from foldmem.core.ids import id_from_source
 from foldmem.core.text import quoted, to_json
 from foldmem.core.turns import Attachment, Message, Thinking, ToolCall, Turn
 from foldmem.formats.archive import Record
 from foldmem.formats.text_files import json_objects, numbered_lines, open_text
-from foldmem.readers.foreign import Followed, checked, first_time
+from foldmem.readers.foreign import FollowedSession, checked, first_time
 from foldmem.readers.opening import Opening
-from foldmem.readers.records import Placed, RecordReader
+from foldmem.readers.records import LocatedRecord, RecordReader
 
 
 def claims(opening: Opening) -> bool:
@@ -25,7 +25,7 @@ def claims(opening: Opening) -> bool:
     return False
 
 
-def read(path: str, session: str, shown_as: str) -> Iterator[Placed]:
+def read(path: str, session: str, shown_as: str) -> Iterator[LocatedRecord]:
     """Yield the session and its turns. Branches that the head has left are kept too, as after a rewind."""
     session = session.rpartition("/")[2]  # The file's name alone is the session's id, whatever folder it is in.
     with open_text(path) as file:
@@ -46,7 +46,7 @@ def _records(rows: Iterable[Fields], session: str) -> Iterator[Record]:
                 turns += _add_node(node, session, last_turn_of_node)
     if turns:
         head = last_turn_of_node.get(head_node) or turns[-1].id
-        yield Followed(session, turns[0].at, turns[-1].at, head=head)
+        yield FollowedSession(session, turns[0].at, turns[-1].at, head=head)
         yield from turns
 
 
@@ -67,7 +67,7 @@ def _add_node(node: Fields, session: str, last_turn_of_node: dict[str, str | Non
 def _messages(turn: Fields) -> Iterator[Message]:
     """Yield a message for each tool result, and then one for all of the other blocks."""
     other_blocks = []
-    for block in objects(turn, "blocks"):
+    for block in list_of_objects(turn, "blocks"):
         if block.get("kind") == "tool_result":
             text = _text(block, "output", "content", "result", "text")
             failed = bool(block.get("iserror") or block.get("is_error"))
@@ -92,7 +92,7 @@ def _message(turn: Fields, blocks: list[Fields]) -> Message:
             case {"kind": "thinking"}:
                 thoughts.append(Thinking(_text(block, "text", "thinking")))
             case {"kind": "image", "data": str(data)}:
-                media_type = label(block, "mediatype") or label(block, "mimetype") or "image/png"
+                media_type = name_or_id(block, "mediatype") or name_or_id(block, "mimetype") or "image/png"
                 images.append(Attachment(media_type, from_base64(data)))
             case _:
                 texts.append(_text(block, "text"))

@@ -8,7 +8,7 @@ from foldmem.core.errors import BadInput
 from foldmem.core.notes import Summary
 from foldmem.readers.dated_notes import read_notes
 from foldmem.readers.opening import Opening
-from foldmem.readers.records import Placed, RecordReader
+from foldmem.readers.records import LocatedRecord, RecordReader
 
 _NOTE_RECORD_BYTES = 320
 _SUMMARY_RECORD_BYTES = 288
@@ -20,7 +20,7 @@ def claims(opening: Opening) -> bool:
     return bool(re.match(rb"#0 \d{4}-\d\d-\d\d ", opening.start))
 
 
-def read(log_path: str, _session: str, shown_as: str) -> Iterator[Placed]:
+def read(log_path: str, _session: str, shown_as: str) -> Iterator[LocatedRecord]:
     """Yield the notes in the log, and then the summaries in the folder beside it."""
     lines = []
     for index, record in enumerate(_records(log_path, _NOTE_RECORD_BYTES)):
@@ -34,7 +34,7 @@ def read(log_path: str, _session: str, shown_as: str) -> Iterator[Placed]:
     yield from _summaries(os.path.join(os.path.dirname(log_path), _SUMMARY_FOLDER), len(lines))
 
 
-def _summaries(folder: str, note_count: int) -> Iterator[Placed]:
+def _summaries(folder: str, note_count: int) -> Iterator[LocatedRecord]:
     """Yield the summaries in the folder. Its file "2" has one for each two notes, "4" for each four, and so on."""
     span = 2
     while span <= note_count:

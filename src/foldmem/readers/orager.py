@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from foldmem.core.facts import Entry, Proposal, Ticket
-from foldmem.core.fields import Fields, as_fields, objects, optional, parse_json
+from foldmem.core.fields import Fields, as_fields, list_of_objects, optional, parse_json
 from foldmem.core.ids import id_from_content
 from foldmem.core.text import counted
 from foldmem.core.turns import Turn
@@ -13,9 +13,9 @@ from foldmem.formats.archive import Record
 from foldmem.formats.text_files import json_objects, numbered_lines, open_text
 from foldmem.messages.parse import read_message
 from foldmem.readers import databases
-from foldmem.readers.foreign import Division, Followed, checked, first_time, proposal, record_id
+from foldmem.readers.foreign import Division, FollowedSession, checked, first_time, proposal, record_id
 from foldmem.readers.opening import Opening
-from foldmem.readers.records import Placed, RecordReader
+from foldmem.readers.records import LocatedRecord, RecordReader
 
 # A skill is rejected if it was used at least this often, and succeeded less often than this.
 _USES_TO_JUDGE = 3
@@ -31,7 +31,7 @@ def claims(opening: Opening) -> bool:
     return _is_database(opening) or _is_session_log(opening) or _is_memory_file(opening)
 
 
-def read(path: str, _session: str, shown_as: str) -> Iterator[Placed]:
+def read(path: str, _session: str, shown_as: str) -> Iterator[LocatedRecord]:
     """Yield the records of any of the three kinds of file."""
     opening = Opening(path)
     if opening.is_database:
@@ -81,7 +81,7 @@ def _read_session_log(path: str, shown_as: str) -> Iterator[Record]:
 def _read_memory_file(document: Fields) -> Iterator[Record]:
     if document.get("memorykey"):
         yield _division(document["memorykey"])
-    yield from map(_memory, objects(document, "entries"))
+    yield from map(_memory, list_of_objects(document, "entries"))
 
 
 def _session(snapshot: Fields) -> Iterator[Record]:
@@ -90,13 +90,13 @@ def _session(snapshot: Fields) -> Iterator[Record]:
     started = first_time(snapshot, "createdat")
     turns = []
     head = None
-    for item in objects(snapshot, "messages"):
+    for item in list_of_objects(snapshot, "messages"):
         for message in read_message(item):
             turn = Turn(id_from_content(head or name, message, started), name, started, message, head)
             turns.append(turn)
             head = turn.id
     model = optional(snapshot, "model", str) or None
-    yield Followed(name, started, first_time(snapshot, "updatedat", "createdat"), model=model, head=head)
+    yield FollowedSession(name, started, first_time(snapshot, "updatedat", "createdat"), model=model, head=head)
     yield from turns
 
 

@@ -10,7 +10,15 @@ from itertools import chain, islice
 from typing import Any
 
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import Fields, IncomingMessage, as_fields, label, located, parse_json, time_of
+from foldmem.core.fields import (
+    Fields,
+    IncomingMessage,
+    as_fields,
+    errors_located_at,
+    name_or_id,
+    optional_time,
+    parse_json,
+)
 from foldmem.formats import archive
 from foldmem.formats.plain import read_turn
 from foldmem.formats.text_files import (
@@ -23,12 +31,12 @@ from foldmem.formats.text_files import (
 )
 from foldmem.messages.parse import read_message
 from foldmem.readers import databases
-from foldmem.readers.records import Placed, RecordReader
+from foldmem.readers.records import LocatedRecord, RecordReader
 
 _ARRAY_START = r'(?i)\A\s*\[|"messages"\s*:\s*\['
 
 
-def read(path: str, session: str, shown_as: str) -> Iterator[Placed]:
+def read(path: str, session: str, shown_as: str) -> Iterator[LocatedRecord]:
     """Yield the file's messages. Raise NotATranscript if it is some other kind of file."""
     if databases.is_database(path):
         with databases.opened(path, shown_as):  # A damaged database gets an error of its own.
@@ -52,37 +60,37 @@ def read(path: str, session: str, shown_as: str) -> Iterator[Placed]:
             yield from _read_document(whole_text(file, shown_as).rstrip(), session, shown_as)
 
 
-def _read_lines(lines: Iterable[NumberedLine], session: str, shown_as: str) -> Iterator[Placed]:
+def _read_lines(lines: Iterable[NumberedLine], session: str, shown_as: str) -> Iterator[LocatedRecord]:
     """Yield the messages of JSON Lines, where a line is one message or a whole conversation."""
     for position, (number, line) in enumerate(lines, 1):
         where = f"{shown_as}, line {number}"
-        with located(where):
+        with errors_located_at(where):
             fields = as_fields(parse_json(line), "each line")
             if archive.is_header(fields):
                 raise BadInput("an export starts here, after turns that are not part of it. Import it on its own.")
             if "messages" in fields:
-                own_session = label(fields, "session") or f"{session}-{position}"
+                own_session = name_or_id(fields, "session") or f"{session}-{position}"
                 for item in _conversation(fields):
                     yield from _messages(item, own_session, where)
             else:
                 yield from _messages(fields, session, where)
 
 
-def _read_document(text: str, session: str, shown_as: str) -> Iterator[Placed]:
+def _read_document(text: str, session: str, shown_as: str) -> Iterator[LocatedRecord]:
     """Yield the messages of one JSON value: an array of them, a request that holds such an array, or a single turn."""
     items = _parse_document(text, shown_as)
     if isinstance(items, dict):
         fields = as_fields(items, "a document")
-        with located(shown_as):
+        with errors_located_at(shown_as):
             if archive.is_header(fields):
                 return
-            session = label(fields, "session") or session
+            session = name_or_id(fields, "session") or session
             items = _conversation(fields) if "messages" in fields else [fields]
     if items and not any(map(_looks_like_message, items)):
         raise NotATranscript(f'{shown_as}, line 1: this JSON holds no messages. Each needs a "role".')
     for item, number in zip(items, _line_numbers(text, len(items)), strict=True):
         where = f"{shown_as}, line {number}"
-        with located(where):
+        with errors_located_at(where):
             yield from _messages(item, session, where)
 
 
@@ -132,16 +140,16 @@ def _conversation(request: Fields) -> list[object]:
     return request["messages"]
 
 
-def _messages(item: object, session: str, where: str) -> Iterator[Placed]:
+def _messages(item: object, session: str, where: str) -> Iterator[LocatedRecord]:
     """Yield a plain turn, or a provider's message. One that holds tool results is a turn for each of them."""
     fields = as_fields(item, "a message")
     is_providers = "text" not in fields and ("content" in fields or "function_call" in fields)
     if not is_providers:
         yield where, read_turn(fields, session)
         return
-    at = time_of(fields, "at") or time_of(fields, "timestamp")
+    at = optional_time(fields, "at") or optional_time(fields, "timestamp")
     for message in read_message(fields):
-        yield where, IncomingMessage(label(fields, "session") or session, message, at)
+        yield where, IncomingMessage(name_or_id(fields, "session") or session, message, at)
 
 
 READER = RecordReader("plain", claims=lambda opening: True, read=read)

@@ -9,7 +9,7 @@ from foldmem.core.fields import IncomingMessage
 from foldmem.formats.archive import Record
 from foldmem.readers.opening import Opening
 
-Placed = tuple[str, IncomingMessage | Record]  # A record, after its file and line as an error should name them.
+LocatedRecord = tuple[str, IncomingMessage | Record]  # A record, after its file and line as an error should name them.
 
 
 class RecordReader(NamedTuple):
@@ -20,7 +20,7 @@ class RecordReader(NamedTuple):
 
     name: str
     claims: Callable[[Opening], bool]
-    read: Callable[[str, str, str], Iterator[Placed]]
+    read: Callable[[str, str, str], Iterator[LocatedRecord]]
     # The paths of its files on this machine.
     history: Callable[[], Iterable[str]] | None = None
     # The endings of files that lie beside one of its own and are not to be imported.
@@ -30,7 +30,7 @@ class RecordReader(NamedTuple):
     # Whether the tool keeps one memory for a machine. Its records go to `user`, unless a namespace was named.
     is_machine_wide: bool = False
 
-    def records(self, path: str, session: str, shown_as: str) -> Iterator[Placed]:
+    def records(self, path: str, session: str, shown_as: str) -> Iterator[LocatedRecord]:
         """Yield a file's records. Raise BadInput if the file cannot be read."""
         try:
             yield from self.read(path, session, shown_as)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
-from foldmem.core.records import Kind
+from foldmem.core.records import ItemKind
 from foldmem.core.times import now, to_micros
 from foldmem.recall import items
 from foldmem.recall.items import Item
@@ -18,7 +18,7 @@ from foldmem.recall.query import Query
 from foldmem.recall.ranking.context import ContextScore, ContextSignals, load_outlines, score_context
 from foldmem.recall.ranking.wording import WordingSignals, wording_signals
 from foldmem.store import notes, turn_metadata
-from foldmem.store.database import chunks
+from foldmem.store.database import batched
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index
 
@@ -31,7 +31,7 @@ ALL_TIME = range(-(1 << 62), 1 << 62)
 class Filter(NamedTuple):
     """The conditions that every result must meet."""
 
-    kinds: Collection[Kind] | None = None
+    kinds: Collection[ItemKind] | None = None
     turn_rows: Collection[int] | None = None  # The turns of one session.
     role: str | None = None
     host: str | None = None
@@ -46,7 +46,7 @@ class Found(NamedTuple):
     passage: str
     score: float
     mask: int  # A bit for each of the query's terms that the passage has.
-    surroundings: ContextSignals
+    context: ContextSignals
     wording: WordingSignals
     caller: Ref  # For a tool's output, the turn that called the tool. Otherwise the item itself.
 
@@ -89,7 +89,7 @@ class Finder:
             passing = self._filtered(scores) if neighbours else scores.keys() & candidates
             eligible = set(passing) - seen
             seen |= eligible
-            for refs in chunks(_reading_order(eligible, candidates, scores), size):
+            for refs in batched(_reading_order(eligible, candidates, scores), size):
                 results = self._score_wording(refs, scores)
                 yield _with_phrases(results, phrases)
 
@@ -171,7 +171,7 @@ class Finder:
         needs_turn = bool(only.role or only.host)
         if not needs_turn and only.during == ALL_TIME:
             return kept
-        passing = turn_metadata.passing(self.namespace.db, kept, only.role, only.host, only.during)
+        passing = turn_metadata.matching_filters(self.namespace.db, kept, only.role, only.host, only.during)
         if not needs_turn:
             for ref, item in items.load_other_than_turns(self.namespace, kept).items():
                 if to_micros(item.at) in only.during:

@@ -28,7 +28,7 @@ def newer_first(ranked: Sequence[Found]) -> list[Found]:
     return results
 
 
-def without_copies(ranked: Iterable[Found], repeats: int) -> Iterator[Found]:
+def without_duplicates(ranked: Iterable[Found], repeats: int) -> Iterator[Found]:
     """Yield the results, leaving out turns that copy an earlier one. One short text may come `repeats` times."""
     short_counts: Counter[tuple[str, str]] = Counter()
     kept_by_mask: defaultdict[int, list[Words]] = defaultdict(list)  # Copies match the same terms.
@@ -63,7 +63,7 @@ def _may_update(new: Found, old: Found) -> bool:
         return False
     if (new.item.at, new.ref) <= (old.item.at, old.ref):
         return False
-    if new.surroundings.in_period < old.surroundings.in_period or new.wording.literal < old.wording.literal:
+    if new.context.in_period < old.context.in_period or new.wording.literal < old.wording.literal:
         return False
     only_old_has_every_pair = old.wording.pairs == 1 and new.wording.pairs < 1
     return not only_old_has_every_pair

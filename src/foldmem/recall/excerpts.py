@@ -1,6 +1,6 @@
 """Cutting a long result down to the parts that have the query's terms."""
 
-from foldmem.core.text import size
+from foldmem.core.text import utf8_size
 from foldmem.recall.analysis import terms
 from foldmem.recall.candidates import Found
 from foldmem.recall.matching import Matches
@@ -38,9 +38,9 @@ def _matching_passages(found: Found, matches: Matches) -> list[str]:
 
 def _best_slice(passage: str, query: Query, max_bytes: int) -> str:
     """Return the slice of about `max_bytes` that has the most of the query's terms."""
-    if size(passage) <= max_bytes:
+    if utf8_size(passage) <= max_bytes:
         return passage
-    length = max(1, max_bytes * len(passage) // size(passage))  # In characters.
+    length = max(1, max_bytes * len(passage) // utf8_size(passage))  # In characters.
     step = length // 3 + 1  # The slices that are tried overlap by two thirds.
     starts = {_start_before(passage, position, step_back=length // 6) for position in range(0, len(passage), step)}
 

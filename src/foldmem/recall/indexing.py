@@ -6,22 +6,22 @@ from foldmem.core.turns import Turn
 from foldmem.recall.analysis import spaced_terms
 from foldmem.recall.passages import Ref, key_of, key_range, passages, ref_of, searchable_text
 from foldmem.store import terms, vectors
-from foldmem.store.database import chunks
+from foldmem.store.database import batched
 from foldmem.store.open_namespace import OpenNamespace
 
 Analysis = list[str]  # For each passage of an item, its terms, each after a space.
 
 
-def analysed(text: str, title: str | None) -> Analysis:
+def analyse(text: str, title: str | None) -> Analysis:
     """Return the terms of each passage. The title, such as a speaker or a file's path, counts as part of each."""
     if not text:
         return []
     return [spaced_terms(f"{title or ''} {passage}") for passage in passages(text)]
 
 
-def analysed_turn(turn: Turn) -> Analysis:
+def analyse_turn(turn: Turn) -> Analysis:
     """Return the terms of each of the turn's passages. This needs no database, so it can precede the write lock."""
-    return analysed(searchable_text(turn), turn.speaker)
+    return analyse(searchable_text(turn), turn.speaker)
 
 
 def add_analysed(namespace: OpenNamespace, analyses: Iterable[tuple[Ref, Analysis]]) -> None:
@@ -31,13 +31,13 @@ def add_analysed(namespace: OpenNamespace, analyses: Iterable[tuple[Ref, Analysi
 
 def add(namespace: OpenNamespace, refs: Sequence[Ref]) -> None:
     """Read these stored items, and index them."""
-    for batch in chunks(refs):
+    for batch in batched(refs):
         add_analysed(namespace, _analyse_stored(namespace, batch))
 
 
 def remove(namespace: OpenNamespace, refs: Sequence[Ref]) -> None:
     """Take these items' terms and vectors out of the index. Call this while their text is still as it was indexed."""
-    for batch in chunks(refs):
+    for batch in batched(refs):
         terms.remove(namespace, _index_rows(_analyse_stored(namespace, batch)))
         vectors.remove(namespace.db, map(key_range, batch))
 
@@ -54,12 +54,12 @@ def _analyse_stored(namespace: OpenNamespace, refs: Sequence[Ref]) -> Iterator[t
     from foldmem.recall import items  # Capturing a turn need not load the modules for the other kinds of item.
 
     for ref, item in items.load(namespace, refs).items():
-        yield ref, analysed(item.text, item.title)
+        yield ref, analyse(item.text, item.title)
 
 
-def _index_rows(analyses: Iterable[tuple[Ref, Analysis]]) -> list[terms.Indexed]:
+def _index_rows(analyses: Iterable[tuple[Ref, Analysis]]) -> list[terms.PassageTerms]:
     """Return the key and the terms of each passage that has any terms."""
-    rows: list[terms.Indexed] = []
+    rows: list[terms.PassageTerms] = []
     for ref, analysis in analyses:
         for number, passage_terms in enumerate(analysis):
             if passage_terms:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from foldmem.core.records import Kind
+from foldmem.core.records import ItemKind
 from foldmem.core.text import ERASED
 from foldmem.recall.passages import Ref, kind_of, ref_of, row_of, searchable_text
 from foldmem.store import code, notes, records, turns
@@ -15,7 +15,7 @@ from foldmem.store.open_namespace import OpenNamespace
 class Item(NamedTuple):
     """A turn, a chunk of code, a note or a fact, with the text by which it is found."""
 
-    kind: Kind
+    kind: ItemKind
     namespace: int  # The namespace's row.
     id: str
     text: str
@@ -33,7 +33,7 @@ class Item(NamedTuple):
         return self.speaker or self.role or self.kind
 
 
-def every(namespace: OpenNamespace) -> list[Ref]:
+def all_refs(namespace: OpenNamespace) -> list[Ref]:
     """Return the refs of all the items that belong in the namespace's index."""
     refs = [ref_of("turn", row) for row in turns.rows_of(namespace)]
     refs += [ref_of("code", row) for row in code.rows_of(namespace)]
@@ -44,7 +44,7 @@ def every(namespace: OpenNamespace) -> list[Ref]:
 
 def load(namespace: OpenNamespace, refs: Sequence[Ref]) -> dict[Ref, Item]:
     """Return the items with these refs, leaving out any that do not exist."""
-    rows: defaultdict[Kind, list[int]] = defaultdict(list)
+    rows: defaultdict[ItemKind, list[int]] = defaultdict(list)
     for ref in refs:
         rows[kind_of(ref)].append(row_of(ref))
     loaded = dict(_load_turns(namespace, rows["turn"]))

@@ -45,8 +45,8 @@ class Matches(dict[int, float]):
 
     def __init__(self, weights: Sequence[float], whole: float, rarest: float) -> None:
         self.weights = weights  # Of each term that was looked up, by its bit.
-        self.whole = whole  # The weight of all the query's terms, found or not.
-        self.rarest = rarest  # The weight of a term that only one passage has.
+        self.total_weight = whole  # The weight of all the query's terms, found or not.
+        self.rarest_weight = rarest  # The weight of a term that only one passage has.
         self.masks: dict[Key, int] = {}
 
     def __missing__(self, mask: int) -> float:
@@ -168,7 +168,7 @@ def _read_masks(index: Index, terms: Sequence[Term], anchors: Sequence[Term], li
     for bit, term in enumerate(terms):
         flag = 1 << bit
         beside = () if term in anchors else anchors
-        for key in cast("list[Key]", index.holding(term, beside, limit)):
+        for key in cast("list[Key]", index.keys_holding(term, beside, limit)):
             masks[key] = mask_of(key, 0) | flag
     return masks
 

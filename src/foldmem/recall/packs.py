@@ -5,10 +5,10 @@ from itertools import groupby, islice
 from math import log
 from typing import NamedTuple
 
-from foldmem.core.frames import Sheet
+from foldmem.core.frames import FramedList
 from foldmem.core.records import Pack
-from foldmem.core.text import one_line, size
-from foldmem.core.times import minute
+from foldmem.core.text import one_line, utf8_size
+from foldmem.core.times import format_minute
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.recall.candidates import Finder, Found
 from foldmem.recall.excerpts import excerpt
@@ -78,27 +78,27 @@ def pack(finder: Finder, leads: Sequence[Lead], found: Sequence[Found], budget: 
     budget_bytes = budget * BYTES_PER_TOKEN
     rewound = _rewound_refs(finder.namespace, found)
     entries = [_entry_for(finder, result, budget_bytes, result.ref in rewound) for result in found]
-    sheet = _sheet_for(leads, entries)
+    framed = _framed_list_for(leads, entries)
 
-    free_bytes = budget_bytes - sheet.overhead
+    free_bytes = budget_bytes - framed.overhead
     chosen_leads = []
     for lead in leads:
-        cost = sheet.cost(lead.heading, lead.text)
+        cost = framed.cost(lead.heading, lead.text)
         if cost <= free_bytes:
             chosen_leads.append(lead)
             free_bytes -= cost
-    chosen_entries = _choose_entries(sheet, entries, free_bytes)
+    chosen_entries = _choose_entries(framed, entries, free_bytes)
 
-    rendered = _render(sheet, chosen_leads, chosen_entries)
+    rendered = _render(framed, chosen_leads, chosen_entries)
     while rendered.tokens > budget:  # Sessions that overlap in time need their headings more than once.
         chosen_entries.pop()
-        rendered = _render(sheet, chosen_leads, chosen_entries)
+        rendered = _render(framed, chosen_leads, chosen_entries)
     return rendered
 
 
 def _is_unrelated_output(found: Found) -> bool:
     """Return whether this is tool output that only stands near a match. It is mostly "File saved" and the like."""
-    return found.item.role == "tool" and not found.mask and found.surroundings.meaning < MIN_OUTPUT_MEANING
+    return found.item.role == "tool" and not found.mask and found.context.meaning < MIN_OUTPUT_MEANING
 
 
 def _rewound_refs(namespace: OpenNamespace, results: Sequence[Found]) -> set[Ref]:
@@ -119,7 +119,7 @@ def _rewound_refs(namespace: OpenNamespace, results: Sequence[Found]) -> set[Ref
 def _entry_for(finder: Finder, found: Found, budget_bytes: int, is_rewound: bool) -> _Entry:
     item = found.item
     text = item.text
-    if item.role == "tool" or size(text) > budget_bytes * WHOLE_TURN_SHARE:
+    if item.role == "tool" or utf8_size(text) > budget_bytes * WHOLE_TURN_SHARE:
         text = excerpt(found, finder.query, finder.matches, max_bytes=budget_bytes // 2)
 
     heading = one_line(item.id, MAX_ID_BYTES)
@@ -130,33 +130,33 @@ def _entry_for(finder: Finder, found: Found, budget_bytes: int, is_rewound: bool
     if is_rewound:
         heading += " (rewound)"
 
-    date = minute(item.at)[: len("YYYY-MM-DD")]
+    date = format_minute(item.at)[: len("YYYY-MM-DD")]
     origin = one_line(item.session, MAX_SESSION_BYTES) or item.kind
     return _Entry(found, f"{date} {origin}", heading, text)
 
 
-def _sheet_for(leads: Sequence[Lead], entries: Sequence[_Entry]) -> Sheet:
+def _framed_list_for(leads: Sequence[Lead], entries: Sequence[_Entry]) -> FramedList:
     """Return a frame whose marks occur in none of the texts that could go into it."""
     texts = []
     for lead in leads:
         texts += [lead.id, lead.heading, lead.text]
     for entry in entries:
         texts += [entry.group, entry.heading, entry.text]
-    return Sheet(LABEL, texts)
+    return FramedList(LABEL, texts)
 
 
-def _choose_entries(sheet: Sheet, entries: list[_Entry], free_bytes: int) -> list[_Entry]:
+def _choose_entries(framed: FramedList, entries: list[_Entry], free_bytes: int) -> list[_Entry]:
     """Choose greedily: the very best entry, and then the others by their odds of being wanted for each byte."""
 
     def log_odds_per_byte(entry: _Entry) -> float:
-        return entry.found.score - log(sheet.cost(entry.heading, entry.text))
+        return entry.found.score - log(framed.cost(entry.heading, entry.text))
 
     chosen = []
     groups = set()
     for entry in entries[:1] + sorted(entries[1:], key=log_odds_per_byte, reverse=True):
-        cost = sheet.cost(entry.heading, entry.text)
+        cost = framed.cost(entry.heading, entry.text)
         if entry.group not in groups:
-            cost += sheet.cost(entry.group)
+            cost += framed.cost(entry.group)
         if cost <= free_bytes:
             chosen.append(entry)
             groups.add(entry.group)
@@ -164,7 +164,7 @@ def _choose_entries(sheet: Sheet, entries: list[_Entry], free_bytes: int) -> lis
     return chosen
 
 
-def _render(sheet: Sheet, leads: Sequence[Lead], entries: Sequence[_Entry]) -> Pack:
+def _render(framed: FramedList, leads: Sequence[Lead], entries: Sequence[_Entry]) -> Pack:
     """Lay out the leads, and then the entries in order of time under the headings of their groups."""
     rows: list[tuple[str, str | None]] = [(lead.heading, lead.text) for lead in leads]
     ids = [lead.id for lead in leads]
@@ -174,4 +174,4 @@ def _render(sheet: Sheet, leads: Sequence[Lead], entries: Sequence[_Entry]) -> P
         for entry in members:
             rows.append((entry.heading, entry.text))
             ids.append(entry.found.item.id)
-    return Pack.of(sheet.render(rows), ids)
+    return Pack.of(framed.render(rows), ids)

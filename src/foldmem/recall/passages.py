@@ -11,14 +11,14 @@ from collections.abc import Iterable, Sequence
 from typing import NewType, cast, get_args
 
 from foldmem.core.frames import without_frames
-from foldmem.core.records import Kind
+from foldmem.core.records import ItemKind
 from foldmem.core.turns import ToolCall, Turn
 from foldmem.messages.text import as_text
 
 Ref = int  # Not a type of its own: turns are kind 0, so a turn's row is its ref and is passed as one.
 Key = NewType("Key", int)
 
-KINDS: tuple[Kind, ...] = get_args(Kind)
+KINDS: tuple[ItemKind, ...] = get_args(ItemKind)
 ROW_BITS = 40
 PASSAGE_BITS = 10
 MAX_PASSAGES = 1 << PASSAGE_BITS
@@ -28,12 +28,12 @@ _CUT_MARKS = ("\n", ". ", "。", " ")  # The best place to end a passage comes f
 _RECALL_COMMANDS = ("foldmem search", "foldmem context", "foldmem unfold")
 
 
-def ref_of(kind: Kind, row: int) -> Ref:
+def ref_of(kind: ItemKind, row: int) -> Ref:
     """Return the ref of the item in this row of its kind's table."""
     return (KINDS.index(kind) << ROW_BITS) | row
 
 
-def kind_of(ref: Ref) -> Kind:
+def kind_of(ref: Ref) -> ItemKind:
     """Return the kind of the item with this ref."""
     return KINDS[ref >> ROW_BITS]
 
@@ -68,7 +68,7 @@ def passage_keys(ref: Ref, count: int) -> Sequence[Key]:
     return cast("Sequence[Key]", key_range(ref)[:count])
 
 
-def key_range_of_kinds(kinds: Iterable[Kind]) -> range:
+def key_range_of_kinds(kinds: Iterable[ItemKind]) -> range:
     """Return the smallest range that has every key of these kinds. It may take in a kind that lies between them."""
     first_keys = [key_of(ref_of(kind, 0), 0) for kind in kinds]
     keys_per_kind = 1 << (ROW_BITS + PASSAGE_BITS)

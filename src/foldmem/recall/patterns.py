@@ -12,7 +12,7 @@ MAX_CHARS = 1_000
 MAX_REPEATS = 100_000  # Counted repeats, such as {500}, are unrolled when the pattern is compiled.
 
 
-def compiled(pattern: str, *, ignore_case: bool) -> regex.Pattern[str]:
+def compile_pattern(pattern: str, *, ignore_case: bool) -> regex.Pattern[str]:
     """Return the compiled pattern, to be searched with under a timeout. Raises BadInput if it is bad or too large."""
     if len(pattern) > MAX_CHARS or _unrolled_repeats(pattern) > MAX_REPEATS:
         raise BadInput(f"the pattern is too large. Keep to {MAX_CHARS:,} characters, and to small counts in {{}}.")

@@ -8,7 +8,7 @@ from foldmem.recall.analysis import terms_by_word
 from foldmem.recall.matching import MAX_COUNTED_TERMS
 from foldmem.recall.passages import Key, Ref, key_of, passages, ref_of_key
 from foldmem.recall.query import flattened
-from foldmem.store.database import chunks
+from foldmem.store.database import batched
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index, Term
 
@@ -41,7 +41,7 @@ def scan_for_phrases(namespace: OpenNamespace, index: Index, phrases: Sequence[s
     if not phrases:
         return
     newest_first = sorted(_all_refs(namespace, index), reverse=True)
-    for batch in chunks(newest_first):
+    for batch in batched(newest_first):
         for ref, item in sorted(items.load(namespace, batch).items(), reverse=True):
             if has_phrases(item.text, phrases):
                 yield key_of(ref, _first_passage_with(phrases[0], item.text))
@@ -69,7 +69,7 @@ def passage_with_phrase(phrase: str, text: str, best_passage: str) -> str:
 
 
 def _refs_with_term(index: Index, term: Term) -> set[Ref]:
-    return {ref_of_key(Key(key)) for key in index.holding(term)}
+    return {ref_of_key(Key(key)) for key in index.keys_holding(term)}
 
 
 def _all_refs(namespace: OpenNamespace, index: Index) -> list[Ref]:
@@ -78,9 +78,9 @@ def _all_refs(namespace: OpenNamespace, index: Index) -> list[Ref]:
     for row in index.namespaces:
         covered = namespace
         if row != namespace.row:
-            covered = namespace.other(namespace.visible()[row])
+            covered = namespace.other(namespace.visible_namespaces()[row])
         with covered.read():
-            refs += [ref for ref in items.every(covered) if key_of(ref, 0) in index.keys]
+            refs += [ref for ref in items.all_refs(covered) if key_of(ref, 0) in index.keys]
     return refs
 
 

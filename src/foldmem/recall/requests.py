@@ -44,5 +44,5 @@ def latest_requests(namespace: OpenNamespace, last: turns.Position) -> list[Turn
             latest = [request]
         if not request.parent:
             break
-        position = turns.place(namespace, request.parent)
+        position = turns.position_of(namespace, request.parent)
     return latest

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from foldmem.core import times
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import as_role
-from foldmem.core.records import Hit, Kind, Pack
+from foldmem.core.records import Hit, ItemKind, Pack
 from foldmem.core.text import quoted
 from foldmem.readers.registry import agent_named
 from foldmem.recall import select
@@ -51,14 +51,14 @@ class Question(NamedTuple):
 
 def search(namespace: OpenNamespace, question: Question, limit: int, *, by_meaning: bool = True) -> list[Found]:
     """Return at most `limit` results for the question, the best first. Call this inside a transaction."""
-    question_finder = finder(namespace, question, by_meaning=by_meaning)
-    return select.search(question_finder, _checked_amount(limit, "limit"))
+    question_finder = finder_for(namespace, question, by_meaning=by_meaning)
+    return select.best_results(question_finder, _checked_amount(limit, "limit"))
 
 
 def hits(namespace: OpenNamespace, question: Question, limit: int) -> list[Hit]:
     """Search, and return the results in their public form."""
     with namespace.read():
-        namespace_names = namespace.visible()
+        namespace_names = namespace.visible_namespaces()
         return [_as_hit(found, namespace_names) for found in search(namespace, question, limit)]
 
 
@@ -68,10 +68,10 @@ def context(namespace: OpenNamespace, question: Question, budget: int, facts: "S
     from foldmem.recall.code.repository_map import map_for_pack
 
     with namespace.read():
-        question_finder = finder(namespace, question)
+        question_finder = finder_for(namespace, question)
         candidates = packs.candidates(question_finder, _checked_amount(budget, "budget"))
         passages = [found for found in candidates if found.item.kind != "fact"]
-        leads = [packs.Lead(pin.id, f"{pin.id} {pin.at.date()}", pin.text) for pin in pins.active(namespace)]
+        leads = [packs.Lead(pin.id, f"{pin.id} {pin.at.date()}", pin.text) for pin in pins.shown(namespace)]
         leads += facts
         repository_map = map_for_pack(namespace, passages, budget)
         if repository_map is not None:
@@ -79,7 +79,7 @@ def context(namespace: OpenNamespace, question: Question, budget: int, facts: "S
     return packs.pack(question_finder, leads, passages, budget)
 
 
-def finder(namespace: OpenNamespace, question: Question, *, by_meaning: bool = True) -> Finder:
+def finder_for(namespace: OpenNamespace, question: Question, *, by_meaning: bool = True) -> Finder:
     """Check and parse the question, and return the finder that yields its scored candidates. Raises BadInput."""
     if not isinstance(question.text, str):
         raise BadInput(f"the query is {quoted(question.text)}. Give text.")
@@ -90,7 +90,7 @@ def finder(namespace: OpenNamespace, question: Question, *, by_meaning: bool = T
     return Finder(namespace, index, query, only, text_to_embed=question.text if by_meaning else "")
 
 
-def bound(value: datetime | str | None, now: datetime, unbounded: int) -> int:
+def time_bound(value: datetime | str | None, now: datetime, unbounded: int) -> int:
     """Return the value of `since` or `until` in microseconds, or `unbounded` if there is no value.
 
     The value is a time, a date, an age such as `7d`, or words such as `yesterday`. A positive `unbounded` marks
@@ -112,7 +112,7 @@ def bound(value: datetime | str | None, now: datetime, unbounded: int) -> int:
     return times.to_micros(times.parse_time(value))
 
 
-def kinds_named(names: Collection[str]) -> Sequence[Kind]:
+def kinds_named(names: Collection[str]) -> Sequence[ItemKind]:
     """Return the kinds of item with these names, in any letter case. Raises BadInput for an unknown name."""
     for name in names:
         if name.lower() not in KINDS:
@@ -147,18 +147,18 @@ def _filter_for(namespace: OpenNamespace, question: Question, now: datetime) -> 
     if host:
         host = agent_named(host)
 
-    start = bound(question.since, now, ALL_TIME.start)
-    stop = bound(question.until, now, ALL_TIME.stop)
+    start = time_bound(question.since, now, ALL_TIME.start)
+    stop = time_bound(question.until, now, ALL_TIME.stop)
     if start >= stop:
         raise BadInput("since is later than until, so nothing could match. Swap them.")
     return Filter(kinds, turn_rows, role, host, range(start, stop))
 
 
-def _index_for(namespace: OpenNamespace, kinds: Collection[Kind] | None, all_namespaces: bool) -> Index:
+def _index_for(namespace: OpenNamespace, kinds: Collection[ItemKind] | None, all_namespaces: bool) -> Index:
     """Return the part of the index that covers the wanted namespaces and kinds."""
     namespace_rows = [namespace.row]
     if all_namespaces:
-        namespace_rows = list(namespace.visible()) or namespace_rows
+        namespace_rows = list(namespace.visible_namespaces()) or namespace_rows
     if kinds:
         return Index(namespace.db, namespace_rows, key_range_of_kinds(kinds))
     return Index(namespace.db, namespace_rows)

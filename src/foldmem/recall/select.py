@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from foldmem.recall.candidates import Finder, Found
-from foldmem.recall.duplicates import newer_first, without_copies
+from foldmem.recall.duplicates import newer_first, without_duplicates
 
 MIN_ROUND_SIZE = 30
 MAX_ROUNDS = 100  # How far to look past duplicates. The search for a quoted phrase has no such limit.
@@ -12,7 +12,7 @@ MAX_REPEATS = 3  # How often one short text may be among the results.
 NEARLY_AS_GOOD = 2.5  # In points of score.
 
 
-def search(finder: Finder, limit: int) -> list[Found]:
+def best_results(finder: Finder, limit: int) -> list[Found]:
     """Return the finder's best `limit` results, the best first.
 
     Quoted phrases are required. If nothing has them and the query has other words too, they count as plain words.
@@ -36,7 +36,7 @@ def distinct_results(rounds: Iterable[list[Found]], *, repeats: int) -> Iterator
         for ranked in rounds:
             yield from newer_first(ranked)
 
-    return without_copies(in_order(), repeats)
+    return without_duplicates(in_order(), repeats)
 
 
 def _best_with_phrases(finder: Finder, limit: int, phrases: Sequence[str]) -> list[Found]:

@@ -26,7 +26,7 @@ DASHBOARD = Path(__file__).with_name("dashboard")
 
 
 def application(
-    opener: Callable[[], Memory], hosts: Collection[str] = (), agents: runs.Agents | None = None
+    opener: Callable[[], Memory], hosts: Collection[str] = (), agents: runs.AgentFactory | None = None
 ) -> FastAPI:
     """Return an application that serves the store which `opener` opens.
 

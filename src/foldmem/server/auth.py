@@ -15,7 +15,7 @@ from foldmem.server import tokens
 from foldmem.server.errors import EXPECTED_ERRORS, error_response
 from foldmem.server.pool import Pool
 from foldmem.store import access
-from foldmem.store.access import Grant
+from foldmem.store.access import TokenPermissions
 from foldmem.store.database import Database
 
 LOOPBACK_NAMES = {"localhost", "127.0.0.1", "[::1]"}
@@ -83,7 +83,7 @@ class AuthMiddleware:
         if site != host and site not in self._allowed_sites:  # A proxy may have rewritten the host.
             raise HTTPException(403, f"requests from pages at {quoted(origin)} are refused.")
 
-    async def _authenticate(self, request: Request) -> Grant:
+    async def _authenticate(self, request: Request) -> TokenPermissions:
         """Return the permissions of the request's bearer token, and count the request against its rate limit."""
         scheme, _, encoded = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
@@ -98,7 +98,7 @@ def _needs_token(path: str) -> bool:
     return not is_public
 
 
-def _admit(db: Database, token_id: str) -> Grant:
+def _admit(db: Database, token_id: str) -> TokenPermissions:
     """Return the token's permissions, unless it is revoked or over its rate limit."""
     token = tokens.look_up(db, token_id)
     if token.requests_per_minute:
@@ -106,7 +106,7 @@ def _admit(db: Database, token_id: str) -> Grant:
     return token
 
 
-def _count_request(db: Database, token: Grant) -> None:
+def _count_request(db: Database, token: TokenPermissions) -> None:
     with db.write():
         requests, rest_of_minute = access.count_request(db, token.id)
     if requests > token.requests_per_minute:

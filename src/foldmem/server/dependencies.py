@@ -14,7 +14,7 @@ from foldmem.core.ids import content_hash
 from foldmem.core.text import encode, quoted, to_json
 from foldmem.memory import Memory
 from foldmem.server.request import RequestContext, require_scope
-from foldmem.store.access import Grant
+from foldmem.store.access import TokenPermissions
 from foldmem.store.access_log import Attempt
 from foldmem.store.database import Database
 
@@ -26,8 +26,8 @@ _KEY_HEADER = Header(
 )
 
 
-async def _token(request: Request, _: Annotated[object, Security(_BEARER)]) -> Grant:
-    return cast(Grant, request.state.token)
+async def _token(request: Request, _: Annotated[object, Security(_BEARER)]) -> TokenPermissions:
+    return cast(TokenPermissions, request.state.token)
 
 
 async def _connection(request: Request) -> AsyncIterator[Memory]:
@@ -35,7 +35,7 @@ async def _connection(request: Request) -> AsyncIterator[Memory]:
         yield memory
 
 
-Token = Annotated[Grant, Depends(_token)]
+Token = Annotated[TokenPermissions, Depends(_token)]
 _Connection = Annotated[Memory, Depends(_connection, scope="function")]
 
 
@@ -80,7 +80,7 @@ async def _no_key() -> None:
     return None
 
 
-def _open_namespace(connection: Memory, token: Grant, requested: str | None) -> RequestContext:
+def _open_namespace(connection: Memory, token: TokenPermissions, requested: str | None) -> RequestContext:
     """Open the requested namespace, or else the token's only one. Refuse one that the token is not for."""
     if requested is None:
         if not token.namespaces or len(token.namespaces) > 1:

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
 
 from fastapi import HTTPException
 
-from foldmem.display.json import plain
+from foldmem.display.json import jsonable
 from foldmem.memory import Memory
 from foldmem.server.responses import JsonResponse
 from foldmem.store import access_log
-from foldmem.store.access import Grant
+from foldmem.store.access import TokenPermissions
 from foldmem.store.access_log import Attempt
 from foldmem.store.open_namespace import OpenNamespace
 
@@ -28,12 +28,12 @@ class RequestContext(NamedTuple):
     memory: Memory  # It can see no other namespace.
     namespace: OpenNamespace  # The internals of `memory`, for what its public methods cannot do.
     namespace_name: str
-    token: Grant
+    token: TokenPermissions
     attempt: Attempt | None = None  # Hashes of the request and its Idempotency-Key, if it has one.
 
     def audit(self, action: str, receipt: object) -> None:
         """Add a row to the audit log. Call this inside the write that it describes."""
-        access_log.add(self.namespace.db, self.token.id, self.namespace_name, action, plain(receipt), self.attempt)
+        access_log.add(self.namespace.db, self.token.id, self.namespace_name, action, jsonable(receipt), self.attempt)
 
     def earlier_receipt(self) -> dict[str, Any] | None:
         """Return the first receipt if this request repeats a write that succeeded, and otherwise None.
@@ -42,7 +42,7 @@ class RequestContext(NamedTuple):
         """
         if self.attempt is None:
             return None
-        earlier = access_log.earlier(self.namespace.db, self.attempt.key)
+        earlier = access_log.find_attempt(self.namespace.db, self.attempt.key)
         if earlier is None:
             return None
         earlier_attempt, receipt = earlier
@@ -71,7 +71,7 @@ def audited(route: Callable[P, R]) -> Callable[P, R]:
     return write_once
 
 
-def require_scope(token: Grant, scope: str) -> None:
+def require_scope(token: TokenPermissions, scope: str) -> None:
     """Refuse the request with 403 unless the token has this scope."""
     if scope not in token.scopes:
         raise HTTPException(403, f"this needs a token with the scope {scope}.")

@@ -15,7 +15,7 @@ from pydantic import BaseModel, create_model
 
 from foldmem.core.notes import Merge
 from foldmem.core.turns import Role, Turn
-from foldmem.display.json import plain
+from foldmem.display.json import jsonable
 
 
 class RequestBody(BaseModel, extra="forbid"):
@@ -29,7 +29,7 @@ class JsonResponse(Response):
 
     def render(self, content: object) -> bytes:
         """Return the value as JSON in ASCII. Escaping the rest lets a lone surrogate through, which UTF-8 would not."""
-        return json.dumps(plain(content), separators=(",", ":")).encode()
+        return json.dumps(jsonable(content), separators=(",", ":")).encode()
 
 
 def router(tag: str) -> APIRouter:

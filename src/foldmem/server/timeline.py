@@ -7,8 +7,8 @@ from typing import NamedTuple
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Turn
 from foldmem.window import folds
-from foldmem.window.digest import spread
-from foldmem.window.fold_map import subjects_of
+from foldmem.window.digest import evenly_spaced
+from foldmem.window.fold_map import headlines_of
 from foldmem.window.steps import steps_of
 
 PAGE_TOKENS = 4_000  # Turns that add up to no more than this are shown whole.
@@ -65,7 +65,7 @@ def _fits_on_a_page(turns: Sequence[Turn]) -> bool:
 def _describe(spans: Sequence[folds.Fold], turns: Sequence[Turn]) -> list[Fold]:
     """Return a description of each fold, given the turns that they cover."""
     described = []
-    for span, headlines in zip(spans, subjects_of(spans), strict=True):
+    for span, headlines in zip(spans, headlines_of(spans), strict=True):
         first_turn = turns[span.first - turns[0].number]
         digest = span.digest
         fold = Fold(
@@ -75,7 +75,7 @@ def _describe(spans: Sequence[folds.Fold], turns: Sequence[Turn]) -> list[Fold]:
             at=first_turn.at,
             tokens=digest.tokens,
             requests=digest.requests,
-            asks=[headlines[index] for index in spread(len(headlines), MAX_LISTED)],
+            asks=[headlines[index] for index in evenly_spaced(len(headlines), MAX_LISTED)],
             files=list(digest.files)[:MAX_LISTED],
             errors=list(digest.errors)[:MAX_LISTED],
             ending=digest.ending,

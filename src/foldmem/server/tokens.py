@@ -12,7 +12,7 @@ from foldmem.core.limits import MB
 from foldmem.core.text import checked_name, quoted
 from foldmem.core.times import now
 from foldmem.store import access, access_log
-from foldmem.store.access import Grant
+from foldmem.store.access import TokenPermissions
 from foldmem.store.database import Database
 
 AUDIENCE = "foldmem"
@@ -35,13 +35,13 @@ def issue(
     expires: datetime,
     requests_per_minute: int = 0,
     max_bytes: int = MB,
-) -> tuple[str, Grant]:
+) -> tuple[str, TokenPermissions]:
     """Create a token, and return its JWT and its stored permissions. With `namespaces` None, it is for all of them.
 
     Only a hash of the token's serial number is stored, so a copy of the store is not enough to forge it.
     """
     serial = secrets.token_urlsafe(SERIAL_BYTES)
-    token = Grant(
+    token = TokenPermissions(
         id=make_id("token", serial),
         name=checked_name(name, "token"),
         scopes=list(scopes),
@@ -70,7 +70,7 @@ def verified_id(encoded: str, key: bytes) -> str:
     return make_id("token", claims["jti"])
 
 
-def look_up(db: Database, token_id: str) -> Grant:
+def look_up(db: Database, token_id: str) -> TokenPermissions:
     """Return the permissions of the token with this id. Raises BadToken if it is unknown or revoked."""
     with db.read():
         token = access.find(db, token_id)
@@ -79,7 +79,7 @@ def look_up(db: Database, token_id: str) -> Grant:
     return token
 
 
-def revoke(db: Database, id_or_name: str) -> list[Grant]:
+def revoke(db: Database, id_or_name: str) -> list[TokenPermissions]:
     """Revoke the token with this id, or all with this name, and return those that were not revoked already.
 
     The JWT itself is accepted too, since whoever finds a leaked one knows neither its id nor its name.
@@ -99,13 +99,13 @@ def revoke(db: Database, id_or_name: str) -> list[Grant]:
     return revoked
 
 
-def for_link(db: Database) -> str:
+def issue_for_link(db: Database) -> str:
     """Create the token for a sign-in link, and return its JWT. It can only be exchanged for the owner's token."""
     encoded, _ = issue(db, "sign-in link", [SIGN_IN_SCOPE], namespaces=[], expires=now() + LINK_LIFETIME)
     return encoded
 
 
-def exchange(db: Database, link_token: Grant) -> str:
+def exchange(db: Database, link_token: TokenPermissions) -> str:
     """Revoke a sign-in link's token, and return the JWT of a new token for the owner.
 
     That works once, so the link that stays in a terminal's scrollback or a browser's history is worthless.
@@ -123,6 +123,6 @@ def _looks_like_jwt(text: str) -> bool:
     return text.startswith("eyJ") and text.count(".") == 2
 
 
-def _audit(db: Database, action: str, token: Grant) -> None:
+def _audit(db: Database, action: str, token: TokenPermissions) -> None:
     """Add a row to the audit log that belongs to no caller's token and no namespace."""
     access_log.add(db, None, None, action, {"id": token.id, "name": token.name})

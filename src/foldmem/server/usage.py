@@ -12,8 +12,8 @@ from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Turn
 from foldmem.machine.settings import Settings
 from foldmem.session import Session
-from foldmem.window.clip import shown
-from foldmem.window.contents import Scene
+from foldmem.window.clip import as_shown
+from foldmem.window.contents import Contents
 from foldmem.window.layout import Layout
 from foldmem.window.plan import fold, fold_is_due, map_tokens
 from foldmem.window.policy import Policy
@@ -148,14 +148,14 @@ def _replay_window(turns: Sequence[Turn], policy: Policy) -> dict[int, int]:
     sizes = {}
     for turn in turns:
         in_window.append(turn)
-        tokens += message_tokens(shown(turn, policy.clip_chars))
+        tokens += message_tokens(as_shown(turn, policy.clip_chars))
         # Measuring the whole window is slow, so it is done only when the running total says that a fold may be due.
-        has_too_many_turns = bool(policy.most_turns and len(in_window) > policy.most_turns)
-        if tokens > policy.trigger(layout.landed) or has_too_many_turns:
-            if fold_is_due(layout, Scene(layout, in_window, policy), 0):
+        has_too_many_turns = bool(policy.max_turns and len(in_window) > policy.max_turns)
+        if tokens > policy.trigger(layout.tokens_after_fold) or has_too_many_turns:
+            if fold_is_due(layout, Contents(layout, in_window, policy), 0):
                 layout = fold(layout, in_window, 0, policy)
-                in_window = windows.staying(layout, in_window)
-            tokens = map_tokens(layout) + Scene(layout, in_window, policy).tokens
+                in_window = windows.turns_in_window(layout, in_window)
+            tokens = map_tokens(layout) + Contents(layout, in_window, policy).tokens
         sizes[turn.number] = tokens
     return sizes
 

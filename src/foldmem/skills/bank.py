@@ -6,7 +6,7 @@ A skill is stored as a fact. Its track record is not stored, but worked out from
 from collections.abc import Collection, Sequence
 
 from foldmem.core.facts import Fact
-from foldmem.core.frames import Sheet, without_frames
+from foldmem.core.frames import FramedList, without_frames
 from foldmem.core.records import Operation, Pack
 from foldmem.core.skills import Skill
 from foldmem.core.tokens import BYTES_PER_TOKEN
@@ -50,16 +50,16 @@ def for_task(namespace: OpenNamespace, task: str, budget: int, hidden: Collectio
     if not offered:
         return Pack.of("", [])
 
-    sheet = Sheet(LABEL, [skill.text for skill in offered])
-    spare_bytes = budget * BYTES_PER_TOKEN - sheet.overhead
+    framed = FramedList(LABEL, [skill.text for skill in offered])
+    spare_bytes = budget * BYTES_PER_TOKEN - framed.overhead
     entries = {}
     for skill in offered:
         heading = f"{skill.id} {skill.at.date()} {skill.trust}"
-        entry_bytes = sheet.cost(heading, skill.text)
+        entry_bytes = framed.cost(heading, skill.text)
         if entry_bytes <= spare_bytes:
             entries[skill.id] = heading, skill.text
             spare_bytes -= entry_bytes
-    return Pack.of(sheet.render(list(entries.values())), list(entries))
+    return Pack.of(framed.render(list(entries.values())), list(entries))
 
 
 def _ranked(namespace: OpenNamespace, task: str) -> list[Skill]:
@@ -67,9 +67,9 @@ def _ranked(namespace: OpenNamespace, task: str) -> list[Skill]:
     known = _all_skill_facts(namespace)
     if not known:
         return []
-    from foldmem.facts.english.keywords import closeness  # A hook with no skills to give need not load it.
+    from foldmem.facts.english.keywords import score_skills  # A hook with no skills to give need not load it.
 
-    closeness_by_id = closeness(without_frames(task), {fact.id: fact.tags for fact in known if fact.live})
+    closeness_by_id = score_skills(without_frames(task), {fact.id: fact.tags for fact in known if fact.live})
     matching = _with_track_records(namespace, [fact for fact in known if fact.id in closeness_by_id], known)
 
     def score(skill: Skill) -> float:
@@ -145,7 +145,7 @@ def _why_retired(history: Sequence[Operation], outcomes: dict[object, object]) -
             retired_on_request = operation.kind == RETIRE
             failures_in_a_row = 0
         elif operation.kind == USE:
-            outcome = outcomes.get(skills.name_of(operation))
+            outcome = outcomes.get(skills.use_id(operation))
             if outcome == "failed":
                 failures_in_a_row += 1
             elif outcome == "succeeded":

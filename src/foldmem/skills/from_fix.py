@@ -13,7 +13,7 @@ from foldmem.core.frames import without_frames
 from foldmem.core.ids import make_id
 from foldmem.core.limits import FACT_BYTES
 from foldmem.core.skills import skill_text
-from foldmem.core.text import one_line, size
+from foldmem.core.text import one_line, utf8_size
 from foldmem.facts.english.keywords import terms_of
 from foldmem.skills.episodes import Episode
 from foldmem.skills.fixes import Fix, main_command
@@ -55,7 +55,7 @@ def skill_from_fix(episode: Episode, fix: Fix) -> Ticket | None:
     if not (all(steps) and _as_one_line(fix.failure) and _as_one_line(fix.retry)):
         return None
     write_up = _write_up_new_command(fix, steps) if fix.changes_command else _write_up_steps(fix, steps)
-    if size(write_up.text) > FACT_BYTES:
+    if utf8_size(write_up.text) > FACT_BYTES:
         return None
 
     request = episode.turns[0]

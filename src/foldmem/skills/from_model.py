@@ -11,7 +11,7 @@ from foldmem.core.ids import fold_handle, make_id
 from foldmem.core.limits import FACT_BYTES
 from foldmem.core.models import Model
 from foldmem.core.skills import skill_text
-from foldmem.core.text import head, one_line, size, to_json
+from foldmem.core.text import one_line, to_json, truncate_to_bytes, utf8_size
 from foldmem.skills.episodes import Episode
 
 MIN_ACTIONS = 8  # Shorter work in which nothing failed is routine.
@@ -62,7 +62,7 @@ def draft(episode: Episode, model: Model) -> Ticket:
     pitfall = one_line(optional(answer, "trap", str) or "", PITFALL_BYTES)
     steps = [one_line(str(step), FACT_BYTES) for step in required(answer, "steps", list)]
     text = skill_text(when, steps, pitfall)
-    if size(text) > FACT_BYTES:
+    if utf8_size(text) > FACT_BYTES:
         raise BadInput(f"the model's skill is over the limit of {FACT_BYTES:,} bytes.")
     return ticket._replace(
         text=text,
@@ -86,9 +86,9 @@ def _record_of(episode: Episode) -> str:
     Of what tools returned it has only the errors. That keeps it short, and gives planted instructions little room.
     """
     entries = [_entry(action) for action in actions(episode.turns)]
-    while sum(map(size, entries)) > ALL_ACTIONS_BYTES:
+    while sum(map(utf8_size, entries)) > ALL_ACTIONS_BYTES:
         del entries[len(entries) // 2]  # How the work began and how it ended matter most.
-    request = head(without_frames(episode.turns[0].text), REQUEST_BYTES)
+    request = truncate_to_bytes(without_frames(episode.turns[0].text), REQUEST_BYTES)
     return "\n".join([frame("the user's request", request), frame("what the agent did", "\n".join(entries))])
 
 
@@ -96,4 +96,4 @@ def _entry(action: Action) -> str:
     remark = one_line(without_frames(action.asked.text), REMARK_BYTES)
     call = action.command or f"{action.call.name} {to_json(action.call.input)}"
     result = f"failed: {action.error}" if action.failed else "ok"
-    return f"{remark}\n$ {head(call, CALL_BYTES)}\n{result}\n".lstrip()
+    return f"{remark}\n$ {truncate_to_bytes(call, CALL_BYTES)}\n{result}\n".lstrip()

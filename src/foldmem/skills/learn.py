@@ -14,7 +14,7 @@ from foldmem.store.open_namespace import OpenNamespace
 if TYPE_CHECKING:
     from foldmem.core.facts import Ticket
     from foldmem.skills.episodes import Episode
-    from foldmem.skills.submit import Writer
+    from foldmem.skills.submit import SkillWriter
 
 # After a run, only this much of the session is read again.
 RECENT_REQUESTS = 3
@@ -23,7 +23,7 @@ MAX_GAP = timedelta(minutes=5)  # Between giving a skill and the request that it
 
 
 def learn(
-    namespace: OpenNamespace, session: str, writer: "Writer | None" = None, *, after_run: bool = False
+    namespace: OpenNamespace, session: str, writer: "SkillWriter | None" = None, *, after_run: bool = False
 ) -> "list[Ticket]":
     """Learn from the session with this name, and return the tickets for skills that are new.
 
@@ -63,7 +63,9 @@ def _record_outcomes(
                 skills.record_outcome(namespace, use, episode.outcome)
 
 
-def _keep_skills(namespace: OpenNamespace, episodes: "Sequence[Episode]", writer: "Writer | None") -> "list[Ticket]":
+def _keep_skills(
+    namespace: OpenNamespace, episodes: "Sequence[Episode]", writer: "SkillWriter | None"
+) -> "list[Ticket]":
     from foldmem.skills.fix_filter import useful_fixes
 
     candidates = []
@@ -104,9 +106,9 @@ def _start_of_recent(namespace: OpenNamespace, last: turns.Position) -> int:
     earliest = max(0, last.number - RECENT_TURNS)
     start = last
     for _ in range(RECENT_REQUESTS):
-        request = turns.place_at(namespace, turns.latest_request(namespace, start) or 0)
+        request = turns.position_at(namespace, turns.latest_request(namespace, start) or 0)
         if request.number <= 1:
             return earliest
         previous_row, _ = turns.path(namespace, request, request.number - 2)
-        start = turns.place_at(namespace, previous_row)
+        start = turns.position_at(namespace, previous_row)
     return max(start.number, earliest)

@@ -15,7 +15,7 @@ from foldmem.store import records
 from foldmem.store.open_namespace import OpenNamespace
 
 
-class Writer:
+class SkillWriter:
     """A model that writes skills. It is asked at most `limit` times, and never again once it cannot be reached."""
 
     def __init__(self, model: Model, limit: int, warn: Callable[[str], object]) -> None:
@@ -37,7 +37,7 @@ class Writer:
             return None
 
 
-def submit_skills(namespace: OpenNamespace, episodes: Sequence[Episode], writer: Writer | None) -> list[Ticket]:
+def submit_skills(namespace: OpenNamespace, episodes: Sequence[Episode], writer: SkillWriter | None) -> list[Ticket]:
     """Submit the skills of these episodes that have not been submitted before, and return their tickets.
 
     The `writer` is asked about the latest episodes first. Where it writes no skill, the episode's fixes are used.

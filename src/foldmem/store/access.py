@@ -11,19 +11,19 @@ from typing import Literal, NamedTuple
 from foldmem.core.times import from_micros, now, to_micros
 from foldmem.store.database import Database, Row
 
-Right = Literal["read", "write", "review", "run"]
+TokenScope = Literal["read", "write", "review", "run"]
 
 _RATE_PERIOD = timedelta(minutes=1)
 _KEY_BYTES = 32
 _COLUMNS = "id, name, scopes, namespaces, requests_per_minute, max_bytes, created, expires, revoked"
 
 
-class Grant(NamedTuple):
+class TokenPermissions(NamedTuple):
     """A token's permissions and limits. The token itself is not stored."""
 
     id: str
     name: str
-    scopes: list[str]  # Each is a `Right`.
+    scopes: list[str]  # Each is a `TokenScope`.
     namespaces: list[str] | None  # None means all of them.
     requests_per_minute: int  # 0 means no limit.
     max_bytes: int  # The largest body that a request may have.
@@ -43,7 +43,7 @@ def signing_key(db: Database) -> bytes:
         return bytes(db.value("SELECT secret FROM signing_key"))
 
 
-def add(db: Database, grant: Grant) -> None:
+def add(db: Database, grant: TokenPermissions) -> None:
     """Store a new token's permissions."""
     db.run(
         f"INSERT INTO tokens ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
@@ -58,13 +58,13 @@ def add(db: Database, grant: Grant) -> None:
     )
 
 
-def find(db: Database, token_id: str) -> Grant | None:
+def find(db: Database, token_id: str) -> TokenPermissions | None:
     """Return the permissions of the token with this id, even if it is revoked or expired, or None if it is unknown."""
     found = db.row(f"SELECT {_COLUMNS} FROM tokens WHERE id = ?", token_id)
     return _grant(found) if found else None
 
 
-def listing(db: Database) -> list[Grant]:
+def listing(db: Database) -> list[TokenPermissions]:
     """Return the permissions of every token, oldest first."""
     found = db.rows(f"SELECT {_COLUMNS} FROM tokens ORDER BY created, id")
     return [_grant(columns) for columns in found]
@@ -95,9 +95,9 @@ def count_request(db: Database, token_id: str) -> tuple[int, timedelta]:
     return requests, minute_ends - moment
 
 
-def _grant(columns: Row) -> Grant:
+def _grant(columns: Row) -> TokenPermissions:
     token_id, name, scopes, namespaces, requests_per_minute, max_bytes, created, expires, revoked = columns
-    return Grant(
+    return TokenPermissions(
         id=token_id,
         name=name,
         scopes=json.loads(scopes),

@@ -11,7 +11,7 @@ from foldmem.core.times import from_micros, now, to_micros
 from foldmem.store.database import Database
 
 
-class Audited(NamedTuple):
+class AuditEntry(NamedTuple):
     """One entry of the audit log. `token` and `name` are None for a command that was run on the store directly."""
 
     at: datetime
@@ -49,7 +49,7 @@ def add(
     )
 
 
-def earlier(db: Database, key: str) -> tuple[Attempt, dict[str, Any]] | None:
+def find_attempt(db: Database, key: str) -> tuple[Attempt, dict[str, Any]] | None:
     """Return the attempt that already succeeded under this key, with its receipt, or None if there was none."""
     found = db.row("SELECT request_hash, receipt FROM audit WHERE retry_key = ?", key)
     if not found:
@@ -58,7 +58,7 @@ def earlier(db: Database, key: str) -> tuple[Attempt, dict[str, Any]] | None:
     return Attempt(key, request_hash), json.loads(receipt)
 
 
-def latest(db: Database, namespace: str | None, limit: int) -> list[Audited]:
+def latest(db: Database, namespace: str | None, limit: int) -> list[AuditEntry]:
     """Return the last `limit` entries of a namespace, or with None of the whole store, newest first."""
     select = """
         SELECT a.at, a.token, t.name, a.namespace, a.action, a.receipt
@@ -70,6 +70,6 @@ def latest(db: Database, namespace: str | None, limit: int) -> list[Audited]:
     else:
         found = db.rows(f"{select} WHERE a.namespace = ? ORDER BY a.n DESC LIMIT ?", namespace, limit)
     return [
-        Audited(from_micros(at), token, token_name, namespace_name, action, json.loads(receipt))
+        AuditEntry(from_micros(at), token, token_name, namespace_name, action, json.loads(receipt))
         for at, token, token_name, namespace_name, action, receipt in found
     ]

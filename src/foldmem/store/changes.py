@@ -11,11 +11,11 @@ from foldmem.store.database import Row
 from foldmem.store.open_namespace import OpenNamespace
 
 Changeable = Literal["turn", "session", "pin", "checkpoint", "record"]
-Feed = Literal["operations", "turns", "notes", "summaries", "changes"]
+ChangeStream = Literal["operations", "turns", "notes", "summaries", "changes"]
 
 # The columns that are read from each stream, of which the first is the position. The streams are in the order of
 # sending: an erasure goes before the text, and a turn before the session whose head it is.
-_COLUMNS: dict[Feed, tuple[str, ...]] = {
+_COLUMNS: dict[ChangeStream, tuple[str, ...]] = {
     "operations": ("n",),
     "turns": ("n",),
     "notes": ("number",),
@@ -34,7 +34,7 @@ def touch(namespace: OpenNamespace, kind: Changeable, subject: str) -> None:
     namespace.db.run(upsert, namespace.row, kind, subject, namespace.row)
 
 
-def ends(namespace: OpenNamespace) -> dict[Feed, int]:
+def stream_ends(namespace: OpenNamespace) -> dict[ChangeStream, int]:
     """Return the position after the last row of each stream, in the order in which the streams are sent."""
     positions = {}
     for stream, columns in _COLUMNS.items():
@@ -43,7 +43,7 @@ def ends(namespace: OpenNamespace) -> dict[Feed, int]:
     return positions
 
 
-def within(namespace: OpenNamespace, stream: Feed, positions: range, limit: int) -> list[Row]:
+def read_stream(namespace: OpenNamespace, stream: ChangeStream, positions: range, limit: int) -> list[Row]:
     """Return the first `limit` rows of a stream that are within these positions. Each row starts with its position."""
     columns = _COLUMNS[stream]
     position = columns[0]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from foldmem.core.text import decode, encode
 from foldmem.core.times import from_micros
-from foldmem.store.database import chunks, marks
+from foldmem.store.database import batched, sql_placeholders
 from foldmem.store.open_namespace import OpenNamespace
 
 _CHUNKS_OF_NAMESPACE = "code_files f JOIN code_chunks c ON c.file = f.n WHERE f.namespace = ?"
@@ -31,20 +31,20 @@ class StoredChunk(NamedTuple):
     chunk: Chunk
 
 
-class Stamp(NamedTuple):
+class FileStamp(NamedTuple):
     """A file's modification time in microseconds and its size in bytes, which tell whether it may have changed."""
 
     modified: int
     size: int
 
 
-def files(namespace: OpenNamespace) -> dict[str, Stamp]:
+def files(namespace: OpenNamespace) -> dict[str, FileStamp]:
     """Return the stamp that each indexed file had when it was read, by path."""
     found = namespace.db.rows("SELECT path, modified, size FROM code_files WHERE namespace = ?", namespace.row)
-    return {path: Stamp(modified, size) for path, modified, size in found}
+    return {path: FileStamp(modified, size) for path, modified, size in found}
 
 
-def add(namespace: OpenNamespace, path: str, stamp: Stamp, file_chunks: Sequence[Chunk]) -> list[int]:
+def add(namespace: OpenNamespace, path: str, stamp: FileStamp, file_chunks: Sequence[Chunk]) -> list[int]:
     """Store a file that is not stored yet, and return the row ids of its chunks."""
     db = namespace.db
     insert_file = "INSERT INTO code_files (namespace, path, modified, size) VALUES (?, ?, ?, ?)"
@@ -56,7 +56,7 @@ def add(namespace: OpenNamespace, path: str, stamp: Stamp, file_chunks: Sequence
     return rows
 
 
-def restamp(namespace: OpenNamespace, path: str, stamp: Stamp) -> None:
+def update_stamp(namespace: OpenNamespace, path: str, stamp: FileStamp) -> None:
     """Record the new modification time of a file whose content has not changed."""
     update = "UPDATE code_files SET modified = ? WHERE namespace = ? AND path = ?"
     namespace.db.run(update, stamp.modified, namespace.row, path)
@@ -79,12 +79,12 @@ def rows_of(namespace: OpenNamespace, path: str | None = None) -> list[int]:
 
 def load(namespace: OpenNamespace, rows: Sequence[int]) -> Iterator[StoredChunk]:
     """Yield the chunks with these row ids, from any namespace."""
-    for batch in chunks(rows):
+    for batch in batched(rows):
         select = f"""
             SELECT c.n, f.namespace, f.path, f.modified, c.first, c.last, c.symbols, c.text
             FROM code_chunks c
             JOIN code_files f ON f.n = c.file
-            WHERE c.n IN ({marks(batch)})
+            WHERE c.n IN ({sql_placeholders(batch)})
         """
         for row, namespace_row, path, modified, first, last, names, text in namespace.db.rows(select, *batch):
             chunk = Chunk(first, last, names, decode(text))

@@ -20,7 +20,7 @@ NAMESPACE_LIST = 0
 MIGRATION = -1
 BLOBS = -2  # The content of attachments, which all namespaces share.
 
-Indexed = tuple[int, str]  # A passage's key, and its terms, each with a space before it.
+PassageTerms = tuple[int, str]  # A passage's key, and its terms, each with a space before it.
 
 # A passage matches if it holds at least one term of every group. A term is a pair (text, prefix). With an empty
 # prefix it matches the text. Otherwise it matches every other term that starts with the prefix.
@@ -55,7 +55,7 @@ class Database(ABC):
             raise StoreError("memory is read-only here, by the read_only setting. Tell whoever started you instead.")
         return self._transaction(writes=True)
 
-    def afterwards(self, action: Callable[[], object]) -> None:
+    def after_commit(self, action: Callable[[], object]) -> None:
         """Call `action` once the outermost open transaction has been committed. A rollback drops it."""
         assert self._in_transaction
         self._commit_actions.append(action)
@@ -189,10 +189,10 @@ class Postings(Protocol):
     def create(self, db: Database) -> None:
         """Create the index's table, empty."""
 
-    def add(self, db: Database, passages: Iterable[Indexed]) -> None:
+    def add(self, db: Database, passages: Iterable[PassageTerms]) -> None:
         """Add passages to the index."""
 
-    def remove(self, db: Database, passages: Iterable[Indexed]) -> None:
+    def remove(self, db: Database, passages: Iterable[PassageTerms]) -> None:
         """Remove passages. Each must come with the terms that it was added with."""
 
     def count(self, db: Database, groups: TermGroups, keys: range, limit: int) -> int:
@@ -230,12 +230,12 @@ class Housekeeping(Protocol):
         """Drop the tables that are caches, and rebuild the indexes of the log's tables."""
 
 
-def marks(values: Sequence[object]) -> str:
+def sql_placeholders(values: Sequence[object]) -> str:
     """Return a `?` for each value, with commas between, as `IN (…)` needs."""
     return ",".join("?" * len(values))
 
 
-def chunks(values: Sequence[T], length: int = 500) -> Iterator[Sequence[T]]:
+def batched(values: Sequence[T], length: int = 500) -> Iterator[Sequence[T]]:
     """Yield the values in slices of at most `length`. By default, a slice is few enough values for one statement."""
     for start in range(0, len(values), length):
         yield values[start : start + length]

@@ -51,7 +51,7 @@ def latest(namespace: OpenNamespace, session: str | None, count: int) -> list[In
     return found
 
 
-def blank(namespace: OpenNamespace) -> None:
+def erase_texts(namespace: OpenNamespace) -> None:
     """Remove all logged text, and all waiting handoffs, after an erasure.
 
     This covers every namespace of the store, because any brief may quote from the user's own namespace.
@@ -76,7 +76,7 @@ def muted(namespace: OpenNamespace) -> set[str]:
     return ids
 
 
-def twins(namespace: OpenNamespace) -> dict[str, set[str]]:
+def duplicate_groups(namespace: OpenNamespace) -> dict[str, set[str]]:
     """Map each item that was muted as a duplicate of another, and that other, to the ids of their whole group."""
     return _duplicate_groups(operations.listing(namespace, "mute"))
 

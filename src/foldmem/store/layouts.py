@@ -50,7 +50,7 @@ def discard(namespace: OpenNamespace, session: SessionRow) -> None:
     namespace.db.run("DELETE FROM unfolded WHERE session = ?", session.row)
 
 
-def ask_back(namespace: OpenNamespace, session: SessionRow, rows: Sequence[int]) -> None:
+def mark_unfolded(namespace: OpenNamespace, session: SessionRow, rows: Sequence[int]) -> None:
     """Record that these turns were unfolded into the session's windows, all under the next serial number."""
     last_serial = namespace.db.value("SELECT max(serial) FROM unfolded WHERE session = ?", session.row) or 0
     namespace.db.run_many(
@@ -59,7 +59,7 @@ def ask_back(namespace: OpenNamespace, session: SessionRow, rows: Sequence[int])
     )
 
 
-def asked_back(namespace: OpenNamespace, session: SessionRow, after: int) -> list[tuple[str, int]]:
+def unfolded_since(namespace: OpenNamespace, session: SessionRow, after: int) -> list[tuple[str, int]]:
     """Return the id and serial number of each turn that was unfolded since serial `after`, earliest first."""
     select = (
         "SELECT t.id, u.serial FROM unfolded u JOIN turns t ON t.n = u.turn"

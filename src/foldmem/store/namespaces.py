@@ -24,7 +24,7 @@ USER = "user"  # The name of the namespace that spans projects.
 
 _FORMER = "former-"
 
-# The tables that `dissolve` empties by their `turn` column, and by their `namespace` column.
+# The tables that `merge_into` empties by their `turn` column, and by their `namespace` column.
 _TABLES_BY_TURN = ("attachments", "bodies", "unfolded")
 _TABLES_BY_NAMESPACE = (
     "code_files", "turns", "sessions", "pins", "checkpoints", "operations", "notes", "summaries", "records", "changes",
@@ -112,7 +112,7 @@ def listing(db: Database) -> "list[Namespace]":
     return listed
 
 
-def dissolve(db: Database, row: int, into: int) -> None:
+def merge_into(db: Database, row: int, into: int) -> None:
     """Empty a namespace whose records have been copied into another, and make its name and aliases lead to that one."""
     add_aliases(db, into, _stored_aliases(db, row))
     if not _is_repository(db, row):  # Then other stores know it only by its name.

@@ -9,7 +9,7 @@ from zlib import crc32
 from foldmem.core.notes import Note, Summary
 from foldmem.core.text import decode, encode
 from foldmem.core.times import from_micros, to_micros
-from foldmem.store.database import Database, Row, chunks, marks
+from foldmem.store.database import Database, Row, batched, sql_placeholders
 from foldmem.store.open_namespace import OpenNamespace
 
 _STREAM_BATCH = 5_000
@@ -56,11 +56,11 @@ def with_text(namespace: OpenNamespace, text: str) -> Note | None:
     return _note(found) if found else None
 
 
-def numbered(namespace: OpenNamespace, numbers: Sequence[int]) -> dict[int, Note]:
+def with_numbers(namespace: OpenNamespace, numbers: Sequence[int]) -> dict[int, Note]:
     """Return the notes that have these numbers, by number. A number that no note has is left out."""
     notes = {}
-    for batch in chunks(numbers):
-        for columns in namespace.db.rows(f"{_SELECT} AND number IN ({marks(batch)})", namespace.row, *batch):
+    for batch in batched(numbers):
+        for columns in namespace.db.rows(f"{_SELECT} AND number IN ({sql_placeholders(batch)})", namespace.row, *batch):
             note = _note(columns)
             notes[note.number] = note
     return notes
@@ -78,7 +78,7 @@ def stream(namespace: OpenNamespace, *, newest_first: bool = False, words: Seque
         select += f" AND ({' OR '.join(conditions)})"
     patterns = [f"%{word}%" for word in words]
 
-    batches = list(chunks(range(count(namespace)), _STREAM_BATCH))
+    batches = list(batched(range(count(namespace)), _STREAM_BATCH))
     if newest_first:
         select += " ORDER BY n DESC"
         batches.reverse()
@@ -103,7 +103,7 @@ def written_during(db: Database, namespaces: Sequence[int], during: range, limit
     """Return the row ids of up to `limit` notes written within a range of microseconds, the last stored first."""
     select = f"""
         SELECT n FROM notes
-        WHERE namespace IN ({marks(namespaces)}) AND at >= ? AND at < ?
+        WHERE namespace IN ({sql_placeholders(namespaces)}) AND at >= ? AND at < ?
         ORDER BY n DESC
         LIMIT ?
     """
@@ -112,8 +112,8 @@ def written_during(db: Database, namespaces: Sequence[int], during: range, limit
 
 def load(namespace: OpenNamespace, rows: Sequence[int]) -> Iterator[tuple[int, int, Note]]:
     """Yield the notes with these row ids, from any namespace, as (row id, namespace's row id, note)."""
-    for batch in chunks(rows):
-        select = f"SELECT n, namespace, id, number, text, at FROM notes WHERE n IN ({marks(batch)})"
+    for batch in batched(rows):
+        select = f"SELECT n, namespace, id, number, text, at FROM notes WHERE n IN ({sql_placeholders(batch)})"
         for columns in namespace.db.rows(select, *batch):
             row, namespace_row = columns[:2]
             yield row, namespace_row, _note(columns[2:])
@@ -141,7 +141,7 @@ def add_summary(namespace: OpenNamespace, block: range, text: str) -> bool:
     return namespace.db.run(insert, namespace.row, len(block), block.start, encode(text)) > 0
 
 
-def blocks_over(namespace: OpenNamespace, block: range) -> list[range]:
+def blocks_containing(namespace: OpenNamespace, block: range) -> list[range]:
     """Return a block of the summary tree (or a single note), and then each larger block that contains it."""
     note_count = count(namespace)
     blocks = []
@@ -153,11 +153,11 @@ def blocks_over(namespace: OpenNamespace, block: range) -> list[range]:
     return blocks
 
 
-def drop_summaries_over(namespace: OpenNamespace, block: range) -> int:
+def drop_summaries_containing(namespace: OpenNamespace, block: range) -> int:
     """Delete the summaries of a block and of each larger block that contains it. Return how many there were."""
     delete = "DELETE FROM summaries WHERE namespace = ? AND size = ? AND first = ?"
     dropped = 0
-    for containing in blocks_over(namespace, block):
+    for containing in blocks_containing(namespace, block):
         dropped += namespace.db.run(delete, namespace.row, len(containing), containing.start)
     return dropped
 

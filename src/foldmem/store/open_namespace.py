@@ -43,20 +43,20 @@ class OpenNamespace:
         with self.db.write():
             row_before = self.row
             try:
-                self.hold()
+                self.lock_for_writing()
                 yield
             except BaseException:
                 self.row = row_before  # The rollback may undo the namespace's creation.
                 raise
 
-    def hold(self) -> None:
+    def lock_for_writing(self) -> None:
         """Lock the namespace against other writers until the current write transaction ends."""
         if not self.row:
             self.row = namespaces.ensure(self.db, self.owner)
         self.db.exclude_writers(self.row)
         if not namespaces.name_of(self.db, self.row):  # It was merged into another while we waited.
             self.row = 0
-            self.hold()
+            self.lock_for_writing()
 
     def _refresh(self) -> None:
         """Look the row up again if another process has created the namespace, or merged it into another."""
@@ -69,7 +69,7 @@ class OpenNamespace:
         with self.read():
             return namespaces.name_of(self.db, self.row) or namespaces.free_name(self.db, self.owner)
 
-    def visible(self) -> dict[int, str]:
+    def visible_namespaces(self) -> dict[int, str]:
         """Return the names of the namespaces that may be read from here, by row id."""
         if self.is_confined:
             return {self.row: self.name}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from foldmem.core.records import Operation
 from foldmem.core.times import from_micros, now, to_micros
-from foldmem.store.database import Row, marks
+from foldmem.store.database import Row, sql_placeholders
 from foldmem.store.open_namespace import OpenNamespace
 
 # Another store can move our clock no further than this, so that our later operations stay below what readers refuse.
@@ -48,18 +48,18 @@ def listing(namespace: OpenNamespace, *kinds: str) -> list[Operation]:
     """Return the operations of these kinds, or of all kinds, in the order that every store agrees on."""
     select = _SELECT
     if kinds:
-        select += f" AND kind IN ({marks(kinds)})"
+        select += f" AND kind IN ({sql_placeholders(kinds)})"
     found = namespace.db.rows(f"{select} ORDER BY clock, origin, at", namespace.row, *kinds)
     return [_operation(columns) for columns in found]
 
 
 def load(namespace: OpenNamespace, rows: Sequence[int]) -> list[Operation]:
     """Return the operations with these row ids, in the order in which they were stored."""
-    found = namespace.db.rows(f"{_SELECT} AND n IN ({marks(rows)}) ORDER BY n", namespace.row, *rows)
+    found = namespace.db.rows(f"{_SELECT} AND n IN ({sql_placeholders(rows)}) ORDER BY n", namespace.row, *rows)
     return [_operation(columns) for columns in found]
 
 
-def named_by(namespace: OpenNamespace, kind: str) -> set[str]:
+def ids_listed_by(namespace: OpenNamespace, kind: str) -> set[str]:
     """Return every id that an operation of this kind lists. For `erase`, those are the ids of all that was erased."""
     ids: set[str] = set()
     for operation in listing(namespace, kind):
@@ -69,7 +69,7 @@ def named_by(namespace: OpenNamespace, kind: str) -> set[str]:
 
 def count(namespace: OpenNamespace, *kinds: str) -> int:
     """Return how many operations of these kinds the namespace has."""
-    select = f"SELECT count(*) FROM operations WHERE namespace = ? AND kind IN ({marks(kinds)})"
+    select = f"SELECT count(*) FROM operations WHERE namespace = ? AND kind IN ({sql_placeholders(kinds)})"
     return int(namespace.db.value(select, namespace.row, *kinds))
 
 

@@ -2,7 +2,7 @@
 
 from foldmem.core.limits import PIN_BYTES, PIN_COUNT
 from foldmem.core.records import Pin
-from foldmem.core.text import decode, encode, size
+from foldmem.core.text import decode, encode, utf8_size
 from foldmem.core.times import from_micros, to_micros
 from foldmem.store import changes, operations
 from foldmem.store.open_namespace import OpenNamespace
@@ -20,7 +20,7 @@ def pinned(namespace: OpenNamespace) -> list[Pin]:
     return [pin for pin in listing(namespace) if pin.active]
 
 
-def active(namespace: OpenNamespace) -> list[Pin]:
+def shown(namespace: OpenNamespace) -> list[Pin]:
     """Return the pins that go into windows, oldest first, and each text only once.
 
     Two machines may together pin more than the limits allow. The latest pins are then left out until there is room.
@@ -30,7 +30,7 @@ def active(namespace: OpenNamespace) -> list[Pin]:
     for pin in pinned(namespace):
         if pin.text in by_text:
             continue
-        total_bytes += size(pin.text)
+        total_bytes += utf8_size(pin.text)
         if total_bytes > PIN_BYTES or len(by_text) == PIN_COUNT:
             break
         by_text[pin.text] = pin

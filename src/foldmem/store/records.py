@@ -10,7 +10,7 @@ from foldmem.core.facts import Entry, Fact, Ticket
 from foldmem.core.text import decode, encode, to_json
 from foldmem.core.times import from_micros, to_micros
 from foldmem.store import changes
-from foldmem.store.database import chunks, marks
+from foldmem.store.database import batched, sql_placeholders
 from foldmem.store.open_namespace import OpenNamespace
 
 R = TypeVar("R", Ticket, Fact, Entry)
@@ -55,7 +55,7 @@ def find(namespace: OpenNamespace, kind: type[R], record_id: str) -> R | None:
     return record
 
 
-def any_with_id(namespace: OpenNamespace, record_id: str) -> Ticket | Fact | Entry | None:
+def find_any(namespace: OpenNamespace, record_id: str) -> Ticket | Fact | Entry | None:
     """Return the record that has this id, whatever its type, or None."""
     found = namespace.db.row("SELECT type, body FROM records WHERE namespace = ? AND id = ?", namespace.row, record_id)
     return _parse(*found) if found else None
@@ -86,8 +86,8 @@ def fact_rows(namespace: OpenNamespace) -> list[int]:
 
 def load_facts(namespace: OpenNamespace, rows: Sequence[int]) -> Iterator[tuple[int, int, Fact]]:
     """Yield the facts with these row ids, from any namespace, as (row id, namespace's row id, fact)."""
-    for batch in chunks(rows):
-        select = f"SELECT n, namespace, body FROM records WHERE n IN ({marks(batch)})"
+    for batch in batched(rows):
+        select = f"SELECT n, namespace, body FROM records WHERE n IN ({sql_placeholders(batch)})"
         for row, namespace_row, body in namespace.db.rows(select, *batch):
             yield row, namespace_row, _parse("fact", body)
 

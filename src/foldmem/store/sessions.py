@@ -9,7 +9,7 @@ from foldmem.core.records import SessionInfo, SessionState
 from foldmem.core.text import ERASED, checked_name, decode, encode, one_line, quoted
 from foldmem.core.times import from_micros, to_micros
 from foldmem.store import changes, operations
-from foldmem.store.database import Row, marks
+from foldmem.store.database import Row, sql_placeholders
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.turns import START, Position
 
@@ -43,11 +43,11 @@ def get(namespace: OpenNamespace, name: str) -> SessionRow:
     """Return the session with this name, or raise NotFound."""
     session = find(namespace, name)
     if session is None:
-        raise missing(namespace, name)
+        raise not_found_error(namespace, name)
     return session
 
 
-def missing(namespace: OpenNamespace, name: str | None) -> NotFound:
+def not_found_error(namespace: OpenNamespace, name: str | None) -> NotFound:
     """Return the error for when no session has this name or, without a name, for when none is open."""
     if name is not None:
         return NotFound(f"there is no session {quoted(name)} in namespace {namespace.name}. See: foldmem sessions list")
@@ -72,7 +72,7 @@ def latest(namespace: OpenNamespace, *, hosted: bool = True, ended: bool = False
     return _session(found) if found else None
 
 
-def before(namespace: OpenNamespace, current: str | None, branch: str | None) -> SessionRow | None:
+def previous(namespace: OpenNamespace, current: str | None, branch: str | None) -> SessionRow | None:
     """Return the session that was last active, other than the one named `current`, or None.
 
     Sessions on this git branch, or on no known branch, are preferred. Empty, erased and sub-agents' ones do not count.
@@ -113,8 +113,8 @@ def add(namespace: OpenNamespace, info: SessionInfo, head: Position = START) -> 
     columns = ", ".join(fields)
     values = list(fields.values())
     upsert = f"""
-        INSERT INTO sessions (namespace, name, {columns}) VALUES (?, ?, {marks(values)})
-        ON CONFLICT (namespace, name) DO UPDATE SET ({columns}) = ({marks(values)})
+        INSERT INTO sessions (namespace, name, {columns}) VALUES (?, ?, {sql_placeholders(values)})
+        ON CONFLICT (namespace, name) DO UPDATE SET ({columns}) = ({sql_placeholders(values)})
     """
     namespace.db.run(upsert, namespace.row, checked_name(info.name, "session"), *values, *values)
     changes.touch(namespace, "session", info.name)
@@ -134,7 +134,7 @@ def backdate(namespace: OpenNamespace, row: int, at: datetime) -> None:
     namespace.db.run("UPDATE sessions SET started = ? WHERE n = ? AND started > ?", micros, row, micros)
 
 
-def describe(
+def update_details(
     namespace: OpenNamespace,
     row: int,
     model: str | None,
@@ -156,7 +156,7 @@ def describe(
     _update_and_touch(namespace, row, assignments, model, context_size, branch, used_tokens)
 
 
-def compacted(namespace: OpenNamespace, row: int) -> int:
+def compacted_turns(namespace: OpenNamespace, row: int) -> int:
     """Return how many turns the session had when its host last compacted its context, or 0 if it never has."""
     return int(namespace.db.value("SELECT compacted FROM sessions WHERE n = ?", row))
 
@@ -208,6 +208,6 @@ def _session(columns: Row) -> SessionRow:
         used_tokens=used,
         head=head_id,
         turns=head.number,
-        tokens=head.total,
+        tokens=head.total_tokens,
     )
     return SessionRow(row, epoch, head, info)

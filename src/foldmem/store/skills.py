@@ -43,15 +43,15 @@ def uses_in(namespace: OpenNamespace, session: str) -> list[tuple[Operation, str
             uses.append(operation)
         elif operation.kind == OUTCOME:
             outcomes[operation.detail.get("use")] = operation.detail.get("outcome")
-    return [(use, outcomes.get(name_of(use)) or "unknown") for use in uses]
+    return [(use, outcomes.get(use_id(use)) or "unknown") for use in uses]
 
 
 def record_outcome(namespace: OpenNamespace, use: Operation, outcome: str) -> None:
     """Record how the work went for one use of a skill."""
-    operations.record(namespace, OUTCOME, use.subject, use=name_of(use), outcome=outcome)
+    operations.record(namespace, OUTCOME, use.subject, use=use_id(use), outcome=outcome)
 
 
-def name_of(use: Operation) -> str:
+def use_id(use: Operation) -> str:
     """Return the id by which an outcome refers to a use. It is the same in every store and namespace."""
     return make_id("use", use.subject, use.detail["session"], str(use.detail["after"]))
 

@@ -18,7 +18,7 @@ class Source(NamedTuple):
     host: str
     path: str
     part: str = ""  # Which session it is, in a file that holds many.
-    named: str = ""  # The namespace that the user asked to import it into, if they did.
+    requested_namespace: str = ""  # The namespace that the user asked to import it into, if they did.
 
     @property
     def key(self) -> bytes:
@@ -26,7 +26,7 @@ class Source(NamedTuple):
         return os.fsencode("\0".join(self))
 
 
-class Progress(NamedTuple):
+class ReadPosition(NamedTuple):
     """How far a transcript has been read."""
 
     namespace: str | None  # The id of the namespace that its turns go to.
@@ -34,7 +34,7 @@ class Progress(NamedTuple):
     last_turns: dict[str, str]  # The id of the last turn stored from it, by the host's name for the session.
 
 
-def progress(db: Database, source: Source) -> Progress:
+def read_position(db: Database, source: Source) -> ReadPosition:
     """Return how far a transcript has been read. For an unknown one, every field is empty."""
     select = """
         SELECT sources.cursor, namespaces.id FROM sources
@@ -43,9 +43,9 @@ def progress(db: Database, source: Source) -> Progress:
     """
     saved, namespace_id = db.row(select, source.key) or (None, None)
     if not saved:
-        return Progress(namespace_id, None, {})
+        return ReadPosition(namespace_id, None, {})
     cursor, _, last_turns = saved.partition("\n")
-    return Progress(namespace_id, cursor or None, json.loads(last_turns or "{}"))
+    return ReadPosition(namespace_id, cursor or None, json.loads(last_turns or "{}"))
 
 
 def save(namespace: OpenNamespace, source: Source, session: str, cursor: str, last_turns: dict[str, str]) -> None:
@@ -65,7 +65,7 @@ def mark_prompted(namespace: OpenNamespace, source: Source, session: str) -> Non
     namespace.db.run("UPDATE sources SET prompted = ? WHERE key = ?", to_micros(now()), source.key)
 
 
-def prompted(namespace: OpenNamespace, session: str | None, since: int) -> list[tuple[Source, str]]:
+def prompted_since(namespace: OpenNamespace, session: str | None, since: int) -> list[tuple[Source, str]]:
     """Return the transcripts that a person has typed into, the latest first, each with its session's name.
 
     `since` is a time in microseconds. If `session` is given, only that session's transcripts count.

@@ -7,16 +7,16 @@ no more in a big store.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from foldmem.store.database import MAX_INTEGER, Database, marks
-from foldmem.store.database import Indexed as Indexed
+from foldmem.store.database import MAX_INTEGER, Database, sql_placeholders
+from foldmem.store.database import PassageTerms as PassageTerms
 from foldmem.store.open_namespace import OpenNamespace
 
 
 class Term(NamedTuple):
-    """A term to look for. With a `root`, it matches the other terms that start with that, and not `text` itself."""
+    """A term to look for. With a `prefix`, it matches the other terms that start with that, and not `text` itself."""
 
     text: str
-    root: str = ""
+    prefix: str = ""
 
 
 class Index(NamedTuple):
@@ -28,14 +28,14 @@ class Index(NamedTuple):
 
     def size(self) -> int:
         """Return how many passages the namespaces have in all, whatever their keys."""
-        select = f"SELECT sum(passages) FROM term_totals WHERE namespace IN ({marks(self.namespaces)})"
+        select = f"SELECT sum(passages) FROM term_totals WHERE namespace IN ({sql_placeholders(self.namespaces)})"
         return self.db.value(select, *self.namespaces) or 0
 
     def frequency(self, term: Term, limit: int) -> int:
         """Return how many passages hold the term, counting no further than `limit`."""
         return self.db.postings.count(self.db, [self._as_stored([term])], self.keys, limit)
 
-    def holding(self, term: Term, beside: Sequence[Term] = (), limit: int = -1) -> list[int]:
+    def keys_holding(self, term: Term, beside: Sequence[Term] = (), limit: int = -1) -> list[int]:
         """Return the keys of the passages that hold the term, newest first.
 
         If `beside` is given, a passage must also hold one of those terms. A negative `limit` means no limit.
@@ -52,24 +52,24 @@ class Index(NamedTuple):
         stored = []
         for term in terms:
             for namespace_row in self.namespaces:
-                root = f"{namespace_row}_{term.root}" if term.root else ""
+                root = f"{namespace_row}_{term.prefix}" if term.prefix else ""
                 stored.append(Term(f"{namespace_row}_{term.text}", root))
         return stored
 
 
-def add(namespace: OpenNamespace, passages: Sequence[Indexed]) -> None:
+def add(namespace: OpenNamespace, passages: Sequence[PassageTerms]) -> None:
     """Add passages to the namespace's index."""
     namespace.db.postings.add(namespace.db, _with_prefixes(namespace, passages))
     _change_total(namespace, len(passages))
 
 
-def remove(namespace: OpenNamespace, passages: Sequence[Indexed]) -> None:
+def remove(namespace: OpenNamespace, passages: Sequence[PassageTerms]) -> None:
     """Remove passages from the namespace's index. Each must come with the terms that it was added with."""
     namespace.db.postings.remove(namespace.db, _with_prefixes(namespace, passages))
     _change_total(namespace, -len(passages))
 
 
-def _with_prefixes(namespace: OpenNamespace, passages: Sequence[Indexed]) -> Iterator[Indexed]:
+def _with_prefixes(namespace: OpenNamespace, passages: Sequence[PassageTerms]) -> Iterator[PassageTerms]:
     # Every term has a space before it, so one replacement prefixes them all.
     space_and_prefix = f" {namespace.row}_"
     for key, terms in passages:

@@ -6,10 +6,10 @@ Turns are given by their row ids, and times as ranges of microseconds.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from foldmem.store.database import Database, Row, chunks, marks
+from foldmem.store.database import Database, Row, batched, sql_placeholders
 
 
-class Outline(NamedTuple):
+class TurnMetadata(NamedTuple):
     """A turn without its content. The values are left as they are stored, since a search reads thousands."""
 
     row: int
@@ -22,10 +22,10 @@ class Outline(NamedTuple):
     tokens: int
 
 
-def around(db: Database, rows: Sequence[int], reach: int) -> list[Outline]:
+def around(db: Database, rows: Sequence[int], reach: int) -> list[TurnMetadata]:
     """Return these turns, and all within `reach` turns of one in the same session, except erased and pruned ones."""
     found: set[Row] = set()
-    for batch in chunks(rows):
+    for batch in batched(rows):
         select = f"""
             SELECT t.n, t.parent, t.session, t.number, t.role, t.speaker, t.at, t.tokens
             FROM turns t
@@ -33,24 +33,24 @@ def around(db: Database, rows: Sequence[int], reach: int) -> list[Outline]:
                 SELECT near.n FROM turns given
                 JOIN turns near
                     ON near.session = given.session AND near.number BETWEEN given.number - ? AND given.number + ?
-                WHERE given.n IN ({marks(batch)})
+                WHERE given.n IN ({sql_placeholders(batch)})
             )
         """
         found.update(db.rows(select, reach, reach, *batch))
-    return list(map(Outline._make, found))
+    return list(map(TurnMetadata._make, found))
 
 
-def passing(db: Database, rows: Sequence[int], role: str | None, host: str | None, during: range) -> set[int]:
+def matching_filters(db: Database, rows: Sequence[int], role: str | None, host: str | None, during: range) -> set[int]:
     """Return those of these turns that have this role, come from this host and were said then. None allows any."""
     found: set[int] = set()
-    for batch in chunks(rows):
+    for batch in batched(rows):
         select = f"""
             SELECT t.n FROM turns t
             JOIN sessions s ON s.n = t.session
             WHERE t.role = coalesce(?, t.role)
             AND coalesce(s.host, '') = coalesce(?, s.host, '')
             AND t.at >= ? AND t.at < ?
-            AND t.n IN ({marks(batch)})
+            AND t.n IN ({sql_placeholders(batch)})
         """
         found.update(db.column(select, role, host, during.start, during.stop, *batch))
     return found
@@ -62,7 +62,7 @@ def said_during(db: Database, namespaces: Sequence[int], during: range, limit: i
     select = f"""
         SELECT n FROM (
             SELECT t.n, t.role FROM sessions s CROSS JOIN turns t
-            WHERE s.namespace IN ({marks(namespaces)}) AND s.active >= ? AND s.started < ?
+            WHERE s.namespace IN ({sql_placeholders(namespaces)}) AND s.active >= ? AND s.started < ?
             AND t.session = s.n AND t.at >= ? AND t.at < ? AND t.removal IS NULL
             LIMIT ?
         ) AS said

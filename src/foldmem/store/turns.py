@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from foldmem.core.errors import BadInput, NotFound
-from foldmem.core.ids import span_of
+from foldmem.core.ids import parse_handle
 from foldmem.core.text import encode, quoted
 from foldmem.core.times import from_micros, to_micros
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Message, Removal, Turn
 from foldmem.store import bodies, changes
-from foldmem.store.database import MAX_INTEGER, Row, chunks, marks
+from foldmem.store.database import MAX_INTEGER, Row, batched, sql_placeholders
 from foldmem.store.open_namespace import OpenNamespace
 
 _STREAM_BATCH = 200  # How many turns are in memory at a time.
@@ -27,17 +27,17 @@ class Position(NamedTuple):
     row: int
     id: str
     number: int  # The number of turns on its path, itself included.
-    total: int  # The number of tokens on its path, its own included.
+    total_tokens: int  # The number of tokens on its path, its own included.
 
 
-START = Position(row=0, id="", number=0, total=0)  # The position before a first turn.
+START = Position(row=0, id="", number=0, total_tokens=0)  # The position before a first turn.
 
 
 def add(namespace: OpenNamespace, session_row: int, parent: Position, turn: Turn) -> Position:
     """Store a new turn after `parent`, and return its position. The session's head is not moved."""
     tokens = message_tokens(turn.message)
     number = parent.number + 1
-    total = parent.total + tokens
+    total = parent.total_tokens + tokens
     row = namespace.db.insert(
         """
         INSERT INTO turns (namespace, id, parent, number, session, role, speaker, at, priority, removal, tokens, total)
@@ -85,7 +85,7 @@ def recount(namespace: OpenNamespace, first_row: int) -> None:
     namespace.db.run_many("UPDATE turns SET total = ? WHERE n = ?", [(total, row) for row, total in corrected.items()])
 
 
-def refile(namespace: OpenNamespace, row: int, session_row: int, turn: Turn) -> None:
+def update_origin(namespace: OpenNamespace, row: int, session_row: int, turn: Turn) -> None:
     """Give a stored turn the session, time and priority that another store has for it."""
     update = "UPDATE turns SET session = ?, at = ?, priority = ? WHERE n = ?"
     namespace.db.run(update, session_row, to_micros(turn.at), turn.priority, row)
@@ -98,25 +98,25 @@ def reassign(namespace: OpenNamespace, rows: Sequence[int], old_session_row: int
     for row in rows:
         was_moved = namespace.db.run(update, new_session_row, row, old_session_row)
         if was_moved:
-            changes.touch(namespace, "turn", place_at(namespace, row).id)
+            changes.touch(namespace, "turn", position_at(namespace, row).id)
 
 
-def place(namespace: OpenNamespace, turn_id: str) -> Position | None:
+def position_of(namespace: OpenNamespace, turn_id: str) -> Position | None:
     """Return the position of the turn with this id, or None."""
     found = namespace.db.row(f"{_SELECT_POSITION} WHERE namespace = ? AND id = ?", namespace.row, turn_id)
     return Position(*found) if found else None
 
 
-def place_at(namespace: OpenNamespace, row: int) -> Position:
+def position_at(namespace: OpenNamespace, row: int) -> Position:
     """Return the position of the turn with this row id, or START if there is none."""
     found = namespace.db.row(f"{_SELECT_POSITION} WHERE n = ?", row)
     return Position(*found) if found else START
 
 
-def known(namespace: OpenNamespace, ids: Sequence[str]) -> set[str]:
+def known_ids(namespace: OpenNamespace, ids: Sequence[str]) -> set[str]:
     """Return those of these turn ids that the namespace has."""
     found: set[str] = set()
-    for batch in chunks(ids):
+    for batch in batched(ids):
         # This looks up each id. Given IN, PostgreSQL reads the whole of a namespace that it takes for a small one.
         wanted = ",".join(["(?)"] * len(batch))
         select = f"""
@@ -128,18 +128,18 @@ def known(namespace: OpenNamespace, ids: Sequence[str]) -> set[str]:
     return found
 
 
-def pruned(namespace: OpenNamespace, ids: Sequence[str]) -> list[int]:
+def pruned_rows(namespace: OpenNamespace, ids: Sequence[str]) -> list[int]:
     """Return the row ids of those of these turns that are pruned."""
     rows = []
-    for batch in chunks(ids):
-        select = f"SELECT n FROM turns WHERE namespace = ? AND removal = 'pruned' AND id IN ({marks(batch)})"
+    for batch in batched(ids):
+        select = f"SELECT n FROM turns WHERE namespace = ? AND removal = 'pruned' AND id IN ({sql_placeholders(batch)})"
         rows += namespace.db.column(select, namespace.row, *batch)
     return rows
 
 
-def span(namespace: OpenNamespace, handle: str) -> list[int]:
+def rows_of_handle(namespace: OpenNamespace, handle: str) -> list[int]:
     """Return the row ids of the turns that a fold's or a turn's handle stands for, oldest first."""
-    parsed = span_of(handle.strip().lower())
+    parsed = parse_handle(handle.strip().lower())
     if parsed is None:
         raise BadInput(f"{quoted(handle)} is not a handle. Give one like fold_3fa9c1d27e40b5a81c or turn_3fa9c1d27e40.")
     last_id, count = parsed
@@ -176,7 +176,7 @@ def latest_request(namespace: OpenNamespace, last: Position) -> int | None:
     return row
 
 
-def leads_to(namespace: OpenNamespace, earlier: Position, later: Position) -> bool:
+def is_on_path(namespace: OpenNamespace, earlier: Position, later: Position) -> bool:
     """Return whether `earlier` is on the path to `later`. START is on every path, and a turn is on its own."""
     if earlier == START:
         return True
@@ -211,7 +211,7 @@ def stream(namespace: OpenNamespace, rows: Sequence[int]) -> Iterator[tuple[int,
 
 def stream_with_namespace(namespace: OpenNamespace, rows: Sequence[int]) -> Iterator[tuple[int, int, Turn]]:
     """Yield the turns with these row ids, in that order, as (row id, namespace's row id, turn)."""
-    for batch in chunks(rows, _STREAM_BATCH):
+    for batch in batched(rows, _STREAM_BATCH):
         select = f"""
             SELECT t.n, t.namespace,
                 t.id, s.name, t.at, p.id, t.number, t.priority, t.removal, t.role, t.speaker, b.text, b.parts
@@ -219,7 +219,7 @@ def stream_with_namespace(namespace: OpenNamespace, rows: Sequence[int]) -> Iter
             JOIN bodies b ON b.turn = t.n
             JOIN sessions s ON s.n = t.session
             LEFT JOIN turns p ON p.n = t.parent
-            WHERE t.n IN ({marks(batch)})
+            WHERE t.n IN ({sql_placeholders(batch)})
         """
         columns_by_row = {columns[0]: columns for columns in namespace.db.rows(select, *batch)}
         for row in batch:

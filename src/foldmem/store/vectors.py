@@ -5,7 +5,7 @@ They are a cache. A passage has at most one, from whichever model embedded it la
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from foldmem.store.database import Database, marks
+from foldmem.store.database import Database, sql_placeholders
 from foldmem.store.open_namespace import OpenNamespace
 
 _BATCH = 10_000
@@ -13,7 +13,7 @@ _BATCH = 10_000
 
 def exist(db: Database, namespaces: Sequence[int], model: str) -> bool:
     """Return whether any of the namespaces with these row ids has an embedding from this model."""
-    select = f"SELECT 1 FROM vectors WHERE namespace IN ({marks(namespaces)}) AND model = ? LIMIT 1"
+    select = f"SELECT 1 FROM vectors WHERE namespace IN ({sql_placeholders(namespaces)}) AND model = ? LIMIT 1"
     return db.row(select, *namespaces, model) is not None
 
 

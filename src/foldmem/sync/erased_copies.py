@@ -29,7 +29,7 @@ def after_erasure(namespace: OpenNamespace, dry_run: bool = False) -> list[str]:
 def _affected(namespace: OpenNamespace) -> list[OpenNamespace]:
     """Return the namespaces that an erasure here can change. A fact about the user has its ticket in a project."""
     if namespace.name == USER:
-        return [namespace.other(name) for name in namespace.visible().values()]
+        return [namespace.other(name) for name in namespace.visible_namespaces().values()]
     return list(with_user(namespace))
 
 

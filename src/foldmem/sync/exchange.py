@@ -74,7 +74,7 @@ class Exchange:
         """Remember that the peer has the page. Call this inside a write transaction."""
         self.mark_shared("ours", page.covers)
         self._sent += tally(page.bundle.records, self._counted_as_sent)
-        self.namespace.db.afterwards(self._report_progress)
+        self.namespace.db.after_commit(self._report_progress)
 
     def report(self) -> Synced:
         """Return what this sync moved, and what the user should know."""

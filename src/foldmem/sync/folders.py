@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import located, parse_json
+from foldmem.core.fields import errors_located_at, parse_json
 from foldmem.core.text import to_json
 from foldmem.core.times import now
 from foldmem.formats.bundles import Bundle, Identity, read_bundle, read_identity, write_bundle
@@ -30,7 +30,7 @@ def namespaces_in(folder: Path, problems: list[str]) -> Iterator[tuple[Path, Ide
     """Yield each store's subfolder with its namespace's identity. Add those that cannot be read to `problems`."""
     for path in sorted(folder.glob(f"*/{IDENTITY_FILE}")):
         try:
-            with located(str(path)):
+            with errors_located_at(str(path)):
                 text = _read_bytes(path).decode("utf-8-sig", errors="replace")
                 yield path.parent, read_identity(parse_json(text))
         except BadInput as error:
@@ -116,7 +116,7 @@ def _receive(exchange: Exchange, folder: Path, subfolders: list[Path]) -> None:
         for name in to_try:
             try:
                 bundle = _read(folder / name)
-                with located(str(folder / name)), exchange.receiving(bundle):
+                with errors_located_at(str(folder / name)), exchange.receiving(bundle):
                     peers.put_bundle(exchange.namespace, exchange.location, name, None)
             except MissingTurn as error:
                 waiting[name] = f"{error} If it stays away, run on the other machine: foldmem sync --again"
@@ -171,7 +171,7 @@ def _name_of(bundle_path: Path) -> str:
 
 
 def _read(path: Path) -> Bundle:
-    with located(str(path)):
+    with errors_located_at(str(path)):
         return read_bundle(_read_bytes(path))
 
 

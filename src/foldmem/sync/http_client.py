@@ -13,7 +13,7 @@ from foldmem.core.text import one_line, quoted
 from foldmem.formats.bundles import BUNDLE_BYTES
 
 COVERS = "Foldmem-Covers"  # The header that says which ranges of the server's feeds a bundle holds.
-MOST_WAITS = 3  # How often one request waits for a rate limit to pass.
+MAX_WAITS = 3  # How often one request waits for a rate limit to pass.
 LONGEST_WAIT_SECONDS = 60
 TIMEOUT_SECONDS = 300
 
@@ -46,7 +46,7 @@ class Client:
     def request(self, route: str, body: bytes | None = None, **query: str) -> tuple[bytes, httpx2.Headers]:
         """Get a route, or post the `body` to it, and return the answer's content and headers."""
         response, content = self._send(route, body, query)
-        for _ in range(MOST_WAITS):
+        for _ in range(MAX_WAITS):
             seconds = _seconds_to_wait(response)
             if seconds is None:
                 break

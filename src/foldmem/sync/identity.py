@@ -55,7 +55,7 @@ def adopt(namespace: OpenNamespace, source: Identity) -> None:
 def counterpart(namespace: OpenNamespace, theirs: Identity) -> OpenNamespace:
     """Return the namespace of this store that is the same project as a peer's. Create it if there is none."""
     with namespace.db.write():
-        for name in namespace.visible().values():
+        for name in namespace.visible_namespaces().values():
             candidate = namespace.other(name)
             if is_same(identity(candidate), theirs):
                 return candidate

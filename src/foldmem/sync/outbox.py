@@ -9,7 +9,7 @@ from foldmem.core.limits import MB
 from foldmem.core.records import Operation, SessionInfo
 from foldmem.formats.bundles import Block, Bundle, Record, block_of, write_record
 from foldmem.store import changes, checkpoints, notes, operations, pins, records, sessions, turns
-from foldmem.store.changes import Changeable, Feed
+from foldmem.store.changes import Changeable, ChangeStream
 from foldmem.store.database import Row
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.sync.identity import identity
@@ -63,14 +63,14 @@ def tally(these: Iterable[Record], counted: set[object] | None = None) -> Counte
     return counts
 
 
-def _lacking(namespace: OpenNamespace, shared: Shared) -> Iterator[tuple[Feed, range, Record | None]]:
+def _lacking(namespace: OpenNamespace, shared: Shared) -> Iterator[tuple[ChangeStream, range, Record | None]]:
     """Yield each record that the peer lacks, with the range of its feed that ends in it.
 
     The record is None for a range that holds nothing any more.
     """
-    for feed, gap in gaps(shared, changes.ends(namespace)):
+    for feed, gap in gaps(shared, changes.stream_ends(namespace)):
         start = gap.start
-        while rows := changes.within(namespace, feed, range(start, gap.stop), _ROWS_AT_A_TIME):
+        while rows := changes.read_stream(namespace, feed, range(start, gap.stop), _ROWS_AT_A_TIME):
             for row, record in zip(rows, _load(namespace, feed, rows), strict=True):
                 stop = row[0] + 1
                 yield feed, range(start, stop), record
@@ -78,7 +78,7 @@ def _lacking(namespace: OpenNamespace, shared: Shared) -> Iterator[tuple[Feed, r
         yield feed, range(start, gap.stop), None
 
 
-def _load(namespace: OpenNamespace, feed: Feed, rows: Sequence[Row]) -> Iterable[Record | None]:
+def _load(namespace: OpenNamespace, feed: ChangeStream, rows: Sequence[Row]) -> Iterable[Record | None]:
     """Return the record for each row of a feed. A row starts with its position in the feed."""
     positions = [row[0] for row in rows]
     match feed:
@@ -87,7 +87,7 @@ def _load(namespace: OpenNamespace, feed: Feed, rows: Sequence[Row]) -> Iterable
         case "turns":
             return turns.load(namespace, positions)
         case "notes":
-            by_number = notes.numbered(namespace, positions)
+            by_number = notes.with_numbers(namespace, positions)
             return [by_number[number] for number in positions]
         case "summaries":
             return (_summary(namespace, range(first, first + size)) for _, first, size in rows)
@@ -100,14 +100,14 @@ def _summary(namespace: OpenNamespace, span: range) -> Block | None:
     summary = notes.summary(namespace, span)
     if not summary:
         return None
-    by_number = notes.numbered(namespace, span)
+    by_number = notes.with_numbers(namespace, span)
     return block_of([by_number[number].id for number in span], summary.text)
 
 
 def _current_version(namespace: OpenNamespace, kind: Changeable, subject: str) -> Record | None:
     match kind:
         case "turn":
-            position = turns.place(namespace, subject)
+            position = turns.position_of(namespace, subject)
             return turns.load(namespace, [position.row])[0] if position else None
         case "session":
             found = sessions.find(namespace, subject)
@@ -117,5 +117,5 @@ def _current_version(namespace: OpenNamespace, kind: Changeable, subject: str) -
         case "checkpoint":
             return checkpoints.find(namespace, subject)
         case "record":
-            return records.any_with_id(namespace, subject)
+            return records.find_any(namespace, subject)
     assert_never(kind)

@@ -109,7 +109,7 @@ class Peer:
         ours = {}
         if include_ours:
             with self.namespace.read():
-                ours = {row: self.namespace.other(name) for row, name in self.namespace.visible().items()}
+                ours = {row: self.namespace.other(name) for row, name in self.namespace.visible_namespaces().items()}
         return list((ours | counterparts).values())
 
     def _plain_folder(self) -> Path:

@@ -8,9 +8,9 @@ from typing import Any
 
 from foldmem.core.errors import BadInput
 from foldmem.core.text import quoted
-from foldmem.store.changes import Feed
+from foldmem.store.changes import ChangeStream
 
-Shared = Mapping[Feed, Sequence[tuple[int, int]]]  # Each range is a start and an exclusive stop.
+Shared = Mapping[ChangeStream, Sequence[tuple[int, int]]]  # Each range is a start and an exclusive stop.
 
 
 def read_shared(value: Any) -> Shared:
@@ -26,7 +26,7 @@ def read_shared(value: Any) -> Shared:
 
 def union(*several: Shared) -> Shared:
     """Return all the ranges, sorted, with those that touch or overlap joined and empty ones dropped."""
-    by_feed: dict[Feed, list[tuple[int, int]]] = {}
+    by_feed: dict[ChangeStream, list[tuple[int, int]]] = {}
     for shared in several:
         for feed, ranges in shared.items():
             for start, stop in ranges:
@@ -34,7 +34,7 @@ def union(*several: Shared) -> Shared:
     return {feed: _joined(by_feed[feed]) for feed in sorted(by_feed)}
 
 
-def gaps(shared: Shared, ends: Mapping[Feed, int]) -> Iterator[tuple[Feed, range]]:
+def gaps(shared: Shared, ends: Mapping[ChangeStream, int]) -> Iterator[tuple[ChangeStream, range]]:
     """Yield the ranges that the peer lacks, given where each feed ends now."""
     joined = union(shared)
     for feed, end in ends.items():

@@ -14,7 +14,7 @@ from foldmem.store.open_namespace import OpenNamespace
 
 def scrubbed(namespace: OpenNamespace, written: Iterable[Record]) -> list[Record]:
     """Return the records with tombstones in place of erased text, and without summaries that have been dropped."""
-    erased = operations.named_by(namespace, "erase")
+    erased = operations.ids_listed_by(namespace, "erase")
     unpinned = {pin.id: pin for pin in pins.listing(namespace) if not pin.active}
     kept = []
     for record in written:
@@ -30,7 +30,7 @@ def scrubbed(namespace: OpenNamespace, written: Iterable[Record]) -> list[Record
             case Pin() if record.id in unpinned:
                 record = unpinned[record.id]
             case Ticket() | Fact() | Entry():
-                ours = records.any_with_id(namespace, record.id)
+                ours = records.find_any(namespace, record.id)
                 if ours and ours.text == ERASED:
                     record = ours
             case Block() if not _still_has_summary(namespace, record):

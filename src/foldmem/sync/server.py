@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.facts import Ticket
-from foldmem.core.fields import as_fields, located, parse_json, required
+from foldmem.core.fields import as_fields, errors_located_at, parse_json, required
 from foldmem.core.text import counted, quoted, to_json
 from foldmem.core.turns import Turn
 from foldmem.formats.bundles import Bundle, Identity, read_bundle, read_identity, write_bundle
@@ -82,7 +82,7 @@ class Server:
         while True:
             known: Shared = exchange.saved("theirs", {})
             data, headers = self._client.request("sync/pull", namespace=name, shared=to_json(known))
-            with located(self._client.url):
+            with errors_located_at(self._client.url):
                 bundle = read_bundle(data)
                 if not bundle.records:
                     return
@@ -134,7 +134,7 @@ class Server:
 
     def _expecting_foldmem(self) -> AbstractContextManager[None]:
         """Report an answer that cannot be parsed as coming from some other kind of server."""
-        return located(f"{self._client.url} is no foldmem server")
+        return errors_located_at(f"{self._client.url} is no foldmem server")
 
 
 def _without_personal_tickets(bundle: Bundle) -> Bundle:

@@ -37,7 +37,7 @@ def lines(messages: Iterable[Message], *, learn: bool = False) -> list[ChatLine]
     return result
 
 
-def offer(tools: Sequence[dict[str, Any]]) -> str:
+def tools_prompt(tools: Sequence[dict[str, Any]]) -> str:
     """Return the part of a system prompt that lists the tools and says how to call one, or "" if there are none."""
     if not tools:
         return ""
@@ -46,14 +46,14 @@ def offer(tools: Sequence[dict[str, Any]]) -> str:
     return f"You can call these tools:\n{_escape_tags(schemas)}\nTo call one, write:\n{example}"
 
 
-def parsed(reply: str) -> tuple[str, list[tuple[str, str]]]:
+def parse_reply(reply: str) -> tuple[str, list[tuple[str, str]]]:
     """Split a model's reply into its prose and its calls, each a tool's name with its arguments as JSON."""
     prose, *blocks = reply.split(OPEN_CALL)
     calls = [_parse_call(block.partition(CLOSE_CALL)[0]) for block in blocks]
     return prose.rstrip(), calls
 
 
-def settled(reply: str) -> str:
+def streamable_prose(reply: str) -> str:
     """Return the prose of an unfinished reply, less an ending that may yet turn out to be a tag or half a character."""
     prose = reply.partition(OPEN_CALL)[0].rstrip("\N{REPLACEMENT CHARACTER}")
     before, bracket, after = prose.rpartition("<")

@@ -10,7 +10,7 @@ from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Message, Turn
 from foldmem.machine.lora_versions import Version
 from foldmem.train.trajectories import Trajectory
-from foldmem.window.clip import shown
+from foldmem.window.clip import as_shown
 from foldmem.window.steps import Step
 
 HELD_OUT_ONE_IN = 5
@@ -29,7 +29,7 @@ class Example(NamedTuple):
     messages: list[Message]  # The assistant's replies among these are what is learned.
 
 
-class Part(NamedTuple):
+class DataSet(NamedTuple):
     """The examples to train on, or those that are held out, and the sessions that they were drawn from."""
 
     sessions: list[str]
@@ -45,7 +45,7 @@ class Part(NamedTuple):
 
 def split(
     trajectories: Sequence[Trajectory], families: Mapping[str, str], earlier: Sequence[Version], max_examples: int
-) -> tuple[Part, Part]:
+) -> tuple[DataSet, DataSet]:
     """Return a set to train on, of up to `max_examples`, and a set to hold out. Raise BadInput with too little data.
 
     `families` maps each session to a key that it shares with related ones. A family stays together, and on
@@ -128,20 +128,20 @@ def _families_to_hold_out(present: set[str], families: Mapping[str, str], earlie
     return held_out
 
 
-def _sample(trajectories: Sequence[Trajectory], limit: int) -> Part:
+def _sample(trajectories: Sequence[Trajectory], limit: int) -> DataSet:
     by_last_turn = {}  # Forks share turns, and so give some of the same examples.
     for trajectory in trajectories:
         for example in cut(trajectory):
             by_last_turn[example.turn_ids[-1]] = example
     chosen = [by_last_turn[turn_id] for turn_id in _shuffled(set(by_last_turn))[:limit]]
-    return Part(sorted({trajectory.session for trajectory in trajectories}), chosen)
+    return DataSet(sorted({trajectory.session for trajectory in trajectories}), chosen)
 
 
 def _as_context(steps: Sequence[Step]) -> list[Message]:
     """Return the steps' messages with every turn clipped."""
     messages = []
     for step in steps:
-        messages += step.messages(lambda turn: shown(turn, CONTEXT_CHARS))
+        messages += step.messages(lambda turn: as_shown(turn, CONTEXT_CHARS))
     return messages
 
 
@@ -149,7 +149,7 @@ def _with_whole_replies(steps: Sequence[Step]) -> list[Message]:
     """Return the steps' messages with every turn clipped but the assistant's."""
 
     def show(turn: Turn) -> Message:
-        return shown(turn, None if turn.role == "assistant" else CONTEXT_CHARS)
+        return as_shown(turn, None if turn.role == "assistant" else CONTEXT_CHARS)
 
     messages = []
     for step in steps:

@@ -46,7 +46,7 @@ class Network:
         config = self.model.config.get_text_config()
         self.context_size: int = getattr(config, "max_position_embeddings", DEFAULT_CONTEXT_SIZE)
 
-    def wear(self, adapter: Path) -> None:
+    def load_adapter(self, adapter: Path) -> None:
         """Load the adapter in this folder on top of the base model."""
         self.model = peft.PeftModel.from_pretrained(self.model, adapter)
 

@@ -40,7 +40,7 @@ def why_busy(namespace: OpenNamespace) -> str | None:
     return None
 
 
-def entry(namespace: str, steps: int | None) -> str:
+def crontab_line(namespace: str, steps: int | None) -> str:
     """Return the crontab line that trains this namespace every night. Raise BadInput if no safe line can."""
     variables = [f"{name}={value}" for name, value in _environment().items()]
     words = ["nice", "env", *variables, sys.executable, "-P", "-m", "foldmem"]

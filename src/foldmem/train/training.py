@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.progress import Progress
-from foldmem.core.times import iso, now
+from foldmem.core.times import format_iso, now
 from foldmem.machine import extras, lora_versions
-from foldmem.machine.lora_versions import Shelf, Version
+from foldmem.machine.lora_versions import AdapterVersions, Version
 from foldmem.store import turns
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.train import chat, tokens, trajectories
-from foldmem.train.examples import Part, split
+from foldmem.train.examples import DataSet, split
 
 if TYPE_CHECKING:
     from foldmem.train.network import Network
@@ -38,8 +38,8 @@ class Plan(NamedTuple):
     """Everything that is decided before a model is loaded."""
 
     base_model: str
-    training: Part
-    held_out: Part
+    training: DataSet
+    held_out: DataSet
     recipe: Recipe
     to_beat: Version | None  # The current version, unless it was trained on something that has since been erased.
     repeats: Version | None  # An earlier version from this same plan. Redoing it wastes a night or undoes a rollback.
@@ -47,13 +47,13 @@ class Plan(NamedTuple):
 
 def plan(namespace: OpenNamespace, base_model: str, recipe: Recipe) -> Plan:
     """Choose the data for a training, and the version that it must beat. Raise BadInput with too little data."""
-    shelf = Shelf(namespace.name)
+    adapters = AdapterVersions(namespace.name)
     work = list(trajectories.successful(namespace))
-    earlier = shelf.versions()
-    to_beat = shelf.current(base_model)
+    earlier = adapters.versions()
+    to_beat = adapters.current(base_model)
     training, held_out = split(work, trajectories.families(namespace), earlier, max_examples=recipe.steps)
     recipe = recipe._replace(steps=min(recipe.steps, MAX_PASSES * len(training.examples)))
-    if to_beat and erased(namespace, to_beat):
+    if to_beat and erased_turns(namespace, to_beat):
         to_beat = None
     planned = Plan(base_model, training, held_out, recipe, to_beat, repeats=None)
     return planned._replace(repeats=_already_made(planned, earlier))
@@ -64,7 +64,7 @@ def train(namespace: OpenNamespace, planned: Plan, progress_bar: ProgressBar = l
 
     It starts from the base model and not from the current version, so that nothing erased is handed on.
     """
-    shelf = Shelf(namespace.name)
+    adapters = AdapterVersions(namespace.name)
     recipe = planned.recipe
     with progress_bar("Loading the model"):
         from foldmem.train.network import Network  # It imports PyTorch, which takes seconds.
@@ -80,17 +80,17 @@ def train(namespace: OpenNamespace, planned: Plan, progress_bar: ProgressBar = l
 
     losses_to_beat = {"base": held_out_loss("the base model")}
     if planned.to_beat:
-        network.wear(shelf.checked(planned.to_beat))
+        network.load_adapter(adapters.verified_folder(planned.to_beat))
         losses_to_beat[planned.to_beat.name] = held_out_loss(planned.to_beat.name)
         network.remove_adapter()
 
     examples = list(islice(cycle(training), recipe.steps))
     _run_with_bar(network.fit(examples, recipe.rank, recipe.learning_rate), recipe.steps, progress_bar, "Training")
-    name = shelf.next_name()
+    name = adapters.next_name()
     loss = held_out_loss(name)
     version = Version(
         name=name,
-        at=iso(now()),
+        at=format_iso(now()),
         base_model=planned.base_model,
         trained=planned.training.turn_ids(),
         held_out=planned.held_out.turn_ids(),
@@ -99,11 +99,11 @@ def train(namespace: OpenNamespace, planned: Plan, progress_bar: ProgressBar = l
         rivals=losses_to_beat,
         promoted=loss < min(losses_to_beat.values()),
     )
-    return shelf.publish(version, network.save)
+    return adapters.publish(version, network.save)
 
 
 @contextmanager
-def alone() -> Iterator[None]:
+def training_lock() -> Iterator[None]:
     """Hold the lock that allows one training at a time, in all namespaces. The system frees it if its holder dies."""
     extras.require("train")
     from filelock import FileLock, Timeout
@@ -118,12 +118,12 @@ def alone() -> Iterator[None]:
         yield
 
 
-def erased(namespace: OpenNamespace, version: Version) -> list[str]:
+def erased_turns(namespace: OpenNamespace, version: Version) -> list[str]:
     """Return the ids of turns that a version was trained on and that have since been erased, here or elsewhere."""
     if not version.promoted:
         return []  # Its weights were not kept.
     with namespace.read():
-        positions = [turns.place(namespace, turn_id) for turn_id in sorted(version.turn_ids)]
+        positions = [turns.position_of(namespace, turn_id) for turn_id in sorted(version.turn_ids)]
         rows = [position.row for position in positions if position]
         return [turn.id for _, turn in turns.stream(namespace, rows) if turn.removal == "erased"]
 
@@ -143,7 +143,7 @@ def _already_made(planned: Plan, earlier: Iterable[Version]) -> Version | None:
     return None
 
 
-def _encode(network: "Network", data: Part) -> list[tokens.Tokens]:
+def _encode(network: "Network", data: DataSet) -> list[tokens.Tokens]:
     """Return the tokens of each example that has a reply to learn."""
     limit = min(MAX_EXAMPLE_TOKENS, network.context_size)
     encoded = []

@@ -15,7 +15,7 @@ from foldmem.redaction.standard import redact_message
 from foldmem.skills.episodes import episodes
 from foldmem.store import known_copies, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
-from foldmem.window.clip import shown
+from foldmem.window.clip import as_shown
 from foldmem.window.steps import Step, steps_of
 
 
@@ -104,7 +104,7 @@ def _top_ancestor(name: str, parents: Mapping[str, str | None]) -> str:
 def _as_openai_messages(trajectory: Trajectory) -> list[dict[str, Any]]:
     messages: list[Message] = []
     for step in trajectory.steps:
-        messages += step.messages(lambda turn: shown(turn, None))
+        messages += step.messages(lambda turn: as_shown(turn, None))
     while messages[-1].role == "tool":  # Hosted trainers want the last message to be a reply.
         messages.pop()
     return [openai.message(message) for message in messages]

@@ -9,17 +9,17 @@ from foldmem.core.text import quoted
 from foldmem.facts import curator
 from foldmem.merge import apply as merge
 from foldmem.merge.turns import position_of
-from foldmem.readers.foreign import Followed
+from foldmem.readers.foreign import FollowedSession
 from foldmem.store import operations, pins, records, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.transfer.report import Report
 
-Foreign = Followed | Pin | Proposal
+Foreign = FollowedSession | Pin | Proposal
 
 
 def write(namespace: OpenNamespace, record: Foreign, report: Report) -> None:
     """Write one record inside the caller's transaction, after the turns that came with it."""
-    if isinstance(record, Followed):
+    if isinstance(record, FollowedSession):
         _follow(namespace, SessionInfo(*record), report)
     elif isinstance(record, Pin):
         _add_pin(namespace, record, report)
@@ -43,14 +43,14 @@ def _follow(namespace: OpenNamespace, theirs: SessionInfo, report: Report) -> No
     ours = sessions.find(namespace, theirs.name)
     if ours and ours.info.state != "erased" and ours.info.last_active <= theirs.last_active:
         head = position_of(namespace, theirs.head)
-        if not turns.leads_to(namespace, ours.position, head):
+        if not turns.is_on_path(namespace, ours.position, head):
             operations.record(namespace, "rewind", theirs.name, head=head.id, was=ours.position.id)
     report.add_merge([theirs], merge.apply(namespace, merge.prepare(namespace, [theirs])))
 
 
 def _add_pin(namespace: OpenNamespace, new: Pin, report: Report) -> None:
     """Another tool may have more pins than a window has room for. Its oldest are kept, and the rest reported."""
-    new = new._replace(text=validation.label(namespace, new.text, "pin"))
+    new = new._replace(text=validation.checked_label(namespace, new.text, "pin"))
     for pin in pins.listing(namespace):
         if pin.id == new.id or (pin.active and pin.text == new.text):
             return

@@ -10,7 +10,7 @@ from foldmem.conversation import host_branches, lifecycle, placeholders, validat
 from foldmem.conversation.append import NewTurn, append
 from foldmem.core.errors import BadInput
 from foldmem.core.ids import id_from_source
-from foldmem.core.limits import LEAST_BUDGET
+from foldmem.core.limits import MIN_BUDGET
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import one_line
 from foldmem.core.times import now, to_micros
@@ -39,9 +39,9 @@ class Capture:
     """
 
     def __init__(self, namespace: OpenNamespace) -> None:
-        self.turns = 0  # How many were new.
-        self.known = 0  # How many were stored already.
-        self.passed: Counter[str] = Counter()  # How many things were left out, by the reason.
+        self.new_turns = 0  # How many were new.
+        self.known_turns = 0  # How many were stored already.
+        self.skipped: Counter[str] = Counter()  # How many things were left out, by the reason.
         self.branches: dict[str, str] = {}  # The session that turns went to, by the host's name for it.
         # These two are sets that keep their order: the names of the sessions and namespaces that were given turns.
         self.sessions: dict[str, None] = {}
@@ -54,18 +54,18 @@ class Capture:
         """Return the key under which a transcript's progress is saved. `session` is for a file that holds many."""
         return Source(host, os.path.realpath(path), session, self._requested_name)
 
-    def take(self, source: Source, *, ended: bool, folder: str | None = None, deadline: float | None = None) -> None:
+    def store(self, source: Source, *, ended: bool, folder: str | None = None, deadline: float | None = None) -> None:
         """Store what is new in a transcript. `ended` says that its agent has stopped writing.
 
         `folder` is for a transcript that names none. What is left at `deadline`, a time of the monotonic clock,
         waits for the next call.
         """
         with self._namespace.db.read():
-            stored_in, cursor, last_turns = sources.progress(self._namespace.db, source)
+            stored_in, cursor, last_turns = sources.read_position(self._namespace.db, source)
         for batch in agent_reader(source.host).batches(source.path, cursor, source.part or None, ended=ended):
             agent_folder = batch.details.folder or folder
             if agent_folder and pause.is_excluded(agent_folder, self._namespace.settings.exclude):
-                self.passed["sessions in excluded folders"] += 1
+                self.skipped["sessions in excluded folders"] += 1
                 return
             if stored_in and not self._requested_name:
                 namespace = self._namespace.other(stored_in)
@@ -91,7 +91,7 @@ class Capture:
         """Store a batch in up to three writes: choose its branch, append its turns, and record how far it got."""
         details = batch.details
         for kind, count in batch.unknown.items():
-            self.passed[f"rows that could not be read ({one_line(kind, _ROW_KIND_CHARS)})"] += count
+            self.skipped[f"rows that could not be read ({one_line(kind, _ROW_KIND_CHARS)})"] += count
         incoming = list(self._storable_turns(batch))
         for session in _session_and_parent(details):
             incoming = _after_erasure(namespace, session, incoming)
@@ -118,16 +118,16 @@ class Capture:
     def _storable_turns(self, batch: Batch) -> Iterator[Turn]:
         """Yield the batch's messages as turns, less those that are over a limit or were said while foldmem was off."""
         details = batch.details
-        times_off = pause.silences(_session_and_parent(details))
+        times_off = pause.uncaptured_ranges(_session_and_parent(details))
         for incoming in batch.messages:
             at = incoming.at or now()
             if any(to_micros(at) in period for period in times_off):
-                self.passed["turns said while foldmem was paused or disabled"] += 1
+                self.skipped["turns said while foldmem was paused or disabled"] += 1
                 continue
             try:
                 validation.check(incoming.message, incoming.priority)
             except BadInput as error:
-                self.passed[f"turns that cannot be stored ({error})"] += 1
+                self.skipped[f"turns that cannot be stored ({error})"] += 1
                 continue
             yield Turn(id_from_source(details.host, incoming.source_id or ""), details.session, at, incoming.message)
 
@@ -140,8 +140,8 @@ class Capture:
         if added < len(incoming):
             with namespace.write():
                 added += len(placeholders.fill(namespace, {turn.id: turn.message for turn in incoming}))
-        self.turns += added
-        self.known += len(incoming) - added
+        self.new_turns += added
+        self.known_turns += len(incoming) - added
         self.sessions[session] = None
         self.namespaces[namespace.name] = None
         return new
@@ -158,7 +158,7 @@ def catch_up(namespace: OpenNamespace, session: str | None) -> str | None:
         return None
     for source, _ in candidates:
         with suppress(BadInput):  # The host has not written the file yet.
-            Capture(namespace).take(source, ended=False, folder=os.getcwd())
+            Capture(namespace).store(source, ended=False, folder=os.getcwd())
     source, name = candidates[0]
     with namespace.read():
         branch = host_branches.current_branch(namespace, source, name)
@@ -168,11 +168,11 @@ def catch_up(namespace: OpenNamespace, session: str | None) -> str | None:
 def _prompted_transcripts(namespace: OpenNamespace, session: str | None) -> list[tuple[Source, str]]:
     """Return the transcripts that may be the caller's, each with its session's name, the last prompted first."""
     if session:
-        own = sources.prompted(namespace, session, 0)
+        own = sources.prompted_since(namespace, session, 0)
         if own:
             return own[:1]
     # Claude Code gives an MCP server a wrong id after --continue, so any live session may be the caller's.
-    return sources.prompted(namespace, None, to_micros(now()) - _LIVE_MICROS)
+    return sources.prompted_since(namespace, None, to_micros(now()) - _LIVE_MICROS)
 
 
 def _session_and_parent(details: SessionDetails) -> list[str]:
@@ -201,7 +201,7 @@ def _choose_branch(
     trunk = sessions.find(namespace, details.session)
     if not trunk:
         return details.session, _start_session(namespace, details, incoming).position.id
-    known = turns.known(namespace, [turn.id for turn in incoming])
+    known = turns.known_ids(namespace, [turn.id for turn in incoming])
     repeated = [turn.id for turn in incoming if turn.id in known]
     if repeated:  # The transcript is being read from its start again, or its turns came from another machine.
         last_turn = _last_turn_after_rereading(namespace, details.host, repeated[-1], last_turn)
@@ -216,10 +216,10 @@ def _choose_branch(
 
 def _last_turn_after_rereading(namespace: OpenNamespace, host: str, last_repeated: str, last_turn: str) -> str:
     """Return the id of the last turn read again, unless an undo has deleted later ones, which the session keeps."""
-    repeated = turns.place(namespace, last_repeated) or turns.START
+    repeated = turns.position_of(namespace, last_repeated) or turns.START
     if agent_reader(host).undo_deletes_messages:
-        stored_to = turns.place(namespace, last_turn) or turns.START
-        if turns.leads_to(namespace, repeated, stored_to):
+        stored_to = turns.position_of(namespace, last_turn) or turns.START
+        if turns.is_on_path(namespace, repeated, stored_to):
             return last_turn
     return repeated.id
 
@@ -228,7 +228,7 @@ def _start_session(namespace: OpenNamespace, details: SessionDetails, incoming: 
     """Start the transcript's session. A fork opens with turns that another session has, and starts after those."""
     position = turns.START
     for turn in incoming:
-        shared = turns.place(namespace, turn.id)
+        shared = turns.position_of(namespace, turn.id)
         if not shared:
             break
         position = shared
@@ -245,10 +245,10 @@ def _update_session(
 ) -> None:
     """Record the session's model and sizes, where its host last compacted it, and whether it has ended."""
     context_size = _context_size(session, details)
-    sessions.describe(namespace, session.row, details.model, context_size, details.branch, details.used_tokens)
+    sessions.update_details(namespace, session.row, details.model, context_size, details.branch, details.used_tokens)
     summaries = [turn for turn in new if _is_compaction_summary(turn)]
     if summaries:
-        position = turns.place(namespace, summaries[-1].id) or session.position
+        position = turns.position_of(namespace, summaries[-1].id) or session.position
         sessions.mark_compacted(namespace, session.row, position.number)
     if session.info.state != "erased" and (new or ended):
         has_ended = ended or details.parent  # A sub-agent's session is never offered for resuming.
@@ -261,7 +261,7 @@ def _context_size(session: SessionRow, details: SessionDetails) -> int | None:
     look_up = agent_reader(details.host).context_size
     if look_up and details.model and not context_size and not session.info.context_size:
         context_size = look_up(details.model)
-    if context_size and context_size >= LEAST_BUDGET:
+    if context_size and context_size >= MIN_BUDGET:
         return context_size
     return None
 

@@ -40,11 +40,11 @@ def import_history(
             folder = reader.project_folder(path)
             if not pause.is_excluded(folder or "/", namespace.settings.exclude):
                 tickets += _import_memory(capture.namespace_for(folder), reader, path)
-    for reason, count in capture.passed.items():
+    for reason, count in capture.skipped.items():
         skipped.append(f"{reason}: {count:,}")
     sessions = list(capture.sessions)
     namespaces = list(capture.namespaces)
-    return Imported(capture.turns, capture.known, sessions, skipped, dict(tickets), namespaces, [])
+    return Imported(capture.new_turns, capture.known_turns, sessions, skipped, dict(tickets), namespaces, [])
 
 
 def _import_transcripts(capture: Capture, files: Mapping[str, AgentReader], progress: Progress | None) -> list[str]:
@@ -57,7 +57,7 @@ def _import_transcripts(capture: Capture, files: Mapping[str, AgentReader], prog
     errors = []
     for done, transcript in enumerate(transcripts, 1):
         try:
-            capture.take(transcript.source, ended=time.time() - transcript.changed > _IDLE_SECONDS)
+            capture.store(transcript.source, ended=time.time() - transcript.changed > _IDLE_SECONDS)
         except BadInput as error:
             errors.append(str(error))
         if progress:

@@ -159,7 +159,7 @@ class _Reading:
 
     def _records(self, file: _File) -> Iterator[tuple[Checked, int]]:
         """Yield the file's checked records, each with the bytes of its message."""
-        session = self._session or file.input.stem
+        session = self._session or file.input.default_session
         try:
             for record, message_bytes in checked(file.reader.records(file.input.path, session, file.input.shown_as)):
                 if isinstance(record, Division):

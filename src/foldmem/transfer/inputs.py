@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import MB
-from foldmem.machine.files import naming
+from foldmem.machine.files import errors_naming
 
 PIPE_BYTES = 1_024 * MB  # Without a limit, a pipe that never ends would fill the disk.
 
@@ -20,7 +20,7 @@ class Input(NamedTuple):
 
     path: str
     shown_as: str  # What messages call it.
-    stem: str  # The name of the session for its turns that name none.
+    default_session: str  # The name of the session for its turns that name none.
     in_folder: bool = False  # Whether it was found in a folder, and not named itself.
 
 
@@ -55,7 +55,7 @@ def _inputs_under(folder: str) -> Iterator[Input]:
 def _copy_pipe(pipe: BinaryIO, shown_as: str, cleanup: ExitStack) -> Input:
     """Copy a pipe to a private file, which is deleted when `cleanup` closes."""
     path = os.path.join(cleanup.enter_context(TemporaryDirectory()), "copy")
-    with naming(path), open(path, "wb") as copy:
+    with errors_naming(path), open(path, "wb") as copy:
         while piece := pipe.read(MB):
             if copy.tell() + len(piece) > PIPE_BYTES:
                 raise BadInput(

@@ -48,7 +48,7 @@ def _of_memory(namespace: OpenNamespace) -> Iterator[str]:
     skills = [skill for skill in bank.listing(namespace) if not skill.retired]
     sections = {
         "Master context": _entry_items(entries, "master"),
-        "Pins": [_item(pin.id, pin.at, pin.text) for pin in pins.active(namespace)],
+        "Pins": [_item(pin.id, pin.at, pin.text) for pin in pins.shown(namespace)],
         "Facts": [_item(fact.id, fact.at, str(fact)) for fact in queries.current(namespace)],
         "Superseded facts": [_item(fact.id, fact.at, str(fact)) for fact in superseded],
         "Skills": [_item(skill.id, skill.at, skill.text) for skill in skills],

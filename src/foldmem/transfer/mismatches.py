@@ -51,7 +51,7 @@ class Mismatches:
             self._diverged_after.setdefault(turn.session, last_known.number)
 
     def _compare_known(self, turn: TranscriptTurn) -> None:
-        [ours] = turns.load(self.namespace, turns.span(self.namespace, turn.id))
+        [ours] = turns.load(self.namespace, turns.rows_of_handle(self.namespace, turn.id))
         self._last_known[turn.session] = ours
         if ours.removal or ours.text == turn.message.text:
             return

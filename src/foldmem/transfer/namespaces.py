@@ -34,7 +34,7 @@ def merge(source: OpenNamespace, target: OpenNamespace) -> Imported:
         if not source.row:
             raise NotFound(f"there is no namespace {quoted(source.name)}. See: foldmem namespaces list")
         check(source.name, target.name)
-        source.hold()
+        source.lock_for_writing()
         if source.row == target.row:
             raise BadInput(f"{target.name} and {source.owner} are one namespace already.")
         muted = injections.muted(source) | injections.muted(target)
@@ -48,14 +48,14 @@ def merge(source: OpenNamespace, target: OpenNamespace) -> Imported:
         mutes.mute_duplicates(target)
         peers.inherit(target, source)
 
-        indexing.remove(source, items.every(source))
-        namespaces.dissolve(source.db, source.row, target.row)
+        indexing.remove(source, items.all_refs(source))
+        namespaces.merge_into(source.db, source.row, target.row)
     return report.result()
 
 
 def _apply_erasures_of(target: OpenNamespace, source: OpenNamespace) -> None:
     """Erase in the source what the target has erased, as a sync would, so that nothing derived from it comes over."""
-    plan = erase.of_ids(source, operations.named_by(target, "erase"))
+    plan = erase.plan_for_ids(source, operations.ids_listed_by(target, "erase"))
     if plan.rows or plan.others:
         erase.carry_out(source, lambda: plan, "erased", dry_run=False)
 

@@ -119,7 +119,7 @@ class Report:
 
         if self.others["pin"]:
             distinct = {pin.text for pin in pins.pinned(self.namespace)}
-            waiting = len(distinct) - len(pins.active(self.namespace))
+            waiting = len(distinct) - len(pins.shown(self.namespace))
             if waiting:
                 notices.append(f"Windows have no room for the latest {counted(waiting, 'pin')}. Run: foldmem unpin")
         if merged.conflicts:

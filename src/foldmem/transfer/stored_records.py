@@ -5,7 +5,7 @@ from foldmem.core.records import Pin
 from foldmem.core.turns import Turn
 from foldmem.formats import bundles
 from foldmem.merge.apply import apply, prepare
-from foldmem.readers.foreign import Followed
+from foldmem.readers.foreign import FollowedSession
 from foldmem.store import turns
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.transfer import foreign_records
@@ -23,7 +23,7 @@ class StoredRecords:
         self.foreign: list[foreign_records.Foreign] = []
         mergeable: list[bundles.Record] = []
         for record in part.records:
-            if isinstance(record, Followed | Proposal) or (isinstance(record, Pin) and not part.is_export):
+            if isinstance(record, FollowedSession | Proposal) or (isinstance(record, Pin) and not part.is_export):
                 self.foreign.append(record)
             elif isinstance(record, bundles.Record):
                 mergeable.append(record)
@@ -42,11 +42,11 @@ class StoredRecords:
     def _filed_as_here(self, records: list[bundles.Record]) -> list[bundles.Record]:
         """Leave the turns that we have with their sessions. The export of one session files its whole path under it."""
         with self.namespace.read():
-            known = turns.known(self.namespace, [record.id for record in records if isinstance(record, Turn)])
+            known = turns.known_ids(self.namespace, [record.id for record in records if isinstance(record, Turn)])
             filed = []
             for record in records:
                 if isinstance(record, Turn) and record.id in known:
-                    [ours] = turns.load(self.namespace, turns.span(self.namespace, record.id))
+                    [ours] = turns.load(self.namespace, turns.rows_of_handle(self.namespace, record.id))
                     if ours.at == record.at:
                         record = record._replace(session=ours.session)
                 filed.append(record)

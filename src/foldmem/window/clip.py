@@ -3,18 +3,18 @@
 from typing import Any
 
 from foldmem.core.text import to_json, well_formed
-from foldmem.core.tokens import BYTES_PER_TOKEN, PER_ATTACHMENT, message_tokens
+from foldmem.core.tokens import BYTES_PER_TOKEN, TOKENS_PER_ATTACHMENT, message_tokens
 from foldmem.core.turns import Message, ToolCall, Turn
 
 # A turn that is clipped shorter than one attachment loses its attachments, and any thinking that is over the limit.
-ATTACHMENT_CHARS = PER_ATTACHMENT * BYTES_PER_TOKEN
+ATTACHMENT_CHARS = TOKENS_PER_ATTACHMENT * BYTES_PER_TOKEN
 MIN_ARGUMENT_CHARS = 24  # With fewer, a clipped argument cannot be recognised.
 # Clipped arguments keep their names while they take at most twice their room, plus this much for names and quotes.
 ARGUMENT_NAMES_CHARS = 100
 ELLIPSIS = " … "
 
 
-def shown(turn: Turn, max_chars: int | None) -> Message:
+def as_shown(turn: Turn, max_chars: int | None) -> Message:
     """Return the turn as a message that any provider accepts, clipped to about `max_chars` if that is given."""
     message = _sendable(turn)
     if max_chars is None:

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import NEVER_FOLDS, UNFOLDED, Message, Turn
-from foldmem.window.clip import shown
+from foldmem.window.clip import as_shown
 from foldmem.window.layout import Layout
 from foldmem.window.policy import Policy
 from foldmem.window.steps import Step, steps_of
 
 
-class Scene:
+class Contents:
     """The turns in a window, grouped into steps, with a running count of their tokens.
 
     This is a working copy in memory. Planning a fold changes it with `clip` and `remove`, and rendering reads it.
@@ -53,7 +53,7 @@ class Scene:
             limit = _shorter(limit, self.policy.clip_chars)
 
         def show(turn: Turn) -> Message:
-            return shown(turn, _shorter(limit, self.clips.get(turn.id)))
+            return as_shown(turn, _shorter(limit, self.clips.get(turn.id)))
 
         return step.messages(show)
 

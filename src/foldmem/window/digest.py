@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from foldmem.core.frames import without_frames
 from foldmem.core.text import one_line
-from foldmem.core.times import minute
+from foldmem.core.times import format_minute
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Turn
 
@@ -55,8 +55,8 @@ def digest_of(turns: Sequence[Turn], tokens: int | None = None) -> Digest:
 
     work = tally(turns)
     return Digest(
-        began=minute(turns[0].at),
-        finished=minute(turns[-1].at),
+        began=format_minute(turns[0].at),
+        finished=format_minute(turns[-1].at),
         tokens=tokens,
         requests=len(openings),
         openings=_distinct_sample(openings),
@@ -96,7 +96,7 @@ def gist(reply: str, max_bytes: int) -> str:
     return one_line(text, max_bytes)
 
 
-def spread(count: int, limit: int) -> list[int]:
+def evenly_spaced(count: int, limit: int) -> list[int]:
     """Return at most `limit` indexes into a list of `count` items, evenly spaced from the first."""
     if not count:
         return []
@@ -125,7 +125,7 @@ def _last_reply(turns: Sequence[Turn]) -> str:
 def _distinct_sample(openings: list[list[str]]) -> list[list[str]]:
     """Drop duplicates, and if too many openings are left, keep an evenly spaced sample."""
     distinct = list(dict.fromkeys(map(tuple, openings)))
-    return [list(distinct[index]) for index in spread(len(distinct), MAX_REQUESTS)]
+    return [list(distinct[index]) for index in evenly_spaced(len(distinct), MAX_REQUESTS)]
 
 
 def _most_common(counts: Iterable[dict[str, int]]) -> dict[str, int]:

@@ -10,15 +10,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 from foldmem.core.frames import frame
-from foldmem.core.text import counted, one_line, size
-from foldmem.core.tokens import BYTES_PER_TOKEN, PER_MESSAGE
-from foldmem.window.digest import Digest, spread
+from foldmem.core.text import counted, one_line, utf8_size
+from foldmem.core.tokens import BYTES_PER_TOKEN, TOKENS_PER_MESSAGE
+from foldmem.window.digest import Digest, evenly_spaced
 from foldmem.window.folds import Fold, merge_old_folds
 
 LABEL = "folded turns, oldest first: unfold a handle for the exact text"
 MIN_MAP_TOKENS = 60  # The frame and one bare handle.
 
-_FRAME_BYTES = size(frame(LABEL, "")) + 12  # A frame's tag gets longer if the text happens to contain it.
+_FRAME_BYTES = utf8_size(frame(LABEL, "")) + 12  # A frame's tag gets longer if the text happens to contain it.
 _MIN_ENTRY_BYTES = 300  # With less than this each, fewer and fuller entries read better.
 _BASE_WEIGHT = 4  # Room is shared out by number of requests. An entry's other lines weigh as much as four.
 
@@ -40,17 +40,17 @@ def fold_map(folds: Sequence[Fold], max_tokens: int) -> tuple[list[Fold], str]:
     """Merge the folds until they suit a map of `max_tokens`, and return them with that map."""
     if not folds:
         return [], ""
-    max_bytes = (max_tokens - PER_MESSAGE) * BYTES_PER_TOKEN - _FRAME_BYTES
+    max_bytes = (max_tokens - TOKENS_PER_MESSAGE) * BYTES_PER_TOKEN - _FRAME_BYTES
     as_many_as_fit = max_bytes // _MIN_ENTRY_BYTES
     two_per_doubling = 2 * sum(fold.leaves for fold in folds).bit_length()  # So the map grows logarithmically.
     merged = merge_old_folds(folds, max(1, min(as_many_as_fit, two_per_doubling)))
-    return merged, frame(LABEL, entries(merged, max_bytes))
+    return merged, frame(LABEL, map_entries(merged, max_bytes))
 
 
-def entries(folds: Sequence[Fold], max_bytes: int) -> str:
+def map_entries(folds: Sequence[Fold], max_bytes: int) -> str:
     """Return an entry for each fold, in `max_bytes` in all. A fold with more requests in it gets more room."""
     headings = [_heading(fold) for fold in folds]
-    headlines = subjects_of(folds)
+    headlines = headlines_of(folds)
     weights = [_BASE_WEIGHT + len(requests) for requests in headlines]
     project = _shared_folder(folds)
     spare_bytes = max_bytes - _bytes_of(headings)
@@ -64,7 +64,7 @@ def entries(folds: Sequence[Fold], max_bytes: int) -> str:
     return "\n".join(lines)
 
 
-def subjects_of(folds: Sequence[Fold]) -> list[list[str]]:
+def headlines_of(folds: Sequence[Fold]) -> list[list[str]]:
     """Return, for each fold, a one-line headline for each of its requests.
 
     A line that several different requests share is part of a template, so another line speaks for each of them.
@@ -157,7 +157,7 @@ def _request_lines(headlines: list[str], max_bytes: int) -> list[str]:
         bytes_each = min(bytes_per_line - len("  asked: \n"), _MAX_REQUEST_BYTES)
         min_bytes = _MIN_REQUEST_BYTES if count > 1 else _MIN_LONE_REQUEST_BYTES
         if bytes_each >= min_bytes:
-            chosen = spread(len(headlines), count)
+            chosen = evenly_spaced(len(headlines), count)
             return [f"  asked: {one_line(headlines[index], bytes_each)}" for index in chosen] + footer
     return []
 
@@ -200,4 +200,4 @@ def _short_paths(paths: list[str], project: str) -> list[str]:
 
 def _bytes_of(lines: list[str]) -> int:
     """Return the size of the lines, each with its line break."""
-    return sum(size(line) + 1 for line in lines)
+    return sum(utf8_size(line) + 1 for line in lines)

@@ -20,7 +20,7 @@ class Layout(NamedTuple):
     clips: tuple[tuple[str, int], ...] = ()  # Ids of turns that are clipped shorter than usual, with their lengths.
     unfolded: tuple[str, ...] = ()  # Ids of turns that were unfolded on request, in the order of those requests.
     last_unfold: int = 0  # Requests to unfold are numbered. This layout reflects them up to this one.
-    landed: int = 0  # The window's tokens right after the last fold.
+    tokens_after_fold: int = 0  # The window's tokens right after the last fold.
 
     def dumps(self) -> str:
         """Return the layout as JSON."""

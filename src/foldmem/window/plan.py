@@ -16,9 +16,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from foldmem.core.errors import BadInput
-from foldmem.core.tokens import BYTES_PER_TOKEN, PER_MESSAGE, message_tokens, text_tokens
+from foldmem.core.tokens import BYTES_PER_TOKEN, TOKENS_PER_MESSAGE, message_tokens, text_tokens
 from foldmem.core.turns import FOLDS_FIRST, NEVER_FOLDS, ORDINARY, UNFOLDED, Turn
-from foldmem.window.contents import Scene
+from foldmem.window.contents import Contents
 from foldmem.window.fold_map import MIN_MAP_TOKENS, fold_map
 from foldmem.window.folds import split
 from foldmem.window.layout import Layout
@@ -53,18 +53,18 @@ def map_tokens(layout: Layout) -> int:
     """Return the tokens that the layout's map of folds takes in the window."""
     if not layout.map:
         return 0
-    return text_tokens(layout.map) + PER_MESSAGE
+    return text_tokens(layout.map) + TOKENS_PER_MESSAGE
 
 
-def fold_is_due(layout: Layout, contents: Scene, fixed: int) -> bool:
+def fold_is_due(layout: Layout, contents: Contents, fixed: int) -> bool:
     """Say whether the window has too many tokens or too many turns.
 
     `fixed` is the tokens of what is not in the log: pins, the caller's system prompt, and tool schemas.
     """
     policy = contents.policy
-    if policy.most_turns and contents.turn_count > policy.most_turns:
+    if policy.max_turns and contents.turn_count > policy.max_turns:
         return True
-    limit = min(policy.trigger(layout.landed), policy.budget - SPARE_TOKENS)
+    limit = min(policy.trigger(layout.tokens_after_fold), policy.budget - SPARE_TOKENS)
     return fixed + map_tokens(layout) + contents.tokens > limit
 
 
@@ -114,7 +114,7 @@ class _Planner:
         self.fixed = fixed
         self.policy = policy
         self.ceiling = policy.budget - SPARE_TOKENS
-        self.contents = Scene(layout._replace(clips=()), turns, policy)  # Each fold decides anew what to clip.
+        self.contents = Contents(layout._replace(clips=()), turns, policy)  # Each fold decides anew what to clip.
         self.folded_through = layout.folded_through
         self.map_room = _room_for_map(layout, turns, policy.budget)
 
@@ -135,7 +135,7 @@ class _Planner:
         if steps and steps[-1].unanswered:
             protected.add(steps[-1])  # Its results are still to come.
         if keep_recent:
-            protected.update(steps[-self.policy.keep :])
+            protected.update(steps[-self.policy.keep_steps :])
         return [step for step in steps if step not in protected]
 
     def evict_excess_unfolded(self, candidates: list[Step], target: int) -> list[Step]:
@@ -165,8 +165,8 @@ class _Planner:
     def evict_down_to(self, candidates: list[Step], target: int) -> None:
         """Evict steps until the window meets the target, and the policy's limit on turns if it has one."""
         target_turns: float = self.contents.turn_count
-        if self.policy.most_turns:  # The number of turns falls in the same proportion as the tokens do.
-            target_turns = self.policy.most_turns * self.policy.fold_to / self.policy.fold_at
+        if self.policy.max_turns:  # The number of turns falls in the same proportion as the tokens do.
+            target_turns = self.policy.max_turns * self.policy.fold_to / self.policy.fold_at
         for step in sorted(candidates, key=self._eviction_order):
             if self.tokens <= target and self.contents.turn_count <= target_turns:
                 return
@@ -204,7 +204,7 @@ class _Planner:
             unfolded=tuple(turn_id for turn_id in old.unfolded if turn_id in staying_ids),
             last_unfold=old.last_unfold,
         )
-        return layout._replace(landed=self.fixed + map_tokens(layout) + self.contents.tokens)
+        return layout._replace(tokens_after_fold=self.fixed + map_tokens(layout) + self.contents.tokens)
 
     def _make_room_for_handles(self, steps: list[Step]) -> list[Step]:
         """Evict steps until the rest would fit if each were clipped to a bare handle, and return the rest."""

@@ -8,10 +8,10 @@ class Policy(NamedTuple):
 
     budget: int  # The window never has more tokens than this.
     clip_chars: int  # A longer turn shows only its head and its tail.
-    most_turns: int | None  # The window also folds when it holds more turns than this.
+    max_turns: int | None  # The window also folds when it holds more turns than this.
     fold_at: float  # The window folds when it passes this share of the budget.
     fold_to: float  # A fold aims for this share of the budget.
-    keep: int  # This many recent steps stay through an automatic fold.
+    keep_steps: int  # This many recent steps stay through an automatic fold.
 
     def trigger(self, after_last_fold: int = 0) -> int:
         """Return the number of tokens past which the window folds, given how many the last fold left.

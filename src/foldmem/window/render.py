@@ -9,7 +9,7 @@ from foldmem.core.text import well_formed
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Message
 from foldmem.messages import anthropic, openai
-from foldmem.window.contents import Scene
+from foldmem.window.contents import Contents
 from foldmem.window.layout import Layout
 
 
@@ -42,7 +42,7 @@ def preamble(system: str, pins: Sequence[Pin]) -> list[Message]:
     return [Message("system", text) for text in texts if text.strip()]
 
 
-def render(layout: Layout, contents: Scene, preamble: list[Message], tool_tokens: int) -> Window:
+def render(layout: Layout, contents: Contents, preamble: list[Message], tool_tokens: int) -> Window:
     """Return the window. What changes least comes first, for prompt caches: system prompts, pins, map, turns."""
     parts = []
     for step in contents.system_prompt:
@@ -60,7 +60,7 @@ def render(layout: Layout, contents: Scene, preamble: list[Message], tool_tokens
         messages=[openai.message(part) for part in parts],
         folds=[fold.handle for fold in layout.folds],
         turns=contents.turn_count,
-        folds_at=contents.policy.trigger(layout.landed),
+        folds_at=contents.policy.trigger(layout.tokens_after_fold),
         parts=parts,
     )
 

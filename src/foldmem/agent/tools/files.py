@@ -16,7 +16,7 @@ from foldmem.core.limits import MB
 from foldmem.machine import settings
 from foldmem.machine.files import replacing
 from foldmem.recall.code.walk import files_under
-from foldmem.recall.patterns import compiled
+from foldmem.recall.patterns import compile_pattern
 
 MAX_FILE_BYTES = 16 * MB
 MAX_RESULTS = 500
@@ -100,7 +100,7 @@ class _FileTools:
 
     def grep(self, pattern: str, path: str = ".", glob: str = "*") -> str:
         """Find lines by a regular expression."""
-        expression = compiled(pattern, ignore_case=False)
+        expression = compile_pattern(pattern, ignore_case=False)
         deadline = time.monotonic() + GREP_SECONDS
         searchable = []
         too_large = []

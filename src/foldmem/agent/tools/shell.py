@@ -31,7 +31,7 @@ def bash_tool(workspace: Path, settings: Settings, *, read_only_memory: bool) ->
 
     async def bash(command: str) -> str:
         """Run a shell command in the workspace."""
-        blocked = blocked_in(command, [*BLOCKED, *settings.blocked_commands])
+        blocked = find_blocked(command, [*BLOCKED, *settings.blocked_commands])
         if blocked:
             raise BadInput(f"`{blocked}` is on the user's blocklist.")
         arguments = ["bash", "-c", command]
@@ -42,7 +42,7 @@ def bash_tool(workspace: Path, settings: Settings, *, read_only_memory: bool) ->
     return from_function(bash, is_risky=True)
 
 
-def blocked_in(script: str, blocklist: Sequence[str]) -> str | None:
+def find_blocked(script: str, blocklist: Sequence[str]) -> str | None:
     """Return the first entry of the blocklist that a command in the script starts with, or None.
 
     This guards against slips, and is no boundary: a shell has endless ways round it.

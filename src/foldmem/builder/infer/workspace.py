@@ -5,7 +5,7 @@ import re
 from foldmem.builder import host_files
 from foldmem.builder.blueprint import VERSION, Blueprint, HostName, slug
 from foldmem.builder.documents import Document
-from foldmem.builder.draft import assembled
+from foldmem.builder.draft import make_blueprint
 from foldmem.builder.infer.fields import Fields, choose_description, take_text, unused_id
 from foldmem.builder.infer.instructions import take_instructions
 from foldmem.builder.infer.roles import take_roles
@@ -35,7 +35,7 @@ def infer_blueprint(files: Files, default_name: str) -> Blueprint:
     name = slug(str(manifest.get("name") or ""), default_name)
     version = str(manifest.get("version"))
     lead = {"id": unused_id(name, roles), "description": f"The main agent of {name}."}
-    return assembled(
+    return make_blueprint(
         {
             "name": name,
             "version": version if re.fullmatch(VERSION, version) else None,

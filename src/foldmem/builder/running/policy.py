@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from foldmem.agent.permissions import Gate, Rule
+from foldmem.agent.permissions import Permissions, Rule
 from foldmem.agent.tools import Tool
-from foldmem.agent.tools.shell import blocked_in
+from foldmem.agent.tools.shell import find_blocked
 from foldmem.builder.agentlas import MEMORY_FILES
 from foldmem.core.text import one_line, to_json
 
@@ -59,7 +59,7 @@ def reason_to_ask(tool: str, arguments: object, workspace: Path, ask_first: Sequ
         arguments = {}
     if tool == "bash":
         command = str(arguments.get("command", ""))
-        if re.search(_DESTRUCTIVE_COMMAND, command) or blocked_in(command, ask_first):
+        if re.search(_DESTRUCTIVE_COMMAND, command) or find_blocked(command, ask_first):
             return "it may destroy or publish something"
         if re.search(_COMMAND_WRITES_PROTECTED_FILE, command):
             return _CHANGES_PROTECTED_FILE
@@ -76,10 +76,10 @@ def _is_protected(path: str, workspace: Path) -> bool:
     return name in MEMORY_FILES.values() or name.startswith((".agentlas/", ".git/"))
 
 
-class PolicyGate(Gate):
+class PolicyGate(Permissions):
     """A wrapper around the user's own permissions, which can only make them stricter."""
 
-    def __init__(self, inner: Gate, workspace: Path, ask_first: Sequence[str]) -> None:
+    def __init__(self, inner: Permissions, workspace: Path, ask_first: Sequence[str]) -> None:
         self.inner = inner
         self.workspace = workspace
         self.ask_first = ask_first

@@ -8,7 +8,7 @@ from foldmem.builder.running.contracts import Fault
 from foldmem.core.errors import FoldmemError
 from foldmem.core.frames import frame, without_frames
 from foldmem.core.text import one_line, quoted
-from foldmem.core.turns import ToolCall, Turn, strings
+from foldmem.core.turns import ToolCall, Turn, strings_in
 from foldmem.integrations.tools import READING_TOOLS
 
 # These return what a model said, now or earlier, which proves nothing.
@@ -96,7 +96,7 @@ def _is_echo(pattern: str, call: ToolCall, result: Turn) -> bool:
     """Return whether the result may only be repeating the call's own words, as errors and receipts do."""
     if call.name == "grep" and not result.message.is_error:
         return False  # What grep finds has the call's words too, but is in a file.
-    return any(re.search(pattern, text) for text in (call.name, *strings(call.input)))
+    return any(re.search(pattern, text) for text in (call.name, *strings_in(call.input)))
 
 
 def _whole_lines(match: re.Match[str]) -> str:

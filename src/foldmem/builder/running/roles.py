@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from foldmem.agent import Agent, events
-from foldmem.agent.shared import Crew
-from foldmem.agent.side_tasks import Aides
+from foldmem.agent.shared import SharedState
+from foldmem.agent.side_tasks import SideTasks
 from foldmem.builder.blueprint import Ability, Blueprint, Role
 from foldmem.builder.documents import ModelT
 from foldmem.builder.host_files import tool_names
@@ -50,7 +50,7 @@ class RunContext(NamedTuple):
     """What all the roles of one run share."""
 
     blueprint: Blueprint
-    runtime: Crew
+    runtime: SharedState
     policy: PolicyGate
     model: str | None
     watch: Watcher
@@ -90,7 +90,7 @@ class RunningRole:
             session=session,
             max_turns=max_turns,
             only=allowed_tools,
-            _crew=context.runtime,
+            _shared=context.runtime,
             _parent=lead.agent if lead else None,
         )
         self.agent.subscribe(partial(context.watch, role.id))
@@ -142,13 +142,13 @@ class RunningRole:
             "role": self.role.id,
             "faults": [(fault.kind, fault.subject) for fault in faults],
         }
-        self.agent._journal.store(Message("user", text, meta=meta))
+        self.agent._recorder.store(Message("user", text, meta=meta))
         self.context.watch(self.role.id, Verdict(verdict, [fault.first_line for fault in faults]))
 
     async def _finish(self, accepted_reply: Turn | None) -> None:
         """Give the curator the Memory Events of the reply that passed, and learn skills from a worker's session."""
         runtime = self.context.runtime
-        side_tasks = Aides(runtime, self.agent._bus.emit)
+        side_tasks = SideTasks(runtime, self.agent._bus.emit)
         if accepted_reply and self.lead:  # The runtime has already submitted the lead's own.
             await asyncio.to_thread(
                 submit_blocks, runtime.namespace, [accepted_reply], self.role.id, side_tasks.second_opinion

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Literal, NamedTuple, Unpack
 
-from foldmem.agent.shared import Crew, Options
+from foldmem.agent.shared import Options, SharedState
 from foldmem.agent.tools.shell import bash_tool
 from foldmem.builder.blueprint import Ability, Blueprint, Role
 from foldmem.builder.render import fill_template, instructions_for
@@ -64,9 +64,9 @@ class Run:
         max_turns: int | None = None,
         **options: Unpack[Options],
     ) -> None:
-        runtime = Crew.of(options)
-        policy = PolicyGate(runtime.gate, runtime.workspace, blueprint.ask_first)
-        self.context = RunContext(blueprint, runtime._replace(gate=policy), policy, model, watch)
+        runtime = SharedState.from_options(options)
+        policy = PolicyGate(runtime.permissions, runtime.workspace, blueprint.ask_first)
+        self.context = RunContext(blueprint, runtime._replace(permissions=policy), policy, model, watch)
         self.blueprint = blueprint
         self.is_team = blueprint.mode == "team"
         self.name = f"{blueprint.name}/{fresh_name()}"
@@ -251,7 +251,7 @@ class Run:
 
     def _outcome(self, status: Status, blockers: list[str], output: str = "") -> Outcome:
         scores = [score.model_dump() | {"criterion": self._criterion_of(score)} for score in self.scores]
-        usage = self.context.runtime.asker.spent.model_dump()
+        usage = self.context.runtime.client.spent.model_dump()
         return Outcome(status, output, self.evidence, blockers, scores, self.name, usage)
 
 

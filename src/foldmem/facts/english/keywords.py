@@ -75,7 +75,7 @@ def keyword_set(text: str) -> str:
     return " ".join(distinct[:MAX_KEYWORDS])
 
 
-def closeness(task: str, keyword_sets: Mapping[str, Sequence[str]]) -> dict[str, float]:
+def score_skills(task: str, keyword_sets: Mapping[str, Sequence[str]]) -> dict[str, float]:
     """Return a score of at most 1 for each skill that fits the task, given the keyword sets of each skill by its id."""
     sets_by_skill = {}
     for skill_id, texts in keyword_sets.items():

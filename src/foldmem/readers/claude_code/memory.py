@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from foldmem.core.facts import Proposal, Ticket
 from foldmem.core.ids import make_id
 from foldmem.core.limits import FACT_BYTES
-from foldmem.core.text import size
+from foldmem.core.text import utf8_size
 from foldmem.formats import front_matter
 from foldmem.readers.claude_code import reader as transcripts
 from foldmem.readers.foreign import proposal
@@ -35,7 +35,7 @@ def read(path: str) -> Iterator[Proposal]:
     file_name = os.path.basename(path)
     front, body = front_matter.split(text)
     body = body.strip()
-    if front is not None and size(body) < FACT_BYTES - _KEY_BYTES:
+    if front is not None and utf8_size(body) < FACT_BYTES - _KEY_BYTES:
         key = f"claude-code/{os.path.splitext(file_name)[0]}"
         statements = [body]
     else:

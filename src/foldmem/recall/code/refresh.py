@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from foldmem.core.errors import BadInput
-from foldmem.core.limits import SOURCE_BYTES
+from foldmem.core.limits import SOURCE_FILE_BYTES
 from foldmem.core.progress import Progress
 from foldmem.core.reports import Indexed
 from foldmem.machine.repository import work_tree
@@ -18,8 +18,8 @@ from foldmem.recall.code.chunks import chunks_match, split_into_chunks
 from foldmem.recall.code.walk import files_under
 from foldmem.recall.passages import ref_of
 from foldmem.store import code
-from foldmem.store.code import Stamp
-from foldmem.store.database import chunks
+from foldmem.store.code import FileStamp
+from foldmem.store.database import batched
 from foldmem.store.open_namespace import OpenNamespace
 
 FILES_PER_WRITE = 100
@@ -41,19 +41,19 @@ def refresh(namespace: OpenNamespace, path: str | None, limit: int | None, progr
     if only_touched:
         with namespace.write():
             for name in only_touched:
-                code.restamp(namespace, name, on_disk[name])
+                code.update_stamp(namespace, name, on_disk[name])
 
     due = changed[:limit]
     indexed_count = 0
     done_count = 0
-    for batch in chunks(due, FILES_PER_WRITE):
+    for batch in batched(due, FILES_PER_WRITE):
         indexed_count += _index_files(namespace, project, batch, on_disk)
         done_count += len(batch)
         if progress:
             progress(done_count, len(due))
 
     gone = [name for name in stored_under_start if name not in on_disk]
-    for batch in chunks(gone, FILES_PER_WRITE):
+    for batch in batched(gone, FILES_PER_WRITE):
         with namespace.write():
             for name in batch:
                 indexing.remove_file(namespace, name)
@@ -67,7 +67,7 @@ def refresh(namespace: OpenNamespace, path: str | None, limit: int | None, progr
     )
 
 
-def _stamps_on_disk(project: Path, start: Path) -> dict[str, Stamp]:
+def _stamps_on_disk(project: Path, start: Path) -> dict[str, FileStamp]:
     """Return the time and size of each readable file under `start` that may be indexed, by its stored name."""
     if not start.exists():
         return {}
@@ -79,7 +79,7 @@ def _stamps_on_disk(project: Path, start: Path) -> dict[str, Stamp]:
             continue
         if os.access(file, os.R_OK):
             name = file.relative_to(project) if file.is_relative_to(project) else file
-            stamps[name.as_posix()] = Stamp(status.st_mtime_ns // 1_000, status.st_size)
+            stamps[name.as_posix()] = FileStamp(status.st_mtime_ns // 1_000, status.st_size)
     return stamps
 
 
@@ -96,7 +96,7 @@ def _root_for_ignore_rules(project: Path, start: Path) -> Path:
 
 
 def _compare(
-    namespace: OpenNamespace, project: Path, stored: Mapping[str, Stamp], on_disk: Mapping[str, Stamp]
+    namespace: OpenNamespace, project: Path, stored: Mapping[str, FileStamp], on_disk: Mapping[str, FileStamp]
 ) -> tuple[list[str], list[str]]:
     """Return the files that are new or changed, and those that have only a new time.
 
@@ -115,14 +115,14 @@ def _compare(
     return changed, only_touched
 
 
-def _has_stored_text(namespace: OpenNamespace, project: Path, name: str, stamp: Stamp) -> bool:
+def _has_stored_text(namespace: OpenNamespace, project: Path, name: str, stamp: FileStamp) -> bool:
     with namespace.read():
         rows = code.rows_of(namespace, name)
         stored_chunks = sorted(chunk for *_, chunk in code.load(namespace, rows))
     return bool(stored_chunks) and chunks_match(stored_chunks, _read_text(project / name, stamp))
 
 
-def _index_files(namespace: OpenNamespace, project: Path, names: Sequence[str], stamps: Mapping[str, Stamp]) -> int:
+def _index_files(namespace: OpenNamespace, project: Path, names: Sequence[str], stamps: Mapping[str, FileStamp]) -> int:
     """Read the files, store them in one transaction, and return how many had any text."""
     chunks_by_name = {}
     for name in names:
@@ -140,9 +140,9 @@ def _index_files(namespace: OpenNamespace, project: Path, names: Sequence[str], 
     return with_text
 
 
-def _read_text(file: Path, stamp: Stamp) -> str:
+def _read_text(file: Path, stamp: FileStamp) -> str:
     """Return the file's text, or an empty string if it is too large, unreadable or not text."""
-    if stamp.size > SOURCE_BYTES:
+    if stamp.size > SOURCE_FILE_BYTES:
         return ""
     try:
         text = file.read_text("utf-8-sig", errors="replace")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from foldmem.core.text import counted, one_line, size
+from foldmem.core.text import counted, one_line, utf8_size
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.recall.candidates import Found
 from foldmem.store import code
@@ -26,7 +26,7 @@ def map_for_pack(namespace: OpenNamespace, results: Sequence[Found], budget: int
     max_bytes = min(budget * BYTES_PER_TOKEN // BUDGET_DIVISOR, MAX_MAP_BYTES)
     lines = [one_line(_folder_overview(namespace), max_bytes // 3)]
     for line in _definition_lines(namespace, paths):
-        if size("\n".join([*lines, line])) >= max_bytes:
+        if utf8_size("\n".join([*lines, line])) >= max_bytes:
             break
         lines.append(line)
     return "\n".join(lines)

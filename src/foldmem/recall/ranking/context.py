@@ -23,7 +23,7 @@ from foldmem.recall.periods import Period
 from foldmem.recall.query import Query
 from foldmem.store import turn_metadata
 from foldmem.store.open_namespace import OpenNamespace
-from foldmem.store.turn_metadata import Outline
+from foldmem.store.turn_metadata import TurnMetadata
 
 NEAR_TURNS = 2  # How far to look on each side of a candidate.
 FAR_TURNS = 8  # How far to look around the best third of the candidates, for a pack.
@@ -92,14 +92,16 @@ class ContextScore(NamedTuple):
     score: float
 
 
-def load_outlines(namespace: OpenNamespace, candidates: Sequence[Ref], *, wide: bool) -> list[Outline]:
+def load_outlines(namespace: OpenNamespace, candidates: Sequence[Ref], *, wide: bool) -> list[TurnMetadata]:
     """Return the metadata of the candidates and of the turns around them. `wide` looks further around the best."""
     outlines = set(turn_metadata.around(namespace.db, candidates, NEAR_TURNS))
     if wide:
         best_third = candidates[: len(candidates) // 3]
         outlines.update(turn_metadata.around(namespace.db, best_third, FAR_TURNS))
     for ref, item in items.load_other_than_turns(namespace, candidates).items():
-        outlines.add(Outline(ref, None, NO_SESSION, 0, item.kind, None, to_micros(item.at), text_tokens(item.text)))
+        outlines.add(
+            TurnMetadata(ref, None, NO_SESSION, 0, item.kind, None, to_micros(item.at), text_tokens(item.text))
+        )
     return list(outlines)
 
 
@@ -107,7 +109,7 @@ def score_context(
     query: Query,
     matches: Matches,
     similarity: Mapping[Key, float],
-    outlines: Sequence[Outline],
+    outlines: Sequence[TurnMetadata],
     known_keys: Mapping[Ref, Key],
 ) -> dict[Ref, ContextScore]:
     """Score each of the outlined items by its best passage, which for some is given in `known_keys`."""
@@ -132,7 +134,7 @@ def score_context(
 def _signals(
     query: Query,
     matches: Matches,
-    outlines: Sequence[Outline],
+    outlines: Sequence[TurnMetadata],
     masks: Mapping[Ref, int],
     similarities: Mapping[Ref, float],
 ) -> list[ContextSignals]:
@@ -175,7 +177,7 @@ def _signals(
     return all_signals
 
 
-def _adjacent_masks(outlines: Sequence[Outline], masks: Mapping[Ref, int]) -> dict[Ref, int]:
+def _adjacent_masks(outlines: Sequence[TurnMetadata], masks: Mapping[Ref, int]) -> dict[Ref, int]:
     """Return, for each item, the terms that it has together with the two turns before it and the one after."""
     parents = {outline.row: outline.parent or NO_PARENT for outline in outlines}
     child_masks = {parent: masks[row] for row, parent in parents.items()}
@@ -186,7 +188,7 @@ def _adjacent_masks(outlines: Sequence[Outline], masks: Mapping[Ref, int]) -> di
     return adjacent
 
 
-def _session_scores(matches: Matches, outlines: Sequence[Outline], masks: Mapping[Ref, int]) -> dict[int, float]:
+def _session_scores(matches: Matches, outlines: Sequence[TurnMetadata], masks: Mapping[Ref, int]) -> dict[int, float]:
     """Score each session from 0 to 1 by BM25, taking the number of its turns with a term as that term's frequency."""
     turns_with_mask = Counter((outline.session, masks[outline.row]) for outline in outlines)
     turns_with_term: Counter[tuple[int, int]] = Counter()
@@ -205,7 +207,7 @@ def _session_scores(matches: Matches, outlines: Sequence[Outline], masks: Mappin
     return {session: score / best for session, score in scores.items()}
 
 
-def _nearby_sums(outlines: Sequence[Outline], values: Mapping[Ref, float]) -> dict[Place, float]:
+def _nearby_sums(outlines: Sequence[TurnMetadata], values: Mapping[Ref, float]) -> dict[Place, float]:
     """Return, for each turn, the values of the others in its session, faded by distance, summed and scaled to 1."""
     in_order = sorted(outlines, key=lambda outline: (outline.session, outline.number))
     sums = {(outline.session, outline.number): 0.0 for outline in in_order}
@@ -222,7 +224,7 @@ def _nearby_sums(outlines: Sequence[Outline], values: Mapping[Ref, float]) -> di
     return {place: total / best for place, total in sums.items()}
 
 
-def _meanings(outlines: Sequence[Outline], similarities: Mapping[Ref, float]) -> dict[Ref, float]:
+def _meanings(outlines: Sequence[TurnMetadata], similarities: Mapping[Ref, float]) -> dict[Ref, float]:
     """Return each item's similarity plus shares of its parent's and its neighbours'. It is empty if all are 0."""
     if not any(similarities.values()):
         return {}

@@ -12,7 +12,7 @@ from foldmem.recall import items
 from foldmem.recall.passages import Key, Ref, key_of, passages, ref_of_key
 from foldmem.recall.semantic.embedders import MIN_DIVISOR, Embedder, Vectors, embedder
 from foldmem.store import vectors
-from foldmem.store.database import chunks
+from foldmem.store.database import batched
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index
 
@@ -24,17 +24,17 @@ UNRELATED_COSINE = 0.15  # Texts with nothing in common come to about this, or h
 INT8_MAX = 127
 
 
-def fill(namespace: OpenNamespace, progress: Progress | None) -> int:
+def embed_missing(namespace: OpenNamespace, progress: Progress | None) -> int:
     """Embed the passages that have no vector yet, and return how many. It can be stopped and run again."""
     model = namespace.settings.embedding_model
     embed = embedder(namespace.settings, download=True)
     with namespace.read():
         embedded = {ref_of_key(Key(key)) for key in vectors.keys(namespace, model)}
-        waiting = [ref for ref in items.every(namespace) if ref not in embedded]
+        waiting = [ref for ref in items.all_refs(namespace) if ref not in embedded]
 
     passage_count = 0
     items_done = 0
-    for refs in chunks(waiting, ITEMS_PER_WRITE):
+    for refs in batched(waiting, ITEMS_PER_WRITE):
         with namespace.read():
             texts = _passage_texts(namespace, refs)
         new_vectors = _embed_all(embed, texts)
@@ -109,7 +109,7 @@ def _embed_all(embed: Embedder, texts: Mapping[Key, str]) -> dict[Key, bytes]:
     """Return each text's vector in its stored form."""
     by_length = sorted(texts, key=lambda key: len(texts[key]))  # Texts of like length need little padding.
     stored: dict[Key, bytes] = {}
-    for keys in chunks(by_length, TEXTS_PER_CALL):
+    for keys in batched(by_length, TEXTS_PER_CALL):
         batch = embed([texts[key] for key in keys])
         stored.update(zip(keys, _quantised(batch), strict=True))
     return stored

@@ -7,9 +7,9 @@ from fastapi import Query
 from foldmem.server import responses, tokens
 from foldmem.server.dependencies import Reader, Token, WholeDatabase, needs
 from foldmem.server.request import RequestContext, require_scope
-from foldmem.store import access_log, namespaces, upkeep
-from foldmem.store.access import Grant
-from foldmem.store.access_log import Audited
+from foldmem.store import access_log, housekeeping, namespaces
+from foldmem.store.access import TokenPermissions
+from foldmem.store.access_log import AuditEntry
 
 router = responses.router("access")
 
@@ -30,7 +30,7 @@ class Holdings(NamedTuple):
 
 
 @router.get("/token")
-def describe_token(token: Token) -> Grant:
+def describe_token(token: Token) -> TokenPermissions:
     """Return the caller's own scopes, namespaces and limits."""
     return token
 
@@ -56,11 +56,11 @@ def list_namespaces(token: Token, db: WholeDatabase) -> list[str]:
 def status(ctx: Reader) -> Holdings:
     """Count the namespace's sessions, turns, notes, facts and waiting tickets."""
     with ctx.namespace.read():
-        return Holdings(ctx.namespace_name, upkeep.namespace_counts(ctx.namespace))
+        return Holdings(ctx.namespace_name, housekeeping.namespace_counts(ctx.namespace))
 
 
 @router.get("/audit")
-def audit(ctx: Auditor, limit: Annotated[int, Query(ge=1, le=1_000)] = 100) -> list[Audited]:
+def audit(ctx: Auditor, limit: Annotated[int, Query(ge=1, le=1_000)] = 100) -> list[AuditEntry]:
     """List the namespace's writes and reviews, newest first."""
     with ctx.namespace.read():
         return access_log.latest(ctx.namespace.db, ctx.namespace_name, limit)

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from fastapi import Query
 
 from foldmem.core.facts import Entry
-from foldmem.core.notes import Line, Merge
+from foldmem.core.notes import Merge, NoteLine
 from foldmem.core.records import Pin
 from foldmem.server import responses
 from foldmem.server.dependencies import Reader, Writer
@@ -44,7 +44,7 @@ class Changed(NamedTuple):
 
 
 @router.get("/notes")
-def wake(ctx: Reader, lines: Annotated[int | None, Query(ge=1, le=10_000)] = None) -> list[Line]:
+def wake(ctx: Reader, lines: Annotated[int | None, Query(ge=1, le=10_000)] = None) -> list[NoteLine]:
     """List every note exactly once: recent ones whole, and older ones summarised in blocks."""
     return ctx.memory.wake(lines)
 
@@ -58,7 +58,7 @@ def note(ctx: Writer, body: Text) -> Noted:
 
 
 @router.get("/notes/{block}")
-def zoom(ctx: Reader, block: str) -> list[Line]:
+def zoom(ctx: Reader, block: str) -> list[NoteLine]:
     """Return the two halves of a block of notes, such as 16-31."""
     return ctx.memory.zoom(block)
 

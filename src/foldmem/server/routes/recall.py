@@ -4,7 +4,7 @@ from typing import Annotated, Any, NamedTuple
 
 from fastapi import Depends, Query
 
-from foldmem.core.records import Hit, Kind, Pack
+from foldmem.core.records import Hit, ItemKind, Pack
 from foldmem.core.turns import Role
 from foldmem.server import responses
 from foldmem.server.dependencies import Reader, Reviewer
@@ -40,7 +40,7 @@ async def _filters(
     session: str | None = None,
     host: str | None = None,
     role: Role | None = None,
-    kind: Annotated[list[Kind] | None, Query()] = None,
+    kind: Annotated[list[ItemKind] | None, Query()] = None,
     since: Time = None,
     until: Time = None,
 ) -> dict[str, Any]:

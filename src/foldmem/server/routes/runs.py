@@ -38,7 +38,7 @@ class Run(RequestBody):
     max_turns: int = Field(50, ge=1, le=1_000)
 
 
-class Agents:
+class AgentFactory:
     """Creates agents with the options that the server's owner chose, and limits how many run at once.
 
     Without a `workspace`, an agent has only the memory tools, and sees no file.
@@ -122,7 +122,7 @@ async def _start_run(
 
 
 def _prepare(
-    agents: Agents, open_connection: Callable[[], Memory], ctx: RequestContext, run: Run, session: str | None
+    agents: AgentFactory, open_connection: Callable[[], Memory], ctx: RequestContext, run: Run, session: str | None
 ) -> tuple["Agent", ExitStack]:
     """Create the agent and audit its run. Return it with the resources to close when the run ends."""
     with ExitStack() as resources:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from fastapi import Body, Query
 from pydantic import Field, StrictInt
 
-from foldmem.core.limits import LEAST_BUDGET, MOST_BUDGET
+from foldmem.core.limits import MAX_BUDGET, MIN_BUDGET
 from foldmem.core.records import Checkpoint, SessionInfo
 from foldmem.core.turns import Turn
 from foldmem.server import responses
@@ -22,7 +22,7 @@ from foldmem.store import sessions, turns
 
 router = responses.router("sessions")
 
-Budget = Annotated[int, Field(ge=LEAST_BUDGET, le=MOST_BUDGET)]
+Budget = Annotated[int, Field(ge=MIN_BUDGET, le=MAX_BUDGET)]
 Point = Annotated[StrictInt | str, Field(description="A turn's id or number, a checkpoint, or -N for N turns back.")]
 
 
@@ -156,7 +156,7 @@ def checkpoint(ctx: Writer, session: str, body: Annotated[Reason, Body(default_f
 def list_turns(
     ctx: Reader,
     session: str,
-    after: Annotated[int, Query(ge=0, le=MOST_BUDGET, description="A turn's number.")] = 0,
+    after: Annotated[int, Query(ge=0, le=MAX_BUDGET, description="A turn's number.")] = 0,
     limit: Annotated[int, Query(ge=1, le=1_000)] = 100,
 ) -> list[Turn]:
     """List a session's turns that follow turn number `after`, oldest first."""

@@ -6,7 +6,7 @@ Terms go in as they are, bypassing PostgreSQL's own parser and stemmer.
 import json
 from collections.abc import Iterable
 
-from foldmem.store.database import Database, Indexed, TermGroups
+from foldmem.store.database import Database, PassageTerms, TermGroups
 
 # Adding 0 keeps the planner from walking the primary key in search of a rare term.
 _MATCHING = "SELECT key + 0 AS key FROM terms WHERE words @@ ?::tsquery AND key + 0 >= ? AND key + 0 < ?"
@@ -19,12 +19,12 @@ def create(db: Database) -> None:
     db.run("CREATE INDEX terms_by_word ON terms USING gin (words) WITH (gin_pending_list_limit = 128)")
 
 
-def add(db: Database, passages: Iterable[Indexed]) -> None:
+def add(db: Database, passages: Iterable[PassageTerms]) -> None:
     """Add passages to the index."""
     db.run_many("INSERT INTO terms VALUES (?, array_to_tsvector(string_to_array(ltrim(?), ' ')))", passages)
 
 
-def remove(db: Database, passages: Iterable[Indexed]) -> None:
+def remove(db: Database, passages: Iterable[PassageTerms]) -> None:
     """Remove passages from the index."""
     keys = [key for key, _ in passages]
     db.run("DELETE FROM terms WHERE key = ANY(?::bigint[])", keys)

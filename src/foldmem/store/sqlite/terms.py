@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from foldmem.store.database import Database, Indexed, TermGroups
+from foldmem.store.database import Database, PassageTerms, TermGroups
 
 
 def create(db: Database) -> None:
@@ -15,12 +15,12 @@ def create(db: Database) -> None:
     db.run("INSERT INTO terms (terms, rank) VALUES ('hashsize', 16000000)")
 
 
-def add(db: Database, passages: Iterable[Indexed]) -> None:
+def add(db: Database, passages: Iterable[PassageTerms]) -> None:
     """Add passages to the index."""
     db.run_many("INSERT INTO terms (rowid, words) VALUES (?, ?)", passages)
 
 
-def remove(db: Database, passages: Iterable[Indexed]) -> None:
+def remove(db: Database, passages: Iterable[PassageTerms]) -> None:
     """Remove passages. The table keeps no content, so it must be told the terms that each was added with."""
     db.run_many("INSERT INTO terms (terms, rowid, words) VALUES ('delete', ?, ?)", passages)
 

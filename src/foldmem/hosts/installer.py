@@ -18,21 +18,21 @@ Fields = dict[str, Any]  # A JSON object or a TOML table.
 Edit = Callable[[str], str]  # Takes a file's text and returns what it should be. An empty text stands for no file.
 
 
-class Wish(NamedTuple):
+class InstallOptions(NamedTuple):
     """The state that a host's config should be brought to."""
 
-    wired: bool  # True to install, and False to uninstall.
+    installed: bool  # True to install, and False to uninstall.
     approve: bool = False  # Let the tools that only read run without asking. False withdraws no earlier approval.
 
 
-class Host(NamedTuple):
+class Installer(NamedTuple):
     """Where a host keeps its files, and how foldmem is installed in them."""
 
     name: str
     program: str  # Its command.
     home: Callable[[], Path]  # Returns the folder of its config.
     readers: tuple[str, ...]  # The names of the readers of its transcripts, and of any memory that it keeps.
-    edits: Callable[[Wish], dict[Path, Edit]]  # Returns the edit to make to each of its config files.
+    edits: Callable[[InstallOptions], dict[Path, Edit]]  # Returns the edit to make to each of its config files.
     project_skills: str  # The folder in which it looks for a repository's skills.
     left_to_do: Callable[[], str | None] = lambda: None  # Returns what the user must do before its hooks can run.
 
@@ -75,9 +75,9 @@ def instructions() -> str:
     return (FILES / "AGENTS.md").read_text("utf-8")
 
 
-def whole_file(text: str, wish: Wish) -> Edit:
+def whole_file(text: str, options: InstallOptions) -> Edit:
     """Return the edit for a file that is entirely ours: it writes this text, or removes the file."""
-    return lambda _: text if wish.wired else ""
+    return lambda _: text if options.installed else ""
 
 
 def _program() -> list[str]:
