@@ -114,9 +114,7 @@ def test_a_decision_takes_a_new_reason_but_not_from_a_lesser_source(memory):
 
 
 @pytest.mark.parametrize("how", ["merge", "import"])
-@pytest.mark.parametrize(
-    ("first", "second", "kept"), [(0, 0, "green"), (1, 1, "green"), (0, 1, "green"), (1, 0, "red")]
-)
+@pytest.mark.parametrize(("first", "second", "kept"), [(0, 0, "red"), (1, 1, "red"), (0, 1, "green"), (1, 0, "red")])
 def test_joined_stores_hold_one_fact_for_a_key_and_for_a_wording(memory, tmp_path, how, first, second, kept):
     with foldmem.open(namespace="other") as other:
         for each, colour, by_person in ((memory, "red", first), (other, "green", second)):
@@ -131,7 +129,8 @@ def test_joined_stores_hold_one_fact_for_a_key_and_for_a_wording(memory, tmp_pat
             assert memory.facts() == other.facts()
     expected = [("builds", "Builds take nine minutes"), ("logo", f"The logo is {kept}")]
     assert sorted((fact.key, fact.text) for fact in memory.facts()) == expected
-    assert [ticket.text for ticket in memory.tickets(waiting=True)] == ["The logo is green"] * (kept == "red")
+    other_colour = "green" if kept == "red" else "red"
+    assert [ticket.text for ticket in memory.tickets(waiting=True)] == [f"The logo is {other_colour}"]
 
 
 def test_superseding_across_scopes_is_refused_with_the_way_out(memory):

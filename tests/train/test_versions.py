@@ -95,7 +95,7 @@ def test_an_interrupted_training_leaves_the_current_adapter(cli, train, adapters
 
 def test_two_trainings_cannot_overlap_and_a_killed_one_frees_the_lock(cli, base, work):
     work(*range(5))
-    script = "from foldmem.train.training import alone\nwith alone(): print(flush=True); input()"
+    script = "from foldmem.train.training import training_lock\nwith training_lock(): print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
         assert "another training is running" in cli("skill-train").err

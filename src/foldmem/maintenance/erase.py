@@ -1,7 +1,7 @@
 """Erasing and pruning, which are the only ways in which text leaves the log.
 
-Each `plan_for_` function makes a plan and changes nothing. `carry_out` applies one. A turn that loses its text keeps its
-id in a stub, which stops an import from bringing the text back.
+Each `plan_for_` function makes a plan and changes nothing. `carry_out` applies one. A turn that loses its text keeps
+its id in a stub, which stops an import from bringing the text back.
 """
 
 import re

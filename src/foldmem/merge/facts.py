@@ -49,9 +49,9 @@ def _resolve_pair(namespace: OpenNamespace, current: dict[str, Fact], one: Fact,
         return None
     if older.kind == "skill" or not _conflict(older, newer):
         return None
-    winner, loser = older, newer
-    if newer.trust == "verified" and older.trust != "verified":
-        winner, loser = newer, older
+    newer_wins = newer.trust == "verified" and older.trust != "verified"
+    winner = newer if newer_wins else older
+    loser = older if newer_wins else newer
     curator.retire(namespace, current.pop(loser.id), winner, newer.at)
     return _ticket_for(loser, winner)
 

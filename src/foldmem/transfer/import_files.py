@@ -40,6 +40,7 @@ class _Batch(NamedTuple):
 
     @property
     def record_count(self) -> int:
+        """How many records the batch holds."""
         return sum(len(part.records) for part in self.parts)
 
 

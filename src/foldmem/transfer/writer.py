@@ -71,6 +71,7 @@ class _Transcript:
         self.prepared = append.prepare(namespace, self.session.name, [turn.to_append() for turn in turns])
 
     def write(self, report: Report) -> None:
+        """Append the turns that are new, and fill any placeholders among the others."""
         stored = append.write(self.namespace, self.session, self.prepared) if self.prepared else []
         filled = []
         if len(stored) < len(self.turns):
