@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from foldmem.conversation import budgets, lifecycle, validation
 from foldmem.conversation.append import NewTurn, append
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import as_fields, as_role, errors_located_at
+from foldmem.core.fields import as_fields, as_role
 from foldmem.core.frames import without_frames
 from foldmem.core.records import Checkpoint, SessionInfo
 from foldmem.core.text import quoted
@@ -68,13 +68,8 @@ class Session:
 
         Messages that a window added, such as the pins and the map of folds, are left out.
         """
-        new_turns = []
-        for number, value in enumerate(messages, 1):
-            with errors_located_at(f"message {number}"):
-                for message in parse.read_message(value):
-                    if not _came_from_a_window(message):
-                        new_turns.append(NewTurn(message))
-        return self._append(new_turns)
+        parsed = parse.read_messages(messages)
+        return self._append([NewTurn(message) for message in parsed if not _came_from_a_window(message)])
 
     def window(self, budget: int | None = None, *, system: str = "", tools: Sequence[object] = ()) -> "Window":
         """Return the messages for the next request, folded as needed to fit `budget` tokens.

@@ -13,6 +13,18 @@ TOKENS_PER_MESSAGE = 4
 TOKENS_PER_ATTACHMENT = 1_600  # About what providers charge for a full-size image, however long its base64 is.
 
 
+class TokenCounter:
+    """Counts tokens for one window. This one gives the plain estimate, for when nothing is known of the model."""
+
+    def text(self, text: str) -> int:
+        """Return the tokens of a text."""
+        return text_tokens(text)
+
+    def message(self, message: Message) -> int:
+        """Return the tokens that a message takes in a request."""
+        return message_tokens(message)
+
+
 def text_tokens(text: str) -> int:
     """Return the estimated number of tokens in a text."""
     return ceil(utf8_size(text) / BYTES_PER_TOKEN)

@@ -1,12 +1,32 @@
 """Parsing messages in OpenAI's and Anthropic's shapes, which differ too little to need two parsers."""
 
 import json
+from collections.abc import Iterable
 
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import Fields, as_fields, as_role, from_base64, list_of_objects, name_or_id, optional, required
+from foldmem.core.fields import (
+    Fields,
+    as_fields,
+    as_role,
+    errors_located_at,
+    from_base64,
+    list_of_objects,
+    name_or_id,
+    optional,
+    required,
+)
 from foldmem.core.text import quoted, to_json
 from foldmem.core.turns import Attachment, Message, Role, Thinking, ToolCall
 from foldmem.messages.text import fenced
+
+
+def read_messages(values: Iterable[object]) -> list[Message]:
+    """Return the messages of a conversation. An error names the position of the value that caused it."""
+    messages = []
+    for number, value in enumerate(values, 1):
+        with errors_located_at(f"message {number}"):
+            messages += read_message(value)
+    return messages
 
 
 def read_message(value: object) -> list[Message]:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from foldmem.core.tokens import TokenCounter
+
 
 class Policy(NamedTuple):
     """The limits of one window. Their values, and their defaults, come from the settings."""
@@ -12,6 +14,7 @@ class Policy(NamedTuple):
     fold_at: float  # The window folds when it passes this share of the budget.
     fold_to: float  # A fold aims for this share of the budget.
     keep_steps: int  # This many recent steps stay through an automatic fold.
+    counter: TokenCounter = TokenCounter()
 
     def trigger(self, after_last_fold: int = 0) -> int:
         """Return the number of tokens past which the window folds, given how many the last fold left.
