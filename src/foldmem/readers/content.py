@@ -51,24 +51,3 @@ def reply_meta(model: str | None, sent: int = 0, cached: int = 0, output: int = 
     if sent or cached or output:
         meta["usage"] = {"input": sent, "cached": cached, "output": output}
     return meta
-
-
-def strip_tagged(text: str, tags: tuple[str, ...]) -> str:
-    """Remove `<tag>…</tag>` from the two ends of a text, where hosts put it. In the middle, someone is quoting it."""
-    previous = None
-    while text != previous and "</" in text:
-        previous = text
-        for tag in tags:
-            opening = f"<{tag}>"
-            closing = f"</{tag}>"
-            if text.lstrip().startswith(opening) and closing in text:
-                text = text.partition(closing)[2].lstrip("\r\n")
-            if text.rstrip().endswith(closing) and f"\n{opening}" in text:
-                text = text.rpartition(f"\n{opening}")[0].rstrip("\r\n")
-    return text
-
-
-def inside_tag(text: str, tag: str) -> str:
-    """Return what the first `<tag>…</tag>` holds, or an empty text if there is none."""
-    after_opening = text.partition(f"<{tag}>")[2]
-    return after_opening.partition(f"</{tag}>")[0].strip()

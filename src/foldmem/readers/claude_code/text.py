@@ -1,8 +1,9 @@
 """Telling a person's words from what Claude Code itself writes in the user's name."""
 
+from foldmem.activity.person import inside_tag, slash_command, strip_tagged
 from foldmem.core.fields import Fields
 from foldmem.core.turns import Message
-from foldmem.readers.content import as_report, as_summary, as_task, inside_tag, strip_tagged
+from foldmem.readers.content import as_report, as_summary, as_task
 from foldmem.readers.lenient import listed, mapping, string
 
 # The tags of what Claude Code and its hooks add around a prompt.
@@ -40,7 +41,7 @@ def as_typed(block: object) -> object:
     text = strip_tagged(text, _INJECTED_TAGS)
     start = text.lstrip()
     if start.startswith(("<command-name>", "<command-message>")):
-        return _slash_command(text)
+        return slash_command(text)
     if start.startswith("<bash-input>"):
         return f"!{inside_tag(text, 'bash-input')}"
     if start.startswith(_NOISE):
@@ -75,16 +76,6 @@ def attributed(message: Message, row: Fields, in_subagent: bool) -> Message:
     if origin or start.startswith(_FROM_ANOTHER_AGENT):
         return as_report(message)
     return message
-
-
-def _slash_command(text: str) -> str:
-    """Return a command as it was typed, or an empty text for one that asks nothing of the model, such as /exit."""
-    after_opening = text.partition("<command-args>")[2]
-    arguments = after_opening.rpartition("</command-args>")[0].strip()
-    is_run_by_host = text.lstrip().startswith("<command-name>")  # One for the model starts with its message.
-    if is_run_by_host and not arguments:
-        return ""
-    return f"{inside_tag(text, 'command-name')} {arguments}".strip()
 
 
 def _text_of(block: object) -> str | None:

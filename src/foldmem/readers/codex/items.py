@@ -2,11 +2,11 @@
 
 import re
 
+from foldmem.activity.person import inside_tag
 from foldmem.core.fields import Fields
 from foldmem.core.text import to_json
 from foldmem.core.turns import Thinking, ToolCall
 from foldmem.messages.parse import tool_calls
-from foldmem.readers.content import inside_tag
 from foldmem.readers.lenient import listed, mapping, mappings, parse_object, string
 
 # How a text starts if Codex added it in the user's name.

@@ -3,11 +3,12 @@
 import re
 from contextlib import suppress
 
+from foldmem.activity.person import strip_tagged
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import Fields, from_base64
 from foldmem.core.text import to_json
 from foldmem.core.turns import Attachment, Message, Thinking, ToolCall
-from foldmem.readers.content import join_lines, strip_tagged
+from foldmem.readers.content import join_lines
 from foldmem.readers.lenient import listed, mapping, mappings, string
 
 _INJECTED_TAGS = ("hook_context", "session_context", "loaded_context")
