@@ -6,6 +6,7 @@ from typing import Literal
 
 from foldmem.activity import errors, results, shell, tools
 from foldmem.activity.commands import Command
+from foldmem.activity.commits import Commit, commits_in
 from foldmem.core.turns import Message, ToolCall, Turn
 
 CallOutcome = Literal["passed", "failed", "refused", "interrupted", "unknown"]
@@ -93,6 +94,13 @@ class Activity:
     def checks(self) -> list[str]:
         """The names of the tests, linters and builds that the command ran, such as "pytest" or "npm test"."""
         return [part.check for part in self.work if part.check]
+
+    @property
+    def commits(self) -> list[Commit]:
+        """The commits that the call really made, in order. A script that failed later on may still have made some."""
+        if "git" not in self.command or self.result is None or self.never_ran:
+            return []
+        return commits_in(self.command, self.parts, self.output, passed=self.outcome == "passed")
 
     def _outcome(self) -> CallOutcome:
         """Judge how the call ended. Nobody knows that of a command that was left running or hid its status."""

@@ -92,7 +92,10 @@ class Command:
     @cached_property
     def subcommand(self) -> str | None:
         """The first argument that is not a flag, such as `commit` in `git commit`."""
-        return next(iter(_without_flags(self.arguments)), None)
+        arguments = self.arguments
+        while self.program == "git" and arguments[:1] in (["-C"], ["-c"]):  # Each of these takes a value.
+            arguments = arguments[2:]
+        return next(iter(_without_flags(arguments)), None)
 
     @cached_property
     def unquoted(self) -> str:

@@ -9,6 +9,9 @@ _SETTINGS_FILE = (
 _PATH = r"(?<![\w/.\\~-])(?:[.~]{0,2}/)?(?:[\w.-]{1,60}/){0,12}[\w-]{1,60}\.[a-z]{1,5}(?![\w(/.-])"
 # A name with no folder needs one of these endings, or it may be something like `os.path`.
 _FILE_ENDING = r"(?:\.[a-z]{1,2}|json|toml|ya?ml|txt)$"
+_TEMPORARY = (
+    r"""(?i)["']?(?:(?:/private)?/(?:tmp|var/tmp|var/folders)\b|\$\(mktemp|\$\{?te?mp|.*\\AppData\\Local\\Temp\b)"""
+)
 
 
 def file_name(path: str) -> str:
@@ -30,6 +33,11 @@ def paths_in(text: str) -> list[str]:
 def is_settings(path: str) -> bool:
     """Say whether the file configures a project or its tools, as pyproject.toml and a Makefile do."""
     return bool(re.search(_SETTINGS_FILE, file_name(path)))
+
+
+def is_temporary(path: str) -> bool:
+    """Say whether the path is in the system's folder for temporary files."""
+    return bool(re.match(_TEMPORARY, path))
 
 
 def is_prose(path: str) -> bool:
