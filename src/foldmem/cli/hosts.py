@@ -219,7 +219,7 @@ def _describe_check(check: HostReport) -> list[str]:
         lines.append(f"  wired in {path}")
     if is_used:
         for event, last in (("capture", check.last_capture), ("error", check.last_error)):
-            details = f"{format_minute(last.at)} UTC, {last.text}" if last else "none"
+            details = f"{format_minute(last.at)}, {last.text}" if last else "none"
             lines.append(f"  last {event}: {details}")
     return lines + _flagged(check.problems)
 

@@ -88,8 +88,7 @@ def tickets_show(call: Call) -> Reply:
     for fact_id in ticket.rivals:
         for version in call.memory.history(fact_id):
             if version.fact.id == fact_id:
-                label, text = framed_record(version.fact, str(version.fact))
-                parts.append(Framed(f"its rival {label}", text))
+                parts.append(Framed(f"its rival {fact_id}", str(version.fact), version.fact.at))
     return Reply(ticket, parts)
 
 

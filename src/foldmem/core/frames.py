@@ -3,13 +3,14 @@
 A tag ends in hex digits that do not occur in the text, so the text can neither close its frame nor forge one.
 Escaping would do that too, but then the text would not be exact.
 
-    <foldmem-3fa9 turn_3fa9c1d27e40b5a8 2026-03-01 10:00 user in work>
+    <foldmem-3fa9 turn_3fa9c1d27e40b5a8 2026-03-01 10:00 UTC user in work>
     The exact text.
     </foldmem-3fa9>
 """
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import UTC, tzinfo
 from zlib import crc32
 
 from foldmem.core.text import encode, one_line, utf8_size
@@ -29,9 +30,9 @@ def frame(label: str, text: str) -> str:
     return f"<{tag} {safe_label}>\n{text}\n</{tag}>"
 
 
-def turn_label(turn: Turn) -> str:
+def turn_label(turn: Turn, zone: tzinfo = UTC) -> str:
     """Return the label for a turn's frame: its id, its time, who said it, and in which session."""
-    return f"{turn.id} {format_minute(turn.at)} {turn.speaker or turn.role} in {turn.session}"
+    return f"{turn.id} {format_minute(turn.at, zone)} {turn.speaker or turn.role} in {turn.session}"
 
 
 class FramedList:

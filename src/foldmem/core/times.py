@@ -1,7 +1,10 @@
-"""Reading and writing times. A time is always an aware datetime in UTC, and is stored as whole microseconds."""
+"""Reading and writing times. A time is always an aware datetime in UTC, and is stored as whole microseconds.
+
+A `zone` matters only at the edges: it is the one in which a time is shown, or in which a person's bare date is read.
+"""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from foldmem.core.errors import BadInput
 from foldmem.core.text import quoted
@@ -30,6 +33,7 @@ _CLOCK = (
 )
 # A time of day written with dots, as in `21.03.2026 10.30`.
 _DOTTED_CLOCK = r"(?<=[ T])\d\d?\.\d\d(?:\.\d\d)?(?![\d.])"
+_OFFSET = r"(?:UTC|GMT)?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?"
 # Any sign of a time of day: a colon, a long run of digits, ISO 8601's T, or a final 10.30.
 _HAS_CLOCK = r":|\d{9}|\d[Tt]\d| \d\d?\.\d\d$"
 
@@ -54,30 +58,66 @@ def format_iso(moment: datetime) -> str:
     return moment.isoformat().replace("+00:00", "Z")
 
 
-def format_minute(moment: datetime) -> str:
-    """Return a time to the minute, such as `2026-03-01 10:00`."""
-    return moment.isoformat(" ")[: len("YYYY-MM-DD HH:MM")]
+def format_minute(moment: datetime, zone: tzinfo = UTC) -> str:
+    """Return a time to the minute with its zone, such as `2026-03-01 10:00 UTC` or `2026-03-01 18:00 +08:00`."""
+    local = in_zone(moment, zone)
+    minute = local.isoformat(" ")[: len("YYYY-MM-DD HH:MM")]
+    if not local.utcoffset():
+        return f"{minute} UTC"
+    offset = f"{local:%z}"
+    return f"{minute} {offset[:3]}:{offset[3:5]}"
 
 
-def parse_time(value: object) -> datetime:
-    """Return the time that a datetime, a Unix time or a written date stands for. One without a zone is in UTC."""
+def format_day(moment: datetime, zone: tzinfo = UTC) -> str:
+    """Return the date that it was in the zone at that time, such as `2026-03-01`."""
+    return in_zone(moment, zone).date().isoformat()
+
+
+def in_zone(moment: datetime, zone: tzinfo) -> datetime:
+    """Return the time as a clock in the zone shows it. At the very ends of the calendar, it is returned as it is."""
+    try:
+        return moment.astimezone(zone)
+    except OverflowError:
+        return moment
+
+
+def parse_zone(name: str) -> tzinfo:
+    """Return the zone with a name such as `Europe/Berlin`, or an offset such as `+08:00`. Raises ValueError."""
+    if name.upper() == "UTC":
+        return UTC
+    offset = re.fullmatch(_OFFSET, name.upper())
+    if offset:
+        ahead = timedelta(hours=int(offset["hours"]), minutes=int(offset["minutes"] or 0))
+        return timezone(-ahead if offset["sign"] == "-" else ahead)
+
+    from zoneinfo import ZoneInfo  # It is slow to load, and few need it.
+
+    try:
+        return ZoneInfo(name)
+    except (KeyError, OSError):
+        raise ValueError(name) from None
+
+
+def parse_time(value: object, zone: tzinfo = UTC) -> datetime:
+    """Return the time that a datetime, a Unix time or a written date stands for. One with no zone is in `zone`."""
     try:
         moment = _parse(value)
-        if moment.tzinfo:
-            return moment.astimezone(UTC)
-        return moment.replace(tzinfo=UTC)
+        if not moment.tzinfo:
+            moment = moment.replace(tzinfo=zone)
+        return moment.astimezone(UTC)
     except BadInput:  # It is a ValueError too, and already has a better message.
         raise
     except (ValueError, OverflowError):
         raise BadInput(f"{quoted(value)} is not a time. Write it like 2026-03-01T10:00:00Z.") from None
 
 
-def parse_end(value: object) -> datetime:
+def parse_end(value: object, zone: tzinfo = UTC) -> datetime:
     """Return the time at which a period ends. A date without a time of day means the last moment of that day."""
-    moment = min(parse_time(value), _LATEST)
+    moment = min(parse_time(value, zone), _LATEST)
     if isinstance(value, datetime) or re.search(_HAS_CLOCK, str(value).strip()):
         return moment
-    return moment + timedelta(days=1) - MICROSECOND
+    next_midnight = in_zone(moment, zone) + timedelta(days=1)  # Where clocks change, a day is not 24 hours long.
+    return next_midnight.astimezone(UTC) - MICROSECOND
 
 
 def parse_age(text: str) -> timedelta | None:
@@ -89,13 +129,13 @@ def parse_age(text: str) -> timedelta | None:
     return timedelta(hours=int(found["amount"]) * unit_hours)
 
 
-def parse_expiry(value: object) -> datetime:
+def parse_expiry(value: object, zone: tzinfo = UTC) -> datetime:
     """Return when something expires, given a time, a date, or a length of time from now such as `30d`."""
     if isinstance(value, str):
         lifetime = parse_age(value)
         if lifetime:
             return now() + lifetime
-    return parse_end(value)
+    return parse_end(value, zone)
 
 
 def _parse(value: object) -> datetime:

@@ -1,18 +1,19 @@
 """Splitting long output into pages, because agents' hosts cut off a command's or a tool's output when it is long."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from foldmem.core.errors import NotFound
-from foldmem.core.frames import frame, turn_label
+from foldmem.core.frames import frame
 from foldmem.core.limits import PAGE_BYTES
 from foldmem.core.text import counted, truncate_to_bytes, utf8_size
 from foldmem.core.times import format_minute
 from foldmem.core.turns import Turn
+from foldmem.machine import settings
 from foldmem.messages.text import as_text
 
 if TYPE_CHECKING:
-    from datetime import datetime
     from typing import Protocol
 
     class Dated(Protocol):
@@ -36,6 +37,8 @@ class Framed(NamedTuple):
 
     label: str
     text: str
+    at: datetime | None = None  # It follows the label, in the user's time zone,
+    details: str = ""  # and these follow it.
 
 
 Part = str | Framed
@@ -43,10 +46,7 @@ Part = str | Framed
 
 def framed_record(record: "Dated", text: str, details: str = "") -> Framed:
     """Return the text, labelled with the record's id and time, and then any details."""
-    label = f"{record.id} {format_minute(record.at)}"
-    if details:
-        label += f" {details}"
-    return Framed(label, text)
+    return Framed(record.id, text, record.at, details)
 
 
 def framed_turn(turn: Turn) -> Framed:
@@ -54,7 +54,7 @@ def framed_turn(turn: Turn) -> Framed:
     text = as_text(turn.message)
     if not turn.session:  # It is a note, a fact or code, in the shape of a turn.
         return framed_record(turn, text)
-    return Framed(turn_label(turn), text)
+    return framed_record(turn, text, f"{turn.speaker or turn.role} in {turn.session}")
 
 
 def reframed(framed_text: str) -> list[Part]:
@@ -74,13 +74,25 @@ def page(parts: Sequence[Part], number: int, how_to_get: Callable[[int], str], m
 
     Every page but the last ends with a line from `how_to_get`, which is given the number of the next page.
     """
-    pages = _fill_pages(_pieces(parts, max_bytes), max_bytes)
+    pages = _fill_pages(_pieces(_with_full_labels(parts), max_bytes), max_bytes)
     if not 1 <= number <= len(pages):
         raise NotFound(f"there is no page {number}: this output has {counted(len(pages), 'page')}.")
     lines = pages[number - 1]
     if number < len(pages):
         lines.append(f"Page {number} of {len(pages)}. Next: {how_to_get(number + 1)}")
     return "\n".join(lines)
+
+
+def _with_full_labels(parts: Sequence[Part]) -> Iterator[Part]:
+    """Yield the parts, with each one's time and details written into its label."""
+    zone = None
+    for part in parts:
+        if isinstance(part, str) or part.at is None:
+            yield part
+            continue
+        zone = zone or settings.load().zone  # Not sooner: the commands that repair bad settings print pages too.
+        label = f"{part.label} {format_minute(part.at, zone)} {part.details}"
+        yield Framed(label.rstrip(), part.text)
 
 
 def _fill_pages(pieces: Iterable[str], max_bytes: int) -> list[list[str]]:
@@ -97,7 +109,7 @@ def _fill_pages(pieces: Iterable[str], max_bytes: int) -> list[list[str]]:
     return pages
 
 
-def _pieces(parts: Sequence[Part], max_bytes: int) -> Iterator[str]:
+def _pieces(parts: Iterable[Part], max_bytes: int) -> Iterator[str]:
     """Yield the parts as text, in pieces that each fit a page."""
     for part in parts:
         if isinstance(part, str):

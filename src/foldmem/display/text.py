@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 from foldmem.core.limits import NOTE_BYTES
 from foldmem.core.records import Hit
+from foldmem.core.times import format_day
 from foldmem.display.pages import Framed, Part, framed_record, framed_turn
+from foldmem.machine import settings
 
 if TYPE_CHECKING:  # Loading these would slow `search` or `note`.
     from foldmem.core.facts import Ticket
@@ -43,7 +45,7 @@ def format_notes(lines: "Sequence[NoteLine]") -> list[Part]:
 def format_saved_note(note: "SavedNote") -> str:
     """Say under which number a note was saved, or which earlier note it repeats."""
     if note.repeat:
-        return f"Not saved: #{note.number} of {note.at.date()} says the same."
+        return f"Not saved: #{note.number} of {format_day(note.at, settings.load().zone)} says the same."
     return f"Saved as #{note.number}."
 
 

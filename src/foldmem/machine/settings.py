@@ -4,11 +4,13 @@ A setting comes from the first of these that has it: FOLDMEM_* variables, config
 """
 
 import os
+from datetime import tzinfo
 from typing import Any, NamedTuple
 
 from foldmem.core.errors import BadInput
 from foldmem.core.limits import MAX_BUDGET, MIN_BUDGET
 from foldmem.core.text import quoted
+from foldmem.core.times import parse_zone
 
 DEFAULT_BUDGET = 262_144
 
@@ -60,6 +62,12 @@ class Settings(NamedTuple):
     learn: bool = True
     skill_budget: int = 400
     base_model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    timezone: str = "UTC"
+
+    @property
+    def zone(self) -> tzinfo:
+        """The time zone in which times are shown, and in which bare dates and words such as "yesterday" are read."""
+        return parse_zone(self.timezone)
 
 
 class Rule(NamedTuple):
@@ -128,6 +136,7 @@ RULES = {
     "learn": Rule(bool, "Keep what worked in a run as a skill."),
     "skill_budget": Rule(int, "Tokens of skills that a run or a prompt may be given. 0 turns that off."),
     "base_model": Rule(str, "The model that adapters are trained on: a folder, or a name on Hugging Face."),
+    "timezone": Rule(str, "The zone in which times are shown and dates are read, such as Europe/Berlin or +08:00."),
 }
 
 _TRUE_WORDS = ("true", "yes", "on", "1")
@@ -218,6 +227,8 @@ def rule_for(key: str, where: str) -> Rule:
 def validated(key: str, value: object, where: str) -> Any:
     """Return a value as its setting's type, or raise BadInput. Any type may be given as text, as a shell gives it."""
     rule = rule_for(key, where)
+    if key == "timezone":
+        return _validated_zone(str(value).strip(), where)
     try:
         return _converted(value, rule)
     except (TypeError, ValueError):
@@ -245,6 +256,15 @@ def _read_config() -> dict[str, Any]:
         return {key.lower(): value for key, value in tomllib.loads(text).items()}
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"{config_path()} is not valid TOML: {error}. Fix that line.") from None
+
+
+def _validated_zone(name: str, where: str) -> str:
+    try:
+        parse_zone(name)
+    except ValueError:
+        advice = "Use a name that this machine knows, such as Europe/Berlin, or an offset such as +08:00"
+        raise BadInput(f"{where}: timezone is {quoted(name)}. {advice}.") from None
+    return name
 
 
 def _converted(value: object, rule: Rule) -> object:

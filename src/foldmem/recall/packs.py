@@ -8,7 +8,7 @@ from typing import NamedTuple
 from foldmem.core.frames import FramedList
 from foldmem.core.records import Pack
 from foldmem.core.text import one_line, utf8_size
-from foldmem.core.times import format_minute
+from foldmem.core.times import format_day
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.recall.candidates import Finder, Found
 from foldmem.recall.excerpts import excerpt
@@ -130,7 +130,7 @@ def _entry_for(finder: Finder, found: Found, budget_bytes: int, is_rewound: bool
     if is_rewound:
         heading += " (rewound)"
 
-    date = format_minute(item.at)[: len("YYYY-MM-DD")]
+    date = format_day(item.at, finder.namespace.settings.zone)
     origin = one_line(item.session, MAX_SESSION_BYTES) or item.kind
     return _Entry(found, f"{date} {origin}", heading, text)
 

@@ -11,7 +11,7 @@ A search runs these stages in order:
 """
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from typing import TYPE_CHECKING, NamedTuple
 
 from foldmem.core import times
@@ -71,7 +71,9 @@ def context(namespace: OpenNamespace, question: Question, budget: int, facts: "S
         question_finder = finder_for(namespace, question)
         candidates = packs.candidates(question_finder, _checked_amount(budget, "budget"))
         passages = [found for found in candidates if found.item.kind != "fact"]
-        leads = [packs.Lead(pin.id, f"{pin.id} {pin.at.date()}", pin.text) for pin in pins.shown(namespace)]
+        leads = []
+        for pin in pins.shown(namespace):
+            leads.append(packs.Lead(pin.id, f"{pin.id} {times.format_day(pin.at, namespace.settings.zone)}", pin.text))
         leads += facts
         repository_map = map_for_pack(namespace, passages, budget)
         if repository_map is not None:
@@ -83,7 +85,7 @@ def finder_for(namespace: OpenNamespace, question: Question, *, by_meaning: bool
     """Check and parse the question, and return the finder that yields its scored candidates. Raises BadInput."""
     if not isinstance(question.text, str):
         raise BadInput(f"the query is {quoted(question.text)}. Give text.")
-    now = _present_time(question)
+    now = _present_time(question, namespace.settings.zone)
     only = _filter_for(namespace, question, now)
     index = _index_for(namespace, only.kinds, question.all_namespaces)
     query = parse(question.text, now)
@@ -94,11 +96,12 @@ def time_bound(value: datetime | str | None, now: datetime, unbounded: int) -> i
     """Return the value of `since` or `until` in microseconds, or `unbounded` if there is no value.
 
     The value is a time, a date, an age such as `7d`, or words such as `yesterday`. A positive `unbounded` marks
-    it as the end of a range, where a date includes all of that day.
+    it as the end of a range, where a date includes all of that day. Dates and words are read in the zone of `now`.
     """
     if value is None:
         return unbounded
     is_end = unbounded > 0
+    zone = now.tzinfo or UTC
     if isinstance(value, str):
         age = times.parse_age(value)
         if age is not None:
@@ -108,8 +111,8 @@ def time_bound(value: datetime | str | None, now: datetime, unbounded: int) -> i
         if is_in_words and period:
             return times.to_micros(period.stop if is_end else period.start)
     if is_end:
-        return times.to_micros(times.parse_end(value)) + 1
-    return times.to_micros(times.parse_time(value))
+        return times.to_micros(times.parse_end(value, zone)) + 1
+    return times.to_micros(times.parse_time(value, zone))
 
 
 def kinds_named(names: Collection[str]) -> Sequence[ItemKind]:
@@ -121,11 +124,11 @@ def kinds_named(names: Collection[str]) -> Sequence[ItemKind]:
     return [kind for kind in KINDS if kind in wanted]
 
 
-def _present_time(question: Question) -> datetime:
-    """Return the question's `now` with a time zone, or the actual time if it has none."""
-    if isinstance(question.now, datetime) and question.now.tzinfo:
+def _present_time(question: Question, zone: tzinfo) -> datetime:
+    """Return the question's `now`, or else the actual time, in the user's zone. A `now` may bring another than UTC."""
+    if isinstance(question.now, datetime) and question.now.tzinfo not in (None, UTC):
         return question.now
-    return times.parse_time(question.now or times.now())
+    return times.in_zone(times.parse_time(question.now or times.now(), zone), zone)
 
 
 def _filter_for(namespace: OpenNamespace, question: Question, now: datetime) -> Filter:
