@@ -44,7 +44,7 @@ def test_dates_are_read_and_shown_in_the_zone_that_is_set(
 ) -> None:
     monkeypatch.setenv("FOLDMEM_TIMEZONE", zone)
     with foldmem.open(namespace="shop") as memory:
-        memory.start().append("user", "Deploy the cart.", at=LATE_EVENING)
+        memory.start().capture("user", "Deploy the cart.", at=LATE_EVENING)
         hits = memory.search("deploy", since=day, until=day)
         assert f" {day} " in page(format_hits(hits, with_namespace=False), 1, str)
         assert f" {day} " in memory.context("deploy").text
