@@ -61,7 +61,7 @@ def test_erased_text_is_in_no_table_and_no_statistic(memory):
         tables = (*LOG_TABLES, *CACHE_TABLES, "pg_stats")
         return {table for table in tables if memory._namespace.db.value(select.format(table), f"%{b'zyxwvut'.hex()}%")}
 
-    assert holders() == {"sessions", "bodies", "records", "terms"}
+    assert holders() == {"sessions", "bodies", "records", "terms", "work_requests", "work_sessions"}
     assert any("write-ahead log" in place for place in memory.erase(matching="zyxwvut").copies)
     assert holders() == set()
 

@@ -31,9 +31,8 @@ class MemoryBase:
         if namespace is None:
             namespace = chosen.namespace
         owner = current_project() if namespace is None else checked_name(namespace, "namespace")
-        db = connect(os.fspath(path) if path else chosen.url)
+        db = connect(os.fspath(path) if path else chosen.url, read_only=chosen.read_only)
         try:
-            db.read_only = chosen.read_only
             self._namespace = OpenNamespace(db, owner, chosen)
         except BaseException:
             db.close()

@@ -35,6 +35,7 @@ class TransferMethods(MemoryBase):
             from foldmem.sync.erased_copies import after_erasure
 
             after_erasure(self._namespace)
+        self._finish_indexing()
         return report
 
     def export(
@@ -52,7 +53,9 @@ class TransferMethods(MemoryBase):
         from foldmem.transfer.namespaces import merge
 
         source = self._namespace.other(checked_name(namespace, "namespace"))
-        return merge(source, self._namespace)
+        report = merge(source, self._namespace)
+        self._finish_indexing()
+        return report
 
     def sync(
         self,
@@ -92,6 +95,7 @@ class TransferMethods(MemoryBase):
                 if len(locations) == 1:
                     raise
                 reports.append(Synced(self.namespace, location, {}, {}, [], [], [], [str(error)]))
+        self._finish_indexing()
         return reports
 
     def peers(self) -> list[str]:
@@ -110,3 +114,12 @@ class TransferMethods(MemoryBase):
         with self._namespace.write():
             if not peers.remove(self._namespace, location):
                 raise NotFound(f"namespace {self.namespace} is not synced with {location}. See: foldmem sync --list")
+
+    def _finish_indexing(self) -> None:
+        """Do what is left of indexing the turns that have come, so that no hook has to."""
+        from foldmem.worklog.update import catch_up
+
+        with self._namespace.read():
+            names = self._namespace.visible_namespaces().values()
+        for name in names:
+            catch_up(self._namespace if self._namespace.is_confined else self._namespace.other(name))

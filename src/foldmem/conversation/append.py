@@ -13,6 +13,7 @@ from foldmem.recall import indexing
 from foldmem.store import sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
+from foldmem.worklog import update as worklog
 
 if TYPE_CHECKING:
     from foldmem.core.models import Model
@@ -92,6 +93,7 @@ def write(namespace: OpenNamespace, session: str | SessionInfo, prepared: Sequen
     moment = now()
     stored = []
     analyses = []
+    numbered = []
     for new, draft, analysis in prepared:
         if new.id in known:
             continue
@@ -100,10 +102,12 @@ def write(namespace: OpenNamespace, session: str | SessionInfo, prepared: Sequen
         turn = draft._replace(id=turn_id, at=new.at or moment, parent=position.id or None, number=position.number + 1)
         position = turns.add(namespace, head.row, position, turn)
         stored.append(turn)
+        numbered.append((position.row, turn))
         analyses.append((position.row, analysis))
     if not stored:
         return []
     indexing.add_analysed(namespace, analyses)
+    worklog.add(namespace, head.row, numbered)
 
     is_live = any(each.new.id is None for each in prepared)
     last_active = moment if is_live else max(turn.at for turn in stored)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from foldmem.conversation import validation
 from foldmem.core.turns import Message, Turn
 from foldmem.recall import indexing
-from foldmem.store import changes, layouts, sessions, turns
+from foldmem.store import changes, layouts, sessions, turns, work_index
 from foldmem.store.open_namespace import OpenNamespace
 
 _PLACEHOLDER_META = {"pruned": "elsewhere"}
@@ -28,6 +28,7 @@ def fill(namespace: OpenNamespace, messages: Mapping[str, Message]) -> list[str]
         changes.touch(namespace, "turn", turn_id)
     turns.recount(namespace, min(waiting))
     indexing.add(namespace, list(waiting))
+    work_index.forget_turns(namespace, list(waiting))
     for head in sessions.listing(namespace):
         layouts.discard(namespace, head)  # Their token counts and digests were made without the text.
     return list(waiting.values())

@@ -83,8 +83,7 @@ def _handle(event: Event) -> str:
         return ""
     pause.switch_on(event.session, at_prompt=event.kind == "prompt")
 
-    with closing(connect(_local_store(settings), LOCK_SECONDS)) as db:
-        db.read_only = settings.read_only
+    with closing(connect(_local_store(settings), LOCK_SECONDS, read_only=settings.read_only)) as db:
         namespace = OpenNamespace(db, settings.namespace or project_at(event.folder), settings)
         if not settings.read_only:
             try:

@@ -22,6 +22,7 @@ from foldmem.maintenance.text_match import matcher_for
 from foldmem.recall import indexing
 from foldmem.store import housekeeping, injections, known_copies, layouts, notes, operations, pins, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
+from foldmem.worklog import update as worklog
 
 
 class ErasurePlan(NamedTuple):
@@ -132,6 +133,7 @@ def carry_out(namespace: OpenNamespace, planner: Callable[[], ErasurePlan], remo
             injections.erase_texts(namespace)
             for _, erase_it in plan.others:
                 erase_it()
+            worklog.remove(namespace, list(ids_by_row))
             # These run even with nothing new to remove, since the last attempt may have been cut short here.
             housekeeping.drop_unused_blobs(namespace.db)
             namespace.db.after_commit(lambda: copies.extend(_scrub(namespace)))

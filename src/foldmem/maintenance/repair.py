@@ -7,6 +7,7 @@ from foldmem.store import housekeeping, namespaces
 from foldmem.store.database import Database
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.schema import create_caches
+from foldmem.worklog import update as worklog
 
 
 def collect_garbage(db: Database, dry_run: bool) -> Collected:
@@ -53,6 +54,7 @@ def _rebuild_caches(namespace: OpenNamespace) -> int:
         for listed in namespaces.listing(db):
             opened = namespace.other(listed.id)
             indexing.add(opened, items.all_refs(opened))
+            worklog.catch_up(opened)
         if db.housekeeping.log_counts() != counts_before:
             raise StoreError("the log's counts changed")
     return counts_before["turns"]

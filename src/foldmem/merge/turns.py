@@ -11,6 +11,7 @@ from foldmem.recall import indexing
 from foldmem.store import operations, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.turns import START, Position
+from foldmem.worklog import update as worklog
 
 
 class MissingTurn(BadInput):
@@ -43,6 +44,7 @@ def add_new(
     positions: dict[str, Position] = {}
     added = []
     to_index = []
+    by_session: dict[int, list[tuple[int, Turn]]] = {}
     for turn in new:
         if turn.id in positions:
             continue
@@ -56,9 +58,12 @@ def add_new(
         position = turns.add(namespace, session_rows[turn.session], parent, turn)
         positions[turn.id] = position
         added.append(turn)
+        by_session.setdefault(session_rows[turn.session], []).append((position.row, turn))
         if not turn.removal:
             to_index.append((position.row, analyses[turn.id]))
     indexing.add_analysed(namespace, to_index)
+    for session_row, numbered in by_session.items():
+        worklog.add(namespace, session_row, numbered)
     return added
 
 

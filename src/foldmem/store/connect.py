@@ -5,15 +5,16 @@ from foldmem.store.database import WAIT_SECONDS, Database
 from foldmem.store.schema import migrate
 
 
-def connect(url: str | None, wait: float = WAIT_SECONDS) -> Database:
+def connect(url: str | None, wait: float = WAIT_SECONDS, *, read_only: bool = False) -> Database:
     """Return a connection to the store, after creating it or migrating it to the current format if need be.
 
     `url` is a PostgreSQL URL, a SQLite file, or None for the default file. `wait` is how many seconds to wait for
-    another writer.
+    another writer. With `read_only`, every write is refused, and a store of an older format is left in it.
     """
     db = _open(url, wait)
     try:
-        migrate(db)
+        migrate(db, read_only)
+        db.read_only = read_only
     except BaseException:
         db.close()
         raise

@@ -41,6 +41,7 @@ class Database(ABC):
         self.location = location  # For messages: it holds no password.
         self.path = path  # None unless the store is a file.
         self.read_only = False
+        self.migration_obstacle: StoreError | None = None  # Why the store is of an older format, and so only read.
         self._lock = RLock()
         self._in_transaction = False
         self._commit_actions: list[Callable[[], object]] = []
@@ -53,7 +54,14 @@ class Database(ABC):
         """Return a transaction whose changes are all on disk when the block ends, or all undone if it raises."""
         if self.read_only:
             raise StoreError("memory is read-only here, by the read_only setting. Tell whoever started you instead.")
+        if self.migration_obstacle:
+            raise StoreError(str(self.migration_obstacle))
         return self._transaction(writes=True)
+
+    @property
+    def has_temporary_tables(self) -> bool:
+        """Whether the tables that an older format lacks are stood in for by ones that last only until closing."""
+        return self.migration_obstacle is not None
 
     def after_commit(self, action: Callable[[], object]) -> None:
         """Call `action` once the outermost open transaction has been committed. A rollback drops it."""

@@ -28,7 +28,8 @@ _FORMER = "former-"
 _TABLES_BY_TURN = ("attachments", "bodies", "unfolded")
 _TABLES_BY_NAMESPACE = (
     "code_files", "turns", "sessions", "pins", "checkpoints", "operations", "notes", "summaries", "records", "changes",
-    "peers", "bundles", "aliases", "copies", "term_totals", "sources", "injections",
+    "peers", "bundles", "aliases", "copies", "term_totals", "sources", "injections", "working_folders",
+    "work_namespaces", "work_sessions", "work_requests", "work_calls", "work_paths", "work_commands", "work_commits",
 )  # fmt: skip
 
 
@@ -129,6 +130,15 @@ def merge_into(db: Database, row: int, into: int) -> None:
         SELECT ?, location, name, size FROM bundles WHERE namespace = ?
         ON CONFLICT DO NOTHING
     """
+    inherit_working_folders = """
+        INSERT INTO working_folders
+        SELECT new.n, new.namespace, f.path FROM working_folders f
+        JOIN sessions old ON old.n = f.session
+        JOIN sessions new ON new.namespace = ? AND new.name = old.name
+        WHERE f.namespace = ?
+        ON CONFLICT DO NOTHING
+    """
+    db.run(inherit_working_folders, into, row)
     db.run(inherit_copies, into, row)
     db.run(inherit_bundles, into, row)
 
@@ -178,6 +188,7 @@ def _delete_contents(db: Database, row: int) -> None:
         db.run(f"DELETE FROM {table} WHERE turn IN (SELECT n FROM turns WHERE namespace = ?)", row)
     db.run("DELETE FROM layouts WHERE session IN (SELECT n FROM sessions WHERE namespace = ?)", row)
     db.run("DELETE FROM code_chunks WHERE file IN (SELECT n FROM code_files WHERE namespace = ?)", row)
+    db.run("DELETE FROM work_files WHERE call IN (SELECT n FROM work_calls WHERE namespace = ?)", row)
     for table in _TABLES_BY_NAMESPACE:
         db.run(f"DELETE FROM {table} WHERE namespace = ?", row)
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from foldmem.core.errors import StoreError
 from foldmem.store.database import Database
+from foldmem.store.work_schema import WORK_CACHES, WORKING_FOLDERS
 
 # The tables that hold the memory itself. `repair` checks that it loses no row of these.
 LOG_TABLES = (
@@ -32,6 +33,7 @@ LOG_TABLES = (
     "changes",
     "peers",
     "bundles",
+    "working_folders",
 )
 
 _LOG = """
@@ -178,35 +180,57 @@ CACHES = {
     );
     CREATE INDEX vectors_by_model ON vectors (namespace, model)""",
 }
-CACHE_TABLES = (*CACHES, "terms")
+CACHE_TABLES = (*CACHES, *WORK_CACHES, "terms")
 
 
 def create_caches(db: Database) -> None:
     """Create the cache tables and the search index, empty."""
-    for statements in CACHES.values():
-        _define(db, statements)
+    _define(db, *CACHES.values(), *WORK_CACHES.values())
     db.postings.create(db)
 
 
 def _create_first_format(db: Database) -> None:
-    _define(db, _LOG)
-    _define(db, _ACCESS)
-    create_caches(db)
+    _define(db, _LOG, _ACCESS, *CACHES.values())
+    db.postings.create(db)
+
+
+def _add_work_index(db: Database) -> None:
+    """Add the tables of the index of what was done. Filling them takes long, and is left to `worklog.update`."""
+    _define(db, WORKING_FOLDERS, *WORK_CACHES.values())
 
 
 # A store's format is the number of these that it has been through.
-MIGRATIONS: list[Callable[[Database], None]] = [_create_first_format]
+MIGRATIONS: list[Callable[[Database], None]] = [_create_first_format, _add_work_index]
 
 
-def migrate(db: Database) -> None:
-    """Bring a store, which may be empty, up to the current format. Any number of processes may try at once."""
+def migrate(db: Database, read_only: bool = False) -> None:
+    """Bring a store, which may be empty, up to the current format. Any number of processes may try at once.
+
+    An older store that cannot be written, or may not be, is left as it is and can still be read.
+    """
     with db.read():
-        if _supported_version(db) == len(MIGRATIONS):
-            return
-    with db.migrating(len(MIGRATIONS)):
-        version = _supported_version(db)  # Another process may have migrated while we waited.
-        for migration in MIGRATIONS[version:]:
-            migration(db)
+        version = _supported_version(db)
+    if version == len(MIGRATIONS):
+        return
+    if read_only and version == 1:
+        _read_first_format(db, StoreError(f"{db.location} was opened only to be read."))
+        return
+    try:
+        with db.migrating(len(MIGRATIONS)):
+            for migration in MIGRATIONS[_supported_version(db) :]:  # Another process may have migrated meanwhile.
+                migration(db)
+    except StoreError as error:
+        if version != 1:
+            raise
+        _read_first_format(db, error)
+
+
+def _read_first_format(db: Database, obstacle: StoreError) -> None:
+    """Make up for the tables that the first format lacks with temporary ones, which only this connection has."""
+    with db.read():
+        for statements in (WORKING_FOLDERS, *WORK_CACHES.values()):
+            _define(db, statements.replace("CREATE TABLE", "CREATE TEMPORARY TABLE"))
+    db.migration_obstacle = obstacle
 
 
 def _supported_version(db: Database) -> int:
@@ -220,8 +244,8 @@ def _supported_version(db: Database) -> int:
     return version
 
 
-def _define(db: Database, statements: str) -> None:
+def _define(db: Database, *scripts: str) -> None:
     """Run SQL statements that semicolons separate. Their comments must hold no semicolon."""
-    for statement in statements.split(";"):
+    for statement in ";".join(scripts).split(";"):
         if statement.strip():
             db.define(statement)

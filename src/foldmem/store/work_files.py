@@ -1,0 +1,206 @@
+"""The files that tool calls read and changed, and the folders from which their paths are spelled.
+
+Each path is stored once, both as it was given and relative to the repository. So it can be spelled again cheaply when
+another copy of the repository comes to light.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from foldmem.core.text import decode, encode
+from foldmem.core.times import from_micros
+from foldmem.store import rewound
+from foldmem.store.database import batched, sql_placeholders
+from foldmem.store.open_namespace import OpenNamespace
+
+_FILES_OF_CALLS = "work_calls c JOIN work_files f ON f.call = c.n JOIN work_paths p ON p.n = f.path"
+_CALLS_OF_PATHS = "work_paths p JOIN work_files f ON f.path = p.n JOIN work_calls c ON c.n = f.call"
+
+
+class Spelling(NamedTuple):
+    """A path as a tool was given it, and as the index spells it."""
+
+    given: str
+    path: str
+    is_inside: bool  # Whether it is in the repository.
+
+
+class Change(NamedTuple):
+    """A change to a file, with the turn that asked for it."""
+
+    path: str
+    at: datetime
+    session: str
+    turn_row: int
+    turn_id: str
+
+
+def last_changes(namespace: OpenNamespace, paths: Sequence[str]) -> dict[str, Change]:
+    """Return the latest change to each of these files that has one."""
+    found = {}
+    for path in paths:
+        select = f"""
+            SELECT c.at, s.name, t.n, t.id FROM {_CALLS_OF_PATHS}
+            JOIN sessions s ON s.n = c.session
+            JOIN turns t ON t.n = c.asked
+            WHERE p.namespace = ? AND p.path = ? AND f.changed
+            ORDER BY c.at DESC, c.n DESC LIMIT 1
+        """
+        for at, session, turn_row, turn_id in namespace.db.rows(select, namespace.row, encode(path)):
+            found[path] = Change(path, from_micros(at), session, turn_row, turn_id)
+    return found
+
+
+def files_of_turns(namespace: OpenNamespace, turn_rows: Sequence[int]) -> dict[int, list[str]]:
+    """Return the files that were read or changed by the calls that these turns made or answered."""
+    found: dict[int, dict[str, None]] = defaultdict(dict)
+    for batch in batched(turn_rows):
+        for column in ("c.asked", "c.answer"):
+            select = f"SELECT {column}, p.path FROM {_FILES_OF_CALLS} WHERE {column} IN ({sql_placeholders(batch)})"
+            for row, path in namespace.db.rows(select, *batch):
+                found[row][decode(path)] = None
+    return {row: sorted(paths) for row, paths in found.items()}
+
+
+def changed_by_session(
+    namespace: OpenNamespace, session_rows: Sequence[int] | None = None
+) -> dict[int, dict[str, int]]:
+    """Return how often these sessions, or all, changed each file of the repository, the most changed first."""
+    return _counts(namespace, "c.session", session_rows, changed=True)
+
+
+def changed_by_request(namespace: OpenNamespace, request_rows: Sequence[int] | None) -> dict[int, dict[str, int]]:
+    """Return how often each file of the repository was changed after these requests, the most changed first."""
+    return _counts(namespace, "c.request", request_rows, changed=True)
+
+
+def read_by_session(namespace: OpenNamespace, session_rows: Sequence[int] | None) -> dict[int, dict[str, int]]:
+    """Return how often these sessions read each file of the repository, the most read first."""
+    return _counts(namespace, "c.session", session_rows, changed=False)
+
+
+def known_paths(namespace: OpenNamespace) -> list[str]:
+    """Return every path that a call has read or changed, sorted."""
+    select = "SELECT DISTINCT path FROM work_paths WHERE namespace = ? ORDER BY path"
+    return [decode(path) for path in namespace.db.column(select, namespace.row)]
+
+
+def paths_like(namespace: OpenNamespace, name: str) -> list[str]:
+    """Return the known paths that are `name`, or have it as their last parts."""
+    return [path for path in known_paths(namespace) if path == name or path.endswith(f"/{name}")]
+
+
+def add_paths(namespace: OpenNamespace, spellings: Iterable[Spelling]) -> int:
+    """Store those of these paths that are new, and return how many are."""
+    insert = "INSERT INTO work_paths (namespace, given, path, inside) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+    added = 0
+    for given, path, is_inside in spellings:
+        added += namespace.db.run(insert, namespace.row, encode(given), encode(path), is_inside)
+    return added
+
+
+def drop_unused_paths(namespace: OpenNamespace) -> None:
+    """Delete the paths that no indexed call has."""
+    delete = """
+        DELETE FROM work_paths
+        WHERE namespace = ? AND NOT EXISTS (SELECT 1 FROM work_files f WHERE f.path = work_paths.n)
+    """
+    namespace.db.run(delete, namespace.row)
+
+
+def spellings(namespace: OpenNamespace) -> list[Spelling]:
+    """Return every stored path."""
+    found = namespace.db.rows("SELECT given, path, inside FROM work_paths WHERE namespace = ?", namespace.row)
+    return [Spelling(decode(given), decode(path), bool(inside)) for given, path, inside in found]
+
+
+def roots(namespace: OpenNamespace) -> list[str]:
+    """Return the top folder of each known copy of the repository."""
+    stored = namespace.db.value("SELECT roots FROM work_namespaces WHERE namespace = ?", namespace.row)
+    return list(json.loads(stored)) if stored else []
+
+
+def save_roots(namespace: OpenNamespace, new_roots: list[str], respelled: Iterable[Spelling]) -> None:
+    """Replace the known roots, and the spelling of those paths that change with them."""
+    upsert = """
+        INSERT INTO work_namespaces (namespace, rules, roots) VALUES (?, 0, ?)
+        ON CONFLICT (namespace) DO UPDATE SET roots = excluded.roots
+    """
+    namespace.db.run(upsert, namespace.row, json.dumps(new_roots).encode())
+    namespace.db.run_many(
+        "UPDATE work_paths SET path = ?, inside = ? WHERE namespace = ? AND given = ?",
+        [(encode(path), is_inside, namespace.row, encode(given)) for given, path, is_inside in respelled],
+    )
+
+
+def save_working_folder(namespace: OpenNamespace, session: str, folder: str) -> None:
+    """Record the folder that a session's agent ran in, unless one is recorded already."""
+    insert = """
+        INSERT INTO working_folders SELECT n, namespace, ? FROM sessions WHERE namespace = ? AND name = ?
+        ON CONFLICT DO NOTHING
+    """
+    namespace.db.run(insert, encode(folder), namespace.row, session)
+
+
+def working_folder(namespace: OpenNamespace, session_row: int) -> str:
+    """Return the folder that a session's agent ran in, or "" if it ran elsewhere or is not known to have had one."""
+    return decode(namespace.db.value("SELECT path FROM working_folders WHERE session = ?", session_row) or b"")
+
+
+def working_folders(namespace: OpenNamespace) -> set[str]:
+    """Return every folder that the namespace's agents ran in, and those at which its project is or was."""
+    db = namespace.db
+    folders = set(map(decode, db.column("SELECT path FROM working_folders WHERE namespace = ?", namespace.row)))
+    for alias in db.column("SELECT alias FROM aliases WHERE namespace = ?", namespace.row):
+        kind, _, path = alias.partition(":")
+        if kind in ("path", "former-path"):
+            folders.add(path)
+    return folders
+
+
+def drop_erased_working_folders(namespace: OpenNamespace) -> None:
+    """Forget where the agents of erased sessions ran."""
+    erased = "SELECT n FROM sessions WHERE namespace = ? AND state = 'erased'"
+    namespace.db.run(f"DELETE FROM working_folders WHERE session IN ({erased})", namespace.row)
+
+
+def _counts(
+    namespace: OpenNamespace, column: str, wanted: Sequence[int] | None, changed: bool
+) -> dict[int, dict[str, int]]:
+    """Count the calls to each file, by the value of a column of the calls. Rewound calls are left out."""
+    columns = f"{column}, p.path, c.asked"
+    if wanted is None:
+        select = f"SELECT {columns} FROM {_CALLS_OF_PATHS} WHERE p.namespace = ? AND p.inside AND f.changed = ?"
+        found = namespace.db.rows(select, namespace.row, changed)
+    else:
+        found = []
+        for batch in batched(wanted):
+            select = f"""
+                SELECT {columns} FROM {_FILES_OF_CALLS}
+                WHERE {column} IN ({sql_placeholders(batch)}) AND p.inside AND f.changed = ?
+            """
+            found += namespace.db.rows(select, *batch, changed)
+
+    left_out = rewound_rows(namespace)
+    counts: dict[int, Counter[bytes]] = defaultdict(Counter)
+    for key, path, asked in found:
+        if key is not None and asked not in left_out:
+            counts[key][path] += 1
+    return {key: _most_first(count) for key, count in counts.items()}
+
+
+def _most_first(counts: Counter[bytes]) -> dict[str, int]:
+    ordered = sorted(counts, key=lambda path: (-counts[path], path))
+    return {decode(path): counts[path] for path in ordered}
+
+
+def rewound_rows(namespace: OpenNamespace) -> set[int]:
+    """Return the row ids of the turns that a host has rewound."""
+    rows: set[int] = set()
+    for batch in batched(sorted(rewound.ids(namespace))):
+        select = f"SELECT n FROM turns WHERE namespace = ? AND id IN ({sql_placeholders(batch)})"
+        rows.update(namespace.db.column(select, namespace.row, *batch))
+    return rows
