@@ -107,6 +107,80 @@ def test_the_outcome_and_the_error_line(done, outcome, error):
     assert (done.outcome, done.error) == (outcome, error)
 
 
+LINT = "[lint:go] cart.go:4:2: x is unused (unused)\n[lint:go] 1 issues:"
+GO_TESTS = "Error: the log of a test that passed\n--- FAIL: TestTax (0.02s)\n    tax_test.go:9: got 1, want 2\nFAIL"
+
+
+@pytest.mark.parametrize(
+    ("done", "error"),
+    [
+        (bash("mise run lint 2>&1 | tail", LINT), "cart.go:4:2: x is unused (unused)"),
+        (bash("go test ./... | tail -30", GO_TESTS), "--- FAIL: TestTax"),
+        (bash("go test ./... | tail", "a.go:1:5: undefined: b\nFAIL\tshop [build failed]"), "a.go:1:5: undefined: b"),
+        (bash("npx jest | tail", "  ● cart › rounds\nTests: 1 failed, 3 passed"), "● cart › rounds"),
+        (bash("cargo test | tail", "test tax ... FAILED\ntest result: FAILED. 0 passed"), "test tax ... FAILED"),
+        (bash('./ship now; echo "exit: $?"', "unknown target: now\nexit: 2"), "unknown target: now"),
+        (bash("git merge main || true", "CONFLICT (content): in a.py\nAborted"), "CONFLICT (content): in a.py"),
+        (bash("grep x a.py", "Exit code 2\ngrep: a.py: No such file", is_error=True), "grep: a.py: No such file"),
+    ],
+)
+def test_a_failure_is_found_behind_a_pipe_and_named_by_its_cause(done, error):
+    assert (done.outcome, done.error) == ("failed", error)
+
+
+@pytest.mark.parametrize(
+    ("done", "outcome"),
+    [
+        (bash('./ship; echo "exit: $?"', "exit: 0"), "passed"),
+        (bash("make | tail", "a.c:1:2: warning: unused x"), "passed"),
+        (bash("gh run view 7 --log | tail", "FAILED test_cart"), "passed"),
+        (bash("grep tax cart.py", "Exit code 1", is_error=True), "passed"),
+        (activity("mcp__tracker__get_issue", {}, "Seen:\nfatal: bad object"), "passed"),
+        (activity("mcp__tracker__create_issue", {}, '{"body": "fatal: bad object"}'), "passed"),
+        (bash("pytest | head -2", "collected 90 items\ntest_a.py ...."), "unknown"),
+        (bash("pytest | grep cart", ""), "unknown"),
+        (bash("make", "<tool_use_error>Sibling tool call errored</tool_use_error>", is_error=True), "interrupted"),
+        (activity("Edit", {}, "File has been modified since read, either by the user or a linter", True), "failed"),
+        (bash("psql", "Exit code 1\nrejected by user policy", is_error=True), "failed"),
+    ],
+)
+def test_quoted_errors_and_missing_verdicts_are_not_misjudged(done, outcome):
+    assert done.outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("command", "checks"),
+    [
+        ("mise run fmt && mise run test:ci", ["mise test:ci"]),
+        ("pnpm --filter web run type-check", ["pnpm type-check"]),
+        ("./gradlew :app:testDebugUnitTest", ["gradlew :app:testDebugUnitTest"]),
+        ("pdm run test", ["test"]),
+        ("yarn vitest run", ["vitest"]),
+        ("mise exec -- golangci-lint run", ["golangci-lint"]),
+        ("php artisan test", ["artisan test"]),
+        ("npm install test-utils; go doc testing; test -f a", []),
+    ],
+)
+def test_checks_are_known_through_each_ecosystems_task_runner(command, checks):
+    assert bash(command).checks == checks
+
+
+@pytest.mark.parametrize(
+    ("command", "changed"),
+    [
+        ("cd /tmp/try && echo a > a.txt", ["/tmp/try/a.txt"]),
+        ("git mv a.py b.py && rm -rf build *.pyc old.py", ["a.py", "b.py", "old.py"]),
+        ("git add a.py", []),
+    ],
+)
+def test_changed_files_follow_cd_and_include_moves_and_removals(command, changed):
+    assert (bash(command).files_changed, bash(command).files_read) == (changed, [])
+
+
+def test_a_folder_that_was_searched_is_no_file():
+    assert [activity("Grep", {"path": path}).files_read for path in ("src/shop", "src/a.py")] == [[], ["src/a.py"]]
+
+
 def two_calls():
     both = ToolCall("a", "bash", {"command": "make"}), ToolCall("b", "bash", {"command": "pytest"})
     return [Message("assistant", "", both)]

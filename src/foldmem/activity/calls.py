@@ -7,11 +7,13 @@ from typing import Literal
 from foldmem.activity import errors, results, shell, tools
 from foldmem.activity.commands import Command
 from foldmem.activity.commits import Commit, commits_in
+from foldmem.activity.paths import has_extension
 from foldmem.core.turns import Message, ToolCall, Turn
 
 CallOutcome = Literal["passed", "failed", "refused", "interrupted", "unknown"]
 
 _UNRECORDED_CALL = ToolCall(id="", name="", input={})  # Stands for the call of a result that has none in the log.
+_SEARCHES = ("grep", "egrep", "rg", "ag", "diff")  # For these, an exit status of 1 is an answer.
 
 
 class Activity:
@@ -68,27 +70,30 @@ class Activity:
 
     @property
     def files_changed(self) -> list[str]:
-        """The files that the call wrote, edited or deleted, as far as its arguments show, spelled as they are there."""
+        """The files that the call wrote, edited, moved or deleted, as far as its arguments show.
+
+        They are spelled as they are there, but a script's `cd` is put in front of the relative paths after it.
+        """
         if self.never_ran:
             return []
         if self.is_edit:
             return tools.edited_paths(self.call) if self.outcome in ("passed", "unknown") else []
-        # The outcome does not matter here: a script that fails may well have written its files first.
-        return [part.written_file for part in self.parts if part.written_file]
+        # A longer script that fails may well have changed its files first.
+        if self.failed and sum(part.words[0] != "cd" for part in self.parts) == 1:
+            return []
+        return shell.changed_files(self.parts)
 
     @property
     def files_read(self) -> list[str]:
-        """The paths that the call read or searched, or that its command names without writing to them."""
+        """The files that the call read or searched, or that its command names without changing them."""
         if self.never_ran or self.kind == "edit":
             return []
-        if self.kind != "shell":
-            path = tools.argument(self.call, tools.PATH)
-            return [path] if path else []
-        paths = []
-        for part in self.parts:
-            if not part.writes:
-                paths += part.named_files
-        return list(dict.fromkeys(paths))
+        if self.kind == "shell":
+            return shell.read_files(self.parts)
+        path = tools.argument(self.call, tools.PATH)
+        if not path or self.failed or (self.kind == "search" and not has_extension(path)):
+            return []
+        return [path]
 
     @property
     def checks(self) -> list[str]:
@@ -106,7 +111,7 @@ class Activity:
         """Judge how the call ended. Nobody knows that of a command that was left running or hid its status."""
         if self.result is None:
             return "unknown"
-        if results.is_interrupted(self.result):
+        if results.is_interrupted(self.result) or results.is_cancelled(self.result):
             return "interrupted"
         if results.is_refused(self.result):
             return "refused"
@@ -114,17 +119,46 @@ class Activity:
             return "failed"
         if self.command and (results.is_still_running(self.result) or shell.hides_status(self.command)):
             return "unknown"
+        if self._is_verdict_cut_off():
+            return "unknown"
         return "passed"
 
     def _has_failed(self, result: Message) -> bool:
-        if result.is_error:
-            return True
-        if self.command and results.exit_status(result):
-            return True
+        if result.is_error or (self.command and results.exit_status(result)):
+            return not self._only_found_nothing(result)
         # Not every history has exit statuses, so the text counts too. But a file or a page that was only
         # looked at may quote any error.
-        if self.work or self.kind == "other":
-            return results.shows_failure(self.output)
+        if self.kind == "other":
+            is_quoting = tools.only_looks(self.call) or results.is_data(result)
+            return not is_quoting and results.shows_failure(self.output)
+        if all(part.is_query and not part.runs_inline_code for part in self.work):
+            return False
+        if shell.echoes_status(self.command):
+            return results.ends_in_bad_status(self.output) or results.shows_failure(self.output)
+        if self.checks and self._may_hide_failure() and results.shows_findings(self.output):
+            return True
+        return results.shows_failure(self.output)
+
+    def _only_found_nothing(self, result: Message) -> bool:
+        """Say whether the bad status is just that of a search with no match, or of a `diff` with a difference."""
+        if self.work or not self.parts or self.parts[-1].words[0] not in _SEARCHES:
+            return False
+        return results.exit_status(result) == 1 and not errors.is_something_missing(errors.first_line(self.output))
+
+    def _may_hide_failure(self) -> bool:
+        """Say whether the exit status may be that of something after the work, such as `| tail` or `; echo done`."""
+        return any(part.piped_to for part in self.work) or ";" in self.command or "||" in self.command
+
+    def _is_verdict_cut_off(self) -> bool:
+        """Say whether a check's output went through `head` or `grep`, and what is left may lack its verdict."""
+        for part in self.work:
+            if not (part.piped_to and part.check):
+                continue
+            limit = shell.head_limit(part)
+            if limit is not None and self.output.count("\n") + 1 >= limit:
+                return True
+            if part.piped_to[0] in ("grep", "rg") and not results.shows_success(self.output):
+                return True
         return False
 
 
@@ -138,11 +172,12 @@ class Action(Activity):
 
     @cached_property
     def edited(self) -> list[str]:
-        """The files that it changed. If it changed some but does not say which, the tool's name stands for them."""
-        if self.files_changed:
-            return self.files_changed
+        """The files that it wrote or edited. If it does not say which, the tool's name stands for them."""
         if self.is_edit:
-            return [] if self.failed else [self.call.name]
+            return self.files_changed or ([] if self.failed else [self.call.name])
+        written = [part.written_file for part in self.parts if part.written_file]
+        if written and not self.never_ran:
+            return written
         return [self.call.name] if any(part.writes for part in self.parts) else []
 
 

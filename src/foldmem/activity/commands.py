@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from foldmem.activity.checks import check_name
 from foldmem.activity.paths import file_name, paths_in
 
 LEADING_ARGUMENTS = 3  # A subcommand or a target, as in `npm run test`, is among this many arguments.
@@ -13,20 +14,16 @@ NAMED_FILES_CHARS = 400  # Past this, or past its first line, a command is usual
 _REDIRECTION = re.compile(r"[\d&]?[<>]")
 _VARIABLE_OR_WRAPPER = re.compile(
     r"(?P<variable>\w+=)"
-    r"|(?:sudo|time|env|nice|npx|bunx|uvx|xvfb-run|timeout \S+|(?:uv|poetry|pipenv|pdm|hatch) run|\w+ exec"
-    r"|do|then|else) "
+    r"|(?:sudo|time|env|nice|npx|bunx|uvx|xvfb-run|timeout \S+|(?:uv|poetry|pipenv|pdm|hatch|pixi|rye) run"
+    r"|\w+ exec|--|do|then|else) "
 )
 _QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*\""""
 _QUOTED_OR_SUBSTITUTED = rf"""(?s)\$\([^()]*\)|{_QUOTED}|["'].*"""
 _OUTPUT_FILE = r"(?<![\d&])>>? ?([\w./~-]+)"
+_SENDING_FLAG = r"-[XfF]|--(?:method|field|raw-field|input)"
 _IN_PLACE_FLAG = r"-\w?i|--in-place"
 _INTERPRETERS = r"python[\d.]*|py|node|ruby|perl|php|bash|sh|zsh|deno|tsx|ts-node"
-_CHECKERS = (
-    r"py\.?test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats|mypy|pyright|tsc|ruff|flake8|pylint|eslint"
-    r"|(?:run_?)?tests?\b.*|.*[._]test\.\w+|(?:test|check|verify|repro)[\w-]*\.\w+"
-)
-_BUILD_TOOLS = r"npm|pnpm|yarn|bun|cargo|go|make|just|mvnw?|gradlew?|dotnet|mix|rake|swift|zig|bazel|manage\.py|cmake"
-_CHECK_TARGETS = r"-*(?:test|check|build|lint|verify|vet|clippy|typecheck|compile)\b"
+_PLAIN_FILE = r"[^-$*?{`][^$*?{`]*\.\w+"  # No flag, pattern or variable, and hardly a folder.
 _SETUP_VERBS = (
     r"(?:install|i|ci|add|get|sync|restore|tidy|vendor|download|pull|init|setup|bootstrap|configure|venv|use|login"
     r"|(?:code)?gen(?:erate)?|(?:make)?migrat\w+|upgrade|update|seed|up|start|restart|rebuild|clean"
@@ -41,20 +38,28 @@ _LOOKING_PROGRAMS = {
     "uname", "uniq", "wc", "where", "which", "whoami", "xargs",
     "Get-ChildItem", "Get-Command", "Get-Content", "Select-String",
 }
+_LOOKING_GIT_SUBCOMMANDS = {
+    "add", "blame", "branch", "cat-file", "check-ignore", "describe", "diff", "diff-tree", "for-each-ref", "grep",
+    "log", "ls-files", "ls-remote", "ls-tree", "merge-base", "reflog", "rev-list", "rev-parse", "shortlog", "show",
+    "show-ref", "status",
+}
+_SHELL_KEYWORDS = {
+    "break", "case", "continue", "do", "done", "elif", "else", "esac", "exit", "fi", "for", "if", "then", "until",
+    "while",
+}
 # fmt: on
-_TIDYING_PROGRAMS = {"chmod", "cp", "export", "mkdir", "mv", "rm", "set", "source", "touch"}
-_SHELL_KEYWORDS = {"case", "do", "done", "elif", "else", "esac", "fi", "for", "if", "then", "until", "while"}
-_LOOKING_GIT_SUBCOMMANDS = {"add", "blame", "branch", "diff", "grep", "log", "rev-parse", "show", "status"}
+_TIDYING_PROGRAMS = {"chmod", "cp", "export", "mkdir", "mv", "rm", "rmdir", "set", "source", "touch"}
 _QUERY_FLAGS = {"--help", "--version", "-version", "-h"}
-_QUERY_SUBCOMMANDS = {"list", "ls", "show", "ps", "status", "logs", "info", "version"}
+_QUERY_SUBCOMMANDS = {"list", "ls", "show", "ps", "status", "logs", "info", "version", "view", "diff", "doc", "help"}
 _INLINE_CODE_FLAGS = {"-c", "-e"}
 
 
 class Command:
     """One simple command. The examples below are for `CI=1 uv run python -m pytest -x tests/ > log`."""
 
-    def __init__(self, text: str, words: list[str], prefix: list[str]) -> None:
+    def __init__(self, text: str, words: list[str], prefix: list[str], piped_to: list[str]) -> None:
         self.text = text
+        self.piped_to = piped_to  # The words after a `|`, if there is one.
         self.prefix = prefix  # CI=1 uv run
         self.words = words  # python -m pytest -x tests/
         # A digest needs these of every command, and plain attributes are the quickest.
@@ -115,19 +120,21 @@ class Command:
         return paths_in(first_line)
 
     @cached_property
+    def moved_or_removed(self) -> list[str]:
+        """The files that `mv`, `rm`, `git mv` or `git rm` plainly names."""
+        if self.words[0] not in ("mv", "rm") and not (self.words[0] == "git" and self.subcommand in ("mv", "rm")):
+            return []
+        if "--cached" in self.words:
+            return []
+        unquoted = [word.strip("'\"") for word in self.words[1:]]
+        return [word for word in unquoted if re.fullmatch(_PLAIN_FILE, word)]
+
+    @cached_property
     def check(self) -> str | None:
         """The name of the tests, linter or build that the command runs, such as "pytest" or "npm test"."""
         if self.is_query:
             return None
-        if re.fullmatch(_CHECKERS, self.program):
-            return self.program
-        if self.words == ["make"]:
-            return "make all"
-        if re.fullmatch(_BUILD_TOOLS, self.program):
-            for word in self.arguments[:LEADING_ARGUMENTS]:
-                if re.match(_CHECK_TARGETS, word):
-                    return f"{self.program} {word}"
-        return None
+        return check_name(self.program, self.arguments)
 
     @cached_property
     def runs_tests(self) -> bool:
@@ -150,13 +157,20 @@ class Command:
         words = re.split(r"[\s:_-]+", " ".join(leading))
         return any(re.fullmatch(_SETUP_VERBS, word) for word in words)
 
+    @property
+    def runs_inline_code(self) -> bool:
+        """Whether the command tries out a line of code, as `python -c` does."""
+        return bool(_INLINE_CODE_FLAGS.intersection(self.words[1:2]) and re.fullmatch(_INTERPRETERS, self.program))
+
     @cached_property
     def is_query(self) -> bool:
         """Whether the command asks a tool for its help, version or state, or tries out a line of code."""
-        if re.fullmatch(_INTERPRETERS, self.program) and _INLINE_CODE_FLAGS.intersection(self.words[1:2]):
+        if self.runs_inline_code:
             return True
         if _QUERY_FLAGS.intersection(self.words) or self.arguments in (["-v"], ["-V"]):
             return True
+        if self.words[:2] == ["gh", "api"]:
+            return not any(re.match(_SENDING_FLAG, word) for word in self.words)
         return bool(_QUERY_SUBCOMMANDS.intersection(self.arguments[:2]))
 
     @property
@@ -169,7 +183,7 @@ class Command:
         """Return the file that the command is there to write or edit, if it plainly names one."""
         if self._edits_last_argument():
             path = self.words[-1].strip("'\"")
-            is_plain = len(self.words) > 1 and not path.startswith("-") and "$" not in path
+            is_plain = len(self.words) > 1 and not re.search(r"^-|[$*]", path)
             return path if is_plain else None
         if self.words[0] in ("cat", "echo", "printf") and ">" in self.text:
             target = re.search(_OUTPUT_FILE, self.unquoted)
@@ -190,16 +204,21 @@ class Command:
         """Say whether the command only looks around, as `ls`, `cd` and `git log` do."""
         if self.words[0] == "git":
             return self.subcommand in _LOOKING_GIT_SUBCOMMANDS
-        return self.words[0] in _LOOKING_PROGRAMS and not self.writes
+        if "run" in self.prefix:  # In `pdm run test`, that is a task's name.
+            return False
+        program = self.words[0].removeprefix("/usr").removeprefix("/bin/")
+        return program in _LOOKING_PROGRAMS and not self.writes
 
 
-def parse_command(tokens: list[str]) -> Command | None:
-    """Return the command that these words make, or None if they run no program, as a bare `A=1` does not."""
+def parse_command(pipeline: list[str]) -> Command | None:
+    """Return the first command of a pipeline, or None if it runs no program, as a bare `A=1` does not."""
+    pipe = pipeline.index("|") if "|" in pipeline else len(pipeline)
+    tokens = pipeline[:pipe]
     unredirected = _before_redirections(tokens)
     words = _without_prefixes(unredirected)
     if not words:
         return None
-    return Command(" ".join(tokens), words, prefix=unredirected[: -len(words)])
+    return Command(" ".join(tokens), words, prefix=unredirected[: -len(words)], piped_to=pipeline[pipe + 1 :])
 
 
 def _before_redirections(tokens: list[str]) -> list[str]:

@@ -14,9 +14,16 @@ GIST_CHARS = 40
 KIND_WORDS = 8
 
 _HOST_TAG = r"</?(?:output\w*|stdout|stderr|tool_use_error)>"
-_MARGIN = r"Error: (?=\S+: )|E +|[ \t×│╰─▶>]+"
+_MARGIN = r"\[(?!error|fatal)[a-z][\w:-]*\] +|Error: (?=\S+: )|E +|[ \t×│╰─▶>]+"
 _STATUS_OR_BLANK = r"(?i)\W*(?:error: )?(?:returncode|exit[ _]?(?:code|status)|process exited|wall time)|\W*$|output:$"
 _EXCEPTION = r"(?:[\w.]+\.)?([A-Z]\w+(?:Error|Exception)\b(?::.*|$)|(?<=\.)[A-Z]\w+: .+)"
+# A crash, a failed test by name, a fault at a place in a file, and a conflict. Other lines may only be a program's log.
+_SURE_REPORTS = (
+    r"\n(panic: .*)",
+    r"\n[ \t]*(--- FAIL: .*|FAILED \S+::.*|test \S+ \.\.\. FAILED|● .+ › .*|FAIL +\S+ > .*|\(fail\) .*|not ok \d.*)",
+    r"\n(?:\[[\w:-]+\] )?([^\s:]+\.\w+:\d+:(?:\d+:)? (?!warning|note|info|[:i]n\b|:)\S.*)",
+    r"\n(CONFLICT \(.*)",
+)
 # These three are matched against text in lower case, which is several times quicker than ignoring case.
 _LABELLED_ERROR = r"(?:^\[?|: |\bnpm )(?:error|fatal|panic|err!)\b\S* (?!code \w+$)\S"
 _SOMETHING_MISSING = (
@@ -36,6 +43,8 @@ _TRANSIENT = (
     r"|\^C|interrupt"
 )
 _COMPILE_ERROR = r"\b(?:Syntax|Indentation|Tab|Name|UnboundLocal|Reference)Error\b|\.\w+[:(]\[?\d+[:,]\d+|^error\[E\d"
+_DURATION = r" [(\[][\d.]+m?s[)\]]$"
+_PASSING_LINE = r"=== [A-Z]+ |--- (?:PASS|SKIP)|ok\s|PASS\b|[✓✔√]|\$ "
 _CAMEL_CASE_NAME = r"[A-Z][a-z]+[A-Z]\w*: "
 _EVERYDAY_EXCEPTION = r"(?:Assertion|Attribute|Index|Key|Range|Type|Value|ZeroDivision)?(?:Error|Exception)\b"
 _QUOTES_PATHS_AND_NUMBERS = r"""(?<!\w)'[^']*'|"[^"]*"|`[^`]*`|\S*(?:[\d_/\\]|\w\.\w)\S*"""
@@ -44,11 +53,11 @@ _QUOTES_PATHS_AND_NUMBERS = r"""(?<!\w)'[^']*'|"[^"]*"|`[^`]*`|\S*(?:[\d_/\\]|\w
 def error_in(output: str) -> str:
     """Return the line of a failed command's output that best says what went wrong, or "" if none does.
 
-    That is the last exception, or else the first line that reports an error, or else the last line of short output.
+    That is the last exception, or else the first of the surest reports, or else the last line of short output.
     """
     ends = output.splitlines()
     del ends[HEAD_LINES:-TAIL_LINES]
-    return one_line(_last_exception(ends) or _first_report(ends), ERROR_BYTES)
+    return one_line(_last_exception(ends) or _sure_report(output) or _first_report(ends), ERROR_BYTES)
 
 
 def first_line(output: str) -> str:
@@ -108,9 +117,29 @@ def _last_exception(lines: list[str]) -> str:
     return ""
 
 
+def _sure_report(output: str) -> str:
+    lines = f"\n{output}"  # A pattern that starts with fixed text is quicker than one that starts with ^.
+    for pattern in _SURE_REPORTS:
+        if report := re.search(pattern, lines):
+            line = re.sub(_DURATION, "", report[1][:LINE_CHARS])
+            return line + _cause(lines[report.end() :]) if line.startswith("--- FAIL") else line
+    return ""
+
+
+def _cause(after_name: str) -> str:
+    """Return ": " and the line under a failed test's name that says what it lacked, or "" if none does."""
+    for line in after_name.splitlines()[1:HEAD_LINES]:
+        if not line.startswith("    "):
+            break
+        if is_something_missing(line[:LINE_CHARS]) and "--- " not in line:
+            return f": {line.strip()}"
+    return ""
+
+
 def _first_report(decorated_lines: list[str]) -> str:
     """Return the first line of the surest kind that reports an error, or else the last line if there are few."""
-    lines = _meaningful(decorated_lines)
+    passing = re.compile(_PASSING_LINE)  # The name of a test that passed may hold any word.
+    lines = [line for line in _meaningful(decorated_lines) if not passing.match(line)]
     for pattern in map(re.compile, [_LABELLED_ERROR, _SETUP_PROBLEM]):
         for line in lines:
             if pattern.search(line.lower()):

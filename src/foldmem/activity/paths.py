@@ -35,6 +35,16 @@ def is_settings(path: str) -> bool:
     return bool(re.search(_SETTINGS_FILE, file_name(path)))
 
 
+def has_extension(path: str) -> bool:
+    """Say whether the path ends as a file's usually does, and a folder's seldom."""
+    return "." in file_name(path).lstrip(".")
+
+
+def is_absolute(path: str) -> bool:
+    """Say whether the path starts at a root, a drive or the home folder."""
+    return path.startswith(("/", "~", "\\")) or path[1:2] == ":"
+
+
 def is_temporary(path: str) -> bool:
     """Say whether the path is in the system's folder for temporary files."""
     return bool(re.match(_TEMPORARY, path))

@@ -15,31 +15,40 @@ ENDING_LINES = 3
 NOTICE_CHARS = 100
 LONG_NOTICE_CHARS = 200
 
-_COLOURS_AND_WRAPPING = r"\x1b\[[\d;]*\w|\r|\nProcess Group PGID: \d+"
+_COLOURS_AND_WRAPPING = r"\x1b\[[\d;]*\w|\r|\n(?:Process Group PGID: \d+|Shell cwd was reset to .*)"
 _STATUS_NAME = r"return_?code|exit[ _]?(?:code|status)|process exited with code"
 _STATUS = rf"""(?im)(?:^\W{{0,2}}|[{{,] ?")(?:{_STATUS_NAME})\W{{1,3}}?(-?\d+)"""
 
 # These mean failure wherever they are in the output. Each pattern starts with fixed text, which is quick to search for.
 _FAILURES = (
     r"\n(?:Traceback \(most recent|FAIL(?:ED|URE)?\b|npm (?:ERR!|error) |error(?:\[E\d+\])?: |make\S*: \*\*\* "
-    r"|(?:\[INFO\] )?(?:BUILD|Build) FAIL)",
+    r"|(?:\[INFO\] )?(?:BUILD|Build) FAIL|--- FAIL: |CONFLICT \(|test result: FAILED|task: Failed to run)",
+    r" E(?:RROR task failed|LIFECYCLE )",
     r"(?m): command not found$",
     r"' is not recognized as",
+)
+# In the output of a linter or compiler, a place in a file or a count of findings means failure too.
+_FINDINGS = (
+    r"(?m)^(?:\[[\w:-]+\] )?(?:[^\s:]+\.\w+:\d+:\d+: (?!warning|note|info)"
+    r"|(?:Found |✖ )?[1-9]\d* (?:issues?:|errors?\b|problems? \([1-9]))"
 )
 _FAILED_TESTS = r"\b[1-9]\d* (?:failed|failing)\b"
 # These mean failure only in the last lines. Earlier, they may be in the log of a run that went well.
 _BAD_ENDING = (
-    r"(?m)^[│\s]*\[?(?:E(?:RROR|rror)|FATAL|fatal|panic)\b[]: ]|: (?:fatal )?error\b|^\S+\.go:\d+:\d+: |^Cannot "
+    r"(?m)^[│\s]*\[?(?:E(?:RROR|rror)|FATAL|fatal|panic)\b[]: ]|^\w+ ERROR |: (?:fatal )?error\b"
+    r"|^\S+\.go:\d+:\d+: |^Cannot "
     r"|\b[1-9]\d* (?:errors?|failures?)\b|: (?:No module named|Permission denied|No such file|not found$)"
     r"|^[\w.]+(?:Error|Exception): .*\Z"
 )
-_GOOD_ENDING = r"(?im)\bpassed\b|\bsuccess|^ok\b"
+_GOOD_ENDING = r"(?im)\bpassed\b|\bsuccess|^ok\b|^PASS$"
 
 _STILL_RUNNING = r"running in (?:the )?background|process running with session|moved to background"
 _INTERRUPTED = r"(?i)(?:interrupted|aborted|cancell?ed) by (?:the )?user|\A(?:tool execution )?aborted\Z"
+_CANCELLED = r"<tool_use_error>(?:Sibling tool call errored|Cancelled: parallel tool call)"
 _REFUSED = (
-    r"(?i)user (?:doesn't want|declined|rejected|denied)|user's (?:approval|settings|blocklist)|by (?:the )?user"
-    r"|\Apermission to use "
+    r"(?i)user (?:doesn't want|declined|rejected|denied|has specified a rule)|user's (?:approval|settings|blocklist)"
+    r"|(?:rejected|denied|declined|refused|blocked|allowed|approved) by (?:the |a )?(?:user|policy|hook)"
+    r"|\A(?:permission (?:to use|for this)|\w+ requested permissions|this command requires approval|PreToolUse:)"
 )
 
 
@@ -72,8 +81,28 @@ def shows_failure(output: str) -> bool:
         return True
     if " fail" in output and re.search(_FAILED_TESTS, output):  # The first test spares most output a slow search.
         return True
-    ending = "\n".join(output.strip().splitlines()[-ENDING_LINES:])
+    ending = _ending(output)
     return bool(re.search(_BAD_ENDING, ending)) and not re.search(_GOOD_ENDING, ending)
+
+
+def shows_findings(output: str) -> bool:
+    """Say whether the output of a check lists faults in the code, as a compiler's or a linter's does."""
+    return bool(re.search(_FINDINGS, output))
+
+
+def shows_success(output: str) -> bool:
+    """Say whether the last lines of a command's output report that all went well."""
+    return bool(re.search(_GOOD_ENDING, _ending(output)))
+
+
+def ends_in_bad_status(output: str) -> bool:
+    """Say whether output that ends in an exit status ends in one other than 0."""
+    return bool(re.search(r"[1-9]\d*\Z", output.rstrip()[-NOTICE_CHARS:]))
+
+
+def is_data(result: Message) -> bool:
+    """Say whether the result is a JSON record with no field for an error. Its other fields may quote any text."""
+    return result.text.startswith(("{", "[{")) and not re.search(r'"(?:error|stderr|stdout|output)":', result.text)
 
 
 def is_still_running(result: Message) -> bool:
@@ -87,11 +116,22 @@ def is_interrupted(result: Message) -> bool:
     return result.is_error and bool(re.search(_INTERRUPTED, result.text[:NOTICE_CHARS]))
 
 
+def is_cancelled(result: Message) -> bool:
+    """Say whether the host dropped the call because another one in the same turn failed."""
+    return result.is_error and bool(re.match(_CANCELLED, result.text))
+
+
 def is_refused(result: Message) -> bool:
     """Say whether the user, or one of their rules, did not allow the call."""
-    return result.is_error and bool(re.search(_REFUSED, result.text[:NOTICE_CHARS]))
+    if not result.is_error or result.text.startswith("Exit code"):  # What has an exit status did run.
+        return False
+    return bool(re.search(_REFUSED, result.text[:NOTICE_CHARS]))
 
 
 def is_tool_use_error(result: Message) -> bool:
     """Say whether Claude Code could not carry the call out, as when an edit's old text is not in the file."""
     return result.text.startswith("<tool_use_error>")
+
+
+def _ending(output: str) -> str:
+    return "\n".join(output.strip().rsplit("\n", ENDING_LINES)[-ENDING_LINES:])

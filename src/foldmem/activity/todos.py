@@ -5,9 +5,10 @@ Most tools send the whole list each time. Claude Code's `TaskCreate` and `TaskUp
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from foldmem.activity.calls import Activity
+if TYPE_CHECKING:  # A saved digest holds a list, and loading it should not load the rest of this package.
+    from foldmem.activity.calls import Activity
 
 _LIST_ARGUMENTS = ("todos", "plan", "todoList", "items", "tasks")
 _TEXT_FIELDS = ("content", "step", "subject", "title", "description", "text")
@@ -49,12 +50,12 @@ class TodoList(NamedTuple):
         return [item for item in self.items if item.is_open and item.text]
 
 
-def open_todos(activities: Iterable[Activity]) -> list[Todo]:
+def open_todos(activities: Iterable["Activity"]) -> list[Todo]:
     """Return the to-do items that are still open after these calls, in the order of the list."""
     return todo_list(activities).still_open()
 
 
-def todo_list(activities: Iterable[Activity]) -> TodoList:
+def todo_list(activities: Iterable["Activity"]) -> TodoList:
     """Return what these calls did to the to-do list."""
     todos = TodoList()
     for activity in activities:
@@ -63,7 +64,7 @@ def todo_list(activities: Iterable[Activity]) -> TodoList:
     return todos
 
 
-def _change(activity: Activity) -> TodoList:
+def _change(activity: "Activity") -> TodoList:
     arguments = activity.call.input
     if not isinstance(arguments, dict):
         return TodoList()

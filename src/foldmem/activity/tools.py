@@ -16,7 +16,7 @@ TOOLS: dict[str, dict[ToolKind, list[str]]] = {
         "search": ["Glob", "Grep", "LS", "ToolSearch"],
         "bookkeeping": [
             *["TodoWrite", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "EnterPlanMode", "ExitPlanMode"],
-            *["BashOutput", "KillShell", "TaskOutput", "TaskStop"],
+            *["BashOutput", "KillShell", "TaskOutput", "TaskStop", "AskUserQuestion", "Skill"],
         ],
         "agent": ["Agent", "Task"],
         "web": ["WebFetch", "WebSearch"],
@@ -25,7 +25,7 @@ TOOLS: dict[str, dict[ToolKind, list[str]]] = {
         "shell": ["exec_command", "shell", "shell_command"],
         "edit": ["apply_patch"],
         "search": ["tool_search"],
-        "bookkeeping": ["update_plan", "write_stdin", "wait_agent"],
+        "bookkeeping": ["update_plan", "write_stdin", "wait_agent", "request_user_input"],
         "agent": ["spawn_agent"],
         "web": ["web_search"],
     },
@@ -34,7 +34,7 @@ TOOLS: dict[str, dict[ToolKind, list[str]]] = {
         "read": ["read_file"],
         "edit": ["replace", "write_file"],
         "search": ["glob", "grep_search", "list_directory", "search_file_content"],
-        "bookkeeping": ["write_todos", "complete_task"],
+        "bookkeeping": ["write_todos", "complete_task", "ask_user"],
         "agent": ["invoke_agent"],
         "web": ["web_fetch", "google_web_search"],
     },
@@ -43,7 +43,7 @@ TOOLS: dict[str, dict[ToolKind, list[str]]] = {
         "read": ["read"],
         "edit": ["edit", "write", "apply_patch"],
         "search": ["glob", "grep"],
-        "bookkeeping": ["todowrite", "todoread"],
+        "bookkeeping": ["todowrite", "todoread", "question", "skill"],
         "agent": ["task"],
         "web": ["webfetch", "websearch"],
     },
@@ -65,7 +65,8 @@ NEW_TEXT = ("new_string", "newString", "new_str", "new_text", "new")
 WHOLE_CONTENT = ("content", "file_text", "text")
 
 _EDITING_NAME = r"edit|(?<!dis)patch|replace|write|create_file"
-_PATCH_HEADER = r"(?m)^\*\*\* (?:Update|Add|Delete) File: (.*\S)"
+_LOOKING_NAME = r"(?:^|[\W_])(?:get|list|read|search|fetch|find|view|query|recall|unfold)"
+_PATCH_HEADER = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.*\S)"
 
 
 def _kinds_by_name() -> dict[str, ToolKind]:
@@ -86,6 +87,8 @@ def kind_of(call: ToolCall) -> ToolKind:
     match call.input:
         case {"command": ["apply_patch", *_]}:  # Codex can send a patch through its shell tool.
             return "edit"
+        case {"command": "view", "path": _}:  # Anthropic's text editor also shows files.
+            return "read"
     name = call.name.lower()
     if name in _KINDS:
         return _KINDS[name]
@@ -96,6 +99,11 @@ def kind_of(call: ToolCall) -> ToolKind:
     if argument(call, COMMAND):
         return "shell"
     return "other"
+
+
+def only_looks(call: ToolCall) -> bool:
+    """Say whether a tool's name shows that it only looks something up, as `mcp__tracker__get_issue` does."""
+    return bool(re.search(_LOOKING_NAME, call.name.lower()))
 
 
 def argument(call: ToolCall, names: tuple[str, ...]) -> str:
@@ -110,6 +118,8 @@ def argument(call: ToolCall, names: tuple[str, ...]) -> str:
 
 def edited_paths(call: ToolCall) -> list[str]:
     """Return the files that a call asks to edit: those named in its patch, or else in its arguments."""
+    if path := argument(call, PATH):  # Such a file's content may quote a patch.
+        return [path]
     text = "\n".join(strings_in(call.input))
     if patched := re.findall(_PATCH_HEADER, text):
         return patched
@@ -118,7 +128,6 @@ def edited_paths(call: ToolCall) -> list[str]:
             paths = [argument(call._replace(input=change), PATH) for change in changes]
         case _:
             paths = []
-    paths.append(argument(call, PATH))
     return [path for path in paths if path]
 
 
