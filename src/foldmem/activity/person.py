@@ -34,12 +34,12 @@ _WRITTEN_BY_HOST = (
 _HOOK_MESSAGE = r"[A-Z]\w+(?::\S+)? (?:hook (?:feedback|blocking error|error)|operation blocked by hook):"
 _INTERRUPTION = "[Request interrupted by user"
 # Claude Code starts a session with these words and the plan that the agent wrote in the last one.
-_APPROVED_PLAN = "Implement the following plan:"
+APPROVED_PLAN = "Implement the following plan:"
 
 # A refused call's result has the person's reason after one of these. Claude Code's come first, then opencode's.
 _REFUSAL_STARTS = ("The user doesn't want to ", "Permission for this tool use was denied", "The user rejected perm")
 _BEFORE_REASON = r"the user said:|the following reason for the rejection:|with the following feedback:"
-_REFUSAL_CHARS = 250  # The host's own words end within this many characters.
+_NOTICE_CHARS = 250  # A host's own words end within this many characters.
 _CLARIFYING = "The user wants to clarify these questions."  # What Claude Code says for one who declines to answer.
 _REJECTED_PLAN = "Plan rejected. User feedback: "  # Gemini CLI's.
 _ANSWERS_STARTS = ("User has answered your questions:", "Your questions have been answered:")
@@ -49,11 +49,13 @@ _RESULT_STARTS = (*_REFUSAL_STARTS, *_ANSWERS_STARTS, _REJECTED_PLAN, _JSON_ANSW
 # The tools whose result is the person's reply, in lower case.
 _ASKING_TOOLS = ("askuserquestion", "request_user_input", "ask_user", "exit_plan_mode", "question")
 
-# How a line looks if it was pasted: it is quoted, indented as code, or is a prompt, a heading, a table, a diff or a log.
-_PASTED_LINE = (
-    r"^(?:\s*[>$❯➜│┃⎿⏺●✓✗|{}]|\t| {4}|#{1,6} |@@|\+\+\+ |--- |diff --git|\s*(?://|/\*|<[/!]?\w+[ >])|\s*at \S+ ?\("
-    r"|\s*\[?\d[\d:/-]{5,}|\s*\[[\w:. -]+\]|\s*\S+:\d+[:)]|\s*File \"|Traceback|(?i:\s*(?:error|warning|fatal|panic)\W*:))"
-    r"|(?:[{}]|\);|\w\(.*\):)\s*$"
+# How a line looks if it was pasted.
+_PASTED_LINES = (
+    r"^\s*[>$❯➜│┃⎿⏺●✓✗⨯|]",  # A quotation, a terminal's prompt or output, or a table.
+    r"^(?:\t| {4})|^\s*(?://|/\*|[{}]|<[/!]?\w+[ >])|(?:[{}]|\);|\w\(.{0,200}\):)\s*$",  # Code.
+    r"^(?:#{1,6} |@@|\+\+\+ |--- |diff --git|[-+](?:\t| {2})| *\d+ [-+])",  # A heading, or a diff.
+    r"^\s*(?:\[?\d[\d:/-]{5,}|\[(?!Image)[\w:. -]+\]|(?i:error|warning|fatal|panic)\W*:)",  # A log.
+    r"^\s*(?:at \S+ ?\(|[\w./-]+\.\w+:\d+[:)]|File \"|Traceback)",  # A stack trace, or a compiler's message.
 )
 _FENCED = r"(?s)```.*?(?:```|\Z)|<pasted\w*[^>\n]*>.*?(?:</pasted\w*[^>\n]*>|\Z)"
 _HEADING = r"(?m)^#{1,6} \S"
@@ -76,13 +78,14 @@ def typed_words(message: Message, call: ToolCall | None = None) -> str:
 
 def own_prose(words: str) -> str:
     """Return the lines of a person's words that they wrote themselves, without pasted logs, code or documents."""
-    if words.startswith((_APPROVED_PLAN, "!")):  # The second is a shell command that they ran.
+    if words.startswith((APPROVED_PLAN, "!")):  # The second is a shell command that they ran.
         return ""
     text = re.sub(_FENCED, "\n", words.replace("\r", "\n"))
     headings = list(re.finditer(_HEADING, text))
     if len(headings) > 1:  # Nobody types sections into a prompt, so a document starts here.
         text = text[: headings[0].start()]
-    return "\n".join(line for line in text.split("\n") if line.strip() and not re.search(_PASTED_LINE, line)).strip()
+    pasted = re.compile("|".join(_PASTED_LINES))
+    return "\n".join(line for line in text.split("\n") if line.strip() and not pasted.search(line)).strip()
 
 
 def strip_tagged(text: str, tags: tuple[str, ...]) -> str:
@@ -128,7 +131,7 @@ def _in_prompt(text: str) -> str:
         text = text.partition("]")[2].lstrip()
     if text.startswith(_WRITTEN_BY_HOST):
         return ""
-    if " hook" in text[:_REFUSAL_CHARS] and re.match(_HOOK_MESSAGE, text):  # The first test spares compiling a pattern.
+    if " hook" in text[:_NOTICE_CHARS] and re.match(_HOOK_MESSAGE, text):  # The first test spares compiling a pattern.
         return ""
     if text.startswith(("<command-name>", "<command-message>")):
         return slash_command(text)
@@ -153,7 +156,7 @@ def _in_result(result: Message, call: ToolCall | None) -> str:
 
 def _reason(refusal: str) -> str:
     """Return the reason that the person gave for refusing a call, if they gave one."""
-    before = re.search(_BEFORE_REASON, refusal[:_REFUSAL_CHARS])
+    before = re.search(_BEFORE_REASON, refusal[:_NOTICE_CHARS])
     if not before:
         return ""
     reason = refusal[before.end() :].strip()

@@ -17,10 +17,11 @@ from foldmem.facts import cited_files, judge, queries, verdicts
 from foldmem.facts.english import conflicts
 from foldmem.facts.verdicts import TRUST_RANK
 from foldmem.formats.memory_blocks import proposed_in
-from foldmem.store import operations, records
+from foldmem.store import operations, records, rewound
 from foldmem.store.open_namespace import OpenNamespace
 
 MAX_EVIDENCE = 50  # For one fact, however often it is repeated.
+WITHDRAWN = "its turn was rewound"
 
 
 def submit(
@@ -39,6 +40,8 @@ def submit(
         known = records.find(namespace, Ticket, ticket.id)
         if known:
             return known
+        if ticket.live and ticket.source in rewound.ids(namespace):
+            ticket = withdrawn(ticket)
         if ticket.live:
             ticket = judge.with_verdict(namespace, ticket, by_person, conflict_test)
         if ticket.live:  # It has to wait for a person.
@@ -96,6 +99,11 @@ def clean_ticket(namespace: OpenNamespace, ticket: Ticket) -> Ticket:
         tags=tuple(map(clean, ticket.tags)),
         evidence=tuple(map(clean, ticket.evidence)),
     )
+
+
+def withdrawn(ticket: Ticket) -> Ticket:
+    """Return the ticket as rejected because the person took back the turn that it stood on."""
+    return ticket._replace(status="rejected", action="discard", reason=WITHDRAWN, rivals=())
 
 
 def merged(fact: Fact, duplicate: Ticket | Fact) -> Fact:

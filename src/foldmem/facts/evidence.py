@@ -12,10 +12,11 @@ from foldmem.core.ids import parse_handle
 from foldmem.core.turns import Turn
 from foldmem.facts import cited_files, queries
 from foldmem.facts.english import claims
+from foldmem.facts.persons_words import words_in
 from foldmem.formats.memory_blocks import without_quoted
 from foldmem.recall.passages import passages
 from foldmem.recall.search import Question, search
-from foldmem.store import sessions, turns
+from foldmem.store import rewound, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 
 MAX_SEARCH_RESULTS = 12
@@ -42,6 +43,7 @@ def find_support(namespace: OpenNamespace, ticket: Ticket, by_person: bool) -> S
     cited = []
     for handle in ticket.evidence:
         cited += queries.turns_cited_by(namespace, handle, MAX_TURNS_PER_HANDLE)
+    cited = _not_rewound(namespace, cited)
 
     user_turn = _latest_supporting_user_turn(namespace, ticket, cited)
     if user_turn:
@@ -57,9 +59,10 @@ def _latest_supporting_user_turn(namespace: OpenNamespace, ticket: Ticket, cited
     """Look among the cited turns, or search the ticket's session if it cites nothing."""
     candidates = list(cited)
     if not ticket.evidence and _can_search_user_turns(namespace, ticket):
-        candidates += _search_turns(namespace, ticket.text, "user", ticket.session)
+        for role in ("user", "tool"):  # A refusal's reason, or an answer, is in a tool's result.
+            candidates += _not_rewound(namespace, _search_turns(namespace, ticket.text, role, ticket.session))
     for turn in sorted(candidates, key=lambda turn: (turn.at, turn.number), reverse=True):
-        if _is_by_a_person(turn) and _supports_ticket(without_quoted(without_frames(turn.text)), ticket):
+        if _supports_ticket(without_quoted(words_in(namespace, turn)), ticket):
             return turn
     return None
 
@@ -70,9 +73,9 @@ def _can_search_user_turns(namespace: OpenNamespace, ticket: Ticket) -> bool:
     return namespace.is_confined  # A server's caller may have no way to name its session, so all are searched.
 
 
-def _is_by_a_person(turn: Turn) -> bool:
-    meta = turn.message.meta or {}
-    return turn.role == "user" and not meta.get("generated")
+def _not_rewound(namespace: OpenNamespace, candidates: Sequence[Turn]) -> list[Turn]:
+    taken_back = rewound.ids(namespace)
+    return [turn for turn in candidates if turn.id not in taken_back]
 
 
 def _supports_ticket(text: str, ticket: Ticket) -> bool:
@@ -91,12 +94,13 @@ def _support_from_tools(namespace: OpenNamespace, ticket: Ticket, cited: Sequenc
     """Return the support of a tool's output or a file that states the ticket, or only resembles it, or else none."""
     ticket_claims = [claim for claim in (ticket.text, ticket.why) if claim]
     sources = _tool_outputs(namespace, ticket_claims, cited) + _cited_files(namespace, ticket)
+    taken_back = rewound.ids(namespace)  # Such output supports nothing, but an instruction may still come from it.
     first_resembling = None
     for name, text in sources:
         for piece in _overlapping_pieces(text):
             if not any(claims.resembles(piece, claim) for claim in ticket_claims):
                 continue
-            if all(claims.supports(piece, claim) for claim in ticket_claims):
+            if name not in taken_back and all(claims.supports(piece, claim) for claim in ticket_claims):
                 return Support("memory_derived", f"only {_describe(name)} supports it", (name,), from_tool=True)
             first_resembling = first_resembling or name
 
@@ -119,7 +123,7 @@ def _tool_outputs(
     for claim in ticket_claims:
         for part in claims.parts_of(claim)[:MAX_SEARCHED_PARTS]:
             candidates += _search_turns(namespace, part, "tool", None)
-    outputs = {turn.id: turn for turn in candidates if turn.role == "tool"}
+    outputs = {turn.id: turn for turn in candidates if turn.role == "tool" and not words_in(namespace, turn)}
     return [(turn.id, without_frames(turn.text)) for turn in outputs.values()]
 
 

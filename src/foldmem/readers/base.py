@@ -29,6 +29,14 @@ class SessionDetails(NamedTuple):
     title: str | None = None  # A cursor holds no conversation text, so None may mean that the title is unchanged.
 
 
+class Rewinds(NamedTuple):
+    """What a whole transcript shows of its host's rewinds, as source ids."""
+
+    rewound: list[str]
+    standing: list[str]  # Turns that are not rewound, though an earlier read may have said so.
+    lists_all: bool = False  # Whether `standing` is complete, so that any other turn was deleted by an undo.
+
+
 class Batch(NamedTuple):
     """The next messages of one session. Each needs a `source_id` that is unique among all of the agent's sessions."""
 
@@ -36,6 +44,7 @@ class Batch(NamedTuple):
     messages: list[IncomingMessage]
     cursor: str  # One line that says where to resume, once this batch and those before it are stored.
     unknown: dict[str, int]  # How many rows of each kind could not be read.
+    rewinds: Rewinds | None = None  # None if there is no news of any.
 
 
 class AgentReader(NamedTuple):

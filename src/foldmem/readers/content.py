@@ -1,9 +1,10 @@
 """Putting messages together from what agents write, and marking those that no person typed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from foldmem.core.fields import Fields
-from foldmem.core.turns import Message
+from foldmem.activity.person import typed_words
+from foldmem.core.fields import Fields, IncomingMessage
+from foldmem.core.turns import Message, ToolCall
 
 
 def has_content(message: Message) -> bool:
@@ -41,6 +42,18 @@ def as_report(message: Message) -> Message:
 def as_summary(message: Message) -> Message:
     """Mark a message as the summary that a host made when it compacted its context."""
     return message._replace(role="assistant", meta={"compaction": True})
+
+
+def with_quotations_marked(messages: Iterable[IncomingMessage]) -> Iterator[IncomingMessage]:
+    """Yield the messages. Mark each result that looks like a person's answer, although its call asked them nothing."""
+    calls: dict[str | None, ToolCall] = {}
+    for incoming in messages:
+        message = incoming.message
+        calls.update({call.id: call for call in message.tool_calls})
+        call = calls.get(message.tool_call_id)
+        if call and typed_words(message) and not typed_words(message, call):
+            incoming = incoming._replace(message=message._replace(meta={"generated": True}))
+        yield incoming
 
 
 def reply_meta(model: str | None, sent: int = 0, cached: int = 0, output: int = 0) -> Fields:

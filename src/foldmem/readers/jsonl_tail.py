@@ -9,7 +9,7 @@ from zlib import crc32
 from foldmem.core.fields import Fields
 from foldmem.core.limits import MB, RECORD_BYTES
 from foldmem.readers import base
-from foldmem.readers.base import Batch
+from foldmem.readers.base import Batch, Rewinds
 from foldmem.readers.lenient import parse_object
 from foldmem.readers.row_parser import RowParser
 
@@ -23,6 +23,7 @@ class _Progress(NamedTuple):
     read_to: int  # The offset after the last line that was read.
     resume_at: int  # The offset of the last point at which no reply was buffered.
     state: Fields  # The parser's state at that point.
+    knows_rewinds: bool = True  # Whether every rewind up to `read_to` has been reported.
 
 
 def read_lines(parser_class: type[RowParser], path: str, cursor: str | None, ended: bool) -> Iterator[Batch]:
@@ -48,7 +49,8 @@ def read_lines(parser_class: type[RowParser], path: str, cursor: str | None, end
                 resume_at = position
                 state = dict(parser.state)
             if position - batch_start >= base.BATCH_BYTES:
-                new_cursor = _write_cursor(file, _Progress(position, resume_at, state))
+                knows_rewinds = earlier.knows_rewinds and not parser.trail.is_rewound
+                new_cursor = _write_cursor(file, _Progress(position, resume_at, state, knows_rewinds))
                 yield from parser.batches(old_cursor, new_cursor)
                 old_cursor = new_cursor
                 batch_start = file.seek(position)  # Writing the cursor moved the file's position.
@@ -56,7 +58,23 @@ def read_lines(parser_class: type[RowParser], path: str, cursor: str | None, end
             parser.finish_replies()
             resume_at = position
             state = parser.state
-        yield from parser.batches(old_cursor, _write_cursor(file, _Progress(position, resume_at, state)))
+        # A cursor from before rewinds were marked catches up once, when no prompt is waiting for it.
+        is_due = parser.trail.is_rewound or (ended and not earlier.knows_rewinds)
+        rewinds = _rewinds(parser, file, earlier.resume_at, position) if is_due else None
+        progress = _Progress(position, resume_at, state, knows_rewinds=earlier.knows_rewinds or is_due)
+        yield from parser.batches(old_cursor, _write_cursor(file, progress), rewinds)
+
+
+def _rewinds(parser: RowParser, file: BinaryIO, start: int, end: int) -> Rewinds | None:
+    """Return what the file shows of rewinds, up to `end`. One can go back to any row, so all must have been parsed."""
+    if start:
+        parser = type(parser)(parser.path, {})
+        file.seek(0)
+        while file.tell() < end and (line := _next_line(file)):
+            _feed(parser, line)
+            parser.drop_output()
+    rewinds = parser.trail.rewinds()
+    return rewinds if rewinds.rewound or rewinds.standing else None
 
 
 def _next_line(file: BinaryIO) -> bytes:
@@ -90,10 +108,10 @@ def _feed(parser: RowParser, line: bytes) -> bool:
 def _read_cursor(file: BinaryIO, cursor: str | None) -> _Progress:
     """Return the progress that a cursor holds, or the start of the file if the cursor does not fit the file."""
     match parse_object(cursor or ""):
-        case {"seen": int(read_to), "settled": int(resume_at), "state": dict(state), "file": fingerprint}:
+        case {"seen": int(read_to), "settled": int(resume_at), "state": dict(state), "file": fingerprint, **rest}:
             file_size = file.seek(0, os.SEEK_END)
             if 0 <= resume_at <= read_to <= file_size and fingerprint == _fingerprint(file, read_to):
-                return _Progress(read_to, resume_at, state)
+                return _Progress(read_to, resume_at, state, knows_rewinds=bool(rest.get("rewinds")))
     return _Progress(0, 0, {})
 
 
@@ -102,6 +120,7 @@ def _write_cursor(file: BinaryIO, progress: _Progress) -> str:
         "seen": progress.read_to,
         "settled": progress.resume_at,
         "state": progress.state,
+        "rewinds": progress.knows_rewinds,
         "file": _fingerprint(file, progress.read_to),
     }
     return json.dumps(fields, separators=(",", ":"))

@@ -11,10 +11,11 @@ from foldmem.core.fields import Fields, IncomingMessage
 from foldmem.core.times import from_micros, to_micros
 from foldmem.core.turns import Message, Role
 from foldmem.messages.parse import read_message
-from foldmem.readers.base import Batch, SessionDetails
+from foldmem.readers.base import Batch, Rewinds, SessionDetails
 from foldmem.readers.content import joined
 from foldmem.readers.lenient import listed, short_name, string, timestamp
 from foldmem.readers.reply_buffer import ReplyBuffer
+from foldmem.readers.trail import Trail
 
 _DETAILS_IN_STATE = ("parent", "folder", "branch", "model", "context_size", "used_tokens")
 
@@ -34,6 +35,7 @@ class RowParser(ABC):
         self.file_stem = short_name(os.path.splitext(os.path.basename(path))[0]) or self.host
         self.title: str | None = None
         self.buffers: defaultdict[str, ReplyBuffer] = defaultdict(ReplyBuffer)  # By session: a file can hold several.
+        self.trail = Trail()  # Of the main session. Only a subclass whose host can rewind moves it.
         self._unknown: Counter[str] = Counter()
         self._returned_ids: set[str | None] = set()
 
@@ -72,6 +74,8 @@ class RowParser(ABC):
         micros = self.state.get("at")
         if micros is None:
             micros = os.stat(self.path).st_mtime_ns // 1000
+        if session in (None, self.session):
+            self.trail.latest.source_ids.append(source_id)
         return IncomingMessage(session or self.session, message, from_micros(micros), source_id)
 
     def message(self, role: Role, blocks: object) -> Message:
@@ -109,7 +113,7 @@ class RowParser(ABC):
         for buffer in self.buffers.values():
             buffer.finished.clear()
 
-    def batches(self, old_cursor: str, new_cursor: str) -> Iterator[Batch]:
+    def batches(self, old_cursor: str, new_cursor: str, rewinds: Rewinds | None = None) -> Iterator[Batch]:
         """Yield the turns finished since the last call. The main session's come last, and alone move the cursor."""
         by_session = {session: self._take_finished(buffer) for session, buffer in self.buffers.items()}
         has_turns = any(by_session.values())
@@ -121,7 +125,7 @@ class RowParser(ABC):
                 subagent = SessionDetails(self.host, session, main.session, main.folder, main.branch)
                 yield Batch(subagent, turns, old_cursor, {})
         if has_turns or "session" in self.state:
-            yield Batch(main, main_turns, new_cursor, dict(self._unknown))
+            yield Batch(main, main_turns, new_cursor, dict(self._unknown), rewinds)
             self._unknown.clear()
 
     def _take_finished(self, buffer: ReplyBuffer) -> list[IncomingMessage]:

@@ -1,6 +1,6 @@
 """The marks on turns that a person took back with their host's rewind or undo.
 
-A marked turn stays in the log. Marks are operations, so they reach other stores by sync and export, and outlive `repair`.
+A marked turn stays in the log. Marks are operations, so they travel by sync and export, and outlive `repair`.
 """
 
 from collections.abc import Sequence

@@ -5,7 +5,9 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
+from foldmem.activity.person import typed_words
 from foldmem.conversation import host_branches, lifecycle, placeholders, validation
 from foldmem.conversation.append import NewTurn, append
 from foldmem.core.errors import BadInput
@@ -18,11 +20,15 @@ from foldmem.core.turns import Turn
 from foldmem.machine import pause
 from foldmem.machine.repository import project_at
 from foldmem.readers.base import Batch, SessionDetails
+from foldmem.readers.content import with_quotations_marked
 from foldmem.readers.registry import agent_reader
 from foldmem.store import known_copies, operations, sessions, sources, turns, work_files
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
 from foldmem.store.sources import Source
+
+if TYPE_CHECKING:
+    from foldmem.core.models import Model
 
 UNFILED = "unfiled"  # The namespace for sessions whose folder is not known.
 
@@ -41,6 +47,7 @@ class Capture:
     def __init__(self, namespace: OpenNamespace) -> None:
         self.new_turns = 0  # How many were new.
         self.known_turns = 0  # How many were stored already.
+        self.new_tickets = 0  # How many rules that a person stated now wait for them.
         self.skipped: Counter[str] = Counter()  # How many things were left out, by the reason.
         self.branches: dict[str, str] = {}  # The session that turns went to, by the host's name for it.
         # These two are sets that keep their order: the names of the sessions and namespaces that were given turns.
@@ -49,6 +56,7 @@ class Capture:
         self._namespace = namespace
         self._requested_name = namespace.owner if isinstance(namespace.owner, str) else ""
         self._namespace_by_folder: dict[str | None, OpenNamespace] = {}
+        self._visited: dict[str, OpenNamespace] = {}
 
     def source(self, host: str, path: str, session: str = "") -> Source:
         """Return the key under which a transcript's progress is saved. `session` is for a file that holds many."""
@@ -71,10 +79,18 @@ class Capture:
                 namespace = self._namespace.other(stored_in)
             else:
                 namespace = self.namespace_for(agent_folder)
-            if batch.messages or batch.cursor != cursor or ended:
+            self._visited[namespace.name] = namespace
+            if batch.messages or batch.rewinds or batch.cursor != cursor or ended:
                 self._store(namespace, source, batch, last_turns, ended)
             if deadline and time.monotonic() > deadline:
                 return
+
+    def search_for_rules(self, model: "Model | None" = None) -> None:
+        """Look for rules in the older turns too, in each namespace that a transcript belonged to. Not for a hook."""
+        from foldmem.facts.rule_review import search_log
+
+        for namespace in self._visited.values():
+            self.new_tickets += search_log(namespace, model)
 
     def namespace_for(self, folder: str | None) -> OpenNamespace:
         """Return the namespace for what an agent did in this folder."""
@@ -97,6 +113,11 @@ class Capture:
             incoming = _after_erasure(namespace, session, incoming)
 
         last_turn = last_turns.get(details.session, "")
+        if batch.rewinds:
+            from foldmem.transfer.host_rewinds import mark_rewinds  # Few hooks need it.
+
+            with namespace.write():
+                mark_rewinds(namespace, details, batch.rewinds, incoming, last_turn)
         new: list[Turn] = []
         if incoming:
             with namespace.write():
@@ -121,7 +142,7 @@ class Capture:
         """Yield the batch's messages as turns, less those that are over a limit or were said while foldmem was off."""
         details = batch.details
         times_off = pause.uncaptured_ranges(_session_and_parent(details))
-        for incoming in batch.messages:
+        for incoming in with_quotations_marked(batch.messages):
             at = incoming.at or now()
             if any(to_micros(at) in period for period in times_off):
                 self.skipped["turns said while foldmem was paused or disabled"] += 1
@@ -138,6 +159,7 @@ class Capture:
         new = append(
             namespace, session, [NewTurn(turn.message, turn.at, id=turn.id) for turn in incoming], proposer=host
         )
+        self.new_tickets += _submit_rules(namespace, new)
         added = len(new)
         if added < len(incoming):
             with namespace.write():
@@ -175,6 +197,21 @@ def _prompted_transcripts(namespace: OpenNamespace, session: str | None) -> list
             return own[:1]
     # Claude Code gives an MCP server a wrong id after --continue, so any live session may be the caller's.
     return sources.prompted_since(namespace, None, to_micros(now()) - _LIVE_MICROS)
+
+
+def _submit_rules(namespace: OpenNamespace, new: list[Turn]) -> int:
+    """Make tickets of the rules that a person stated in these turns, and return how many. Few load the curator."""
+    spoken = [(turn, words) for turn in new if (words := typed_words(turn.message))]
+    if not spoken:
+        return 0
+    from foldmem.facts.stated_rules import rules_in
+
+    with_rules = [turn for turn, words in spoken if rules_in(words)]
+    if not with_rules:
+        return 0
+    from foldmem.facts.rule_review import submit_rules
+
+    return sum(submit_rules(namespace, turn) for turn in with_rules)
 
 
 def _session_and_parent(details: SessionDetails) -> list[str]:

@@ -1,6 +1,6 @@
 """Telling a person's words from what Claude Code itself writes in the user's name."""
 
-from foldmem.activity.person import inside_tag, slash_command, strip_tagged
+from foldmem.activity.person import APPROVED_PLAN, inside_tag, slash_command, strip_tagged
 from foldmem.core.fields import Fields
 from foldmem.core.turns import Message
 from foldmem.readers.content import as_report, as_summary, as_task
@@ -27,6 +27,7 @@ _NOTICES = (
     "<task-notification>",
     "<agent-notification>",
     "Stop hook feedback:",
+    "Operation stopped by hook: ",
 )
 _FROM_ANOTHER_AGENT = ("<teammate-message", "<cross-session-message")
 _SUMMARY_START = "This session is being continued from a previous conv"
@@ -76,6 +77,20 @@ def attributed(message: Message, row: Fields, in_subagent: bool) -> Message:
     if origin or start.startswith(_FROM_ANOTHER_AGENT):
         return as_report(message)
     return message
+
+
+def is_request(row: Fields) -> bool:
+    """Return whether a user's row is one that the host can rewind to: it is no tool's result, and no summary."""
+    blocks = listed(mapping(row.get("message")).get("content"))
+    is_result = any(mapping(block).get("type") == "tool_result" for block in blocks)
+    return not (is_result or row.get("isMeta") or row.get("isCompactSummary"))
+
+
+def starts_afresh(row: Fields) -> bool:
+    """Return whether a request without a parent follows a cleared context, which takes back nothing that was said."""
+    blocks = listed(mapping(row.get("message")).get("content"))
+    text = "".join(_text_of(block) or "" for block in blocks)
+    return "planContent" in row or text.lstrip().startswith((APPROVED_PLAN, _SUMMARY_START, "<command-name>", *_NOISE))
 
 
 def _text_of(block: object) -> str | None:

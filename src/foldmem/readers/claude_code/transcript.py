@@ -4,7 +4,7 @@ import os
 import re
 
 from foldmem.core.fields import Fields
-from foldmem.readers.claude_code.text import as_typed, attributed, result_blocks
+from foldmem.readers.claude_code.text import as_typed, attributed, is_request, result_blocks, starts_afresh
 from foldmem.readers.content import has_content, reply_meta
 from foldmem.readers.lenient import listed, mapping, number, short_name, string
 from foldmem.readers.row_parser import RowParser
@@ -62,6 +62,8 @@ class ClaudeCodeParser(RowParser):
 
         body = mapping(row.get("message"))
         attachment = mapping(row.get("attachment"))
+        if session == self.session:
+            self._follow_parent(row, is_request=kind == "user" and is_request(row))
         if is_message and not isinstance(body.get("content"), str | list):
             self.count_unknown("malformed row")
         elif kind == "user":
@@ -119,6 +121,28 @@ class ClaudeCodeParser(RowParser):
         oldest_first = [*sidechain_by_last_row.items(), (row_id, sidechain)]
         self.state["tips"] = dict(oldest_first[-_MAX_SIDECHAINS:])
         return sidechain
+
+    def _follow_parent(self, row: Fields, is_request: bool) -> None:
+        """Add a row to the trail. Claude Code's only sign of a rewind is a request whose parent is an earlier row."""
+        row_id = short_name(row.get("uuid"))
+        if not row_id or row_id in self.trail.steps:
+            return
+        parent = short_name(row.get("parentUuid"))
+        if parent and parent == self.state.get("last_row"):
+            self.state["is_chained"] = True
+        elif is_request and self._may_rewind(row):
+            self.trail.go_back_to(self.trail.steps.get(parent, self.trail.latest))
+        if is_request:
+            # Its parent may be missing, or be none. If it is rewound, the request that replaces it names the same.
+            self.trail.steps.setdefault(parent, self.trail.latest)
+        self.trail.advance(row_id, is_request=is_request)
+        self.state["last_row"] = row_id
+
+    def _may_rewind(self, request: Fields) -> bool:
+        """Return whether a request that does not follow the last row may have taken the place of an earlier one."""
+        if request.get("parentUuid"):
+            return bool(self.state["rows"] > 1)
+        return "parentUuid" in request and "is_chained" in self.state and not starts_afresh(request)
 
     def _parse_user(self, row: Fields, content: object, session: str) -> None:
         """Take in a row in the user's name, which may hold tools' results as well as a prompt."""

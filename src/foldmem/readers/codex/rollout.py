@@ -62,6 +62,7 @@ class CodexParser(CodexTurns):
             parent=parent,
             folder=string(header.get("cwd")),
             is_agent=bool(parent or subagent),
+            is_reviewer=header.get("thread_source") == "guardian_review" or subagent == {"other": "guardian"},
             own_from=number(header.get("subagent_history_start_ordinal")),
             branch=string(mapping(header.get("git")).get("branch")),
         )
@@ -83,6 +84,10 @@ class CodexParser(CodexTurns):
                 self._parse_usage(mapping(info.get("last_token_usage")))
             case "task_started" | "task_complete" | "turn_aborted":
                 self.buffer.finish_reply()
+            case "thread_rolled_back":
+                self.buffer.finish_reply()
+                self.state.pop("twin", None)
+                self.trail.undo_requests(number(event.get("num_turns")))
             case "thread_name_updated":
                 self.title = string(event.get("thread_name")) or self.title
 

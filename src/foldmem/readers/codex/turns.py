@@ -33,8 +33,11 @@ class CodexTurns(RowParser):
             return
         if self._repeats_last_prompt(message, is_event):
             return
-        if "is_agent" in self.state:
+        if "is_reviewer" in self.state:  # It is given a copy of the conversation for each approval.
+            message = as_report(message)
+        elif "is_agent" in self.state:
             message = as_task(message)
+        self.trail.advance(source_id, is_request=True)
         self.buffer.add(self.incoming(message, source_id))
 
     def add_agent_message(self, item: Fields, source_id: str) -> None:

@@ -1,6 +1,6 @@
 """Parsing Gemini CLI's chats. A chat is a log of changes, in which a message is written again each time it grows.
 
-Removals and rewinds are ignored, since what was said stays said.
+Removals are ignored, since compactions make them too. What was rewound is kept as well, and reported as rewound.
 """
 
 import os
@@ -43,7 +43,10 @@ class GeminiParser(RowParser):
             self._parse_message(row)
         elif "messages" in changes or "$patch" in row:
             self._parse_snapshot(mappings(changes.get("messages")))
-        elif not changes and "$set" not in row and "$rewindTo" not in row:
+        elif "$rewindTo" in row:
+            self.buffer.finish_reply()
+            self.trail.undo(string(row["$rewindTo"]))
+        elif not changes and "$set" not in row:
             operator = next((key for key in row if key.startswith("$")), None)
             self.count_unknown(operator)
 
@@ -74,9 +77,10 @@ class GeminiParser(RowParser):
         source_id = string(row.get("id"))
         if not is_unique(source_id):
             source_id = f"{self.session}:{source_id or self.state['rows']}@{written}"
+        kind = row.get("type")
+        self.trail.advance(string(row.get("id")) or source_id)
         if self._is_copy(row):
             return
-        kind = row.get("type")
         if kind == "user":
             self._parse_user(row, source_id)
         elif kind in ("gemini", "model"):

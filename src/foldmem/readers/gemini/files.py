@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import Fields
 from foldmem.formats.text_files import check_document_size
-from foldmem.readers.base import Batch
+from foldmem.readers.base import Batch, Rewinds
 from foldmem.readers.gemini.chat import GeminiParser
 from foldmem.readers.jsonl_tail import read_lines
 from foldmem.readers.lenient import listed, mapping, parse_object
@@ -60,7 +60,9 @@ def _read_document(path: str, document: Fields, cursor: str | None, ended: bool)
             done = number
             state = dict(parser.state)
     new_cursor = json.dumps({"count": done, "check": _fingerprint(document, messages[:done]), "state": state})
-    return parser.batches(new_cursor, new_cursor)
+    has_changed = cursor and not start  # Here a rewind deletes messages.
+    rewinds = Rewinds([], parser.trail.standing_ids(), lists_all=True) if has_changed else None
+    return parser.batches(new_cursor, new_cursor, rewinds)
 
 
 def _read_cursor(cursor: str | None, header: Fields, messages: list[Fields]) -> tuple[int, Fields]:

@@ -8,7 +8,7 @@ from foldmem.core.fields import Fields, IncomingMessage
 from foldmem.core.times import EPOCH
 from foldmem.core.turns import Message
 from foldmem.readers import base
-from foldmem.readers.base import Batch, SessionDetails
+from foldmem.readers.base import Batch, Rewinds, SessionDetails
 from foldmem.readers.lenient import mapping, number, parse_object, short_name, string, timestamp
 from foldmem.readers.opencode import messages
 from foldmem.readers.opencode.messages import StoredMessage
@@ -23,6 +23,10 @@ def read_session(
     `fetch` returns the message at an index of `message_ids`, and is called only for those after the cursor.
     """
     details, done = _read_cursor(cursor, _details(session), message_ids)
+    undone_from = _undone_from(session)
+    rewinds = None
+    if _may_have_rewound(cursor, done, undone_from):
+        rewinds = _rewinds([fetch(index) for index in range(len(message_ids))], message_ids, undone_from)
     turns: list[IncomingMessage] = []
     unknown: Counter[str] = Counter()
     batch_size = 0
@@ -42,11 +46,34 @@ def read_session(
         details = details._replace(model=messages.model_of(stored) or details.model)
         done += 1
         if batch_size >= base.BATCH_BYTES:
-            yield Batch(details, turns, _write_cursor(details, message_ids[:done]), dict(unknown))
+            yield Batch(details, turns, _write_cursor(details, message_ids[:done], undone_from), dict(unknown), rewinds)
             turns = []
             unknown.clear()
             batch_size = 0
-    yield Batch(details, turns, _write_cursor(details, message_ids[:done]), dict(unknown))
+    yield Batch(details, turns, _write_cursor(details, message_ids[:done], undone_from), dict(unknown), rewinds)
+
+
+def _undone_from(session: Fields) -> str:
+    """Return the id of the first message that is undone. It and those after it are deleted at the next request."""
+    revert = session.get("revert")
+    return short_name(mapping(parse_object(revert) if isinstance(revert, str) else revert).get("messageID"))
+
+
+def _may_have_rewound(cursor: str | None, done: int, undone_from: str) -> bool:
+    """Return whether an undo is pending, or one has been made or taken back since the cursor was written."""
+    if not cursor:
+        return bool(undone_from)
+    saved = parse_object(cursor) or {}
+    return bool(undone_from) or saved.get("undone") != "" or saved.get("count") != done
+
+
+def _rewinds(stored: list[StoredMessage], message_ids: list[str], undone_from: str) -> Rewinds:
+    first_undone = message_ids.index(undone_from) if undone_from in message_ids else len(message_ids)
+    rewinds = Rewinds([], [], lists_all=True)
+    for index, message in enumerate(stored):
+        source_ids = rewinds.standing if index < first_undone else rewinds.rewound
+        source_ids += [source_id for source_id, _ in messages.to_turns(message, in_subagent=False)]
+    return rewinds
 
 
 def _details(session: Fields) -> SessionDetails:
@@ -80,12 +107,13 @@ def _read_cursor(cursor: str | None, details: SessionDetails, message_ids: list[
     return details, 0
 
 
-def _write_cursor(details: SessionDetails, done_ids: list[str]) -> str:
+def _write_cursor(details: SessionDetails, done_ids: list[str], undone_from: str) -> str:
     fields = {
         "count": len(done_ids),
         "check": _fingerprint(details, done_ids),
         "model": details.model,
         "used": details.used_tokens,
+        "undone": undone_from,
     }
     return json.dumps(fields)
 

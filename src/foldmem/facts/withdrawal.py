@@ -1,0 +1,83 @@
+"""Withdrawing the tickets and facts that stand only on turns which the person has since rewound."""
+
+from collections.abc import Collection, Sequence
+
+from foldmem.core.facts import Fact, Ticket
+from foldmem.core.ids import make_id
+from foldmem.core.text import ERASED
+from foldmem.core.times import now
+from foldmem.facts import curator, evidence, queries
+from foldmem.facts.verdicts import TRUST_RANK
+from foldmem.store import operations, records, rewound
+from foldmem.store.open_namespace import OpenNamespace
+
+
+def withdraw_rewound(namespace: OpenNamespace) -> None:
+    """Reject the waiting tickets, and end the facts, that rest on rewound turns. This is safe to repeat.
+
+    What a person stated or accepted themselves stays. Call it inside a write transaction.
+    """
+    taken_back = rewound.ids(namespace)
+    if not taken_back:
+        return
+    reviewed = {verdict.subject for verdict in operations.listing(namespace, "verdict")}
+    tickets = [ticket for ticket in records.listing(namespace, Ticket) if ticket.kind != "skill"]
+    shaken = [ticket for ticket in tickets if ticket.id not in reviewed and _rests_on(ticket, taken_back)]
+    fallen = [ticket for ticket in shaken if ticket.source in taken_back or not _is_said_elsewhere(namespace, ticket)]
+    for ticket in fallen:
+        if ticket.live:
+            records.put(namespace, curator.withdrawn(ticket))
+        elif ticket.status == "accepted":
+            home = queries.home_of(namespace, ticket.scope)
+            fact = records.find(home, Fact, ticket.fact or "")
+            if fact and fact.live and not _has_other_support(fact, tickets, fallen):
+                with home.write():
+                    _end(home, fact, taken_back)
+
+
+def _rests_on(ticket: Ticket, taken_back: Collection[str]) -> bool:
+    """Return whether the ticket was proposed in one of these turns, or has its trust from one."""
+    if ticket.source in taken_back:
+        return True
+    is_from_person = not ticket.source and ticket.stated == ticket.at
+    if is_from_person or ticket.trust == "inferred" or not ticket.evidence:
+        return False
+    return ticket.evidence[0] in taken_back  # The curator puts the support that it found first.
+
+
+def _is_said_elsewhere(namespace: OpenNamespace, ticket: Ticket) -> bool:
+    """Return whether a turn that stands supports the ticket as well as the rewound one did."""
+    support = evidence.find_support(namespace, ticket._replace(evidence=ticket.evidence[1:]), by_person=False)
+    return TRUST_RANK[support.trust] >= TRUST_RANK[ticket.trust]
+
+
+def _has_other_support(fact: Fact, tickets: Sequence[Ticket], fallen: Sequence[Ticket]) -> bool:
+    """Return whether a ticket that stands is trusted as much as the fact, or another project's evidence is in it."""
+    own = [ticket for ticket in tickets if ticket.fact == fact.id and ticket.status == "accepted"]
+    if any(ticket not in fallen and TRUST_RANK[ticket.trust] >= TRUST_RANK[fact.trust] for ticket in own):
+        return True
+    own_evidence = {cited for ticket in own for cited in ticket.evidence}
+    return fact.scope == "user_identity" and not own_evidence.issuperset(fact.evidence)
+
+
+def _end(home: OpenNamespace, fact: Fact, taken_back: Collection[str]) -> None:
+    """End the fact, and bring back what it had replaced. An ended fact stays ended, so that comes back as a copy."""
+    moment = max(now(), fact.at)
+    queries.put(home, fact._replace(ended=moment))
+    for replaced in _replaced_by(records.listing(home, Fact), fact, taken_back):
+        queries.put(home, replaced._replace(id=make_id("fact", "restored", replaced.id), at=moment))
+
+
+def _replaced_by(facts: Sequence[Fact], fact: Fact, taken_back: Collection[str]) -> list[Fact]:
+    """Return, as they were while current, the facts that this one replaced, looking past any that were rewound too."""
+    found = []
+    to_visit = [fact.id]
+    for fact_id in to_visit:  # The list grows as it is read.
+        for older in facts:
+            if older.replaced_by != fact_id or older.text == ERASED or older.id in to_visit:
+                continue
+            if older.evidence and older.evidence[0] in taken_back:
+                to_visit.append(older.id)
+            else:
+                found.append(older._replace(ended=None, replaced_by=None))
+    return found
