@@ -23,29 +23,37 @@ class Markers(NamedTuple):
 
 ENGLISH = Markers(
     rule="""
-        ^ always, ^ never, ^ don't ever, ^ prefer, ^ remember, ^ stop using, ^ stop adding, ^ stop doing, ^ stick to,
-        we always, we never, we only, we prefer, i prefer, i always want, i never want, we don't use, we don't do,
-        we don't allow, we don't support, we don't ever, we should always, we should never, we must always,
-        we must never, you should always, you should never, you must always, you must never, you shouldn't ever,
-        from now on, from here on, going forward, ^ in future, ^ in the future always, ^ in the future don't,
-        ^ next time, as a rule, rule of thumb, general rule, our rule, the rule is, our convention, the convention is,
-        by convention, our policy, the policy is, guiding principle, the principle is, directive is, our standard,
-        whenever you, every time you, any time you, wherever possible, whenever possible, wherever we can,
-        whenever we can, where possible, make sure to always, make sure you always, make sure we always,
-        without asking, without my permission, without my approval, unless i say, unless i ask, unless i tell,
-        i told you, can you always, could you always, can you stop using
+        ^ always, ^ never, ^ prefer, ^ remember, ^ stop using, ^ stop adding, ^ stop doing, ^ stick to, we always,
+        we never, we only, we prefer, i prefer, i always want, i never want, we don't use, we don't do, we don't allow,
+        we don't support, we don't ever, we should always, we should never, we must always, we must never,
+        you should always, you should never, you must always, you must never, from now on, from here on, going forward,
+        ^ in future, ^ in the future always, ^ in the future don't, ^ next time, as a rule, rule of thumb, general rule,
+        our rule, the rule is, our convention, the convention is, by convention, our policy, the policy is,
+        guiding principle, the principle is, directive is, our standard, whenever you, every time you, any time you,
+        wherever possible, whenever possible, wherever we can, whenever we can, where possible, make sure to always,
+        make sure you always, make sure we always, without asking, without my permission, without my approval,
+        unless i say, unless i ask, unless i tell, i told you, can you always, could you always, can you stop using,
+        let's always, let's never, i want you to always, need to always, always need to, always have to, always want to,
+        never want to, don't ever, shouldn't ever, after every change, after each change, every commit should,
+        every commit must, every pr, ask me before, ask before, check with me before, ^ in general, ^ generally,
+        ^ as always, ^ as usual, we usually, we normally, we generally, we typically, we tend to, we try to, we follow,
+        we like to, are not allowed, is forbidden, are forbidden, no exceptions, house rule, our style, our practice,
+        our process, our workflow, my preference, ^ for future, for the future, for next time
     """,
     order="""
         ^ don't, ^ avoid, ^ use, ^ only, ^ keep, ^ make sure, ^ no more, ^ let's not, we don't, we use, we should be,
-        we shouldn't, we must, you must, you shouldn't, i don't want, i don't like, i hate, should always,
-        should never, must always, must never, stick to, stick with, source of truth, i didn't say, i didn't ask
+        we shouldn't, we must, you must, you shouldn't, i don't want, i don't like, i hate, should always, should never,
+        must always, must never, stick to, stick with, source of truth, i didn't say, i didn't ask, ^ stop, ^ try to,
+        ^ follow, we should use, we should avoid, we should keep, mustn't, must not, must be, should only, should all,
+        i want you to, no need to, before every commit, before each commit, before committing, before you commit,
+        before pushing, before you push
     """,
     general="""
         always, never, ever, every, any, anything, anywhere, everywhere, in general, generally, in this project,
         in this repo, in this codebase, if we can, if possible, instead of, rather than, ^ not, before you, after you,
-        before committing, before pushing, commit, commits, push, force, rebase, amend, merge, stash, tests, lint,
-        release, releases, dependencies, comments, documentation, spelling, style, naming, convention, workflow,
-        secrets, tokens, emojis
+        when you, when we, when writing, when adding, when creating, whenever, ourselves, yourself, commit, commits,
+        push, force, rebase, amend, merge, stash, tests, lint, release, releases, dependencies, comments, documentation,
+        spelling, style, naming, convention, workflow, secrets, tokens, emojis
     """,
     particular="""
         here, this one, that one, these, those, option, ^ if, was, were, did, had, got, do it, do that, do this,
@@ -64,8 +72,8 @@ ENGLISH = Markers(
         keep going, keep it, keep in mind, use it, use that, use this, would like, could you, would you
     """,
     openers="""
-        please, pls, and, but, so, also, just, then, oh, ah, hmm, ok, okay, yes, yeah, yep, well, actually,
-        btw, again, note, important
+        please, pls, and, but, so, also, just, then, oh, ah, hmm, ok, okay, yes, yeah, yep, well, actually, btw, again,
+        note, important
     """,
     questions="""
         ^ why, ^ what, ^ how, ^ where, ^ which, ^ is it, ^ is there, ^ are we, ^ do we, ^ do you, ^ does, ^ did,
