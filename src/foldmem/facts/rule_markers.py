@@ -46,7 +46,7 @@ ENGLISH = Markers(
         must always, must never, stick to, stick with, source of truth, i didn't say, i didn't ask, ^ stop, ^ try to,
         ^ follow, we should use, we should avoid, we should keep, mustn't, must not, must be, should only, should all,
         i want you to, no need to, before every commit, before each commit, before committing, before you commit,
-        before pushing, before you push
+        before pushing, before you push, let's make sure, and don't
     """,
     general="""
         always, never, ever, every, any, anything, anywhere, everywhere, in general, generally, in this project,

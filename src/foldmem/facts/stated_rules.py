@@ -27,7 +27,7 @@ MIN_RULE_BYTES = 12  # Anything shorter, such as "never again", does not say wha
 _HINT = "If the user has just stated a lasting rule, save it with foldmem's `remember`, in their exact words."
 _SENTENCE_END = r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n"
 _QUOTED = r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」|\S+://\S+"
-_CLAUSE_BREAK = r"[,;:()，；：、—]| - "
+_CLAUSE_BREAK = r"[,;:(，；：、—]| - "
 _LIST_MARK = r"^\s*(?:[-*•]|\w[.)])\s+"
 _SPELLINGS = {"’": "'", "do not": "don't", "dont": "don't", "did not": "didn't", "should not": "shouldn't"}
 _FIRST_UNSPACED = "\u2e80"  # From here on are the scripts in which a phrase need not stand between spaces.
@@ -66,8 +66,8 @@ def remember_hint(prompt: str) -> str:
 def _score(sentence: str) -> int:
     """Return how strongly a sentence is marked as a lasting rule."""
     plain = _plain(sentence)
-    is_in_quotation = sentence.count('"') % 2 == 1
-    if is_in_quotation or _is_question(sentence, plain):
+    is_fragment = sentence.count('"') % 2 == 1 or sentence.endswith((":", "："))  # Of a quotation, or before a list.
+    if is_fragment or _is_question(sentence, plain):
         return 0
     for idiom in _phrases("idioms"):
         plain = plain.replace(idiom, " _ ")
