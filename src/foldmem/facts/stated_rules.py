@@ -19,6 +19,7 @@ LIKELY = 3
 POSSIBLE = 2  # Worth asking a model about.
 
 MAX_RULES = 3  # From one message. More are a specification of one task.
+MAX_MESSAGE_CHARS = 20_000  # A hook does not read through a longer paste.
 MAX_PROSE_CHARS = 1_500  # Longer prose was more likely pasted than typed.
 MAX_RULE_CHARS = 300
 _SHORT_CHARS = 110  # Rules are short. A longer sentence more often spells out a task.
@@ -30,6 +31,7 @@ _QUOTED = r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」|\S+://\S+"
 _CLAUSE_BREAK = r"[,;:(，；：、—]| - "
 _LIST_MARK = r"^\s*(?:[-*•]|\w[.)])\s+"
 _SPELLINGS = {"’": "'", "do not": "don't", "dont": "don't", "did not": "didn't", "should not": "shouldn't"}
+_PUNCTUATION = dict.fromkeys(map(ord, ".,;:!?()*_-—¡¿"), " ")
 _FIRST_UNSPACED = "\u2e80"  # From here on are the scripts in which a phrase need not stand between spaces.
 
 
@@ -42,7 +44,7 @@ class Stated(NamedTuple):
 
 def rules_in(words: str, least: int = LIKELY) -> list[Stated]:
     """Return the sentences of a person's words that score at least `least`, the likeliest first."""
-    if not _has_marker(words):
+    if len(words) > MAX_MESSAGE_CHARS or not _has_marker(words):
         return []
     prose = own_prose(words)
     if len(prose) > MAX_PROSE_CHARS:
@@ -104,8 +106,13 @@ def _says_enough(text: str) -> bool:
 
 def _has_marker(words: str) -> bool:
     """Return whether a marker may occur. This compiles no pattern, so most prompts cost a hook next to nothing."""
-    text = _respelled(words)
-    return any(phrase.strip(" ^") in text for kind in ("rule", "order", "keep") for phrase in _phrases(kind))
+    text = " ".join(_respelled(words).translate(_PUNCTUATION).split())
+    padded = f" {text} "
+    return any(_unanchored(phrase) in padded for kind in ("rule", "order", "keep") for phrase in _phrases(kind))
+
+
+def _unanchored(phrase: str) -> str:
+    return phrase.removeprefix(" ^").removeprefix("^ ")
 
 
 def _has(kind: str, plain: str) -> bool:

@@ -16,7 +16,7 @@ def unread_rows(namespace: OpenNamespace, *, by_model: bool) -> list[int]:
     select = """
         SELECT t.n FROM turns t
         JOIN sessions s ON s.n = t.session
-        WHERE t.namespace = ? AND t.n > ? AND t.removal IS NULL AND s.host IS NOT NULL AND s.parent IS NULL
+        WHERE t.namespace = ? AND t.n > ? AND t.removal IS NULL AND s.host IS NOT NULL
         AND (t.role = 'user' OR t.role = 'tool' AND t.tokens <= ?)
         ORDER BY t.n
     """
