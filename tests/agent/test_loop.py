@@ -47,7 +47,7 @@ def test_500_turns_and_a_million_tokens_in_a_window_of_16000(scripted, memory, m
 
 
 @pytest.mark.parametrize(
-    "model", [*PROTOCOLS, "google:gemini-flash-latest", "ollama:small", "deepseek:deepseek-chat", "openrouter:a/b"]
+    "model", [*PROTOCOLS, "google:gemini-flash-latest", "ollama:small", "deepseek:deepseek-flash", "openrouter:a/b"]
 )
 def test_events_come_in_order_and_add_up_to_the_snapshot(scripted, model):
     agent = scripted([calling("page", number=1), "Done."], model, tools=[page])
@@ -184,7 +184,12 @@ def test_a_base_url_and_a_budget_may_be_given_among_the_settings(serve, memory):
 
 @pytest.mark.parametrize(
     ("model", "variable"),
-    [("deepseek/deepseek-chat", "OPENROUTER"), ("claude-x", "ANTHROPIC"), ("gpt-5", "OPENAI"), ("gemini:x", "GEMINI")],
+    [
+        ("deepseek/deepseek-v4.1-flash", "OPENROUTER"),
+        ("claude-x", "ANTHROPIC"),
+        ("gpt-5", "OPENAI"),
+        ("gemini:x", "GEMINI"),
+    ],
 )
 def test_a_missing_key_names_its_variable(memory, monkeypatch, model, variable):
     with pytest.raises(foldmem.BadInput, match=f"Set {variable}_API_KEY"):

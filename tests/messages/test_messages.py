@@ -31,7 +31,7 @@ def test_a_reply_with_citations_reads_as_it_was_written(session):
     session.extend([{"role": "assistant", "content": blocks}])
     (turn,) = session.turns()
     assert turn.text == "The host is Rui, from Porto."
-    assert turn.message.meta == {"citations": [cited.model_dump(exclude_none=True)]}
+    assert turn.message.meta["citations"] == [cited.model_dump(exclude_none=True)]
 
 
 def test_a_text_document_stays_text_and_is_not_the_user_s_word(memory, session):

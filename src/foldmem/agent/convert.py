@@ -1,20 +1,31 @@
 """Convert between foldmem's messages and those of pydantic-ai, the library that talks to providers.
 
-A provider may attach an id and details of its own to its thinking and its tool calls, and need them back in later
-requests. A reply keeps them in its `meta`, under "thinking" and "calls", as one `[id, details]` pair for each part.
+A provider may attach an id and details of its own to each part of a reply, and need them back in later requests, in
+the same order. The reply's skeleton keeps them.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
 from itertools import groupby
 from typing import Any, Literal
 
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic_ai import messages as ai
 
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import parse_json
+from foldmem.core.skeleton import Block, has_skeleton, skeleton_of, with_blocks
 from foldmem.core.turns import Attachment, Message, Thinking, ToolCall
+from foldmem.messages.attachments import placeholder
+from foldmem.messages.parts import as_json
+from foldmem.messages.portable import blocks_for, readable_text
+from foldmem.messages.stand_ins import NO_TEXT
+from foldmem.messages.thinking import without_unbound_reasoning
 
 _ENCRYPTED_THINKING_ID = "redacted_thinking"
+# What pydantic-ai reads from earlier responses. The first tells it that Claude has had to drop stale thinking.
+_RESPONSE_DETAILS = ("input_transformations", "container_id")
 
 
 def to_model_messages(window: Sequence[Message]) -> list[ai.ModelMessage]:
@@ -36,47 +47,50 @@ def to_model_messages(window: Sequence[Message]) -> list[ai.ModelMessage]:
 
 def from_response(response: ai.ModelResponse, meta: dict[str, Any]) -> Message:
     """Return a model's response as an assistant's message. Its `meta` adds what the provider needs back."""
-    thinking_parts = [part for part in response.parts if isinstance(part, ai.ThinkingPart)]
-    meta = meta | {"provider": response.provider_name}
-    _keep_provider_fields(meta, "thinking", thinking_parts)
-    _keep_provider_fields(meta, "calls", response.tool_calls)
-    return Message(
-        "assistant",
-        response.text or "",
-        tool_calls=_from_call_parts(response.tool_calls),
-        thinking=tuple(map(_from_thinking_part, thinking_parts)),
-        meta=meta,
-    )
+    blocks: list[Block] = []
+    for part in response.parts:
+        blocks.append(_from_part(part, blocks))
+    details = response.provider_details or {}
+    if kept := {key: as_json(details[key]) for key in _RESPONSE_DETAILS if details.get(key)}:
+        blocks.insert(0, Block("envelope", fields=kept))
+    reply = with_blocks(Message("assistant", ""), "agent", blocks)
+    return reply._replace(meta=meta | {"provider": response.provider_name} | (reply.meta or {}))
 
 
-def _keep_provider_fields(meta: dict[str, Any], key: str, parts: Sequence[ai.ThinkingPart | ai.ToolCallPart]) -> None:
-    """Put each part's id and details in `meta[key]`, unless no part has any."""
-    if any(part.id or part.provider_details for part in parts):
-        meta[key] = [[part.id, part.provider_details] for part in parts]
+def _from_part(part: ai.ModelResponsePart, earlier: Sequence[Block]) -> Block:
+    match part:
+        case ai.TextPart():
+            follows_text = bool(earlier) and earlier[-1].kind == "text"
+            return Block("text", part.content, _provider_fields(part), gap="" if follows_text else "\n\n")
+        case ai.ThinkingPart():
+            return _from_thinking_part(part)
+        case ai.ToolCallPart():
+            call_id = part.tool_call_id
+            earlier_ids = [block.value.id for block in earlier if block.kind == "call"]
+            if call_id in earlier_ids:  # Some servers give several calls the same id.
+                call_id = f"{call_id}_{len(earlier_ids)}"
+            return Block("call", ToolCall(call_id, part.tool_name, _parse_arguments(part.args)), _provider_fields(part))
+    return Block("envelope", fields={"part": _part_adapter().dump_python(part, mode="json", exclude_none=True)})
 
 
-def _provider_fields(meta: Mapping[str, Any], key: str, index: int) -> dict[str, Any]:
-    """Return the keyword arguments that give a part back the id and details which `meta[key]` kept for it."""
-    kept = meta.get(key, [])
-    part_id, details = kept[index] if index < len(kept) else (None, None)
-    return {"id": part_id, "provider_details": details, "provider_name": meta.get("provider")}
+def _from_thinking_part(part: ai.ThinkingPart) -> Block:
+    """Keep a signature with its text. Encrypted reasoning is kept apart, since it outlives a change to the text."""
+    fields = _provider_fields(part)
+    is_signed_text = (part.provider_details or {}).get("type") == "reasoning.text"
+    if part.signature and part.provider_name != "anthropic" and not is_signed_text:
+        return Block("thinking", Thinking(part.content), fields | {"encrypted_content": part.signature})
+    return Block("thinking", Thinking(part.content, part.signature or "", part.id == _ENCRYPTED_THINKING_ID), fields)
 
 
-def _from_thinking_part(part: ai.ThinkingPart) -> Thinking:
-    is_encrypted = part.id == _ENCRYPTED_THINKING_ID
-    return Thinking(part.content, part.signature or "", is_encrypted)
+def _provider_fields(part: ai.TextPart | ai.ThinkingPart | ai.ToolCallPart) -> dict[str, Any]:
+    fields = {"id": part.id, "provider_details": as_json(part.provider_details)}
+    return {key: value for key, value in fields.items() if value}
 
 
-def _from_call_parts(parts: Sequence[ai.ToolCallPart]) -> tuple[ToolCall, ...]:
-    calls = []
-    seen_ids = set()
-    for index, part in enumerate(parts):
-        call_id = part.tool_call_id
-        if call_id in seen_ids:  # Some servers give several calls the same id.
-            call_id = f"{call_id}_{index}"
-        seen_ids.add(part.tool_call_id)
-        calls.append(ToolCall(call_id, part.tool_name, _parse_arguments(part.args)))
-    return tuple(calls)
+@cache
+def _part_adapter() -> TypeAdapter[ai.ModelResponsePart]:
+    """Return what writes and reads the kinds of part that we do not know, such as a server tool's."""
+    return TypeAdapter(ai.ModelResponsePart, config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
 
 
 def _parse_arguments(arguments: object) -> object:
@@ -98,27 +112,54 @@ def _tool_names_by_call_id(window: Sequence[Message]) -> dict[str, str]:
 
 
 def _to_response(reply: Message) -> ai.ModelResponse:
-    meta = reply.meta or {}
+    provider, blocks = _own_blocks(reply)
     parts: list[ai.ModelResponsePart] = []
-    for index, thinking in enumerate(reply.thinking):
-        fields = _provider_fields(meta, "thinking", index)
-        parts.append(ai.ThinkingPart(thinking.text, signature=thinking.signature or None, **fields))
-    if reply.text:
-        parts.append(ai.TextPart(reply.text))
-    for index, call in enumerate(reply.tool_calls):
-        fields = _provider_fields(meta, "calls", index)
-        parts.append(ai.ToolCallPart(call.name, call.input, call.id, **fields))
-    return ai.ModelResponse(parts, provider_name=meta.get("provider"))
+    details = {}
+    for block in blocks:
+        if block.kind != "envelope":
+            parts.append(_to_part(block, provider))
+        elif "part" in block.fields:
+            with suppress(ValidationError):  # Another version of pydantic-ai may have written it.
+                parts.append(_part_adapter().validate_python(block.fields["part"]))
+        else:
+            details = block.fields
+    return ai.ModelResponse(parts, provider_name=provider, provider_details=details or None)
+
+
+def _own_blocks(reply: Message) -> tuple[str | None, list[Block]]:
+    """Return a reply's provider and blocks. If the agent did not get it, those are only what any provider takes."""
+    shape, blocks = skeleton_of(reply)
+    if shape != "agent":
+        return None, blocks_for(reply, "agent")
+    provider = (reply.meta or {}).get("provider")
+    has_text_without_id = any(block.kind == "text" and not block.fields.get("id") for block in blocks)
+    if provider == "openai" and has_text_without_id and not has_skeleton(reply):
+        # The first release kept no id for text, and OpenAI refuses reasoning without the item that followed it.
+        blocks = skeleton_of(without_unbound_reasoning(reply)).blocks
+    return provider, blocks
+
+
+def _to_part(block: Block, provider: str | None) -> ai.ModelResponsePart:
+    value = block.value
+    fields: dict[str, Any] = {key: block.fields.get(key) for key in ("id", "provider_details")}
+    fields["provider_name"] = provider
+    if block.kind == "thinking":
+        signature = value.signature or block.fields.get("encrypted_content")
+        return ai.ThinkingPart(value.text, signature=signature, **fields)
+    if block.kind == "call":
+        return ai.ToolCallPart(value.name, value.input, value.id, **fields)
+    return ai.TextPart(placeholder(value) if block.kind == "attachment" else block.text, **fields)
 
 
 def _to_request_part(message: Message, tool_names: Mapping[str, str]) -> ai.ModelRequestPart:
+    text = readable_text(message)
     if message.role == "tool":
         call_id = message.tool_call_id or ""
         outcome: Literal["failed", "success"] = "failed" if message.is_error else "success"
-        return ai.ToolReturnPart(tool_names[call_id], message.text or "(no output)", call_id, outcome=outcome)
+        return ai.ToolReturnPart(tool_names[call_id], text or "(no output)", call_id, outcome=outcome)
     if not message.attachments:
-        return ai.UserPromptPart(message.text)
-    return ai.UserPromptPart([message.text, *map(_to_media, message.attachments)])
+        return ai.UserPromptPart(text)
+    return ai.UserPromptPart([text or NO_TEXT, *map(_to_media, message.attachments)])
 
 
 def _to_media(attachment: Attachment) -> ai.UserContent:

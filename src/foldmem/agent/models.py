@@ -35,7 +35,7 @@ PROVIDERS = {
 }
 PROVIDER_ALIASES = {"gemini": "google"}
 # If no model is set, the first of these providers whose key is set supplies it.
-DEFAULT_MODELS = {"openrouter": "deepseek/deepseek-chat", "deepseek": "deepseek-chat"}
+DEFAULT_MODELS = {"openrouter": "deepseek/deepseek-v4.1-flash", "deepseek": "deepseek-flash"}
 
 ENDPOINT = "endpoint"  # In place of a provider, for whatever server is at the `base_url` setting.
 ENDPOINT_KEY_VARIABLE = "FOLDMEM_API_KEY"  # A provider's own key is never sent to that server.

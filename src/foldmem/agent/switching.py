@@ -1,4 +1,4 @@
-"""The `switch` setting: rules such as `cost>0.5=deepseek-chat`, which change the model as a run goes on."""
+"""The `switch` setting: rules such as `cost>0.5=deepseek-flash`, which change the model as a run goes on."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ def parse_rule(text: str) -> SwitchRule:
     """Return the rule that the text spells. Raises BadInput."""
     match = re.fullmatch(_RULE, text)
     if not match:
-        raise BadInput(f"the switch rule {quoted(text)} cannot be read. Write it like cost>0.5=deepseek-chat.")
+        raise BadInput(f"the switch rule {quoted(text)} cannot be read. Write it like cost>0.5=deepseek-flash.")
     return SwitchRule(match["measure"], float(match["threshold"]), match["model"])
 
 

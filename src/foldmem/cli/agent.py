@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from foldmem.agent import Result
 
 AGENT_FLAGS = (
-    flag("--model -m", "such as anthropic:claude-sonnet-5-5, or deepseek/deepseek-chat on OpenRouter"),
+    flag("--model -m", "such as anthropic:claude-sonnet-5-5, or deepseek/deepseek-v4.1-flash on OpenRouter"),
     flag("--base-url", "any OpenAI-compatible chat endpoint", metavar="URL"),
     BUDGET,
     flag("--max-cost-usd", "stop once this is spent, summarisers and sub-agents included", type=float, metavar="USD"),
@@ -61,7 +61,7 @@ def run(call: Call) -> None:
         write(f"Session {result.session}", sys.stderr)
 
 
-@command("foldmem chat -m deepseek/deepseek-chat", *AGENT_FLAGS, *SESSION_FLAGS)
+@command("foldmem chat -m deepseek/deepseek-v4.1-flash", *AGENT_FLAGS, *SESSION_FLAGS)
 def chat(call: Call) -> None:
     """Talk with an agent. Ctrl-C stops a turn, and Ctrl-D leaves."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):

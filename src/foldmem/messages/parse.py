@@ -1,6 +1,8 @@
-"""Parsing messages in OpenAI's and Anthropic's shapes, which differ too little to need two parsers."""
+"""Parsing a conversation in any provider's shape, and one message in OpenAI's or Anthropic's.
 
-import json
+The text, calls, thinking and attachments that a message gives make its turn's id, so they must never change.
+"""
+
 from collections.abc import Iterable
 
 from foldmem.core.errors import BadInput
@@ -15,62 +17,103 @@ from foldmem.core.fields import (
     optional,
     required,
 )
-from foldmem.core.text import quoted, to_json
-from foldmem.core.turns import Attachment, Message, Role, Thinking, ToolCall
-from foldmem.messages.text import fenced
+from foldmem.core.skeleton import Block, Shape, with_blocks
+from foldmem.core.turns import Attachment, Message, Thinking, ToolCall
+from foldmem.messages.parts import as_parts, citations_in, other_fields, read_call, read_parts
+
+MAX_CHAT_ID_CHARS = 40  # OpenAI refuses a longer id for a call.
+
+_CHAT_KEYS = ("tool_calls", "function_call", "tool_call_id", "reasoning_content", "reasoning_details", "extra_content")
+_CHAT_TYPES = ("image_url", "input_audio", "file", "refusal", "video_url", "audio_url")
+_RESPONSES_TYPES = ("input_text", "output_text", "input_image", "input_file")
+_CLAUDES_TYPES = ("thinking", "redacted_thinking", "tool_use")
 
 
 def read_messages(values: Iterable[object]) -> list[Message]:
-    """Return the messages of a conversation. An error names the position of the value that caused it."""
-    messages = []
+    """Return the messages of a conversation in any of the four shapes, without those that a window added.
+
+    A value may also be a provider's whole response. An error names the position of the value that caused it.
+    """
+    from foldmem.messages.conversation import Conversation  # Hooks parse single messages, and need none of this.
+
+    conversation = Conversation(lambda value: read_message(value, as_it_came=True))
     for number, value in enumerate(values, 1):
         with errors_located_at(f"message {number}"):
-            messages += read_message(value)
-    return messages
+            conversation.add(value)
+    return conversation.messages()
 
 
-def read_message(value: object) -> list[Message]:
-    """Parse a provider's message, given as a dict or as its SDK's object. Raise BadInput if it is malformed.
+def read_message(value: object, *, as_it_came: bool = False) -> list[Message]:
+    """Parse a message with a role and content, given as a dict or as its SDK's object. Raise BadInput if malformed.
 
     It may give several messages, since Anthropic packs tool results and the user's own words into one.
+    With `as_it_came`, they keep what it takes to send them back unchanged.
     """
     fields = as_fields(value, "a message")
     role = as_role(fields.get("role"))
-    raw_calls = _raw_calls(fields)
-    calls = tool_calls(raw_calls)
+    calls = [_chat_call(call, number) for number, call in enumerate(_raw_calls(fields))]
     audio = as_fields(fields.get("audio") or {}, '"audio"')
     content = fields.get("content") or optional(fields, "refusal", str) or optional(audio, "transcript", str)
     is_empty = not (content or calls or audio)
     if is_empty and "content" not in fields and isinstance(value, dict):  # An SDK's object leaves out a null.
         raise BadInput('"content" is missing. Add it, as text or a list of blocks.')
 
-    results = []
-    own_blocks = []
-    for block in _as_blocks(content):
-        if block.get("type") == "tool_result":
-            results.append(_tool_result(block))
-        else:
-            own_blocks.append(block)
-    message = _from_blocks(role, own_blocks)
-    if results and not (message.text.strip() or message.tool_calls):
+    parts = as_parts(content)
+    results = [part for part in parts if part.get("type") == "tool_result"]
+    own_parts = [part for part in parts if part.get("type") != "tool_result"]
+    blocks = read_parts(own_parts)
+    if results and not any(map(_says_something, blocks)):
         # With no words it is no new request, so any attachments go with the last result.
-        last = results.pop()
-        return [*results, last._replace(attachments=last.attachments + message.attachments)]
+        attachments = [block for block in blocks if block.kind == "attachment"]
+        earlier = [_tool_result(result, [], as_it_came) for result in results[:-1]]
+        return [*earlier, _tool_result(results[-1], attachments, as_it_came)]
 
-    message = message._replace(
-        tool_calls=message.tool_calls + calls,
-        attachments=message.attachments + _recording(audio),
-        meta=_meta([fields, *own_blocks], calls, raw_calls),
+    shape = _shape(fields, own_parts)
+    blocks = _with_reasoning(fields, blocks) + _recording(audio) + calls
+    if role == "assistant":
+        blocks = _envelope(fields, shape) + blocks
+    message = Message(
+        role,
+        "",
         tool_call_id=name_or_id(fields, "tool_call_id"),
-        thinking=_reasoning(fields) or message.thinking,
         speaker=None if role == "tool" else optional(fields, "name", str),  # For a result, "name" is its tool's.
+        meta={"citations": list(citations_in(fields))} if citations_in(fields) else None,
     )
-    return [*results, message]
+    message = with_blocks(message, shape if as_it_came else "", blocks)
+    return [*(_tool_result(result, [], as_it_came) for result in results), message]
 
 
 def tool_calls(calls: list[Fields]) -> tuple[ToolCall, ...]:
     """Parse tool calls in either provider's shape, or as plain `name` and `input`. One with no id is numbered."""
-    return tuple(_tool_call(call, number) for number, call in enumerate(calls))
+    return tuple(read_call(call, number) for number, call in enumerate(calls))
+
+
+def _shape(fields: Fields, parts: list[Fields]) -> Shape:
+    """Tell whose shape a message has. If only a kind of part that we do not know could tell, it is Anthropic's."""
+    kinds = [part.get("type") for part in parts]
+    if _reasoning_key(fields):
+        return "chat"
+    if any(kind in _CLAUDES_TYPES for kind in kinds):
+        return "anthropic"
+    if any(fields.get(key) is not None for key in _CHAT_KEYS):
+        return "chat"
+    is_responses_refusal = fields.get("type") == "message" and "refusal" in kinds
+    if fields.get("phase") or is_responses_refusal or any(kind in _RESPONSES_TYPES for kind in kinds):
+        return "responses"
+    if any(kind in _CHAT_TYPES for kind in kinds):
+        return "chat"
+    return "anthropic"
+
+
+def _says_something(block: Block) -> bool:
+    return block.kind in ("call", "unknown") or (block.kind == "text" and bool(block.value.strip()))
+
+
+def _envelope(fields: Fields, shape: Shape) -> list[Block]:
+    """Return a block with those fields of a reply itself that its provider wants back, if it has any."""
+    keys = {"responses": ("id", "status", "phase"), "chat": ("extra_content",)}.get(shape, ())
+    kept = other_fields({key: fields.get(key) for key in keys})
+    return [Block("envelope", fields=kept)] if kept else []
 
 
 def _raw_calls(fields: Fields) -> list[Fields]:
@@ -81,150 +124,56 @@ def _raw_calls(fields: Fields) -> list[Fields]:
     return calls
 
 
-def _tool_call(call: Fields, number: int) -> ToolCall:
-    inner = optional(call, "function", dict) or optional(call, "custom", dict) or call
-    details = as_fields(inner, "a call")
-    arguments = details.get("input", details.get("arguments", {}))
-    if isinstance(arguments, str) and "arguments" in details:
-        arguments = _parsed_if_valid(arguments or "{}")
-    call_id = name_or_id(call, "id") or f"call_{number}"
-    return ToolCall(call_id, required(details, "name", str), arguments)
+def _chat_call(raw: Fields, number: int) -> Block:
+    call = read_call(raw, number)
+    fields = other_fields({"extra_content": raw.get("extra_content")})  # Gemini signs a call, and wants that back.
+    if raw.get("custom"):
+        fields["type"] = "custom"
+    elif len(call.id) > MAX_CHAT_ID_CHARS:
+        fields["type"] = "function"  # With a field it is known for a chat server's own, so its id is not shortened.
+    return Block("call", call, fields)
 
 
-def _parsed_if_valid(arguments: str) -> object:
-    """Return the value of JSON text, or else the text itself. Models do write broken JSON, and the log keeps it."""
-    try:
-        return json.loads(arguments)
-    except (ValueError, RecursionError):
-        return arguments
-
-
-def _recording(audio: Fields) -> tuple[Attachment, ...]:
+def _recording(audio: Fields) -> list[Block]:
     if not audio.get("data"):
-        return ()
-    return (Attachment("audio/*", from_base64(required(audio, "data", str))),)
-
-
-def _reasoning(fields: Fields) -> tuple[Thinking, ...]:
-    """Return the thinking that some providers add to OpenAI's shape, under either of two names."""
-    reasoning = fields.get("reasoning_content") or fields.get("reasoning")
-    if not isinstance(reasoning, str):
-        return ()
-    return (Thinking(reasoning),)
-
-
-def _meta(message_and_blocks: list[Fields], calls: tuple[ToolCall, ...], raw_calls: list[Fields]) -> Fields | None:
-    """Return what is worth keeping beside a message's content: its citations, and the signatures of its calls."""
-    meta: Fields = {}
-    for fields in message_and_blocks:
-        if citations := _citations(fields):
-            meta.setdefault("citations", []).extend(citations)
-    for call, raw_call in zip(calls, raw_calls, strict=True):
-        if "extra_content" in raw_call:  # Gemini signs a call, and wants the signature back.
-            meta.setdefault("extra_content", {})[call.id] = raw_call["extra_content"]
-    return meta or None
-
-
-def _citations(fields: Fields) -> list[object]:
-    for key in ("citations", "annotations"):
-        citations = fields.get(key)
-        if isinstance(citations, list):
-            return citations
-    return []
-
-
-def _as_blocks(content: object) -> list[Fields]:
-    """Return a message's content as a list of blocks, whichever of its shorter forms it came in."""
-    if content is None:
         return []
-    if isinstance(content, str):
-        return [_as_block(content)]
-    if isinstance(content, list):
-        return [_as_block(item) for item in content]
-    raise BadInput(f'"content" is {quoted(content)}. Use text or a list of blocks.')
+    return [Block("attachment", Attachment("audio/*", from_base64(required(audio, "data", str))))]
 
 
-def _as_block(item: object) -> Fields:
-    if isinstance(item, str):
-        return {"type": "text", "text": item}
-    return as_fields(item, "a block")
+def _reasoning_key(fields: Fields) -> str | None:
+    """Return the name under which some providers add reasoning to OpenAI's shape, if the message has any."""
+    key = "reasoning_content" if fields.get("reasoning_content") else "reasoning"
+    return key if isinstance(fields.get(key), str) else None
 
 
-def _tool_result(block: Fields) -> Message:
-    message = _from_blocks("tool", _as_blocks(block.get("content")))
-    return message._replace(tool_call_id=name_or_id(block, "tool_use_id"), is_error=bool(block.get("is_error")))
+def _with_reasoning(fields: Fields, blocks: list[Block]) -> list[Block]:
+    """Return the blocks, led by the reasoning that a message in OpenAI's shape has beside its content."""
+    reasoning = []
+    if key := _reasoning_key(fields):
+        reasoning.append(Block("thinking", Thinking(fields[key]), {"key": key}))
+        blocks = [block for block in blocks if block.kind != "thinking"]
+    elif fields.get("reasoning_content") == "":  # DeepSeek wants even this back.
+        reasoning.append(Block("envelope", fields={"reasoning_content": ""}))
+    details = fields.get("reasoning_details")
+    if isinstance(details, list):
+        reasoning += [_detail(detail) for detail in details if isinstance(detail, dict)]
+    return reasoning + blocks
 
 
-def _from_blocks(role: Role, blocks: list[Fields]) -> Message:
-    """Sort a message's blocks into its text, calls, thinking and attachments."""
-    texts: list[str] = []
-    calls = []
-    thinking = []
-    attachments = []
-    previous: Fields = {}
-    for block in blocks:
-        kind = block.get("type")
-        if _is_split_by_citation(previous, block):
-            texts[-1] += required(block, "text", str)
-        elif kind in ("text", "input_text", "output_text"):
-            texts.append(required(block, "text", str))
-        elif kind == "tool_use":
-            calls.append(block)
-        elif kind == "thinking":
-            thinking.append(Thinking(required(block, "thinking", str), optional(block, "signature", str) or ""))
-        elif kind == "redacted_thinking":
-            thinking.append(Thinking("", required(block, "data", str), encrypted=True))
-        elif document := _text_document(block):
-            texts.append(document)
-        elif attachment := _attachment(block):
-            attachments.append(attachment)
-        else:
-            texts.append(to_json(block))  # A kind of block that we do not know is still kept.
-        previous = block
-    return Message(role, "\n".join(texts), tool_calls(calls), thinking=tuple(thinking), attachments=tuple(attachments))
+def _detail(detail: Fields) -> Block:
+    key = "summary" if detail.get("type") == "reasoning.summary" else "text"
+    text = detail.get(key)
+    if not isinstance(text, str):
+        return Block("detail", None, detail)
+    return Block("detail", text, {name: value for name, value in detail.items() if name != key})
 
 
-def _is_split_by_citation(previous: Fields, block: Fields) -> bool:
-    """Say whether two blocks are one text. Anthropic cuts a reply wherever a citation starts or ends."""
-    if previous.get("type") != "text" or block.get("type") != "text":
-        return False
-    return bool(_citations(previous) or _citations(block))
-
-
-def _text_document(block: Fields) -> str | None:
-    """Return a document of plain text inside a code block, so that its words never count as the user's."""
-    match _with_nested_fields(block):
-        case {"type": "document", "source": {"type": "text", "data": str(text)}}:
-            headings = [str(block[key]) for key in ("title", "context") if block.get(key)]
-            return fenced("\n\n".join([*headings, text]))
-    return None
-
-
-def _attachment(block: Fields) -> Attachment | None:
-    match _with_nested_fields(block):
-        case {"source": {"type": "base64", "media_type": str(media_type), "data": str(data)}}:
-            return Attachment(media_type, from_base64(data))
-        case {"type": "document", "source": {"url": str(url)}} | {"file": {"file_data": str(url)}}:
-            return _from_url(url, "application/pdf")
-        case {"source": {"url": str(url)}} | {"image_url": {"url": str(url)}} | {"image_url": str(url)}:
-            return _from_url(url, "image/*")
-        case {"input_audio": {"data": str(data), "format": str(audio_format)}}:
-            return Attachment(f"audio/{audio_format}", from_base64(data))
-    return None
-
-
-def _with_nested_fields(block: Fields) -> Fields:
-    """Return the block with the keys of its inner objects in lower case too, so that a pattern can match them."""
-    nested = dict(block)
-    for key, value in block.items():
-        if isinstance(value, dict):
-            nested[key] = as_fields(value, key)
-    return nested
-
-
-def _from_url(url: str, media_type: str) -> Attachment:
-    """Return the attachment at a URL. A `data:` URL holds its bytes, and names its own media type."""
-    if ";base64," not in url:
-        return Attachment(media_type, url=url)
-    header, _, data = url.partition(";base64,")
-    return Attachment(header.removeprefix("data:"), from_base64(data))
+def _tool_result(part: Fields, attachments: list[Block], as_it_came: bool) -> Message:
+    is_error = bool(part.get("is_error")) or part.get("status") == "failed"
+    message = Message("tool", "", tool_call_id=name_or_id(part, "tool_use_id"), is_error=is_error)
+    blocks = read_parts(as_parts(part.get("content"))) + attachments
+    if not as_it_came:
+        return with_blocks(message, "", [block._replace(citations=()) for block in blocks])
+    if fields := other_fields(part, "type", "tool_use_id", "content", "is_error"):
+        blocks.insert(0, Block("envelope", fields=fields))
+    return with_blocks(message, "anthropic", blocks)

@@ -1,14 +1,14 @@
 """Rendering a window: the messages that go to the model."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from foldmem.core.frames import frame
 from foldmem.core.records import Pin
 from foldmem.core.text import well_formed
-from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Message
-from foldmem.messages import anthropic, openai
+from foldmem.messages import anthropic, openai, responses
+from foldmem.messages.thinking import without_gaps_in_thinking
 from foldmem.window.contents import Contents
 from foldmem.window.layout import Layout
 
@@ -24,9 +24,22 @@ class Window(NamedTuple):
     folds_at: int  # The size past which it folds next.
     parts: list[Message]  # The same messages, in no provider's shape.
 
-    def anthropic(self) -> dict[str, Any]:
-        """Return keyword arguments for Anthropic's Messages API: `messages`, and `system` if there is any."""
-        return anthropic.request(self.parts)
+    def anthropic(self, *, cache: bool | Literal["5m", "1h"] = False) -> dict[str, Any]:
+        """Return keyword arguments for Anthropic's Messages API: `messages`, and `system` if there is any.
+
+        With `cache`, up to three blocks get a mark for the prompt cache. `"1h"` keeps it for an hour.
+        """
+        return anthropic.request(self.parts, cache=cache, is_folded=bool(self.folds))
+
+    def responses(self) -> dict[str, Any]:
+        """Return keyword arguments for OpenAI's Responses API: `input`, and `instructions` if there are any."""
+        return responses.request(self.parts)
+
+    def gemini(self) -> dict[str, Any]:
+        """Return keyword arguments for Gemini's `generate_content`: `contents`, and `config` for a system prompt."""
+        from foldmem.messages import gemini  # Its table of media types is slow to load.
+
+        return gemini.request(self.parts)
 
 
 def pins_frame(texts: Sequence[str]) -> str:
@@ -52,12 +65,12 @@ def render(layout: Layout, contents: Contents, preamble: list[Message], tool_tok
         parts.append(Message("user", layout.map))
     for step in contents.steps[len(contents.system_prompt) :]:
         parts += contents.messages(step)
-    parts = _with_distinct_call_ids(parts)
+    parts = without_gaps_in_thinking(_with_distinct_call_ids(parts))
 
     return Window(
-        tokens=tool_tokens + sum(map(message_tokens, parts)),
+        tokens=tool_tokens + sum(map(contents.policy.counter.message, parts)),
         budget=contents.policy.budget,
-        messages=[openai.message(part) for part in parts],
+        messages=openai.messages(parts),
         folds=[fold.handle for fold in layout.folds],
         turns=contents.turn_count,
         folds_at=contents.policy.trigger(layout.tokens_after_fold),
@@ -72,6 +85,7 @@ def _with_distinct_call_ids(messages: list[Message]) -> list[Message]:
     """
     used: set[str] = set()
     awaiting_result: dict[str | None, list[str]] = {}  # By a call's original id: the new ids that it was given.
+    latest: dict[str | None, str] = {}  # By the same: the last of those.
     result = []
     for message in messages:
         calls = []
@@ -81,6 +95,7 @@ def _with_distinct_call_ids(messages: list[Message]) -> list[Message]:
                 new_id += f"_{len(used)}"
             used.add(new_id)
             awaiting_result.setdefault(call.id, []).append(new_id)
+            latest[call.id] = new_id
             calls.append(call._replace(id=new_id, name=well_formed(call.name)))
 
         if message.role == "tool":
@@ -88,6 +103,8 @@ def _with_distinct_call_ids(messages: list[Message]) -> list[Message]:
             result.append(message._replace(tool_call_id=new_id))
         elif calls:
             result.append(message._replace(tool_calls=tuple(calls)))
+        elif message.tool_call_id in latest:  # A later result, of a call that was answered as still running.
+            result.append(message._replace(tool_call_id=latest[message.tool_call_id]))
         else:
             result.append(message)
     return result
