@@ -27,6 +27,15 @@ def without_bound_thinking(message: Message) -> Message:
     return with_blocks(message, shape, [block for block in blocks if block.kind not in ("thinking", "detail")])
 
 
+def must_go_back_whole(message: Message) -> bool:
+    """Say whether a clip would cost the reply more than text: it has bound thinking, or a server tool's blocks."""
+    if has_bound_thinking(message):
+        return True
+    if message.role != "assistant" or not has_skeleton(message):
+        return False
+    return any(block.kind in ("unknown", "item") for block in skeleton_of(message).blocks)
+
+
 def is_from_anthropic(message: Message) -> bool:
     """Say whether any signature in the message's `thinking` is one for Anthropic's own API."""
     shape = skeleton_of(message).shape
