@@ -109,6 +109,23 @@ def test_the_reason_for_a_refusal_verifies_a_fact_and_settles_its_ticket(shop, c
     assert waiting(shop) == []
 
 
+@pytest.mark.parametrize("said", ["好的，以后提交信息都用中文写。现在修一下购物车。", "请以后提交信息都用中文写"])
+def test_a_rule_in_chinese_is_verified_without_its_opener(shop, chat, said):
+    chat.say(said)
+    shop.ingest(chat.path)
+    assert shop.remember("以后提交信息都用中文写。", session="chat").trust == "verified"
+    assert waiting(shop) == []
+
+
+def test_a_rule_still_waits_if_its_fact_is_not_verified(shop, chat):
+    chat.say(RULE)
+    shop.ingest(chat.path)
+    assert shop.remember(RULE, evidence=["turn_0000000000000000"]).trust == "inferred"
+    (ticket,) = shop.tickets(waiting=True)
+    shop.accept(ticket.id)
+    assert [fact.trust for fact in shop.facts()] == ["verified"]
+
+
 def test_a_rule_said_twice_has_one_ticket_and_stays_rejected(shop, chat):
     chat.say(RULE)
     chat.say(RULE.lower())

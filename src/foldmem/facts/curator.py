@@ -15,6 +15,7 @@ from foldmem.core.times import now
 from foldmem.core.turns import Turn
 from foldmem.facts import cited_files, judge, queries, verdicts
 from foldmem.facts.english import conflicts
+from foldmem.facts.rule_tickets import is_stated_rule
 from foldmem.facts.verdicts import TRUST_RANK
 from foldmem.formats.memory_blocks import proposed_in
 from foldmem.store import operations, records, rewound
@@ -153,6 +154,8 @@ def _fulfils(fact: Fact, ticket: Ticket) -> bool:
     """Return whether the fact says what the ticket does, for the same audience, and nothing is left to decide."""
     if not verdicts.repeats(ticket, fact) or not _same_audience(ticket, fact):
         return False
+    if is_stated_rule(ticket) and TRUST_RANK[fact.trust] < TRUST_RANK[ticket.trust]:
+        return False  # Accepting it would still verify the fact.
     claims_key_of_another_fact = ticket.rivals and ticket.key and not fact.key
     return not claims_key_of_another_fact
 

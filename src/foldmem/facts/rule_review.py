@@ -117,14 +117,14 @@ def _as_read_by(model: Model, ticket: Ticket, words: str) -> Ticket:
 
 
 def _store(namespace: OpenNamespace, ticket: Ticket, may_replace: bool) -> bool:
-    """Store the ticket, unless its rule is a fact already or its turn is gone. Return whether it is new and waits."""
+    """Store the ticket, unless its rule is a verified fact or its turn is gone. Return whether it is new and waits."""
     known = records.find(namespace, Ticket, ticket.id)
     if known and not (may_replace and known.live):
         return False
     if any(turn.removal for turn in queries.turns_cited_by(namespace, ticket.source or "", 1)):
         return False
     facts = [fact for fact in records.listing(namespace, Fact, live=True) if fact.kind != "skill"]
-    if not known and any(verdicts.repeats(ticket, fact) for fact in facts):
+    if not known and any(fact.trust == "verified" and verdicts.repeats(ticket, fact) for fact in facts):
         return False
     rivals = tuple(fact.id for fact in facts if ticket.live and _overturns(ticket, fact))
     if rivals:

@@ -34,7 +34,7 @@ class Trail:
     def go_back_to(self, step: Step) -> None:
         """Go on from this step, if that leaves a request behind. Otherwise the rows are only out of order."""
         self.is_rewound = True
-        if any(each.is_request for each in self._steps_left_by(step)):
+        if step is not self.latest and any(each.is_request for each in self._steps_left_by(step)):
             self._move_to(step)
 
     def undo(self, key: str) -> None:

@@ -12,8 +12,10 @@ NormalForm = tuple[str, ...]
 
 # A number such as 1,000, or a word that may have signs inside, such as node.js, c++ or localhost:8080.
 WORD = r"\d+(?:,\d{3})+|[^\W_](?:[\w./+#@'-]*[\w+#])?(?::\d+)*"
-# Bullets, punctuation that ends a word, quotation marks, Markdown's bold, and an opening "I" or "we" in Chinese.
-_DECORATION = r"(?m)^\s*[-*•]\s|[.!,;:]+(?![^\s\"'`*)])|[。，！\"“”`()]|\*\*|(?<!\w)'|'(?!\w)|^我们?的?"
+# "OK", "also", "by the way", "please", and "I" or "we".
+_CHINESE_OPENERS = r"^(?:好的，|另外，|对了，|请(?![求假])|我们?的?)+"
+# Bullets, punctuation that ends a word, quotation marks and Markdown's bold.
+_DECORATION = r"(?m)^\s*[-*•]\s|[.!,;:]+(?![^\s\"'`*)])|[。，！\"“”`()]|\*\*|(?<!\w)'|'(?!\w)|" + _CHINESE_OPENERS
 _NEGATION = r"\b(?:no|never|cannot|instead of|rather than|\w+n't)\b"
 _CLAUSE_BOUNDARY = r";|\b(?:but|because|so(?! that))\s|(?=\b(?:instead of|rather than)\b)"
 _POSSIBLE_BOUNDARY = r"(,\s+(?:and\s)?|\sand\s|，|\s*—\s*|\s-\s)"
