@@ -2,7 +2,7 @@
 
 python benchmarks/rules.py HISTORY [--show]
 
-HISTORY is a folder with Claude Code's transcripts in sessions/, and rules.jsonl, whose rows name a message by its `uuid`.
+HISTORY is a folder with Claude Code transcripts in sessions/, and rules.jsonl, whose rows name a message by `uuid`.
 The markers were developed on the earlier half of the sessions, so the later half is reported apart.
 """
 

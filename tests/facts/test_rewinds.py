@@ -103,6 +103,9 @@ def test_the_fact_that_a_rewound_turn_replaced_comes_back(shop, chat):
     chat.say("Add tests first.", parent=start)
     shop.ingest(chat.path)
     assert believed(shop) == ["The export goes to the elm bucket"]
+    chat.say("Start again.", parent=None)
+    shop.ingest(chat.path)
+    assert believed(shop) == []
 
 
 @pytest.mark.parametrize("how", ["said before", "stated by a person"])
@@ -136,6 +139,7 @@ def test_a_rewind_after_a_sync_reaches_the_other_machine(shop, elsewhere, chat, 
     shop.ingest(chat.path)
     for memory in (shop, elsewhere):
         memory.sync(folder)
+    assert elsewhere.remember(CLAIM, session="chat", scope="user_identity").trust == "verified"
     chat.say("Add tests first.", parent=start)
     shop.ingest(chat.path)
     for memory in (shop, elsewhere):

@@ -14,15 +14,15 @@ from foldmem.facts.rule_markers import LANGUAGES
 # A sentence's score starts from its strongest marker. A kind counts once, however many of its phrases occur.
 _BASE_SCORES = {"rule": 4, "order": 2}
 _ADJUSTMENTS = {"general": 1, "particular": -1, "passing": -3}
-EXPLICIT = 4
-LIKELY = 3
+_SHORT_CHARS = 110  # Rules are short. A longer sentence loses a point, as it more often spells out a task.
+EXPLICIT = 4  # The person has said that it is a rule.
+LIKELY = 3  # Enough for a ticket.
 POSSIBLE = 2  # Worth asking a model about.
 
 MAX_RULES = 3  # From one message. More are a specification of one task.
 MAX_MESSAGE_CHARS = 20_000  # A hook does not read through a longer paste.
 MAX_PROSE_CHARS = 1_500  # Longer prose was more likely pasted than typed.
 MAX_RULE_CHARS = 300
-_SHORT_CHARS = 110  # Rules are short. A longer sentence more often spells out a task.
 MIN_RULE_BYTES = 12  # Anything shorter, such as "never again", does not say what the rule is.
 
 _HINT = "If the user has just stated a lasting rule, save it with foldmem's `remember`, in their exact words."

@@ -21,7 +21,8 @@ def withdraw_rewound(namespace: OpenNamespace) -> None:
     if not taken_back:
         return
     reviewed = {verdict.subject for verdict in operations.listing(namespace, "verdict")}
-    tickets = [ticket for ticket in records.listing(namespace, Ticket) if ticket.kind != "skill"]
+    stored = records.listing(namespace, Ticket)
+    tickets = [_with_restored_fact(namespace, ticket) for ticket in stored if ticket.kind != "skill"]
     shaken = [ticket for ticket in tickets if ticket.id not in reviewed and _rests_on(ticket, taken_back)]
     fallen = [ticket for ticket in shaken if ticket.source in taken_back or not _is_said_elsewhere(namespace, ticket)]
     for ticket in fallen:
@@ -33,6 +34,19 @@ def withdraw_rewound(namespace: OpenNamespace) -> None:
             if fact and fact.live and not _has_other_support(fact, tickets, fallen):
                 with home.write():
                     _end(home, fact, taken_back)
+
+
+def restored_id(fact_id: str) -> str:
+    """Return the id under which this fact comes back if what replaced it is rewound."""
+    return make_id("fact", "restored", fact_id)
+
+
+def _with_restored_fact(namespace: OpenNamespace, ticket: Ticket) -> Ticket:
+    """Return the ticket naming the latest copy of its fact, if an earlier rewind has brought that fact back."""
+    home = queries.home_of(namespace, ticket.scope)
+    while ticket.fact and records.row_of(home, restored_id(ticket.fact)):
+        ticket = ticket._replace(fact=restored_id(ticket.fact))
+    return ticket
 
 
 def _rests_on(ticket: Ticket, taken_back: Collection[str]) -> bool:
@@ -65,7 +79,7 @@ def _end(home: OpenNamespace, fact: Fact, taken_back: Collection[str]) -> None:
     moment = max(now(), fact.at)
     queries.put(home, fact._replace(ended=moment))
     for replaced in _replaced_by(records.listing(home, Fact), fact, taken_back):
-        queries.put(home, replaced._replace(id=make_id("fact", "restored", replaced.id), at=moment))
+        queries.put(home, replaced._replace(id=restored_id(replaced.id), at=moment))
 
 
 def _replaced_by(facts: Sequence[Fact], fact: Fact, taken_back: Collection[str]) -> list[Fact]:

@@ -15,6 +15,7 @@ from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo
 from foldmem.core.text import ERASED, checked_name
 from foldmem.core.turns import Turn
 from foldmem.facts import queries
+from foldmem.facts.withdrawal import withdraw_rewound
 from foldmem.formats.bundles import Block, Record
 from foldmem.maintenance import erase_derived
 from foldmem.merge import facts, mutes, notes, turns, versions
@@ -104,6 +105,7 @@ class _Merge:
         for kind, subject in self.to_send_back:
             changes.touch(self.namespace, kind, subject)
         self._erase_what_derives_from_erased()
+        withdraw_rewound(self.namespace)
         self._judge_facts(known_facts)
         self._carry_mutes_over()
         return self.result

@@ -148,7 +148,7 @@ def _messages(item: object, session: str, where: str) -> Iterator[LocatedRecord]
         yield where, read_turn(fields, session)
         return
     at = optional_time(fields, "at") or optional_time(fields, "timestamp")
-    for message in read_message(fields):
+    for message in read_message(fields, as_it_came=True):
         yield where, IncomingMessage(name_or_id(fields, "session") or session, message, at)
 
 

@@ -5,7 +5,6 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from foldmem.activity.person import typed_words
 from foldmem.conversation import host_branches, lifecycle, placeholders, validation
@@ -26,9 +25,7 @@ from foldmem.store import known_copies, operations, sessions, sources, turns, wo
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
 from foldmem.store.sources import Source
-
-if TYPE_CHECKING:
-    from foldmem.core.models import Model
+from foldmem.transfer.host_rules import submit_new_rules
 
 UNFILED = "unfiled"  # The namespace for sessions whose folder is not known.
 
@@ -85,12 +82,12 @@ class Capture:
             if deadline and time.monotonic() > deadline:
                 return
 
-    def search_for_rules(self, model: "Model | None" = None) -> None:
+    def search_for_rules(self) -> None:
         """Look for rules in the older turns too, in each namespace that a transcript belonged to. Not for a hook."""
         from foldmem.facts.rule_review import search_log
 
         for namespace in self._visited.values():
-            self.new_tickets += search_log(namespace, model)
+            self.new_tickets += search_log(namespace)
 
     def namespace_for(self, folder: str | None) -> OpenNamespace:
         """Return the namespace for what an agent did in this folder."""
@@ -159,7 +156,7 @@ class Capture:
         new = append(
             namespace, session, [NewTurn(turn.message, turn.at, id=turn.id) for turn in incoming], proposer=host
         )
-        self.new_tickets += _submit_rules(namespace, new)
+        self.new_tickets += submit_new_rules(namespace, new)
         added = len(new)
         if added < len(incoming):
             with namespace.write():
@@ -197,21 +194,6 @@ def _prompted_transcripts(namespace: OpenNamespace, session: str | None) -> list
             return own[:1]
     # Claude Code gives an MCP server a wrong id after --continue, so any live session may be the caller's.
     return sources.prompted_since(namespace, None, to_micros(now()) - _LIVE_MICROS)
-
-
-def _submit_rules(namespace: OpenNamespace, new: list[Turn]) -> int:
-    """Make tickets of the rules that a person stated in these turns, and return how many. Few load the curator."""
-    spoken = [(turn, words) for turn in new if (words := typed_words(turn.message))]
-    if not spoken:
-        return 0
-    from foldmem.facts.stated_rules import rules_in
-
-    with_rules = [turn for turn, words in spoken if rules_in(words)]
-    if not with_rules:
-        return 0
-    from foldmem.facts.rule_review import submit_rules
-
-    return sum(submit_rules(namespace, turn) for turn in with_rules)
 
 
 def _session_and_parent(details: SessionDetails) -> list[str]:
@@ -271,7 +253,9 @@ def _start_session(namespace: OpenNamespace, details: SessionDetails, incoming: 
         if not shared:
             break
         position = shared
-    first_request = next((turn.text for turn in incoming if turn.role == "user"), "")
+    requests = [turn.message for turn in incoming if turn.role == "user"]
+    tasks = (request.text for request in requests)  # For a sub-agent, whose requests no person typed.
+    first_request = next(filter(None, map(typed_words, requests)), "") or next(tasks, "")
     goal = details.title or first_request
     goal = one_line(namespace.redacted(goal[:_REDACTED_GOAL_CHARS]), _GOAL_CHARS)
     started = incoming[0].at
