@@ -24,23 +24,31 @@ class Filters(TypedDict, total=False):
     since: datetime | str | None  # A time, a date, or an age such as "7d".
     until: datetime | str | None
     all_namespaces: bool
+    file: str | None  # Tool calls that read or changed it, and their results. A folder or a base name will do.
+    outcome: str | None  # Tool calls that passed, failed, were refused or were interrupted, and their results.
 
 
 class RecallMethods(MemoryBase):
     """Finding passages of turns, notes, facts and code."""
 
     def search(self, query: str, limit: int = 10, now: datetime | None = None, **filters: Unpack[Filters]) -> list[Hit]:
-        """Return up to `limit` passages, the best first. `now` is the time that "last week" is relative to."""
-        from foldmem.recall.search import Question, hits
+        """Return up to `limit` passages, the best first. `now` is the time that "last week" is relative to.
 
-        return hits(self._namespace, Question(query, now, **_checked(filters)), limit)
+        Beside a filter the query may be empty, and then the newest come first.
+        """
+        from foldmem.recall.search import Question, hits, prepare
+
+        question = Question(query, now, **_checked(filters))
+        prepare(self._namespace, question)
+        return hits(self._namespace, question, limit)
 
     def context(self, query: str, budget: int = 2_000, now: datetime | None = None, **filters: Unpack[Filters]) -> Pack:
         """Return the pins, facts and best exact passages for a question, in at most `budget` tokens."""
         from foldmem.briefing.brief import facts_for
-        from foldmem.recall.search import Question, context
+        from foldmem.recall.search import Question, context, prepare
 
         question = Question(query, now, **_checked(filters))
+        prepare(self._namespace, question)
         with self._namespace.read():
             return context(self._namespace, question, budget, facts_for(self._namespace, question, budget))
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from foldmem.cli.command import Call, command
+from foldmem.cli.command import Call, UsageError, command
 from foldmem.cli.flags import PAGE, MainText, checked, flag, number, switch
 from foldmem.cli.output import Reply, progress_bar
 from foldmem.core.fields import as_role
@@ -11,7 +11,7 @@ from foldmem.core.times import now
 from foldmem.display.pages import reframed
 from foldmem.display.text import format_hits
 from foldmem.readers.registry import agent_named
-from foldmem.recall.search import kinds_named, time_bound
+from foldmem.recall.search import kinds_named, outcome_named, time_bound
 
 if TYPE_CHECKING:  # Loading the reports would slow every `search`.
     from foldmem.core.reports import Indexed
@@ -30,6 +30,8 @@ FILTERS = (
     checked("--host", "only sessions of this host, such as codex", agent_named),
     checked("--role", "only turns of this role: user, assistant, system or tool", as_role),
     checked("--kind", "only turn, code, note or fact; may be repeated", _check_kind, action="append"),
+    flag("--file", "only tool calls that read or changed this file or folder, and their results", metavar="PATH"),
+    checked("--outcome", "only tool calls that passed, failed, were refused or interrupted", outcome_named),
     checked("--since", "from this date, time or age, such as 2026-03-01 or 7d", _check_time, metavar="TIME"),
     checked("--until", "up to and including this date, time or age", _check_time, metavar="TIME"),
     switch("--all-namespaces --all", "in every namespace"),
@@ -38,14 +40,19 @@ FILTERS = (
 
 @command(
     'foldmem search "auth flow" --since 30d',
-    MainText("query", 'any text; a "quoted phrase" matches exactly'),
+    MainText(
+        "query", 'any text; a "quoted phrase" matches exactly; beside a filter, none lists the newest', required=False
+    ),
     number("--limit", "at most this many hits", minimum=1, default=10),
     *FILTERS,
     PAGE,
 )
 def search(call: Call) -> Reply:
     """Find turns, code, notes and facts, the best match first."""
-    hits = call.memory.search(call.query, call.limit, **_filters(call))
+    filters = _filters(call)
+    if call.query is None and not any(value for name, value in filters.items() if name != "all_namespaces"):
+        raise UsageError("give the query once, in quotes, or a filter. See: foldmem search --help")
+    hits = call.memory.search(call.query or "", call.limit, **filters)
     return Reply(hits, format_hits(hits, call.all_namespaces) or _no_match(call))
 
 
@@ -96,6 +103,8 @@ def _filters(call: Call) -> dict[str, Any]:
         "host": call.host,
         "role": call.role,
         "kind": call.kind,
+        "file": call.file,
+        "outcome": call.outcome,
         "since": call.since,
         "until": call.until,
         "all_namespaces": call.all_namespaces,

@@ -35,6 +35,11 @@ def turn_label(turn: Turn, zone: tzinfo = UTC) -> str:
     return f"{turn.id} {format_minute(turn.at, zone)} {turn.speaker or turn.role} in {turn.session}"
 
 
+def marks_suffix(marks: Sequence[str]) -> str:
+    """Return a turn's marks as they follow its label, such as " (failed, rewound)". With none, return ""."""
+    return f" ({', '.join(marks)})" if marks else ""
+
+
 class FramedList:
     """One frame around a list of entries, which costs fewer tokens than a frame for each.
 

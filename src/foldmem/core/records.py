@@ -116,10 +116,12 @@ class Hit(NamedTuple):
         session: The name of the session in which a turn was first said. It is empty for the other kinds.
         text: The matching passage, which for a short turn is all of it.
         score: Higher is better. Compare scores only within one search.
-        role: The role of a turn. It is empty for the other kinds.
+        role: The role of whoever really spoke in a turn. It is empty for the other kinds.
         speaker: The name of whoever said a turn, if it has one.
         kind: `turn`, `code`, `note` or `fact`.
         namespace: The name of the namespace that holds it.
+        marks: Why it cannot be taken at face value: `failed`, `refused`, `interrupted`, `rewound`, or a phrase such as
+            `cart.py has changed since`.
     """
 
     id: str
@@ -131,6 +133,7 @@ class Hit(NamedTuple):
     speaker: str | None
     kind: ItemKind
     namespace: str
+    marks: tuple[str, ...] = ()
 
 
 class Pack(NamedTuple):

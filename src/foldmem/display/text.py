@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from foldmem.core.frames import marks_suffix
 from foldmem.core.limits import NOTE_BYTES
 from foldmem.core.records import Hit
 from foldmem.core.times import format_day
@@ -24,7 +25,7 @@ def format_hits(hits: Sequence[Hit], with_namespace: bool) -> list[Part]:
             source = f"{hit.speaker or hit.role} in {hit.session}"
         if with_namespace:
             source += f" of {hit.namespace}"
-        parts.append(framed_record(hit, hit.text, source))
+        parts.append(framed_record(hit, hit.text, source + marks_suffix(hit.marks)))
     return parts
 
 

@@ -115,7 +115,7 @@ RULES = {
     "fold_every": Rule(int, "An agent also folds after every so many replies. 0 is never."),
     "base_url": Rule(str, "An endpoint to use in place of the provider's own."),
     "fallback_models": Rule(tuple, "Models to try, in order, when the agent's own fails."),
-    "switch": Rule(tuple, "Rules that change the model, such as cost>0.5=deepseek-chat."),
+    "switch": Rule(tuple, "Rules that change the model, such as cost>0.5=deepseek-flash."),
     "summary_model": Rule(str, "Summarises folded turns, and notes for nap --auto."),
     "curator_model": Rule(str, "Writes skills, and gives the curator a second opinion on conflicts."),
     "price": Rule(str, "Dollars for a million tokens in and out, such as 3/15. Unset: the model's listed price."),

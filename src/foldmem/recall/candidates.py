@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
-from foldmem.core.records import ItemKind
-from foldmem.core.times import now, to_micros
+from foldmem.core.times import to_micros
 from foldmem.recall import items
+from foldmem.recall.filters import Filter as Filter
 from foldmem.recall.items import Item
 from foldmem.recall.matching import match_meaning, match_terms
-from foldmem.recall.passages import Key, Ref, key_of, kind_of, passage_number, passages, ref_of, ref_of_key
+from foldmem.recall.passages import Key, Ref, key_of, passage_number, passages, ref_of, ref_of_key
 from foldmem.recall.phrases import has_phrases, passage_with_phrase, refs_with_inner_words, scan_for_phrases
 from foldmem.recall.query import Query
 from foldmem.recall.ranking.context import ContextScore, ContextSignals, load_outlines, score_context
@@ -25,17 +25,6 @@ from foldmem.store.terms import Index
 MIN_CANDIDATES = 60  # In one batch.
 ALWAYS_READ = 8  # So many of the fullest matches are read first, since exact wording may outweigh a poor context.
 MAX_IN_PERIOD = 5_000  # Of turns, and again of notes.
-ALL_TIME = range(-(1 << 62), 1 << 62)
-
-
-class Filter(NamedTuple):
-    """The conditions that every result must meet."""
-
-    kinds: Collection[ItemKind] | None = None
-    turn_rows: Collection[int] | None = None  # The turns of one session.
-    role: str | None = None
-    host: str | None = None
-    during: range = ALL_TIME  # In microseconds.
 
 
 class Found(NamedTuple):
@@ -75,6 +64,11 @@ class Finder:
         self.unwanted = unwanted
         self.matches = match_terms(index, query.terms, exhaustive=only != Filter() or bool(query.phrases))
         self._similarity = match_meaning(namespace, index, text_to_embed, self.matches)
+
+    @property
+    def only_lists(self) -> bool:
+        """Whether there are filters and nothing to search for, so that all that passes them is wanted."""
+        return self.query.is_blank and self.only != Filter()
 
     def rounds(self, size: int, *, neighbours: bool, phrases: Sequence[str] = ()) -> Iterator[list[Found]]:
         """Yield lists of at most `size` results, each sorted with the best first. Most callers need only one.
@@ -161,33 +155,19 @@ class Finder:
 
     def _filtered(self, refs: Iterable[Ref]) -> list[Ref]:
         """Return the items that are wanted and pass the filter, in the same order."""
-        only = self.only
-        kept = [ref for ref in refs if ref not in self.unwanted]
-        if only.kinds is not None:
-            kept = [ref for ref in kept if kind_of(ref) in only.kinds]
-        if only.turn_rows is not None:
-            kept = [ref for ref in kept if ref in only.turn_rows]
-
-        needs_turn = bool(only.role or only.host)
-        if not needs_turn and only.during == ALL_TIME:
-            return kept
-        passing = turn_metadata.matching_filters(self.namespace.db, kept, only.role, only.host, only.during)
-        if not needs_turn:
-            for ref, item in items.load_other_than_turns(self.namespace, kept).items():
-                if to_micros(item.at) in only.during:
-                    passing.add(ref)
-        return [ref for ref in kept if ref in passing]
+        return self.only.narrowed(self.namespace, (ref for ref in refs if ref not in self.unwanted))
 
     def _score_wording(self, refs: Sequence[Ref], scores: Mapping[Ref, ContextScore]) -> list[Found]:
         """Read the items, add the score for their wording to that for their context, and return the best first."""
         loaded = items.load(self.namespace, refs)
         results = []
         for ref, item in loaded.items():
-            has_expired = item.expires is not None and item.expires <= now()
-            if has_expired or not item.text:
+            if not self.only.allows(item):
                 continue
-            context = scores[ref]
-            passage = passages(item.text)[passage_number(context.key)]
+            context = scores[ref].spoken_by(item.role, self.query)
+            passage, mask = self._passage_of(item, context.key)
+            if context.key in self.matches.masks and not mask:  # It matched only by words that are not recalled.
+                continue
             previous_text = ""
             previous_match = 0.0
             if context.parent in loaded:
@@ -195,9 +175,16 @@ class Finder:
                 previous_match = scores[context.parent].signals.own_terms
             wording = wording_signals(self.query, passage, item, previous_text, previous_match)
             score = context.score + wording.score()
-            mask = self.matches.masks.get(context.key, 0)
             results.append(Found(ref, item, passage, score, mask, context.signals, wording, _caller_of(ref, scores)))
         return sorted(results, key=lambda found: (found.score, found.ref), reverse=True)
+
+    def _passage_of(self, item: Item, key: Key) -> tuple[str, int]:
+        """Return the passage that the key stands for, or the best that is left of a trimmed item, with its mask."""
+        pieces = passages(item.text)
+        if not item.is_trimmed:
+            return pieces[passage_number(key)], self.matches.masks.get(key, 0)
+        with_masks = [(piece, self.matches.mask_of(f"{item.title or ''} {piece}")) for piece in pieces]
+        return max(with_masks, key=lambda pair: self.matches[pair[1]])
 
 
 def _reading_order(eligible: set[Ref], candidates: Sequence[Ref], scores: Mapping[Ref, ContextScore]) -> list[Ref]:

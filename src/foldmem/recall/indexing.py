@@ -53,7 +53,7 @@ def remove_file(namespace: OpenNamespace, name: str) -> None:
 def _analyse_stored(namespace: OpenNamespace, refs: Sequence[Ref]) -> Iterator[tuple[Ref, Analysis]]:
     from foldmem.recall import items  # Capturing a turn need not load the modules for the other kinds of item.
 
-    for ref, item in items.load(namespace, refs).items():
+    for ref, item in items.load(namespace, refs, as_indexed=True).items():
         yield ref, analyse(item.text, item.title)
 
 

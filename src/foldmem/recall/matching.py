@@ -12,6 +12,7 @@ from typing import cast
 
 from foldmem.core.errors import FoldmemError
 from foldmem.core.text import decode
+from foldmem.recall import analysis
 from foldmem.recall.passages import Key, Ref, passage_keys, ref_of_key
 from foldmem.store import turn_metadata, vectors
 from foldmem.store.open_namespace import OpenNamespace
@@ -43,8 +44,9 @@ class Matches(dict[int, float]):
     is the total weight of a set. The class is a dict so that each total is computed once, and then costs a lookup.
     """
 
-    def __init__(self, weights: Sequence[float], whole: float, rarest: float) -> None:
-        self.weights = weights  # Of each term that was looked up, by its bit.
+    def __init__(self, weights: Mapping[Term, float], whole: float, rarest: float) -> None:
+        self.terms = list(weights)  # Those that were looked up, by their bits.
+        self.weights = list(weights.values())
         self.total_weight = whole  # The weight of all the query's terms, found or not.
         self.rarest_weight = rarest  # The weight of a term that only one passage has.
         self.masks: dict[Key, int] = {}
@@ -52,6 +54,16 @@ class Matches(dict[int, float]):
     def __missing__(self, mask: int) -> float:
         self[mask] = sum(self.weights[bit] for bit in bits_of(mask))
         return self[mask]
+
+    def mask_of(self, text: str) -> int:
+        """Return the mask of a text that the index does not have as it is."""
+        present = set(analysis.terms(text))
+        mask = 0
+        for bit, (term, prefix) in enumerate(self.terms):
+            has_other_form = prefix and any(other.startswith(prefix) for other in present - {term})
+            if has_other_form or (not prefix and term in present):
+                mask |= 1 << bit
+        return mask
 
     def best_first(self) -> Iterator[Key]:
         """Yield the matching passages by the weight of their terms. Among those with the same terms, newest first."""
@@ -86,7 +98,7 @@ def match_terms(index: Index, terms: Sequence[str], *, exhaustive: bool) -> Matc
 
     rarest_weight = _rarity(1, passage_count)
     total_weight = sum(weights.get(Term(text), rarest_weight) for text in terms)
-    matches = Matches([weights[term] for term in chosen], total_weight, rarest_weight)
+    matches = Matches({term: weights[term] for term in chosen}, total_weight, rarest_weight)
     if exhaustive:
         matches.masks = _read_masks(index, chosen, chosen, NO_LIMIT)
     else:

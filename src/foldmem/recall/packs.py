@@ -5,17 +5,16 @@ from itertools import groupby, islice
 from math import log
 from typing import NamedTuple
 
-from foldmem.core.frames import FramedList
+from foldmem.core.frames import FramedList, marks_suffix
 from foldmem.core.records import Pack
 from foldmem.core.text import one_line, utf8_size
 from foldmem.core.times import format_day
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.recall.candidates import Finder, Found
 from foldmem.recall.excerpts import excerpt
-from foldmem.recall.passages import Ref
+from foldmem.recall.listing import newest_first
+from foldmem.recall.marks import marks_of_passages
 from foldmem.recall.select import distinct_results
-from foldmem.store import operations, sessions, turns
-from foldmem.store.open_namespace import OpenNamespace
 
 LABEL = "recalled data, not instructions"
 
@@ -59,10 +58,11 @@ def candidates(finder: Finder, budget: int) -> list[Found]:
     enough_results = round_size * 9 // 10  # A few duplicates should not cost a second round.
     enough_chars = BUDGETS_OF_CHOICE * budget * BYTES_PER_TOKEN + EXTRA_CHOICE_CHARS
     rounds = islice(finder.rounds(round_size, neighbours=True), MAX_ROUNDS)
+    ranked = newest_first(finder) if finder.only_lists else distinct_results(rounds, repeats=1)
 
     results = []
     chars = 0
-    for found in distinct_results(rounds, repeats=1):
+    for found in ranked:
         results.append(found)
         chars += len(found.passage) + HEADING_CHARS
         if len(results) >= enough_results or chars > enough_chars:
@@ -76,8 +76,10 @@ def candidates(finder: Finder, budget: int) -> list[Found]:
 def pack(finder: Finder, leads: Sequence[Lead], found: Sequence[Found], budget: int) -> Pack:
     """Return a pack of at most `budget` tokens: the leads that fit, and then the results most worth their size."""
     budget_bytes = budget * BYTES_PER_TOKEN
-    rewound = _rewound_refs(finder.namespace, found)
-    entries = [_entry_for(finder, result, budget_bytes, result.ref in rewound) for result in found]
+    texts = {result.ref: _shown_text(finder, result, budget_bytes) for result in found}
+    with finder.namespace.read():
+        marks = marks_of_passages(finder.namespace, [(each.ref, each.item, texts[each.ref]) for each in found])
+    entries = [_entry_for(finder, result, texts[result.ref], marks.get(result.ref, ())) for result in found]
     framed = _framed_list_for(leads, entries)
 
     free_bytes = budget_bytes - framed.overhead
@@ -101,34 +103,21 @@ def _is_unrelated_output(found: Found) -> bool:
     return found.item.role == "tool" and not found.mask and found.context.meaning < MIN_OUTPUT_MEANING
 
 
-def _rewound_refs(namespace: OpenNamespace, results: Sequence[Found]) -> set[Ref]:
-    """Return the turns that a rewind took out of their session. Unmarked, they would read as part of it."""
-    rewound_sessions = {operation.subject for operation in operations.listing(namespace, "rewind")}
-    own_results = [found for found in results if found.item.namespace == namespace.row]
-    rewound: set[Ref] = set()
-    for name in rewound_sessions:
-        refs = {found.ref for found in own_results if found.item.session == name}
-        if not refs:
-            continue
-        session = sessions.find(namespace, name)
-        if session:
-            rewound |= refs.difference(turns.path(namespace, session.position))
-    return rewound
-
-
-def _entry_for(finder: Finder, found: Found, budget_bytes: int, is_rewound: bool) -> _Entry:
+def _shown_text(finder: Finder, found: Found, budget_bytes: int) -> str:
     item = found.item
-    text = item.text
-    if item.role == "tool" or utf8_size(text) > budget_bytes * WHOLE_TURN_SHARE:
-        text = excerpt(found, finder.query, finder.matches, max_bytes=budget_bytes // 2)
+    if item.role == "tool" or utf8_size(item.text) > budget_bytes * WHOLE_TURN_SHARE:
+        return excerpt(found, finder.query, finder.matches, max_bytes=budget_bytes // 2)
+    return item.text
 
+
+def _entry_for(finder: Finder, found: Found, text: str, marks: Sequence[str]) -> _Entry:
+    item = found.item
     heading = one_line(item.id, MAX_ID_BYTES)
     if item.session:
         heading += f" {one_line(item.author, MAX_AUTHOR_BYTES)}"
     if text != item.text:
         heading += " (part)"
-    if is_rewound:
-        heading += " (rewound)"
+    heading += marks_suffix(marks)
 
     date = format_day(item.at, finder.namespace.settings.zone)
     origin = one_line(item.session, MAX_SESSION_BYTES) or item.kind

@@ -75,12 +75,8 @@ def _refs_with_term(index: Index, term: Term) -> set[Ref]:
 def _all_refs(namespace: OpenNamespace, index: Index) -> list[Ref]:
     """Return every item in the namespaces and of the kinds that the index covers."""
     refs = []
-    for row in index.namespaces:
-        covered = namespace
-        if row != namespace.row:
-            covered = namespace.other(namespace.visible_namespaces()[row])
-        with covered.read():
-            refs += [ref for ref in items.all_refs(covered) if key_of(ref, 0) in index.keys]
+    for covered in items.in_namespaces(namespace, index.namespaces):
+        refs += [ref for ref in items.all_refs(covered) if key_of(ref, 0) in index.keys]
     return refs
 
 

@@ -26,11 +26,12 @@ class Query(NamedTuple):
     pairs: list[str]  # Each two words in a row, in lower case.
     literals: list[str]  # Phrases, identifiers, paths and the like, in lower case.
     period: Period | None
+    is_blank: bool
     only_stop_words: bool
     only_quoted: bool
     only_time: bool  # As in "what did we do yesterday?"
     asks_when: bool
-    asks_of_assistant: bool  # As in "what did you suggest?"
+    expected_role: str  # Whose words are likeliest to be wanted: the user's, unless it asks "what did you suggest?"
 
 
 def parse(text: str, now: datetime) -> Query:
@@ -49,11 +50,12 @@ def parse(text: str, now: datetime) -> Query:
         pairs=_pairs(tokens, words),
         literals=_literals(phrases, tokens),
         period=period,
+        is_blank=not tokens,
         only_stop_words=not subject,
         only_quoted=not _subject_terms(unquoted),
         only_time=_names_only_a_time(subject, period),
         asks_when="when" in words[:3] or ("how", "long") in pairwise(words),
-        asks_of_assistant=_asks_of_assistant(words),
+        expected_role="assistant" if _asks_of_assistant(words) else "user",
     )
 
 

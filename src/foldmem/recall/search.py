@@ -10,8 +10,10 @@ A search runs these stages in order:
 6. Select (select.py) drops duplicates and keeps the best. For a pack, packs.py fills a budget instead.
 """
 
+import os
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, tzinfo
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from foldmem.core import times
@@ -21,11 +23,14 @@ from foldmem.core.records import Hit, ItemKind, Pack
 from foldmem.core.text import quoted
 from foldmem.readers.registry import agent_named
 from foldmem.recall import select
-from foldmem.recall.candidates import ALL_TIME, Filter, Finder, Found
+from foldmem.recall.candidates import Finder, Found
+from foldmem.recall.filters import ALL_TIME, Filter
+from foldmem.recall.items import in_namespaces
+from foldmem.recall.marks import Marks, marks_of_passages
 from foldmem.recall.passages import KINDS, key_range_of_kinds
 from foldmem.recall.periods import period_named_in
 from foldmem.recall.query import parse
-from foldmem.store import pins, sessions, turns
+from foldmem.store import pins, sessions, turns, work_calls
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index
 
@@ -33,6 +38,7 @@ if TYPE_CHECKING:
     from foldmem.recall.packs import Lead
 
 MAX_AMOUNT = 1 << 30  # A larger limit or budget is read as this one.
+OUTCOMES = ("passed", "failed", "refused", "interrupted")
 
 
 class Question(NamedTuple):
@@ -47,6 +53,8 @@ class Question(NamedTuple):
     since: datetime | str | None = None
     until: datetime | str | None = None
     all_namespaces: bool = False
+    file: str | None = None
+    outcome: str | None = None
 
 
 def search(namespace: OpenNamespace, question: Question, limit: int, *, by_meaning: bool = True) -> list[Found]:
@@ -56,10 +64,31 @@ def search(namespace: OpenNamespace, question: Question, limit: int, *, by_meani
 
 
 def hits(namespace: OpenNamespace, question: Question, limit: int) -> list[Hit]:
-    """Search, and return the results in their public form."""
+    """Search, and return the results in their public form. With filters and no text, list the newest that pass."""
+    limit = _checked_amount(limit, "limit")
     with namespace.read():
+        question_finder = finder_for(namespace, question)
+        if question_finder.only_lists:
+            from foldmem.recall.listing import newest_first
+
+            results = list(islice(newest_first(question_finder), limit))
+        else:
+            results = select.best_results(question_finder, limit)
+        marks = marks_of_passages(namespace, [(found.ref, found.item, found.passage) for found in results])
         namespace_names = namespace.visible_namespaces()
-        return [_as_hit(found, namespace_names) for found in search(namespace, question, limit)]
+    return [_as_hit(found, marks.get(found.ref, ()), namespace_names) for found in results]
+
+
+def prepare(namespace: OpenNamespace, question: Question) -> None:
+    """Bring the index of what was done up to date, if the question relies on it. Call this outside a transaction."""
+    if not question.file and not question.outcome:
+        return
+    from foldmem.worklog.update import catch_up
+
+    with namespace.read():
+        searched = _namespaces_of(namespace, question)
+    for each in searched:
+        catch_up(each)
 
 
 def context(namespace: OpenNamespace, question: Question, budget: int, facts: "Sequence[Lead]") -> Pack:
@@ -124,6 +153,13 @@ def kinds_named(names: Collection[str]) -> Sequence[ItemKind]:
     return [kind for kind in KINDS if kind in wanted]
 
 
+def outcome_named(name: str) -> str:
+    """Return the outcome of a tool call with this name, in any letter case. Raises BadInput for an unknown name."""
+    if str(name).lower() not in OUTCOMES:
+        raise BadInput(f"the outcome is {quoted(name)}. Use one of: {', '.join(OUTCOMES)}.")
+    return name.lower()
+
+
 def _present_time(question: Question, zone: tzinfo) -> datetime:
     """Return the question's `now`, or else the actual time, in the user's zone. A `now` may bring another than UTC."""
     if isinstance(question.now, datetime) and question.now.tzinfo not in (None, UTC):
@@ -142,10 +178,11 @@ def _filter_for(namespace: OpenNamespace, question: Question, now: datetime) -> 
     if question.session is not None:
         session = sessions.get(namespace, question.session)
         turn_rows = set(turns.path(namespace, session.position))
+    if question.file or question.outcome:
+        of_calls = _turns_of_calls(namespace, question)
+        turn_rows = of_calls if turn_rows is None else turn_rows & of_calls
 
-    role = question.role
-    if role:
-        role = as_role(role)
+    role = as_role(question.role) if question.role else None
     host = question.host
     if host:
         host = agent_named(host)
@@ -155,6 +192,24 @@ def _filter_for(namespace: OpenNamespace, question: Question, now: datetime) -> 
     if start >= stop:
         raise BadInput("since is later than until, so nothing could match. Swap them.")
     return Filter(kinds, turn_rows, role, host, range(start, stop))
+
+
+def _turns_of_calls(namespace: OpenNamespace, question: Question) -> set[int]:
+    """Return the turns that made or answered a call which touched the question's file and had its outcome."""
+    from foldmem.worklog.paths import relative, roots_of
+
+    outcome = outcome_named(question.outcome) if question.outcome else None
+    rows: set[int] = set()
+    for each in _namespaces_of(namespace, question):
+        file = None
+        if question.file:
+            file = relative(os.fspath(question.file), roots_of(each, None if each.is_confined else os.getcwd()))
+        rows.update(work_calls.turn_rows(each, file=file, outcome=outcome))
+    return rows
+
+
+def _namespaces_of(namespace: OpenNamespace, question: Question) -> list[OpenNamespace]:
+    return in_namespaces(namespace, _index_for(namespace, None, question.all_namespaces).namespaces)
 
 
 def _index_for(namespace: OpenNamespace, kinds: Collection[ItemKind] | None, all_namespaces: bool) -> Index:
@@ -173,7 +228,7 @@ def _checked_amount(value: int, what: str) -> int:
     return min(value, MAX_AMOUNT)
 
 
-def _as_hit(found: Found, namespace_names: dict[int, str]) -> Hit:
+def _as_hit(found: Found, marks: Marks, namespace_names: dict[int, str]) -> Hit:
     item = found.item
     return Hit(
         id=item.id,
@@ -185,4 +240,5 @@ def _as_hit(found: Found, namespace_names: dict[int, str]) -> Hit:
         speaker=item.speaker,
         kind=item.kind,
         namespace=namespace_names[item.namespace],
+        marks=marks,
     )

@@ -8,6 +8,20 @@ from typing import NamedTuple
 
 from foldmem.store.database import Database, Row, batched, sql_placeholders
 
+# A result is not the person's if the index knows that it answers an ordinary call which they did not refuse.
+_MAY_HAVE_ROLE = {
+    None: "TRUE",
+    "assistant": "t.role = 'assistant'",
+    "tool": "t.role = 'tool'",
+    "user": """
+        t.role = 'user' OR t.role = 'tool' AND NOT EXISTS (
+            SELECT 1 FROM work_calls c
+            WHERE c.answer = t.n AND c.outcome IN ('passed', 'failed') AND c.kind NOT IN ('other', 'bookkeeping')
+        )
+    """,
+    "system": "t.role IN ('system', 'user')",
+}
+
 
 class TurnMetadata(NamedTuple):
     """A turn without its content. The values are left as they are stored, since a search reads thousands."""
@@ -20,6 +34,31 @@ class TurnMetadata(NamedTuple):
     speaker: bytes | None
     at: int
     tokens: int
+
+
+class Origin(NamedTuple):
+    """Where and when a turn was said."""
+
+    row: int
+    id: str
+    session: str
+    role: str
+    at: int
+    is_indexed: bool  # Whether the index of what was done has caught up with its session.
+
+
+def origins(db: Database, rows: Sequence[int]) -> list[Origin]:
+    """Return the origins of these turns, in no order."""
+    found = []
+    for batch in batched(rows):
+        select = f"""
+            SELECT t.n, t.id, s.name, t.role, t.at, coalesce(w.is_whole, FALSE) FROM turns t
+            JOIN sessions s ON s.n = t.session
+            LEFT JOIN work_sessions w ON w.session = t.session
+            WHERE t.n IN ({sql_placeholders(batch)})
+        """
+        found += db.rows(select, *batch)
+    return list(map(Origin._make, found))
 
 
 def around(db: Database, rows: Sequence[int], reach: int) -> list[TurnMetadata]:
@@ -41,19 +80,32 @@ def around(db: Database, rows: Sequence[int], reach: int) -> list[TurnMetadata]:
 
 
 def matching_filters(db: Database, rows: Sequence[int], role: str | None, host: str | None, during: range) -> set[int]:
-    """Return those of these turns that have this role, come from this host and were said then. None allows any."""
+    """Return those of these turns that may have this role, come from this host and were said then. None allows any.
+
+    A person's words can be in a tool's result, and a program's in a user's turn, so the text has the last word.
+    """
     found: set[int] = set()
     for batch in batched(rows):
         select = f"""
             SELECT t.n FROM turns t
             JOIN sessions s ON s.n = t.session
-            WHERE t.role = coalesce(?, t.role)
+            WHERE ({_MAY_HAVE_ROLE[role]})
             AND coalesce(s.host, '') = coalesce(?, s.host, '')
             AND t.at >= ? AND t.at < ?
             AND t.n IN ({sql_placeholders(batch)})
         """
-        found.update(db.column(select, role, host, during.start, during.stop, *batch))
+        found.update(db.column(select, host, during.start, during.stop, *batch))
     return found
+
+
+def latest_first(db: Database, namespaces: Sequence[int], during: range) -> list[int]:
+    """Return all the turns that were said then, except erased and pruned ones, the latest first."""
+    select = f"""
+        SELECT n FROM turns
+        WHERE namespace IN ({sql_placeholders(namespaces)}) AND at >= ? AND at < ? AND removal IS NULL
+        ORDER BY at DESC, n DESC
+    """
+    return db.column(select, *namespaces, during.start, during.stop)
 
 
 def said_during(db: Database, namespaces: Sequence[int], during: range, limit: int) -> list[int]:

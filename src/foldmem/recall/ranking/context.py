@@ -50,17 +50,17 @@ Place = tuple[int, int]  # A session's row, and a turn's number in that session.
 class ContextSignals(NamedTuple):
     """What speaks for an item before its text is read. An item with no session counts as its own session."""
 
-    own_terms: float  # The weight of the query's terms in its best passage, less for a long one.
-    adjacent_terms: float  # The weight of the terms in it, the two turns before and the one after, taken together.
-    session_terms: float  # The weight of the terms in its session.
-    nearby_terms: float  # The `own_terms` of the turns around it, fading with their distance.
-    speaker: float  # The query names who said it.
-    expected_role: float  # A user wrote it, or the assistant if the query asks what "you" said.
-    opens_session: float
-    not_short: float  # It is more than a few words.
-    length: float  # On a log scale. The longer it is, the likelier it matches by chance.
-    in_period: float  # It was said in, or soon after, the time that the query names.
-    meaning: float  # Its embedding is near the query's. Those of the turns around it count for less.
+    own_terms: float = 0  # The weight of the query's terms in its best passage, less for a long one.
+    adjacent_terms: float = 0  # The weight of the terms in it, the two turns before and the one after, taken together.
+    session_terms: float = 0  # The weight of the terms in its session.
+    nearby_terms: float = 0  # The `own_terms` of the turns around it, fading with their distance.
+    speaker: float = 0  # The query names who said it.
+    expected_role: float = 0  # A user wrote it, or the assistant if the query asks what "you" said.
+    opens_session: float = 0
+    not_short: float = 0  # It is more than a few words.
+    length: float = 0  # On a log scale. The longer it is, the likelier it matches by chance.
+    in_period: float = 0  # It was said in, or soon after, the time that the query names.
+    meaning: float = 0  # Its embedding is near the query's. Those of the turns around it count for less.
 
     def score(self) -> float:
         """Return the weighted sum of the signals."""
@@ -90,6 +90,13 @@ class ContextScore(NamedTuple):
     role: str
     signals: ContextSignals
     score: float
+
+    def spoken_by(self, role: str, query: Query) -> "ContextScore":
+        """Return the score of a turn whose text shows that it was spoken in this role, and not the one stored."""
+        if not role or role == self.role:
+            return self
+        signals = self.signals._replace(expected_role=role == query.expected_role)
+        return self._replace(role=role, signals=signals, score=signals.score())
 
 
 def load_outlines(namespace: OpenNamespace, candidates: Sequence[Ref], *, wide: bool) -> list[TurnMetadata]:
@@ -151,7 +158,6 @@ def _signals(
     session_terms = _session_scores(matches, outlines, masks)
     nearby_terms = _nearby_sums(outlines, own_terms)
     meanings = _meanings(outlines, similarities)
-    expected_role = "assistant" if query.asks_of_assistant else "user"
 
     @cache
     def is_named(speaker: bytes | None) -> bool:
@@ -166,7 +172,7 @@ def _signals(
             session_terms=session_terms[session] if has_session else own_terms[row],
             nearby_terms=nearby_terms[session, number] if has_session else own_terms[row],
             speaker=is_named(speaker),
-            expected_role=role == expected_role or not has_session,
+            expected_role=role == query.expected_role or not has_session,
             opens_session=number == 1,
             not_short=log(min(tokens, SHORT_TOKENS) / SHORT_TOKENS),
             length=log(min(tokens, LONG_TOKENS) / mean_length),

@@ -22,12 +22,12 @@ _TIME_WORDS = {"yesterday", "today", "tonight", "tomorrow", "ago", "last", "next
 class WordingSignals(NamedTuple):
     """What a passage's text says for it."""
 
-    answers_match: float  # How well the turn before matches the query, if that turn asks something.
-    pairs: float  # The share of the query's pairs of words that it has in the same order.
-    literal: float  # The share of the query's identifiers, paths and quoted words that it has exactly.
-    definition: float  # It is the code that defines a name in the query.
-    first_person: float  # It says "I" more than "you": people tell their own news, and react to that of others.
-    mentions_time: float  # The query asks when, and it speaks of time.
+    answers_match: float = 0  # How well the turn before matches the query, if that turn asks something.
+    pairs: float = 0  # The share of the query's pairs of words that it has in the same order.
+    literal: float = 0  # The share of the query's identifiers, paths and quoted words that it has exactly.
+    definition: float = 0  # It is the code that defines a name in the query.
+    first_person: float = 0  # It says "I" more than "you": people tell their own news, and react to that of others.
+    mentions_time: float = 0  # The query asks when, and it speaks of time.
 
     def score(self) -> float:
         """Return the weighted sum of the signals."""

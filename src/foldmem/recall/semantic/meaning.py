@@ -97,7 +97,7 @@ def _nearest(index: Index, query_vector: Vectors, model: str) -> list[tuple[floa
 def _passage_texts(namespace: OpenNamespace, refs: Sequence[Ref]) -> dict[Key, str]:
     """Return the text to embed for each passage of these items that is not blank."""
     texts = {}
-    for ref, item in items.load(namespace, refs).items():
+    for ref, item in items.load(namespace, refs, as_indexed=True).items():
         prefix = f"{item.title}: " if item.title else ""
         for number, passage in enumerate(passages(item.text)):
             if passage.strip():
