@@ -44,7 +44,7 @@ class Stated(NamedTuple):
 
 def rules_in(words: str, least: int = LIKELY) -> list[Stated]:
     """Return the sentences of a person's words that score at least `least`, the likeliest first."""
-    if len(words) > MAX_MESSAGE_CHARS or not _has_marker(words):
+    if len(words) > MAX_MESSAGE_CHARS or not _may_score(words, least):
         return []
     prose = own_prose(words)
     if len(prose) > MAX_PROSE_CHARS:
@@ -104,15 +104,17 @@ def _says_enough(text: str) -> bool:
     return len(text.encode(errors="replace")) >= MIN_RULE_BYTES
 
 
-def _has_marker(words: str) -> bool:
-    """Return whether a marker may occur. This compiles no pattern, so most prompts cost a hook next to nothing."""
-    text = " ".join(_respelled(words).translate(_PUNCTUATION).split())
-    padded = f" {text} "
-    return any(_unanchored(phrase) in padded for kind in ("rule", "order", "keep") for phrase in _phrases(kind))
+def _may_score(words: str, least: int) -> bool:
+    """Return whether the markers for this score occur at all. It compiles no pattern, so it costs a hook little."""
+    spaced = " ".join(_respelled(words).translate(_PUNCTUATION).split())
+    text = f" {spaced} "
 
+    def occurs(kind: str) -> bool:
+        return any(phrase.removeprefix(" ^").removeprefix("^ ") in text for phrase in _phrases(kind))
 
-def _unanchored(phrase: str) -> str:
-    return phrase.removeprefix(" ^").removeprefix("^ ")
+    if occurs("rule") or occurs("keep"):
+        return True
+    return occurs("order") and (least <= _BASE_SCORES["order"] or occurs("general"))
 
 
 def _has(kind: str, plain: str) -> bool:
