@@ -10,6 +10,7 @@ from foldmem.core.turns import Turn
 if TYPE_CHECKING:
     from foldmem.api.base import Path
     from foldmem.core.facts import Entry, Fact, Ticket
+    from foldmem.core.history import BlameEntry, TimelineEntry
     from foldmem.core.notes import Note, SavedNote, Summary
     from foldmem.core.reports import Imported, Removed, Resumed, Status, Synced, Unfolded
     from foldmem.core.skills import Skill
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "BadInput",
+    "BlameEntry",
     "Checkpoint",
     "Entry",
     "Fact",
@@ -42,6 +44,7 @@ __all__ = [
     "Summary",
     "Synced",
     "Ticket",
+    "TimelineEntry",
     "Turn",
     "Unfolded",
     "Window",
@@ -51,6 +54,7 @@ __all__ = [
 # These classes are imported when they are first used, so that a command starts with only the code that it needs.
 _ON_DEMAND = {
     "core.facts": ("Entry", "Fact", "Ticket"),
+    "core.history": ("BlameEntry", "TimelineEntry"),
     "core.notes": ("Note", "SavedNote", "Summary"),
     "core.reports": ("Imported", "Removed", "Resumed", "Status", "Synced", "Unfolded"),
     "core.skills": ("Skill",),

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from foldmem.api.facts import FactMethods
+from foldmem.api.history import HistoryMethods
 from foldmem.api.hosts import HostMethods
 from foldmem.api.maintenance import MaintenanceMethods
 from foldmem.api.notes import NoteMethods
@@ -22,7 +23,16 @@ if TYPE_CHECKING:
     from foldmem.session import Session
 
 
-class Memory(RecallMethods, NoteMethods, FactMethods, SkillMethods, HostMethods, TransferMethods, MaintenanceMethods):
+class Memory(
+    RecallMethods,
+    HistoryMethods,
+    NoteMethods,
+    FactMethods,
+    SkillMethods,
+    HostMethods,
+    TransferMethods,
+    MaintenanceMethods,
+):
     """One namespace of a store: its sessions, notes, facts and skills. Get one from `foldmem.open`.
 
     Threads may share it, and any number of processes may open the same store.
@@ -59,13 +69,15 @@ class Memory(RecallMethods, NoteMethods, FactMethods, SkillMethods, HostMethods,
 
         With no name, return the session of the agent that is running this code, or else the latest open one.
         `ended=True` lets that fallback be a session that has ended. `hosted=False` leaves sessions captured from
-        agents out of it, and so does `create`.
+        agents out of it, and so does `create`. Of a captured session's name, a unique start is enough.
         """
         found = self._find_session(name, hosted=hosted and not create, ended=ended)
         if found:
             return self._session(found)
         if name is None:
             name = self._namespace.settings.session
+        elif not create and (found := self._hosted_session_like(name)):
+            return self._session(found)
         if not create:
             raise sessions.not_found_error(self._namespace, name)
         with self._namespace.write():
@@ -90,7 +102,7 @@ class Memory(RecallMethods, NoteMethods, FactMethods, SkillMethods, HostMethods,
         from foldmem.conversation.pins import unpin
 
         with self._namespace.write():
-            return unpin(self._namespace, id_or_text)
+            return unpin(self._namespace, self._whole_id(id_or_text))
 
     def pins(self) -> list[Pin]:
         """Return the pins that stand in this namespace's windows, oldest first."""
@@ -103,17 +115,18 @@ class Memory(RecallMethods, NoteMethods, FactMethods, SkillMethods, HostMethods,
         No window changes. `Session.unfold` puts turns back into a window, and `peek` gives a page at a time.
         """
         with self._namespace.read():
-            return turns.load(self._namespace, turns.rows_of_handle(self._namespace, handle))
+            return turns.load(self._namespace, turns.rows_of_handle(self._namespace, self._whole_id(handle)))
 
-    def peek(self, handle: str) -> "Unfolded":
+    def peek(self, handle: str, *, around: int = 0) -> "Unfolded":
         """Return the text behind a handle, for a model to read. A fold longer than a page gives the folds inside it.
 
         This also takes the id of a note, fact, pin or task, and `PATH:FIRST-LAST` for indexed code. Such a text comes
-        as a turn with the role `tool` and an empty session. No window changes.
+        as a turn with the role `tool` and an empty session. A session's name gives its outline, as folds. A unique
+        start of an id or a name is enough. `around` adds that many turns on each side of a turn. No window changes.
         """
         from foldmem.conversation.unfold import by_handle
 
-        return by_handle(self._namespace, handle, None)
+        return by_handle(self._namespace, handle, None, around)
 
     def status(self, session: str | None = None, *, budget: int | None = None) -> "Status":
         """Return how full a session's window is at `budget`, what the namespace holds, and any warnings."""
@@ -121,6 +134,19 @@ class Memory(RecallMethods, NoteMethods, FactMethods, SkillMethods, HostMethods,
 
         name = session or self._namespace.settings.session or self._find_session(None) or self._last_if_hosted()
         return status(self._namespace, name, budget)
+
+    def _hosted_session_like(self, start: str) -> str | None:
+        """Return the name of the captured session that starts like this, if there is one.
+
+        A program's own names are never completed: it must not be given `user-12` when it asks for `user-1`.
+        """
+        from foldmem.conversation.prefixes import MIN_DIGITS, whole_name
+
+        if len(start) < MIN_DIGITS:
+            return None
+        with self._namespace.read():
+            found = sessions.find(self._namespace, whole_name(self._namespace, start, hosted_only=True))
+        return found.info.name if found else None
 
     def _last_if_hosted(self) -> str | None:
         """Return the name of the last active session, ended or not, if it was captured from a host."""

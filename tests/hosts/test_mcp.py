@@ -19,7 +19,7 @@ def test_over_stdio_with_a_stripped_environment(memory, session, home):
 
     tools, found = asyncio.run(talk())
     schemas = [[tool.name, tool.description, tool.input_schema] for tool in tools]
-    assert len(tools) <= 8
+    assert len(tools) <= 10
     assert len(json.dumps(schemas).encode()) / 4 < 1_200
     assert turn.text in found.content[0].text
 
@@ -75,3 +75,14 @@ def test_an_argument_that_a_tool_does_not_take_is_named(memory):
         [],
     ]
     assert [note.text for note in memory.recall(".")] == ["one", "two"]
+
+
+def test_blame_and_timeline_lead_to_the_turns(session):
+    edit = {"type": "tool_use", "id": "c1", "name": "edit_file", "input": {"path": "src/cart.py"}}
+    request, *_ = session.extend(
+        [{"role": "user", "content": "Round prices half-up"}, {"role": "assistant", "content": [edit]}]
+    )
+    assert f"asked: Round prices half-up ({request.id})" in call("blame", target="cart.py")
+    assert "work: refactor auth | changed cart.py" in call("timeline", since="today")
+    assert "edit_file" in call("unfold", handle=request.id[:10], around=1)
+    assert "outline of session work" in call("unfold", handle="work")

@@ -83,6 +83,13 @@ class MemoryBase:
             raise sessions.not_found_error(self._namespace, name)
         return found
 
+    def _whole_id(self, text: str) -> str:
+        """Return the id or handle that starts like this. Text of any other shape is returned as it is."""
+        from foldmem.conversation.prefixes import whole_id
+
+        with self._namespace.read():
+            return whole_id(self._namespace, text)
+
     def _label(self, text: str, what: str) -> str:
         """Check and redact a goal, a reason or the like. `what` names it in an error."""
         from foldmem.conversation import validation

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from foldmem.api.base import MemoryBase
@@ -51,7 +51,7 @@ class FactMethods(MemoryBase):
         """Return the facts of this namespace and of `user` that hold now, at a time, or at the end of a day."""
         from foldmem.facts import queries
 
-        at = None if as_of is None else times.parse_end(as_of)
+        at = None if as_of is None else times.parse_end(as_of, self._namespace.settings.zone)
         with self._namespace.read():
             return queries.current(self._namespace, at)
 
@@ -60,7 +60,7 @@ class FactMethods(MemoryBase):
         from foldmem.facts import queries
 
         with self._namespace.read():
-            return queries.history(self._namespace, fact_id)
+            return queries.history(self._namespace, self._whole_id(fact_id))
 
     def tickets(self, *, waiting: bool = False) -> "list[Ticket]":
         """Return all tickets, or only those that are `waiting` for a person, oldest first."""
@@ -78,13 +78,13 @@ class FactMethods(MemoryBase):
         from foldmem.facts.curator import review
 
         reason = self._label(reason, "reason")
-        return review(self._namespace, ticket_id, accept=True, reason=reason, keep_rivals=keep_both)
+        return review(self._namespace, self._whole_id(ticket_id), accept=True, reason=reason, keep_rivals=keep_both)
 
     def reject(self, ticket_id: str, reason: str = "") -> "Ticket":
         """Reject a waiting ticket on a person's word, and return it."""
         from foldmem.facts.curator import review
 
-        return review(self._namespace, ticket_id, accept=False, reason=self._label(reason, "reason"))
+        return review(self._namespace, self._whole_id(ticket_id), accept=False, reason=self._label(reason, "reason"))
 
     def task(self, objective: str, *, session: str | None = None) -> "Entry":
         """Record a task and return it. It stands in every brief until `finish` is called with its id."""
@@ -102,7 +102,7 @@ class FactMethods(MemoryBase):
         from foldmem.facts import entries
 
         with self._namespace.write():
-            return entries.close(self._namespace, task_id)
+            return entries.close(self._namespace, self._whole_id(task_id))
 
     def error(self, message: str, *, session: str | None = None) -> "Entry":
         """Record an error that a session met, so that it is shown when the session is resumed."""
@@ -126,8 +126,10 @@ class FactMethods(MemoryBase):
         """Return the brief together with the tokens of each of its parts, and how many entries did not fit."""
         from foldmem.briefing.brief import brief
         from foldmem.store import injections
+        from foldmem.worklog.update import catch_up
 
         settings = self._namespace.settings
+        catch_up(self._namespace)
         with self._namespace.read():
             muted = injections.muted(self._namespace)
             return brief(self._namespace, budget, session or settings.session, settings.wake_lines, muted)
@@ -139,7 +141,7 @@ class FactMethods(MemoryBase):
         from foldmem.facts import curator
         from foldmem.formats.memory_blocks import checked
 
-        fields = fixed | _ticket_fields(details)
+        fields = fixed | _ticket_fields(details, self._namespace.settings.zone)
         fields["session"] = self._session_for_record(details.get("session"))
         ticket = checked(Ticket(make_id("ticket", os.urandom(16).hex()), text, times.now(), **fields))
         if ticket.supersedes and ticket.supersedes not in {fact.id for fact in self.facts()}:
@@ -161,7 +163,7 @@ class FactMethods(MemoryBase):
             return entries.add(self._namespace, kind, text, session)
 
 
-def _ticket_fields(details: Details) -> dict[str, Any]:
+def _ticket_fields(details: Details, zone: tzinfo) -> dict[str, Any]:
     """Return those of the details that are a ticket's fields, as a ticket holds them."""
     unknown = sorted(details.keys() - Details.__annotations__)
     if unknown:  # A ticket's other fields are for the curator to set.
@@ -172,7 +174,7 @@ def _ticket_fields(details: Details) -> dict[str, Any]:
     fields["evidence"] = _as_tuple(details.get("evidence"))
     fields["tags"] = _as_tuple(details.get("tags"))
     if fields.get("expires"):
-        fields["expires"] = times.parse_expiry(fields["expires"])
+        fields["expires"] = times.parse_expiry(fields["expires"], zone)
     return fields
 
 

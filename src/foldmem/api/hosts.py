@@ -29,7 +29,7 @@ class HostMethods(MemoryBase):
         from foldmem.store import operations
 
         with self._namespace.write():
-            for item in self._ids_to_mute(item_id):
+            for item in self._ids_to_mute(self._whole_id(item_id)):
                 operations.record(self._namespace, "mute" if muted else "unmute", item)
 
     def catch_up(self) -> str | None:

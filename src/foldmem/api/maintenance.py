@@ -33,6 +33,8 @@ class MaintenanceMethods(MemoryBase):
         """
         from foldmem.maintenance import erase
 
+        if handle:
+            handle = self._whole_id(handle)
         choices = [(erase.plan_for_handle, handle), (erase.plan_for_session, session), (erase.plan_for_text, matching)]
         planners = [partial(plan, self._namespace, given) for plan, given in choices if given is not None]
         if len(planners) != 1:

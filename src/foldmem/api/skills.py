@@ -31,7 +31,7 @@ class SkillMethods(MemoryBase):
         from foldmem.skills import bank
 
         with self._namespace.read():
-            found = bank.find(self._namespace, skill_id)
+            found = bank.find(self._namespace, self._whole_id(skill_id))
         if not found:
             raise NotFound(f"there is no skill {skill_id} in namespace {self.namespace}. See: foldmem skills list")
         return found

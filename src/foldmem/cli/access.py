@@ -13,6 +13,7 @@ from foldmem.core.errors import BadInput
 from foldmem.core.limits import MB, RECORD_BYTES
 from foldmem.core.text import counted, one_line, quoted
 from foldmem.core.times import format_minute, now, parse_age, parse_end
+from foldmem.machine import settings
 from foldmem.store import access, access_log
 from foldmem.store.access import TokenPermissions, TokenScope
 from foldmem.store.open_namespace import OpenNamespace
@@ -100,7 +101,8 @@ def audit(call: Call) -> Reply:
     rows = []
     for entry in entries:
         receipt = _describe_receipt(entry.receipt)
-        rows.append([format_minute(entry.at), entry.name or "-", entry.namespace or "-", entry.action, receipt])
+        at = format_minute(entry.at, call.open_namespace.settings.zone)
+        rows.append([at, entry.name or "-", entry.namespace or "-", entry.action, receipt])
     return Reply(entries, table(rows, header=("AT", "BY", "NAMESPACE", "ACTION", "RECEIPT")))
 
 
@@ -133,9 +135,10 @@ def _parse_scopes(text: str) -> list[str]:
 def _parse_expiry(text: str) -> datetime:
     """Return the future time that a span such as 30d, or a date, stands for."""
     span = parse_age(text)
-    expires = parse_end(text) if span is None else now() + min(span, MAX_LIFETIME)
+    zone = settings.load().zone
+    expires = parse_end(text, zone) if span is None else now() + min(span, MAX_LIFETIME)
     if expires <= now():
-        raise BadInput(f"the token would expire at {format_minute(expires)}, which is past. Give a span, as 30d.")
+        raise BadInput(f"the token would expire at {format_minute(expires, zone)}, which is past. Give a span, as 30d.")
     return expires
 
 
@@ -146,9 +149,10 @@ def _coverage(grant: TokenPermissions) -> str:
 
 
 def _expiry(grant: TokenPermissions) -> str:
+    zone = settings.load().zone
     if grant.revoked:
-        return f"revoked {format_minute(grant.revoked)}"
-    return format_minute(grant.expires)
+        return f"revoked {format_minute(grant.revoked, zone)}"
+    return format_minute(grant.expires, zone)
 
 
 def _describe_receipt(receipt: dict[str, object]) -> str:

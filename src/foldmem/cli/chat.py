@@ -11,12 +11,13 @@ from rich.live import Live
 from rich.markdown import Markdown
 
 from foldmem.agent import Agent, events
+from foldmem.api.base import namespace_of
 from foldmem.cli.output import escape_controls, warn, write
 from foldmem.cli.run_view import RunView, approver, describe_usage, on_interrupt, why_stopped
 from foldmem.core.errors import FoldmemError
 from foldmem.core.ids import parse_handle
 from foldmem.display.pages import page
-from foldmem.display.text import format_unfolded
+from foldmem.display.unfolded import format_unfolded
 from foldmem.memory import Memory
 from foldmem.session import Session
 
@@ -119,7 +120,13 @@ class Chat:
             found = self._session().unfold(handle_or_words)
         else:
             found = self._session().unfold(query=handle_or_words)
-        write(page(format_unfolded(found), 1, lambda _: "foldmem unfold, in another terminal"))
+        write(
+            page(
+                format_unfolded(namespace_of(self._session()), found),
+                1,
+                lambda _: "foldmem unfold, in another terminal",
+            )
+        )
 
     def _session(self) -> Session:
         """Return the agent's session. It is created here if nothing has been said in it yet."""

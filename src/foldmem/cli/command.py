@@ -45,7 +45,17 @@ class Call(argparse.Namespace):
     @property
     def current_session(self) -> "foldmem.Session":
         """The session that --session names, or else the calling host's, or else the open one last active."""
-        return self.memory.session(self.session)
+        return self.memory.session(self.whole_session_name)
+
+    @property
+    def whole_session_name(self) -> str | None:
+        """The name that --session gives, completed if it is the start of only one session's."""
+        if self.session is None:
+            return None
+        from foldmem.conversation.prefixes import whole_name
+
+        with self.open_namespace.read():
+            return whole_name(self.open_namespace, self.session)
 
     @property
     def session_to_change(self) -> "foldmem.Session":

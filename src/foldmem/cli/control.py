@@ -22,8 +22,8 @@ def why(call: Call) -> Reply:
         return Reply([], f"Nothing has been injected in namespace {call.memory.namespace}.")
     lines = []
     for injection in injections:
-        time = format_minute(injection.at)
-        lines.append(f"{time} UTC: the {injection.kind} for {injection.host}, in session {injection.session}")
+        time = format_minute(injection.at, call.open_namespace.settings.zone)
+        lines.append(f"{time}: the {injection.kind} for {injection.host}, in session {injection.session}")
         lines.append(injection.text or "(The text is not kept after an erasure.)")
         lines += table(list(injection.reasons.items()))
     lines.append("To keep an item out: foldmem mute ID")

@@ -1,15 +1,22 @@
 """Commands that look over sessions and move their heads: `sessions list`, `show`, `search`, `fork` and `rewind`."""
 
+import time
+from datetime import tzinfo
+
 from foldmem.cli.command import Call, command
-from foldmem.cli.flags import PAGE, SESSION_AS_TEXT, MainText, flag, number
+from foldmem.cli.flags import PAGE, SESSION_AS_TEXT, MainText, flag, number, switch
 from foldmem.cli.output import Reply, table
 from foldmem.core.records import SessionInfo
 from foldmem.core.text import counted, one_line
 from foldmem.core.times import format_minute
 from foldmem.display.pages import Framed, Part, framed_record, framed_turn
+from foldmem.store import work_sessions
+from foldmem.store.database import MAX_INTEGER
+from foldmem.worklog.update import catch_up
 
 POINT_HELP = "a turn's id or number, a checkpoint, or -N for N turns back"
-GOAL_BYTES = 70  # Of a goal, in a table.
+TITLE_BYTES = 70  # Of a title, in a table.
+INDEXING_SECONDS = 1  # A session that is not indexed by then is listed with its goal.
 MATCH_BYTES = 300  # Of a session's best match.
 HITS_PER_SESSION = 20  # Many hits may be in one session, so a search asks for this many for each session wanted.
 
@@ -27,23 +34,31 @@ def sessions_list(call: Call) -> Reply:
         return Reply([], f"Namespace {call.memory.namespace} has no sessions yet.")
     names = {info.name for info in sessions}
     top_level = [info for info in sessions if info.parent not in names]
-    rows = [_row(info) for info in top_level[: call.limit]]
-    lines = table(rows, header=("SESSION", "STATE", "TURNS", "LAST ACTIVE", "GOAL"))
+    titles = _titles(call)
+    rows = [_row(call, info, titles) for info in top_level[: call.limit]]
+    lines = table(rows, header=("SESSION", "STATE", "TURNS", "LAST ACTIVE", "TITLE"))
     sub_agents = len(sessions) - len(top_level)
     if sub_agents:
         lines.append(f"And {counted(sub_agents, 'session')} of their sub-agents. See: foldmem sessions show NAME")
-    return Reply(sessions[: call.limit], lines)
+    data = [info._asdict() | {"title": titles.get(info.name, info.goal)} for info in sessions[: call.limit]]
+    return Reply(data, lines)
 
 
-@command("foldmem sessions show long --last 20", SESSION_AS_TEXT, number("--last", "only the last so many turns"), PAGE)
+@command(
+    "foldmem sessions show long --last 20",
+    SESSION_AS_TEXT,
+    number("--last", "only the last so many turns"),
+    switch("--outline", "digests of its parts, in place of its turns"),
+    PAGE,
+)
 def sessions_show(call: Call) -> Reply:
     """Print a session's details, checkpoints and turns."""
-    session = call.memory.session(call.session, ended=True)
+    session = call.memory.session(call.whole_session_name, ended=True)
     info = session.info
     checkpoints = session.checkpoints()
-    turns = session.turns(call.last)
+    turns = [] if call.outline else session.turns(call.last)
 
-    parts = _details(info)
+    parts = _details(info, call.open_namespace.settings.zone)
     for other in call.memory.sessions():
         if other.parent == info.name:
             parts.append(f"Sub-agent: {other.name}, {counted(other.turns, 'turn')}")
@@ -52,7 +67,11 @@ def sessions_show(call: Call) -> Reply:
     for checkpoint in checkpoints:
         parts.append(framed_record(checkpoint, checkpoint.reason, f"at {checkpoint.turn or 'the start'}"))
     parts += map(framed_turn, turns)
-    return Reply({"session": info, "checkpoints": checkpoints, "turns": turns}, parts)
+    data = {"session": info, "checkpoints": checkpoints, "turns": turns}
+    if not call.outline:
+        return Reply(data, parts)
+    outline = call.memory.peek(info.name)
+    return Reply(data | {"folds": outline.folds, "outline": outline.map}, [*parts, outline.map])
 
 
 @command(
@@ -64,7 +83,8 @@ def sessions_show(call: Call) -> Reply:
 def sessions_search(call: Call) -> Reply:
     """Find sessions by their name, goal or content."""
     matches = _matching_sessions(call)[: call.limit]
-    rows = [_row(info) for info, _ in matches]
+    titles = _titles(call)
+    rows = [_row(call, info, titles) for info, _ in matches]
     data = []
     parts: list[Part] = []
     for line, (info, passage) in zip(table(rows), matches, strict=True):
@@ -122,10 +142,10 @@ def _matching_sessions(call: Call) -> list[tuple[SessionInfo, str]]:
     return [(sessions[name], passage) for name, passage in passages.items()]
 
 
-def _details(info: SessionInfo) -> list[Part]:
+def _details(info: SessionInfo, zone: tzinfo) -> list[Part]:
     """Return a line with the session's size and times, and a line for each detail that it has."""
     size = f"{counted(info.turns, 'turn')}, {counted(info.tokens, 'token')}"
-    period = f"{format_minute(info.started)} to {format_minute(info.last_active)}"
+    period = f"{format_minute(info.started, zone)} to {format_minute(info.last_active, zone)}"
     lines: list[Part] = [f"Session {info.name} ({info.state}): {size}, {period}"]
     details = {"Model": info.model, "Host": info.host, "Branch": info.branch, "Forked from": info.forked_from}
     for label, value in details.items():
@@ -134,5 +154,15 @@ def _details(info: SessionInfo) -> list[Part]:
     return lines
 
 
-def _row(info: SessionInfo) -> list[str]:
-    return [info.name, info.state, f"{info.turns:,}", format_minute(info.last_active), one_line(info.goal, GOAL_BYTES)]
+def _titles(call: Call) -> dict[str, str]:
+    """Return the title of each session that has turns and is not a sub-agent's, by the session's name."""
+    namespace = call.open_namespace
+    catch_up(namespace, time.monotonic() + INDEXING_SECONDS)
+    with namespace.read():
+        return {session.name: session.title for session in work_sessions.recent(namespace, limit=MAX_INTEGER)}
+
+
+def _row(call: Call, info: SessionInfo, titles: dict[str, str]) -> list[str]:
+    last_active = format_minute(info.last_active, call.open_namespace.settings.zone)
+    title = one_line(titles.get(info.name, info.goal), TITLE_BYTES)
+    return [info.name, info.state, f"{info.turns:,}", last_active, title]

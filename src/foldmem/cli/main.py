@@ -24,6 +24,7 @@ COMMANDS = {
     },
     "Recall": {
         "recall": ["search", "context", "index"],
+        "past_work": ["blame", "timeline"],
     },
     "Notes": {
         "notes": ["note", "wake", "nap", "recall", "zoom", "forget"],

@@ -4,8 +4,9 @@ from foldmem.cli.command import Call, command
 from foldmem.cli.flags import PAGE, MainText, checked, flag, number, positional, switch
 from foldmem.cli.output import Reply, table
 from foldmem.core.facts import Fact
-from foldmem.core.times import parse_end
+from foldmem.core.times import format_day, parse_end
 from foldmem.display.pages import Framed, Part, framed_record, framed_turn, reframed
+from foldmem.machine import settings
 
 BRIEF_FLAGS = (
     number("--budget", "at most this many tokens", minimum=1, default=1_000),
@@ -37,7 +38,9 @@ def memory_history(call: Call) -> Reply:
             parts.append(f"From {ticket.id}: {ticket.reason}.")
         parts += map(framed_turn, turns)
         if fact.replaced_by and fact.ended:
-            parts.append(f"Replaced by {fact.replaced_by} on {fact.ended.date()}.\n")
+            parts.append(
+                f"Replaced by {fact.replaced_by} on {format_day(fact.ended, call.open_namespace.settings.zone)}.\n"
+            )
     return Reply(versions, parts)
 
 
@@ -83,5 +86,5 @@ def _framed_fact(fact: Fact) -> Framed:
     if fact.key:
         details.append(f"key {fact.key}")
     if fact.expires:
-        details.append(f"until {fact.expires.date()}")
+        details.append(f"until {format_day(fact.expires, settings.load().zone)}")
     return framed_record(fact, str(fact), ", ".join(details))

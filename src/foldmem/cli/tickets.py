@@ -21,7 +21,7 @@ DETAIL_BYTES = 1_000  # How much of a ticket's reason, or of any other detail, i
 
 
 def _check_expiry(expiry: str) -> None:
-    if parse_expiry(expiry) <= now():
+    if parse_expiry(expiry, settings.load().zone) <= now():
         raise BadInput(f"{quoted(expiry)} has passed already. Give a later time, or a span such as 30d.")
 
 

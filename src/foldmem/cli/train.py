@@ -53,7 +53,7 @@ def _train(call: Call) -> Reply:
     namespace = call.open_namespace
     heading = []
     if call.require_idle:  # This is the nightly job, whose log needs a date and a namespace for each run.
-        heading.append(f"{format_minute(now())}, namespace {namespace.name}")
+        heading.append(f"{format_minute(now(), namespace.settings.zone)}, namespace {namespace.name}")
         reason = nightly.why_busy(namespace)
         if reason:
             return _skipped(heading, reason)

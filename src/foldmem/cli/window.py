@@ -1,5 +1,7 @@
 """Commands for the window, the messages that go to the model: `window`, `pin`, `unpin`, `fold` and `unfold`."""
 
+import re
+
 from foldmem.cli.command import Call, UsageError, command
 from foldmem.cli.flags import BUDGET, PAGE, SESSION, MainText, flag, number, switch
 from foldmem.cli.output import Reply
@@ -8,11 +10,12 @@ from foldmem.core.ids import parse_handle
 from foldmem.core.reports import Unfolded
 from foldmem.core.text import counted, one_line
 from foldmem.display.pages import Framed, Part
-from foldmem.display.text import format_unfolded
+from foldmem.display.unfolded import format_unfolded
 from foldmem.messages.text import as_text
 from foldmem.window.render import Window
 
 UNPINNED_BYTES = 200  # How much of a removed pin is printed.
+_START_OF_UUID = r"[0-9a-f]{8}[0-9a-f-]*"
 
 
 @command(
@@ -80,8 +83,9 @@ def fold(call: Call) -> Reply:
 @command(
     'foldmem unfold --query "separability matrix"',
     MainText("query", "words to look for in the session, or an id", required=False),
-    flag("--fold-id --handle", "a fold's handle, or any id from a search, a pack or a brief", metavar="HANDLE"),
+    flag("--fold-id --handle", "a fold's handle, a session, or any other id, or the start of one", metavar="HANDLE"),
     switch("--all", "print every turn of a large fold, in pages, and leave the window as it is"),
+    number("--around", "also print this many turns on each side of a turn, and leave the window as it is", default=0),
     SESSION,
     PAGE,
 )
@@ -96,17 +100,25 @@ def unfold(call: Call) -> Reply:
     has_handle = call.fold_id is not None
     if has_query == has_handle:
         raise UsageError("give either a query or a handle. See: foldmem unfold --help")
-    if has_handle:
-        found = _unfold_handle(call, call.fold_id)
-    elif is_id(call.query):
-        found = _unfold_handle(call, call.query)
+    handle = call.fold_id if has_handle else call.query
+    if has_handle or is_id(handle) or _is_captured_session(call, handle):
+        found = _unfold_handle(call, handle)
     else:
-        found = call.memory.session(call.session, ended=True).unfold(query=call.query)
-    return Reply(found, format_unfolded(found))
+        found = call.memory.session(call.whole_session_name, ended=True).unfold(query=call.query)
+    return Reply(found, format_unfolded(call.open_namespace, found, handle if call.around else ""))
+
+
+def _is_captured_session(call: Call, text: str) -> bool:
+    """Return whether the text is a session's name as `timeline` prints it. A name that is a word is searched for."""
+    return bool(re.fullmatch(_START_OF_UUID, text)) and any(
+        info.name.startswith(text) for info in call.memory.sessions()
+    )
 
 
 def _unfold_handle(call: Call, handle: str) -> Unfolded:
     """Return what a fold's handle or any other id stands for, and put it in the current session's window."""
+    if call.around:
+        return call.memory.peek(handle, around=call.around)
     is_fold = parse_handle(handle.strip().lower()) is not None
     if call.all and is_fold:
         return Unfolded(call.memory.unfold(handle), folds=[], map="", in_window=False)

@@ -4,6 +4,7 @@ import posixpath
 import re
 from datetime import datetime
 
+from foldmem.conversation.prefixes import is_cut_id
 from foldmem.core.errors import NotFound
 from foldmem.core.facts import Fact
 from foldmem.core.ids import HANDLE_PATTERN, RECORD_ID_PATTERN, kind_of
@@ -20,7 +21,7 @@ _LINES_AS_ONE_WORD = r"(?=\S*[A-Za-z])\S+:\d+-\d+"  # It needs a letter, since 1
 
 def is_id(text: str) -> bool:
     """Return whether the text is something to look up, as against words to search for."""
-    return _is_record_id(text) or bool(re.fullmatch(f"{HANDLE_PATTERN}|{_LINES_AS_ONE_WORD}", text))
+    return is_cut_id(text) or _is_record_id(text) or bool(re.fullmatch(f"{HANDLE_PATTERN}|{_LINES_AS_ONE_WORD}", text))
 
 
 def as_turns(namespace: OpenNamespace, name: str) -> list[Turn]:

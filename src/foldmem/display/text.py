@@ -7,13 +7,12 @@ from foldmem.core.frames import marks_suffix
 from foldmem.core.limits import NOTE_BYTES
 from foldmem.core.records import Hit
 from foldmem.core.times import format_day
-from foldmem.display.pages import Framed, Part, framed_record, framed_turn
+from foldmem.display.pages import Framed, Part, framed_record
 from foldmem.machine import settings
 
 if TYPE_CHECKING:  # Loading these would slow `search` or `note`.
     from foldmem.core.facts import Ticket
     from foldmem.core.notes import Merge, NoteLine, SavedNote
-    from foldmem.core.reports import Unfolded
 
 
 def format_hits(hits: Sequence[Hit], with_namespace: bool) -> list[Part]:
@@ -27,13 +26,6 @@ def format_hits(hits: Sequence[Hit], with_namespace: bool) -> list[Part]:
             source += f" of {hit.namespace}"
         parts.append(framed_record(hit, hit.text, source + marks_suffix(hit.marks)))
     return parts
-
-
-def format_unfolded(found: "Unfolded") -> list[Part]:
-    """Return the unfolded turns, or for a fold that was too large, the map of the folds inside it."""
-    if found.map:
-        return [found.map]
-    return [framed_turn(turn) for turn in found.turns]
 
 
 def format_notes(lines: "Sequence[NoteLine]") -> list[Part]:

@@ -7,7 +7,7 @@ from typing import Any, ParamSpec
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
 
 import foldmem
 from foldmem.core.text import quoted, well_formed
@@ -26,6 +26,15 @@ MAX_ARGUMENTS_NAMED = 5
 
 
 class _Server(MCPServer[Any]):
+    async def list_tools(self) -> list[Tool]:
+        """List the tools without the titles that the SDK makes of every name, which would be sent with each request."""
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema.pop("title", None)
+            for argument in tool.input_schema["properties"].values():
+                argument.pop("title", None)
+        return tools
+
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:

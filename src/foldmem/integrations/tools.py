@@ -7,17 +7,18 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from typing import Any, Literal
 
-from foldmem.api.base import confined
+from foldmem.api.base import confined, namespace_of
 from foldmem.core.errors import NotFound
 from foldmem.core.ids import parse_handle
 from foldmem.core.limits import PAGE_BYTES
 from foldmem.core.reports import Unfolded
-from foldmem.display import pages
+from foldmem.display import history, pages
 from foldmem.display import text as replies
 from foldmem.display.pages import Part
+from foldmem.display.unfolded import format_unfolded
 from foldmem.memory import Memory
 
-READING_TOOLS = ("search", "context", "unfold", "brief", "wake")  # The tools that change nothing.
+READING_TOOLS = ("search", "context", "unfold", "blame", "timeline", "brief", "wake")  # The tools that change nothing.
 MAX_HITS = 50
 MAX_CONTEXT_TOKENS = 4_500
 DEFAULT_PAGE_BYTES = PAGE_BYTES - 100  # This leaves room for the line that tells how to get the next page.
@@ -53,11 +54,27 @@ def memory_tools(
                 return "No match fits the budget. Give a larger one."
             return "Nothing matches."
 
-    def unfold(handle: str, page: int = 1) -> str:
-        """The exact text behind a fold_… handle or any other id. A large fold gives the handles inside it."""
+    def unfold(handle: str, around: int = 0, page: int = 1) -> str:
+        """The exact text behind any id. A large fold or a session gives an outline. around: turns on each side."""
         with opened() as memory:
-            unfolded = _peek_in_any_namespace(memory, handle)
-            return paged(replies.format_unfolded(unfolded), page)
+            unfolded = _peek_in_any_namespace(memory, handle, around)
+            return paged(format_unfolded(namespace_of(memory), unfolded, handle if around else ""), page)
+
+    def blame(target: str, readers: bool = False, limit: int = history.BLAME_SESSIONS, page: int = 1) -> str:
+        """Which sessions changed a file or folder, or led to a commit, and what they were asked."""
+        with opened() as memory:
+            entries = memory.blame(target, readers=readers)
+            zone = namespace_of(memory).settings.zone
+        return paged(history.format_blame(target, entries, max(limit, 1), zone), page)
+
+    def timeline(
+        since: str = "", until: str = "", branch: str = "", limit: int = history.TIMELINE_SESSIONS, page: int = 1
+    ) -> str:
+        """A line for each session: what it did and how it ended. For one day, give its date as since and until."""
+        with opened() as memory:
+            entries = memory.timeline(since=since or None, until=until or None, branch=branch or None)
+            zone = namespace_of(memory).settings.zone
+        return paged(history.format_timeline(entries, max(limit, 1), zone), page)
 
     def brief() -> str:
         """Pins, current facts, open tasks, and where the last session stood."""
@@ -101,17 +118,17 @@ def memory_tools(
                 ticket = memory.remember(text, kind=kind, **details)
             return replies.format_verdict(ticket)
 
-    return [search, context, unfold, brief, wake, note, nap, remember]
+    return [search, context, unfold, blame, timeline, brief, wake, note, nap, remember]
 
 
-def _peek_in_any_namespace(memory: Memory, item_id: str) -> Unfolded:
+def _peek_in_any_namespace(memory: Memory, item_id: str, around: int) -> Unfolded:
     """Return the text behind an id. A turn or fold may be in another namespace, since a search can span them all."""
     try:
-        return memory.peek(item_id)
+        return memory.peek(item_id, around=around)
     except NotFound:
         is_turn_or_fold = parse_handle(item_id) is not None
         if is_turn_or_fold:
             for other in memory.namespaces():
                 with suppress(NotFound):
-                    return confined(memory, other.name).peek(item_id)
+                    return confined(memory, other.name).peek(item_id, around=around)
         raise

@@ -165,6 +165,23 @@ def path(namespace: OpenNamespace, last: Position, after: int = 0) -> list[int]:
     return namespace.db.column(select, last.row, after, after)
 
 
+def with_neighbours(namespace: OpenNamespace, row: int, reach: int) -> list[int]:
+    """Return the row ids of a turn and of up to `reach` turns on each side. After a rewind, the newer way is taken."""
+    position = position_at(namespace, row)
+    rows = path(namespace, position, after=position.number - reach - 1)
+    select = """
+        SELECT max(next.n) FROM turns t
+        JOIN turns next ON next.session = t.session AND next.number = t.number + 1 AND next.parent = t.n
+        WHERE t.n = ?
+    """
+    for _ in range(reach):
+        following = namespace.db.value(select, rows[-1])
+        if following is None:
+            break
+        rows.append(following)
+    return rows
+
+
 def latest_request(namespace: OpenNamespace, last: Position) -> int | None:
     """Return the row id of the user's latest turn on the path to `last`, or None if there is none."""
     select = """

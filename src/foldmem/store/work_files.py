@@ -38,6 +38,50 @@ class Change(NamedTuple):
     turn_id: str
 
 
+class Touch(NamedTuple):
+    """One call's reading or changing of one file."""
+
+    path: str
+    is_inside: bool
+    is_change: bool
+    at: datetime
+    session_row: int
+    call_row: int
+    request_row: int | None
+    turn_id: str  # The turn that made the call.
+    rewound: bool
+
+
+def touches(namespace: OpenNamespace, *, paths: Sequence[str] = (), session_rows: Sequence[int] = ()) -> list[Touch]:
+    """Return each time that one of these files was read or changed, or any file by these sessions, oldest first."""
+    columns = "p.path, p.inside, f.changed, c.at, c.session, c.n, c.request, (SELECT id FROM turns WHERE n = c.asked)"
+    found = []
+    for batch in batched(paths):
+        select = (
+            f"SELECT {columns} FROM {_CALLS_OF_PATHS} WHERE p.namespace = ? AND p.path IN ({sql_placeholders(batch)})"
+        )
+        found += namespace.db.rows(select, namespace.row, *map(encode, batch))
+    for rows in batched(session_rows):
+        select = f"SELECT {columns} FROM {_FILES_OF_CALLS} WHERE c.session IN ({sql_placeholders(rows)})"
+        found += namespace.db.rows(select, *rows)
+    rewound_ids = rewound.ids(namespace)
+    listed = []
+    for path, inside, changed, at, session_row, call_row, request_row, turn_id in found:
+        touch = Touch(
+            path=decode(path),
+            is_inside=bool(inside),
+            is_change=bool(changed),
+            at=from_micros(at),
+            session_row=session_row,
+            call_row=call_row,
+            request_row=request_row,
+            turn_id=turn_id,
+            rewound=turn_id in rewound_ids,
+        )
+        listed.append(touch)
+    return sorted(listed, key=lambda touch: (touch.at, touch.call_row, touch.path))
+
+
 def last_changes(namespace: OpenNamespace, paths: Sequence[str]) -> dict[str, Change]:
     """Return the latest change to each of these files that has one."""
     found = {}
@@ -66,10 +110,13 @@ def files_of_turns(namespace: OpenNamespace, turn_rows: Sequence[int]) -> dict[i
 
 
 def changed_by_session(
-    namespace: OpenNamespace, session_rows: Sequence[int] | None = None
+    namespace: OpenNamespace, session_rows: Sequence[int] | None = None, during: range | None = None
 ) -> dict[int, dict[str, int]]:
-    """Return how often these sessions, or all, changed each file of the repository, the most changed first."""
-    return _counts(namespace, "c.session", session_rows, changed=True)
+    """Return how often these sessions, or all, changed each file of the repository, the most changed first.
+
+    `during` is a range of microseconds.
+    """
+    return _counts(namespace, "c.session", session_rows, changed=True, during=during)
 
 
 def changed_by_request(namespace: OpenNamespace, request_rows: Sequence[int] | None) -> dict[int, dict[str, int]]:
@@ -168,10 +215,10 @@ def drop_erased_working_folders(namespace: OpenNamespace) -> None:
 
 
 def _counts(
-    namespace: OpenNamespace, column: str, wanted: Sequence[int] | None, changed: bool
+    namespace: OpenNamespace, column: str, wanted: Sequence[int] | None, changed: bool, during: range | None = None
 ) -> dict[int, dict[str, int]]:
     """Count the calls to each file, by the value of a column of the calls. Rewound calls are left out."""
-    columns = f"{column}, p.path, c.asked"
+    columns = f"{column}, p.path, c.asked, c.at"
     if wanted is None:
         select = f"SELECT {columns} FROM {_CALLS_OF_PATHS} WHERE p.namespace = ? AND p.inside AND f.changed = ?"
         found = namespace.db.rows(select, namespace.row, changed)
@@ -186,8 +233,8 @@ def _counts(
 
     left_out = rewound_rows(namespace)
     counts: dict[int, Counter[bytes]] = defaultdict(Counter)
-    for key, path, asked in found:
-        if key is not None and asked not in left_out:
+    for key, path, asked, at in found:
+        if key is not None and asked not in left_out and (during is None or at in during):
             counts[key][path] += 1
     return {key: _most_first(count) for key, count in counts.items()}
 

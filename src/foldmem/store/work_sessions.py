@@ -89,6 +89,9 @@ class Commit(NamedTuple):
     turn_id: str
     turn_row: int
 
+    def __str__(self) -> str:
+        return f"{self.hash} {self.subject}".strip()
+
 
 def recent(
     namespace: OpenNamespace,
@@ -119,6 +122,16 @@ def recent(
         values += [during.start, during.stop, during.start, during.stop]
     found = namespace.db.rows(f"{select} ORDER BY s.active DESC, s.n DESC LIMIT ?", *values, limit)
     return [_session(columns) for columns in found]
+
+
+def parents(namespace: OpenNamespace) -> dict[int, int]:
+    """Return the row id of the session that each sub-agent worked for, by the row id of the sub-agent's session."""
+    select = """
+        SELECT child.n, parent.n FROM sessions child
+        JOIN sessions parent ON parent.namespace = child.namespace AND parent.name = child.parent
+        WHERE child.namespace = ? AND parent.head IS NOT NULL
+    """
+    return dict(namespace.db.rows(select, namespace.row))
 
 
 def requests(

@@ -88,8 +88,7 @@ def _repeating(absolute: list[str], roots: Collection[str], from_root: set[str])
                 break
             paths_under[folder] += 1
             rest = path[len(folder) + 1 :]
-            # Hidden files, such as a tool's settings, are the same in many repositories.
-            if rest in seen_under and seen_under[rest] != {folder} and not rest.startswith("."):
+            if rest in seen_under and seen_under[rest] != {folder} and _is_distinctive(folder, rest):
                 repeats[folder] += 1
                 evidence[folder] += rest.count("/") + 1
     found = []
@@ -97,6 +96,13 @@ def _repeating(absolute: list[str], roots: Collection[str], from_root: set[str])
         if weight >= MIN_EVIDENCE and repeats[folder] >= paths_under[folder] * MIN_SHARE:
             found.append(folder)
     return [folder for folder in found if not _is_home_or_above(folder)]
+
+
+def _is_distinctive(folder: str, rest: str) -> bool:
+    """Return whether a path tells one repository from another. Tools' hidden files and scratch files do not."""
+    if rest.startswith("."):
+        return False
+    return "/" in rest or not is_temporary(f"{folder}/")
 
 
 def _may_be_root(folder: str, roots: Collection[str], working_folders: Collection[str]) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from foldmem.activity.person import typed_words
+from foldmem.core.frames import without_frames
 from foldmem.core.text import one_line
 from foldmem.core.titles import says_enough
 from foldmem.core.turns import Turn
@@ -50,7 +51,7 @@ class Story:
             self._offer_title(row, summary, _TELLING if says_enough(summary) else _TERSE)
 
     def _add_reply(self, row: int, turn: Turn) -> None:
-        text = turn.text.strip()
+        text = _own_words(turn)
         is_summary = (turn.message.meta or {}).get("compaction")
         if not text or is_summary:
             return
@@ -91,3 +92,13 @@ class Story:
 
     def _update(self, **fields: object) -> None:
         self.progress = self.progress._replace(**fields)  # type: ignore[arg-type]
+
+
+def _own_words(reply: Turn) -> str:
+    """Return a reply without what it quotes from memory, or proposes for it. The curator may refuse the proposals."""
+    text = without_frames(reply.text)
+    if reply.message.may_propose:
+        from foldmem.formats.memory_blocks import without_blocks
+
+        text = without_blocks(text)
+    return text.strip()

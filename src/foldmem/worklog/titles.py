@@ -23,6 +23,9 @@ def gist(words: str) -> str:
     if says_enough(prose) and not prose.endswith((":", "：")):
         return one_line(prose, GIST_BYTES)
     # The person only introduced something that they pasted, so that has to speak for them.
+    introduction, _, pasted = words.partition("\n")
+    if not prose and introduction.rstrip().endswith(":") and pasted.strip():  # A host wrote it, as before a plan.
+        words = pasted
     return one_line(_title_of_document(words) or words, GIST_BYTES)
 
 

@@ -7,7 +7,7 @@ from foldmem.activity.calls import Action, Activity, activities
 from foldmem.core.text import truncate_to_bytes
 from foldmem.core.turns import Turn
 from foldmem.store.work_index import CallEntry, CommandEntry
-from foldmem.worklog.paths import is_absolute, normalised
+from foldmem.worklog.paths import normalised
 
 SCRIPT_BYTES = 1_000
 COMMAND_BYTES = 300  # A longer simple command holds a message or a program, and is never run again as it is.
@@ -34,11 +34,11 @@ def entries(numbered: Sequence[tuple[int, Turn]], folder: str) -> Iterator[CallE
 
 
 def _entry(activity: Activity, asked: int, position: int, answer: int | None, folder: str) -> CallEntry:
-    moved_to = _moved_to(activity, folder)
+    asked_for = _folder_asked_for(activity, folder)
     files = {}
-    for path in _located(activity.files_read, moved_to or folder):
+    for path in _located(activity.files_read, asked_for or folder):
         files[path] = False
-    for path in _located(activity.files_changed, moved_to or folder):
+    for path in _located(activity.files_changed, asked_for or folder):
         files[path] = True
     return CallEntry(
         asked=asked,
@@ -51,18 +51,20 @@ def _entry(activity: Activity, asked: int, position: int, answer: int | None, fo
         error=activity.error,
         error_kind=errors.kind_of(activity.error) if activity.error else "",
         files=files,
-        commands=_commands(activity, moved_to),
+        commands=_commands(activity, _folder_of_work(activity, folder, asked_for)),
         commits=[(commit.hash, commit.subject) for commit in activity.commits],
     )
 
 
-def _moved_to(activity: Activity, folder: str) -> str:
-    """Return the folder that a shell call was told to run in, or went to before its work. Return "" for neither."""
-    if activity.kind != "shell":
-        return ""
-    moved_to = tools.argument(activity.call, _WORKING_FOLDER)
-    if moved_to:
-        moved_to = normalised(moved_to, folder)
+def _folder_asked_for(activity: Activity, folder: str) -> str:
+    """Return the folder that a shell call's arguments tell it to start in, or "" if they name none."""
+    asked_for = tools.argument(activity.call, _WORKING_FOLDER) if activity.kind == "shell" else ""
+    return normalised(asked_for, folder) if asked_for else ""
+
+
+def _folder_of_work(activity: Activity, folder: str, asked_for: str) -> str:
+    """Return the folder that a script is in when its work begins, or "" if that is just the agent's own."""
+    moved_to = asked_for
     for part in activity.parts:
         if part.words[0] == "cd" and len(part.words) > 1:
             moved_to = normalised(part.words[-1].strip("'\""), moved_to or folder)
@@ -72,13 +74,8 @@ def _moved_to(activity: Activity, folder: str) -> str:
 
 
 def _located(paths: list[str], folder: str) -> list[str]:
-    """Return the paths as seen from outside `folder`. If that is a shell variable, relative ones are left out."""
-    located = []
-    for path in paths[:MAX_FILES]:
-        if "$" in folder and not is_absolute(normalised(path)):
-            continue
-        located.append(truncate_to_bytes(normalised(path, folder), PATH_BYTES))
-    return located
+    """Return the paths as seen from outside `folder`."""
+    return [truncate_to_bytes(normalised(path, folder), PATH_BYTES) for path in paths[:MAX_FILES]]
 
 
 def _commands(activity: Activity, folder: str) -> list[CommandEntry]:

@@ -4,6 +4,7 @@ from typing import Annotated, Any, NamedTuple
 
 from fastapi import Depends, Query
 
+from foldmem.conversation.unfold import MAX_AROUND
 from foldmem.core.records import Hit, ItemKind, Pack
 from foldmem.core.turns import Role
 from foldmem.server import responses
@@ -15,6 +16,7 @@ from foldmem.server.timeline import Outline, outline_fold
 router = responses.router("recall")
 
 Tokens = Annotated[int, Query(ge=0, le=100_000)]
+Around = Annotated[int, Query(ge=0, le=MAX_AROUND, description="How many turns to add on each side of a turn.")]
 Time = Annotated[str | None, Query(description="A time, a date, or an age such as 7d.")]
 
 
@@ -70,12 +72,14 @@ def brief(ctx: Reader, budget: Tokens = 1_000, session: str | None = None) -> Pa
 
 
 @router.get("/unfold/{handle}")
-def unfold(ctx: Reader, handle: str, whole: Annotated[bool, Query(alias="all")] = False) -> Outline:
+def unfold(ctx: Reader, handle: str, whole: Annotated[bool, Query(alias="all")] = False, around: Around = 0) -> Outline:
     """Return the exact turns behind a fold's handle or a turn's id.
 
-    A long fold gives the folds inside it instead, unless `all` is set.
+    A long fold gives the folds inside it instead, unless `all` is set. A unique start of an id is enough.
     """
     turns = ctx.memory.unfold(handle)
+    if around and len(turns) == 1:
+        return Outline([], ctx.memory.peek(turns[0].id, around=around).turns)
     if whole:
         return Outline([], turns)
     return outline_fold(turns)
