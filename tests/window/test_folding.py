@@ -136,14 +136,14 @@ def test_a_large_fold_shows_its_parts_and_they_cover_it(memory, session):
     assert [turn for part in opened.folds for turn in memory.unfold(part)] == memory.unfold(handle)
 
 
-def test_a_digest_says_what_was_asked_touched_run_and_met(session):
+def test_a_digest_says_what_was_asked_run_and_met(session):
     session.capture("user", "Fix the rounding of cart totals")
     session.capture("assistant", "", tool_calls=[{"id": "c", "name": "bash", "input": {"command": "pytest t/cart.py"}}])
     session.capture("tool", "x\n" * 900 + "ValueError: bad total", tool_call_id="c")
     session.capture("assistant", "Rounded half up.")
     session.capture("user", "next")
     digest = contents(session.fold(0))[0]
-    for line in ("asked: Fix the rounding", "files: t/cart.py", "ran: pytest", "ValueError: bad total", "Rounded half"):
+    for line in ("asked: Fix the rounding", "failed: `pytest t/cart.py` → ValueError: bad total", "Rounded half"):
         assert line in digest
 
 
@@ -223,56 +223,6 @@ def test_a_pin_past_the_limit_is_refused_when_it_is_made(memory):
     assert memory.pin(first.text) == first
     memory.unpin(first.id)
     assert [memory.pin("abc")] == memory.pins()
-
-
-def digest_after(session, *calls, reply="Done."):
-    """The map of a request that led to these calls, each a tool's name, its input and perhaps an error."""
-    session.capture("user", "Fix the rounding of cart totals " + "word " * 2_000)
-    for n, (name, arguments, *error) in enumerate(calls):
-        use = {"type": "tool_use", "id": f"c{n}", "name": name, "input": arguments}
-        result = {"type": "tool_result", "tool_use_id": f"c{n}", "content": "".join(error), "is_error": bool(error)}
-        session.extend([{"role": "assistant", "content": [use]}, {"role": "user", "content": [result]}])
-    session.capture("assistant", reply)
-    session.capture("user", "next")
-    return dict(re.findall(r"(?m)^  (\w+): (.*)", contents(session.fold(0))[0]))
-
-
-@pytest.mark.parametrize(("root", "slash"), [("/home/ana/shop/", "/"), ("C:\\work\\shop\\", "\\")])
-def test_a_digest_names_changed_files_first_and_leaves_out_the_folder_they_share(session, root, slash):
-    looks = [("Read", {"file_path": f"{root}README.md"})] * 3
-    digest = digest_after(session, *looks, ("Edit", {"file_path": f"{root}cart.py"}))
-    assert digest["files"] == f"…{slash}cart.py; …{slash}README.md"
-    assert "ran" not in digest
-
-
-def test_a_digest_names_a_file_once_and_reads_patches(session):
-    patch = ("apply_patch", {"input": "*** Begin Patch\n*** Update File: src/tax.py\n@@"})
-    digest = digest_after(session, ("Read", {"path": "/a/t/cart.py"}), ("bash", {"command": "wc t/cart.py"}), patch)
-    assert digest["files"] == "src/tax.py; /a/t/cart.py"
-
-
-def test_a_digest_leaves_out_bookkeeping_and_calls_that_never_ran(session):
-    digest = digest_after(
-        session,
-        *[("TodoWrite", {"todos": []})] * 3,
-        ("Bash", {"command": "(cd t && pytest -x 2>&1)"}, "Exit code 127\npytest: command not found"),
-        ("Edit", {"path": "a.py"}, "The user doesn't want to proceed with this tool use."),
-        ("Edit", {"path": "a.py"}, "<tool_use_error>Error: read it first</tool_use_error>"),
-        ("refund_order", {"id": 7}),
-    )
-    assert (digest["ran"], digest["errors"]) == ("pytest -x; refund_order", "pytest: command not found")
-
-
-@pytest.mark.parametrize(
-    ("reply", "ending"),
-    [
-        ("Perfect! All set:\n## Changes\n**[cart.py](src/cart.py#L4)** rounds", "All set: Changes cart.py rounds"),
-        ("Done!", "Done!"),
-        ("Use a**2 + b**2 and table[0](x)", "Use a**2 + b**2 and table[0](x)"),
-    ],
-)
-def test_a_digest_ends_in_plain_words(session, reply, ending):
-    assert digest_after(session, reply=reply)["ended"] == ending
 
 
 def test_every_id_in_a_brief_unfolds(cli, memory, session):

@@ -13,6 +13,7 @@ from foldmem.core.turns import Message, ToolCall, Turn
 CallOutcome = Literal["passed", "failed", "refused", "interrupted", "unknown"]
 
 _UNRECORDED_CALL = ToolCall(id="", name="", input={})  # Stands for the call of a result that has none in the log.
+_PLAIN_KINDS = ("read", "edit", "search", "bookkeeping")  # Only the host's mark says that one of these failed.
 _SEARCHES = ("grep", "egrep", "rg", "ag", "diff")  # For these, an exit status of 1 is an answer.
 
 
@@ -111,6 +112,8 @@ class Activity:
         """Judge how the call ended. Nobody knows that of a command that was left running or hid its status."""
         if self.result is None:
             return "unknown"
+        if self.kind in _PLAIN_KINDS and not self.result.is_error:
+            return "passed"
         if results.is_interrupted(self.result) or results.is_cancelled(self.result):
             return "interrupted"
         if results.is_refused(self.result):

@@ -21,7 +21,7 @@ _EXCEPTION = r"(?:[\w.]+\.)?([A-Z]\w+(?:Error|Exception)\b(?::.*|$)|(?<=\.)[A-Z]
 _SURE_REPORTS = (
     r"\n(panic: .*)",
     r"\n[ \t]*(--- FAIL: .*|FAILED \S+::.*|test \S+ \.\.\. FAILED|● .+ › .*|FAIL +\S+ > .*|\(fail\) .*|not ok \d.*)",
-    r"\n(?:\[[\w:-]+\] )?([^\s:]+\.\w+:\d+:(?:\d+:)? (?!warning|note|info|[:i]n\b|:)\S.*)",
+    r"\n(?:\[[\w:-]+\] )?([^\s:]+\.\w+:\d+:(?:\d+:)? (?!\w*[Ww]arning|note|info|[:i]n\b|:)\S.*)",
     r"\n(CONFLICT \(.*)",
 )
 # These three are matched against text in lower case, which is several times quicker than ignoring case.

@@ -5,6 +5,7 @@ This is no full parser. `shlex` rejects unbalanced quotes and knows no here-docu
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from posixpath import join, normpath
 
 from foldmem.activity.commands import Command, parse_command
@@ -14,6 +15,7 @@ from foldmem.activity.paths import is_absolute
 MAX_CHARS = 20_000
 MAX_COMMANDS = 100
 DEFAULT_HEAD_LINES = 10
+_REMEMBERED_SCRIPTS = 64  # An agent runs the same few commands again and again.
 
 _SEPARATORS = ("&&", "||", ";", "&", "\n")
 _HEREDOC = r"""(?m)<<-? ?(['"]?)(?P<end>\w+)\1(?P<rest_of_line>.*)\n(?P<body>(?:.*\n?)*?)(?:^[ \t]*(?P=end)\r?$|\Z)"""
@@ -27,7 +29,11 @@ _ECHOED_STATUS = r"""[;\n] *echo [^;&|\n]*\$\?["']?\Z"""
 
 def split(script: str) -> list[Command]:
     """Return the simple commands of a script. Of a pipeline only the first counts, as the rest filter its output."""
-    script = script[:MAX_CHARS]
+    return list(_split(script[:MAX_CHARS]))
+
+
+@lru_cache(maxsize=_REMEMBERED_SCRIPTS)
+def _split(script: str) -> list[Command]:
     if "<<" in script:  # Most scripts have neither of these, and testing for them is quicker than a pattern.
         script = re.sub(_HEREDOC, r"<< \g<rest_of_line>", script)
     if "#" in script:

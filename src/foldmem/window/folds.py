@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from foldmem.activity.person import typed_words
 from foldmem.core.cover import cover
 from foldmem.core.ids import fold_handle
 from foldmem.core.tokens import message_tokens
@@ -44,21 +45,25 @@ class _Span:
         self.turns += turns
         self.tokens += tokens
 
-    def as_fold(self) -> Fold:
-        """Return the finished fold."""
+    def as_fold(self, following: Turn | None) -> Fold:
+        """Return the finished fold, given the turn after it, if there is one."""
         last = self.turns[-1]
-        return Fold(self.turns[0].number, last.number, last.id, leaves=1, digest=digest_of(self.turns, self.tokens))
+        goes_on = following is not None and following.role == "assistant"
+        return Fold(self.turns[0].number, last.number, last.id, 1, digest_of(self.turns, self.tokens, goes_on=goes_on))
 
 
-def split(turns: Sequence[Turn], min_tokens: int, max_tokens: int) -> list[Fold]:
-    """Cut consecutive turns into folds of about `min_tokens` to `max_tokens`, each starting at a request if it can."""
+def split(turns: Sequence[Turn], min_tokens: int, max_tokens: int, following: Turn | None = None) -> list[Fold]:
+    """Cut consecutive turns into folds of about `min_tokens` to `max_tokens`, each starting at a request if it can.
+
+    `following` is the turn after the last, if there is one. It shows whether the work had ended there.
+    """
     request_counts = Counter(turn.text for turn in turns if turn.role == "user")
     short_remainder = min(min_tokens, max_tokens // 4)
     spans: list[_Span] = []
     for step in steps_of(turns):
         step_tokens = _tokens_of(step.turns)
         # A request that is repeated word for word, such as "continue", starts no new task.
-        is_new_task = step.first.role == "user" and request_counts[step.first.text] == 1
+        is_new_task = request_counts[step.first.text] == 1 and _is_request(step.first)
         if not spans:
             spans.append(_Span(is_remainder=False))
         elif is_new_task and spans[-1].is_remainder:
@@ -71,7 +76,8 @@ def split(turns: Sequence[Turn], min_tokens: int, max_tokens: int) -> list[Fold]
         elif spans[-1].tokens + step_tokens > max_tokens:
             spans.append(_Span(is_remainder=not is_new_task))
         spans[-1].add(step.turns, step_tokens)
-    return [span.as_fold() for span in spans]
+    next_turns = [*(span.turns[0] for span in spans[1:]), following]
+    return [span.as_fold(next_turn) for span, next_turn in zip(spans, next_turns, strict=False)]
 
 
 def children(turns: Sequence[Turn], page_tokens: int) -> list[Fold]:
@@ -112,6 +118,10 @@ def _merge(folds: Sequence[Fold]) -> Fold:
         leaves=sum(fold.leaves for fold in folds),
         digest=merge_digests([fold.digest for fold in folds]),
     )
+
+
+def _is_request(turn: Turn) -> bool:
+    return turn.role == "user" and bool(typed_words(turn.message))
 
 
 def _tokens_of(turns: Sequence[Turn]) -> int:

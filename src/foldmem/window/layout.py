@@ -32,7 +32,9 @@ class Layout(NamedTuple):
         folded_through, saved_folds, map_text, kept, clips, unfolded, last_unfold, tokens = json.loads(text)
         folds = []
         for first, last, last_id, leaves, digest in saved_folds:
-            folds.append(Fold(first, last, last_id, leaves, Digest(*digest)))
+            if len(digest) != len(Digest._fields):  # Another version saved it. It is a cache, so it is made again.
+                return Layout()
+            folds.append(Fold(first, last, last_id, leaves, Digest.from_json(digest)))
         return Layout(
             folded_through,
             tuple(folds),
