@@ -52,6 +52,9 @@ def test_rewinding_the_first_request_counts_and_clearing_the_context_does_not(sh
     chat.say("Implement the following plan: three.", "3", parent=None)
     shop.ingest(chat.path)
     assert marked(shop) == ["One.", "1"]
+    chat.say("Four.", "4", parent=None)
+    shop.ingest(chat.path)
+    assert marked(shop) == ["One.", "1", "Implement the following plan: three.", "3"]
 
 
 def test_rows_out_of_order_or_without_parents_are_no_rewind(shop, chat):

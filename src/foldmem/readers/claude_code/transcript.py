@@ -132,16 +132,16 @@ class ClaudeCodeParser(RowParser):
             self.state["is_chained"] = True
         elif is_request and self._may_rewind(row):
             self.trail.go_back_to(self.trail.steps.get(parent, self.trail.latest))
-        if is_request:
-            # Its parent may be missing, or be none. If it is rewound, the request that replaces it names the same.
-            self.trail.steps.setdefault(parent, self.trail.latest)
+        if is_request and (not parent or parent not in self.trail.steps):
+            # It has no parent, or a missing one. If it is rewound, the request that replaces it names the same.
+            self.trail.steps[parent] = self.trail.latest
         self.trail.advance(row_id, is_request=is_request)
         self.state["last_row"] = row_id
 
     def _may_rewind(self, request: Fields) -> bool:
         """Return whether a request that does not follow the last row may have taken the place of an earlier one."""
         if request.get("parentUuid"):
-            return bool(self.state["rows"] > 1)
+            return True
         return "parentUuid" in request and "is_chained" in self.state and not starts_afresh(request)
 
     def _parse_user(self, row: Fields, content: object, session: str) -> None:
