@@ -178,7 +178,7 @@ class Budget(NamedTuple):
         window_pct: `tokens` as a percentage of `budget`.
         confidence: `high` below 50% of the budget, `medium` below 75%, `low` below 90%, and `critical` from there.
         context_size: How much the model can read, if that is known.
-        throttled: Whether the budget is less than the model can read.
+        throttled: Whether the budget is less than the model can read while leaving room for its reply.
         folds_at: The size past which the window next folds.
         host: The host's name, if these are the figures that it reported for its own context and not for our window.
     """
