@@ -1,6 +1,6 @@
 """`Session`, the public class through which a program captures turns and takes windows."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,6 @@ from foldmem.conversation import budgets, lifecycle, validation
 from foldmem.conversation.append import NewTurn, append
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import as_fields, as_role
-from foldmem.core.frames import without_frames
 from foldmem.core.records import Checkpoint, SessionInfo
 from foldmem.core.text import quoted
 from foldmem.core.times import now, parse_time
@@ -16,8 +15,10 @@ from foldmem.core.turns import ORDINARY, Message, Turn
 from foldmem.messages import parse
 from foldmem.store import checkpoints, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
+from foldmem.window.policy import Policy
 
 if TYPE_CHECKING:
+    from foldmem.conversation.usage import SentWindow
     from foldmem.core.facts import Work
     from foldmem.core.reports import Resumed, Unfolded
     from foldmem.window.render import Window
@@ -26,12 +27,13 @@ if TYPE_CHECKING:
 class Session:
     """One conversation in a namespace. Get one from `Memory.start` or `Memory.session`.
 
-    The object holds only the session's name, so any number of them, in any process, may work on one session.
+    All of a session's state is in the store, so any number of these objects, in any process, may work on one session.
     """
 
     def __init__(self, namespace: OpenNamespace, name: str) -> None:
         self._namespace = namespace
         self.name = name
+        self._sent: SentWindow | None = None  # The latest window, until the next turn is added.
 
     def __repr__(self) -> str:
         return f"Session({self.name!r})"
@@ -60,42 +62,57 @@ class Session:
         """
         calls = parse.tool_calls([as_fields(call, "a tool call") for call in tool_calls or ()])
         message = Message(as_role(role), text, calls, tool_call_id, speaker=speaker)
-        [turn] = self._append([NewTurn(message, parse_time(at) if at else None, priority)])
+        [turn] = self._append(
+            [NewTurn(message, parse_time(at, self._namespace.settings.zone) if at else None, priority)]
+        )
         return turn
 
-    def extend(self, messages: Iterable[Mapping[str, Any]]) -> list[Turn]:
-        """Add messages in OpenAI's or Anthropic's shape, all of them or none, and return their turns.
+    def extend(self, messages: Iterable[object]) -> list[Turn]:
+        """Add messages, all of them or none, and return their turns.
 
-        Messages that a window added, such as the pins and the map of folds, are left out.
+        They may be in the shape of OpenAI's Chat or Responses, of Anthropic or of Gemini, as dicts or an SDK's objects.
+        Those that a window added, such as the pins and the map of folds, are left out. Give a provider's whole
+        response in place of its message, and later windows learn from its usage how that model counts.
         """
-        parsed = parse.read_messages(messages)
-        return self._append([NewTurn(message) for message in parsed if not _came_from_a_window(message)])
+        from foldmem.conversation import usage
 
-    def window(self, budget: int | None = None, *, system: str = "", tools: Sequence[object] = ()) -> "Window":
+        parsed = parse.read_messages(messages)
+        if self._sent:
+            parsed = usage.with_estimate_of(self._sent, parsed)
+        added = self._append([NewTurn(message) for message in parsed])
+        usage.adopt_model(self._namespace, self.name, [turn.message for turn in added])
+        return added
+
+    def window(
+        self,
+        budget: int | None = None,
+        *,
+        system: str = "",
+        tools: Sequence[object] = (),
+        counter: Callable[[str], int] | None = None,
+    ) -> "Window":
         """Return the messages for the next request, folded as needed to fit `budget` tokens.
 
-        `system` becomes the first message. `tools` are only counted against the budget.
+        `system` becomes the first message. `tools` are only counted against the budget. Tokens are estimated for the
+        session's model, unless you give a `counter`: a function from a text to its number of tokens.
         """
-        from foldmem.conversation import windows
-
         if not isinstance(system, str | None):
             raise BadInput(f"system is {quoted(system)}. Give it as one text.")
-        policy = budgets.policy_for(self.info, self._namespace.settings, budget)
-        return windows.window(self._namespace, self.name, policy, system=system, tools=tools)
+        return self._window(self._policy(budget, counter), system=system, tools=tools)
 
-    def fold(self, target: int | None = None, *, budget: int | None = None) -> "Window":
+    def fold(
+        self, target: int | None = None, *, budget: int | None = None, counter: Callable[[str], int] | None = None
+    ) -> "Window":
         """Fold now, down to `target` tokens or as near as may be, and return the window.
 
-        The default target is as far down as an automatic fold goes.
+        The default target is as far down as an automatic fold goes. `budget` and `counter` are as for `window`.
         """
-        from foldmem.conversation import windows
-
-        policy = budgets.policy_for(self.info, self._namespace.settings, budget)
+        policy = self._policy(budget, counter)
         if target is None:
             target = int(policy.fold_to * policy.budget)
         elif target < 0:
             raise BadInput(f"the target is {quoted(target)}. Use 0 or more tokens.")
-        return windows.window(self._namespace, self.name, policy, target=target)
+        return self._window(policy, target=target)
 
     def unfold(self, handle: str | None = None, *, query: str | None = None) -> "Unfolded":
         """Put the turns behind a handle, or those that best match a query, back into the window, and return them.
@@ -134,7 +151,7 @@ class Session:
         from foldmem.facts.entries import work_at
 
         with self._namespace.read():
-            return work_at(self._namespace, self.name, parse_time(at) if at else now())
+            return work_at(self._namespace, self.name, parse_time(at, self._namespace.settings.zone) if at else now())
 
     def fork(self, name: str | None = None, *, at: str | int | None = None) -> "Session":
         """Start a new session that shares this one's turns, and return it.
@@ -168,11 +185,26 @@ class Session:
         return sessions.get(self._namespace, self.name)
 
     def _append(self, new_turns: list[NewTurn]) -> list[Turn]:
-        return append(self._namespace, self.name, new_turns, proposer="assistant", fold=True)
+        added = append(self._namespace, self.name, new_turns, proposer="assistant", fold=True)
+        self._sent = None
+        return added
 
+    def _policy(self, budget: int | None, counter: Callable[[str], int] | None) -> Policy:
+        info = self.info
+        settings = self._namespace.settings
+        model, _ = budgets.model_of(info, settings)
+        return budgets.policy_for(info, settings, budget, budgets.tokenizer_for(model, counter))
 
-def _came_from_a_window(message: Message) -> bool:
-    """Return whether the message holds nothing but frames that foldmem itself wrote."""
-    if message.role not in ("system", "user") or not message.text:
-        return False
-    return not without_frames(message.text)
+    def _window(
+        self,
+        policy: Policy,
+        *,
+        system: str = "",
+        tools: Sequence[object] = (),
+        target: int | None = None,
+    ) -> "Window":
+        from foldmem.conversation import usage, windows
+
+        window = windows.window(self._namespace, self.name, policy, system=system, tools=tools, target=target)
+        self._sent = usage.SentWindow(window.parts, tools, policy.counter.tokenizer)
+        return window

@@ -141,7 +141,10 @@ class ModelClient:
             response = stream.get()
         if response.finish_reason is None:
             raise ModelConnectionError(model.name, "the stream ended before the reply did")
-        message = convert.from_response(response, meta={"model": model.name, "usage": usage.model_dump()})
+        meta: dict[str, object] = {"model": model.name, "usage": usage.model_dump()}
+        if not response.usage.input_tokens:
+            meta["is_usage_estimated"] = True  # Windows must not learn from it.
+        message = convert.from_response(response, meta=meta)
         return Reply(message, usage, response.finish_reason)
 
     async def _wait_for_rate_limit(self) -> None:

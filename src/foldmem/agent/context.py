@@ -5,6 +5,7 @@ change only when the window folds, because any change empties the provider's pro
 """
 
 from collections.abc import Awaitable, Callable, Sequence
+from datetime import tzinfo
 
 from pydantic_ai.tools import ToolDefinition
 
@@ -17,11 +18,12 @@ from foldmem.core.frames import frame, turn_label
 from foldmem.core.ids import parse_handle
 from foldmem.core.limits import MIN_BUDGET
 from foldmem.core.text import truncate_to_bytes, well_formed
-from foldmem.core.tokens import BYTES_PER_TOKEN
-from foldmem.core.turns import Turn
+from foldmem.core.tokens import Tokenizer
+from foldmem.core.turns import Message, Turn
 from foldmem.messages.text import as_text
 from foldmem.store import sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
+from foldmem.window.calibration import with_estimate
 from foldmem.window.clip import as_shown
 from foldmem.window.render import Window
 
@@ -40,7 +42,6 @@ PIECE_BYTES = 24_000  # How much a summariser reads at once.
 SUMMARISED_TURN_CHARS = 1_500
 SUMMARISED_TURN_BYTES = 4_000
 
-MIN_CORRECTED_SHARE = 0.5  # A provider's counts cannot take away more than half of the budget.
 SHARE_AFTER_OVERFLOW = 0.75  # Of the size of the request that was refused.
 
 
@@ -52,7 +53,8 @@ class Context:
         self.session = session
         self.emit = emit
         self.tokens = 0  # Of the last request, by our estimate.
-        self._usable_shares: dict[str, float] = {}  # Of each model's budget, where not all of it can be used.
+        self._tokenizer = Tokenizer()
+        self._usable_shares: dict[str, float] = {}  # Of each model's budget, where it has refused a request.
         self._system_prompts: dict[int, str] = {}  # By budget.
         self._folded_turns: int | None = None  # None until the first request.
         self._brief = ""
@@ -95,20 +97,21 @@ class Context:
         It is made once for each budget, so that an edit to AGENTS.md during a run does not empty the provider's cache.
         """
         if budget not in self._system_prompts:
-            max_bytes = budget * BYTES_PER_TOKEN // SYSTEM_PROMPT_DIVISOR
+            max_bytes = self._bytes_in(budget // SYSTEM_PROMPT_DIVISOR)
             self._system_prompts[budget] = well_formed(make(max_bytes))
         return self._system_prompts[budget]
+
+    def use_model(self, model: str) -> None:
+        """Count tokens as this model does, from now on."""
+        self._tokenizer = budgets.tokenizer_for(model)
 
     def budget(self, model: str, full: int) -> int:
         """Return how many tokens of a model's `full` budget a request may use."""
         return max(MIN_BUDGET, int(full * self._usable_share(model)))
 
-    def correct(self, model: str, full: int, reported: int) -> None:
-        """Use less of a model's budget if its provider `reported` more tokens in the last request than we estimated."""
-        is_large_enough_to_judge = self.tokens > full // 4
-        if is_large_enough_to_judge and reported > self.tokens:
-            share = round(self.tokens / reported, 1)  # In tenths, since each new budget empties the provider's cache.
-            self._usable_shares[model] = min(self._usable_share(model), max(MIN_CORRECTED_SHARE, share))
+    def with_estimate(self, reply: Message, request: Request) -> Message:
+        """Return the reply with our count of its request. Beside the provider's count, it corrects later windows."""
+        return with_estimate(reply, request.messages, _schemas(request.tools), self._tokenizer)
 
     def shrink(self, model: str, full: int, overflow: ContextOverflow) -> None:
         """Use less of a model's budget after it refused a request as too long. At the minimum, raise `overflow`."""
@@ -121,12 +124,15 @@ class Context:
         return self._usable_shares.get(model, 1)
 
     def _briefing(self, max_tokens: int) -> Briefing:
-        return Briefing(self.namespace, self.session, max_tokens * BYTES_PER_TOKEN)
+        return Briefing(self.namespace, self.session, self._bytes_in(max_tokens))
+
+    def _bytes_in(self, tokens: int) -> int:
+        return int(tokens * self._tokenizer.prose_bytes_per_token)
 
     def _window(self, budget: int, frozen: str, tools: Sequence[ToolDefinition], target: int | None = None) -> Window:
-        policy = budgets.policy_for(None, self.namespace.settings, budget)
+        policy = budgets.policy_for(None, self.namespace.settings, budget, self._tokenizer)
         system = _paragraphs(frozen, self._brief, self._summary, self._skills)
-        schemas = [[tool.name, tool.description, tool.parameters_json_schema] for tool in tools]
+        schemas = _schemas(tools)
         return windows.window(
             self.namespace, self.session, policy, system=system, tools=schemas, target=target, keep_recent=True
         )
@@ -154,12 +160,12 @@ class Context:
 
     async def _extend_summary(self, summariser: Summariser, folded: Sequence[Turn], budget: int) -> None:
         """Have a model add these turns to the summary. A failure is only a warning, since the map has digests."""
-        max_bytes = min(budget // SUMMARY_DIVISOR, MAX_SUMMARY_TOKENS) * BYTES_PER_TOKEN
+        max_bytes = self._bytes_in(min(budget // SUMMARY_DIVISOR, MAX_SUMMARY_TOKENS))
         max_words = max_bytes // BYTES_PER_WORD
         task = f"Update the summary with these turns, in at most {max_words} words: what was asked, done and decided."
         summary = self._summary
         try:
-            for piece in _pieces(folded):
+            for piece in _pieces(folded, self.namespace.settings.zone):
                 reply = await summariser(task, f"{summary}\n{piece}")
                 summary = frame("a model's summary of folded turns", truncate_to_bytes(reply, max_bytes))
         except CostCapReached:
@@ -169,12 +175,16 @@ class Context:
         self._summary = summary
 
 
-def _pieces(folded: Sequence[Turn]) -> list[str]:
+def _schemas(tools: Sequence[ToolDefinition]) -> list[object]:
+    return [[tool.name, tool.description, tool.parameters_json_schema] for tool in tools]
+
+
+def _pieces(folded: Sequence[Turn], zone: tzinfo) -> list[str]:
     """Return the turns as text, in pieces that a summariser can read at once."""
     pieces = [""]
     for turn in folded:
         text = as_text(as_shown(turn, SUMMARISED_TURN_CHARS))
-        framed = frame(turn_label(turn), truncate_to_bytes(text, SUMMARISED_TURN_BYTES))
+        framed = frame(turn_label(turn, zone), truncate_to_bytes(text, SUMMARISED_TURN_BYTES))
         if len(pieces[-1]) + len(framed) > PIECE_BYTES:
             pieces.append("")
         pieces[-1] += f"{framed}\n"

@@ -9,11 +9,10 @@ from foldmem.agent.context import Context, Summariser
 from foldmem.agent.events import Emit, Requested, Retrying
 from foldmem.agent.shared import SharedState
 from foldmem.agent.tools import Tool
+from foldmem.conversation.budgets import room_for_request
 from foldmem.core.turns import Turn
 
 UNKNOWN_CONTEXT_SIZE = 32_000  # If this is too much for the model, its provider's refusal makes the window shrink.
-DEFAULT_REPLY_TOKENS = 16_000
-MAX_REPLY_SHARE = 0.25  # No more of the model's context than this is kept free for its reply.
 
 
 class Requester:
@@ -27,10 +26,12 @@ class Requester:
 
     def recall_skills(self, user_turn: Turn, model: str, *, record_use: bool) -> None:
         """Put the learned skills that fit the user's turn into the requests that follow."""
+        self._context.use_model(model)
         self._context.recall_skills(user_turn, self._full_budget(model), counted=record_use)
 
     async def ask(self, model: str, tools: Iterable[Tool], summariser: Summariser | None, *, force_fold: bool) -> Reply:
         """Return the reply of this model, or of a fallback. With `force_fold`, fold first even if the window fits."""
+        self._context.use_model(model)
         full_budget = self._full_budget(model)
         definitions = [tool.definition for tool in tools]
         models = [model, *self._shared.settings.fallback_models]
@@ -45,12 +46,10 @@ class Requester:
                 self._context.shrink(model, full_budget, overflow)  # It raises once the budget can shrink no more.
                 self._emit(Retrying(reason="the request was too long, so folding deeper"))
             else:
-                self._context.correct(model, full_budget, reply.usage.input)
-                return reply
+                return reply._replace(message=self._context.with_estimate(reply.message, request))
 
     def _full_budget(self, model: str) -> int:
         """Return the `budget` setting, or else the model's context size less the tokens kept free for its reply."""
         settings = self._shared.settings
         context_size = self._shared.client.model(model).context_size or UNKNOWN_CONTEXT_SIZE
-        reply_tokens = min(settings.max_output or DEFAULT_REPLY_TOKENS, int(context_size * MAX_REPLY_SHARE))
-        return settings.budget or context_size - reply_tokens
+        return settings.budget or room_for_request(context_size, settings)

@@ -1,7 +1,9 @@
 """Commands for working in a session: `start`, `capture`, `checkpoint`, `resume` and `end`."""
 
+from datetime import tzinfo
 from typing import TYPE_CHECKING
 
+from foldmem.api.base import namespace_of
 from foldmem.cli.command import Call, command
 from foldmem.cli.flags import PAGE, SESSION, SESSION_AS_TEXT, MainText, checked, flag, number
 from foldmem.cli.output import Reply
@@ -122,7 +124,7 @@ def resume(call: Call) -> Reply:
     if host and info.host != host:
         parts.append(f"No session of {host} is here, so this is the latest of any host.")
     parts += _state_of_work(resumed)
-    parts += _recent_turns(resumed.turns)
+    parts += _recent_turns(resumed.turns, namespace_of(call.memory).settings.zone)
     if info.head and len(resumed.turns) < info.turns:
         parts.append(f"For the whole session, run: foldmem unfold {fold_handle(info.head, info.turns)}")
     if call.host and not calling_agent():
@@ -168,7 +170,7 @@ def _state_of_work(resumed: "Resumed") -> list[Part]:
     return parts
 
 
-def _recent_turns(turns: list[Turn]) -> list[Part]:
+def _recent_turns(turns: list[Turn], zone: tzinfo) -> list[Part]:
     """Return each turn in a frame, clipped by how much it matters."""
     requests = [turn for turn in turns if turn.role == "user"]
     parts: list[Part] = []
@@ -181,5 +183,5 @@ def _recent_turns(turns: list[Turn]) -> list[Part]:
             max_chars = TOOL_OUTPUT_CHARS
         else:
             max_chars = MESSAGE_CHARS
-        parts.append(Framed(turn_label(turn), as_text(as_shown(turn, max_chars))))
+        parts.append(Framed(turn_label(turn, zone), as_text(as_shown(turn, max_chars))))
     return parts

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from datetime import tzinfo
 from shutil import disk_usage
 
 from foldmem.conversation import budgets, windows
@@ -30,7 +31,8 @@ def status(namespace: OpenNamespace, session: str | None, budget: int | None) ->
             return Status(window, namespace.name, path="", sizes={}, counts=counts, warnings=[], hosts={})
         sizes = housekeeping.sizes(namespace.db)
         warnings = list(_warnings(namespace, window, sizes))
-    return Status(window, namespace.name, namespace.db.location, sizes, counts, warnings, _hook_activity())
+    zone = namespace.settings.zone
+    return Status(window, namespace.name, namespace.db.location, sizes, counts, warnings, _hook_activity(zone))
 
 
 def budget_of(namespace: OpenNamespace, session: str | None, budget: int | None) -> Budget:
@@ -49,7 +51,7 @@ def budget_of(namespace: OpenNamespace, session: str | None, budget: int | None)
         confidence="high",
         model=model,
         context_size=context_size,
-        throttled=bool(context_size and policy.budget < context_size),
+        throttled=bool(context_size and policy.budget < budgets.room_for_request(context_size, namespace.settings)),
         folds_at=policy.trigger(),
         folds_in_window=0,
         turns_in_window=0,
@@ -110,7 +112,7 @@ def _confidence(percent_full: float) -> Confidence:
     return "critical"
 
 
-def _hook_activity() -> dict[str, dict[str, str]]:
+def _hook_activity(zone: tzinfo) -> dict[str, dict[str, str]]:
     """Return the times of the last capture and the last error, for each host that has had either."""
     outcomes: tuple[hook_log.Outcome, ...] = ("capture", "error")
     activity: dict[str, dict[str, str]] = {}
@@ -118,13 +120,14 @@ def _hook_activity() -> dict[str, dict[str, str]]:
         for outcome in outcomes:
             last = hook_log.last(host, outcome)
             if last:
-                activity.setdefault(host, {})[outcome] = format_minute(last.at)
+                activity.setdefault(host, {})[outcome] = format_minute(last.at, zone)
     return activity
 
 
 def _warnings(namespace: OpenNamespace, window: Budget, sizes: dict[str, int]) -> Iterator[str]:
     if window.context_size and window.budget > window.context_size:
-        yield f"The budget is more than the model can read. Run: foldmem config set budget {window.context_size}"
+        room = budgets.room_for_request(window.context_size, namespace.settings)
+        yield f"The budget is more than the model can read. Run: foldmem config set budget {room}"
     if not namespace.settings.redact:
         yield "Redaction is off, so secrets are stored as they come. Run: foldmem config set redact true"
     yield from _pin_warnings(namespace)

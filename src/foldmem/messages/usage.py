@@ -5,6 +5,7 @@ from foldmem.core.fields import Fields
 # Each count is the sum of those of these fields that are present. Anthropic reports the cache apart from the rest of
 # the input, and Gemini reports thinking apart from the rest of the output.
 _INPUT = ("inputtokens", "cachecreationinputtokens", "cachereadinputtokens", "prompttokencount")
+_WHOLE_INPUT = ("prompttokens",)  # OpenAI's Chat shape. A gateway may add Anthropic's fields, which are part of it.
 _CACHED = ("cachereadinputtokens", "cachedtokens", "cachedcontenttokencount")
 _OUTPUT = ("outputtokens", "completiontokens", "candidatestokencount", "thoughtstokencount")
 _MAX_COUNT = 1 << 32
@@ -22,10 +23,7 @@ def usage_meta(response: Fields) -> Fields:
         meta["model"] = model
 
     usage = _by_plain_name(fields.get("usage") or fields.get("usagemetadata"))
-    if "prompttokens" in usage:  # Gateways add Anthropic's fields to OpenAI's shape, whose input includes them.
-        sent = _total(usage, ("prompttokens",))
-    else:
-        sent = _total(usage, _INPUT)
+    sent = _total(usage, _WHOLE_INPUT) or _total(usage, _INPUT)
     details = _by_plain_name(usage.get("prompttokensdetails") or usage.get("inputtokensdetails"))
     cached = _total(details, _CACHED) or _total(usage, _CACHED)
     output = _total(usage, _OUTPUT)

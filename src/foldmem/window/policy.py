@@ -15,6 +15,14 @@ class Policy(NamedTuple):
     fold_to: float  # A fold aims for this share of the budget.
     keep_steps: int  # This many recent steps stay through an automatic fold.
     counter: TokenCounter = TokenCounter()
+    unseen: int = 0  # Tokens that the provider counts in each request, and that are not in the window.
+
+    def unseen_beside(self, fixed: int) -> int:
+        """Return the tokens to keep free for what is unseen, in a window whose pins, prompt and tools take `fixed`.
+
+        It is at most half of what those leave, so that a wrong report cannot crowd out the conversation.
+        """
+        return max(0, min(self.unseen, (self.budget - fixed) // 2))
 
     def trigger(self, after_last_fold: int = 0) -> int:
         """Return the number of tokens past which the window folds, given how many the last fold left.
