@@ -21,7 +21,10 @@ class Chat:
         if parent is LAST:
             parent = self.rows[-1] if self.rows else None
         row = {"type": role, "uuid": own, "parentUuid": parent, "sessionId": self.name, **more}
-        row |= {"timestamp": f"2026-03-01T10:{number // 60:02}:{number % 60:02}Z", "message": {"role": role, "content": content}}
+        row |= {
+            "timestamp": f"2026-03-01T10:{number // 60:02}:{number % 60:02}Z",
+            "message": {"role": role, "content": content},
+        }
         with self.path.open("a") as file:
             file.write(json.dumps(row) + "\n")
         self.rows.append(own)

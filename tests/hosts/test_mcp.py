@@ -6,6 +6,7 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
+from foldmem.api.recall import Filters
 from foldmem.hosts.mcp import server
 
 
@@ -86,3 +87,16 @@ def test_blame_and_timeline_lead_to_the_turns(session):
     assert "work: refactor auth | changed cart.py" in call("timeline", since="today")
     assert "edit_file" in call("unfold", handle=request.id[:10], around=1)
     assert "outline of session work" in call("unfold", handle="work")
+
+
+def test_search_has_the_librarys_filters(session):
+    run = {"type": "tool_use", "id": "c1", "name": "bash", "input": {"command": "pytest tests/test_cart.py"}}
+    result = {"type": "tool_result", "tool_use_id": "c1", "content": "1 failed", "is_error": True}
+    session.capture("user", "Run pytest for me")
+    session.extend([{"role": "assistant", "content": [run]}, {"role": "user", "content": [result]}])
+    assert "1 failed" in call("search", outcome="failed", file="test_cart.py", session="wor")
+    assert call("search", query="pytest", role="user").count("<foldmem-") == 1
+    assert call("search", query="pytest", until="2020-01-01") == "Nothing matches."
+    assert call("search", outcome="broken").startswith("error: ")
+    (search,) = [tool for tool in asyncio.run(server().list_tools()) if tool.name == "search"]
+    assert set(Filters.__annotations__) <= set(search.input_schema["properties"])

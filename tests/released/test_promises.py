@@ -16,6 +16,8 @@ from foldmem.store.schema import MIGRATIONS
 
 HERE = Path(__file__).parent
 FORMATS = [f"format-{number}" for number in range(1, len(MIGRATIONS) + 1)]
+# These arguments were required and are now optional, which breaks no caller. That they are taken is recorded apart.
+NO_LONGER_REQUIRED = {"GET /v1/search query", "tool search(query)"}
 
 
 def unpacked(name, folder):
@@ -43,7 +45,7 @@ def test_nothing_public_has_gone(cli, tmp_path):
     os.environ |= {"FOLDMEM_URL": str(unpacked(FORMATS[-1], tmp_path)), "FOLDMEM_NAMESPACE": "shop"}
     recorded = set((HERE / "surface.txt").read_text().splitlines())
     present = {*surface(), *shapes(lambda *words: cli(*words, "--json").json)}
-    assert sorted(recorded - present) == []
+    assert sorted(recorded - present) == sorted(NO_LONGER_REQUIRED)
     assert sorted(present - recorded) == [], "These are public for good once released. If that is meant, run record.py."
 
 

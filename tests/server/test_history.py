@@ -14,3 +14,11 @@ def test_blame_timeline_and_neighbours_over_http(api, server):
     assert (entry["title"], entry["files"]) == ("Prices must be rounded half-up", ["src/cart.py"])
     assert [turn["id"] for turn in api.get(f"/v1/unfold/{ids[1][:12]}?around=1").json()["turns"]] == ids
     assert server.client("read", ["other"]).get("/v1/blame", params={"target": "cart.py"}).json() == []
+
+
+def test_sessions_have_titles_and_search_has_the_filters_of_the_index(api):
+    ids = api.post("/v1/turns", params={"session": "work"}, json={"messages": WORK}).json()["ids"]
+    assert api.get("/v1/sessions").json()[0]["title"] == "Prices must be rounded half-up"
+    hits = api.get("/v1/search", params={"file": "cart.py", "outcome": "passed"}).json()
+    assert ids[1] in {hit["id"] for hit in hits} <= set(ids[1:])
+    assert api.get("/v1/search", params={"outcome": "failed"}).json() == []

@@ -243,3 +243,20 @@ def test_a_released_store_that_is_locked_can_be_read_and_says_why_it_cannot_be_w
             assert db.value("SELECT count(*) FROM work_calls") == 0
             with pytest.raises(foldmem.StoreError, match="Another process"):
                 db.write()
+
+
+def test_edits_that_our_own_rewind_took_back_are_marked(memory):
+    session = memory.start(name="work")
+    session.extend([{"role": "user", "content": "Fix it"}, call_of("edit_file", {"path": "cart.py"}), result_of()])
+    assert not memory.blame("cart.py")[0].rewound
+    session.rewind(1)
+    assert memory.blame("cart.py")[0].rewound
+    assert memory.timeline()[0].files == []
+
+
+@pytest.mark.sqlite
+def test_a_reader_that_cannot_finish_the_index_is_warned(released, monkeypatch):
+    foldmem.open(released, "shop").close()
+    monkeypatch.setenv("FOLDMEM_READ_ONLY", "true")
+    with foldmem.open(released, "shop") as memory, pytest.warns(UserWarning, match="not indexed yet"):
+        assert memory.timeline()

@@ -102,7 +102,8 @@ class Agent:
         self._inbox: deque[Message] = deque()  # The user's messages that are not stored yet.
         self._task: asyncio.Task[Stop] | None = None  # The run in progress.
         self._run_result: Future[Result] = Future()  # Not an asyncio future, since another thread may wait for it.
-        self._recorder = Recorder(self._shared.namespace, session, _parent.session if _parent else None, self._bus)
+        parent = _parent.session if _parent else None
+        self._recorder = Recorder(self._shared.namespace, session, parent, self._shared.workspace, self._bus)
         self._requester = Requester(self._shared, self.session, instructions, self._bus.emit)
 
         self.max_turns = max_turns

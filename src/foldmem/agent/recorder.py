@@ -1,6 +1,7 @@
 """Record an agent's turns in its session, and count the replies and the usage of its current run."""
 
 import asyncio
+from pathlib import Path
 from typing import Any
 
 from foldmem.agent.bus import Bus, preview
@@ -15,7 +16,7 @@ from foldmem.core.turns import Message, Turn
 from foldmem.formats.memory_blocks import without_blocks
 from foldmem.integrations.tools import READING_TOOLS
 from foldmem.machine.repository import Project
-from foldmem.store import sessions, turns
+from foldmem.store import sessions, turns, work_files
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
 
@@ -34,10 +35,11 @@ class Recorder:
     of the last reply in a session that is resumed. `replies` and `run_usage` count the current run.
     """
 
-    def __init__(self, namespace: OpenNamespace, session: str | None, parent: str | None, bus: Bus) -> None:
+    def __init__(self, namespace: OpenNamespace, session: str | None, parent: str | None, workspace: Path, bus: Bus) -> None:
         self.session = lifecycle.fresh_name() if session is None else session
         self._namespace = namespace
         self._parent = parent
+        self._workspace = workspace
         self._bus = bus
 
         last_reply = self._meta_of_last_reply()
@@ -64,6 +66,9 @@ class Recorder:
         """
         session = self.session if self._find_session() else self._new_session(message)
         (turn,) = append(self._namespace, session, [NewTurn(message)])
+        if isinstance(session, SessionInfo):
+            with self._namespace.write():  # Its tools take paths from there, and the index needs them from the root.
+                work_files.save_working_folder(self._namespace, self.session, str(self._workspace))
         self._bus.emit(Stored(id=turn.id, role=turn.role, text=preview(turn.text)))
         return turn
 

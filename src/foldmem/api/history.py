@@ -1,6 +1,7 @@
 """The methods of `Memory` that tell what earlier sessions did."""
 
 import os
+import warnings
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -22,9 +23,8 @@ class HistoryMethods(MemoryBase):
         With `readers`, the sessions that only read it are listed too.
         """
         from foldmem.worklog.blame import blame
-        from foldmem.worklog.update import catch_up
 
-        catch_up(self._namespace)
+        self._complete_index()
         with self._namespace.read():
             return blame(self._namespace, os.fspath(target), readers)
 
@@ -45,7 +45,6 @@ class HistoryMethods(MemoryBase):
         from foldmem.core.times import in_zone, now
         from foldmem.recall.search import time_bound
         from foldmem.worklog.timeline import timeline
-        from foldmem.worklog.update import catch_up
 
         if limit is not None and limit < 1:
             raise BadInput(f"the limit is {limit}. Use 1 or more.")
@@ -53,6 +52,14 @@ class HistoryMethods(MemoryBase):
             checked_name(branch, "branch")
         local_now = in_zone(now(), self._namespace.settings.zone)
         during = range(time_bound(since, local_now, -MAX_INTEGER), time_bound(until, local_now, MAX_INTEGER))
-        catch_up(self._namespace)
+        self._complete_index()
         with self._namespace.read():
             return timeline(self._namespace, during=during, branch=branch, limit=min(limit or MAX_INTEGER, MAX_INTEGER))
+
+    def _complete_index(self) -> None:
+        """Index what a migration has left, and warn if the store does not allow that."""
+        from foldmem.worklog.update import catch_up
+
+        if not catch_up(self._namespace):
+            advice = "Ask again where the store can be written."
+            warnings.warn(f"some sessions are not indexed yet, so the answer may lack them. {advice}", stacklevel=3)

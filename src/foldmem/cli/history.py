@@ -1,6 +1,5 @@
 """Commands that look over sessions and move their heads: `sessions list`, `show`, `search`, `fork` and `rewind`."""
 
-import time
 from datetime import tzinfo
 
 from foldmem.cli.command import Call, command
@@ -10,13 +9,10 @@ from foldmem.core.records import SessionInfo
 from foldmem.core.text import counted, one_line
 from foldmem.core.times import format_minute
 from foldmem.display.pages import Framed, Part, framed_record, framed_turn
-from foldmem.store import work_sessions
-from foldmem.store.database import MAX_INTEGER
-from foldmem.worklog.update import catch_up
+from foldmem.worklog.timeline import titles_of
 
 POINT_HELP = "a turn's id or number, a checkpoint, or -N for N turns back"
 TITLE_BYTES = 70  # Of a title, in a table.
-INDEXING_SECONDS = 1  # A session that is not indexed by then is listed with its goal.
 MATCH_BYTES = 300  # Of a session's best match.
 HITS_PER_SESSION = 20  # Many hits may be in one session, so a search asks for this many for each session wanted.
 
@@ -34,7 +30,7 @@ def sessions_list(call: Call) -> Reply:
         return Reply([], f"Namespace {call.memory.namespace} has no sessions yet.")
     names = {info.name for info in sessions}
     top_level = [info for info in sessions if info.parent not in names]
-    titles = _titles(call)
+    titles = titles_of(call.open_namespace)
     rows = [_row(call, info, titles) for info in top_level[: call.limit]]
     lines = table(rows, header=("SESSION", "STATE", "TURNS", "LAST ACTIVE", "TITLE"))
     sub_agents = len(sessions) - len(top_level)
@@ -83,7 +79,7 @@ def sessions_show(call: Call) -> Reply:
 def sessions_search(call: Call) -> Reply:
     """Find sessions by their name, goal or content."""
     matches = _matching_sessions(call)[: call.limit]
-    titles = _titles(call)
+    titles = titles_of(call.open_namespace)
     rows = [_row(call, info, titles) for info, _ in matches]
     data = []
     parts: list[Part] = []
@@ -152,14 +148,6 @@ def _details(info: SessionInfo, zone: tzinfo) -> list[Part]:
         if value:
             lines.append(f"{label}: {value}")
     return lines
-
-
-def _titles(call: Call) -> dict[str, str]:
-    """Return the title of each session that has turns and is not a sub-agent's, by the session's name."""
-    namespace = call.open_namespace
-    catch_up(namespace, time.monotonic() + INDEXING_SECONDS)
-    with namespace.read():
-        return {session.name: session.title for session in work_sessions.recent(namespace, limit=MAX_INTEGER)}
 
 
 def _row(call: Call, info: SessionInfo, titles: dict[str, str]) -> list[str]:

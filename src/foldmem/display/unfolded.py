@@ -1,9 +1,11 @@
 """Unfolded turns as an agent or a person reads them, each marked with how its call ended."""
 
+from foldmem.core.frames import marks_suffix
 from foldmem.core.reports import Unfolded
 from foldmem.core.text import truncate_to_bytes, utf8_size
 from foldmem.display.pages import Framed, Part, framed_turn
-from foldmem.store import rewound, turns, work_calls
+from foldmem.recall.marks import marks_of
+from foldmem.store import turns
 from foldmem.store.open_namespace import OpenNamespace
 
 NEIGHBOUR_BYTES = 500  # A neighbour may be a whole file that was read, and must not crowd out the turn itself.
@@ -18,16 +20,12 @@ def format_unfolded(namespace: OpenNamespace, found: Unfolded, focus: str = "") 
         return [found.map]
     with namespace.read():
         rows = [(turns.position_of(namespace, turn.id) or turns.START).row for turn in found.turns]
-        outcomes = work_calls.outcomes(namespace, rows)
-        rewound_ids = rewound.ids(namespace)
+        marks = marks_of(namespace, [row for row in rows if row])
     has_focus = focus.startswith("turn_")
     parts: list[Part] = []
     for row, turn in zip(rows, found.turns, strict=True):
         part = framed_turn(turn)
-        if outcomes.get(row) in ("failed", "refused", "interrupted"):
-            part = part._replace(details=f"{part.details} ({outcomes[row]})")
-        if turn.id in rewound_ids:
-            part = part._replace(details=f"{part.details} (rewound)")
+        part = part._replace(details=part.details + marks_suffix(marks.get(row, ())))
         parts.append(_shortened(part) if has_focus and not turn.id.startswith(focus) else part)
     return parts
 

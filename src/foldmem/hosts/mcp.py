@@ -27,12 +27,14 @@ MAX_ARGUMENTS_NAMED = 5
 
 class _Server(MCPServer[Any]):
     async def list_tools(self) -> list[Tool]:
-        """List the tools without the titles that the SDK makes of every name, which would be sent with each request."""
+        """List the tools without the titles and empty defaults that the SDK adds. They are sent with each request."""
         tools = await super().list_tools()
         for tool in tools:
             tool.input_schema.pop("title", None)
             for argument in tool.input_schema["properties"].values():
                 argument.pop("title", None)
+                if argument.get("default") == "":
+                    del argument["default"]
         return tools
 
     async def call_tool(

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any, Literal
 
 from foldmem.api.base import confined, namespace_of
+from foldmem.conversation.prefixes import whole_name
 from foldmem.core.errors import NotFound
 from foldmem.core.ids import parse_handle
 from foldmem.core.limits import PAGE_BYTES
@@ -38,10 +39,38 @@ def memory_tools(
     def paged(parts: Sequence[Part], number: int) -> str:
         return pages.page(parts, number, lambda next_page: f"call again with page={next_page}", page_bytes)
 
-    def search(query: str, limit: int = 8, since: str = "", all_namespaces: bool = False, page: int = 1) -> str:
-        """Find passages of past sessions, notes and facts. "Quotes" match exactly. since: a date, or such as 7d."""
+    def search(
+        query: str = "",
+        limit: int = 8,
+        since: str = "",
+        until: str = "",
+        file: str = "",
+        outcome: str = "",
+        role: str = "",
+        kind: str = "",
+        session: str = "",
+        host: str = "",
+        all_namespaces: bool = False,
+        page: int = 1,
+    ) -> str:
+        """Find passages of past sessions, notes and facts. "Quotes" match exactly. since: a date, or such as 7d.
+
+        file, and outcome (passed, failed, refused), pick tool calls. role=user: the person. No query: the newest.
+        """
         with opened() as memory:
-            hits = memory.search(query, min(limit, MAX_HITS), since=since or None, all_namespaces=all_namespaces)
+            hits = memory.search(
+                query,
+                min(limit, MAX_HITS),
+                since=since or None,
+                until=until or None,
+                file=file or None,
+                outcome=outcome or None,
+                role=role or None,
+                kind=kind or None,
+                session=_whole_name(memory, session) if session else None,
+                host=host or None,
+                all_namespaces=all_namespaces,
+            )
         return paged(replies.format_hits(hits, all_namespaces) or ["Nothing matches."], page)
 
     def context(query: str, budget: int = 2_000) -> str:
@@ -119,6 +148,13 @@ def memory_tools(
             return replies.format_verdict(ticket)
 
     return [search, context, unfold, blame, timeline, brief, wake, note, nap, remember]
+
+
+def _whole_name(memory: Memory, session: str) -> str:
+    """Return a session's name from its start, which is all that `blame` and `timeline` print of a long one."""
+    namespace = namespace_of(memory)
+    with namespace.read():
+        return whole_name(namespace, session)
 
 
 def _peek_in_any_namespace(memory: Memory, item_id: str, around: int) -> Unfolded:

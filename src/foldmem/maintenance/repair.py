@@ -54,7 +54,7 @@ def _rebuild_caches(namespace: OpenNamespace) -> int:
         for listed in namespaces.listing(db):
             opened = namespace.other(listed.id)
             indexing.add(opened, items.all_refs(opened))
-            worklog.catch_up(opened)
+            worklog.complete(opened)
         if db.housekeeping.log_counts() != counts_before:
             raise StoreError("the log's counts changed")
     return counts_before["turns"]

@@ -43,7 +43,7 @@ class Database(ABC):
         self.read_only = False
         self.migration_obstacle: StoreError | None = None  # Why the store is of an older format, and so only read.
         self._lock = RLock()
-        self._in_transaction = False
+        self.in_transaction = False
         self._commit_actions: list[Callable[[], object]] = []
 
     def read(self) -> AbstractContextManager[None]:
@@ -65,7 +65,7 @@ class Database(ABC):
 
     def after_commit(self, action: Callable[[], object]) -> None:
         """Call `action` once the outermost open transaction has been committed. A rollback drops it."""
-        assert self._in_transaction
+        assert self.in_transaction
         self._commit_actions.append(action)
 
     def run(self, sql: str, *values: object) -> int:
@@ -106,11 +106,11 @@ class Database(ABC):
     @contextmanager
     def _transaction(self, writes: bool) -> Iterator[None]:
         with self.guarded():
-            if self._in_transaction:
+            if self.in_transaction:
                 yield
                 return
             self._begin(writes)
-            self._in_transaction = True
+            self.in_transaction = True
             try:
                 yield
                 self._commit()
@@ -119,7 +119,7 @@ class Database(ABC):
                     self.run("ROLLBACK")
                 raise
             finally:
-                self._in_transaction = False
+                self.in_transaction = False
                 actions = self._commit_actions
                 self._commit_actions = []
             for action in actions:

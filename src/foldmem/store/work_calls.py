@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from foldmem.core.text import decode, encode
 from foldmem.core.times import from_micros
-from foldmem.store import rewound, work_files
+from foldmem.store import work_files
 from foldmem.store.database import MAX_INTEGER, Row, batched, sql_placeholders
 from foldmem.store.open_namespace import OpenNamespace
 
@@ -108,8 +108,8 @@ def calls(
     """
     values = [value for values_of_filter in filters.values() for value in values_of_filter]
     found = namespace.db.rows(select, *values, limit)
-    rewound_ids = rewound.ids(namespace) if found else set()
-    return [_call(columns, rewound_ids) for columns in found]
+    taken_back = work_files.rewound_rows(namespace) if found else set()
+    return [_call(columns, taken_back) for columns in found]
 
 
 def outcomes(namespace: OpenNamespace, turn_rows: Sequence[int]) -> dict[int, str]:
@@ -182,7 +182,7 @@ def commands(namespace: OpenNamespace, *, checks_only: bool = False, limit: int 
     return found
 
 
-def _call(columns: Row, rewound_ids: set[str]) -> Call:
+def _call(columns: Row, taken_back: set[int]) -> Call:
     row, session, session_row, at, asked_row, asked_id, answer_row, answer_id, request_row = columns[:9]
     tool, kind, outcome, command, error = columns[9:]
     return Call(
@@ -200,5 +200,5 @@ def _call(columns: Row, rewound_ids: set[str]) -> Call:
         outcome=outcome,
         command=decode(command),
         error=decode(error),
-        rewound=asked_id in rewound_ids,
+        rewound=asked_row in taken_back,
     )

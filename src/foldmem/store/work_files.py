@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from foldmem.core.text import decode, encode
 from foldmem.core.times import from_micros
-from foldmem.store import rewound
+from foldmem.store import operations, rewound, sessions, turns
 from foldmem.store.database import batched, sql_placeholders
 from foldmem.store.open_namespace import OpenNamespace
 
@@ -54,7 +54,9 @@ class Touch(NamedTuple):
 
 def touches(namespace: OpenNamespace, *, paths: Sequence[str] = (), session_rows: Sequence[int] = ()) -> list[Touch]:
     """Return each time that one of these files was read or changed, or any file by these sessions, oldest first."""
-    columns = "p.path, p.inside, f.changed, c.at, c.session, c.n, c.request, (SELECT id FROM turns WHERE n = c.asked)"
+    columns = """
+        p.path, p.inside, f.changed, c.at, c.session, c.n, c.request, c.asked, (SELECT id FROM turns WHERE n = c.asked)
+    """
     found = []
     for batch in batched(paths):
         select = (
@@ -64,9 +66,9 @@ def touches(namespace: OpenNamespace, *, paths: Sequence[str] = (), session_rows
     for rows in batched(session_rows):
         select = f"SELECT {columns} FROM {_FILES_OF_CALLS} WHERE c.session IN ({sql_placeholders(rows)})"
         found += namespace.db.rows(select, *rows)
-    rewound_ids = rewound.ids(namespace)
+    taken_back = rewound_rows(namespace)
     listed = []
-    for path, inside, changed, at, session_row, call_row, request_row, turn_id in found:
+    for path, inside, changed, at, session_row, call_row, request_row, asked, turn_id in found:
         touch = Touch(
             path=decode(path),
             is_inside=bool(inside),
@@ -76,7 +78,7 @@ def touches(namespace: OpenNamespace, *, paths: Sequence[str] = (), session_rows
             call_row=call_row,
             request_row=request_row,
             turn_id=turn_id,
-            rewound=turn_id in rewound_ids,
+            rewound=asked in taken_back,
         )
         listed.append(touch)
     return sorted(listed, key=lambda touch: (touch.at, touch.call_row, touch.path))
@@ -245,9 +247,14 @@ def _most_first(counts: Counter[bytes]) -> dict[str, int]:
 
 
 def rewound_rows(namespace: OpenNamespace) -> set[int]:
-    """Return the row ids of the turns that a host has rewound."""
+    """Return the row ids of the turns that a host has rewound, or that one of our rewinds took out of their session."""
     rows: set[int] = set()
     for batch in batched(sorted(rewound.ids(namespace))):
         select = f"SELECT n FROM turns WHERE namespace = ? AND id IN ({sql_placeholders(batch)})"
         rows.update(namespace.db.column(select, namespace.row, *batch))
+    for name in {operation.subject for operation in operations.listing(namespace, "rewind")}:
+        if session := sessions.find(namespace, name):
+            rows.update(
+                set(turns.rows_of(namespace, session=session.row)) - set(turns.path(namespace, session.position))
+            )
     return rows

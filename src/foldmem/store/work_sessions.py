@@ -8,7 +8,7 @@ from foldmem.core import titles
 from foldmem.core.ids import fold_handle
 from foldmem.core.text import decode
 from foldmem.core.times import from_micros
-from foldmem.store import rewound
+from foldmem.store import work_files
 from foldmem.store.database import MAX_INTEGER, Row, batched, sql_placeholders
 from foldmem.store.open_namespace import OpenNamespace
 
@@ -149,8 +149,8 @@ def requests(
     else:
         select = f"{_SELECT_REQUESTS} WHERE r.namespace = ? ORDER BY r.at DESC LIMIT ?"
         found = namespace.db.rows(select, namespace.row, limit)
-    rewound_ids = rewound.ids(namespace) if found else set()
-    listed = [_request(columns, rewound_ids) for columns in found]
+    taken_back = work_files.rewound_rows(namespace) if found else set()
+    listed = [_request(columns, taken_back) for columns in found]
     return sorted(listed, key=lambda request: (request.at, request.row))
 
 
@@ -214,7 +214,7 @@ def _session(columns: Row) -> SessionWork:
     )
 
 
-def _request(columns: Row, rewound_ids: set[str]) -> Request:
+def _request(columns: Row, taken_back: set[int]) -> Request:
     row, turn_id, session, session_row, at, text, gist, reply_row, reply_id, reply = columns
     return Request(
         row=row,
@@ -227,5 +227,5 @@ def _request(columns: Row, rewound_ids: set[str]) -> Request:
         reply_row=reply_row,
         reply_id=reply_id,
         reply=decode(reply),
-        rewound=turn_id in rewound_ids,
+        rewound=row in taken_back,
     )

@@ -1,6 +1,7 @@
-"""Listing what sessions did, by period or branch, a line for each. Call these inside a read transaction."""
+"""Listing what sessions did, by period or branch, a line for each."""
 
 import re
+import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import tzinfo
@@ -13,8 +14,10 @@ from foldmem.store import work_files, work_sessions
 from foldmem.store.database import MAX_INTEGER
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.work_sessions import Request, SessionWork
+from foldmem.worklog.update import catch_up
 
 ALL_TIME = range(-MAX_INTEGER, MAX_INTEGER)
+INDEXING_SECONDS = 1  # A session that is not indexed by then has its goal for a title.
 FILES_NAMED = 2
 NAME_BYTES = 45  # Of a file's or a branch's name.
 
@@ -31,7 +34,10 @@ _ENDINGS = {
 def timeline(
     namespace: OpenNamespace, *, during: range = ALL_TIME, branch: str | None = None, limit: int = MAX_INTEGER
 ) -> list[TimelineEntry]:
-    """Return the sessions that were active on a branch during a range of microseconds, the latest first."""
+    """Return the sessions that were active on a branch during a range of microseconds, the latest first.
+
+    Call it inside a transaction.
+    """
     found = work_sessions.recent(namespace, branch=branch, during=during, limit=limit)
     owners = {session.row: session.row for session in found}
     for child, parent in work_sessions.parents(namespace).items():
@@ -54,6 +60,13 @@ def timeline(
             entry = _as_resumed(entry, work_sessions.requests(namespace, session_rows=[session.row]), during)
         entries.append(entry)
     return sorted(entries, key=lambda entry: entry.at, reverse=True)
+
+
+def titles_of(namespace: OpenNamespace) -> dict[str, str]:
+    """Return the title of each session that has turns and is not a sub-agent's, by the session's name."""
+    catch_up(namespace, time.monotonic() + INDEXING_SECONDS)
+    with namespace.read():
+        return {session.name: session.title for session in work_sessions.recent(namespace, limit=MAX_INTEGER)}
 
 
 def line(entry: TimelineEntry, zone: tzinfo) -> str:

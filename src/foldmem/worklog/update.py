@@ -8,8 +8,9 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
+from foldmem.core.errors import StoreError
 from foldmem.core.turns import Turn
 from foldmem.store import turns, work_files, work_index
 from foldmem.store.open_namespace import OpenNamespace
@@ -40,19 +41,31 @@ def remove(namespace: OpenNamespace, rows: Sequence[int]) -> None:
     """Take out all that came from turns that have just been erased or pruned, inside the same write transaction."""
     work_files.drop_erased_working_folders(namespace)
     work_index.forget_turns(namespace, rows)
-    catch_up(namespace)
+    complete(namespace)
 
 
 def catch_up(namespace: OpenNamespace, deadline: float | None = None) -> bool:
     """Index what is not indexed yet, the latest sessions first, and return whether the index is now complete.
 
-    What is left at `deadline`, a time of the monotonic clock, waits for the next call.
+    What is left at `deadline`, a time of the monotonic clock, waits for the next call. This is for readers, so a store
+    that cannot be written is no error. Inside a transaction, which may be one that only reads, it indexes nothing.
     """
+    db = namespace.db
+    with db.guarded():
+        may_write = not db.in_transaction and (db.has_temporary_tables or not db.read_only)
     with namespace.read():
         if not namespace.row or work_index.is_complete(namespace, RULES):
             return True
-        if namespace.db.read_only and not namespace.db.has_temporary_tables:
-            return not work_index.sessions_behind(namespace, RULES)
+    if may_write:
+        with suppress(StoreError):
+            return complete(namespace, deadline)
+    with namespace.read():
+        return not work_index.sessions_behind(namespace, RULES)
+
+
+def complete(namespace: OpenNamespace, deadline: float | None = None) -> bool:
+    """Do what `catch_up` does, for a writer: failures are raised, and a write transaction that is open is used."""
+    with namespace.read():
         behind = work_index.sessions_behind(namespace, RULES)
     for session_row in behind:
         is_whole = False
@@ -82,6 +95,8 @@ def _step(namespace: OpenNamespace, session_row: int) -> bool:
         progress = None
     progress = progress or Progress(RULES)
     rows = work_index.next_turns(namespace, session_row, progress.last_turn, STEP_TURNS)
+    if not rows and not progress.last_turn:  # Its turns have been moved or merged away meanwhile.
+        return True
     progress = progress._replace(is_whole=len(rows) < STEP_TURNS)
     _index(namespace, session_row, progress, list(turns.stream(namespace, rows)))
     return progress.is_whole

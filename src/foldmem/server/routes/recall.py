@@ -1,6 +1,6 @@
 """Routes that find stored text again, and the one that erases it."""
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from fastapi import Depends, Query
 
@@ -45,17 +45,30 @@ async def _filters(
     kind: Annotated[list[ItemKind] | None, Query()] = None,
     since: Time = None,
     until: Time = None,
+    file: Annotated[str | None, Query(description="Tool calls on this path, folder or base name.")] = None,
+    outcome: Literal["passed", "failed", "refused", "interrupted"] | None = None,
 ) -> dict[str, Any]:
     """Return the query parameters that narrow a search, as keyword arguments for `Memory`."""
-    return {"session": session, "host": host, "role": role, "kind": kind, "since": since, "until": until}
+    return {
+        "session": session,
+        "host": host,
+        "role": role,
+        "kind": kind,
+        "since": since,
+        "until": until,
+        "file": file,
+        "outcome": outcome,
+    }
 
 
 Filters = Annotated[dict[str, Any], Depends(_filters)]
 
 
 @router.get("/search")
-def search(ctx: Reader, query: str, filters: Filters, limit: Annotated[int, Query(ge=1, le=200)] = 10) -> list[Hit]:
-    """Find passages of turns, notes and facts, best first."""
+def search(
+    ctx: Reader, filters: Filters, query: str = "", limit: Annotated[int, Query(ge=1, le=200)] = 10
+) -> list[Hit]:
+    """Find passages of turns, notes and facts, best first. With a filter and no query, the newest come first."""
     return ctx.memory.search(query, limit, **filters)
 
 

@@ -19,6 +19,7 @@ from foldmem.server.timeline import Outline, outline_session
 from foldmem.server.usage import Spending, spending_of
 from foldmem.session import Session
 from foldmem.store import sessions, turns
+from foldmem.worklog.timeline import titles_of
 
 router = responses.router("sessions")
 
@@ -69,6 +70,10 @@ class Reason(RequestBody):
     reason: str = ""
 
 
+# A named tuple cannot inherit fields, so this one is made from those of SessionInfo.
+TitledSession = NamedTuple("TitledSession", [*SessionInfo.__annotations__.items(), ("title", str)])  # type: ignore[misc]
+
+
 class Head(NamedTuple):
     """Where a session stands after a change."""
 
@@ -99,9 +104,10 @@ class Window(NamedTuple):
 
 
 @router.get("/sessions")
-def list_sessions(ctx: Reader, limit: Annotated[int | None, Query(ge=1)] = None) -> list[SessionInfo]:
+def list_sessions(ctx: Reader, limit: Annotated[int | None, Query(ge=1)] = None) -> list[TitledSession]:
     """List the sessions, the most recently active first."""
-    return ctx.memory.sessions()[:limit]
+    titles = titles_of(ctx.namespace)
+    return [TitledSession._make([*info, titles.get(info.name, info.goal)]) for info in ctx.memory.sessions()[:limit]]
 
 
 @router.post("/sessions")

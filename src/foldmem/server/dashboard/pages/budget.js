@@ -20,7 +20,7 @@ export default async function budget({ session, budget }) {
       choice(
         "Session",
         "session",
-        all.map((each) => [each.name, (each.goal || each.name).slice(0, 70)]),
+        all.map((each) => [each.name, (each.title || each.name).slice(0, 70)]),
       ),
       choice("Window", "budget", [
         ["", "As it ran"],

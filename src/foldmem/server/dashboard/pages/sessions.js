@@ -29,7 +29,7 @@ function row(session) {
   return h(
     "a.row",
     { href: link("sessions", { session: session.name }) },
-    h("p.line.title", { dir: "auto" }, session.goal || session.name),
+    h("p.line.title", { dir: "auto" }, session.title || session.name),
     details(time(session.last_active), sessionAbout(session), `${brief(session.tokens)} tokens`, h("code.id", session.name)),
   );
 }
@@ -41,7 +41,7 @@ async function timeline(info, turn) {
     get("timeline", { session }),
     turn && get(`unfold/${encodeURIComponent(turn)}`),
   ]);
-  const top = heading(info.goal || session, sessionAbout(info), `${brief(info.tokens)} tokens`, h("code", session));
+  const top = heading(info.title || session, sessionAbout(info), `${brief(info.tokens)} tokens`, h("code", session));
   if (!info.turns) return [top, empty("No turns yet", "This session has begun, and nothing has been said in it.")];
   const context = get("usage", { session }).then((usage) => contextChart(usage, 130));
   return [top, whole.folds.length > 0 && h("div.overview", later(context)), outline(whole, sought?.turns?.[0].number)];
