@@ -246,3 +246,9 @@ def test_patterns_match_as_models_write_them(results, monkeypatch):
         ("grep", {"pattern": "^import os$", "path": "src", "glob": "sub/*.py"}),
         ("grep", {"pattern": "import", "path": "big.log"}),
     ) == ["src/sub/a.py:1: import os", "Nothing matches.\n[big.log is too large to search]"]
+
+
+def test_files_written_in_a_subfolder_are_blamed_from_the_projects_root(results, memory):
+    os.mkdir("web")
+    results(("write_file", {"path": "app.py", "content": ""}), workspace="web")
+    assert memory.blame("web/app.py")[0].files == ["web/app.py"]

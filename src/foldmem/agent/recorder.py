@@ -35,7 +35,9 @@ class Recorder:
     of the last reply in a session that is resumed. `replies` and `run_usage` count the current run.
     """
 
-    def __init__(self, namespace: OpenNamespace, session: str | None, parent: str | None, workspace: Path, bus: Bus) -> None:
+    def __init__(
+        self, namespace: OpenNamespace, session: str | None, parent: str | None, workspace: Path, bus: Bus
+    ) -> None:
         self.session = lifecycle.fresh_name() if session is None else session
         self._namespace = namespace
         self._parent = parent

@@ -17,7 +17,7 @@ from foldmem.recall.select import near_the_best
 from foldmem.store import layouts, sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
-from foldmem.window.fold_map import map_entries
+from foldmem.window.fold_map import map_entries, outline
 from foldmem.window.folds import children
 
 TEXT_BYTES = PAGE_BYTES - 1_000  # What a page has for turns, beside its heading and its last line.
@@ -67,8 +67,7 @@ def outline_of(namespace: OpenNamespace, session: SessionRow) -> Unfolded:
     label = f"outline of session {session.info.name}, {counted(len(path), 'turn')}: unfold a part for more"
     if not path:
         return Unfolded([], [], frame(label, ""), False)
-    parts = children(path, PART_BYTES // BYTES_PER_TOKEN)
-    entries = map_entries(parts, OUTLINE_TOKENS * BYTES_PER_TOKEN)
+    parts, entries = outline(path, OUTLINE_TOKENS, namespace.settings.zone)
     return Unfolded([], [part.handle for part in parts], frame(label, entries), False)
 
 

@@ -18,7 +18,7 @@ from foldmem.store.work_index import CallEntry, Progress
 from foldmem.worklog import paths
 
 # Raise this when `activity` or this package would judge a turn differently. Every store then indexes itself again.
-RULES = 2
+RULES = 3
 
 STEP_TURNS = 200  # `catch_up` indexes this many in one transaction, so that no other writer waits long.
 LOOKBACK_TURNS = 100  # A result's call is looked for among this many turns before it.
