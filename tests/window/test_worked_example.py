@@ -3,31 +3,27 @@
 import re
 from pathlib import Path
 
-from foldmem.window import plan
+from foldmem.window.contents import Contents
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "window.md"
-STAGES = ("evict_excess_unfolded", "clip_expendable_turns", "evict_down_to")
 
 
 def test_the_worked_example_has_the_numbers_of_a_real_run(monkeypatch):
     example = PAGE.read_text(encoding="utf-8").partition("## A worked example")[2].partition("\n## ")[0]
-    after_stages = []
+    clip = Contents.clip
+    sizes_before, clipped = [], []
 
-    def record(stage):
-        def recorded(planner, *arguments):
-            result = stage(planner, *arguments)
-            after_stages.append(planner.tokens)
-            return result
+    def recorded_clip(contents, step, turns, chars):
+        sizes_before.append(contents.tokens)
+        clipped.append(turns[0].number)
+        clip(contents, step, turns, chars)
 
-        return recorded
-
-    for name in STAGES:
-        monkeypatch.setattr(plan._Planner, name, record(getattr(plan._Planner, name)))
+    monkeypatch.setattr(Contents, "clip", recorded_clip)
     names = {}
     exec(re.search(r"(?s)```python\n(.*?)```", example)[1], names)
     window = names["window"]
 
-    _, *in_table = re.findall(r"(?m)\| ([\d,]+) \|$", example)
-    assert in_table == [f"{tokens:,}" for tokens in (*after_stages, window.tokens)]
-    first, second, third = re.findall(r"turns (\d+-\d+)", window.parts[0].text)
-    assert f"turns {first}, {second} and {third}," in example
+    assert clipped == [9, 13, 17, 21, 25, 5]
+    in_table = re.findall(r"(?m)\| ([\d,]+) \|$", example)
+    assert in_table == [f"{tokens:,}" for tokens in (sizes_before[0], sizes_before[-1], window.tokens)]
+    assert window.messages[2]["content"] == "total = sum(lines)\n" * 150

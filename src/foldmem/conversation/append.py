@@ -143,7 +143,7 @@ def _fold_if_due(namespace: OpenNamespace, name: str) -> None:
     if is_due:
         from foldmem.conversation.windows import window
 
-        window(namespace, name, policy)
+        window(namespace, name, policy, is_for_request=False)
 
 
 def submit_memory_blocks(

@@ -6,18 +6,20 @@ from contextlib import suppress
 from foldmem.conversation.budgets import is_fold_due
 from foldmem.core.errors import StoreError
 from foldmem.core.text import to_json
-from foldmem.core.tokens import message_tokens, text_tokens
 from foldmem.core.turns import Turn
 from foldmem.store import layouts, pins, sessions, turns
 from foldmem.store.database import batched
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
+from foldmem.window import prefixes
 from foldmem.window.contents import Contents
 from foldmem.window.layout import Layout
 from foldmem.window.plan import fold, fold_is_due, map_tokens
 from foldmem.window.policy import Policy
+from foldmem.window.prefixes import Prefix
 from foldmem.window.render import Window, preamble, render
 
+REDACTION_MARK = "[redacted:"
 TURNS_AT_ONCE = 5_000  # A long history that has never been folded is loaded in pieces, to bound memory.
 
 
@@ -30,36 +32,50 @@ def window(
     tools: Sequence[object] = (),
     target: int | None = None,
     keep_recent: bool = False,
+    is_for_request: bool = True,
 ) -> Window:
     """Return the window of the session with this name, after folding it if it has outgrown the policy.
 
     `system` and `tools` are the caller's own prompt and tool schemas, which count towards the budget.
     A window that is larger than `target` tokens is folded down to that. Its newest steps may then go too,
-    unless `keep_recent` is set.
+    unless `keep_recent` is set. A window that no model will be sent is not `is_for_request`.
     """
-    tool_tokens = text_tokens(to_json(list(tools))) if tools else 0
+    tools_json = to_json(list(tools)) if tools else ""
+    tool_tokens = policy.counter.text(tools_json)
     with namespace.read():
         session = sessions.get(namespace, name)
-        system_messages = preamble(system, pins.shown(namespace))
-        fixed = tool_tokens + sum(map(message_tokens, system_messages))
+        pinned = pins.shown(namespace)
+        system_messages = preamble(system, pinned)
+        fixed = tool_tokens + sum(map(policy.counter.message, system_messages))
         was_due = is_fold_due(namespace, session, policy)
         saved = _saved_layout(namespace, session, policy.budget)
         layout, present = _load_turns(namespace, session, saved, fixed, policy)
         unfolds = dict(layouts.unfolded_since(namespace, session, layout.last_unfold))
         if unfolds:
             layout, present = _with_unfolded(namespace, layout, present, unfolds)
+        given = prefixes.loads(layouts.load(namespace, session, layouts.PREFIXES_KEY) or "[]")
 
-    contents = Contents(layout, present, policy)
-    if target is not None and fixed + map_tokens(layout) + contents.tokens <= target:
+    def lay_out(layout: Layout, present: list[Turn]) -> tuple[Contents, list[Prefix]]:
+        """Return the window's contents, less any stale thinking, and the prefixes to remember if it is given out."""
+        now = prefixes.prefix_of(layout, present, system_messages, tools_json, policy)
+        is_as_received = not pinned and _is_as_received(session, layout, present, policy)
+        remembered = prefixes.advance(given, now, present, is_as_received)
+        return Contents(layout, present, policy, remembered[-1].stale_through), remembered
+
+    contents, remembered = lay_out(layout, present)
+    if target is not None and fixed + map_tokens(layout, policy.counter) + contents.tokens <= target:
         target = None  # It is met already.
     if target is not None or fold_is_due(layout, contents, fixed):
         latest = {turn_id for turn_id, number in unfolds.items() if number == layout.last_unfold}
         layout = fold(layout, present, fixed, policy, target=target, just_unfolded=latest, keep_recent=keep_recent)
-        contents = Contents(layout, turns_in_window(layout, present), policy)
+        contents, remembered = lay_out(layout, turns_in_window(layout, present))
 
     result = render(layout, contents, system_messages, tool_tokens)
     if layout != saved or was_due:
         _save_layout(namespace, session, policy, layout, result)
+    if is_for_request and remembered != given:
+        with suppress(StoreError), namespace.write():
+            layouts.save(namespace, session, layouts.PREFIXES_KEY, 0, prefixes.dumps(remembered))
     return result
 
 
@@ -67,6 +83,22 @@ def turns_in_window(layout: Layout, present: list[Turn]) -> list[Turn]:
     """Return those of the turns that are still in the window after the fold that made this layout."""
     kept = set(layout.kept)
     return [turn for turn in present if turn.number > layout.folded_through or turn.id in kept]
+
+
+def _is_as_received(session: SessionRow, layout: Layout, present: list[Turn], policy: Policy) -> bool:
+    """Return whether the window shows the session's signed thinking after the very turns that it was given with.
+
+    This is for a session whose replies saw no window of ours, as when a caller brings a conversation along.
+    """
+    earlier = prefixes.up_to_last_thinking(present)
+    if not earlier:
+        return True
+    if session.epoch or session.info.host or session.info.forked_from:
+        return False  # It was rewound or erased from, or its replies followed a prompt that we have not seen.
+    if layout.messages() or any(REDACTION_MARK in turn.text for turn in earlier):
+        return False
+    contents = Contents(layout, earlier, policy)
+    return all(contents.is_whole(step) for step in contents.steps)
 
 
 def _saved_layout(namespace: OpenNamespace, session: SessionRow, budget: int) -> Layout:

@@ -1,10 +1,12 @@
 """Measuring the store, dropping its garbage and checking its integrity."""
 
 from foldmem.store.database import BLOBS, Database
+from foldmem.store.layouts import PREFIXES_KEY
 from foldmem.store.open_namespace import OpenNamespace
 
 _UNUSED_BLOBS = "blobs WHERE NOT EXISTS (SELECT 1 FROM attachments WHERE attachments.hash = blobs.hash)"
-_IDLE_LAYOUTS = "layouts WHERE session IN (SELECT n FROM sessions WHERE state != 'open')"
+# The record of a session's prefixes stays, since it cannot be made again.
+_IDLE_LAYOUTS = f"layouts WHERE budget != {PREFIXES_KEY} AND session IN (SELECT n FROM sessions WHERE state != 'open')"
 
 _COUNTS = {
     "sessions": "SELECT count(*) FROM sessions WHERE namespace = ? AND state != 'erased'",

@@ -10,6 +10,8 @@ from foldmem.store.sessions import SessionRow
 
 # The folds of a session's recap belong to no window. They are saved in place of a budget that no window can have.
 RECAP_KEY = 0
+# Nor does the record of how its latest windows began, which decides whether signed thinking may be sent back.
+PREFIXES_KEY = -1
 
 
 def due(namespace: OpenNamespace, session: SessionRow, budget: int) -> int | None:

@@ -61,8 +61,7 @@ def render(layout: Layout, contents: Contents, preamble: list[Message], tool_tok
     for step in contents.system_prompt:
         parts += contents.messages(step)
     parts += preamble
-    if layout.map:
-        parts.append(Message("user", layout.map))
+    parts += layout.messages()
     for step in contents.steps[len(contents.system_prompt) :]:
         parts += contents.messages(step)
     parts = without_gaps_in_thinking(_with_distinct_call_ids(parts))
