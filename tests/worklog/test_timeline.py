@@ -86,6 +86,7 @@ def test_text_is_short_and_json_is_whole(agent, cli):
     text = cli("timeline").out
     assert text.startswith("<foldmem-")
     assert "0000000b on main" in text
+    assert "earlier: 00000000 Mend the footer" in text
     assert "2 earlier sessions" in text
     assert [entry["session"] for entry in cli("timeline", "--json").json] == names[::-1]
 

@@ -15,19 +15,23 @@ BLAME_SESSIONS = 5
 
 EXPLAINED_SESSIONS = 2  # In blame, only the latest have room for how their request ended.
 NAMED_SESSIONS = 20  # So many more are only named.
+HINT_BYTES = 55  # Of a title that has no line of its own.
 REQUEST_BYTES = 170
+TITLE_BYTES = 80
 REPLY_BYTES = 200
 COMMIT_BYTES = 80
 PATH_BYTES = 200
 
 
 def format_timeline(entries: Sequence[TimelineEntry], limit: int, zone: tzinfo) -> list[Part]:
-    """Return a frame with a line for each of the first `limit` entries, and how many more there are."""
+    """Return a frame with a line for each of the first `limit` entries, and a few words on the rest if they are few."""
     if not entries:
         return ["No session was active then, or on that branch."]
-    shown = entries[:limit]
-    lines = "\n".join(line(entry, zone) for entry in shown)
-    return [Framed("timeline, newest first", lines), *_more(len(entries) - len(shown))]
+    lines = [line(entry, zone) for entry in entries[:limit]]
+    rest = entries[limit:]
+    if len(rest) <= NAMED_SESSIONS:  # So that a busy day is not told by its evening alone.
+        lines += [f"earlier: {short_name(entry.session)} {one_line(entry.title, HINT_BYTES)}" for entry in rest]
+    return [Framed("timeline, newest first", "\n".join(lines)), *_more(len(rest))]
 
 
 def format_blame(target: str, entries: Sequence[BlameEntry], limit: int, zone: tzinfo) -> list[Part]:
@@ -65,9 +69,11 @@ def _what_it_did(entry: BlameEntry, zone: tzinfo, names_files: bool) -> str:
 
 
 def _why(entry: BlameEntry, with_reply: bool) -> list[str]:
-    if not entry.request:
-        return [f"  about: {entry.title}"] if entry.title else []
-    lines = [f"  asked: {one_line(entry.request, REQUEST_BYTES)} ({entry.request_turn})"]
+    lines = []
+    if entry.title and not entry.request.startswith(entry.title.removesuffix("…")):
+        lines.append(f"  session: {one_line(entry.title, TITLE_BYTES)}")
+    if entry.request:
+        lines.append(f"  asked: {one_line(entry.request, REQUEST_BYTES)} ({entry.request_turn})")
     if with_reply and entry.reply:
         lines.append(f"  reply: {one_line(entry.reply, REPLY_BYTES)} ({entry.reply_turn})")
     return lines
@@ -76,4 +82,4 @@ def _why(entry: BlameEntry, with_reply: bool) -> list[str]:
 def _more(count: int) -> list[Part]:
     if count <= 0:
         return []
-    return [f"For {counted(count, 'earlier session')}, give a higher limit."]
+    return [f"For more on {counted(count, 'earlier session')}, give a higher limit."]

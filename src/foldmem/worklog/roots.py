@@ -119,10 +119,10 @@ def _may_be_root(folder: str, roots: Collection[str], working_folders: Collectio
 
 def _namesakes(absolute: list[str], roots: Collection[str]) -> set[str]:
     """Return the folders outside every root that have the name of one, as clones on other machines mostly do."""
-    names = {root.rpartition("/")[2] for root in roots}
+    names = {root.rpartition("/")[2] for root in roots if not _is_worktree_shelf("", root)}
     found = set()
     for path in absolute:
-        if root_of(path, roots):
+        if root_of(path, roots) or is_temporary(path):
             continue
         same_name = [folder for folder in folders_above(path) if folder.rpartition("/")[2] in names]
         if same_name and "/." not in same_name[-1] and not _is_home_or_above(same_name[-1]):
