@@ -56,7 +56,8 @@ def by_handle(namespace: OpenNamespace, handle: str, session: str | None, around
         parts = children(found, PART_BYTES // BYTES_PER_TOKEN)
         if len(parts) > 1:
             label = f"{handle} holds {counted(len(found), 'turn')}, too many to show: unfold one of its parts"
-            return Unfolded([], [part.handle for part in parts], frame(label, map_entries(parts, PART_BYTES)), False)
+            entries = map_entries(parts, PART_BYTES, namespace.settings.zone)
+            return Unfolded([], [part.handle for part in parts], frame(label, entries), False)
     return Unfolded(found, [], "", _put_back(namespace, session, rows))
 
 

@@ -76,7 +76,7 @@ def _describe(spans: Sequence[folds.Fold], turns: Sequence[Turn]) -> list[Fold]:
             tokens=digest.tokens,
             requests=digest.requests,
             asks=[headlines[index] for index in evenly_spaced(len(headlines), MAX_LISTED)],
-            files=list(digest.files)[:MAX_LISTED],
+            files=list(digest.files or digest.read)[:MAX_LISTED],
             errors=list(digest.errors)[:MAX_LISTED],
             ending=digest.ending,
         )
