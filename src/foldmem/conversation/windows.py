@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from foldmem.conversation.budgets import is_fold_due
+from foldmem.conversation.budgets import calibrated, in_plain_tokens, is_fold_due
 from foldmem.core.errors import StoreError
 from foldmem.core.text import to_json
 from foldmem.core.turns import Turn
@@ -41,12 +41,15 @@ def window(
     unless `keep_recent` is set. A window that no model will be sent is not `is_for_request`.
     """
     tools_json = to_json(list(tools)) if tools else ""
-    tool_tokens = policy.counter.text(tools_json)
     with namespace.read():
         session = sessions.get(namespace, name)
+        policy = calibrated(namespace, session, policy)
         pinned = pins.shown(namespace)
         system_messages = preamble(system, pinned)
-        fixed = tool_tokens + sum(map(policy.counter.message, system_messages))
+        system_tokens = sum(map(policy.counter.message, system_messages))
+        tool_tokens = policy.counter.text(tools_json)
+        tool_tokens += policy.unseen_beside(system_tokens + tool_tokens)  # It is most often tools that were not given.
+        fixed = system_tokens + tool_tokens
         was_due = is_fold_due(namespace, session, policy)
         saved = _saved_layout(namespace, session, policy.budget)
         layout, present = _load_turns(namespace, session, saved, fixed, policy)
@@ -112,7 +115,7 @@ def _save_layout(namespace: OpenNamespace, session: SessionRow, policy: Policy, 
     """Save the layout, along with the session's total of tokens at which a fold may next be due."""
     due_at = session.position.total_tokens
     if not policy.max_turns:  # With a limit on turns, any new turn may make a fold due.
-        due_at += result.folds_at - result.tokens
+        due_at += in_plain_tokens(result.folds_at - result.tokens, policy)
     with suppress(StoreError), namespace.write():  # A layout is a cache: a full or read-only store still has windows.
         layouts.save(namespace, session, policy.budget, due_at, layout.dumps())
 
