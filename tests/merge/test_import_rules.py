@@ -102,7 +102,7 @@ def test_an_import_passes_on_no_erasure_of_text_that_it_kept(memory, bring, eras
 @pytest.mark.contract
 def test_an_import_erases_when_it_is_asked_to(memory, bring, erased_there):
     bring()
-    [notice] = [each for each in bring(apply_erasures=True).notices if each.startswith("Erased here")]
+    [notice] = [each for each in bring(apply_erasures=True).notices if each.startswith("Erased, as")]
 
     assert memory.search("zyxwvut") == []
     assert memory.session("work").info.goal == "[erased]"
@@ -154,7 +154,44 @@ def test_merging_namespaces_applies_unpins_rewinds_and_the_erasures_of_both(memo
         twin.erase(note.id)
     memory.erase(secret.id)
 
-    memory.merge("twin")
+    report = memory.merge("twin")
 
     assert memory.pins() == memory.facts() == memory.search("zyxwvut qwertzu") == []
     assert said(memory) == {"work": ["[erased]", "two"]}
+    assert [notice for notice in report.notices if secret.id in notice and "note #0" in notice]
+
+
+def test_an_erased_session_that_stays_passes_on_no_erasure_of_a_goal(there, memory, bring, tmp_path):
+    there.start(name="work").capture("user", "the codeword is zyxwvut")
+    bring()
+    there.erase(session="work")
+    bring()
+    with foldmem.open(tmp_path / "third.db", "shop") as third:
+        third.start("a goal of its own", name="work")
+        for store in (memory, memory, third):
+            store.sync(tmp_path / "hub")
+
+        assert (memory.session("work").info.goal, third.session("work").info.goal) == ("", "a goal of its own")
+
+
+def test_the_export_of_one_session_carries_its_rewinds(there, memory, tmp_path):
+    session = there.start(name="work")
+    session.extend([{"role": "user", "content": text} for text in ("one", "two", "three")])
+    for keep in (3, 1):
+        session.rewind(keep)
+        there.export(tmp_path / "work.jsonl", session="work")
+        memory.ingest(tmp_path / "work.jsonl")
+
+    assert said(memory) == {"work": ["one"]}
+
+
+def test_the_report_says_whose_side_became_the_branch(there, memory, bring):
+    there.start(name="work").capture("user", "shared")
+    bring()
+    there.session("work").capture("user", "there, and first")
+    memory.session("work").capture("user", "here")
+
+    [notice] = bring().notices
+
+    [branch] = [name for name, texts in said(memory).items() if texts == ["shared", "here"]]
+    assert notice == f"A session went on in two places. What was said here is now in {branch}."

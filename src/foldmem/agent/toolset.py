@@ -15,6 +15,7 @@ from foldmem.core.errors import FoldmemError
 from foldmem.core.models import Model
 from foldmem.integrations.tools import READING_TOOLS, memory_tools
 from foldmem.machine.settings import Settings
+from foldmem.memory import Memory
 
 # The size of a page of a memory tool's output.
 MIN_PAGE_BYTES = 2_000
@@ -69,10 +70,13 @@ async def open_tools(
 
 
 def _memory_tools(shared: SharedState, session: str, second_opinion: Model | None, *, read_only: bool) -> list[Tool]:
-    proposal_source = {"session": session, "agent": "foldmem", "second_opinion": second_opinion}
-    functions = memory_tools(
-        lambda: nullcontext(shared.memory), lambda memory: proposal_source, _page_bytes(shared.settings)
-    )
+    """Return the tools for memory. The curator asks `second_opinion` whether a proposed fact conflicts with others."""
+    fact_details = {"session": session, "agent": "foldmem", "second_opinion": second_opinion}
+
+    def open_memory() -> nullcontext[Memory]:
+        return nullcontext(shared.memory)  # It is open already, and must stay so.
+
+    functions = memory_tools(open_memory, lambda memory: fact_details, _page_bytes(shared.settings))
     if read_only:
         functions = [function for function in functions if function.__name__ in READING_TOOLS]
     return [from_function(function) for function in functions]
@@ -82,7 +86,7 @@ def _page_bytes(settings: Settings) -> int:
     """Return a page size just under the length at which the window would clip the page."""
     limit = min(settings.clip_chars, MAX_PAGE_BYTES)
     if settings.budget:
-        limit = min(limit, settings.budget)  # A byte for each token is about a quarter of the window.
+        limit = min(limit, settings.budget)  # A token is about 4 bytes, so this fills a quarter of the window.
     return max(MIN_PAGE_BYTES, limit - PAGE_MARGIN_BYTES)
 
 

@@ -31,7 +31,7 @@ class TransferMethods(MemoryBase):
 
         paths = [os.fspath(source) for source in sources]
         report = ingest(self._namespace, paths, session, progress, may_erase=apply_erasures)
-        if apply_erasures and not self._namespace.is_confined:
+        if apply_erasures and not self._namespace.is_confined:  # A server's client may not touch this machine's files.
             from foldmem.sync.erased_copies import after_erasure
 
             after_erasure(self._namespace)
@@ -71,7 +71,7 @@ class TransferMethods(MemoryBase):
 
         With no `peer`, sync with each that was used before: one that fails is reported, and the rest go on.
         A server needs a `token`, and may know the namespace by another `name`. Both are remembered.
-        With `again`, nothing counts as sent.
+        With `again`, everything is sent, even what was sent before.
         """
         from foldmem.core.reports import Synced
         from foldmem.sync.peers import Peer
@@ -94,7 +94,18 @@ class TransferMethods(MemoryBase):
             except FoldmemError as error:
                 if len(locations) == 1:
                     raise
-                reports.append(Synced(self.namespace, location, {}, {}, [], [], [], [str(error)]))
+                reports.append(
+                    Synced(
+                        self.namespace,
+                        location,
+                        sent={},
+                        received={},
+                        branches=[],
+                        conflicts=[],
+                        notices=[],
+                        problems=[str(error)],
+                    )
+                )
         self._finish_indexing()
         return reports
 

@@ -1,4 +1,8 @@
-"""The JSON files in `.agentlas/`, which describe an agent to tools for the Agentlas layout, and their rules."""
+"""The JSON files in `.agentlas/`, and their rules.
+
+Agentlas is a folder layout for agent repos, which other tools read. These files are generated from a `Blueprint`,
+which is our own description of an agent's roles and skills.
+"""
 
 from collections.abc import Iterator
 from typing import Literal, get_args
@@ -86,7 +90,7 @@ class MemoryMap(CamelCaseModel):
 
     canonical_memory_roots: dict[FactScope, str]
     write_owners: dict[FactScope, str]
-    promotion_path: list[str]
+    promotion_path: list[str]  # The steps by which a proposal becomes a fact.
     trust_labels: list[Trust]
     exclude: list[str]
 

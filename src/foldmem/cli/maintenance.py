@@ -119,8 +119,8 @@ def namespaces_merge(call: Call) -> Reply:
     source = known[call.source]
     what = f"{source.name} ({counted(source.turns, 'turn')}, and all its other memory) into {target.namespace}"
     if call.dry_run:
-        return Reply(source, f"Would merge {what}.")
-    confirm(call, f"Merge {what}? This cannot be undone.")
+        return Reply(source, f"Would merge {what}. Whatever either has erased would be erased in both.")
+    confirm(call, f"Merge {what}? Whatever either has erased is erased in both. This cannot be undone.")
     merged = target.merge(call.source)
     lines = [f"Skipped {reason}" for reason in merged.skipped]
     lines += merged.notices

@@ -145,6 +145,7 @@ class _Merge:
             after = sessions.get(self.namespace, theirs.name)
             self._note_change("session", theirs.name, before.info if before else None, after.info, theirs)
         self.result.branches = merger.branches
+        self.result.our_branches = merger.our_branches
         self.result.rewound = merger.rewound
         self.to_send_back += [("session", name) for name in merger.branches_made_here]
 

@@ -61,7 +61,7 @@ class _Guard:
         """An operation that is stored is passed on to other stores, so one whose text stays here must be dropped."""
         if operation.kind == "erase":
             ids = operation.detail.get("ids", ())
-            return self._keep(ids) or any(self._has_goal_or_reason(item) for item in ids)
+            return self._keep(ids) or any(self._names_text_here(item) for item in ids)
         if operation.kind == "state" and operation.detail.get("state") == "erased":
             return self._session_with_text(operation.subject) is not None
         return False
@@ -70,15 +70,13 @@ class _Guard:
         ours = self._session_with_text(theirs.name)
         if not ours:
             return theirs
-        safe = theirs
-        if theirs.goal == ERASED and ours.goal:
-            safe = safe._replace(goal=ours.goal)
         if theirs.state == "erased":
             self.kept.add(f"session {theirs.name}")
-            return safe._replace(state=ours.state)
-        if safe != theirs:
+            return theirs._replace(goal=ours.goal, state=ours.state)
+        if theirs.goal == ERASED and _is_text(ours.goal):
             self.kept.add(f"the goal of {theirs.name}")
-        return safe
+            return theirs._replace(goal=ours.goal)
+        return theirs
 
     def _safe_checkpoint(self, theirs: Checkpoint) -> Checkpoint:
         ours = checkpoints.find(self.namespace, theirs.id)
@@ -115,13 +113,13 @@ class _Guard:
             return not _is_tombstone(ours)
         return item in self._linked_ids
 
-    def _has_goal_or_reason(self, item: str) -> bool:
-        """Return whether this is a session's name or a checkpoint's id, and that has its text here."""
+    def _names_text_here(self, item: str) -> bool:
+        """Return whether this is the name of a session, or the id of a checkpoint, that keeps its text here."""
         if item.startswith("checkpoint_"):
             checkpoint = checkpoints.find(self.namespace, item)
             if checkpoint:
                 return _is_text(checkpoint.reason)
-        return item in self._sessions_with_goals
+        return item in self._sessions_with_text
 
     def _turn(self, turn_id: str) -> Turn | None:
         position = turns.position_of(self.namespace, turn_id)
@@ -132,13 +130,11 @@ class _Guard:
     def _session_with_text(self, name: str) -> SessionInfo | None:
         """Return our session of that name, if it has turns or a goal to lose."""
         found = sessions.find(self.namespace, name)
-        if found and found.info.state != "erased" and (found.info.head or found.info.goal):
-            return found.info
-        return None
+        return found.info if found and _has_text(found.info) else None
 
     @cached_property
-    def _sessions_with_goals(self) -> set[str]:
-        return {head.info.name for head in sessions.listing(self.namespace) if _is_text(head.info.goal)}
+    def _sessions_with_text(self) -> set[str]:
+        return {head.info.name for head in sessions.listing(self.namespace) if _has_text(head.info)}
 
     @cached_property
     def _linked_ids(self) -> set[str | None]:
@@ -160,6 +156,10 @@ def _is_tombstone(record: Erasable) -> bool:
     if isinstance(record, Turn):
         return record.removal == "erased"
     return record.text == ERASED
+
+
+def _has_text(session: SessionInfo) -> bool:
+    return session.state != "erased" and bool(session.head or session.goal)
 
 
 def _is_text(text: str) -> bool:

@@ -84,7 +84,7 @@ def _ticket_for(loser: Fact, winner: Fact) -> Ticket:
     fields = {name: getattr(loser, name) for name in Fact._fields if name in Ticket._fields}
     fields["id"] = make_id("ticket", loser.id)
     reason = (
-        f"it competes with {winner.id}, which was recorded on another machine; "
-        f"it was {loser.id} before two stores were joined"
+        f"it competes with {winner.id}, which was recorded apart from it; "
+        f"it was {loser.id} before the two were brought together"
     )
     return Ticket(**fields, rivals=(winner.id,), fact=loser.id, reason=reason)

@@ -11,6 +11,7 @@ class Merged:
         self.added: list[Record] = []  # Records that were not here.
         self.updated: list[Record] = []  # Records that were here and have changed, as they are now.
         self.branches: list[str] = []  # New sessions, for those that went on in both stores.
+        self.our_branches: list[str] = []  # Those of them that hold the side that went on here.
         self.rewound: list[str] = []  # Sessions whose head followed a rewind in the other store.
         self.conflicts: list[str] = []  # New tickets, for facts that compete.
         self.erased: list[str] = []  # What lost its text here.

@@ -25,6 +25,7 @@ class SessionMerger:
         self.namespace = namespace
         self.branches: list[str] = []  # Branches that are new here, whichever store made them.
         self.branches_made_here: list[str] = []
+        self.our_branches: list[str] = []  # Those that hold what was said here, since the other side kept the name.
         self.rewound: list[str] = []
 
     def merge(self, theirs: SessionInfo, their_head: Position, taken_names: tuple[str, ...] = ()) -> None:
@@ -56,6 +57,7 @@ class SessionMerger:
             self._branch(info, branch_start, their_head, taken_names)
         else:
             branch = self._branch(info, branch_start, ours.position, taken_names)
+            self.our_branches.append(branch)
             self._copy_compaction_mark(ours.row, branch)
 
     def _choose_head(self, name: str, one: Position, other: Position) -> tuple[Position, Position | None]:

@@ -1,4 +1,8 @@
-"""Putting items into the search index, and taking them out. A ref identifies an item of any kind."""
+"""Putting items into the search index, and taking them out. A ref identifies an item of any kind.
+
+An item's text is cut into passages of about a paragraph. Each is indexed by its terms, which are its normalised words,
+under a key made of the item's ref and the passage's number.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 

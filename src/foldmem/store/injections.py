@@ -40,7 +40,8 @@ def of_session(namespace: OpenNamespace, session: str) -> list[Injection]:
 def latest(namespace: OpenNamespace, session: str | None, count: int) -> list[Injection]:
     """Return what the last `count` hooks injected, into one session or into any, newest first.
 
-    One hook may inject several parts, which have the same time. Parts that hold no item are left out.
+    One hook may inject several parts, which have the same time. A part's `reasons` say why each of its items was
+    chosen, and a part with none is left out.
     """
     select = _SELECT + " AND session = coalesce(?, session) AND reasons != '{}' ORDER BY n DESC"
     parts = map(_from_row, namespace.db.rows(select, namespace.row, session))
@@ -52,7 +53,7 @@ def latest(namespace: OpenNamespace, session: str | None, count: int) -> list[In
 
 
 def erase_texts(namespace: OpenNamespace) -> None:
-    """Remove all logged text, and all waiting handoffs, after an erasure.
+    """Remove all logged text, and any session that waits to be handed to another host, after an erasure.
 
     This covers every namespace of the store, because any brief may quote from the user's own namespace.
     """
@@ -84,7 +85,7 @@ def duplicate_groups(namespace: OpenNamespace) -> dict[str, set[str]]:
 def _duplicate_groups(history: list[Operation]) -> dict[str, set[str]]:
     groups: dict[str, set[str]] = {}
     for operation in history:
-        duplicate = operation.detail.get("twin")
+        duplicate = operation.detail.get("twin")  # The id of the item that the muted one duplicates.
         if isinstance(duplicate, str):
             group = groups.get(operation.subject, {operation.subject}) | groups.get(duplicate, {duplicate})
             for item_id in group:

@@ -29,7 +29,7 @@ class TurnMetadata(NamedTuple):
     row: int
     parent: int | None  # The row id of the turn before it.
     session: int  # The row id of the session in which it was first said.
-    number: int
+    number: int  # Its position in the session, from 1.
     role: str
     speaker: bytes | None
     at: int
@@ -109,7 +109,7 @@ def latest_first(db: Database, namespaces: Sequence[int], during: range) -> list
 
 
 def said_during(db: Database, namespaces: Sequence[int], during: range, limit: int) -> list[int]:
-    """Return up to `limit` turns that were said then: users' turns first, and otherwise the last stored first."""
+    """Take any `limit` turns that were said then, and sort them: users' turns first, and then the last stored."""
     # CROSS JOIN makes SQLite choose the sessions of that time first, and read only their turns.
     select = f"""
         SELECT n FROM (

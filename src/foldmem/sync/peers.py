@@ -24,7 +24,7 @@ _NAMES_SHOWN = 5
 class Peer:
     """The peer that the user named, and how to sync with it.
 
-    With `all_namespaces`, every namespace of either side is synced. With `again`, nothing counts as sent.
+    With `all_namespaces`, every namespace of either side is synced. With `again`, all is sent anew.
     """
 
     def __init__(

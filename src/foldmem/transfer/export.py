@@ -58,6 +58,7 @@ def _session_records(namespace: OpenNamespace, name: str) -> Iterator[archive.Re
     session = sessions.get(namespace, name)
     yield session.info
     yield from checkpoints.listing(namespace, name)
+    yield from (rewind for rewind in operations.listing(namespace, "rewind") if rewind.subject == name)
     for _, turn in turns.stream(namespace, turns.path(namespace, session.position)):
         yield turn._replace(session=name)
 

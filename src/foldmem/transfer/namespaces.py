@@ -17,6 +17,7 @@ from foldmem.transfer.merge_order import MergeOrder
 from foldmem.transfer.report import Report
 
 _RECORDS_AT_A_TIME = 1_000
+_NO_SIZE = 0  # These batches go by their number of records.
 
 
 def check(*names: str) -> None:
@@ -36,11 +37,13 @@ def merge(source: OpenNamespace, target: OpenNamespace) -> Imported:
         check(source.name, target.name)
         source.lock_for_writing()
         if source.row == target.row:
-            raise BadInput(f"{target.name} and {source.owner} are one namespace already.")
+            asked_for = source.owner  # Its name now is the target's.
+            raise BadInput(f"{target.name} and {asked_for} are one namespace already.")
         muted = injections.muted(source) | injections.muted(target)
 
-        _apply_erasures_of(target, source)
-        report = _merge_records(source, target)
+        report = Report(target)
+        report.add_erased(_apply_erasures_of(target, source))
+        _merge_records(source, target, report)
         operations.record(target, "merge", source.name)
         # The two logical clocks never met, so an old unmute in one may sort after a new mute in the other.
         for item in sorted(muted - injections.muted(target)):
@@ -53,18 +56,22 @@ def merge(source: OpenNamespace, target: OpenNamespace) -> Imported:
     return report.result()
 
 
-def _apply_erasures_of(target: OpenNamespace, source: OpenNamespace) -> None:
-    """Erase in the source what the target has erased, as a sync would, so that nothing derived from it comes over."""
+def _apply_erasures_of(target: OpenNamespace, source: OpenNamespace) -> list[str]:
+    """Erase in the source what the target has erased, so that nothing derived from it comes over. Return the names."""
     plan = erase.plan_for_ids(source, operations.ids_listed_by(target, "erase"))
-    if plan.rows or plan.others:
-        erase.carry_out(source, lambda: plan, "erased", dry_run=False)
+    if not (plan.rows or plan.others):
+        return []
+    removed = erase.carry_out(source, lambda: plan, "erased", dry_run=False)
+    return removed.turns + removed.others
 
 
-def _merge_records(source: OpenNamespace, target: OpenNamespace) -> Report:
-    report = Report(target)
-    order = MergeOrder()
-    ordered = order.of((record, 0) for record in export.records(source))
-    remaining = (record for record, _ in ordered if isinstance(record, bundles.Record))
+def _merge_records(source: OpenNamespace, target: OpenNamespace, report: Report) -> None:
+    """Merge all of the source's records in batches, as an import of its export would, with its erasures applied."""
+    order = MergeOrder()  # It puts turns before the records that name them, and collects the ids of the source's facts.
+    sized = ((record, _NO_SIZE) for record in export.records(source))
+    # An export holds only what a bundle can. The test is for the type checker.
+    remaining = (record for record, _ in order.of(sized) if isinstance(record, bundles.Record))
     while batch := list(islice(remaining, _RECORDS_AT_A_TIME)):
-        report.add_merge(batch, apply(target, prepare(target, batch), order.fact_ids, is_local=True))
-    return report
+        # Within one store, a pruned turn stays pruned, and is no placeholder that a later import may fill.
+        merged = apply(target, prepare(target, batch), known_facts=order.fact_ids, is_local=True)
+        report.add_merge(batch, merged)

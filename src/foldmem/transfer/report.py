@@ -7,7 +7,7 @@ from foldmem.core.facts import Entry, Fact, Ticket, noun_of
 from foldmem.core.notes import Note
 from foldmem.core.records import Pin
 from foldmem.core.reports import Imported
-from foldmem.core.text import counted, quoted
+from foldmem.core.text import ERASED, counted, quoted
 from foldmem.core.turns import Turn
 from foldmem.facts import entries
 from foldmem.formats.bundles import Block, Record
@@ -59,11 +59,16 @@ class Report:
         self._sessions |= dict.fromkeys(merged.branches)
         self._merged.updated += merged.updated
         self._merged.branches += merged.branches
+        self._merged.our_branches += merged.our_branches
         self._merged.rewound += merged.rewound
         self._merged.conflicts += merged.conflicts
         self._merged.erased += merged.erased
         self._merged.kept += merged.kept
         self._merged.unplaced_summaries += merged.unplaced_summaries
+
+    def add_erased(self, names: Sequence[str]) -> None:
+        """Name more things that lost their text."""
+        self._merged.erased += names
 
     def result(self) -> Imported:
         """Return the report in its public form."""
@@ -82,7 +87,7 @@ class Report:
             self.turns_added += 1
         elif isinstance(record, Block):
             self.others["summary"] += 1
-        elif isinstance(record, Note | Ticket | Fact | Entry) or (isinstance(record, Pin) and record.active):
+        elif isinstance(record, Note | Ticket | Fact | Entry | Pin) and record.text not in ("", ERASED):
             self.others[noun_of(record)] += 1
         if isinstance(record, Entry) and record.kind == "master" and record.live:
             self._new_masters.append(record)
@@ -107,13 +112,15 @@ class Report:
         """Describe what changed that was here before, or needs a person's attention."""
         merged = self._merged
         notices = [f"Session {name} was rewound, as it was there." for name in dict.fromkeys(merged.rewound)]
-        notices += [f"A session went on in two places. One side is now {name}." for name in merged.branches]
+        for name in merged.branches:
+            side = "here" if name in merged.our_branches else "elsewhere"
+            notices.append(f"A session went on in two places. What was said {side} is now in {name}.")
 
         unpinned = [pin.id for pin in merged.updated if isinstance(pin, Pin) and not pin.active]
         if unpinned:
             notices.append(f"Unpinned, as there: {_listed(unpinned)}.")
         updated = {record.id: record for record in merged.updated if isinstance(record, Ticket | Fact | Entry)}
-        counts = Counter(noun_of(record) for record in updated.values())
+        counts = Counter(noun_of(record) for record in updated.values() if record.text != ERASED)
         if counts:
             notices.append(f"Updated {', '.join(counted(count, noun) for noun, count in counts.items())}.")
 
@@ -132,7 +139,7 @@ class Report:
     def _erasures(self) -> list[str]:
         notices = []
         if self._merged.erased:
-            notices.append(f"Erased here, as there: {_listed(self._merged.erased)}.")
+            notices.append(f"Erased, as on the other side: {_listed(self._merged.erased)}.")
         if self._merged.kept:
             notices.append(
                 f"Erased in the export, but the text stays here: {_listed(self._merged.kept)}. "
