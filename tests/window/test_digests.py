@@ -75,6 +75,7 @@ def test_what_the_person_types_on_refusing_or_answering_is_carried():
         'User has answered your questions: "Where?"="In SQL". You can now continue with the user\'s answers in mind.'
     )
     found = told(refusal, calls("AskUserQuestion", {"questions": [{"question": "Where?"}]}, answer))
+    assert "refused" not in found
     assert (found["refused `git push`"], found["chose"]) == ("open a draft first", "In SQL (to: Where?)")
 
 
@@ -214,6 +215,7 @@ def test_a_text_before_a_call_in_the_next_turn_is_no_ending():
         ),
         ("太好了！总额现在只取整一次。", "总额现在只取整一次。"),
         ("Run this\n```sh\nmake\n```\nIt is quick.", "Run this; It is quick."),
+        ("It passes. Here is a summary of the changes:\n1. Tax\n\n**Try it:**\n```\nmake\n```", "It passes. 1. Tax"),
         ("Done!", "Done!"),
         ("Use a**2 + b**2 and table[0](x)", "Use a**2 + b**2 and table[0](x)"),
     ],

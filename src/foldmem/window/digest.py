@@ -27,8 +27,9 @@ __all__ = ["Digest", "digest_of", "evenly_spaced", "gist", "in_context", "merge_
 
 # A digest is saved with every layout, so each of its parts is bounded.
 MAX_REQUESTS = 48
-MAX_FILES = 30
-MAX_OF_A_KIND = 12  # Of files read, commits, tools, commands that passed, and those that did not.
+MAX_FILES = 24
+MAX_OF_A_KIND = 12  # Of files read, commits and tools.
+MAX_RUNS = 8  # Of commands that passed, and likewise of those that did not.
 MAX_TODOS = 60
 TODO_BYTES = 100
 REMARK_BYTES = 220
@@ -104,7 +105,7 @@ def digest_of(turns: Sequence[Turn], tokens: int | None = None, *, goes_on: bool
         read={} if files else _top_files([work.files_read(calls)], MAX_OF_A_KIND),
         tools=_most_common([work.tools_used(calls)], MAX_OF_A_KIND),
         commits=_latest_commits(work.commits(calls)),
-        runs=latest_runs(work.runs(calls), MAX_OF_A_KIND),
+        runs=latest_runs(work.runs(calls), MAX_RUNS),
         todos=_bounded(todo_list(calls)),
         steps=work.latest_steps(list(activities(unfinished[-work.LATEST_TURNS :]))),
         remark=_last_remark(unfinished),
@@ -132,7 +133,7 @@ def merge_digests(digests: Sequence[Digest]) -> Digest:
         read=_top_files((digest.read for digest in digests), MAX_OF_A_KIND),
         tools=_most_common((digest.tools for digest in digests), MAX_OF_A_KIND),
         commits=_latest_commits(commits),
-        runs=latest_runs(runs, MAX_OF_A_KIND),
+        runs=latest_runs(runs, MAX_RUNS),
         todos=_bounded(digests[-1].todos),
     )
 

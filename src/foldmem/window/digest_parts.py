@@ -12,7 +12,7 @@ CHOICE_BYTES = 160  # In a longer request, a number is seldom that of an option.
 MAX_CHOICES = 3
 CONTEXT_BYTES = 150
 
-_SHORT_ANSWER = r"\w{1,4}[,.!，。、]\s*\D"  # Such as "yes, but keep the old name".
+_SHORT_ANSWER = r"\w{1,4}(?: \w{1,6})?[,.!，。、]\s*\D"  # Such as "yes please, but keep the old name".
 _OPTION_NAME = r"(?<![A-Za-z\d./:-])(?:\d\d?|[A-H])(?![A-Za-z\d/:]|\.[A-Za-z\d])"
 
 
@@ -126,4 +126,4 @@ def latest_runs(runs: Sequence[Run], limit: int) -> list[Run]:
 
 def most_telling_first(runs: Sequence[Run]) -> list[Run]:
     """Return runs that are in order of time with the unresolved first, then checks, and otherwise the later first."""
-    return sorted(runs[::-1], key=lambda run: (not run.is_unresolved, not run.is_check))
+    return sorted(runs, key=lambda run: (run.is_unresolved, run.is_check))[::-1]

@@ -22,14 +22,14 @@ def shared_folder(paths: Iterable[str]) -> str:
 
 
 def project_files(paths: Iterable[str]) -> list[str]:
-    """Return each file once, in the order given. Temporary files and plans are left out, unless there are no others.
+    """Return each file once, in the order given. Temporary files are left out, unless there are no others.
 
     A name with no folder is more often a scratch script, or just a word with a dot in it, so those come last.
     """
-    paths = list(paths)
+    paths = [path for path in paths if _PLAN_FOLDER not in path]
     listing = "\n".join(paths) + "\n"
     distinct = [path for path in paths if f"/{path}\n" not in listing]  # Or it is there under a longer path too.
-    lasting = [path for path in distinct if not is_temporary(path) and _PLAN_FOLDER not in path]
+    lasting = [path for path in distinct if not is_temporary(path)]
     return sorted(lasting or distinct, key=lambda path: "/" not in path and "\\" not in path)
 
 
@@ -44,8 +44,8 @@ def by_folder(paths: Iterable[str]) -> list[str]:
     """Return the paths with those of one folder as one, such as `shop/{cart.py,tax.py}`."""
     names_in: dict[str, list[str]] = {}
     for path in paths:
-        start = max(path.rfind("/"), path.rfind("\\")) + 1
-        names_in.setdefault(path[:start], []).append(path[start:])
+        folder, slash, name = path.rpartition("\\" if "\\" in path else "/")
+        names_in.setdefault(folder + slash, []).append(name)
     groups = []
     for folder, names in names_in.items():
         if folder and len(names) > 1:

@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import UTC, tzinfo
+from math import ceil
 
 from foldmem.core.frames import frame
 from foldmem.core.text import utf8_size
@@ -25,7 +26,8 @@ LABEL = "folded turns, oldest first: unfold a handle for the exact text"
 MIN_MAP_TOKENS = 60  # The frame and one bare handle.
 
 _FRAME_BYTES = utf8_size(frame(LABEL, "")) + 12  # A frame's tag gets longer if the text happens to contain it.
-_MIN_ENTRY_BYTES = 600  # With less than this each, fewer and fuller entries read better.
+_MIN_ENTRY_BYTES = 700  # With less than this each, fewer and fuller entries read better.
+_EXTRA_ENTRIES = 2
 _BASE_WEIGHT = 4  # Room is shared out by number of requests. An entry's other lines weigh as much as four.
 _LAST_SHARE = 0.4  # The work goes on from the last entry, so it weighs at least this share of all.
 _EXACT_TOKENS_BELOW = 2_000  # From here on, a count is rounded to thousands.
@@ -42,8 +44,10 @@ def fold_map(
         return [], ""
     max_bytes = (max_tokens - TOKENS_PER_MESSAGE) * BYTES_PER_TOKEN - _FRAME_BYTES
     as_many_as_fit = max_bytes // _MIN_ENTRY_BYTES
-    two_per_doubling = 2 * sum(fold.leaves for fold in folds).bit_length()  # So the map grows logarithmically.
-    merged = merge_old_folds(folds, max(1, min(as_many_as_fit, two_per_doubling)))
+    doublings = sum(
+        fold.leaves for fold in folds
+    ).bit_length()  # With an entry for each, the map grows logarithmically.
+    merged = merge_old_folds(folds, max(1, min(as_many_as_fit, doublings + _EXTRA_ENTRIES)))
     return merged, frame(LABEL, map_entries(merged, max_bytes, zone, quoted))
 
 
@@ -52,7 +56,7 @@ def outline(turns: Sequence[Turn], max_tokens: int, zone: tzinfo = UTC) -> tuple
     max_bytes = max_tokens * BYTES_PER_TOKEN
     max_folds = max(1, max_bytes // _MIN_ENTRY_BYTES)
     total = sum(message_tokens(turn.message) for turn in turns)
-    folds = split(turns, min_tokens=total // max_folds + 1, max_tokens=total)
+    folds = split(turns, min_tokens=ceil(total / max_folds), max_tokens=total)
     return folds, map_entries(folds, max_bytes, zone)
 
 

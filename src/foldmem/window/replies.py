@@ -11,6 +11,7 @@ from foldmem.messages.portable import readable_text
 from foldmem.window.digest_parts import Offer
 
 FILLER_BYTES = 24  # An exclamation, heading or lead-in this short, such as "Perfect!" or "In short:", says nothing.
+LEAD_IN_BYTES = 45  # After a sentence of substance, nor does one as long as "Here is a summary of what changed:".
 SHORT_QUESTION_BYTES = 30  # One this short, such as "Shall I?", needs the sentence before it.
 QUESTION_BYTES = 130
 OPTION_BYTES = 110
@@ -46,9 +47,9 @@ def closing_text(turn: Turn) -> str:
 def gist(reply: str, max_bytes: int) -> str:
     """Return the start of a reply as one line, without its Markdown, its code or filler such as "Perfect!"."""
     text = reply[: max_bytes * _MARKUP_ALLOWANCE]
-    prose = re.sub(_CODE_BLOCK, "", text) if "```" in text else text
+    prose = "\n".join(map(_without_last_lead_in, re.split(_CODE_BLOCK, text)))
     line = ""
-    for piece in map(_what_it_says, _without_last_lead_in(prose).splitlines()):
+    for piece in map(_what_it_says, prose.splitlines()):
         if piece and line:
             line += "; " if line[-1].isalnum() or line[-1] in "`)" else " "
         line += piece
@@ -81,7 +82,7 @@ def _closing_question(text: str) -> str:
 def _without_last_lead_in(text: str) -> str:
     """Drop a last sentence that ends in a colon: it announces something that the text does not hold."""
     text = text.rstrip()
-    if not text.endswith(_COLONS):
+    if not text.rstrip("*").endswith(_COLONS):
         return text
     return text.removesuffix(re.split(rf"\n|{_SENTENCE_END}", text)[-1])
 
@@ -98,7 +99,11 @@ def _what_it_says(raw_line: str) -> str:
         line = line[exclamation.end() :]
     if line.endswith(_COLONS):
         *before, lead_in = re.split(_SENTENCE_END, line)
-        if utf8_size(lead_in) <= FILLER_BYTES and "`" not in lead_in and not re.match(_BULLET, raw_line):
+        if (
+            utf8_size(lead_in) <= (LEAD_IN_BYTES if before else FILLER_BYTES)
+            and "`" not in lead_in
+            and not re.match(_BULLET, raw_line)
+        ):
             return " ".join(before)
     return line
 

@@ -9,6 +9,7 @@ from foldmem.activity.calls import Action, Activity
 from foldmem.activity.commands import Command
 from foldmem.activity.errors import first_line
 from foldmem.activity.paths import file_name
+from foldmem.activity.person import typed_words
 from foldmem.core.text import one_line, utf8_size
 from foldmem.window.digest_parts import Run
 
@@ -80,9 +81,11 @@ def runs(activities: Sequence[Activity]) -> list[Run]:
     for activity in activities:
         if activity.outcome in ("unknown", "interrupted") or (activity.failed and activity.never_ran):
             continue
+        if activity.outcome == "refused" and activity.result and typed_words(activity.result):
+            continue  # It is listed among the requests, with the person's reason.
         if activity.work and (run := _shell_run(activity)):
             found.append(run)
-        elif activity.kind == "other":
+        elif activity.kind == "other" and (activity.call.name or activity.failed):
             name = one_line(activity.call.name, OUTLINE_BYTES)
             command = "" if activity.outcome == "passed" else name  # A pass only settles a failure.
             found.append(Run(command, [name], [], activity.outcome, _note(activity)))
