@@ -3,6 +3,7 @@
 import json
 import shlex
 
+import foldmem
 from foldmem.cli.output import as_json
 
 COMMANDS = """
@@ -42,7 +43,16 @@ def answers(memory):
 def shapes(run):
     """A line for each key in each command's JSON. `run` takes a command's words, and gives that JSON."""
     for line in COMMANDS.strip().replace("\n", ";").split(";"):
+        if line == "window --shape anthropic":
+            _reply_with_thinking()
         yield from (f"foldmem {line.strip()} prints {path}" for path in _paths(run(*shlex.split(line))))
+
+
+def _reply_with_thinking():
+    """Answer the window that was just printed. The store's own thinking is stale, since a pin now stands before it."""
+    thought = {"type": "thinking", "thinking": "Try it.", "signature": "c2ln"}
+    with foldmem.open() as memory:
+        memory.session("work").extend([{"role": "assistant", "content": [thought, {"type": "text", "text": "Done."}]}])
 
 
 def _paths(value, path=""):
