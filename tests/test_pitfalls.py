@@ -121,14 +121,14 @@ def test_a_hook_gives_up_on_a_lock_and_the_next_catches_up(host, memory, monkeyp
     assert texts(memory, "one") == ["hello", "Done.", "more"]
 
 
-def test_the_brief_describes_this_branch_s_work(capsys):
+def test_the_brief_describes_this_branch_s_work_first(capsys):
     Path(".git").mkdir()
     for branch, request in [("cart", "fix the cart"), ("auth", "rework the login")]:
         (host := Claude(branch, capsys)).write("user", request, gitBranch=branch)
         host.hook("Stop")
     Path(".git/HEAD").write_text("ref: refs/heads/cart\n")
     brief = Claude("new", capsys).hook("SessionStart")
-    assert ("fix the cart" in brief, "rework the login" in brief) == (True, False)
+    assert brief.index("fix the cart") < brief.index("rework the login")
 
 
 @pytest.mark.sqlite

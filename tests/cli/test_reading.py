@@ -17,7 +17,8 @@ def test_small_talk_does_not_hide_the_request_before_it(memory):
         session.capture("assistant", "Working.")
     way_back = recap(memory._namespace, "work", 5_000, ()).text
     assert re.findall(r"(\w+) request: .*\n(.*)", way_back) == [("earlier", REQUEST), ("latest", "ok, go on")]
-    assert re.findall(r"user: (.*)", memory.brief().text) == [REQUEST, "ok, go on"]
+    session.capture("user", "go on")
+    assert re.findall(r"stopped during: (.*)", memory.brief().text) == [REQUEST, "go on"]
 
 
 def test_a_short_turn_leaves_its_room_to_a_long_request(memory, session):

@@ -81,12 +81,13 @@ class Context:
         return Request(frozen, changing, window.parts, tools)
 
     def recall_skills(self, request: Turn, budget: int, *, counted: bool) -> None:
-        """Choose the skills that fit a user's request. If `counted`, its outcome counts for or against them.
+        """Choose the skills and earlier work that fit a request. If `counted`, its outcome counts for the skills.
 
         If none fits, those of an earlier request stay, so that the provider's cache stays too.
         """
         briefing = self._briefing(budget // SKILLS_DIVISOR)
         briefing.add_skills(request.text)
+        briefing.add_work(request.text)
         self._skills = briefing.text or self._skills
         if counted:
             briefing.record_skills(request.number - 1, request.id)

@@ -44,7 +44,7 @@ class RecallMethods(MemoryBase):
 
     def context(self, query: str, budget: int = 2_000, now: datetime | None = None, **filters: Unpack[Filters]) -> Pack:
         """Return the pins, facts and best exact passages for a question, in at most `budget` tokens."""
-        from foldmem.briefing.brief import facts_for
+        from foldmem.briefing.fact_lines import facts_for
         from foldmem.recall.search import Question, context, prepare
 
         question = Question(query, now, **_checked(filters))

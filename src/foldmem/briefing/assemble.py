@@ -11,6 +11,7 @@ Each part's code is imported when it is first needed, because hooks run this on 
 """
 
 from collections.abc import Callable, Collection, Sequence
+from math import ceil
 
 from foldmem.briefing.part import Part
 from foldmem.core.records import Injection
@@ -18,9 +19,11 @@ from foldmem.core.text import utf8_size
 from foldmem.core.times import now
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.skills import bank
-from foldmem.store import injections
+from foldmem.store import injections, work_history
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.skills import record_uses
+
+PASSAGE_TOKENS_BESIDE_WORK = 150
 
 
 class Briefing:
@@ -80,16 +83,44 @@ class Briefing:
         reasons = dict.fromkeys(pack.ids, "the prompt is like the task that it was learned in")
         self._add("skills", Part(pack.text, reasons))
 
+    def add_work(self, prompt: str) -> bool:
+        """Add the command, the fix and the earlier work that a prompt calls for, if it calls for any.
+
+        Return whether passages may still add something. They are all that there is of talk without tool calls.
+        """
+        budget = self._prompt_tokens_left()
+        with self.namespace.read():
+            if budget <= 0 or not work_history.has_calls(self.namespace):
+                return True
+        from foldmem.briefing.prompt_work import work_for
+
+        told = [injection for injection in self._still_in_context if injection.kind == "work"]
+        work = work_for(self.namespace, prompt, self.session, told, self._muted, budget * BYTES_PER_TOKEN)
+        self._add("work", work.part)
+        return work.needs_passages
+
     def add_recall(self, prompt: str, compacted_turns: int) -> None:
-        """Add passages that clearly bear on a prompt. The model has lost the session's first `compacted_turns`."""
-        budget = min(self.namespace.settings.prompt_budget, self._tokens_left())
-        if budget <= 0:
+        """Add the work and the passages that bear on a prompt. The model has lost its first `compacted_turns`."""
+        needs_passages = self.add_work(prompt)
+        budget = self._prompt_tokens_left()
+        if budget <= 0 or not needs_passages:
             return
         from foldmem.briefing.prompt_recall import passages_for
 
         known = self._known_ids()
-        part = passages_for(self.namespace, prompt, self.session, compacted_turns, known, self._muted, budget)
+        has_work = "work" in self.parts  # That has said what the calls did.
+        if has_work:
+            budget = min(budget, PASSAGE_TOKENS_BESIDE_WORK)
+        part = passages_for(self.namespace, prompt, self.session, compacted_turns, known, self._muted, budget, has_work)
         self._add("recall", part)
+
+    def add_rule_hint(self, prompt: str) -> None:
+        """Ask the model to remember a rule that the prompt seems to state. This is asked once in a session."""
+        if any(injection.kind == "hint" for injection in self._still_in_context) or self.namespace.db.read_only:
+            return
+        from foldmem.facts.stated_rules import remember_hint
+
+        self._add("hint", Part(remember_hint(prompt), {}))
 
     def record(self, host: str, host_session: str, turn_count: int) -> None:
         """Log the parts for `foldmem why`, note the skills as given, and use up the handoff.
@@ -123,6 +154,11 @@ class Briefing:
 
     def _tokens_left(self) -> int:
         return self._bytes_left() // BYTES_PER_TOKEN
+
+    def _prompt_tokens_left(self) -> int:
+        """Return what is left of the `prompt_budget` setting, which work and passages share."""
+        used = utf8_size(self.parts["work"].text) if "work" in self.parts else 0
+        return min(self.namespace.settings.prompt_budget - ceil(used / BYTES_PER_TOKEN), self._tokens_left())
 
     def _known_ids(self) -> set[str]:
         """Return the ids of the items that the model has already, or will have from this briefing."""

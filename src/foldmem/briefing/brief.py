@@ -1,24 +1,29 @@
 """The brief that an agent reads when it starts: what always holds, then what is current, then where work last stood."""
 
+import time
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from datetime import datetime
 from math import ceil
 from typing import NamedTuple
 
-from foldmem.briefing.last_session import last_session
-from foldmem.briefing.part import Part
+from foldmem.briefing import project_commands
+from foldmem.briefing.fact_lines import fact_lines, rule_lines
+from foldmem.briefing.history import History
+from foldmem.briefing.part import Line, Part, lines_within
+from foldmem.briefing.recent_work import RecentWork
+from foldmem.core.errors import StoreError
 from foldmem.core.facts import Fact, Ticket
 from foldmem.core.frames import FramedList
 from foldmem.core.records import Pack
 from foldmem.core.text import counted, one_line, truncate_to_bytes, utf8_size
+from foldmem.core.times import format_day
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.facts import entries, queries
 from foldmem.notes import tree
-from foldmem.recall.packs import Lead
-from foldmem.recall.passages import row_of
-from foldmem.recall.search import Question, search
 from foldmem.store import notes, pins, records
 from foldmem.store.open_namespace import OpenNamespace
+from foldmem.worklog.update import catch_up
 
 LABEL = "memory from earlier sessions"
 
@@ -29,10 +34,20 @@ FIRST_SHARES = {
     "pins": 1.0,
     "waiting": 1.0,
     "facts": 0.45,
+    "rules": 0.3,
+    "commands": 0.4,
     "tasks": 0.3,
     "notes": 0.55,
-    "last session": 1.0,
+    "unfinished": 0.4,
+    "recent sessions": 1.0,
 }
+# A section is headed by its name, unless that does not say enough.
+HEADINGS = {
+    "rules": "rules in the user's own words, not yet reviewed",
+    "commands": "commands that passed, the most used first",
+}
+
+CATCH_UP_SECONDS = 0.2  # For an index that is behind. It starts with the latest sessions, which the brief needs.
 
 TASK_BYTES = 400
 TOKENS_PER_NOTE_LINE = 12  # No more lines are tried than the budget could hold at this length.
@@ -40,9 +55,8 @@ NOTE_EXTRACT_BYTES = 125  # For a range of notes that has no summary yet.
 # The notes are offered at up to this many lengths, each three quarters of the one before.
 NOTE_LENGTHS = 16
 NOTE_SHRINK = 0.75
-MAX_FACT_MATCHES = 20  # For one question, from each namespace.
 
-Sections = dict[str, list[Lead]]  # The entries under each heading. Entries that share an id are alternatives.
+Sections = dict[str, list[Line]]
 
 
 class Inspected(NamedTuple):
@@ -66,15 +80,44 @@ def brief(
 
     `session` is the one that will read it, if that is known.
     """
+    return _brief_with_reasons(namespace, budget, session, max_note_lines, muted, without_sections)[0]
+
+
+def brief_part(
+    namespace: OpenNamespace, session: str, max_bytes: int, muted: Collection[str], without_sections: Collection[str]
+) -> Part:
+    """Return the brief as a part of a briefing, within both `max_bytes` and the `brief_budget` setting."""
+    with suppress(StoreError):  # A store that is busy can still brief.
+        catch_up(namespace, deadline=time.monotonic() + CATCH_UP_SECONDS)
+    budget = min(namespace.settings.brief_budget, max_bytes // BYTES_PER_TOKEN)
+    note_lines = namespace.settings.wake_lines
+    with namespace.read():
+        inspected, reasons = _brief_with_reasons(namespace, budget, session, note_lines, muted, without_sections)
+    return Part(inspected.pack.text, reasons)
+
+
+def _brief_with_reasons(
+    namespace: OpenNamespace,
+    budget: int,
+    session: str | None,
+    max_note_lines: int,
+    muted: Collection[str],
+    without_sections: Collection[str],
+) -> tuple[Inspected, dict[str, str]]:
     namespaces = queries.with_user(namespace)
     note_lines = min(max_note_lines, budget // TOKENS_PER_NOTE_LINE)
-    makers: dict[str, Callable[[], list[Lead]]] = {
+    history = History(namespace, session, muted)
+    recent = RecentWork(history)
+    makers: dict[str, Callable[[], list[Line]]] = {
         "master": lambda: _master_entries(namespaces, budget),
         "pins": lambda: _pin_entries(namespaces),
-        "facts": lambda: _fact_entries(namespace, _most_important_first(queries.current(namespace)), session),
+        "facts": lambda: fact_lines(namespace, _most_important_first(queries.current(namespace)), session),
+        "rules": lambda: rule_lines(history.withheld),
+        "commands": lambda: project_commands.lines(history),
         "tasks": lambda: _task_entries(namespace),
         "notes": lambda: _note_entries(namespaces, note_lines, muted),
-        "last session": lambda: last_session(namespace, session, muted),
+        "recent sessions": recent.sessions,
+        "unfinished": recent.unfinished,
         "waiting": lambda: _ticket_entries(namespace),
     }
     offered: Sections = {}
@@ -84,52 +127,10 @@ def brief(
 
     framed = FramedList(LABEL, _all_texts(offered))
     chosen = _choose(offered, framed, budget * BYTES_PER_TOKEN - framed.overhead)
-    return _render(framed, offered, chosen)
+    return _render(framed, offered, chosen), _reasons(chosen)
 
 
-def brief_part(
-    namespace: OpenNamespace, session: str, max_bytes: int, muted: Collection[str], without_sections: Collection[str]
-) -> Part:
-    """Return the brief as a part of a briefing, within both `max_bytes` and the `brief_budget` setting."""
-    settings = namespace.settings
-    budget = min(settings.brief_budget, max_bytes // BYTES_PER_TOKEN)
-    with namespace.read():
-        inspected = brief(namespace, budget, session, settings.wake_lines, muted, without_sections)
-    reasons = {item_id: f"in the brief, under {section}" for item_id, section in inspected.items.items()}
-    return Part(inspected.pack.text, reasons)
-
-
-def facts_for(namespace: OpenNamespace, question: Question, budget: int) -> list[Lead]:
-    """Return the current facts that bear on a question: the best one, and more while they fit a third of the budget."""
-    wants_facts = not question.kind or "fact" in str(question.kind).lower()
-    if question.role or question.host or not wants_facts:
-        return []
-    chosen: list[Lead] = []
-    bytes_left = budget * BYTES_PER_TOKEN // 3
-    for entry in _fact_entries(namespace, _matching_facts(namespace, question), question.session):
-        bytes_left -= utf8_size(entry.heading + entry.text)
-        if chosen and bytes_left < 0:
-            break
-        chosen.append(entry)
-    return chosen
-
-
-def _matching_facts(namespace: OpenNamespace, question: Question) -> list[Fact]:
-    """Return the facts of the project and of the user that have the question's words, best first."""
-    fact_question = question._replace(kind="fact", session=None)
-    matches = []
-    for searched in queries.with_user(namespace):
-        if records.fact_rows(searched):
-            matches += search(searched, fact_question, MAX_FACT_MATCHES, by_meaning=False)
-    matches.sort(key=lambda match: match.score, reverse=True)
-    rows = [row_of(match.ref) for match in matches]
-    facts_by_row = {
-        row: queries.marked_if_stale(namespace, fact) for row, _, fact in records.load_facts(namespace, rows)
-    }
-    return [facts_by_row[row] for row in dict.fromkeys(rows)]
-
-
-def _master_entries(namespaces: Sequence[OpenNamespace], budget: int) -> list[Lead]:
+def _master_entries(namespaces: Sequence[OpenNamespace], budget: int) -> list[Line]:
     """Return each namespace's master context, cut to half of the budget."""
     max_bytes = budget * BYTES_PER_TOKEN // 2
     ending = "… (the rest: foldmem memory master)"
@@ -140,14 +141,14 @@ def _master_entries(namespaces: Sequence[OpenNamespace], budget: int) -> list[Le
             text = master.text
             if utf8_size(text) > max_bytes:
                 text = truncate_to_bytes(text, max_bytes - utf8_size(ending)) + ending
-            found.append(Lead(master.id, master.id, text))
+            found.append(Line(master.id, master.id, text))
     return found
 
 
-def _pin_entries(namespaces: Sequence[OpenNamespace]) -> list[Lead]:
+def _pin_entries(namespaces: Sequence[OpenNamespace]) -> list[Line]:
     found = []
     for namespace in namespaces:
-        found += [Lead(pin.id, pin.id, pin.text) for pin in pins.shown(namespace)]
+        found += [Line(pin.id, pin.id, pin.text) for pin in pins.shown(namespace)]
     return found
 
 
@@ -158,26 +159,15 @@ def _most_important_first(facts: Sequence[Fact]) -> list[Fact]:
     return sorted(facts, key=importance, reverse=True)
 
 
-def _fact_entries(namespace: OpenNamespace, facts: Sequence[Fact], session: str | None) -> list[Lead]:
-    """Return entries for the facts that apply to this session. Those that an open ticket contradicts are marked."""
-    disputed: set[str] = set()
-    for ticket in records.listing(namespace, Ticket, live=True):
-        if ticket.status == "open":
-            disputed.update(ticket.rivals)
+def _task_entries(namespace: OpenNamespace) -> list[Line]:
     found = []
-    for fact in facts:
-        if fact.scope != "session" or fact.session == session:
-            text = f"[disputed] {fact}" if fact.id in disputed else str(fact)
-            found.append(Lead(fact.id, f"{fact.id} {fact.at.date()}", text))
+    for task in reversed(entries.listing(namespace, "task")):
+        heading = f"{task.id} {format_day(task.at, namespace.settings.zone)}"
+        found.append(Line(task.id, heading, one_line(task.text, TASK_BYTES)))
     return found
 
 
-def _task_entries(namespace: OpenNamespace) -> list[Lead]:
-    newest_first = reversed(entries.listing(namespace, "task"))
-    return [Lead(task.id, f"{task.id} {task.at.date()}", one_line(task.text, TASK_BYTES)) for task in newest_first]
-
-
-def _note_entries(namespaces: Sequence[OpenNamespace], max_lines: int, muted: Collection[str]) -> list[Lead]:
+def _note_entries(namespaces: Sequence[OpenNamespace], max_lines: int, muted: Collection[str]) -> list[Line]:
     """Return each namespace's notes as alternatives, which cover all of them in ever fewer lines."""
     found = []
     for namespace in namespaces:
@@ -190,16 +180,16 @@ def _note_entries(namespaces: Sequence[OpenNamespace], max_lines: int, muted: Co
         for length in sorted(lengths, reverse=True):
             lines = tree.wake(namespace, length, extract_bytes=NOTE_EXTRACT_BYTES, hidden=muted)
             text = "".join(f"\n{line}" for line in lines if getattr(line, "id", "") not in muted)
-            found.append(Lead(f"notes {namespace.row}", heading, text))
+            found.append(Line("", heading, text, group=namespace.name))
     return found
 
 
-def _ticket_entries(namespace: OpenNamespace) -> list[Lead]:
-    """Return a count of the tickets that wait for review. Their text is unreviewed, so it is not shown."""
+def _ticket_entries(namespace: OpenNamespace) -> list[Line]:
+    """Return a count of the tickets that wait for review. What a model proposed is not shown."""
     waiting = records.listing(namespace, Ticket, live=True)
     if not waiting:
         return []
-    return [Lead("", counted(len(waiting), "ticket"), "for a person to review, with: foldmem tickets")]
+    return [Line("", counted(len(waiting), "ticket"), "for a person to review, with: foldmem tickets")]
 
 
 def _all_texts(sections: Sections) -> list[str]:
@@ -218,27 +208,19 @@ def _choose(offered: Sections, framed: FramedList, max_bytes: int) -> Sections:
     for section, share in [*FIRST_SHARES.items(), *second_shares.items()]:
         bytes_before = _section_bytes(framed, section, chosen[section])
         limit = bytes_before + int(bytes_left * share)
-        chosen[section] = _entries_within(framed, offered[section], limit - framed.cost(section))
+        chosen[section] = lines_within(framed, offered[section], limit - framed.cost(_heading(section)))
         bytes_left -= _section_bytes(framed, section, chosen[section]) - bytes_before
     return chosen
 
 
-def _entries_within(framed: FramedList, candidates: Sequence[Lead], max_bytes: int) -> list[Lead]:
-    """Take each entry that still fits, in order. Of the alternatives that share an id, take the first that fits."""
-    taken: dict[str, Lead] = {}
-    bytes_left = max_bytes
-    for entry in candidates:
-        cost = framed.cost(entry.heading, entry.text)
-        if entry.id not in taken and cost <= bytes_left:
-            taken[entry.id] = entry
-            bytes_left -= cost
-    return list(taken.values())
+def _heading(section: str) -> str:
+    return HEADINGS.get(section, section)
 
 
-def _section_bytes(framed: FramedList, section: str, section_entries: Sequence[Lead]) -> int:
+def _section_bytes(framed: FramedList, section: str, section_entries: Sequence[Line]) -> int:
     if not section_entries:
         return 0
-    return framed.cost(section) + sum(framed.cost(entry.heading, entry.text) for entry in section_entries)
+    return framed.cost(_heading(section)) + sum(framed.cost(entry.heading, entry.text) for entry in section_entries)
 
 
 def _render(framed: FramedList, offered: Sections, chosen: Sections) -> Inspected:
@@ -251,10 +233,19 @@ def _render(framed: FramedList, offered: Sections, chosen: Sections) -> Inspecte
         if section != "notes":  # Its entries are alternatives, so all but one are always left out.
             left_out[section] = len(offered[section]) - len(section_entries)
         if section_entries:
-            rows.append((section, None))
+            rows.append((_heading(section), None))
         for entry in section_entries:
             rows.append((entry.heading, entry.text))
-            is_stored_item = "_" in entry.id  # Such as fact_… or pin_…. Other ids only group alternatives.
-            if is_stored_item:
+            if entry.id:
                 sections_by_id[entry.id] = section
     return Inspected(Pack.of(framed.render(rows), list(sections_by_id)), tokens, left_out, sections_by_id)
+
+
+def _reasons(chosen: Sections) -> dict[str, str]:
+    reasons = {}
+    for section, section_entries in chosen.items():
+        for entry in section_entries:
+            if entry.id:
+                place = f"in the brief, under {section}"
+                reasons[entry.id] = f"{place}: {entry.reason}" if entry.reason else place
+    return reasons

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from itertools import islice
 
 from foldmem.briefing.part import Part, empty_part
+from foldmem.briefing.withheld import Withheld
 from foldmem.core.frames import without_frames
 from foldmem.core.times import now
 from foldmem.recall import items, packs
@@ -47,10 +48,12 @@ def passages_for(
     known: Collection[str],
     muted: Collection[str],
     budget: int,
+    talk_only: bool = False,
 ) -> Part:
     """Return the passages that clearly bear on a prompt and that the model lacks, within `budget` tokens.
 
     The model has the session's turns after the first `compacted_turns`, and the items whose ids are in `known`.
+    With `talk_only`, tool calls and their output are left out.
     """
     query = parse(without_frames(prompt), now())._replace(phrases=[], only_time=False)
     if is_small_talk(query) or re.match(_HOST_COMMAND, prompt):
@@ -59,9 +62,10 @@ def passages_for(
         in_context = _rows_in_context(namespace, session, compacted_turns)
         finder = Finder(namespace, Index(namespace.db, [namespace.row]), query, Filter(), unwanted=in_context)
         first_round = next(finder.rounds(MAX_CANDIDATES, neighbours=False), [])
-        ranked = newer_first(first_round)
-    allowed = (found for found in ranked if _may_be_injected(found) and found.item.id not in muted)
-    matches = list(islice(without_duplicates(allowed, repeats=1), MAX_PASSAGES))
+        withheld = Withheld(namespace, muted)
+        ranked = (found for found in newer_first(first_round) if _may_be_injected(found, talk_only))
+        allowed = (found for found in ranked if _is_allowed(withheld, found))
+        matches = list(islice(without_duplicates(allowed, repeats=1), MAX_PASSAGES))
     if not any(_is_clearly_relevant(finder, found) for found in matches):
         return empty_part()
     best = matches[0]
@@ -75,7 +79,8 @@ def passages_for(
     with namespace.read():
         for question in questions:
             answer = _answer_to(namespace, question)
-            if answer and answer.ref not in in_context and answer.item.id not in {*known, *muted, *reasons}:
+            is_new = answer and answer.ref not in in_context and answer.item.id not in {*known, *reasons}
+            if answer and is_new and _is_allowed(withheld, answer):
                 chosen.append(answer)
                 reasons[answer.item.id] = f"it is the reply to {question.item.id}"
 
@@ -90,8 +95,18 @@ def _rows_in_context(namespace: OpenNamespace, session: str, compacted_turns: in
     return set(turns.path(namespace, row.position, compacted_turns))
 
 
-def _may_be_injected(found: Found) -> bool:
+def _is_allowed(withheld: Withheld, found: Found) -> bool:
+    """Return whether a result may be shown. A fact has passed the curator, whatever it blocked before."""
+    if found.item.kind == "fact":
+        return found.item.id not in withheld.ids
+    return withheld.allows(found.item.id, found.item.text)
+
+
+def _may_be_injected(found: Found, talk_only: bool) -> bool:
     if found.item.kind == "code" or found.item.role == "system":
+        return False
+    message = found.item.message
+    if talk_only and message and (message.role == "tool" or message.tool_calls or message.thinking):
         return False
     if found.item.role == "tool":
         # Tool output is bulky and anyone may have written it, so it comes only for an identifier in the prompt.

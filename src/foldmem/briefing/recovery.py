@@ -10,6 +10,8 @@ from foldmem.store import pins
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.window.render import pins_frame
 
+OTHER_WORK = ("recent sessions", "unfinished")  # A model that has just lost its own task could take these for it.
+
 
 def recovery_part(
     namespace: OpenNamespace,
@@ -22,9 +24,7 @@ def recovery_part(
     pinned = _pins_part(namespace, muted, pins_fit)
     part = _joined(pinned, recap(namespace, session, max_bytes - utf8_size(pinned.text), muted))
     left_out = {*muted, *part.reasons}
-    brief = brief_part(
-        namespace, session, max_bytes - utf8_size(part.text), left_out, without_sections=["last session"]
-    )
+    brief = brief_part(namespace, session, max_bytes - utf8_size(part.text), left_out, OTHER_WORK)
     return _joined(part, brief)
 
 

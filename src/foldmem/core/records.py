@@ -94,7 +94,7 @@ class Injection(NamedTuple):
     """Text that a hook put before a host's model, with the reasons for it.
 
     Attributes:
-        kind: `brief`, `recovery`, `recall`, `skills` or `handoff`.
+        kind: `brief`, `recovery`, `work`, `recall`, `skills`, `hint` or `handoff`.
         turn: How many turns the session had at the time.
         reasons: Why each item was included, by the item's id.
     """

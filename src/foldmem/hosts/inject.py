@@ -35,6 +35,7 @@ def inject(namespace: OpenNamespace, event: Event) -> str:
         if event.kind == "prompt":
             briefing.add_skills(event.prompt)
             briefing.add_recall(event.prompt, compacted_turns)
+            briefing.add_rule_hint(event.prompt)
         return briefing
 
     briefing = _fitted(assemble)
