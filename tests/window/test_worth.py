@@ -123,13 +123,11 @@ def test_when_the_person_s_words_outgrow_their_room_the_long_and_old_give_way(se
     assert window.tokens <= 0.8 * 8_000
 
 
-def test_erased_words_leave_the_quotes_and_the_index_of_names(memory, session):
+def test_erased_words_leave_the_quotes(memory, session):
     session.capture("user", "the codeword is zyxwvut")
-    call(session, "Read", lines("cart") + "def zyxwvut_total(): pass", file_path="cart.py")
     session.capture("user", "carry on")
     window = look_around(session, 60, 8_000)
     assert "@turn 1: the codeword is zyxwvut" in shown(window)
-    assert "cart.py: zyxwvut_total" in shown(window)
 
     memory.erase(matching="zyxwvut")
 

@@ -1,17 +1,16 @@
 """The working copy of a window while a fold is planned, and the layout that results from it.
 
-Folded turns leave three things behind: the map, the person's own words, and an index of names. Those are written
-last, once it is known what left. Until then the draft sets room aside for each.
+Folded turns leave two things behind: the map, and the person's own words. Those are written last, once it is
+known what left. Until then the draft sets room aside for each.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from foldmem.activity.calls import Action
 from foldmem.core.frames import frame
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import ORDINARY, Message, Turn
 from foldmem.messages.thinking import has_bound_thinking
-from foldmem.window import quotes, symbols
+from foldmem.window import quotes
 from foldmem.window.contents import Contents
 from foldmem.window.fold_map import LABEL, MIN_MAP_TOKENS, fold_map
 from foldmem.window.folds import Fold, split
@@ -35,9 +34,7 @@ TOKENS_PER_MAP_TOKEN = 8
 # A new fold ends at the first new request after it has a sixteenth of the budget, so short tasks share a fold.
 FOLDS_PER_BUDGET = 16
 
-# These are shares of a fold's target.
-QUOTES_SHARE = 0.2
-SYMBOLS_SHARE = 0.045
+QUOTES_SHARE = 0.2  # Of a fold's target.
 
 
 class Draft:
@@ -59,15 +56,13 @@ class Draft:
         self._quotes_room = quotes.tokens_of(staying_quotes, policy.counter)
         self.min_map_room = _smallest_map(policy)
         self.map_room = max(self.min_map_room, _room_for_map(layout, turns, policy, len(staying_quotes)))
-        self._symbols = list(layout.symbols)
-        self._symbols_room = 0
 
     @property
     def tokens(self) -> int:
         """The window's size as planned so far."""
         tokens = self.fixed + self.contents.tokens
         if self.folded_through:
-            tokens += self.map_room + self._quotes_room + self._symbols_room
+            tokens += self.map_room + self._quotes_room
         return tokens
 
     @property
@@ -75,17 +70,9 @@ class Draft:
         """The tokens of the target that are left for turns, once some have been folded."""
         return self.target - self.fixed - self.map_room - self._quotes_room
 
-    def note_symbols(self, actions: Iterable[Action]) -> None:
-        """Collect the names from those of these calls that no earlier fold saw, and set room aside for their index."""
-        unseen = [action for action in actions if action.answer.number > self.old.symbols_through]
-        self._symbols = symbols.updated(self.old.symbols, unseen)
-        if self._symbols:
-            self._symbols_room = int(SYMBOLS_SHARE * self.target)
-
     def give_up_extras(self) -> None:
-        """Free the room of all that the window can do without: quotes, the index of names, and signed thinking."""
+        """Free the room of all that the window can do without: quotes and signed thinking."""
         self._quotes_room = 0
-        self._symbols_room = 0
         if self.tokens - self._clippable_output_tokens() > self.ceiling and self.turns:
             self.contents.drop_thinking_through(self.turns[-1].number)
 
@@ -118,9 +105,6 @@ class Draft:
             folds=tuple(folds),
             map=map_text,
             quotes=tuple(folded_quotes),
-            symbols=tuple(self._symbols),
-            symbols_through=max([self.old.symbols_through, *(turn.number for turn in self.turns)]),
-            symbol_index=self._symbol_index(),
             kept=tuple(turn.id for turn in staying if turn.number <= self.folded_through),
             clips=tuple(clips.items()),
             unfolded=tuple(turn_id for turn_id in self.old.unfolded if turn_id in staying_ids),
@@ -156,15 +140,6 @@ class Draft:
             if counted <= self.map_room or plain_tokens <= MIN_MAP_TOKENS:
                 return folds, text
             plain_tokens = min(plain_tokens, message_tokens(Message("user", text))) * self.map_room // counted
-
-    def _symbol_index(self) -> str:
-        if not (self._symbols_room and self.folded_through):
-            return ""
-        shown: list[str] = []
-        for step in self.contents.steps:
-            for message in self.contents.messages(step):
-                shown += message.texts()
-        return symbols.index_of(self._symbols, "\n".join(shown), self._symbols_room, self.policy.counter)
 
 
 def _thinking_to_drop(layout: Layout, turns: Sequence[Turn]) -> int:

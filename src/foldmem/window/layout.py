@@ -7,7 +7,6 @@ from foldmem.core.turns import Message
 from foldmem.window.digest import Digest
 from foldmem.window.folds import Fold
 from foldmem.window.quotes import Quote, as_messages
-from foldmem.window.symbols import Symbol
 
 
 class Layout(NamedTuple):
@@ -17,9 +16,6 @@ class Layout(NamedTuple):
     folds: tuple[Fold, ...] = ()
     map: str = ""  # The text that stands for the folds in the window.
     quotes: tuple[Quote, ...] = ()  # What the person typed in the folded turns, as far as it stays.
-    symbols: tuple[Symbol, ...] = ()  # The names in the files that were worked on, the most useful first.
-    symbols_through: int = 0  # The turns up to this number have been looked through for those.
-    symbol_index: str = ""  # The text that lists those of them that no longer stand in the window.
     kept: tuple[str, ...] = ()  # Ids of turns that a fold covers but that stay too, such as the latest request.
     clips: tuple[tuple[str, int], ...] = ()  # Ids of turns that are clipped shorter than usual, with their lengths.
     unfolded: tuple[str, ...] = ()  # Ids of turns that were unfolded on request, in the order of those requests.
@@ -28,12 +24,9 @@ class Layout(NamedTuple):
     tokens_after_fold: int = 0
 
     def messages(self) -> list[Message]:
-        """Return the messages that stand for the folded turns: the map, the person's words, and the index of names."""
+        """Return the messages that stand for the folded turns: the map, and the person's own words."""
         messages = [Message("user", self.map)] if self.map else []
-        messages += as_messages(self.quotes)
-        if self.symbol_index:
-            messages.append(Message("user", self.symbol_index))
-        return messages
+        return messages + as_messages(self.quotes)
 
     def dumps(self) -> str:
         """Return the layout as JSON: its fields by position, and then the names of all that is stored so."""
@@ -49,7 +42,6 @@ class Layout(NamedTuple):
         # JSON has only lists, so the tuples are made again.
         saved["folds"] = tuple(map(_read_fold, saved["folds"]))
         saved["quotes"] = tuple(Quote(*quote) for quote in saved["quotes"])
-        saved["symbols"] = tuple(Symbol(*symbol) for symbol in saved["symbols"])
         saved["kept"] = tuple(saved["kept"])
         saved["clips"] = tuple(map(tuple, saved["clips"]))
         saved["unfolded"] = tuple(saved["unfolded"])
@@ -61,4 +53,4 @@ def _read_fold(values: list[Any]) -> Fold:
     return Fold(first, last, last_id, leaves, Digest.from_json(digest))
 
 
-_FIELD_NAMES = " ".join([*Layout._fields, *Fold._fields, *Digest._fields, *Quote._fields, *Symbol._fields])
+_FIELD_NAMES = " ".join([*Layout._fields, *Fold._fields, *Digest._fields, *Quote._fields])

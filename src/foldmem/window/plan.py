@@ -15,7 +15,6 @@ the budget, they are clipped as a last resort. docs/window.md works through an e
 """
 
 from collections.abc import Collection, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from foldmem.activity.person import typed_words
@@ -154,7 +153,6 @@ class _Planner:
     def give_up_least_worth(self, is_automatic: bool) -> None:
         """Clip outputs and evict steps, the least worth first."""
         worth = Worth(self.contents.steps)
-        self.draft.note_symbols(chain.from_iterable(worth.actions.values()))
         goes_deep = is_automatic and any(worth.actions.values())
         for saving in sorted(self._savings(worth), key=_Saving.order):
             goal: float = self.draft.target

@@ -56,7 +56,7 @@ class Worth:
     def _judge_step(self, step: Step, age: int) -> None:
         worth = STEP / age
         for action in reversed(self.actions[step]):
-            files = files_shown_by(action)
+            files = _files_shown_by(action)
             for path in files:
                 self._age_of_file.setdefault(path, age)
             if action.files_changed and not self._is_stale(files):
@@ -105,7 +105,7 @@ def is_bulky(output: Turn) -> bool:
     return message_tokens(output.message) > BULKY_TOKENS
 
 
-def files_shown_by(action: Action) -> list[str]:
+def _files_shown_by(action: Action) -> list[str]:
     """Return the files whose text the call or its result holds: those that it changed, or only looked at."""
     only_looks = action.kind == "read" or (action.kind == "shell" and not action.work)
     if action.files_changed or not only_looks:
