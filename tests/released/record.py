@@ -27,7 +27,7 @@ import foldmem  # noqa: E402
 from foldmem.cli.main import main  # noqa: E402
 from foldmem.core.records import Injection  # noqa: E402
 from foldmem.server import tokens  # noqa: E402
-from foldmem.store import injections, work_files  # noqa: E402
+from foldmem.store import injections, working_folders  # noqa: E402
 from foldmem.store.schema import LOG_TABLES, MIGRATIONS  # noqa: E402
 
 PICTURE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "iVBORw0KGgo="}}
@@ -84,7 +84,7 @@ def fill(memory):
         injections.add(
             memory._namespace, Injection("codex", "work", "brief", first.at, 1, {first.id: "recent"}, "text")
         )
-        work_files.save_working_folder(memory._namespace, "work", "/home/dev/shop")
+        working_folders.save(memory._namespace, "work", "/home/dev/shop")
     tokens.issue(memory._namespace.db, "ci", ["read"], ["shop"], datetime(2000, 1, 1, tzinfo=UTC))
     memory.sync("shared")
     memory.export("export.jsonl")

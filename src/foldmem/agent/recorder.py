@@ -16,7 +16,7 @@ from foldmem.core.turns import Message, Turn
 from foldmem.formats.memory_blocks import without_blocks
 from foldmem.integrations.tools import READING_TOOLS
 from foldmem.machine.repository import Project
-from foldmem.store import sessions, turns, work_files
+from foldmem.store import sessions, turns, working_folders
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
 
@@ -70,7 +70,7 @@ class Recorder:
         (turn,) = append(self._namespace, session, [NewTurn(message)])
         if isinstance(session, SessionInfo):
             with self._namespace.write():  # Its tools take paths from there, and the index needs them from the root.
-                work_files.save_working_folder(self._namespace, self.session, str(self._workspace))
+                working_folders.save(self._namespace, self.session, str(self._workspace))
         self._bus.emit(Stored(id=turn.id, role=turn.role, text=preview(turn.text)))
         return turn
 

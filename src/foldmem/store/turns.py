@@ -13,7 +13,7 @@ from foldmem.core.text import encode, quoted
 from foldmem.core.times import from_micros, to_micros
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Message, Removal, Turn
-from foldmem.store import bodies, changes, work_index
+from foldmem.store import bodies, changes
 from foldmem.store.database import MAX_INTEGER, Row, batched, sql_placeholders
 from foldmem.store.open_namespace import OpenNamespace
 
@@ -87,6 +87,8 @@ def recount(namespace: OpenNamespace, first_row: int) -> None:
 
 def update_origin(namespace: OpenNamespace, row: int, session_row: int, turn: Turn) -> None:
     """Give a stored turn the session, time and priority that another store has for it."""
+    from foldmem.store import work_index  # Commands that only read need not load it.
+
     work_index.forget_turns(namespace, [row])
     work_index.forget_sessions(namespace, [session_row])
     update = "UPDATE turns SET session = ?, at = ?, priority = ? WHERE n = ?"
@@ -96,6 +98,8 @@ def update_origin(namespace: OpenNamespace, row: int, session_row: int, turn: Tu
 
 def reassign(namespace: OpenNamespace, rows: Sequence[int], old_session_row: int, new_session_row: int) -> None:
     """Make those of these turns that were first said in one session count as first said in another."""
+    from foldmem.store import work_index
+
     work_index.forget_sessions(namespace, [old_session_row, new_session_row])
     update = "UPDATE turns SET session = ? WHERE n = ? AND session = ?"
     for row in rows:

@@ -1,4 +1,4 @@
-"""The files that tool calls read and changed, and the folders from which their paths are spelled.
+"""The files that tool calls read and changed, and the roots from which their paths are spelled.
 
 Each path is stored once, both as it was given and relative to the repository. So it can be spelled again cheaply when
 another copy of the repository comes to light.
@@ -183,37 +183,6 @@ def save_roots(namespace: OpenNamespace, new_roots: list[str], respelled: Iterab
         "UPDATE work_paths SET path = ?, inside = ? WHERE namespace = ? AND given = ?",
         [(encode(path), is_inside, namespace.row, encode(given)) for given, path, is_inside in respelled],
     )
-
-
-def save_working_folder(namespace: OpenNamespace, session: str, folder: str) -> None:
-    """Record the folder that a session's agent ran in, unless one is recorded already."""
-    insert = """
-        INSERT INTO working_folders SELECT n, namespace, ? FROM sessions WHERE namespace = ? AND name = ?
-        ON CONFLICT DO NOTHING
-    """
-    namespace.db.run(insert, encode(folder), namespace.row, session)
-
-
-def working_folder(namespace: OpenNamespace, session_row: int) -> str:
-    """Return the folder that a session's agent ran in, or "" if it ran elsewhere or is not known to have had one."""
-    return decode(namespace.db.value("SELECT path FROM working_folders WHERE session = ?", session_row) or b"")
-
-
-def working_folders(namespace: OpenNamespace) -> set[str]:
-    """Return every folder that the namespace's agents ran in, and those at which its project is or was."""
-    db = namespace.db
-    folders = set(map(decode, db.column("SELECT path FROM working_folders WHERE namespace = ?", namespace.row)))
-    for alias in db.column("SELECT alias FROM aliases WHERE namespace = ?", namespace.row):
-        kind, _, path = alias.partition(":")
-        if kind in ("path", "former-path"):
-            folders.add(path)
-    return folders
-
-
-def drop_erased_working_folders(namespace: OpenNamespace) -> None:
-    """Forget where the agents of erased sessions ran."""
-    erased = "SELECT n FROM sessions WHERE namespace = ? AND state = 'erased'"
-    namespace.db.run(f"DELETE FROM working_folders WHERE session IN ({erased})", namespace.row)
 
 
 def _counts(

@@ -1,4 +1,7 @@
-"""Writing the index of what was done, and recording how far it has got. `work_calls` and its siblings read it."""
+"""Writing sessions and requests to the index of what was done, and recording how far it has got.
+
+Tool calls are written by `work_call_entries`. `work_calls`, `work_files` and `work_sessions` read the index.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -9,7 +12,7 @@ from foldmem.core.times import to_micros
 from foldmem.store.database import batched, sql_placeholders
 from foldmem.store.open_namespace import OpenNamespace
 
-_TABLES_BY_CALL = ("work_files", "work_commands", "work_commits")
+TABLES_BY_CALL = ("work_files", "work_commands", "work_commits")
 _TABLES_BY_SESSION = ("work_calls", "work_requests", "work_sessions")
 
 
@@ -30,32 +33,6 @@ class Progress(NamedTuple):
     is_committed: bool = False  # Whether a commit was made, and no file changed since.
 
 
-class CommandEntry(NamedTuple):
-    """One simple command of a call."""
-
-    text: str
-    program: str
-    check: str  # The name of the test, linter or build that it runs, or "".
-    folder: str  # Where the call went to run it, or "" if it stayed where the agent was.
-
-
-class CallEntry(NamedTuple):
-    """What one tool call did. `asked` and `answer` are the row ids of its two turns."""
-
-    asked: int
-    position: int  # Among the calls of that turn.
-    answer: int | None
-    tool: str
-    kind: str
-    outcome: str
-    command: str
-    error: str
-    error_kind: str
-    files: dict[str, bool]  # Whether each was changed, by its path as given.
-    commands: list[CommandEntry]
-    commits: list[tuple[str, str]]  # The hash and the subject of each.
-
-
 class RequestEntry(NamedTuple):
     """Something that the person asked for."""
 
@@ -63,21 +40,6 @@ class RequestEntry(NamedTuple):
     at: datetime
     text: str
     gist: str
-
-
-class Reply(NamedTuple):
-    """The assistant's words, and the row id of their turn."""
-
-    turn: int
-    text: str
-
-
-class Entries(NamedTuple):
-    """All that some turns of one session add to the index."""
-
-    requests: list[RequestEntry]
-    replies: dict[int, Reply]  # The latest to each request, by the request's row id.
-    calls: list[tuple[CallEntry, datetime, int | None]]  # Each with its time, and the row id of its request.
 
 
 _PROGRESS_COLUMNS = ", ".join(Progress._fields)
@@ -104,25 +66,27 @@ def next_turns(namespace: OpenNamespace, session_row: int, after: int, limit: in
     return namespace.db.column(select, session_row, after, limit)
 
 
-def save(namespace: OpenNamespace, session_row: int, reached: Progress, entries: Entries) -> None:
-    """Add a session's entries, and record how far they bring it. The paths of their files must be stored first."""
-    db = namespace.db
-    for request in entries.requests:
-        insert = "INSERT INTO work_requests VALUES (?, ?, ?, ?, ?, ?, NULL, ?)"
-        texts = encode(request.text), encode(request.gist)
-        db.run(insert, request.turn, namespace.row, session_row, to_micros(request.at), *texts, b"")
-    for request_row, reply in entries.replies.items():
-        update = "UPDATE work_requests SET reply_turn = ?, reply = ? WHERE turn = ?"
-        db.run(update, reply.turn, encode(reply.text), request_row)
-    for call, at, request_row_or_none in entries.calls:
-        _add_call(namespace, session_row, call, at, request_row_or_none)
+def add_request(namespace: OpenNamespace, session_row: int, request: RequestEntry) -> None:
+    """Add a request, as yet without a reply."""
+    insert = "INSERT INTO work_requests VALUES (?, ?, ?, ?, ?, ?, NULL, ?)"
+    texts = encode(request.text), encode(request.gist)
+    namespace.db.run(insert, request.turn, namespace.row, session_row, to_micros(request.at), *texts, b"")
 
+
+def set_reply(namespace: OpenNamespace, request_row: int, reply_row: int, text: str) -> None:
+    """Record the latest reply to a request."""
+    update = "UPDATE work_requests SET reply_turn = ?, reply = ? WHERE turn = ?"
+    namespace.db.run(update, reply_row, encode(text), request_row)
+
+
+def save_progress(namespace: OpenNamespace, session_row: int, reached: Progress) -> None:
+    """Record how far a session is indexed."""
     values = [encode(value) if name in ("title", "reply") else value for name, value in reached._asdict().items()]
     upsert = f"""
         INSERT INTO work_sessions (session, namespace, {_PROGRESS_COLUMNS}) VALUES (?, ?, {sql_placeholders(values)})
         ON CONFLICT (session) DO UPDATE SET ({_PROGRESS_COLUMNS}) = ({sql_placeholders(values)})
     """
-    db.run(upsert, session_row, namespace.row, *values, *values)
+    namespace.db.run(upsert, session_row, namespace.row, *values, *values)
 
 
 def is_complete(namespace: OpenNamespace, rules: int) -> bool:
@@ -174,43 +138,8 @@ def forget_sessions(namespace: OpenNamespace, session_rows: Sequence[int]) -> No
     db = namespace.db
     for batch in batched(session_rows):
         condition = f"session IN ({sql_placeholders(batch)})"
-        for table in _TABLES_BY_CALL:
+        for table in TABLES_BY_CALL:
             db.run(f"DELETE FROM {table} WHERE call IN (SELECT n FROM work_calls WHERE {condition})", *batch)
         for table in _TABLES_BY_SESSION:
             db.run(f"DELETE FROM {table} WHERE {condition}", *batch)
     mark_incomplete(namespace)
-
-
-def _add_call(
-    namespace: OpenNamespace, session_row: int, call: CallEntry, at: datetime, request_row: int | None
-) -> None:
-    db = namespace.db
-    if call.answer:
-        _drop_unanswered(namespace, session_row, call)
-    row = db.insert(
-        """
-        INSERT INTO work_calls (
-            namespace, session, request, asked, position, answer, at, kind, outcome, tool, command, error, error_kind
-        ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-        """,
-        *(namespace.row, session_row, request_row, call.asked, call.position, call.answer, to_micros(at)),
-        *(call.kind, call.outcome),
-        *map(encode, (call.tool, call.command, call.error, call.error_kind)),
-    )
-    for given, is_changed in call.files.items():
-        insert = "INSERT INTO work_files SELECT ?, n, ? FROM work_paths WHERE namespace = ? AND given = ?"
-        db.run(insert, row, is_changed, namespace.row, encode(given))
-    for command in call.commands:
-        db.run("INSERT INTO work_commands VALUES (?, ?, ?, ?, ?, ?)", row, namespace.row, *map(encode, command))
-    for commit_hash, subject in call.commits:
-        db.run("INSERT INTO work_commits VALUES (?, ?, ?, ?)", row, namespace.row, commit_hash, encode(subject))
-
-
-def _drop_unanswered(namespace: OpenNamespace, session_row: int, call: CallEntry) -> None:
-    """Drop the entry that a call got before its result came, if it has one."""
-    db = namespace.db
-    select = "SELECT n FROM work_calls WHERE asked = ? AND position = ? AND answer IS NULL AND session + 0 = ?"
-    for row in db.column(select, call.asked, call.position, session_row):  # The sum keeps it off the wider index.
-        for table in _TABLES_BY_CALL:
-            db.run(f"DELETE FROM {table} WHERE call = ?", row)
-        db.run("DELETE FROM work_calls WHERE n = ?", row)

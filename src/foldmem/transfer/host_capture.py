@@ -21,7 +21,7 @@ from foldmem.machine.repository import project_at
 from foldmem.readers.base import Batch, SessionDetails
 from foldmem.readers.content import with_quotations_marked
 from foldmem.readers.registry import agent_reader
-from foldmem.store import known_copies, operations, sessions, sources, turns, work_files
+from foldmem.store import known_copies, operations, sessions, sources, turns, working_folders
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
 from foldmem.store.sources import Source
@@ -121,7 +121,7 @@ class Capture:
                 branch_name, last_turn = _choose_branch(namespace, details, incoming, last_turn)
                 known_copies.add(namespace, source.path)
                 if details.folder:
-                    work_files.save_working_folder(namespace, branch_name, details.folder)
+                    working_folders.save(namespace, branch_name, details.folder)
             new = self._append(namespace, branch_name, incoming, details.host)
             if new:
                 last_turn = new[-1].id

@@ -3,9 +3,11 @@
 A *root* is the top folder of one copy of the repository. All paths here have `/` between their parts.
 """
 
+import os
 import posixpath
 from collections.abc import Collection, Iterator
 
+from foldmem.machine.repository import work_tree
 from foldmem.store import work_files
 from foldmem.store.open_namespace import OpenNamespace
 
@@ -57,12 +59,10 @@ def relative(path: str, roots: Collection[str]) -> str:
 
 def roots_of(namespace: OpenNamespace, folder: str | None = None) -> list[str]:
     """Return the roots that the index knows and, if a `folder` of this machine is given, the root of that."""
-    from foldmem.machine.repository import work_tree
-
     roots = work_files.roots(namespace)
     if not folder:
         return roots
-    tree = work_tree(folder)
+    tree = work_tree(folder) if os.path.isdir(folder) else None
     if tree:
         return [*roots, normalised(tree)]
     if root_of(normalised(folder), roots):

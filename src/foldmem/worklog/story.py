@@ -1,15 +1,19 @@
 """Following a session turn by turn: what it is about, which request it is on, and how it stands. No I/O."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
 
 from foldmem.activity.person import typed_words
 from foldmem.core.frames import without_frames
 from foldmem.core.text import one_line
 from foldmem.core.titles import says_enough
 from foldmem.core.turns import Turn
-from foldmem.store.work_index import CallEntry, Entries, Progress, Reply, RequestEntry
-from foldmem.worklog.paths import is_inside, relative
+from foldmem.store.work_index import Progress, RequestEntry
 from foldmem.worklog.titles import gist
+
+if TYPE_CHECKING:
+    from foldmem.store.work_call_entries import CallEntry
 
 TEXT_BYTES = 600  # Of a request or a reply, the index keeps this much.
 
@@ -19,14 +23,19 @@ _TELLING = 2
 
 
 class Story:
-    """Takes in a session's next turns, and gathers what the index is to be told of them."""
+    """Takes in a session's next turns, and gathers what the index is to be told of them.
 
-    def __init__(self, progress: Progress, roots: Sequence[str]) -> None:
+    `inside` holds those of the calls' paths, as given, that are in the repository. Numbers are the row ids of turns.
+    """
+
+    def __init__(self, progress: Progress, inside: Collection[str]) -> None:
         self.progress = progress
-        self.entries = Entries(requests=[], replies={}, calls=[])
-        self._roots = set(roots)
+        self.requests: list[RequestEntry] = []
+        self.replies: dict[int, tuple[int, str]] = {}  # The latest to each request, with its text.
+        self.calls: list[tuple[CallEntry, datetime, int | None]] = []  # Each with its time and its request.
+        self._inside = inside
 
-    def add(self, row: int, turn: Turn, calls: Sequence[CallEntry]) -> None:
+    def add(self, row: int, turn: Turn, calls: "Sequence[CallEntry]") -> None:
         """Take in a turn, with the calls that it answers, or that it makes and nothing answers."""
         self._update(last_turn=row)
         if turn.removal:
@@ -45,7 +54,7 @@ class Story:
         if not words:
             return
         summary = gist(words)
-        self.entries.requests.append(RequestEntry(row, turn.at, one_line(words, TEXT_BYTES), summary))
+        self.requests.append(RequestEntry(row, turn.at, one_line(words, TEXT_BYTES), summary))
         self._update(request=row, ending="unanswered")
         if summary and not summary.startswith("!"):
             self._offer_title(row, summary, _TELLING if says_enough(summary) else _TERSE)
@@ -57,26 +66,23 @@ class Story:
             return
         reply = one_line(text, TEXT_BYTES)
         if self.progress.request:
-            self.entries.replies[self.progress.request] = Reply(row, reply)
+            self.replies[self.progress.request] = row, reply
         self._update(reply_turn=row, reply=reply)
         if not turn.tool_calls:
             self._update(ending=self._ending_after(text))
 
-    def _add_call(self, row: int, turn: Turn, call: CallEntry) -> None:
-        self.entries.calls.append((call, turn.at, self.progress.request))
+    def _add_call(self, row: int, turn: Turn, call: "CallEntry") -> None:
+        self.calls.append((call, turn.at, self.progress.request))
         was_stopped = call.outcome in ("refused", "interrupted")
         self._update(ending="interrupted" if was_stopped else "unanswered")
         if call.outcome in ("passed", "failed") and any(command.check for command in call.commands):
             self._update(is_failing=call.outcome == "failed")
-        if self._changes_repository(call):
+        if any(is_changed and path in self._inside for path, is_changed in call.files.items()):
             self._update(is_committed=False)
         for _, subject in call.commits:
             self._update(is_committed=True, is_failing=False)
             if subject:
                 self._offer_title(row, subject, _TELLING)
-
-    def _changes_repository(self, call: CallEntry) -> bool:
-        return any(is_changed and is_inside(relative(path, self._roots)) for path, is_changed in call.files.items())
 
     def _ending_after(self, reply: str) -> str:
         """Return how the session has ended, if this reply stays its last turn."""

@@ -6,7 +6,7 @@ from foldmem.activity import errors, tools
 from foldmem.activity.calls import Action, Activity, activities
 from foldmem.core.text import truncate_to_bytes
 from foldmem.core.turns import Turn
-from foldmem.store.work_index import CallEntry, CommandEntry
+from foldmem.store.work_call_entries import CallEntry, CommandEntry
 from foldmem.worklog.paths import normalised
 
 SCRIPT_BYTES = 1_000
