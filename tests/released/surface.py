@@ -37,6 +37,7 @@ def library():
         if found.name.startswith(LAZY):
             import_module(found.name)
     ours = [module for name, module in sorted(sys.modules.items(), reverse=True) if name.startswith(LAZY)]
+    ours.sort(key=lambda module: module.__name__.startswith("foldmem.core"))  # Its names win over inner namesakes.
     names = {key: value for module in ours for key, value in vars(module).items()}  # For annotations that are text.
     reached = []
 

@@ -37,7 +37,7 @@ _RUNNING_STEMS = (
 )
 
 
-class Work(NamedTuple):
+class PromptWork(NamedTuple):
     """What earlier work has for a prompt."""
 
     part: Part
@@ -51,14 +51,14 @@ def work_for(
     told: Sequence[Injection],
     muted: Collection[str],
     max_bytes: int,
-) -> Work:
+) -> PromptWork:
     """Return what bears on a prompt, in `max_bytes`. `told` is what the session's earlier prompts brought."""
     prompt = without_frames(prompt)
     query = parse(prompt, now())
     purposes = purposes_asked(prompt)
     has_subject = not is_small_talk(query) and not re.match(HOST_COMMAND, prompt)
     if not has_subject and not purposes:
-        return Work(Part("", {}), needs_passages=False)
+        return PromptWork(Part("", {}), needs_passages=False)
 
     known = {item_id for injection in told for item_id in injection.reasons}
     needs_passages = False
@@ -73,7 +73,7 @@ def work_for(
             lines += earlier.under_way() if is_under_way else earlier.at_start()
             wants_more = not (lines or is_under_way) or any(mark in prompt for mark in QUESTION_MARKS)
             needs_passages = match.has_other_matches or (wants_more and match.best_share >= MIN_SHARE_FOR_PASSAGES)
-    return Work(framed_part(LABEL, [line for line in lines if line.id not in known], max_bytes), needs_passages)
+    return PromptWork(framed_part(LABEL, [line for line in lines if line.id not in known], max_bytes), needs_passages)
 
 
 def purposes_asked(prompt: str) -> list[str]:
