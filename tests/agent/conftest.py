@@ -10,7 +10,7 @@ from foldmem.agent import Agent, failures
 def serve(monkeypatch):
     monkeypatch.setattr(failures, "FIRST_DELAY_SECONDS", 0.001)
     with ExitStack() as stack:
-        yield lambda script: stack.enter_context(ModelServer(script))
+        yield lambda script: stack.enter_context(ModelServer(script, enforces_rules=True))
 
 
 @pytest.fixture

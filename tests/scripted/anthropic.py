@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 
+from scripted.rules import anthropic as rules
+from scripted.rules.common import MARKS
 from scripted.values import Json, Message, Reply, Request, new_id, text_of
 
 PATH = r"/messages$"
@@ -20,18 +22,34 @@ def read(path: str, body: Json) -> Request:
 
 
 def whole(request: Request, reply: Reply) -> Json:
-    text = [{"type": "text", "text": reply.text}] if reply.text else []
-    thinking = [{"type": "thinking", "thinking": reply.thinking, "signature": reply.thinking[::-1]}]
-    calls = [{"type": "tool_use", "id": c.id, "name": c.name, "input": c.arguments} for c in reply.calls]
+    steps = [[{"type": "tool_use", "id": c.id, "name": c.name, "input": c.arguments}] for c in reply.calls]
+    if reply.text:
+        steps.insert(0, [{"type": "text", "text": reply.text}])
+    if reply.search:
+        steps.insert(0, _search(reply.search))
+    thinking = [{"type": "thinking", "thinking": reply.thinking}] if reply.thinking else []
+    content = [block for step in steps for block in thinking + step]  # Claude thinks before each thing that it does.
     return {
         "type": "message",
         "id": new_id("msg"),
         "role": "assistant",
         "model": request.model,
-        "content": thinking * bool(reply.thinking) + text + calls,
-        "stop_reason": "tool_use" if calls else "end_turn",
+        "content": rules.signed(request.body, content) if thinking else content,
+        "stop_reason": "tool_use" if reply.calls else "end_turn",
         "usage": {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens},
     }
+
+
+def _search(query: str) -> list[Json]:
+    call_id = new_id(MARKS["anthropic"])
+    source = {"url": f"https://example.com/{call_id}", "title": "A page"}
+    page = source | {"type": "web_search_result", "encrypted_content": MARKS["anthropic"] * 40}
+    citation = source | {"type": "web_search_result_location", "cited_text": "It", "encrypted_index": call_id}
+    return [
+        {"type": "server_tool_use", "id": call_id, "name": "web_search", "input": {"query": query}},
+        {"type": "web_search_tool_result", "tool_use_id": call_id, "content": [page]},
+        {"type": "text", "text": "Found it.", "citations": [citation]},
+    ]
 
 
 def stream(request: Request, reply: Reply) -> Iterator[Json]:

@@ -4,7 +4,8 @@ import json
 import time
 from collections.abc import Iterator
 
-from scripted.values import Json, Message, Reply, Request, new_id, text_of
+from scripted.rules import chat as rules
+from scripted.values import Call, Json, Message, Reply, Request, new_id, text_of
 
 PATH = r"/chat/completions$"
 
@@ -17,11 +18,13 @@ def read(path: str, body: Json) -> Request:
 
 def whole(request: Request, reply: Reply) -> Json:
     message: Json = {"role": "assistant", "content": reply.text or None}
+    if reply.thinking and "/" in request.model:  # OpenRouter's names have one.
+        detail = {"type": "reasoning.text", "text": reply.thinking, "signature": rules.sign(reply.thinking)}
+        message |= {"reasoning": reply.thinking, "reasoning_details": [detail | {"format": "unknown", "index": 0}]}
+    elif reply.thinking:
+        message["reasoning_content"] = reply.thinking
     if reply.calls:
-        message["tool_calls"] = [
-            {"type": "function", "id": c.id, "function": {"name": c.name, "arguments": json.dumps(c.arguments)}}
-            for c in reply.calls
-        ]
+        message["tool_calls"] = [_call(call) for call in reply.calls]
     return {
         "object": "chat.completion",
         "id": new_id("chatcmpl"),
@@ -34,6 +37,12 @@ def whole(request: Request, reply: Reply) -> Json:
             "total_tokens": reply.input_tokens + reply.output_tokens,
         },
     }
+
+
+def _call(call: Call) -> Json:
+    if call.is_custom:
+        return {"type": "custom", "id": call.id, "custom": {"name": call.name, "input": call.arguments}}
+    return {"type": "function", "id": call.id, "function": {"name": call.name, "arguments": json.dumps(call.arguments)}}
 
 
 def stream(request: Request, reply: Reply) -> Iterator[Json | str]:

@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 
+from scripted.rules import gemini as rules
+from scripted.rules.common import MARKS
 from scripted.values import Json, Message, Reply, Request, text_of
 
 PATH = r":(generateContent|streamGenerateContent)$"
@@ -28,9 +30,19 @@ def _output(result: Json) -> str:
 def whole(request: Request, reply: Reply) -> Json:
     text = [{"text": reply.text}] if reply.text else []
     calls = [{"functionCall": {"id": c.id, "name": c.name, "args": c.arguments}} for c in reply.calls]
+    parts = text + calls
+    if reply.thinking and calls:
+        calls[0]["thoughtSignature"] = rules.sign(reply.calls[0].arguments)
+    elif reply.thinking:
+        parts.append({"text": "", "thoughtSignature": rules.sign("")})
+    if reply.search:
+        code = {"executableCode": {"language": "PYTHON", "code": f"search({reply.search!r})  # {MARKS['gemini']}"}}
+        parts = [code, {"codeExecutionResult": {"outcome": "OUTCOME_OK", "output": MARKS["gemini"]}}, *parts]
+    if reply.thinking:
+        parts.insert(0, {"text": reply.thinking, "thought": True})
     return {
         "modelVersion": request.model,
-        "candidates": [{"index": 0, "content": {"role": "model", "parts": text + calls}, "finishReason": "STOP"}],
+        "candidates": [{"index": 0, "content": {"role": "model", "parts": parts}, "finishReason": "STOP"}],
         "usageMetadata": {
             "promptTokenCount": reply.input_tokens,
             "candidatesTokenCount": reply.output_tokens,

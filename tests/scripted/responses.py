@@ -4,6 +4,8 @@ import json
 import time
 from collections.abc import Iterator
 
+from scripted.rules import responses as rules
+from scripted.rules.common import MARKS
 from scripted.values import Call, Json, Message, Reply, Request, new_id, text_of
 
 PATH = r"/responses$"
@@ -33,13 +35,22 @@ def _names(holder: Json) -> Iterator[str]:
 def whole(request: Request, reply: Reply) -> Json:
     content = [{"type": "output_text", "text": reply.text, "annotations": []}]
     message = {"type": "message", "id": new_id("msg"), "role": "assistant", "status": "completed", "content": content}
+    output = [_item(call) for call in reply.calls]
+    if reply.text:
+        output.insert(0, message)
+    if reply.search:
+        search = {"type": "web_search_call", "id": new_id(MARKS["responses"]), "status": "completed"}
+        output.insert(0, search | {"action": {"type": "search", "query": reply.search}})
+    if reply.thinking:
+        message["phase"] = "commentary" if reply.calls else "final_answer"
+        output = [each for item in output for each in rules.after_reasoning(item, reply.thinking)]
     return {
         "object": "response",
         "id": new_id("resp"),
         "created_at": int(time.time()),
         "model": request.model,
         "status": "completed",
-        "output": ([message] if reply.text else []) + [_item(call) for call in reply.calls],
+        "output": output,
         "usage": {
             "input_tokens": reply.input_tokens,
             "output_tokens": reply.output_tokens,
@@ -60,6 +71,9 @@ def stream(request: Request, reply: Reply) -> Iterator[Json]:
     response = whole(request, reply)
     yield {"type": "response.created", "response": response | {"status": "in_progress", "output": [], "usage": None}}
     for index, item in enumerate(response["output"]):
+        if item["type"] == "reasoning":
+            yield from _stream_reasoning(index, item)
+            continue
         place = {"output_index": index, "item_id": item["id"], "content_index": 0}
         empty, kind, delta = {
             "message": ({"content": []}, "output_text", reply.text),
@@ -72,3 +86,10 @@ def stream(request: Request, reply: Reply) -> Iterator[Json]:
         yield {"type": f"response.{kind}.delta", "delta": delta} | place
         yield {"type": "response.output_item.done", "output_index": index, "item": item}
     yield {"type": "response.completed", "response": response}
+
+
+def _stream_reasoning(index: int, item: Json) -> Iterator[Json]:
+    place = {"output_index": index, "item_id": item["id"], "summary_index": 0}
+    yield {"type": "response.output_item.added", "output_index": index, "item": item | {"summary": []}}
+    yield {"type": "response.reasoning_summary_part.added", "part": item["summary"][0]} | place
+    yield {"type": "response.output_item.done", "output_index": index, "item": item}

@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Self
 
 from scripted import anthropic, chat, gemini, responses
+from scripted.rules.common import Refused
 from scripted.values import Failure, Json, Reply, Request
 
 PROTOCOLS = (anthropic, chat, gemini, responses)
@@ -17,12 +18,17 @@ Script = Iterable[Answer] | Callable[[Request], Answer]
 
 
 class ModelServer(ThreadingHTTPServer):
-    """Serves inside a `with` block. A script is the answers in order, or a function from a request to its answer."""
+    """Serves inside a `with` block. A script is the answers in order, or a function from a request to its answer.
 
-    def __init__(self, script: Script = ()) -> None:
+    If it `enforces_rules`, it answers 400 to what the provider would refuse, and the block then ends in an error.
+    """
+
+    def __init__(self, script: Script = (), *, enforces_rules: bool = False) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[Request] = []
+        self.enforces_rules = enforces_rules
+        self.refusals: list[str] = []
         self._script = script if callable(script) else _in_order(script)
         self._lock = threading.Lock()
 
@@ -33,6 +39,7 @@ class ModelServer(ThreadingHTTPServer):
     def __exit__(self, *error: object) -> None:
         self.shutdown()
         self.server_close()
+        assert not self.refusals, self.refusals[0]
 
     def answer(self, request: Request) -> Reply | Failure:
         with self._lock:
@@ -57,6 +64,12 @@ class _Handler(BaseHTTPRequestHandler):
         if protocol is None:
             return self._fail(Failure(404, f"No protocol is served at {path}."))
         request = protocol.read(path, json.loads(body))
+        try:
+            if self.server.enforces_rules:
+                protocol.rules.check(request.body)
+        except Refused as refusal:
+            self.server.refusals.append(str(refusal))
+            return self._fail(Failure(400, str(refusal)))
         answer = self.server.answer(request)
         if isinstance(answer, Failure):
             return self._fail(answer)

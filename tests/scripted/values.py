@@ -42,8 +42,9 @@ class Request:
 @dataclass(frozen=True)
 class Call:
     name: str
-    arguments: Json | str  # A string is the input of a Responses custom tool.
+    arguments: Json | str  # A string is the input of one of OpenAI's custom tools.
     id: str = field(default_factory=lambda: new_id("call"))
+    is_custom: bool = False  # In the chat protocol a string is otherwise a function's malformed arguments.
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class Reply:
     calls: Sequence[Call] = ()
     input_tokens: int = 1000
     output_tokens: int = 10
-    thinking: str = ""  # Only in Anthropic's protocol, where it is signed with its own reverse.
+    thinking: str = ""  # Each protocol gives it in its own form, and signs it as its rules expect.
+    search: str = ""  # What a server tool looks for before the text. Such a reply cannot be streamed.
     is_cut: bool = False  # The stream stops before the reply is finished.
 
 

@@ -4,7 +4,7 @@ A provider may attach an id and details of its own to each part of a reply, and 
 the same order. The reply's skeleton keeps them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import groupby
@@ -40,7 +40,7 @@ def to_model_messages(window: Sequence[Message]) -> list[ai.ModelMessage]:
         if is_reply:
             converted.extend(map(_to_response, messages))
         else:
-            parts = [_to_request_part(message, tool_names) for message in messages]
+            parts = [_to_request_part(message, tool_names) for message in _in_order_of_calls(messages, tool_names)]
             converted.append(ai.ModelRequest(parts))
     return converted
 
@@ -109,6 +109,12 @@ def _tool_names_by_call_id(window: Sequence[Message]) -> dict[str, str]:
         for call in message.tool_calls:
             names[call.id] = call.name
     return names
+
+
+def _in_order_of_calls(messages: Iterable[Message], call_ids: Iterable[str]) -> list[Message]:
+    """Put results first, in their calls' order. They are stored as they finish, and Gemini pairs them by position."""
+    places: dict[str | None, int] = {call_id: place for place, call_id in enumerate(call_ids)}
+    return sorted(messages, key=lambda message: places[message.tool_call_id] if message.role == "tool" else len(places))
 
 
 def _to_response(reply: Message) -> ai.ModelResponse:

@@ -15,12 +15,17 @@ BUILT_IN_CALLS = {
 }
 PLAIN_OUTPUTS = ("function_call_output", "custom_tool_call_output")
 _OUTPUTS = (*PLAIN_OUTPUTS, *(output for _, output in BUILT_IN_CALLS.values()))
+# The types of a message and of its parts. One of these without a role is the caller's mistake, and is reported.
+_NO_ITEMS = (
+    *("message", "text", "input_text", "output_text", "thinking", "redacted_thinking", "tool_use", "tool_result"),
+    *("image", "image_url", "input_image", "document", "file", "input_file"),
+)
 
 
 def is_item(fields: Fields) -> bool:
     """Say whether this is such an item. One with a role and content is a message like any other."""
     kind = fields.get("type")
-    if not isinstance(kind, str) or kind in ("message", "text", "tool_use", "tool_result", "thinking"):
+    if not isinstance(kind, str) or kind in _NO_ITEMS:
         return False
     return "role" not in fields or (kind == "additional_tools" and "content" not in fields)
 
