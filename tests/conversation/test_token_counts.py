@@ -3,9 +3,12 @@
 import base64
 import json
 import re
-from itertools import pairwise
+from itertools import count, pairwise
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from promises import assert_lossless, assert_valid
 
 import foldmem
 from foldmem.api.base import namespace_of
@@ -13,6 +16,11 @@ from foldmem.conversation import budgets
 from foldmem.store import layouts, sessions
 
 NUMBERS = "\n".join(f"{n * 7919 % 1000}.{n % 997},{n * 31 % 1000}" for n in range(200))
+
+namespaces = (f"space{n}" for n in count())
+dense_texts = st.builds(
+    str.__mul__, st.sampled_from(["word ", "7", "1,", "é", "語", "😀", "\0"]), st.sampled_from([1, 90, 700, 14_000])
+)
 
 
 def step(number, result, *blocks):
@@ -54,6 +62,25 @@ def test_numbers_fit_a_known_model_by_its_own_count(memory):
         floors.append(sum(fewest_tokens(part.text) for part in window.parts))
         assert floors[-1] <= window.tokens <= 12_000
     assert max(floors) > 6_000
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(st.tuples(dense_texts, dense_texts, st.integers(0, 30_000)), min_size=3, max_size=12),
+    st.sampled_from(["gemini-3.5-flash", "claude-opus-5-5"]),
+    st.sampled_from([2_000, 8_000]),
+)
+def test_any_text_and_any_usage_give_a_window_that_fits_and_loses_nothing(exchanges, model, budget):
+    with foldmem.open(namespace=next(namespaces)) as memory:
+        session = memory.start(model=model)
+        for number, (request, output, reported) in enumerate(exchanges):
+            session.capture("user", request)
+            window = session.window(budget)
+            assert window.tokens <= budget
+            assert_valid(window)
+            call, result = step(number, output)
+            session.extend([{**call, "usage": {"input_tokens": reported}}, result])
+        assert_lossless(memory, session.window(budget), session.turns())
 
 
 def test_with_no_model_and_no_usage_text_counts_as_bytes(session):
