@@ -56,7 +56,7 @@ def test_settings_turn_learning_and_giving_off(run, memory, fumbling):
     run("Build the invoice PDFs", fumbling, learn=False)
     assert memory.skills() == []
     memory.learn()
-    _, (request,) = run("Build the invoice PDFs", ["Done."], skill_budget=0)
+    _, (request,) = run("Build the invoice PDFs", ["Done."], skill_budget=0, prompt_budget=0)
     assert "FONT_DIR" not in request.text
 
 

@@ -108,6 +108,11 @@ class Command:
         return re.sub(_QUOTED, "''", self.text)
 
     @property
+    def invocation(self) -> str:
+        """The command without its redirections, which is how the index lists it."""
+        return " ".join([*self.prefix, *self.words])
+
+    @property
     def outline(self) -> str:
         """The command without variables or redirections, and with "…" for what is quoted or substituted."""
         wrappers = [word for word in self.prefix if "=" not in word and word not in _SHELL_KEYWORDS]
@@ -174,10 +179,19 @@ class Command:
         return bool(_QUERY_SUBCOMMANDS.intersection(self.arguments[:2]))
 
     @property
+    def only_reports(self) -> bool:
+        """Whether the command is a query, or is run just to search its output."""
+        return self.is_query or self.piped_to[:1] in (["grep"], ["rg"])
+
+    @property
+    def is_shell_syntax(self) -> bool:
+        """Whether this is no command at all, but a piece of syntax such as `for` or `{`."""
+        return self.words[0] in _SHELL_KEYWORDS or not re.match(r"[\w./]", self.words[0])
+
+    @property
     def is_housekeeping(self) -> bool:
         """Whether the command only tidies files or the environment, or is shell syntax such as `for` or `{`."""
-        first = self.words[0]
-        return first in _TIDYING_PROGRAMS or first in _SHELL_KEYWORDS or not re.match(r"[\w./]", first)
+        return self.words[0] in _TIDYING_PROGRAMS or self.is_shell_syntax
 
     def _written_file(self) -> str | None:
         """Return the file that the command is there to write or edit, if it plainly names one."""

@@ -43,6 +43,10 @@ _TRANSIENT = (
     r"|\^C|interrupt"
 )
 _COMPILE_ERROR = r"\b(?:Syntax|Indentation|Tab|Name|UnboundLocal|Reference)Error\b|\.\w+[:(]\[?\d+[:,]\d+|^error\[E\d"
+_ONLY_SAYS_IT_FAILED = (
+    r"(?i)\b(?:task|command|script|recipe \S+|build) failed\W*$"
+    r"|(?:exit (?:code|status)|\] Error) \d+\W*$|--verbose\b.*more"
+)
 _DURATION = r" [(\[][\d.]+m?s[)\]]$"
 _PASSING_LINE = r"=== [A-Z]+ |--- (?:PASS|SKIP)|ok\s|PASS\b|[✓✔√]|\$ "
 _CAMEL_CASE_NAME = r"[A-Z][a-z]+[A-Z]\w*: "
@@ -94,6 +98,11 @@ def is_wrong_result(error: str, output: str) -> bool:
 def is_transient(error: str) -> bool:
     """Say whether the error may go away by itself, as a timeout or a bad connection does."""
     return bool(re.search(_TRANSIENT, error))
+
+
+def is_vague(error: str) -> bool:
+    """Say whether the error is only a task runner's last word, which is the same whatever went wrong."""
+    return bool(re.search(_ONLY_SAYS_IT_FAILED, error))
 
 
 def gist(error: str) -> str:

@@ -11,7 +11,7 @@ from foldmem.core.records import Operation, Pack
 from foldmem.core.skills import Skill
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.facts import queries
-from foldmem.store import records, skills
+from foldmem.store import records, rewound, skills
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.skills import OUTCOME, RESTORE, RETIRE, USE
 
@@ -105,7 +105,9 @@ def _with_track_records(namespace: OpenNamespace, wanted: Sequence[Fact], known:
     if not wanted:
         return []
     operations: list[Operation] = []
+    taken_back: set[str] = set()
     for source in queries.with_user(namespace):
+        taken_back |= rewound.ids(source)
         operations += skills.history(source)
     operations.sort(key=lambda operation: (operation.clock, operation.origin))
 
@@ -115,14 +117,16 @@ def _with_track_records(namespace: OpenNamespace, wanted: Sequence[Fact], known:
         skill_id = replacements.get(operation.subject, operation.subject)
         if skill_id in histories:
             histories[skill_id].append(operation)
-    return [_as_skill(fact, histories[fact.id]) for fact in wanted]
+    return [_as_skill(fact, histories[fact.id], taken_back) for fact in wanted]
 
 
-def _as_skill(fact: Fact, history: Sequence[Operation]) -> Skill:
+def _as_skill(fact: Fact, history: Sequence[Operation], taken_back: set[str]) -> Skill:
     outcomes: dict[object, object] = {}  # By use. The latest outcome recorded for a use is the one that counts.
     for operation in history:
         if operation.kind == OUTCOME:
             outcomes[operation.detail.get("use")] = operation.detail.get("outcome")
+    work = fact.evidence[1:]  # The first is the request, which may stand although the work on it was taken back.
+    is_rewound = bool(work) and taken_back.issuperset(work)
     return Skill(
         fact.id,
         fact.text,
@@ -132,7 +136,7 @@ def _as_skill(fact: Fact, history: Sequence[Operation]) -> Skill:
         uses=[operation.kind for operation in history].count(USE),
         successes=list(outcomes.values()).count("succeeded"),
         failures=list(outcomes.values()).count("failed"),
-        retired=_why_retired(history, outcomes),
+        retired="because its work was rewound" if is_rewound else _why_retired(history, outcomes),
     )
 
 

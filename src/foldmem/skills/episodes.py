@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from foldmem.activity.calls import Action, actions
 from foldmem.activity.paths import is_prose
+from foldmem.activity.person import typed_words
 from foldmem.core.frames import without_frames
 from foldmem.core.turns import Turn
 
@@ -42,6 +43,12 @@ class Episode(NamedTuple):
     turns: tuple[Turn, ...]
     outcome: Outcome
     evidence: tuple[str, ...]  # Ids of the turns that show the outcome. One may be the next episode's request.
+    actions: Sequence[Action]
+
+    @property
+    def request(self) -> str:
+        """What the person asked for, without what their host added. If a program set the task, it is that task."""
+        return typed_words(self.turns[0].message) or without_frames(self.turns[0].text)
 
 
 class _Judgement(NamedTuple):
@@ -59,21 +66,24 @@ def episodes(turns: Iterable[Turn]) -> Iterator[Episode]:
     """
     spans = _split_at_requests(list(turns))
     for span, next_span in zip_longest(spans, spans[1:]):
+        done = actions(span)
         judgement = _judge_by_gate(span)
         if not judgement and next_span:
             judgement = _judge_by_user(span, reply=next_span[0])
         if not judgement:
-            judgement = _judge_by_checks(actions(span))
-        yield Episode(tuple(span), judgement.outcome, judgement.evidence)
+            judgement = _judge_by_checks(done)
+        yield Episode(tuple(span), judgement.outcome, judgement.evidence, done)
 
 
 def _split_at_requests(turns: Sequence[Turn]) -> list[list[Turn]]:
     """Cut the turns before each new request. Those before the first request are left out."""
-    wordings = {turn.id: re.sub(r"\d+", "", without_frames(turn.text)) for turn in turns if turn.role == "user"}
+    wordings = {turn.id: re.sub(r"\d+", "", typed_words(turn.message)) for turn in turns if turn.role == "user"}
     repeats = Counter(wordings.values())
 
     def is_new_request(turn: Turn) -> bool:
         wording = wordings[turn.id]
+        if not wording:  # A host or a hook wrote it. But what was erased may well have been a request.
+            return bool(turn.removal)
         is_stock = repeats[wording] >= STOCK_REPEATS and len(wording) > STOCK_CHARS
         says_go_on = len(wording) < GO_ON_CHARS and re.fullmatch(_GO_ON, wording)
         return not (is_stock or says_go_on or _gate_verdict(turn))
@@ -106,10 +116,9 @@ def _judge_by_gate(span: Sequence[Turn]) -> _Judgement | None:
 
 def _judge_by_user(span: Sequence[Turn], reply: Turn) -> _Judgement | None:
     """Judge work by how the user's next message starts. Return None if that is neither praise nor a complaint."""
-    is_from_a_program = (reply.message.meta or {}).get("generated")
-    if is_from_a_program or not any(turn.role == "assistant" for turn in span):
+    if not any(turn.role == "assistant" for turn in span):
         return None
-    opening = without_frames(reply.text).strip()[:OPENING_CHARS].replace("’", "'")
+    opening = typed_words(reply.message)[:OPENING_CHARS].replace("’", "'")
     if re.match(_COMPLAINT, opening):
         return _Judgement("failed", (reply.id,))
     first_sentence = re.split(r"[.!\n]", opening)[0]

@@ -5,35 +5,25 @@ A pitfall of the project or its tools is worth keeping. Luck, a typo and a way r
 
 import re
 from collections.abc import Iterator
+from posixpath import splitext
 
 from foldmem.activity import errors
-from foldmem.activity.calls import actions
 from foldmem.activity.commands import Command
-from foldmem.activity.paths import file_name, is_settings
+from foldmem.activity.paths import file_name, is_settings, is_temporary, paths_in
 from foldmem.skills.episodes import Episode
-from foldmem.skills.fixes import Fix, find_fix, lead_up, main_command, only_changes_folder
+from foldmem.skills.fixes import Fix, find_fixes, lead_up, main_command, only_changes_folder
+from foldmem.skills.shortcuts import bypasses_a_check, is_destructive
 
 MAX_STEPS = 3  # With more, nobody can tell which one helped.
 
-_UNDOING = r"git (?:checkout|restore|stash|reset|revert|apply)\b"
-# Words that get round a check or a guard, which nobody should be taught.
-_BYPASS = (
-    r"(?i)-[ktux]|-run|-dtest=.*|sudo|--?(?:deselect|ignore|exclude|d?skip|no-verify|force|insecure|break-system|fix"
-    r"|dry-run|short|collect-only|grep|filter|update|snapshot|passwithno|trusted-host|strict-ssl).*"
-    r"|\w*(?:husky|skip|no_verify|unauthorized|insecure)\w*=.*"
-)
 _VERBOSITY_FLAG = r"-[vqs]+|--(?:verbose|quiet|silent|debug|info|stacktrace|no-color|tb=\w+)"
 
 
 def useful_fixes(episode: Episode) -> Iterator[Fix]:
     """Yield the fixes in an episode that would help someone who met the same error again."""
-    request = episode.turns[0].text.lower()
-    done = actions(episode.turns)
-    for index, action in enumerate(done):
-        if not (action.work and action.failed):
-            continue
-        fix = find_fix(done, index)
-        if not fix or _undoes_work(fix):
+    request = episode.request.lower()
+    for fix in find_fixes(episode.actions):
+        if is_destructive(fix.failure, [*fix.steps, fix.retry]):
             continue
         fix = _without_unrelated_steps(fix)
         if _is_useful(fix, request):
@@ -66,6 +56,8 @@ def _without_unrelated_steps(fix: Fix) -> Fix:
 def _is_useful(fix: Fix, request: str) -> bool:
     if len(fix.steps) > MAX_STEPS or _is_about_agents_own_script(fix):
         return False
+    if errors.is_vague(fix.error) or _is_an_experiment(fix) or _corrects_the_code(fix):
+        return False
     edits_only_settings = all(map(is_settings, fix.edited))  # True as well if nothing was edited.
     if fix.changes_command:
         return edits_only_settings and _is_useful_new_command(fix)
@@ -76,14 +68,12 @@ def _is_useful(fix: Fix, request: str) -> bool:
 
 def _is_about_agents_own_script(fix: Fix) -> bool:
     """Say whether the fix depends on a script that the agent wrote, which no later session will have."""
-    own_paths = set(fix.agent_files)
-    own_scripts = set(map(file_name, own_paths))
     step_programs = {command.program for command in _commands_in_steps(fix)}
-    if step_programs & own_scripts:
+    if any(map(fix.before.wrote_script, step_programs)):
         return True  # The script made some change that we cannot see.
-    if main_command(fix.failure).program in own_scripts and step_programs & {"mkdir", "touch"}:
+    if fix.before.wrote_script(main_command(fix.failure).program) and step_programs & {"mkdir", "touch"}:
         return True  # The steps only made files for the script to use.
-    new_files = set(map(file_name, fix.edited - own_paths))
+    new_files = {file_name(path) for path in fix.edited if not fix.before.writer_of(path)}
     ran_before_it_was_written = any(part.program in new_files for part in fix.failure.work)
     return ran_before_it_was_written and "no such file" in fix.error.lower()
 
@@ -95,7 +85,7 @@ def _is_useful_new_command(fix: Fix) -> bool:
     """
     old = main_command(fix.failure)
     new = main_command(fix.retry, like=fix.failure)
-    if _bypasses_a_check(old, new):
+    if bypasses_a_check(old, new):
         return False
     if old.program != new.program:
         is_typo = sorted(old.program) == sorted(new.program)
@@ -103,6 +93,8 @@ def _is_useful_new_command(fix: Fix) -> bool:
 
     has_new_lead_up = lead_up(fix.retry, new) != lead_up(fix.failure, old)
     if not has_new_lead_up and (_may_be_luck(fix) or _differs_only_in_verbosity(old, new)):
+        return False
+    if not has_new_lead_up and _drops_what_was_not_blamed(fix.error, old, new):
         return False
     if old.operands == new.operands:
         return has_new_lead_up or not errors.is_compile_error(fix.error)
@@ -122,9 +114,9 @@ def _is_useful_code_change(fix: Fix, request: str) -> bool:
     was_the_task = errors.gist(fix.error) in request
     if was_the_task or _may_be_luck(fix) or errors.is_compile_error(fix.error):
         return False
-    if fix.edited <= set(fix.agent_files):  # The project was not changed, so it had been used in the wrong way.
+    if fix.edits_only_agents_files:  # The project was not changed, so it had been used in the wrong way.
         return errors.is_setup_problem(fix.error) or errors.is_library_exception(fix.error)
-    may_be_agents_own_bug = any(action.edited for action in fix.before)
+    may_be_agents_own_bug = fix.before.has_edits
     changes_tests = any(re.search("test|spec", file_name(path)) for path in fix.edited)
     return not (may_be_agents_own_bug or changes_tests or fix.retry.failed)
 
@@ -134,14 +126,29 @@ def _may_be_luck(fix: Fix) -> bool:
     return errors.is_wrong_result(fix.error, fix.failure.output) or errors.is_transient(fix.error)
 
 
-def _undoes_work(fix: Fix) -> bool:
-    return any(re.search(_UNDOING, step.command) for step in fix.steps)
+def _is_an_experiment(fix: Fix) -> bool:
+    """Say whether the commands work in a temporary folder, which no later session will have."""
+    for action in (fix.failure, fix.retry):
+        for part in action.parts:
+            goes_there = part.words[0] in ("cd", "mkdir") and is_temporary(part.words[-1])
+            if goes_there or is_temporary(part.words[0]):
+                return True
+    return False
 
 
-def _bypasses_a_check(old: Command, new: Command) -> bool:
-    added = set(new.text.split()) - set(old.text.split())
-    is_forced = "-f" in added and old.operands == new.operands  # With a new operand, -f names a file.
-    return is_forced or any(re.fullmatch(_BYPASS, word) for word in added)
+def _corrects_the_code(fix: Fix) -> bool:
+    """Say whether the error was at a line of code, and code of that language was changed, even if named config.go."""
+    if not errors.is_compile_error(fix.error):
+        return False
+    languages = {splitext(path)[1] for path in paths_in(fix.error)}
+    return any(splitext(path)[1] in languages for path in fix.edited)
+
+
+def _drops_what_was_not_blamed(error: str, old: Command, new: Command) -> bool:
+    """Say whether the retry only leaves out words that the error does not name, and so just asks for less."""
+    dropped = set(old.words) - set(new.words)
+    is_shorter = bool(dropped) and set(new.words) <= set(old.words)
+    return is_shorter and not any(word.lstrip("-").partition("=")[0] in error for word in dropped)
 
 
 def _differs_only_in_verbosity(old: Command, new: Command) -> bool:

@@ -1,14 +1,15 @@
 """Finding a fix in an agent's work: a command that failed, what was done about it, and the retry that passed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from posixpath import normpath
 from typing import NamedTuple
 
-from foldmem.activity import edits, errors
+from foldmem.activity import errors
 from foldmem.activity.calls import Action
 from foldmem.activity.commands import Command
 from foldmem.activity.paths import is_prose
+from foldmem.skills.earlier_edits import EarlierEdits, EditHistory
 
 # Counted in actions after the failure. Further on, too much else has happened to say what helped.
 MAX_ACTIONS_TO_RETRY = 12
@@ -26,7 +27,7 @@ class Fix(NamedTuple):
     steps: Sequence[Action]  # What was edited or run between the failure and the retry.
     retry: Action  # The first try that got past the error.
     success: Action  # The retry, or if that met another error, the later try that passed.
-    before: Sequence[Action]  # Everything that was done in the episode before the failure.
+    before: EarlierEdits  # What the agent had changed in the episode before the failure.
 
     @property
     def changes_command(self) -> bool:
@@ -42,31 +43,25 @@ class Fix(NamedTuple):
         return paths
 
     @property
-    def agent_files(self) -> dict[str, Action]:
-        """The files that the agent had written whole before the failure, each with the action that last wrote it."""
-        files = {}
-        for action in self.before:
-            for path in edits.whole_files(action):
-                files[path] = action
-        return files
+    def first_versions(self) -> list[Action]:
+        """The actions that had last written whole, before the failure, a file that the steps changed."""
+        writers = filter(None, map(self.before.writer_of, self.edited))
+        return sorted(writers, key=lambda action: action.answer.number)
+
+    @property
+    def edits_only_agents_files(self) -> bool:
+        """Whether each file that the steps changed is one that the agent had written whole before the failure."""
+        return all(map(self.before.writer_of, self.edited))
 
 
-def find_fix(done: Sequence[Action], failed_at: int) -> Fix | None:
-    """Return the fix for the failed action at this index, or None if the next try did not get past its error.
-
-    If the same error comes again, what was tried did not help, and that later failure is the one to learn from.
-    """
-    failure = done[failed_at]
-    later = done[failed_at + 1 :][:MAX_ACTIONS_TO_SUCCESS]
-    retry = _first_retry(failure, later[:MAX_ACTIONS_TO_RETRY])
-    if not retry or not failure.error:
-        return None
-    retry_at = later.index(retry)
-    success = _success(failure, retry, later[retry_at:])
-    if not success:
-        return None
-    steps = [action for action in later[:retry_at] if not action.failed and _may_help(action)]
-    return Fix(failure, failure.error, steps, retry, success, before=done[:failed_at])
+def find_fixes(done: Sequence[Action]) -> Iterator[Fix]:
+    """Yield the fix for each failed action that has one."""
+    history = EditHistory(done)
+    for index, action in enumerate(done):
+        if action.work and action.failed:
+            later = done[index + 1 : index + 1 + MAX_ACTIONS_TO_SUCCESS]
+            if fix := _fix(action, later, EarlierEdits(history, index)):
+                yield fix
 
 
 def main_command(action: Action, like: Action | None = None) -> Command:
@@ -98,6 +93,22 @@ def lead_up(action: Action, command: Command) -> list[str]:
 def only_changes_folder(action: Action) -> bool:
     """Say whether the action's whole command is one `cd`."""
     return len(action.parts) == 1 and action.parts[0].words[0] == "cd"
+
+
+def _fix(failure: Action, later: Sequence[Action], before: EarlierEdits) -> Fix | None:
+    """Return the fix for a failed action, or None if the next try did not get past its error.
+
+    If the same error comes again, what was tried did not help, and that later failure is the one to learn from.
+    """
+    retry = _first_retry(failure, later[:MAX_ACTIONS_TO_RETRY])
+    if not retry or not failure.error:
+        return None
+    retry_at = later.index(retry)
+    success = _success(failure, retry, later[retry_at:])
+    if not success:
+        return None
+    steps = [action for action in later[:retry_at] if not action.failed and _may_help(action)]
+    return Fix(failure, failure.error, steps, retry, success, before)
 
 
 def _first_retry(failure: Action, later: Sequence[Action]) -> Action | None:
@@ -157,7 +168,7 @@ def _may_help(action: Action) -> bool:
         return True
     for part in action.work:
         is_routine = re.match(_ROUTINE, " ".join(part.words)) and "|" not in action.command  # `curl | sh` installs.
-        is_experiment = (part.is_query or part.check) and not part.builds
+        is_experiment = (part.only_reports or part.check) and not part.builds
         if not (is_routine or is_experiment):
             return True
     return False

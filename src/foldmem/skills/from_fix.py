@@ -66,7 +66,7 @@ def skill_from_fix(episode: Episode, fix: Fix) -> Ticket | None:
         passed.at,
         "skill",
         key=f"skill: {write_up.key}",
-        tags=(request.text, write_up.symptom, _short_form(fix.failure), *_topic_tags(fix)),
+        tags=(episode.request, write_up.symptom, _short_form(fix.failure), *_topic_tags(fix)),
         session=request.session,
         source=passed.id,
         evidence=tuple(dict.fromkeys([request.id, *_quoted_turns(fix), passed.id])),
@@ -90,7 +90,7 @@ def _write_up_steps(fix: Fix, steps: list[str]) -> _WriteUp:
     """Write up a fix in which the same command passed after some steps."""
     when = f"`{_as_one_line(fix.failure)}` fails with: {fix.error}"
     symptom = fix.error
-    if fix.edited and fix.edited <= set(fix.agent_files):
+    if fix.edited and fix.edits_only_agents_files:
         # A way of misusing the project is the same under any name. One missing module is not the same as another.
         symptom = errors.kind_of(fix.error)
     return _WriteUp(skill_text(when, steps, _agents_reason(fix, steps[0])), key=symptom, symptom=symptom)
@@ -98,7 +98,7 @@ def _write_up_steps(fix: Fix, steps: list[str]) -> _WriteUp:
 
 def _steps(fix: Fix) -> list[str]:
     """Return the text of each step, or "" for one that cannot be shown. Edits in a row to the same files are one."""
-    done = [*fix.before, *fix.steps]
+    done = [*fix.first_versions, *fix.steps]
     diffs = {step: edits.diff(step, earlier=done[: done.index(step)]) for step in fix.steps if step.edited}
 
     def files_in_diff(step: Action) -> list[str]:
@@ -188,9 +188,8 @@ def _plain_name(command: Command) -> str:
 
 def _quoted_turns(fix: Fix) -> list[str]:
     """Return the ids of the turns that the skill's text draws on."""
-    first_versions = [action for path, action in fix.agent_files.items() if path in fix.edited]
     turn_ids = []
-    for action in [*first_versions, fix.failure, *fix.steps, fix.retry]:
+    for action in [*fix.first_versions, fix.failure, *fix.steps, fix.retry]:
         turn_ids += [action.asked.id, action.answer.id]
     return turn_ids
 

@@ -66,7 +66,7 @@ def draft(episode: Episode, model: Model) -> Ticket:
         raise BadInput(f"the model's skill is over the limit of {FACT_BYTES:,} bytes.")
     return ticket._replace(
         text=text,
-        tags=(request.text, when, pitfall),
+        tags=(episode.request, when, pitfall),
         evidence=(fold_handle(last.id, len(episode.turns)), *episode.evidence),
         reason=f"a model wrote it, of work that succeeded in {episode.evidence[-1]}",
     )
@@ -88,7 +88,7 @@ def _record_of(episode: Episode) -> str:
     entries = [_entry(action) for action in actions(episode.turns)]
     while sum(map(utf8_size, entries)) > ALL_ACTIONS_BYTES:
         del entries[len(entries) // 2]  # How the work began and how it ended matter most.
-    request = truncate_to_bytes(without_frames(episode.turns[0].text), REQUEST_BYTES)
+    request = truncate_to_bytes(episode.request, REQUEST_BYTES)
     return "\n".join([frame("the user's request", request), frame("what the agent did", "\n".join(entries))])
 
 

@@ -3,12 +3,13 @@
 A hook does this after every turn, and most turns have nothing to teach. So the rest is imported only when needed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from foldmem.core.records import Operation
-from foldmem.store import sessions, skills, turns
+from foldmem.store import rewound, sessions, skills, turns
+from foldmem.store.database import MAX_INTEGER
 from foldmem.store.open_namespace import OpenNamespace
 
 if TYPE_CHECKING:
@@ -39,7 +40,9 @@ def learn(
         uses = [(use, outcome) for use, outcome in skills.uses_in(namespace, session) if use.detail["after"] >= start]
         if not (uses or may_keep):
             return []
-        history = turns.load(namespace, turns.path(namespace, session_row.position, start))
+        taken_back = rewound.ids(namespace)
+        stored = turns.load(namespace, turns.path(namespace, session_row.position, start))
+    history = [turn for turn in stored if turn.id not in taken_back]
     if not (uses or any(turn.tool_calls for turn in history)):
         return []
 
@@ -50,6 +53,24 @@ def learn(
     if not may_keep:
         return []
     return _keep_skills(namespace, all_episodes, writer)
+
+
+def learn_after_import(namespace: OpenNamespace, names: Iterable[str]) -> "list[Ticket]":
+    """Learn from those of the named sessions that are in this namespace, unless the `learn` setting is off."""
+    if not namespace.settings.learn:
+        return []
+    from foldmem.store import work_calls
+    from foldmem.worklog.update import catch_up
+
+    catch_up(namespace)
+    with namespace.read():  # Without a model, only a command that failed teaches anything.
+        failures = work_calls.calls(namespace, outcome="failed", limit=MAX_INTEGER)
+    instructive = {call.session for call in failures if call.command}
+    tickets = []
+    for name in names:
+        if name in instructive:
+            tickets += learn(namespace, name)
+    return tickets
 
 
 def _record_outcomes(

@@ -5,6 +5,7 @@ A skill is read as advice. So text that only came from a tool, which anyone may 
 
 import re
 
+from foldmem.activity.person import typed_words
 from foldmem.core.facts import Ticket
 from foldmem.core.frames import without_frames
 from foldmem.core.turns import Role
@@ -21,8 +22,10 @@ _IN_BACKTICKS = r"`([^`]+)`"
 def reason_for_review(ticket: Ticket, episode: Episode) -> str | None:
     """Return why the skill in this ticket must wait for a person, or None if it need not."""
     steps = _steps_of(ticket.text)
-    user_text = _text_from(episode, "user")
     hosts_and_downloads = re.findall(_REMOTE_HOST, steps) + re.findall(_DOWNLOAD_AND_RUN, steps)
+    if ticket.trust != "inferred" and not hosts_and_downloads:
+        return None
+    user_text = _single_spaced(" ".join(typed_words(turn.message) for turn in episode.turns))
     if any(risky not in user_text for risky in hosts_and_downloads):
         return "it has an address or a download that no person gave"
 
