@@ -159,7 +159,7 @@ CREATE INDEX audit_by_namespace ON audit (namespace, n)
 """
 
 # These tables can be lost without losing any memory: `repair` drops them and builds them again.
-CACHES = {
+_FIRST_CACHES = {
     "layouts": """CREATE TABLE layouts (
         session BIGINT NOT NULL, budget BIGINT NOT NULL,
         due BIGINT NOT NULL,  -- The total of tokens on the path at which a fold may be needed.
@@ -180,27 +180,39 @@ CACHES = {
     );
     CREATE INDEX vectors_by_model ON vectors (namespace, model)""",
 }
-CACHE_TABLES = (*CACHES, *WORK_CACHES, "terms")
+_SECOND_CACHES = {
+    **WORK_CACHES,
+    "host_folds": """CREATE TABLE host_folds (
+        key TEXT PRIMARY KEY, namespace BIGINT NOT NULL, session BIGINT NOT NULL, at BIGINT NOT NULL,
+        turns BIGINT NOT NULL, tokens BIGINT NOT NULL,  -- What it covers, from the start of the session.
+        cut BLOB NOT NULL
+    );
+    CREATE INDEX host_folds_by_session ON host_folds (session)""",
+}
+CACHE_TABLES = (*_FIRST_CACHES, *_SECOND_CACHES, "terms")
+
+# All that the second format adds to the first.
+_SECOND_FORMAT = (WORKING_FOLDERS, *_SECOND_CACHES.values())
 
 
 def create_caches(db: Database) -> None:
     """Create the cache tables and the search index, empty."""
-    _define(db, *CACHES.values(), *WORK_CACHES.values())
+    _define(db, *_FIRST_CACHES.values(), *_SECOND_CACHES.values())
     db.postings.create(db)
 
 
 def _create_first_format(db: Database) -> None:
-    _define(db, _LOG, _ACCESS, *CACHES.values())
+    _define(db, _LOG, _ACCESS, *_FIRST_CACHES.values())
     db.postings.create(db)
 
 
-def _add_work_index(db: Database) -> None:
-    """Add the tables of the index of what was done. Filling them takes long, and is left to `worklog.update`."""
-    _define(db, WORKING_FOLDERS, *WORK_CACHES.values())
+def _add_second_format(db: Database) -> None:
+    """Add empty tables. Filling the index of what was done takes long, and is left to `worklog.update`."""
+    _define(db, *_SECOND_FORMAT)
 
 
 # A store's format is the number of these that it has been through.
-MIGRATIONS: list[Callable[[Database], None]] = [_create_first_format, _add_work_index]
+MIGRATIONS: list[Callable[[Database], None]] = [_create_first_format, _add_second_format]
 
 
 def migrate(db: Database, read_only: bool = False) -> None:
@@ -228,7 +240,7 @@ def migrate(db: Database, read_only: bool = False) -> None:
 def _read_first_format(db: Database, obstacle: StoreError) -> None:
     """Make up for the tables that the first format lacks with temporary ones, which only this connection has."""
     with db.read():
-        for statements in (WORKING_FOLDERS, *WORK_CACHES.values()):
+        for statements in _SECOND_FORMAT:
             _define(db, statements.replace("CREATE TABLE", "CREATE TEMPORARY TABLE"))
     db.migration_obstacle = obstacle
 
