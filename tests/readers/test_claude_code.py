@@ -138,3 +138,11 @@ def test_a_sub_agents_file_is_one_chat_and_a_warm_up_is_empty(reader):
             SESSION,
             turns,
         )
+
+
+def test_the_rows_that_a_fold_writes_are_no_new_turns(reader):
+    def typed(number, text, **more):
+        return {"type": "user", "sessionId": "s", "uuid": f"{number:020}", "message": {"content": text}} | more
+
+    rows = [typed(1, "Hi."), typed(2, "<foldmem-map>", rowSource="hook"), typed(3, "Hi.", copyOf=f"{1:020}")]
+    assert [said.message.text for said in reader.said(reader.write(rows))] == ["Hi."]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from foldmem.core.fields import Fields
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 def claims(opening: "Opening") -> bool:
     """Return whether one of the file's first rows is of a kind that only Claude Code writes."""
+    if any(map(_is_qwen_row, islice(opening.agent_rows, 2))):
+        return False
     return any(map(_is_own_row, opening.agent_rows))
 
 
@@ -43,6 +46,14 @@ def _is_own_row(row: Fields) -> bool:
         case {"type": str(), "sessionId": str()} | {"type": "user" | "assistant", "uuid": str(), "message": dict()}:
             return True
         case {"type": "summary", "leafUuid": _} | {"type": "file-history-snapshot"}:
+            return True
+    return False
+
+
+def _is_qwen_row(row: Fields) -> bool:
+    """Return whether a row is Qwen Code's, which puts the same fields around Gemini's parts."""
+    match row:
+        case {"systemPayload": _} | {"message": {"parts": _}}:
             return True
     return False
 

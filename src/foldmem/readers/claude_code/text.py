@@ -86,11 +86,22 @@ def is_request(row: Fields) -> bool:
     return not (is_result or row.get("isMeta") or row.get("isCompactSummary"))
 
 
+def is_from_fold(row: Fields) -> bool:
+    """Return whether a fold wrote the row: it is foldmem's own map, or a copy of an earlier row that the fold kept."""
+    if row.get("copyOf"):
+        return True
+    return row.get("rowSource") == "hook" and _whole_text(row).startswith("<foldmem-")
+
+
 def starts_afresh(row: Fields) -> bool:
     """Return whether a request without a parent follows a cleared context, which takes back nothing that was said."""
+    start = _whole_text(row).lstrip()
+    return "planContent" in row or start.startswith((APPROVED_PLAN, _SUMMARY_START, "<command-name>", *_NOISE))
+
+
+def _whole_text(row: Fields) -> str:
     blocks = listed(mapping(row.get("message")).get("content"))
-    text = "".join(_text_of(block) or "" for block in blocks)
-    return "planContent" in row or text.lstrip().startswith((APPROVED_PLAN, _SUMMARY_START, "<command-name>", *_NOISE))
+    return "".join(_text_of(block) or "" for block in blocks)
 
 
 def _text_of(block: object) -> str | None:

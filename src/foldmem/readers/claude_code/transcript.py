@@ -4,7 +4,14 @@ import os
 import re
 
 from foldmem.core.fields import Fields
-from foldmem.readers.claude_code.text import as_typed, attributed, is_request, result_blocks, starts_afresh
+from foldmem.readers.claude_code.text import (
+    as_typed,
+    attributed,
+    is_from_fold,
+    is_request,
+    result_blocks,
+    starts_afresh,
+)
 from foldmem.readers.content import has_content, reply_meta
 from foldmem.readers.lenient import listed, mapping, number, short_name, string
 from foldmem.readers.row_parser import RowParser
@@ -64,6 +71,8 @@ class ClaudeCodeParser(RowParser):
         attachment = mapping(row.get("attachment"))
         if session == self.session:
             self._follow_parent(row, is_request=kind == "user" and is_request(row))
+        if is_from_fold(row):
+            return
         if is_message and not isinstance(body.get("content"), str | list):
             self.count_unknown("malformed row")
         elif kind == "user":

@@ -11,8 +11,8 @@ from foldmem.readers.base import AgentReader, Batch
 if TYPE_CHECKING:
     from foldmem.readers.opening import Opening
 
-# An object that has "sessionId", and "projectHash" or "startTime", before its first array.
-_DOCUMENT_START = rb'(?s)\W*\{(?=[^\[]*"sessionId"\s*:)[^\[]*"(?:projectHash|startTime)"\s*:'
+# An object that has "sessionId", and "projectHash" or "startTime", before its first array or object.
+_DOCUMENT_START = rb'(?s)\W*\{(?=[^\[{]*"sessionId"\s*:)[^\[{]*"(?:projectHash|startTime)"\s*:'
 
 
 def claims(opening: "Opening") -> bool:
