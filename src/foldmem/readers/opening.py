@@ -58,6 +58,10 @@ class Opening:
         except BadInput:
             return {}
 
+    def has_columns(self, column_by_table: dict[str, str]) -> bool:
+        """Return whether the file is a SQLite database in which each of these tables has that column."""
+        return all(column in self.tables.get(table, ()) for table, column in column_by_table.items())
+
     @property
     def rows(self) -> Iterator[Fields]:
         """Yield those of the first lines that are JSON objects. An array has no rows, however it is laid out."""

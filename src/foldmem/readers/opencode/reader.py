@@ -16,13 +16,17 @@ if TYPE_CHECKING:
 
 # An object that opens with "info" and a session's id. Some versions print a line before it.
 _EXPORT_START = rb'(?s)\W*(?:Exporting session[^{]*)?\{\s*"info"\s*:\s*\{[^{]*"id"\s*:\s*"ses'
-_KEY_COLUMNS = {"session": "id", "message": "session_id", "part": "message_id"}  # By table.
+# For each version of the database, a column that each of its tables has.
+_KEY_COLUMNS = (
+    {"session": "id", "message": "session_id", "part": "message_id"},
+    {"session_v2": "id", "session_message": "session_id"},
+)
 
 
 def claims(opening: "Opening") -> bool:
     """Return whether the file is opencode's database, or what `opencode export` prints."""
     if opening.is_database:
-        return all(column in opening.tables.get(table, ()) for table, column in _KEY_COLUMNS.items())
+        return any(map(opening.has_columns, _KEY_COLUMNS))
     return not opening.has_plain_turn and not opening.is_array and bool(re.match(_EXPORT_START, opening.start))
 
 
