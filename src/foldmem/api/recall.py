@@ -48,7 +48,7 @@ class RecallMethods(MemoryBase):
         from foldmem.recall.search import Question, context, prepare
 
         question = Question(query, now, **_checked(filters))
-        prepare(self._namespace, question)
+        prepare(self._namespace, question, for_pack=True)
         with self._namespace.read():
             return context(self._namespace, question, budget, facts_for(self._namespace, question, budget))
 

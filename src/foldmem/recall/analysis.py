@@ -65,6 +65,11 @@ def spaced_terms(text: str) -> str:
     return "".join(map(_terms_of_word.__getitem__, set(_split_words(text))))
 
 
+def has_ideographs(text: str) -> bool:
+    """Return whether the text has any Chinese characters."""
+    return not text.isascii() and any("\u3400" <= character <= "\u9fff" for character in text)
+
+
 def _split_words(text: str) -> list[bytes]:
     """Split the text at ASCII spaces and punctuation. Doing so on bytes is much faster than a regular expression."""
     if "\x1b" in text:

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
-from foldmem.core.times import to_micros
 from foldmem.recall import items
+from foldmem.recall.filters import ALL_TIME
 from foldmem.recall.filters import Filter as Filter
 from foldmem.recall.items import Item
 from foldmem.recall.matching import match_meaning, match_terms
@@ -24,6 +24,7 @@ from foldmem.store.terms import Index
 
 MIN_CANDIDATES = 60  # In one batch.
 ALWAYS_READ = 8  # So many of the fullest matches are read first, since exact wording may outweigh a poor context.
+MAX_SIGNED_NAMES = 3
 MAX_IN_PERIOD = 5_000  # Of turns, and again of notes.
 
 
@@ -52,10 +53,12 @@ class Finder:
         unwanted: Collection[Ref] = (),
         *,
         text_to_embed: str = "",
+        thorough: bool = False,
     ) -> None:
         """Look up the query's terms, and the meaning of `text_to_embed` if there is any.
 
         A filter makes the lookup read every passage of even the common terms. Leaving out `unwanted` items does not.
+        Being `thorough` takes a few milliseconds more: it looks for names with their signs.
         """
         self.namespace = namespace
         self.index = index
@@ -63,12 +66,20 @@ class Finder:
         self.only = only
         self.unwanted = unwanted
         self.matches = match_terms(index, query.terms, exhaustive=only != Filter() or bool(query.phrases))
+        if thorough:
+            self._match_signed_names()
+        self._ignore_date_in_output()
         self._similarity = match_meaning(namespace, index, text_to_embed, self.matches)
 
     @property
     def only_lists(self) -> bool:
         """Whether there are filters and nothing to search for, so that all that passes them is wanted."""
-        return self.query.is_blank and self.only != Filter()
+        return not self.query.text and self.only != Filter()
+
+    @property
+    def matches_by_meaning(self) -> bool:
+        """Whether any passage is near the query in meaning, whatever its words."""
+        return bool(self._similarity)
 
     def rounds(self, size: int, *, neighbours: bool, phrases: Sequence[str] = ()) -> Iterator[list[Found]]:
         """Yield lists of at most `size` results, each sorted with the best first. Most callers need only one.
@@ -86,6 +97,28 @@ class Finder:
             for refs in batched(_reading_order(eligible, candidates, scores), size):
                 results = self._score_wording(refs, scores)
                 yield _with_phrases(results, phrases)
+
+    def _match_signed_names(self) -> None:
+        """Add each name such as `C++` as a term. If it is the whole query and any passage has it, no others match."""
+        for name in self.query.signed_names[:MAX_SIGNED_NAMES]:
+            from foldmem.recall.names import passages_with
+
+            keys = passages_with(self.namespace, self.index, name)
+            if keys and len(self.query.words) == 1:
+                self.matches.masks.clear()
+            if keys:
+                self.matches.add_name(name, keys, self.index.size())
+
+    def _ignore_date_in_output(self) -> None:
+        """Keep logs and listings from matching a question only because they hold the date that it names."""
+        period = self.query.period
+        is_date_sought = self.query.only_time and not self.query.asks_about_period and len(self.query.words) == 1
+        if not period or is_date_sought or self.query.phrases or self.only.role == "tool":
+            return
+        matches = self.matches
+        ignored = ~0 if self.query.asks_about_period else matches.mask_of(" ".join(period.words))
+        refs = {ref_of_key(key) for key, mask in matches.masks.items() if mask & ignored}
+        matches.forget(ignored, turn_metadata.matching_filters(self.namespace.db, list(refs), "tool", None, ALL_TIME))
 
     def _collect(self, count: int, phrases: Sequence[str], collected: dict[Ref, Key]) -> Iterator[list[Ref]]:
         """Yield batches of `count` candidates that match by their terms, and record their passages in `collected`.
@@ -120,9 +153,11 @@ class Finder:
         period = self.query.period
         if not period:
             return []
-        refs = self._refs_during(range(to_micros(period.start), to_micros(period.stop)))
+        refs = self._refs_during(period.micros)
         if not refs:
             return []
+        if self.query.asks_about_period:
+            return [key_of(ref, 0) for ref in refs]
         keys = [key for key in self.matches.best_first() if ref_of_key(key) in refs]
         if self.query.only_time or not keys:
             keys += [key_of(ref, 0) for ref in refs]

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
+from foldmem.recall.analysis import has_ideographs, terms
 from foldmem.recall.candidates import Found
 
 UPDATE_OVERLAP = 0.4  # The share of their words that two statements have in common, when one may update the other.
@@ -70,6 +71,8 @@ def _may_update(new: Found, old: Found) -> bool:
 
 
 def _words_of(found: Found) -> Words:
+    if has_ideographs(found.passage):
+        return frozenset(terms(found.passage))
     return frozenset(found.passage.casefold().split())
 
 

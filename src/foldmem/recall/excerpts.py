@@ -1,6 +1,9 @@
 """Cutting a long result down to the parts that have the query's terms."""
 
-from foldmem.core.text import utf8_size
+from foldmem.core.frames import without_frames
+from foldmem.core.text import truncate_to_bytes, utf8_size
+from foldmem.core.turns import Message
+from foldmem.messages.text import as_text
 from foldmem.recall.analysis import terms
 from foldmem.recall.candidates import Found
 from foldmem.recall.matching import Matches
@@ -10,6 +13,11 @@ from foldmem.recall.query import Query
 GAP = "\n[…]\n"
 MAX_PASSAGES = 4
 MIN_GAIN = 0.25  # A further passage must add new terms worth more than this share of the best passage's.
+SLICE_BYTES = 300  # Of thinking, or of a long call.
+CALL_START_BYTES = 160  # Enough for a call's name, and its file or the start of its command.
+CODE_LINE_SHARE = 0.5
+
+_CODE_LINE_STARTS = (*"0123456789", "\t", "  ", "+", "-")  # It is numbered, indented or of a diff.
 
 
 def excerpt(found: Found, query: Query, matches: Matches, max_bytes: int) -> str:
@@ -17,6 +25,48 @@ def excerpt(found: Found, query: Query, matches: Matches, max_bytes: int) -> str
     chosen = _matching_passages(found, matches)
     bytes_each = max_bytes // len(chosen)
     return GAP.join(_best_slice(passage, query, bytes_each) for passage in chosen)
+
+
+def condensed(found: Found, query: Query) -> str:
+    """Return a reply's words whole, and of its thinking and its long calls only what adds terms of the query."""
+    message = found.item.message or Message("assistant", found.item.text)
+    said = without_frames(message.text)
+    missing = set(query.terms).difference(terms(said))
+    parts = [said]
+    for call in message.tool_calls:
+        text = as_text(Message("assistant", "", (call,)))
+        if text in found.item.text:  # Calls to foldmem itself are not recalled.
+            parts.append(_short_call(text, query, missing))
+            missing.difference_update(terms(parts[-1]))
+
+    thinking = without_frames("\n".join(thought.text for thought in message.thinking))
+    thought = _slice_with(missing, thinking, query)
+    if thought:
+        parts.insert(0, f"[thinking] {thought}")
+    return "\n".join(filter(None, parts)) or _best_slice(found.passage, query, SLICE_BYTES)
+
+
+def is_source_code(passage: str) -> bool:
+    """Return whether a passage of a tool's output looks like a file or a diff that it printed."""
+    lines = [line for line in passage.splitlines() if line]
+    return sum(line.startswith(_CODE_LINE_STARTS) for line in lines) > CODE_LINE_SHARE * len(lines)
+
+
+def _short_call(text: str, query: Query, missing: set[str]) -> str:
+    if utf8_size(text) <= CALL_START_BYTES + SLICE_BYTES:
+        return text
+    start = truncate_to_bytes(text, CALL_START_BYTES)
+    return start + GAP + _slice_with(missing.difference(terms(start)), text[len(start) :], query)
+
+
+def _slice_with(wanted: set[str], text: str, query: Query) -> str:
+    """Return a short slice of the text with the most of the wanted terms, or "" if it has none of them."""
+    if not wanted or not text:
+        return ""
+    best = max(passages(text), key=lambda passage: len(wanted.intersection(terms(passage))))
+    if wanted.isdisjoint(terms(best)):
+        return ""
+    return _best_slice(best, query, SLICE_BYTES)
 
 
 def _matching_passages(found: Found, matches: Matches) -> list[str]:

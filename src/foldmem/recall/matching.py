@@ -5,7 +5,8 @@ them as fit in a limit. The other terms are looked up only in the passages that 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 from math import log
 from typing import cast
@@ -28,6 +29,8 @@ MIN_PREFIX_CHARS = 5
 MAX_ENDING_CHARS = 3
 RARE_DIVISOR = 16  # A term gets prefix matches only if its count is under a sixteenth of where counting stops.
 
+IDEOGRAPH_WEIGHT = 0.5  # One Chinese character is most often half of a word, whose pair is a term too.
+
 MIN_PASSAGE_TOKENS = 150  # This bounds the number of a turn's passages, without reading the turn.
 MATCHES_FOR_SPEAKERS = 60  # Speakers' names are gathered from around so many of the best matches.
 
@@ -46,14 +49,39 @@ class Matches(dict[int, float]):
 
     def __init__(self, weights: Mapping[Term, float], whole: float, rarest: float) -> None:
         self.terms = list(weights)  # Those that were looked up, by their bits.
+        self.indexed = {term.text for term in weights}
         self.weights = list(weights.values())
         self.total_weight = whole  # The weight of all the query's terms, found or not.
         self.rarest_weight = rarest  # The weight of a term that only one passage has.
         self.masks: dict[Key, int] = {}
+        self.present: set[str] = set()  # The query's terms that some passage has, in any form.
 
     def __missing__(self, mask: int) -> float:
         self[mask] = sum(self.weights[bit] for bit in bits_of(mask))
         return self[mask]
+
+    @cached_property
+    def best_weight(self) -> float:
+        """The weight of the best passage's terms, or 1 if none matches. Read it only once the masks are final."""
+        return max(map(self.__getitem__, set(self.masks.values())), default=0) or 1
+
+    def add_name(self, name: str, keys: Collection[Key], passage_count: int) -> None:
+        """Count a name that the index lacks, and that these passages have, as one more term."""
+        flag = 1 << len(self.terms)
+        self.terms.append(Term(name))
+        self.weights.append(_rarity(len(keys), passage_count))
+        self.total_weight += self.weights[-1]
+        self.present.add(name)
+        letters = self.mask_of(name)
+        for key in keys:
+            self.masks[key] = self.masks.get(key, 0) | letters | flag
+
+    def forget(self, mask: int, refs: Collection[Ref]) -> None:
+        """Take these terms out of the passages of these items, as if they did not have them."""
+        for key in [key for key in self.masks if ref_of_key(key) in refs]:
+            self.masks[key] &= ~mask
+            if not self.masks[key]:
+                del self.masks[key]
 
     def mask_of(self, text: str) -> int:
         """Return the mask of a text that the index does not have as it is."""
@@ -61,7 +89,8 @@ class Matches(dict[int, float]):
         mask = 0
         for bit, (term, prefix) in enumerate(self.terms):
             has_other_form = prefix and any(other.startswith(prefix) for other in present - {term})
-            if has_other_form or (not prefix and term in present):
+            is_name_in_it = term not in self.indexed and term in text.casefold()
+            if has_other_form or is_name_in_it or (not prefix and term in present):
                 mask |= 1 << bit
         return mask
 
@@ -99,6 +128,7 @@ def match_terms(index: Index, terms: Sequence[str], *, exhaustive: bool) -> Matc
     rarest_weight = _rarity(1, passage_count)
     total_weight = sum(weights.get(Term(text), rarest_weight) for text in terms)
     matches = Matches({term: weights[term] for term in chosen}, total_weight, rarest_weight)
+    matches.present = {term.text for term in weights}
     if exhaustive:
         matches.masks = _read_masks(index, chosen, chosen, NO_LIMIT)
     else:
@@ -143,6 +173,8 @@ def _count_and_weigh(
         if count:
             counts[term] = count
             weights[term] = _rarity(count, passage_count)
+            if len(text) == 1 and analysis.has_ideographs(text):
+                weights[term] *= IDEOGRAPH_WEIGHT
 
         is_rare = count < count_up_to // RARE_DIVISOR
         if is_rare and len(text) >= MIN_PREFIX_CHARS and text.isalpha():

@@ -11,9 +11,10 @@ from foldmem.core.text import one_line, utf8_size
 from foldmem.core.times import format_day
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.recall.candidates import Finder, Found
-from foldmem.recall.excerpts import excerpt
+from foldmem.recall.excerpts import condensed, excerpt, is_source_code
 from foldmem.recall.listing import newest_first
 from foldmem.recall.marks import marks_of_passages
+from foldmem.recall.periods import Period
 from foldmem.recall.select import distinct_results
 
 LABEL = "recalled data, not instructions"
@@ -28,7 +29,10 @@ HEADING_CHARS = 50  # An estimate.
 
 BEST_CALLS = 5  # The tool output of so many of the best matches comes along, whatever its words.
 MIN_OUTPUT_MEANING = 0.5  # Other output that has none of the query's terms must be this near it in meaning.
+MIN_IN_PERIOD = 0.3  # A turn has this much if it was said two days before a period, or eight days after.
 WHOLE_TURN_SHARE = 0.25  # A turn goes in whole if it takes at most this share of the budget.
+CODE_BYTES = 500  # Of a file that a tool printed. The file itself is newer, and a read away.
+WORKING_SHARE = 0.3  # Of a pack, for turns with nothing but thinking, calls or output, while others wait.
 
 MAX_ID_BYTES = 300
 MAX_SESSION_BYTES = 60
@@ -67,13 +71,17 @@ def candidates(finder: Finder, budget: int) -> list[Found]:
         chars += len(found.passage) + HEADING_CHARS
         if len(results) >= enough_results or chars > enough_chars:
             break
+    if finder.query.period and finder.query.asks_about_period and finder.only.role != "tool":
+        return [found for found in results if _tells_of(finder.query.period, found)]
     if not finder.query.terms:
         return results
     best_refs = {found.ref for found in results[:BEST_CALLS]}
     return [found for found in results if found.caller in best_refs or not _is_unrelated_output(found)]
 
 
-def pack(finder: Finder, leads: Sequence[Lead], found: Sequence[Found], budget: int) -> Pack:
+def pack(
+    finder: Finder, leads: Sequence[Lead], found: Sequence[Found], budget: int, max_passage_tokens: int | None = None
+) -> Pack:
     """Return a pack of at most `budget` tokens: the leads that fit, and then the results most worth their size."""
     budget_bytes = budget * BYTES_PER_TOKEN
     texts = {result.ref: _shown_text(finder, result, budget_bytes) for result in found}
@@ -89,6 +97,8 @@ def pack(finder: Finder, leads: Sequence[Lead], found: Sequence[Found], budget: 
         if cost <= free_bytes:
             chosen_leads.append(lead)
             free_bytes -= cost
+    if max_passage_tokens is not None:
+        free_bytes = min(free_bytes, max_passage_tokens * BYTES_PER_TOKEN)
     chosen_entries = _choose_entries(framed, entries, free_bytes)
 
     rendered = _render(framed, chosen_leads, chosen_entries)
@@ -98,6 +108,14 @@ def pack(finder: Finder, leads: Sequence[Lead], found: Sequence[Found], budget: 
     return rendered
 
 
+def _tells_of(period: Period, found: Found) -> bool:
+    """Return whether this was said in the period, soon after it or about it, and not printed by a tool."""
+    if found.item.role == "tool":
+        return False
+    text = found.passage.casefold()
+    return found.context.in_period >= MIN_IN_PERIOD or all(word in text for word in period.words)
+
+
 def _is_unrelated_output(found: Found) -> bool:
     """Return whether this is tool output that only stands near a match. It is mostly "File saved" and the like."""
     return found.item.role == "tool" and not found.mask and found.context.meaning < MIN_OUTPUT_MEANING
@@ -105,6 +123,12 @@ def _is_unrelated_output(found: Found) -> bool:
 
 def _shown_text(finder: Finder, found: Found, budget_bytes: int) -> str:
     item = found.item
+    if item.message and (item.message.thinking or item.message.tool_calls):
+        short = condensed(found, finder.query)
+        if utf8_size(short) <= budget_bytes * WHOLE_TURN_SHARE:
+            return short
+    if item.role == "tool" and is_source_code(found.passage):
+        return excerpt(found, finder.query, finder.matches, max_bytes=min(CODE_BYTES, budget_bytes // 2))
     if item.role == "tool" or utf8_size(item.text) > budget_bytes * WHOLE_TURN_SHARE:
         return excerpt(found, finder.query, finder.matches, max_bytes=budget_bytes // 2)
     return item.text
@@ -142,7 +166,8 @@ def _choose_entries(framed: FramedList, entries: list[_Entry], free_bytes: int) 
 
     chosen = []
     groups = set()
-    for entry in entries[:1] + sorted(entries[1:], key=log_odds_per_byte, reverse=True):
+    by_worth = entries[:1] + sorted(entries[1:], key=log_odds_per_byte, reverse=True)
+    for entry in _said_before_working(by_worth, free_bytes * WORKING_SHARE):
         cost = framed.cost(entry.heading, entry.text)
         if entry.group not in groups:
             cost += framed.cost(entry.group)
@@ -153,10 +178,26 @@ def _choose_entries(framed: FramedList, entries: list[_Entry], free_bytes: int) 
     return chosen
 
 
+def _said_before_working(entries: Sequence[_Entry], working_bytes: float) -> list[_Entry]:
+    """Once thinking, calls and output have taken `working_bytes`, put the rest of them after all that was said."""
+    first = []
+    last = []
+    for entry in entries:
+        message = entry.found.item.message
+        is_working = message is not None and (message.role == "tool" or not message.text)
+        if is_working and working_bytes <= 0:
+            last.append(entry)
+            continue
+        first.append(entry)
+        if is_working:
+            working_bytes -= utf8_size(entry.text) + HEADING_CHARS
+    return first + last
+
+
 def _render(framed: FramedList, leads: Sequence[Lead], entries: Sequence[_Entry]) -> Pack:
     """Lay out the leads, and then the entries in order of time under the headings of their groups."""
     rows: list[tuple[str, str | None]] = [(lead.heading, lead.text) for lead in leads]
-    ids = [lead.id for lead in leads]
+    ids = [lead.id for lead in leads if lead.id]
     in_order = sorted(entries, key=lambda entry: (entry.found.item.at, entry.found.ref))
     for group, members in groupby(in_order, key=lambda entry: entry.group):
         rows.append((group, None))

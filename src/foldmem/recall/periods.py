@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
-from foldmem.core.times import MONTHS
+from foldmem.core.times import MONTHS, to_micros
+from foldmem.recall.analysis import has_ideographs
 
 MAX_CHARS = 2_000
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -23,7 +24,7 @@ _MONTH_NUMBERS["sept"] = 9
 _BEFORE_A_MONTH = {"in", "last", "during", "early", "late", "mid", "from"}
 _BEFORE_A_YEAR = {"in", "during", "of", "spring", "summer", "autumn", "fall"}
 _DAY_OF_MONTH = r"\d\d?(?:st|nd|rd|th)?"
-_NUMERIC_DATE = r"(?<![\w./-])(20\d\d)[-/年년] ?(\d\d?)(?:[-/月월] ?(\d\d?))?(?![\d.])"
+_NUMERIC_DATE = r"(?<![0-9a-z_./-])(20\d\d)[-/年년] ?(\d\d?)(?:[-/月월] ?(\d\d?))?(?!\.?\d)[日号號]?"
 
 
 class Period(NamedTuple):
@@ -33,16 +34,32 @@ class Period(NamedTuple):
     stop: datetime
     words: tuple[str, ...]
 
+    @property
+    def micros(self) -> range:
+        """The period in microseconds since 1970."""
+        return range(to_micros(self.start), to_micros(self.stop))
+
 
 def period_named_in(question: str, now: datetime) -> Period | None:
-    """Return the period that the question names, if any: in English words, or in digits with the year first."""
+    """Return the period that the question names, if any: in English or Chinese, or in digits with the year first."""
     text = question[:MAX_CHARS].lower()
     today = now.replace(hour=0, minute=0, second=0, microsecond=0)
     words = re.findall(r"\w+", text)
     try:
-        return _numeric_date(text, today) or _period_in_words(words, today) or _named_year(words, today)
+        in_digits = _numeric_date(text, today)
+        return in_digits or _period_in_words(words, today) or _named_year(words, today) or _in_chinese(text, today)
     except (ValueError, OverflowError):  # Such as the 31st of February.
         return None
+
+
+def _in_chinese(text: str, today: datetime) -> Period | None:
+    if not has_ideographs(text):
+        return None
+    from foldmem.recall.chinese import time_in_english
+
+    written, english = time_in_english(text, today.year) or ("", "")
+    period = _period_in_words(english.split(), today)
+    return period._replace(words=(written,)) if period else None
 
 
 def _numeric_date(text: str, today: datetime) -> Period | None:
@@ -53,7 +70,7 @@ def _numeric_date(text: str, today: datetime) -> Period | None:
     if not match:
         return None
     year, month, day = map(int, match.groups("0"))
-    return _day_or_month(today, year, month, day, ())
+    return _day_or_month(today, year, month, day, (match[0],))
 
 
 def _period_in_words(words: list[str], today: datetime) -> Period | None:
@@ -91,14 +108,20 @@ def _named_month(words: list[str], position: int, today: datetime) -> Period | N
 
 
 def _named_day(words: list[str], position: int, today: datetime) -> Period | None:
-    """Read "yesterday" or "last Monday", if the word at this position is a day."""
+    """Read "yesterday", "last Monday" or "Monday of last week", if the word at this position is a day."""
     word = words[position]
     if word in _DAYS_BACK:
         start = today - _DAYS_BACK[word] * _DAY
         return Period(start, start + _DAY, (word,))
-    if word in WEEKDAYS and _words_before(words, position, reach=3)[-1] == "last":
-        days_back = (today.weekday() - WEEKDAYS.index(word)) % 7 or 7
-        start = today - days_back * _DAY
+    if word not in WEEKDAYS:
+        return None
+    days_back = today.weekday() - WEEKDAYS.index(word)
+    for which, weeks_back in [("this", 0), ("last", 1)]:
+        if words[position + 1 : position + 4] == ["of", which, "week"]:
+            start = today - (days_back + 7 * weeks_back) * _DAY
+            return Period(start, start + _DAY, (word, which, "week"))
+    if _words_before(words, position, reach=3)[-1] == "last":
+        start = today - (days_back % 7 or 7) * _DAY
         return Period(start, start + _DAY, ("last", word))
     return None
 

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from foldmem.recall.packs import Lead
 
 MAX_AMOUNT = 1 << 30  # A larger limit or budget is read as this one.
+NEAREST_TOKENS = 250  # For the nearest passages, when a question's key words occur nowhere.
 OUTCOMES = ("passed", "failed", "refused", "interrupted")
 
 
@@ -79,9 +80,10 @@ def hits(namespace: OpenNamespace, question: Question, limit: int) -> list[Hit]:
     return [_as_hit(found, marks.get(found.ref, ()), namespace_names) for found in results]
 
 
-def prepare(namespace: OpenNamespace, question: Question) -> None:
+def prepare(namespace: OpenNamespace, question: Question, *, for_pack: bool = False) -> None:
     """Bring the index of what was done up to date, if the question relies on it. Call this outside a transaction."""
-    if not question.file and not question.outcome:
+    needs_timeline = for_pack and _asks_about_period(question)
+    if not (question.file or question.outcome or needs_timeline):
         return
     from foldmem.worklog.update import catch_up
 
@@ -93,7 +95,7 @@ def prepare(namespace: OpenNamespace, question: Question) -> None:
 
 def context(namespace: OpenNamespace, question: Question, budget: int, facts: "Sequence[Lead]") -> Pack:
     """Return a pack of at most `budget` tokens: the pins, these facts, and the best passages for the question."""
-    from foldmem.recall import packs
+    from foldmem.recall import absent, packs
     from foldmem.recall.code.repository_map import map_for_pack
 
     with namespace.read():
@@ -104,9 +106,17 @@ def context(namespace: OpenNamespace, question: Question, budget: int, facts: "S
         for pin in pins.shown(namespace):
             leads.append(packs.Lead(pin.id, f"{pin.id} {times.format_day(pin.at, namespace.settings.zone)}", pin.text))
         leads += facts
+        if question_finder.query.asks_about_period:
+            from foldmem.recall.days import timeline_leads
+
+            leads += timeline_leads(question_finder, budget)
         repository_map = map_for_pack(namespace, passages, budget)
         if repository_map is not None:
             leads.append(packs.Lead("map", "repository map", repository_map))
+        absent_words = absent.absent_key_words(question_finder, [lead.text for lead in leads])
+    if absent_words and (leads or passages):
+        leads.insert(0, packs.Lead("", "no match", absent.notice(absent_words)))
+        return packs.pack(question_finder, leads, passages, budget, max_passage_tokens=NEAREST_TOKENS)
     return packs.pack(question_finder, leads, passages, budget)
 
 
@@ -118,7 +128,7 @@ def finder_for(namespace: OpenNamespace, question: Question, *, by_meaning: bool
     only = _filter_for(namespace, question, now)
     index = _index_for(namespace, only.kinds, question.all_namespaces)
     query = parse(question.text, now)
-    return Finder(namespace, index, query, only, text_to_embed=question.text if by_meaning else "")
+    return Finder(namespace, index, query, only, text_to_embed=question.text if by_meaning else "", thorough=True)
 
 
 def time_bound(value: datetime | str | None, now: datetime, unbounded: int) -> int:
@@ -158,6 +168,10 @@ def outcome_named(name: str) -> str:
     if str(name).lower() not in OUTCOMES:
         raise BadInput(f"the outcome is {quoted(name)}. Use one of: {', '.join(OUTCOMES)}.")
     return name.lower()
+
+
+def _asks_about_period(question: Question) -> bool:
+    return isinstance(question.text, str) and parse(question.text, times.now()).asks_about_period
 
 
 def _present_time(question: Question, zone: tzinfo) -> datetime:

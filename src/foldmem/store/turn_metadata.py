@@ -1,4 +1,4 @@
-"""The queries by which a search filters and ranks many turns without reading their text.
+"""The queries by which a search filters and ranks many turns without loading them.
 
 Turns are given by their row ids, and times as ranges of microseconds.
 """
@@ -95,6 +95,23 @@ def matching_filters(db: Database, rows: Sequence[int], role: str | None, host: 
             AND t.n IN ({sql_placeholders(batch)})
         """
         found.update(db.column(select, host, during.start, during.stop, *batch))
+    return found
+
+
+def holding(db: Database, rows: Sequence[int], word: str, limit: int) -> list[int]:
+    """Return about `limit` of these turns, the earliest given first, whose stored bytes have a lower-case ASCII word.
+
+    This is many times quicker than loading them.
+    """
+    wanted = word.encode()
+    found: list[int] = []
+    for batch in batched(rows):
+        select = f"SELECT turn, text, parts FROM bodies WHERE turn IN ({sql_placeholders(batch)})"
+        for row, text, parts in db.rows(select, *batch):
+            if wanted in text.lower() or (parts and wanted in parts.lower()):
+                found.append(row)
+        if len(found) >= limit:
+            break
     return found
 
 

@@ -1,19 +1,17 @@
 """The Score wording stage of a search: scoring a passage by its exact words. Only the best candidates get this far."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from operator import mul
 from typing import NamedTuple
 
 from foldmem.recall.items import Item
 from foldmem.recall.periods import DAYS_IN, WEEKDAYS
-from foldmem.recall.query import Query, flattened
+from foldmem.recall.query import Query, flattened, has_literal
 from foldmem.recall.stems import stem
 
 QUESTION_TAIL_CHARS = 200  # A turn asks something if it has a question mark this near its end.
-MAX_OCCURRENCES = 50  # Of one literal, that are checked for standing alone.
 
-_QUESTION_MARKS = "?？؟"
+_QUESTION_MARKS = "?？؟吗嗎"  # In Chinese, a particle can stand for the mark.
 _FIRST_PERSON = {"i", "i'm", "i've", "i'd", "i'll", "me", "my", "we", "we're", "we've", "our"}
 _SECOND_PERSON = {"you", "you're", "you've", "your", "you!", "you.", "you?"}
 _TIME_WORDS = {"yesterday", "today", "tonight", "tomorrow", "ago", "last", "next", "recently", *DAYS_IN, *WEEKDAYS}
@@ -54,7 +52,7 @@ def wording_signals(
     return WordingSignals(
         answers_match=previous_match if _asks_something(previous_text) else 0,
         pairs=_share([pair in text for pair in query.pairs]),
-        literal=_share([_has_literal(text, literal) for literal in query.literals]),
+        literal=_share([has_literal(text, literal) for literal in query.literals]),
         definition=_defines_queried_name(item, query),
         first_person=_first_person_balance(text) if item.role == "user" else 0,
         mentions_time=query.asks_when and _mentions_time(text),
@@ -71,18 +69,6 @@ def _share(outcomes: Sequence[bool]) -> float:
 def _asks_something(text: str) -> bool:
     tail = text[-QUESTION_TAIL_CHARS:]
     return any(mark in tail for mark in _QUESTION_MARKS)
-
-
-def _has_literal(text: str, literal: str) -> bool:
-    """Return whether the text has the literal whole, and not only as part of a longer name."""
-    for before, after in pairwise(text.split(literal, MAX_OCCURRENCES)):
-        if not _is_name_character(before[-1:]) and not _is_name_character(after[:1]):
-            return True
-    return False
-
-
-def _is_name_character(character: str) -> bool:
-    return character == "_" or (character.isascii() and character.isalnum())
 
 
 def _defines_queried_name(item: Item, query: Query) -> bool:
