@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from readers import agent_samples
 
 import foldmem
 from foldmem.readers import registry
@@ -52,6 +53,7 @@ SAMPLES = {
         ".local/share/opencode/opencode.db": seed("opencode.db.json"),
         "exported.json": seed("opencode.json"),
     },
+    **agent_samples.SAMPLES,
     "export": {"export.jsonl": EXPORT},
     "optmem": {"optmem/LOG.txt": f"#0 2026-03-01 {WORDS}".ljust(319) + "\n"},
     "dated-notes": {"notes.txt": f"2026-03-01 {WORDS}\n"},

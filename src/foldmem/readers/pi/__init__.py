@@ -1,0 +1,1 @@
+"""Reading the sessions of Pi, and of OpenClaw, which is built on it."""

@@ -1,0 +1,38 @@
+"""Making messages of Pi's. OpenClaw and indusagi's coding agent keep theirs in the same shape."""
+
+from foldmem.core.fields import Fields
+from foldmem.core.turns import Message
+from foldmem.readers import blocks
+from foldmem.readers.content import as_report, as_summary, reply_meta
+from foldmem.readers.lenient import mapping, number, string
+
+# The roles of the system prompt, and of what an extension puts before the model.
+_ADDED_ROLES = ("system", "custom", "hookMessage")
+
+
+def read(fields: Fields) -> list[Message] | None:
+    """Return the messages that one of Pi's makes, or None if its role is not known."""
+    role = fields.get("role")
+    content = fields.get("content")
+    if role == "user":
+        return [blocks.message_of("user", content)]
+    if role == "assistant":
+        return [blocks.message_of("assistant", content)._replace(meta=_meta(fields))]
+    if role == "toolResult":
+        return [blocks.result_of(string(fields.get("toolCallId")) or "call_0", content, bool(fields.get("isError")))]
+    if role == "bashExecution":  # The person ran it themselves.
+        return [as_report(Message("user", f"!{string(fields.get('command'))}\n{string(fields.get('output'))}"))]
+    if role == "compactionSummary":
+        return [as_summary(Message("user", string(fields.get("summary"))))]
+    if role == "branchSummary":
+        return [as_report(Message("user", string(fields.get("summary"))))]
+    if role in _ADDED_ROLES:
+        return []
+    return None
+
+
+def _meta(reply: Fields) -> Fields | None:
+    usage = mapping(reply.get("usage"))
+    cached = number(usage.get("cacheRead"))
+    sent = number(usage.get("input")) + cached + number(usage.get("cacheWrite"))
+    return reply_meta(string(reply.get("model")), sent, cached, number(usage.get("output"))) or None
