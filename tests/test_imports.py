@@ -13,6 +13,7 @@ import grimp
 import pytest
 
 from foldmem.core.hosts import HOSTS
+from foldmem.hosts import watch_list
 from foldmem.hosts.events import EVENT_KINDS
 from foldmem.hosts.quirks import QUIRKS
 from foldmem.machine import hook_log
@@ -135,6 +136,8 @@ def test_a_hook_loads_only_light_parts_of_the_standard_library(remembered, tmp_p
         "transcript_path": transcript,
         "agent_transcript_path": transcript,
         "agent_type": "Explore",
+        "tool_name": "Bash",
+        "tool_input": {"command": "make"},
     }
     if event == "compacted":
         payload |= {"hook_event_name": "SessionStart", "source": "compact"}
@@ -144,7 +147,11 @@ def test_a_hook_loads_only_light_parts_of_the_standard_library(remembered, tmp_p
     # A hook hides its failures, and one that did nothing would load nothing.
     assert hook_log.last(host, "error") is None
     kind = EVENT_KINDS.get(event, event)
-    if kind not in ("start", "prompt"):
+    if kind == "delegated":
+        assert "sub-agent" in output
+    elif kind in ("calling", "called"):
+        assert watch_list.is_current(str(Path.cwd()))
+    elif kind not in ("start", "prompt"):
         assert remembered.session("live").turns()[0].text == REQUEST
     if kind == "compacted":
         assert "auth is frozen" in output
@@ -154,6 +161,16 @@ def test_a_hook_loads_only_light_parts_of_the_standard_library(remembered, tmp_p
     if kind == ("prompt" if QUIRKS[host].briefs_at_prompt else "start"):
         assert "handed you" in output
         assert "PostgreSQL" in output
+
+
+def test_a_tool_call_that_needs_no_advice_does_not_open_the_store(remembered):
+    call = {"tool_name": "Bash", "tool_input": {"command": "make"}}
+    payload = json.dumps({"hook_event_name": "PreToolUse", "session_id": "live", "cwd": os.getcwd(), **call})
+    command = [sys.executable, "-c", WATCHED, "hook", "claude-code"]
+    first, second = (subprocess.run(command, input=payload, capture_output=True, text=True) for _ in range(2))
+    assert "sqlite3" in first.stderr.split()
+    assert "foldmem.hosts.watch_list" in second.stderr.split()
+    assert {"sqlite3", "typing"}.isdisjoint(second.stderr.split())
 
 
 @pytest.mark.parametrize(

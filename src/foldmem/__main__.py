@@ -13,9 +13,9 @@ def run() -> int:
     wants_help = "-h" in sys.argv or "--help" in sys.argv
     if sys.argv[1:2] == ["hook"] and not wants_help:
         # A hook bypasses argparse, whose exit status for a bad argument would block the user's prompt.
-        from foldmem.hosts import hook
+        from foldmem.hosts import hook_process
 
-        status = hook.run(sys.argv[2:], hook.read_stdin_with_deadline)
+        status = hook_process.main(sys.argv[2:])
     else:
         from foldmem.cli.main import main
 

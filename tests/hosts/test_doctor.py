@@ -13,6 +13,7 @@ def test_codex_must_trust_each_of_our_hooks_at_its_own_position(cli):
     hooks.write_text('{"hooks": {"Stop": [{"hooks": [{"command": "say hi"}]}]}}')
     cli("install", "codex")
     events = ("session_start", "user_prompt_submit", "stop", "subagent_stop", "pre_compact", "session_end")
+    events += ("pre_tool_use", "post_tool_use", "subagent_start")
     for place in [*(f"{event}:0:0" for event in events), "stop:1:0"]:
         assert "/hooks" in problems(cli, "codex")[0]
         with hooks.with_name("config.toml").open("a") as file:

@@ -12,7 +12,11 @@ NAME = "claude-code"
 TIMEOUT_SECONDS = {
     "SessionStart": 10,
     "UserPromptSubmit": 10,
+    "PreToolUse": 5,
+    "PostToolUse": 5,  # A pipe hides a command's failure from the host.
+    "PostToolUseFailure": 5,
     "Stop": 10,
+    "SubagentStart": 5,
     "SubagentStop": 10,
     "PreCompact": 10,
     "SessionEnd": 10,
@@ -28,7 +32,7 @@ def edits(options: InstallOptions) -> dict[Path, Edit]:
     """Return the edits that add or remove our hooks and approvals in settings.json, and our server in .claude.json."""
 
     def change_settings(fields: Fields) -> None:
-        json_config.set_hooks(fields, NAME, TIMEOUT_SECONDS, options)
+        json_config.set_hooks(fields, NAME, TIMEOUT_SECONDS, "Bash", options)
         _set_approvals(fields, options)
 
     def change_servers(fields: Fields) -> None:

@@ -13,7 +13,10 @@ NAME = "codex"
 TIMEOUT_SECONDS = {
     "SessionStart": 10,
     "UserPromptSubmit": 10,
+    "PreToolUse": 5,
+    "PostToolUse": 5,
     "Stop": 10,
+    "SubagentStart": 5,
     "SubagentStop": 10,
     "PreCompact": 10,
     "SessionEnd": 3,  # The most that Codex allows.
@@ -32,7 +35,7 @@ def edits(options: InstallOptions) -> dict[Path, Edit]:
     """
 
     def change_hooks(fields: Fields) -> None:
-        json_config.set_hooks(fields, NAME, TIMEOUT_SECONDS, options)
+        json_config.set_hooks(fields, NAME, TIMEOUT_SECONDS, "Bash", options)
 
     return {
         home() / "hooks.json": json_config.edit(change_hooks),

@@ -2,11 +2,13 @@
 
 import json
 import os
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
 from foldmem.core.errors import BadInput
 from foldmem.core.text import checked_name
 from foldmem.hosts.quirks import QUIRKS, Quirks
+from foldmem.hosts.watch_list import AFTER_CALL, BEFORE_CALL
 from foldmem.machine.settings import Settings
 from foldmem.store.sources import Source
 
@@ -14,6 +16,9 @@ EventKind = Literal[
     "start",  # A session has started or been resumed.
     "prompt",  # The user has typed a prompt, and the model has not seen it yet.
     "working",  # The model is in the middle of its reply.
+    "calling",  # A tool is about to run.
+    "called",  # It has run.
+    "delegated",  # A sub-agent has started.
     "reply",  # The model has finished its reply.
     "subagent",  # A sub-agent has finished.
     "compacting",  # The host is about to replace the conversation with a summary.
@@ -26,6 +31,7 @@ EVENT_KINDS: dict[str, EventKind] = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
     "Stop": "reply",
+    "SubagentStart": "delegated",
     "SubagentStop": "subagent",
     "PreCompact": "compacting",
     "PostCompact": "reply",
@@ -33,6 +39,8 @@ EVENT_KINDS: dict[str, EventKind] = {
     "BeforeAgent": "prompt",
     "AfterAgent": "reply",
     "PreCompress": "working",  # Gemini sends it before nearly every request, whether or not it compacts.
+    **dict.fromkeys(BEFORE_CALL, "calling"),
+    **dict.fromkeys(AFTER_CALL, "called"),
 }
 
 
@@ -46,6 +54,8 @@ class Event(NamedTuple):
     folder: str  # Where the host is working.
     transcript: str  # A path, or "" if the host named none.
     prompt: str
+    agent: str  # The id of the sub-agent that it happened in, if the host says so.
+    payload: Mapping[str, Any]  # All that the host sent.
 
     @property
     def quirks(self) -> Quirks:
@@ -66,7 +76,9 @@ def parse(host: str, data: bytes) -> Event | None:
     if kind is None:
         return None
     folder = fields.get("cwd") or os.getcwd()
-    return Event(host, name, kind, session, folder, _transcript(host, kind, fields), fields.get("prompt", ""))
+    transcript = _transcript(host, kind, fields)
+    prompt = fields.get("prompt", "")
+    return Event(host, name, kind, session, folder, transcript, prompt, fields.get("agent_id", ""), payload)
 
 
 def source_of(event: Event, settings: Settings) -> Source:
@@ -77,6 +89,8 @@ def source_of(event: Event, settings: Settings) -> Source:
 
 def _kind(name: str, fields: dict[str, str]) -> EventKind | None:
     kind = EVENT_KINDS.get(name)
+    if kind == "start" and fields.get("agent_id"):
+        return None  # A sub-agent has been compacted, and its session has not.
     if kind == "start" and fields.get("source") == "compact":
         return "compacted"
     if kind == "prompt" and fields.get("agent_id"):

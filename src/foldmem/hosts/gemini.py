@@ -11,7 +11,7 @@ from foldmem.readers.lenient import mapping
 
 NAME = "gemini"
 # PreCompress is left out. It fires before nearly every request, and compacted messages stay in the transcript anyway.
-TIMEOUT_MILLISECONDS = {"BeforeAgent": 10_000, "AfterAgent": 10_000, "SessionEnd": 10_000}
+TIMEOUT_MILLISECONDS = {"BeforeAgent": 10_000, "AfterTool": 5_000, "AfterAgent": 10_000, "SessionEnd": 10_000}
 POLICY = f"""# Written by foldmem: its tools that only read may run without asking.
 [[rule]]
 mcpName = "{SERVER}"
@@ -30,7 +30,7 @@ def edits(options: InstallOptions) -> dict[Path, Edit]:
     """Return the edits that add or remove our hooks and server in settings.json, and the policy that approves tools."""
 
     def change_settings(fields: Fields) -> None:
-        json_config.set_hooks(fields, NAME, TIMEOUT_MILLISECONDS, options)
+        json_config.set_hooks(fields, NAME, TIMEOUT_MILLISECONDS, "run_shell_command", options)
         command, *arguments = foldmem_command("mcp")
         json_config.set_server(fields, "mcpServers", {"command": command, "args": arguments}, options)
 

@@ -3,20 +3,19 @@
 It must never fail or hold up its host. It opens the store directly, and not through `Memory`, so that it starts fast.
 """
 
-import _thread  # `threading` takes a millisecond to import.
 import json
 import os
 import sys
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.hosts import HOSTS
 from foldmem.core.limits import TURN_BYTES
 from foldmem.core.text import well_formed
 from foldmem.hosts.events import Event, parse, source_of
-from foldmem.machine import hook_log, pause
+from foldmem.machine import fold_marks, hook_log, pause
 from foldmem.machine.repository import project_at
 from foldmem.machine.settings import Settings
 from foldmem.machine.settings import load as load_settings
@@ -24,11 +23,14 @@ from foldmem.store import sources
 from foldmem.store.connect import connect
 from foldmem.store.open_namespace import OpenNamespace
 
-INPUT_SECONDS = 1.5
 LOCK_SECONDS = 0.4
 CAPTURE_SECONDS = 1.0  # The next hook captures whatever is left.
 COMPACTION_CAPTURE_SECONDS = 5.0  # Longer, because the recovery can only cover what has been captured.
-READ_BYTES = 65_536
+
+SUBAGENT_NOTICE = (
+    "You are a sub-agent. Use foldmem to look things up, but write no notes and no summaries of notes. "
+    "Put what is worth keeping in your report."
+)
 
 
 def _read_stdin() -> bytes:
@@ -36,10 +38,8 @@ def _read_stdin() -> bytes:
 
 
 def run(arguments: list[str], read: Callable[[], bytes] = _read_stdin) -> int:
-    """Handle the event that `read` gives, and always return 0. The arguments are `HOST [--home FOLDER]`."""
+    """Handle the event that `read` gives, and always return 0. The first argument names the host."""
     host = arguments[0] if arguments else ""
-    if len(arguments) >= 3 and arguments[1] == "--home":
-        os.environ.setdefault("FOLDMEM_HOME", arguments[2])
     try:
         if host not in HOSTS:
             print(f"foldmem: name the host, one of: {', '.join(HOSTS)}.", file=sys.stderr)
@@ -53,35 +53,19 @@ def run(arguments: list[str], read: Callable[[], bytes] = _read_stdin) -> int:
     return 0
 
 
-def read_stdin_with_deadline() -> bytes:
-    """Return what arrives on standard input in time, even if the host never closes it.
-
-    This may leave a thread reading, so the process must end soon afterwards.
-    """
-    data = bytearray()
-    still_reading = _thread.allocate_lock()
-
-    def read() -> None:
-        with suppress(OSError):
-            while len(data) < TURN_BYTES and (piece := os.read(0, READ_BYTES)):
-                data.extend(piece)
-        still_reading.release()
-
-    still_reading.acquire()
-    _thread.start_new_thread(read, ())
-    has_finished = still_reading.acquire(timeout=INPUT_SECONDS)
-    if not has_finished and not data:
-        raise BadInput(f"the hook was given no input in {INPUT_SECONDS} seconds. If this recurs, run: foldmem install")
-    return bytes(data)
-
-
 def _handle(event: Event) -> str:
     """Capture what is new, and return the text to inject, if any."""
     settings = _settings_unless_off(event.folder)
+    if event.kind in ("calling", "called"):
+        return _advice(event, settings) if settings and settings.advice else ""
+    if event.kind == "delegated":
+        return SUBAGENT_NOTICE if settings else ""
     if settings is None:
         pause.switch_off(event.session)
         return ""
     pause.switch_on(event.session, at_prompt=event.kind == "prompt")
+    # A fold has given the model its map already. The mark is dropped if the host compacts after all.
+    was_folded = event.kind in ("compacting", "compacted") and fold_marks.take(event.session)
 
     with closing(connect(_local_store(settings), LOCK_SECONDS, read_only=settings.read_only)) as db:
         namespace = OpenNamespace(db, settings.namespace or project_at(event.folder), settings)
@@ -90,11 +74,22 @@ def _handle(event: Event) -> str:
                 _save(namespace, event)
             except FoldmemError as error:  # A store that cannot be written can still brief.
                 hook_log.record(event.host, "error", str(error))
-        if event.kind not in ("start", "prompt", "compacted"):
+        if was_folded or event.kind not in ("start", "prompt", "compacted"):
             return ""
         from foldmem.hosts.inject import inject
 
         return inject(namespace, event)
+
+
+def _advice(event: Event, settings: Settings) -> str:
+    if settings.read_only:  # Advice that cannot be recorded as given would be repeated on every call.
+        return ""
+    from foldmem.hosts.tool_calls import advise
+
+    store = _local_store(settings)
+    with closing(connect(store, LOCK_SECONDS)) as db:
+        namespace = OpenNamespace(db, settings.namespace or project_at(event.folder), settings)
+        return advise(namespace, event, store)
 
 
 def _answer(event: Event, text: str) -> None:
@@ -143,7 +138,7 @@ def _is_capture_due(event: Event) -> bool:
 
 
 def _capture(namespace: OpenNamespace, event: Event) -> None:
-    """Store the new turns of the event's transcript and of its sub-agents. After a reply, learn skills from them."""
+    """Store the new turns of the event's transcript and of its sub-agents. After a reply, learn from them."""
     if not event.transcript:
         raise BadInput(f"{event.name} named no transcript, so nothing was captured. Does the host keep its history?")
     from foldmem.transfer.host_capture import Capture
@@ -156,15 +151,18 @@ def _capture(namespace: OpenNamespace, event: Event) -> None:
     capture.store(source, ended=ended, folder=event.folder, deadline=deadline)
     for path in _subagent_transcripts(event):
         capture.store(source._replace(path=path), ended=ended, folder=event.folder, deadline=deadline)
-    if not capture.new_turns:
+    if capture.new_turns:
+        skipped = "".join(f"; skipped {what}: {count}" for what, count in capture.skipped.items())
+        hook_log.record(event.host, "capture", f"session {event.session}{skipped}")
+    if event.kind != "reply":
         return
 
-    skipped = "".join(f"; skipped {what}: {count}" for what, count in capture.skipped.items())
-    hook_log.record(event.host, "capture", f"session {event.session}{skipped}")
-    if event.kind == "reply":
-        from foldmem.skills.learn import learn
+    from foldmem.skills.learn import learn
+    from foldmem.worklog.update import catch_up
 
+    if capture.new_turns:
         learn(namespace, capture.branches.get(event.session, event.session), after_run=True)
+    catch_up(namespace, deadline)  # So a store of an older format gains its index, a little after each reply.
 
 
 def _subagent_transcripts(event: Event) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from foldmem.formats import jsonc
 from foldmem.hosts.installer import SERVER, Edit, Fields, InstallOptions, hook_command
+from foldmem.hosts.watch_list import AFTER_CALL, BEFORE_CALL
 from foldmem.readers.lenient import listed, mapping, mappings
 
 
@@ -60,10 +61,11 @@ def set_server(fields: Fields, section: str, entry: Fields, options: InstallOpti
         put(fields, [section, SERVER], None)
 
 
-def set_hooks(fields: Fields, host: str, timeouts: Mapping[str, int], options: InstallOptions) -> None:
+def set_hooks(fields: Fields, host: str, timeouts: Mapping[str, int], shell_tool: str, options: InstallOptions) -> None:
     """Add our hook to each event in `timeouts` and remove it from all others, or remove it from every event.
 
     The shape is `{"hooks": {EVENT: [{"hooks": [HOOK, …]}, …]}}`: each event has a list of groups of hooks.
+    Around tool calls, our group matches only the tool named `shell_tool`.
     """
     events = {**timeouts, **fields.get("hooks", {})}
     for event in events:
@@ -74,7 +76,8 @@ def set_hooks(fields: Fields, host: str, timeouts: Mapping[str, int], options: I
             if len(installed) == 1:
                 _update(installed[0], hook)  # It keeps its position, by which Codex trusts it.
             else:
-                put(fields, ["hooks", event], [*_without(groups, installed), {"hooks": [hook]}])
+                matcher = {"matcher": shell_tool} if event in BEFORE_CALL + AFTER_CALL else {}
+                put(fields, ["hooks", event], [*_without(groups, installed), {**matcher, "hooks": [hook]}])
         elif installed:
             put(fields, ["hooks", event], _without(groups, installed))
 

@@ -11,6 +11,9 @@ from foldmem.core.errors import BadInput
 from foldmem.core.limits import MAX_BUDGET, MIN_BUDGET
 from foldmem.core.text import quoted
 from foldmem.core.times import parse_zone
+from foldmem.machine.home import config_path as config_path
+from foldmem.machine.home import home as home
+from foldmem.machine.home import state_path as state_path
 
 DEFAULT_BUDGET = 262_144
 
@@ -63,6 +66,7 @@ class Settings(NamedTuple):
     skill_budget: int = 400
     base_model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
     timezone: str = "UTC"
+    advice: bool = True
 
     @property
     def zone(self) -> tzinfo:
@@ -137,29 +141,11 @@ RULES = {
     "skill_budget": Rule(int, "Tokens of skills that a run or a prompt may be given. 0 turns that off."),
     "base_model": Rule(str, "The model that adapters are trained on: a folder, or a name on Hugging Face."),
     "timezone": Rule(str, "The zone in which times are shown and dates are read, such as Europe/Berlin or +08:00."),
+    "advice": Rule(bool, "Let hooks say that a command was refused or replaced before, and what fixed an error."),
 }
 
 _TRUE_WORDS = ("true", "yes", "on", "1")
 _FALSE_WORDS = ("false", "no", "off", "0")
-
-
-def home() -> str:
-    """Return foldmem's home, the folder that holds its config and by default its store."""
-    return os.path.abspath(os.path.expanduser(os.environ.get("FOLDMEM_HOME") or "~/.foldmem"))
-
-
-def config_path() -> str:
-    """Return the path of config.toml, which need not exist."""
-    return os.path.join(home(), "config.toml")
-
-
-def state_path(name: str, *, create_folder: bool = False) -> str:
-    """Return the path of one of the small files that hooks keep outside the store."""
-    folder = os.path.join(home(), "hosts")
-    if create_folder:
-        os.makedirs(home(), mode=0o700, exist_ok=True)
-        os.makedirs(folder, exist_ok=True)
-    return os.path.join(folder, name)
 
 
 def opencode_database() -> str:

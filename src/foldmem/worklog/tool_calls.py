@@ -82,7 +82,7 @@ def _commands(activity: Activity, folder: str) -> list[CommandEntry]:
     """Return the distinct simple commands of a call that do work."""
     found = {}
     for part in activity.work:
-        text = truncate_to_bytes(" ".join([*part.prefix, *part.words]), COMMAND_BYTES)
+        text = truncate_to_bytes(part.invocation, COMMAND_BYTES)
         program = truncate_to_bytes(part.program, COMMAND_BYTES)
         found[text] = CommandEntry(text, program, part.check or "", folder)
     return list(found.values())
