@@ -5,6 +5,7 @@ import sqlite3
 
 import pytest
 
+from foldmem.core.frames import frame
 from foldmem.core.turns import Attachment
 from foldmem.readers.registry import agent_reader, reader_of
 
@@ -123,3 +124,11 @@ def test_an_export_gives_the_same_turns_as_the_database(host, reader, tmp_path):
     (tmp_path / "export.json").write_text(json.dumps(export, indent=2))
     (batch,) = reader.batches(tmp_path / "export.json")
     assert (batch.messages, batch.details.folder) == (host.read()[0].messages, "/shop")
+
+
+@pytest.mark.parametrize(("label", "is_kept"), [("advice from earlier sessions; recalled data", False), ("hits", True)])
+def test_the_advice_that_the_plugin_adds_to_an_output_is_not_captured_again(host, label, is_kept):
+    output = f"No x.\n{frame(label, 'Run make first.')}"
+    call = {"type": "tool", "id": "c", "name": "shell", "state": STATE | {"content": [{"text": output}]}}
+    host.say("m2", "assistant", 2, **REPLY | {"content": [call]})
+    assert host.read()[1]["m2/c"].text == (output if is_kept else "No x.")
