@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from foldmem.core.errors import BadInput
-from foldmem.core.facts import Proposal, Ticket
+from foldmem.core.facts import Entry, Proposal, Ticket
 from foldmem.core.fields import Fields, IncomingMessage
 from foldmem.core.ids import make_id
 from foldmem.core.records import SessionInfo, Skipped
@@ -19,6 +19,14 @@ _CANNOT_IMPORT = "This version of the format cannot be imported."
 
 class FollowedSession(SessionInfo):
     """A session whose head moves to wherever the other tool has put it, unless the session was continued here."""
+
+
+class MovedTurn(Turn):
+    """A turn that the other tool has given a new place, so that an earlier import may hold it under another id."""
+
+
+class MovedEntry(Entry):
+    """A task or an error that an earlier import may hold under another id."""
 
 
 class Division(Skipped):

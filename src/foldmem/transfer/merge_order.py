@@ -21,6 +21,7 @@ class MergeOrder:
     def __init__(self) -> None:
         self.fact_ids: list[str] = []  # It is complete before the first fact is yielded.
         self.session_count = 0  # It is complete before an export's first turn is yielded.
+        self.stored_ids: dict[str, str] = {}  # The id that each turn or entry so far has here, by its id in the source.
         self._note_ids: dict[int, str] = {}  # By the number that the source gives the note.
 
     def of(self, sized_records: Iterable[tuple[T, int]]) -> Iterator[tuple[T | Block, int]]:
