@@ -62,6 +62,48 @@ def test_a_known_error_brings_its_fix_and_another_does_not(project, claude):
     assert "`make protos`" in after_failure(live, "pytest -x", "ModuleNotFoundError: No module named 'shop_protos'")
 
 
+def test_of_several_edits_a_finding_brings_the_one_that_changed_its_line(project, claude):
+    finding = "{}:9:2: os/exec.Command must not be called (noctx)\n\tcmd := exec.Command(name)\n"
+    other = "run.go:30:2: Error return value is not checked (errcheck)\n\tfile.Close()\n"
+    with project.session("linting") as session:
+        session.user("lint it")
+        session.fail("make lint", finding.format("run.go") + other)
+        for old, new in [
+            ("file.Close()", "_ = file.Close()"),
+            ("exec.Command(name)", "exec.CommandContext(ctx, name)"),
+        ]:
+            session.call("Edit", {"file_path": "run.go", "old_string": old, "new_string": new})
+        session.run("make lint")
+    told = after_failure(claude("live"), "make lint", other + finding.format("main.go"))
+    assert "+ exec.CommandContext(ctx, name)" in told
+    assert "Close" not in told
+
+
+@pytest.mark.parametrize(
+    ("words", "is_told"),
+    [("too slow.", True), ("不要推送", True), ("don't push for now", False), ("oh wait, there are conflicts", False)],
+)
+def test_the_refusal_of_an_everyday_command_holds_only_if_the_person_objected(project, claude, words, is_told):
+    for name in ("first", "second", "third"):
+        with project.session(name) as session:
+            session.user("ship it")
+            session.run("git push")
+            if name == "third":
+                session.call("Bash", {"command": "git push"}, f"{REFUSAL} the user said:\n{words}", is_error=True)
+    assert (words in before(claude("live"), "git push")) == is_told
+
+
+def test_removing_a_lock_is_told_neither_after_an_error_nor_on_a_prompt(project, claude):
+    error = "fatal: Unable to create '.git/index.lock': another git process is running"
+    with project.session("locked") as session:
+        session.user("update it")
+        session.fail("git pull", error)
+        session.run("rm .git/index.lock")
+        session.run("git pull")
+    assert after_failure(claude("live"), "git pull", error) == ""
+    assert "fixed by" not in project.prompt(error)
+
+
 @pytest.mark.parametrize(
     ("host", "event", "tool", "response"),
     [

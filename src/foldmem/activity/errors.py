@@ -47,6 +47,8 @@ _ONLY_SAYS_IT_FAILED = (
     r"(?i)\b(?:task|command|script|recipe \S+|build) failed\W*$"
     r"|(?:exit (?:code|status)|\] Error) \d+\W*$|--verbose\b.*more"
 )
+# A linter names its rule after the message, as in "(errcheck)", or before it, as in "B904 ". A compiler names none.
+_LINT_RULE = r"^\S+:\d+:.*(?: \((?!typecheck)[a-z][\w-]+\)$|: (?!F8)[A-Z]{1,4}\d{3} )"
 _DURATION = r" [(\[][\d.]+m?s[)\]]$"
 _PASSING_LINE = r"=== [A-Z]+ |--- (?:PASS|SKIP)|ok\s|PASS\b|[✓✔√]|\$ "
 _CAMEL_CASE_NAME = r"[A-Z][a-z]+[A-Z]\w*: "
@@ -73,6 +75,17 @@ def first_line(output: str) -> str:
 def is_compile_error(error: str) -> bool:
     """Say whether the error is a mistake in one line of code, of the kind that a compiler reports."""
     return bool(re.search(_COMPILE_ERROR, error))
+
+
+def is_lint_finding(error: str) -> bool:
+    """Say whether the error is a linter's, for a rule that it names."""
+    return bool(re.search(_LINT_RULE, error))
+
+
+def lint_findings(output: str) -> list[str]:
+    """Return each of a linter's findings in its output."""
+    lines = [one_line(_undecorated(line), ERROR_BYTES) for line in output.splitlines()[-TAIL_LINES:] if ":" in line]
+    return [line for line in lines if is_lint_finding(line)]
 
 
 def is_library_exception(error: str) -> bool:
@@ -157,7 +170,8 @@ def _first_report(decorated_lines: list[str]) -> str:
         if re.search(_TEST_SUMMARY, line):
             return line
     if 0 < len(lines) <= SHORT_OUTPUT_LINES:
-        return lines[-1]
+        is_introduced = len(lines) > 1 and lines[-2].endswith(":")  # As in "to update it:", and then a command.
+        return " ".join(lines[-2:]) if is_introduced else lines[-1]
     return ""
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from foldmem.activity import errors
 from foldmem.activity.calls import Action, Activity, actions
 from foldmem.briefing import remedies
 from foldmem.briefing.lesson import Lesson, turn_ids
@@ -14,27 +15,19 @@ from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.work_calls import Call
 
 MAX_TRIED = 6  # So many earlier failures are read, the latest first.
-MAX_CALLS_TO_RETRY = 8  # Further on, too much else has happened to say what helped.
-RECURRING_SESSIONS = 2  # A linter's rule that has stopped so many sessions is one that agents do not expect.
+MAX_FOLLOWING_CALLS = 20  # A command that passes later than this was not fixed by any one thing.
 COMMAND_BYTES = 120
 ERROR_BYTES = 160
 
 
 def fixes(namespace: OpenNamespace, call: Activity, error: str, failures: Sequence[Call]) -> Iterator[Lesson]:
     """Yield the latest fix for a call's error. `failures` are earlier calls with that kind of error."""
-    is_finding = remedies.is_lint_finding(error)
+    is_finding = errors.is_lint_finding(error)
     if not (is_finding or remedies.is_pitfall(call, error)):
         return
     same = [failure for failure in failures if _message(failure.error) == _message(error)]
-    if is_finding and len({failure.session for failure in same}) < RECURRING_SESSIONS:
-        return
-    for failure, failed, later in _with_what_followed(namespace, same):
-        remedy = None
-        if is_finding:
-            remedy = remedies.remedy_by_edit(failed, later)
-        elif remedies.fails_alike(call, failed):
-            remedy = remedies.remedy_by_command(failed, later) or remedies.remedy_by_edit(failed, later)
-        if remedy:
+    for failure, failed, later in with_what_followed(namespace, same):
+        if (is_finding or remedies.fails_alike(call, failed)) and (remedy := remedies.exact_remedy(failed, later)):
             yield _lesson(namespace, failure, remedy, same, "a command met the same error")
             return
 
@@ -42,14 +35,14 @@ def fixes(namespace: OpenNamespace, call: Activity, error: str, failures: Sequen
 def replacements(namespace: OpenNamespace, command: str, runs: Sequence[Call]) -> Iterator[Lesson]:
     """Yield what last worked in place of a command. `runs` are the calls that held it, of which none passed."""
     failures = [run for run in runs if run.outcome == "failed"]
-    for failure, failed, later in _with_what_followed(namespace, failures):
-        remedy = remedies.remedy_by_command(failed, later) if remedies.is_pitfall(failed, failed.error) else None
+    for failure, failed, later in with_what_followed(namespace, failures):
+        remedy = remedies.exact_remedy(failed, later)
         if remedy and remedy.replaces == command:
             yield _lesson(namespace, failure, remedy, failures, "the agent asked to run a command that had failed")
             return
 
 
-def _with_what_followed(
+def with_what_followed(
     namespace: OpenNamespace, failures: Sequence[Call]
 ) -> Iterator[tuple[Call, Action, list[Action]]]:
     """Yield each of the first few failures, its action, and the actions that came next."""
@@ -59,7 +52,7 @@ def _with_what_followed(
             session_row=failure.session_row,
             after_row=failure.asked_row,
             oldest_first=True,
-            limit=MAX_CALLS_TO_RETRY,
+            limit=MAX_FOLLOWING_CALLS,
         )
         rows: set[int] = set()
         for call in [failure, *following]:
@@ -78,14 +71,11 @@ def _message(error: str) -> list[str]:
 def _lesson(namespace: OpenNamespace, failure: Call, remedy: Remedy, alike: Sequence[Call], reason: str) -> Lesson:
     handle = failure.answer_id or failure.asked_id
     what_failed = f"`{one_line(failure.command, COMMAND_BYTES)}` with: {one_line(failure.error, ERROR_BYTES)}"
-    sources = turn_ids([failure])
-    for action in remedy.calls:
-        sources.update([action.asked.id, action.answer.id])
     return Lesson(
         handle=handle,
         heading=f"{handle} {format_day(failure.at, namespace.settings.zone)}, failed",
         text=f"{what_failed}\n {remedy.text}",
         reason=f"{reason}; the fix passed in {remedy.calls[-1].answer.id}",
-        sources=sources,
+        sources=turn_ids([failure]) | remedy.turn_ids,
         examples=turn_ids(alike),
     )

@@ -13,18 +13,24 @@ from foldmem.activity.person import own_prose, typed_words
 from foldmem.briefing.lesson import LAPSES_AFTER_SESSIONS, Lesson, turn_ids
 from foldmem.core.text import one_line
 from foldmem.core.times import format_day
+from foldmem.facts.rule_markers import LANGUAGES
 from foldmem.facts.stated_rules import rules_in
 from foldmem.store import turns, work_calls, work_sessions
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.work_calls import Call
 
 EVERYDAY_SESSIONS = 2  # A command that was let run in so many sessions is an everyday one.
-HABIT_SESSIONS = 2  # One that was refused in so many sessions is one that the user often objects to.
 MAX_TRIED = 3
 OBJECTION_CHARS = 120  # Longer words are the next task, whatever they mention.
 STEM_CHARS = 4  # So that "tests" names `test`, and "stashing" names `stash`.
 COMMAND_BYTES = 160
 WORDS_BYTES = 240
+
+# Words that forbid something or find fault with it, in several languages.
+_OBJECTION = (
+    r"(?i)\b(?:not|never|dont|stop|avoid|too \w+|nunca|jamais|pas|nicht|nie|não|не|нельзя)\b|n['’]t\b|^no [^\W\d]"
+    r"|不要|不用|别|別|禁止|ないで|ダメ|지 ?마"
+)
 
 
 class _Refusal(NamedTuple):
@@ -44,13 +50,12 @@ def standing_refusal(namespace: OpenNamespace, command: Command, runs: Sequence[
     refused = [run for run in runs if run.outcome == "refused" and not run.rewound]
     allowed = [run for run in runs if run.outcome in ("passed", "failed")]
     is_rare = not command.is_query and _sessions(allowed) < EVERYDAY_SESSIONS
-    is_habit = _sessions(refused) >= HABIT_SESSIONS
     for call in refused[:MAX_TRIED]:
         sessions_since = _sessions(run for run in allowed if run.at > call.at)
         if sessions_since >= LAPSES_AFTER_SESSIONS:
             return
         refusal = _refusal(namespace, call)
-        if _objects(refusal, command, is_habit):
+        if _objects(refusal, command):
             yield _lesson(namespace, command, refusal, refused)
         elif is_rare and not sessions_since:
             yield _lesson(namespace, command, refusal if refusal.is_reason else refusal._replace(words=""), refused)
@@ -75,20 +80,25 @@ def _refusal(namespace: OpenNamespace, call: Call) -> _Refusal:
     return _Refusal(call, "", call.asked_id, next_call)
 
 
-def _objects(refusal: _Refusal, command: Command, is_habit: bool) -> bool:
-    """Say whether the user's words state a rule, or are a short objection to this very command."""
+def _objects(refusal: _Refusal, command: Command) -> bool:
+    """Say whether the user's words are about this very command, and state a rule or a short objection."""
     words = refusal.words
-    if not words:
+    was_alone = sum(not part.only_looks for part in shell.split(refusal.call.command)) <= 1
+    name = command.check or f"{command.program} {command.subcommand or ''}"
+    is_about_it = (refusal.is_reason and was_alone) or bool(_stems(words) & _stems(name))
+    if not is_about_it:
         return False
     if refusal.is_reason and rules_in(words):
         return True
-    if len(words) > OBJECTION_CHARS or "?" in words or "？" in words:
+    if len(words) > OBJECTION_CHARS or "?" in words or "？" in words or _is_only_for_now(words):
         return False
-    was_alone = sum(not part.only_looks for part in shell.split(refusal.call.command)) == 1
-    if is_habit and refusal.is_reason and was_alone:
-        return True
-    name = command.check or f"{command.program} {command.subcommand or ''}"
-    return bool(_stems(words) & _stems(name))
+    return bool(re.search(_OBJECTION, words))
+
+
+def _is_only_for_now(words: str) -> bool:
+    phrases = ",".join(markers.passing for markers in LANGUAGES).split(",")
+    spaced = " ".join(["", *re.findall(r"[\w']+", words.lower()), ""])
+    return any(f" {phrase} " in spaced if phrase.isascii() else phrase in words for phrase in map(str.strip, phrases))
 
 
 def _stems(text: str) -> set[str]:

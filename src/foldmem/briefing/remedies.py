@@ -5,7 +5,7 @@ smaller things are worth saying too: a misremembered flag, or how this project s
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -15,16 +15,20 @@ from foldmem.activity.commands import Command
 from foldmem.activity.paths import file_name, is_settings
 from foldmem.core.text import one_line
 from foldmem.skills.shortcuts import bypasses_a_check, is_destructive, silences_a_check
+from foldmem.worklog.paths import relative
 
+MAX_ACTIONS_TO_RETRY = 8  # Further on, too much else has happened to say what helped.
+MAX_NAMED = 3  # Of commands in an outline, and again of files.
+QUOTED_LINES = 3  # A linter quotes the code at fault within so many lines of its finding.
 MAX_STEPS = 2  # With more, nobody can tell which one helped.
 MAX_COMMAND_CHARS = 240
-MAX_DIFF_LINES = 6
+MAX_DIFF_LINES = 8
 DIFF_LINE_BYTES = 160
 ENDING_LINES = 8  # Two outputs are compared by this much of their ends.
 MIN_SHARED_WORDS = 0.6
 
-# A linter names its rule after the message, as in "(errcheck)", or before it, as in "B904 ". A compiler names none.
-_LINT_RULE = r"^\S+:\d+:.*(?: \((?!typecheck)[a-z][\w-]+\)$|: (?!F8)[A-Z]{1,4}\d{3} )"
+_QUOTED_TEXT = r"""["'`]([^\s"'`]+)["'`]"""
+_FORMATTER = r"fmt|format|prettier|black"
 _WRONG_PATH = r"(?i)no such file|directory not found|did not match any file|cannot access"
 _RUNS_A_DOWNLOAD = r"\b(?:curl|wget)\b|://"
 
@@ -36,10 +40,10 @@ class Remedy(NamedTuple):
     calls: Sequence[Action]  # Those that the text draws on. The last shows that the error was gone.
     replaces: str = ""  # The simple command that failed, if another was run in its place.
 
-
-def is_lint_finding(error: str) -> bool:
-    """Say whether the error is a linter's, for a rule that it names."""
-    return bool(re.search(_LINT_RULE, error))
+    @property
+    def turn_ids(self) -> set[str]:
+        """The ids of the turns that made and answered those calls."""
+        return {turn.id for action in self.calls for turn in (action.asked, action.answer)}
 
 
 def is_pitfall(failure: Activity, error: str) -> bool:
@@ -60,7 +64,50 @@ def fails_alike(first: Activity, second: Activity) -> bool:
     return len(first_words & second_words) > MIN_SHARED_WORDS * len(first_words | second_words)
 
 
-def remedy_by_command(failure: Action, later: Sequence[Action]) -> Remedy | None:
+def exact_remedy(failure: Action, later: Sequence[Action]) -> Remedy | None:
+    """Return the few commands, or the one small edit, that plainly got past the failure's error."""
+    soon = later[:MAX_ACTIONS_TO_RETRY]
+    if errors.is_lint_finding(failure.error):
+        return _remedy_for_finding(failure, later)
+    if not is_pitfall(failure, failure.error):
+        return None
+    return _remedy_by_command(failure, soon) or _remedy_by_edit(failure, soon)
+
+
+def outlined_remedy(failure: Action, later: Sequence[Action], roots: Collection[str]) -> Remedy | None:
+    """Return what was run and which files were changed before the same command passed. Any of it may have helped."""
+    steps = _until_it_passes(failure, later)
+    if not steps or is_destructive(failure, steps):
+        return None
+    paths = list(dict.fromkeys(relative(path, roots) for step in steps for path in step.edited))
+    # A check between the edits only confirms them.
+    ran = [step for step in steps[:-1] if not (step.edited or (paths and step.checks))]
+    commands = [step for step in ran if _changes_something(step) and _can_be_shown(step)]
+    done = []
+    if commands:
+        done.append(f"running {_listed(commands[-MAX_NAMED:])}")
+    if paths:
+        others = f" (+{len(paths) - MAX_NAMED})" if len(paths) > MAX_NAMED else ""
+        done.append(f"changing {', '.join(paths[:MAX_NAMED])}{others}")
+    return Remedy(f"fixed by {' and '.join(done)}", steps) if done else None
+
+
+def _until_it_passes(failure: Action, later: Sequence[Action]) -> list[Action]:
+    """Return the actions that passed, up to the one that does what the failed one did. Return none if none does."""
+    passed = [action for action in later if action.outcome == "passed"]
+    for index, action in enumerate(passed):
+        if _runs_again(failure, action):
+            return passed[: index + 1]
+    return []
+
+
+def _runs_again(failure: Action, other: Action) -> bool:
+    """Say whether a call repeats the one that failed, or a check in it. A formatter passes whatever else is wrong."""
+    checks = {check for check in failure.checks if not re.search(_FORMATTER, check)}
+    return not checks.isdisjoint(other.checks) or _texts(other) == _texts(failure)
+
+
+def _remedy_by_command(failure: Action, later: Sequence[Action]) -> Remedy | None:
     """Return the commands after which the failed one passed, or the one that passed in its place."""
     steps: list[Action] = []
     for action in later:
@@ -74,33 +121,51 @@ def remedy_by_command(failure: Action, later: Sequence[Action]) -> Remedy | None
     return None
 
 
-def remedy_by_edit(failure: Action, later: Sequence[Action]) -> Remedy | None:
-    """Return the one small edit after which the same command passed.
+def _remedy_by_edit(failure: Action, later: Sequence[Action]) -> Remedy | None:
+    """Return the one edit after which the same command passed.
 
-    It must be to the file that a linter's finding names, or else to settings. Other code was just the task going on.
+    It must be to settings, or take out what the error quotes. Any other was just the task going on.
     """
-    changes = []
-    for action in later:
-        if action.edited:
-            changes.append(action)
-        elif set(action.checks) & set(failure.checks) or _texts(action) == _texts(failure):
-            if action.outcome == "passed" and len(changes) == 1:
-                return _shown_edit(failure, changes[0], action)
-            break
+    steps = _until_it_passes(failure, later)
+    changes = [step for step in steps if step.edited]
+    if len(changes) != 1 or any(_changes_something(step) for step in steps[:-1] if not step.edited):
+        return None
+    removed = "\n".join(_removed_lines(changes[0]))
+    takes_out_culprit = any(culprit in removed for culprit in re.findall(_QUOTED_TEXT, failure.error))
+    if takes_out_culprit or all(map(is_settings, changes[0].edited)):
+        return _shown_edit(changes[0], retry=steps[-1])
     return None
 
 
-def _shown_edit(failure: Action, change: Action, retry: Action) -> Remedy | None:
+def _remedy_for_finding(failure: Action, later: Sequence[Action]) -> Remedy | None:
+    """Return the edit that answered a linter's finding, if the linter then passed.
+
+    Of several findings, it is the edit that changed the line of code which the linter quoted under this one.
+    """
+    steps = _until_it_passes(failure, later)
+    name = file_name(failure.error.partition(":")[0])
+    changes = [step for step in steps if name in map(file_name, step.edited)]
+    if len(errors.lint_findings(failure.output)) > 1:
+        below = failure.output.partition(failure.error.removesuffix("…"))[2].splitlines()[1 : 1 + QUOTED_LINES]
+        quoted = "\n".join(takewhile(lambda line: not errors.is_lint_finding(line), below))
+        changes = [change for change in changes if any(line in quoted for line in _removed_lines(change))]
+    return _shown_edit(changes[0], retry=steps[-1]) if len(changes) == 1 else None
+
+
+def _removed_lines(change: Action) -> list[str]:
+    """Return the lines that an edit took out, less those that are mere punctuation."""
+    removed = [line[1:].strip() for line in edits.diff(change, earlier=[]) if line.startswith("-")]
+    return [line for line in removed if re.search(r"\w", line)]
+
+
+def _shown_edit(change: Action, retry: Action) -> Remedy | None:
+    """Return an edit as a remedy, unless it is too long to show, or only silences the check."""
     name, *others = map(file_name, change.edited)
-    if is_lint_finding(failure.error):
-        is_related = name == file_name(failure.error.partition(":")[0])
-    else:
-        is_related = is_settings(name)
-    diff = list(dict.fromkeys(edits.diff(change, earlier=[])))
-    if others or not is_related or not 0 < len(diff) <= MAX_DIFF_LINES or silences_a_check(diff):
+    diff = edits.diff(change, earlier=[])
+    if others or not 0 < len(diff) <= MAX_DIFF_LINES or silences_a_check(diff):
         return None
     lines = [f"  {one_line(line, DIFF_LINE_BYTES)}" for line in diff]
-    return Remedy("\n".join([f"it passed after this change to {name}:", *lines]), [change, retry])
+    return Remedy("\n".join([f"fixed by this change to {name}:", *lines]), [change, retry])
 
 
 def _checked_remedy(
@@ -118,9 +183,13 @@ def _checked_remedy(
     shown = [*steps] if is_same_script else [*steps, retry]
     if not (is_explained and all(map(_can_be_shown, shown))):
         return None
-    commands = ", then ".join(f"`{action.command.strip()}`" for action in shown)
-    text = f"it passed after {commands}" if is_same_script else f"this worked instead: {commands}"
+    commands = _listed(shown)
+    text = f"fixed by running {commands}" if is_same_script else f"this worked instead: {commands}"
     return Remedy(text, [*steps, retry], "" if is_same_script else old.invocation)
+
+
+def _listed(actions: Sequence[Action]) -> str:
+    return ", then ".join(f"`{action.command.strip()}`" for action in actions)
 
 
 def _same_job(failure: Action, other: Action) -> tuple[Command, Command] | None:

@@ -16,6 +16,7 @@ from foldmem.skills.shortcuts import bypasses_a_check, is_destructive
 
 MAX_STEPS = 3  # With more, nobody can tell which one helped.
 
+_REDIRECTED_TO = r"> ?(?!/dev/)(/\S+)"
 _VERBOSITY_FLAG = r"-[vqs]+|--(?:verbose|quiet|silent|debug|info|stacktrace|no-color|tb=\w+)"
 
 
@@ -131,7 +132,8 @@ def _is_an_experiment(fix: Fix) -> bool:
     for action in (fix.failure, fix.retry):
         for part in action.parts:
             goes_there = part.words[0] in ("cd", "mkdir") and is_temporary(part.words[-1])
-            if goes_there or is_temporary(part.words[0]):
+            saves_there = any(map(is_temporary, re.findall(_REDIRECTED_TO, part.unquoted)))
+            if goes_there or saves_there or is_temporary(part.words[0]):
                 return True
     return False
 

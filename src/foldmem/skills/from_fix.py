@@ -137,7 +137,7 @@ def _as_one_line(action: Action) -> str:
             lines.append(line)
     if len(lines) > 1 and re.search(_SPANS_LINES, "\n".join(lines)):
         return ""  # Joining its lines with semicolons might change its meaning.
-    command = "; ".join(lines)
+    command = "; ".join(lines).removesuffix(" 2>&1")
     if len(command) > MAX_COMMAND_CHARS or not command.isprintable():
         return ""
     return command
