@@ -1,20 +1,28 @@
 """The reader of indusagi's sessions: JSON Lines that hold a tree of nodes, and a head that points at one of them.
 
-The names of a block's fields are not documented, so the likely ones are tried. If none is there, all of it is kept.
+The library's nodes hold blocks whose fields are not documented, so the likely names are tried. If none is there, all
+of the block is kept. The coding agent's entries, in `.ndjson` files, hold messages in Pi's shape.
 """
 
 from collections.abc import Iterable, Iterator
 
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import Fields, as_fields, as_role, from_base64, list_of_objects, name_or_id
-from foldmem.core.ids import id_from_source
+from foldmem.core.records import Skipped
 from foldmem.core.text import quoted, to_json
-from foldmem.core.turns import Attachment, Message, Thinking, ToolCall, Turn
+from foldmem.core.turns import Attachment, Message, Thinking, ToolCall
 from foldmem.formats.archive import Record
-from foldmem.formats.text_files import json_objects, numbered_lines, open_text
-from foldmem.readers.foreign import FollowedSession, checked, first_time
+from foldmem.formats.text_files import NumberedLine, json_objects, numbered_lines, open_text
+from foldmem.readers.blocks import message_of
+from foldmem.readers.content import as_report
+from foldmem.readers.foreign import checked, first_time
+from foldmem.readers.lenient import mapping, parse_object
 from foldmem.readers.opening import Opening
+from foldmem.readers.pi import messages as pi_messages
 from foldmem.readers.records import LocatedRecord, RecordReader
+from foldmem.readers.tree import Tree
+
+_AGENT_SCHEMA = "indus/transcript@1"
 
 
 def claims(opening: Opening) -> bool:
@@ -22,46 +30,57 @@ def claims(opening: Opening) -> bool:
     match opening.first_object:
         case {"type": "node", "node": _} | {"type": "head", "leaf": _}:
             return True
-    return False
+    return _is_agents(opening)
+
+
+def _is_agents(opening: Opening) -> bool:
+    return any(row.get("schema") == _AGENT_SCHEMA for row in opening.rows)
 
 
 def read(path: str, session: str, shown_as: str) -> Iterator[LocatedRecord]:
     """Yield the session and its turns. Branches that the head has left are kept too, as after a rewind."""
     session = session.rpartition("/")[2]  # The file's name alone is the session's id, whatever folder it is in.
     with open_text(path) as file:
-        rows = json_objects(numbered_lines(file, shown_as))
-        yield from checked(_records(rows, session), shown_as)
+        lines = numbered_lines(file, shown_as)
+        if _is_agents(Opening(path)):
+            yield from checked(_agents_records(lines, session, shown_as), shown_as)
+        else:
+            yield from checked(_librarys_records(json_objects(lines), session), shown_as)
 
 
-def _records(rows: Iterable[Fields], session: str) -> Iterator[Record]:
-    turns: list[Turn] = []
-    last_turn_of_node: dict[str, str | None] = {}
-    head_node = ""
+def _librarys_records(rows: Iterable[Fields], session: str) -> Iterator[Record]:
+    tree = Tree(session)
+    head = ""
     for row in rows:
         if row.get("type") == "head":
-            head_node = str(row.get("leaf"))
+            head = str(row.get("leaf"))
         elif row.get("type") == "node":
             node = as_fields(row["node"], "a node")
-            if str(node["id"]) not in last_turn_of_node:
-                turns += _add_node(node, session, last_turn_of_node)
-    if turns:
-        head = last_turn_of_node.get(head_node) or turns[-1].id
-        yield FollowedSession(session, turns[0].at, turns[-1].at, head=head)
-        yield from turns
+            if node.get("parent") and str(node["parent"]) not in tree:
+                raise BadInput(
+                    f"the parent {quoted(node['parent'])} is not an earlier node. Restore the missing lines."
+                )
+            messages = _messages(as_fields(node["turn"], "a turn"))
+            tree.add(str(node["id"]), node.get("parent"), first_time(node, "createdat"), messages)
+    return tree.records(head)
 
 
-def _add_node(node: Fields, session: str, last_turn_of_node: dict[str, str | None]) -> list[Turn]:
-    """Return a node's turns, each the child of the one before, and record the last of them for the node's children."""
-    if node.get("parent") and str(node["parent"]) not in last_turn_of_node:
-        raise BadInput(f"the parent {quoted(node['parent'])} is not an earlier node. Restore the missing lines.")
-    parent = last_turn_of_node.get(str(node.get("parent")))
-    turns = []
-    for index, message in enumerate(_messages(as_fields(node["turn"], "a turn"))):
-        turn_id = id_from_source(session, f"{node['id']} {index}")
-        turns.append(Turn(turn_id, session, first_time(node, "createdat"), message, parent))
-        parent = turn_id
-    last_turn_of_node[str(node["id"])] = parent
-    return turns
+def _agents_records(lines: Iterable[NumberedLine], session: str, shown_as: str) -> Iterator[Record]:
+    """Yield the coding agent's session. Like the agent itself, go on after a line that cannot be read."""
+    tree = Tree(session)
+    head = ""
+    for number, line in lines:
+        row = parse_object(line) or {}
+        if row.get("kind") == "head":
+            head = str(row.get("leaf"))
+        elif row.get("kind") == "entry" and row.get("id"):
+            message = mapping(row.get("message"))
+            # A notification or an extension's note is kept too, as the agent's own report.
+            messages = pi_messages.read(message) or [as_report(message_of("user", message.get("content") or message))]
+            tree.add(str(row["id"]), row.get("prev"), first_time(row, "at"), messages)
+        else:
+            yield Skipped(f"{shown_as}, line {number}: neither an entry nor a head")
+    yield from tree.records(head)
 
 
 def _messages(turn: Fields) -> Iterator[Message]:

@@ -19,6 +19,7 @@ from foldmem.core.fields import (
     optional_time,
     parse_json,
 )
+from foldmem.core.text import quoted
 from foldmem.formats import archive
 from foldmem.formats.plain import read_turn
 from foldmem.formats.text_files import (
@@ -26,14 +27,18 @@ from foldmem.formats.text_files import (
     NumberedLine,
     is_json_lines,
     numbered_lines,
+    object_or_empty,
     open_text,
     whole_text,
 )
 from foldmem.messages.parse import read_message
 from foldmem.readers import databases
+from foldmem.readers.lenient import mappings
 from foldmem.readers.records import LocatedRecord, RecordReader
 
 _ARRAY_START = r'(?i)\A\s*\[|"messages"\s*:\s*\['
+_UNKNOWN_FORMAT = "The file is in no format that foldmem reads."
+_RESULT_KEYS = {"type", "tool_use_id", "is_error", "status", "cache_control", "name", "toolset_name", "caller"}
 
 
 def read(path: str, session: str, shown_as: str) -> Iterator[LocatedRecord]:
@@ -55,9 +60,18 @@ def read(path: str, session: str, shown_as: str) -> Iterator[LocatedRecord]:
                 "Give JSON Lines of turns, an array of messages, or only lines like: 2026-03-01 text"
             )
         if is_json_lines([line for _, line in first_two]):
+            _check_is_transcript(first_two, shown_as)
             yield from _read_lines(chain(first_two, lines), session, shown_as)
         else:
             yield from _read_document(whole_text(file, shown_as).rstrip(), session, shown_as)
+
+
+def _check_is_transcript(first_two: list[NumberedLine], shown_as: str) -> None:
+    """Raise NotATranscript if the first lines are whole objects with no sign of a message, as a program's log has."""
+    rows = [object_or_empty(line) for _, line in first_two]
+    if all(rows) and not any("messages" in row or _looks_like_message(row) for row in rows):
+        number, _ = first_two[0]
+        raise NotATranscript(f'{shown_as}, line {number}: "role" is missing. {_UNKNOWN_FORMAT}')
 
 
 def _read_lines(lines: Iterable[NumberedLine], session: str, shown_as: str) -> Iterator[LocatedRecord]:
@@ -147,9 +161,20 @@ def _messages(item: object, session: str, where: str) -> Iterator[LocatedRecord]
     if not is_providers:
         yield where, read_turn(fields, session)
         return
+    _check_results(fields)
     at = optional_time(fields, "at") or optional_time(fields, "timestamp")
     for message in read_message(fields, as_it_came=True):
         yield where, IncomingMessage(name_or_id(fields, "session") or session, message, at)
+
+
+def _check_results(message: Fields) -> None:
+    """Raise NotATranscript if a tool's result has its output under a name of some other program's own."""
+    for block in mappings(message.get("content")):
+        fields = as_fields(block, "a block")
+        if fields.get("type") == "tool_result" and "content" not in fields:
+            for key in sorted(fields.keys() - _RESULT_KEYS):
+                if fields[key]:
+                    raise NotATranscript(f'a "tool_result" has {quoted(key)} and no "content". {_UNKNOWN_FORMAT}')
 
 
 READER = RecordReader("plain", claims=lambda opening: True, read=read)

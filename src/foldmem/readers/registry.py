@@ -33,9 +33,9 @@ READERS = {
     EXPORT: "foldmem.readers.export",
     "optmem": "foldmem.readers.optmem",
     "dated-notes": "foldmem.readers.dated_notes",
-    "agres": "foldmem.readers.agres",
+    "agres": "foldmem.readers.agres.reader",
     "indusagi": "foldmem.readers.indusagi",
-    "orager": "foldmem.readers.orager",
+    "orager": "foldmem.readers.orager.reader",
     "plain": "foldmem.readers.plain",  # It claims every file, and says what is wrong with one. Keep it last.
 }
 

@@ -55,8 +55,11 @@ class Writer:
                 others.append(record)
         writes: list[_Write] = [_Transcript(self.namespace, turns) for turns in transcripts.values()]
         if others:
+            from foldmem.transfer.moved_records import with_stored_ids
             from foldmem.transfer.stored_records import StoredRecords  # A transcript need not load the merge engine.
 
+            if not part.is_export:
+                others = list(with_stored_ids(self.namespace, part._replace(records=others)))
             writes.append(StoredRecords(self.namespace, part._replace(records=others), self.may_erase))
         return writes
 

@@ -1,34 +1,26 @@
-"""The reader of agres's database: its sessions, turns, pins, decisions, tasks and errors."""
+"""The records of agres before version 1: sessions, turns, pins, decisions, tasks, errors and checkpoints."""
 
 from collections.abc import Iterator
 from typing import get_args
 
 from foldmem.core.facts import Entry, FactKind, Proposal, Ticket
 from foldmem.core.fields import Fields, IncomingMessage
-from foldmem.core.records import Pin, SessionInfo, Skipped
+from foldmem.core.records import Checkpoint, Pin, SessionInfo, Skipped
+from foldmem.core.text import quoted
 from foldmem.core.turns import Message, Role
 from foldmem.formats.archive import Record
 from foldmem.readers import databases
-from foldmem.readers.foreign import Division, checked, first_time, proposal, record_id
-from foldmem.readers.opening import Opening
-from foldmem.readers.records import LocatedRecord, RecordReader
+from foldmem.readers.foreign import Division, first_time, proposal, record_id
 
 _ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
-_FINISHED_STATUSES = ("done", "completed", "complete", "closed", "ended", "cancelled", "archived")
+_FINISHED_STATUSES = (
+    *("done", "completed", "complete", "closed", "ended", "archived", "finished", "shipped", "resolved", "fixed"),
+    *("merged", "cancelled", "canceled", "dropped", "abandoned", "wontfix", "obsolete"),
+)
 
 
-def claims(opening: Opening) -> bool:
-    """Return whether the file is a database whose turns are numbered as agres numbers them."""
-    return "seq" in opening.tables.get("turns", ())
-
-
-def read(path: str, _session: str, shown_as: str) -> Iterator[LocatedRecord]:
+def records(tables: databases.Tables) -> Iterator[IncomingMessage | Record]:
     """Yield the records of every table."""
-    with databases.opened(path, shown_as) as tables:
-        yield from checked(_records(tables), shown_as)
-
-
-def _records(tables: databases.Tables) -> Iterator[IncomingMessage | Record]:
     for row in tables.rows("sessions"):
         if row.get("repo"):
             yield Division(f"agres's repos: {row['repo']}")
@@ -38,6 +30,7 @@ def _records(tables: databases.Tables) -> Iterator[IncomingMessage | Record]:
     yield from map(_decision, tables.rows("decisions"))
     yield from map(_task, tables.rows("tasks"))
     yield from map(_error, tables.rows("errors"))
+    yield from _checkpoints(tables)
     fold_count = sum(1 for _ in tables.rows("folds"))
     if fold_count:
         yield Skipped(f"agres's folds ({fold_count:,}), which are cut copies of its turns")
@@ -91,6 +84,19 @@ def _error(row: Fields) -> Entry:
     return Entry(error_id, text, first_time(row, "created_at"), "error", _session_name(row))
 
 
+def _checkpoints(tables: databases.Tables) -> Iterator[Checkpoint | Skipped]:
+    """Yield each checkpoint that has a reason. agres does not say which turn it was made at."""
+    sessions = {str(row["id"]) for row in tables.rows("sessions")}
+    for row in tables.rows("checkpoints"):
+        reason = str(row.get("reason") or "").strip()
+        session = str(row.get("session_id"))
+        if reason and session in sessions:
+            checkpoint_id = record_id("checkpoint", "agres", row, reason)
+            yield Checkpoint(checkpoint_id, session, None, reason, first_time(row, "created_at"))
+        elif reason:
+            yield Skipped(f"agres's checkpoint {quoted(reason)}: its session is gone")
+
+
 def _is_finished(row: Fields) -> bool:
     return str(row.get("status")).lower() in _FINISHED_STATUSES
 
@@ -99,6 +105,3 @@ def _session_name(row: Fields) -> str | None:
     if not row.get("session_id"):
         return None
     return str(row["session_id"])
-
-
-READER = RecordReader("agres", claims, read, side_suffixes=databases.JOURNAL_SUFFIXES)

@@ -1,0 +1,1 @@
+"""Reading the database of agres, of either version."""

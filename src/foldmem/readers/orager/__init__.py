@@ -1,0 +1,1 @@
+"""Reading the files in the folder of orager."""
