@@ -3,6 +3,7 @@
 import pytest
 from skills.stories import edits, fails, fumble, path_of, runs, user
 
+from foldmem.activity.errors import error_in
 from foldmem.skills.episodes import episodes
 from foldmem.skills.learn import learn_after_import
 from foldmem.store import rewound
@@ -58,3 +59,8 @@ def test_only_the_persons_words_are_a_request():
 def test_a_removed_lock_a_killed_program_or_a_corrected_line_is_no_skill(memory, told, command, error, step):
     told(user("Get it going"), fails(command, error), step, runs(command, "ok"))
     assert memory.learn() == []
+
+
+def test_a_task_runner_s_last_word_does_not_hide_the_error():
+    output = "go: updates to go.mod needed; to update it:\n\tgo mod tidy\n[test] ERROR task failed"
+    assert error_in(output) == "go: updates to go.mod needed; to update it: go mod tidy"

@@ -162,6 +162,8 @@ def _first_report(decorated_lines: list[str]) -> str:
     """Return the first line of the surest kind that reports an error, or else the last line if there are few."""
     passing = re.compile(_PASSING_LINE)  # The name of a test that passed may hold any word.
     lines = [line for line in _meaningful(decorated_lines) if not passing.match(line)]
+    if len(lines) <= SHORT_OUTPUT_LINES:
+        lines = [line for line in lines if not is_vague(line)] or lines
     for pattern in map(re.compile, [_LABELLED_ERROR, _SETUP_PROBLEM]):
         for line in lines:
             if pattern.search(line.lower()):
