@@ -55,6 +55,8 @@ def both_ways(*spans):
         ("### Option A: a cache\n### Option B: an index", "B please", "asked: B please (B: an index)"),
         ("方案：\n1、加缓存\n2、加索引\n选哪个？", "用2吧", "asked: 用2吧 (2: 加索引)"),
         ("The tax is wrong too. Shall I?", "ja", "asked: ja (to: The tax is wrong too. Shall I?)"),
+        ("Shall I write it? It would take:\n- a flag", "yes", "asked: yes (to: Shall I write it?)"),
+        (OPTIONS, "I want two things: 1. a flag 2. a test", "asked: I want two things: 1. a flag 2. a test"),
         (OPTIONS, "First upgrade the package to 1.2 and report", "asked: First upgrade the package to 1.2 and report"),
     ],
 )
@@ -153,6 +155,16 @@ def test_a_failure_says_whether_it_was_fixed_even_in_a_later_fold(later, line):
         assert line in lines
 
 
+def test_an_error_that_several_commands_met_is_told_once():
+    failures = [fails(f"pytest {name}.py", "ValueError: bad total") for name in ("cart", "tax")]
+    lines = lines_of(folds_of([user("Fix the cart."), *failures, runs("pytest tax.py"), says("Done.")]))
+    assert "\n".join(lines).count("bad total") == 1
+
+
+def test_a_latest_step_names_its_command_and_not_its_folder():
+    assert digest_of(path_of(user("Look."), runs("cd /home/dev/shop && git log"))).steps == ["`git log`"]
+
+
 def test_a_command_that_failed_after_it_passed_is_not_said_to_pass():
     for lines in both_ways([user("Fix the cart."), runs("make")], [fails("make", "error: no tax.h"), says("Stuck.")]):
         assert "failed: `make` → error: no tax.h (unresolved)" in lines
@@ -214,8 +226,11 @@ def test_a_text_before_a_call_in_the_next_turn_is_no_ending():
             "cart.py rounds; so does tax",
         ),
         ("太好了！总额现在只取整一次。", "总额现在只取整一次。"),
-        ("Run this\n```sh\nmake\n```\nIt is quick.", "Run this; It is quick."),
-        ("It passes. Here is a summary of the changes:\n1. Tax\n\n**Try it:**\n```\nmake\n```", "It passes. 1. Tax"),
+        ("Run this\n```sh\nmake\nmake test\n```\nIt is quick.", "Run this; It is quick."),
+        ("```bash\ngit push origin main\n```\nIt is quick.", "`git push origin main`; It is quick."),
+        ("```bash\nmake\nmake test\n```", "make make test"),
+        ("Good question - it rounds twice.", "it rounds twice."),
+        ("It passes. Here is a summary of the changes:\n1. Tax\n\n**Try it:**\n```\na\nb\n```", "It passes. 1. Tax"),
         ("Done!", "Done!"),
         ("Use a**2 + b**2 and table[0](x)", "Use a**2 + b**2 and table[0](x)"),
     ],

@@ -14,6 +14,7 @@ CONTEXT_BYTES = 150
 
 _SHORT_ANSWER = r"\w{1,4}(?: \w{1,6})?[,.!，。、]\s*\D"  # Such as "yes please, but keep the old name".
 _OPTION_NAME = r"(?<![A-Za-z\d./:-])(?:\d\d?|[A-H])(?![A-Za-z\d/:]|\.[A-Za-z\d])"
+_OWN_LIST = r"\A\D+ 1[.)] \S"  # Such as "two things: 1. add a flag". Its numbers are not the agent's.
 
 
 class Offer(NamedTuple):
@@ -46,7 +47,7 @@ class Request(NamedTuple):
         if self.context or self.label != "asked" or utf8_size(words) > CHOICE_BYTES:
             return self
         named = [name for name in dict.fromkeys(re.findall(_OPTION_NAME, words)) if name in offer.options]
-        if named:
+        if named and not re.match(_OWN_LIST, words):
             options = [f"{name}: {offer.options[name]}" for name in named[:MAX_CHOICES]]
             return self._replace(context="; ".join(one_line(text, CONTEXT_BYTES // len(options)) for text in options))
         if offer.question and (self.is_brief or re.match(_SHORT_ANSWER, words)):

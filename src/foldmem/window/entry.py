@@ -134,6 +134,7 @@ def _items(digest: Digest, later: Sequence[Digest], project: str) -> dict[str, l
     later_runs = [run for other in later for run in other.runs]
     failed_again = [run.keys for run in later_runs if run.outcome == "failed"]
     failures = [run for run in runs if run.outcome == "failed" and run.keys not in failed_again]
+    failures = _one_for_each_error(failures)
     refusals = [run for run in runs if run.outcome == "refused" and not run.is_fixed]
     run_again = {run.command for run in later_runs if run.outcome == "passed"}
     passes = [run for run in runs if run.outcome == "passed" and run.command and run.keys not in failed_again]
@@ -144,7 +145,7 @@ def _items(digest: Digest, later: Sequence[Digest], project: str) -> dict[str, l
         "changed": [abbreviated(path, project) for path in digest.files],
         "read": [abbreviated(path, project) for path in digest.read] if only_looked else [],
         "used": list(digest.tools),
-        "fixed": list(dict.fromkeys(run.note for run in failures if run.is_fixed and run.note)),
+        "fixed": [run.note for run in failures if run.is_fixed and run.note],
         "failed": [_failure(run) for run in failures if not run.is_fixed],
         "refused": [f"`{run.command}`" for run in refusals],
         "passed": [_with_note(run) for run in passes if run.note or run.command not in run_again],
@@ -154,6 +155,17 @@ def _items(digest: Digest, later: Sequence[Digest], project: str) -> dict[str, l
         "to do": [f"{todo.text} (started)" if todo.status == "in_progress" else todo.text for todo in todos],
         "ended": _short_and_whole(digest.ending),
     }
+
+
+def _one_for_each_error(failures: Sequence[Run]) -> list[Run]:
+    """Return the first failure with each error, and any that is unresolved. One cause often fails several commands."""
+    distinct: list[Run] = []
+    for run in failures:
+        notes = [other.note for other in distinct if other.note]
+        is_repeat = run.note and any(note.startswith(run.note) or run.note.startswith(note) for note in notes)
+        if run.is_unresolved or not is_repeat:
+            distinct.append(run)
+    return distinct
 
 
 def _failure(run: Run) -> str:

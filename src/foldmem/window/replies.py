@@ -1,6 +1,7 @@
 """Reading an agent's reply for a digest: its gist, and what it leaves for the person to answer.
 
-The rules go by length, punctuation and Markdown, not by words, so that they serve any language.
+The rules go by length, punctuation and Markdown, so that they serve any language. Only a compliment is known by its
+English words.
 """
 
 import re
@@ -21,6 +22,9 @@ _CLOSING_LINES = 3  # A question is among this many of the last lines, not count
 _MARKUP_ALLOWANCE = 8  # A gist is made from this many times its length, as markup and white space drop out.
 
 _CODE_BLOCK = r"(?s)```.*?(?:```|\Z)"
+_ONE_LINE_OF_CODE = r"\s*```\w*\n *([^\n`]{1,100})\n *```"
+_FENCE = r"```\w*"
+_COMPLIMENT = r"\A(?:Good|Great|Excellent|Fair) (?:question|point|catch|call|idea)s?(?:[.!]| [-—]|—) *"
 _BOLD = r"(?<![\w*])\*\*(\S.*?)\*\*"
 _LINK = r"(?<!\w)\[([^][\n]+)\]\([^()\s]+\)"
 _EXCLAMATION = r"\A[^\d`.:!！。]+(?:! +|！ *|!\Z)"
@@ -45,8 +49,9 @@ def closing_text(turn: Turn) -> str:
 
 
 def gist(reply: str, max_bytes: int) -> str:
-    """Return the start of a reply as one line, without its Markdown, its code or filler such as "Perfect!"."""
+    """Return the start of a reply as one line, without its Markdown, its longer code or filler such as "Perfect!"."""
     text = reply[: max_bytes * _MARKUP_ALLOWANCE]
+    text = re.sub(_ONE_LINE_OF_CODE, r" `\1`", text)  # Such a line is often the very answer, such as a command.
     prose = "\n".join(map(_without_last_lead_in, re.split(_CODE_BLOCK, text)))
     line = ""
     for piece in map(_what_it_says, prose.splitlines()):
@@ -55,7 +60,7 @@ def gist(reply: str, max_bytes: int) -> str:
         line += piece
         if len(line) > max_bytes:
             break
-    return one_line(line or _plain(text.replace("```", "")), max_bytes)
+    return one_line(line or _plain(re.sub(_FENCE, "", text)), max_bytes)
 
 
 def offer_in(reply: str) -> Offer:
@@ -71,7 +76,8 @@ def offer_in(reply: str) -> Offer:
 def _closing_question(text: str) -> str:
     lines = [line for line in text.splitlines() if line.strip() and not re.match(_BULLET, line)]
     for line in reversed(lines[-_CLOSING_LINES:]):
-        sentences = [sentence for sentence in re.split(_SENTENCE_END, _plain(line)) if sentence]
+        whole_sentences = _without_last_lead_in(_plain(line))
+        sentences = [sentence for sentence in re.split(_SENTENCE_END, whole_sentences) if sentence]
         for index, sentence in enumerate(sentences):
             if sentence.endswith(_QUESTION_MARKS):
                 start = max(index - 1, 0) if utf8_size(sentence) < SHORT_QUESTION_BYTES else index
@@ -94,6 +100,7 @@ def _what_it_says(raw_line: str) -> str:
         return ""
     if raw_line.startswith("#") and utf8_size(line) <= FILLER_BYTES:
         return ""
+    line = re.sub(_COMPLIMENT, "", line)
     exclamation = re.match(_EXCLAMATION, line)
     if exclamation and utf8_size(exclamation[0]) <= FILLER_BYTES:
         line = line[exclamation.end() :]

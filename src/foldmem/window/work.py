@@ -188,7 +188,8 @@ def _description(activity: Activity) -> str:
         names = ", ".join(map(file_name, tools.edited_paths(activity.call)))
         return one_line(f"edit {names or activity.call.name}", OUTLINE_BYTES)
     if activity.kind == "shell":
-        return f"`{_outline(activity.work or activity.parts)}`"
+        after_cd = [part for part in activity.parts if part.words[0] != "cd"]
+        return f"`{_outline(activity.work or after_cd or activity.parts)}`"
     if activity.kind == "read":
         return one_line(f"read {file_name(tools.argument(activity.call, tools.PATH))}", OUTLINE_BYTES)
     verb = {"search": "search", "agent": "delegate", "web": "look up"}.get(activity.kind, activity.call.name)
