@@ -11,6 +11,7 @@ from foldmem.messages.editing import with_calls, with_text, with_text_before, wi
 from foldmem.messages.portable import readable_text
 from foldmem.messages.stand_ins import NO_TEXT
 from foldmem.messages.thinking import unbound_reasoning_chars, without_unbound_reasoning
+from foldmem.window.line_numbers import without_line_numbers
 
 # A turn that is clipped shorter than one attachment loses its attachments, and reasoning that is over the limit.
 ATTACHMENT_CHARS = TOKENS_PER_ATTACHMENT * BYTES_PER_TOKEN
@@ -18,6 +19,7 @@ MIN_ARGUMENT_CHARS = 24  # With fewer, a clipped argument cannot be recognised.
 # Clipped arguments keep their names while they take at most twice their room, plus this much for names and quotes.
 ARGUMENT_NAMES_CHARS = 100
 ELLIPSIS = " … "
+MIN_LISTING_CHARS = 400  # A shorter piece of a file serves only to recognise it, and its line numbers help with that.
 
 _tokens = TokenCounter().message  # Not a policy's counter: that one learns, and a turn must look the same each time.
 
@@ -86,14 +88,19 @@ def _well_formed_json(value: Any) -> Any:
 def _clipped(message: Message, turn_id: str, max_chars: int) -> Message | None:
     """Return the message with its text and calls all cut by the same proportion, or None if it fits as it is.
 
-    A server tool's blocks cannot be cut, so they go whole.
+    A server tool's blocks cannot be cut, so they go whole. So do the line numbers of a file that was read.
     """
     call_chars = [len(to_json(call.input)) for call in message.tool_calls]
     total_chars = len(message.text) + sum(call_chars)
     loses_extras = _loses_extras(message, max_chars)
     text = readable_text(message)
+    numbers = range(0)
+    if message.role == "tool" and total_chars > max_chars >= MIN_LISTING_CHARS:
+        text, numbers = without_line_numbers(text)
     readable_chars = len(text) + sum(call_chars)
-    if total_chars > max_chars:
+    if numbers and readable_chars <= max_chars:
+        what_is_cut = f"line numbers {numbers[0]}-{numbers[-1]}"
+    elif total_chars > max_chars:
         what_is_cut = f"{total_chars - min(max_chars, readable_chars):,} characters"
     elif not loses_extras:
         return None

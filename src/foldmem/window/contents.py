@@ -1,8 +1,9 @@
 """The turns that are in a window: how each is shown, and how many tokens it takes."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
-from foldmem.activity.tools import kind_of
+from foldmem.activity.tools import COMMAND, argument, kind_of
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.core.turns import NEVER_FOLDS, UNFOLDED, Message, Turn
 from foldmem.messages.thinking import has_bound_thinking, must_go_back_whole, without_bound_thinking
@@ -80,6 +81,14 @@ class Contents:
         self.clips = clips
         return tokens
 
+    def longest_clip(self, step: Step, turn: Turn, max_tokens: int) -> int:
+        """Return the most characters that the turn can keep if its step is to take at most `max_tokens`, or -1."""
+
+        def is_too_long(chars: int) -> bool:
+            return self.measure_with_clipped(step, [turn], chars) > max_tokens
+
+        return bisect_left(range(len(turn.text)), True, key=is_too_long) - 1
+
     def tokens_of(self, steps: Iterable[Step]) -> int:
         """Return the tokens that these steps take now."""
         return sum(self.step_tokens[step] for step in steps)
@@ -119,9 +128,9 @@ class Contents:
 
 
 def _holds_a_file(step: Step, turn: Turn) -> bool:
-    """Return whether the turn is a call that edits a file, or the result of one that reads a file."""
+    """Return whether the turn is an edit, a command with a here-document, or the result of reading a file."""
     if turn is step.first:
-        return any(kind_of(call) == "edit" for call in turn.tool_calls)
+        return any(kind_of(call) == "edit" or "<<" in argument(call, COMMAND) for call in turn.tool_calls)
     return any(call.id == turn.tool_call_id and kind_of(call) == "read" for call in step.first.tool_calls)
 
 

@@ -5,8 +5,8 @@ provider's prompt cache. It does the following in order, and each stage stops on
 
 1. Evict the earliest unfolded steps, if together they take more than their share.
 2. Clip turns of the lowest priority.
-3. Clip tool output and evict steps, whichever is worth least (see `worth`). The newest steps may lose their output,
-   but stay.
+3. Drop the line numbers of files that were read. Then clip tool output and evict steps, whichever is worth least
+   (see `worth`). The newest steps may lose their output, but stay.
 4. Evict what is left: ordinary steps oldest first, and then unfolded ones. If that stops a little short of where a
    user's turn starts, go on to there.
 
@@ -20,13 +20,15 @@ from typing import NamedTuple
 from foldmem.activity.person import typed_words
 from foldmem.core.tokens import TokenCounter
 from foldmem.core.turns import FOLDS_FIRST, NEVER_FOLDS, UNFOLDED, Turn
+from foldmem.window.clip import MIN_LISTING_CHARS
 from foldmem.window.contents import Contents
 from foldmem.window.draft import SPARE_TOKENS, Draft
 from foldmem.window.last_resort import force_within_budget
 from foldmem.window.layout import Layout
+from foldmem.window.line_numbers import without_line_numbers
 from foldmem.window.policy import Policy
 from foldmem.window.steps import Step
-from foldmem.window.worth import Worth, is_bulky
+from foldmem.window.worth import IN_USE, SPENT, Worth, is_bulky
 
 CLIPPED_OUTPUT_CHARS = 120  # Enough of its head and tail to recognise it.
 
@@ -35,9 +37,7 @@ UNFOLDED_SHARE = 0.5  # Of the room for turns. Unfolded steps leave last, and mu
 # These are shares of a fold's target.
 THREAD_SHARE = 0.3  # The newest steps that fit in this without their bulky output stay, so the agent keeps its thread.
 REST_SHARE = 0.1  # A fold may take this much more, in order to end where a user's turn starts.
-DEEP_SHARE = 0.75  # The cache is lost anyway, so an automatic fold of tool work goes this far for what is worth little.
-
-LITTLE_WORTH = 0.25  # That of a step which is no longer among the last few, and holds no file that is in use.
+DEEP_SHARE = 0.75  # The cache is lost anyway, so an automatic fold of tool work goes this far, but for files in use.
 
 # Of a long backlog, only this many budgets' worth of the newest steps is judged. The rest leaves unseen.
 JUDGED_BUDGETS = 3
@@ -153,17 +153,16 @@ class _Planner:
     def give_up_least_worth(self, is_automatic: bool) -> None:
         """Clip outputs and evict steps, the least worth first."""
         worth = Worth(self.contents.steps)
-        goes_deep = is_automatic and any(worth.actions.values())
+        is_tool_work = is_automatic and any(worth.actions.values())
+        if self._is_over_target():
+            self._drop_line_numbers(worth)
         for saving in sorted(self._savings(worth), key=_Saving.order):
-            goal: float = self.draft.target
-            if goes_deep and saving.worth < LITTLE_WORTH:
-                goal *= DEEP_SHARE
+            goal = self._automatic_goal(saving) if is_tool_work else self.draft.target
+            if self.draft.tokens > goal:
+                self._give_up(saving, worth, excess=self.draft.tokens - goal)
             if self.draft.tokens <= goal:
+                self.draft.target = max(self.draft.target, goal)  # The later stages must not take what was spared.
                 return
-            if saving.output:
-                self.contents.clip(saving.step, [saving.output], CLIPPED_OUTPUT_CHARS)
-            else:
-                self.draft.evict(saving.step)
 
     def evict_oldest(self) -> None:
         """Evict steps until the window meets the target, and the policy's limit on turns if it has one."""
@@ -193,6 +192,31 @@ class _Planner:
         if ordinary.issuperset(rest) and self.contents.tokens_of(rest) <= REST_SHARE * self.draft.target:
             for step in rest:
                 self.draft.evict(step)
+
+    def _drop_line_numbers(self, worth: Worth) -> None:
+        for step in self._ordinary_steps():
+            for output in _clippable_outputs(step):
+                if output.id in worth.file_reads:
+                    text, numbers = without_line_numbers(output.text)
+                    if numbers:
+                        self.contents.clip(step, [output], max(len(text), MIN_LISTING_CHARS))
+
+    def _automatic_goal(self, saving: _Saving) -> int:
+        """Return the size past which a window of tool work makes this saving."""
+        if saving.worth >= IN_USE:
+            return self.draft.target + self.draft.policy.leeway
+        return int(DEEP_SHARE * self.draft.target)
+
+    def _give_up(self, saving: _Saving, worth: Worth, excess: int) -> None:
+        """Make the saving. A file that is still of use loses only its middle, if that frees the `excess` tokens."""
+        step, output = saving.step, saving.output
+        if output is None:
+            self.draft.evict(step)
+            return
+        chars = CLIPPED_OUTPUT_CHARS
+        if output.id in worth.file_reads and saving.worth > SPENT:
+            chars = max(chars, self.contents.longest_clip(step, output, self.contents.step_tokens[step] - excess))
+        self.contents.clip(step, [output], chars)
 
     def _savings(self, worth: Worth) -> list[_Saving]:
         thread = self._thread()

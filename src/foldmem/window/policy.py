@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from foldmem.core.tokens import TokenCounter
 
+LEEWAY_SHARE = 1 / 3  # Of the way from a fold's aim to its trigger.
+
 
 class Policy(NamedTuple):
     """The limits of one window. Their values, and their defaults, come from the settings."""
@@ -24,12 +26,16 @@ class Policy(NamedTuple):
         """
         return max(0, min(self.unseen, (self.budget - fixed) // 2))
 
+    @property
+    def leeway(self) -> int:
+        """The tokens by which an automatic fold may end above its aim, to keep the files that are in use."""
+        return int(LEEWAY_SHARE * (self.fold_at - self.fold_to) * self.budget)
+
     def trigger(self, after_last_fold: int = 0) -> int:
         """Return the number of tokens past which the window folds, given how many the last fold left.
 
-        A fold may end above its aim, when little is free to leave. The window then gets the usual room to
-        grow, up to the budget. Otherwise it would fold on every turn, and no prompt cache would last.
+        A fold may end above its aim, when little is free to leave. The window then gets the usual room to grow, or it
+        would fold on every turn. It gets up to `leeway` more, since such a fold sends more tokens past the cache.
         """
-        usual = self.fold_at * self.budget
-        room_to_grow = (self.fold_at - self.fold_to) * self.budget
-        return int(min(self.budget, max(usual, after_last_fold + room_to_grow)))
+        excess = max(0, after_last_fold - self.fold_to * self.budget)
+        return int(min(self.budget, self.fold_at * self.budget + excess + min(excess, self.leeway)))

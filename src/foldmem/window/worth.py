@@ -22,11 +22,14 @@ REPORT = 1.0  # A failure, or a sub-agent's answer.
 # What was said, and tool calls without their output. They weigh the same, so they leave oldest first: a reply that
 # stayed without the calls before it would teach the model to claim work that it has not done.
 STEP = 1.0
-FILE_READ = 3.0
-FILE_READ_AND_CHANGED = 4.0
+FILE_READ = 5.0
+FILE_READ_AND_CHANGED = 7.0
 FILE_CHANGE = 12.0  # The text that a call put into a file. It is the likeliest to be changed again.
 
+IN_USE = 0.4  # Only the text of a file is worth this much, and only if the file was touched in the last few steps.
+
 _AGE_OF_NEWEST = 3  # Ages start here, so that the last few steps are worth about the same.
+_RECENT_STEPS = 4
 _OWN_AGE_SHARE = 0.2  # Of two reads of one file, this makes the older one worth a little less.
 # A token of a long text is less likely to be needed than one of a short text: ten times as long, half as likely.
 _USUAL_TOKENS = 500
@@ -39,6 +42,7 @@ class Worth:
     def __init__(self, steps: Sequence[Step]) -> None:
         self.of_output: dict[str, float] = {}  # By the id of the result's turn.
         self.of_step: dict[Step, float] = {}  # No step is worth less than one of its outputs.
+        self.file_reads: set[str] = set()  # The ids of the results that show a file.
         self.actions = {step: _actions_of(step) for step in steps}
         self._changed_files: set[str] = set()
         for actions in self.actions.values():
@@ -63,6 +67,10 @@ class Worth:
                 change = FILE_CHANGE / self._age_of_content(files, age)
                 worth = max(worth, change * _length_factor(step.first))
             output = self._judge_output(action, files, age) * _length_factor(action.answer)
+            if files and not action.files_changed:
+                self.file_reads.add(action.answer.id)
+                if output > SPENT and any(map(self._is_being_edited, files)):
+                    output = max(output, IN_USE)  # However long it is, and however long ago it was read.
             if files:
                 worth = max(worth, output)
             self.of_output[action.answer.id] = min(output, worth)
@@ -84,6 +92,9 @@ class Worth:
     def _is_stale(self, files: list[str]) -> bool:
         """Return whether a later step has read or written the whole of each of these files."""
         return bool(files) and self._shown_whole_later.issuperset(files)
+
+    def _is_being_edited(self, path: str) -> bool:
+        return path in self._changed_files and self._age_of_file[path] < _AGE_OF_NEWEST + _RECENT_STEPS
 
     def _age_of_content(self, files: list[str], own_age: int) -> float:
         last_touched = min(self._age_of_file[path] for path in files)
