@@ -234,7 +234,10 @@ def test_every_id_in_a_brief_unfolds(cli, memory, session):
     task, note = memory.task("migrate " * 200), memory.note("CI moved")
     old = memory.remember("Orders live in MySQL", key="db").fact
     memory.remember("Orders live in PostgreSQL", key="db")
-    ids = [*memory.brief().ids, note.id]
+    shown = memory.brief().ids
+    (fold,) = [each for each in shown if each.startswith("fold_")]
+    assert memory.unfold(fold) == session.turns()
+    ids = [*(each for each in shown if each != fold), note.id]
     assert len(ids) == 8
     assert [cli("unfold", each, "--json").json["turns"][0]["id"] for each in ids] == ids
     assert memory.peek(task.id).turns[0].text == task.text
