@@ -12,7 +12,7 @@ from foldmem.server import tokens
 PUBLIC = {"/health"}
 ABOUT_THE_TOKEN = {"/v1/token", "/v1/namespaces", "/v1/sign-in"}
 ONLY_READS = {"/v1/window", "/mcp"}
-REVIEWS = {"/v1/tickets/{id}/accept", "/v1/tickets/{id}/reject", "/v1/erase", "/v1/audit"}
+REVIEWS = {"/v1/tickets/{id}/accept", "/v1/tickets/{id}/reject", "/v1/tickets/{id}/reopen", "/v1/erase", "/v1/audit"}
 ALL = "read write review run"
 
 

@@ -62,29 +62,49 @@ class FactMethods(MemoryBase):
         with self._namespace.read():
             return queries.history(self._namespace, self._whole_id(fact_id))
 
-    def tickets(self, *, waiting: bool = False) -> "list[Ticket]":
-        """Return all tickets, or only those that are `waiting` for a person, oldest first."""
+    def tickets(self, *, waiting: bool = False, current_rivals: bool = False) -> "list[Ticket]":
+        """Return all tickets, or only those that are `waiting` for a person, oldest first.
+
+        The `rivals` of one that waits are as it was filed, or with `current_rivals`, what it would replace now.
+        """
         from foldmem.core.facts import Ticket
+        from foldmem.facts.review import with_current_rivals
         from foldmem.store import records
 
         with self._namespace.read():
-            return records.listing(self._namespace, Ticket, live=waiting)
+            stored = records.listing(self._namespace, Ticket, live=waiting)
+            return with_current_rivals(self._namespace, stored) if current_rivals else stored
 
-    def accept(self, ticket_id: str, reason: str = "", *, keep_both: bool = False) -> "Ticket":
+    def accept(
+        self, ticket_id: str, reason: str = "", *, keep_both: bool = False, replacing: Sequence[str] | None = None
+    ) -> "Ticket":
         """Accept a waiting ticket on a person's word, and return it.
 
-        It becomes a verified fact, and replaces those that it conflicts with unless `keep_both`.
+        It becomes a verified fact, and replaces its current rivals unless `keep_both`. Give those that the person saw
+        as `replacing`, and it raises BadInput if others would go by now.
         """
-        from foldmem.facts.curator import review
+        from foldmem.facts import review
 
         reason = self._label(reason, "reason")
-        return review(self._namespace, self._whole_id(ticket_id), accept=True, reason=reason, keep_rivals=keep_both)
+        if replacing is not None:
+            replacing = [self._whole_id(fact_id) for fact_id in _as_tuple(replacing)]
+        ticket_id = self._whole_id(ticket_id)
+        return review.accept(self._namespace, ticket_id, reason, keep_both=keep_both, replacing=replacing)
 
     def reject(self, ticket_id: str, reason: str = "") -> "Ticket":
         """Reject a waiting ticket on a person's word, and return it."""
-        from foldmem.facts.curator import review
+        from foldmem.facts import review
 
-        return review(self._namespace, self._whole_id(ticket_id), accept=False, reason=self._label(reason, "reason"))
+        return review.reject(self._namespace, self._whole_id(ticket_id), self._label(reason, "reason"))
+
+    def reopen(self, ticket_id: str) -> "Ticket":
+        """Undo a person's verdict, and return the new ticket as which the proposal waits again.
+
+        If it was accepted, its fact ends, and those that it replaced come back under new ids.
+        """
+        from foldmem.facts import review
+
+        return review.undo(self._namespace, self._whole_id(ticket_id))
 
     def task(self, objective: str, *, session: str | None = None) -> "Entry":
         """Record a task and return it. It stands in every brief until `finish` is called with its id."""
@@ -144,7 +164,7 @@ class FactMethods(MemoryBase):
         fields = fixed | _ticket_fields(details, self._namespace.settings.zone)
         fields["session"] = self._session_for_record(details.get("session"))
         ticket = checked(Ticket(make_id("ticket", os.urandom(16).hex()), text, times.now(), **fields))
-        if ticket.supersedes and ticket.supersedes not in {fact.id for fact in self.facts()}:
+        if ticket.supersedes and not self._is_current(ticket.supersedes):
             raise NotFound(f"{ticket.supersedes} is not a current fact. See: foldmem memory list")
         if ticket.scope == "session" and not ticket.session:
             raise BadInput("a fact for one session needs a session. Run: foldmem start GOAL")
@@ -154,6 +174,12 @@ class FactMethods(MemoryBase):
             by_person=details.get("by_person", False),
             second_opinion=details.get("second_opinion"),
         )
+
+    def _is_current(self, fact_id: str) -> bool:
+        from foldmem.facts import queries
+
+        with self._namespace.read():
+            return queries.is_current(self._namespace, fact_id)
 
     def _add_entry(self, kind: "EntryKind", text: str, session: str | None) -> "Entry":
         from foldmem.facts import entries

@@ -30,7 +30,15 @@ COMMANDS = {
         "notes": ["note", "wake", "nap", "recall", "zoom", "forget"],
     },
     "Facts": {
-        "tickets": ["remember", "decision", "tickets list", "tickets show", "tickets accept", "tickets reject"],
+        "tickets": [
+            "remember",
+            "decision",
+            "tickets list",
+            "tickets show",
+            "tickets accept",
+            "tickets reject",
+            "tickets reopen",
+        ],
         "tasks": ["task open", "task list", "task done", "error"],
         "memory": ["memory list", "memory history", "memory master", "memory inspect", "brief"],
     },

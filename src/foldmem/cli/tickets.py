@@ -1,23 +1,28 @@
 """Commands that propose facts and review the proposals, called tickets: `remember`, `decision` and `tickets`."""
 
 import sys
+from collections.abc import Sequence
 from typing import Any, get_args
 
 from foldmem.cli.command import Call, UsageError, command, model_named
 from foldmem.cli.flags import PAGE, SESSION, MainText, checked, flag, number, positional, switch
 from foldmem.cli.output import Reply
+from foldmem.conversation.prefixes import whole_id
 from foldmem.core.errors import BadInput, FoldmemError, NotFound
 from foldmem.core.facts import FactKind, Ticket
 from foldmem.core.records import FactScope
 from foldmem.core.text import one_line, quoted
 from foldmem.core.times import now, parse_expiry
 from foldmem.display.pages import Framed, Part, framed_record
-from foldmem.display.text import format_verdict
+from foldmem.display.text import format_nearest, format_verdict
+from foldmem.facts import review
+from foldmem.facts.judge import facts_to_show
 from foldmem.formats.memory_blocks import as_kind, as_scope
 from foldmem.machine import settings
 from foldmem.machine.caller import calling_agent
 
 DETAIL_BYTES = 1_000  # How much of a ticket's reason, or of any other detail, is printed.
+NO_RIVALS = "none"
 
 
 def _check_expiry(expiry: str) -> None:
@@ -47,7 +52,7 @@ REASON = flag("--reason", "why", default="")
 def remember(call: Call) -> Reply:
     """Propose a fact. The curator gives its verdict at once."""
     ticket = call.memory.remember(call.text, kind=call.kind, **_proposal_options(call))
-    return Reply(ticket, format_verdict(ticket))
+    return _proposed(call, ticket)
 
 
 @command(
@@ -63,13 +68,13 @@ def decision(call: Call) -> Reply:
     if call.accepted and call.rejected:
         raise UsageError("give --accepted or --rejected, not both.")
     ticket = call.memory.decision(call.text, accepted=not call.rejected, reason=call.reason, **_proposal_options(call))
-    return Reply(ticket, format_verdict(ticket))
+    return _proposed(call, ticket)
 
 
 @command("foldmem tickets list", switch("--all", "the accepted and rejected ones too"), PAGE)
 def tickets_list(call: Call) -> Reply:
     """List the tickets that wait for a person."""
-    tickets = call.memory.tickets(waiting=not call.all)
+    tickets = call.memory.tickets(waiting=not call.all, current_rivals=True)
     if not tickets:
         return Reply([], "There are no tickets." if call.all else "No ticket waits. See the rest with --all.")
     parts: list[Part] = []
@@ -81,7 +86,7 @@ def tickets_list(call: Call) -> Reply:
 
 @command("foldmem tickets show ticket_3fa9c1d27e40b5a8", TICKET_ID)
 def tickets_show(call: Call) -> Reply:
-    """Show a ticket with its evidence, its verdict and the facts that it conflicts with."""
+    """Show a ticket with its evidence, its verdict and the facts that it would replace now."""
     ticket = _find_ticket(call)
     parts: list[Part] = [_framed_ticket(ticket)]
     parts += _details(ticket)
@@ -89,6 +94,9 @@ def tickets_show(call: Call) -> Reply:
         for version in call.memory.history(fact_id):
             if version.fact.id == fact_id:
                 parts.append(Framed(f"its rival {fact_id}", str(version.fact), version.fact.at))
+    if ticket.live:
+        replacing = ",".join(ticket.rivals) or NO_RIVALS
+        parts.append(f"To accept it as shown: foldmem tickets accept {ticket.id} --replacing {replacing}")
     return Reply(ticket, parts)
 
 
@@ -97,15 +105,12 @@ def tickets_show(call: Call) -> Reply:
     TICKET_ID,
     REASON,
     switch("--keep-both", "it does not conflict after all, so replace nothing"),
+    flag("--replacing", f"refuse unless just these facts would go: ids with commas, or {NO_RIVALS}", metavar="IDS"),
 )
 def tickets_accept(call: Call) -> Reply:
     """Make a waiting ticket a verified fact. This is for a person to do."""
-    agent = calling_agent()
-    if agent:
-        raise FoldmemError(
-            f"a ticket waits for a person, and {agent} is running this. Run it in a terminal of your own."
-        )
-    ticket = call.memory.accept(call.id, call.reason, keep_both=call.keep_both)
+    _require_person()
+    ticket = call.memory.accept(call.id, call.reason, keep_both=call.keep_both, replacing=_rivals_seen(call))
     return Reply(ticket, format_verdict(ticket))
 
 
@@ -114,6 +119,40 @@ def tickets_reject(call: Call) -> Reply:
     """Turn a waiting ticket down."""
     ticket = call.memory.reject(call.id, call.reason)
     return Reply(ticket, format_verdict(ticket))
+
+
+@command("foldmem tickets reopen ticket_3fa9c1d27e40b5a8", TICKET_ID)
+def tickets_reopen(call: Call) -> Reply:
+    """Undo a person's verdict: the proposal waits again, and what it replaced comes back."""
+    _require_person()
+    ticket = call.memory.reopen(call.id)
+    return Reply(ticket, format_verdict(ticket))
+
+
+def _require_person() -> None:
+    agent = calling_agent()
+    if agent:
+        raise FoldmemError(
+            f"a ticket waits for a person, and {agent} is running this. Run it in a terminal of your own."
+        )
+
+
+def _rivals_seen(call: Call) -> Sequence[str] | None:
+    """Return the facts that the caller expects to go. A person who names none has seen those in the ticket's reason."""
+    if call.replacing:
+        ids = [word.strip() for word in call.replacing.lower().split(",")]
+        return [fact_id for fact_id in ids if fact_id != NO_RIVALS]
+    if not sys.stdout.isatty():
+        return None
+    namespace = call.open_namespace
+    with namespace.read():
+        return review.find(namespace, whole_id(namespace, call.id)).rivals
+
+
+def _proposed(call: Call, ticket: Ticket) -> Reply:
+    """Return the verdict on a proposal, and the facts that it may have overturned unnoticed."""
+    nearest = facts_to_show(call.open_namespace, ticket)
+    return Reply(ticket, [format_verdict(ticket), *format_nearest(nearest, "run this again with: --supersedes ID")])
 
 
 def _proposal_options(call: Call) -> dict[str, Any]:
@@ -138,7 +177,7 @@ def _proposal_options(call: Call) -> dict[str, Any]:
 
 
 def _find_ticket(call: Call) -> Ticket:
-    for ticket in call.memory.tickets():
+    for ticket in call.memory.tickets(current_rivals=True):
         if ticket.id == call.id:
             return ticket
     raise NotFound(f"there is no {call.id} in namespace {call.memory.namespace}. See: foldmem tickets list --all")

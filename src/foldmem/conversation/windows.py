@@ -77,7 +77,7 @@ def window(
     if layout != saved or was_due:
         _save_layout(namespace, session, policy, layout, result)
     if is_for_request and remembered != given:
-        with suppress(StoreError), namespace.write():
+        with suppress(StoreError), namespace.db.waiting_briefly(), namespace.write():
             layouts.save(namespace, session, layouts.PREFIXES_KEY, 0, prefixes.dumps(remembered))
     return result
 
@@ -112,11 +112,14 @@ def _saved_layout(namespace: OpenNamespace, session: SessionRow, budget: int) ->
 
 
 def _save_layout(namespace: OpenNamespace, session: SessionRow, policy: Policy, layout: Layout, result: Window) -> None:
-    """Save the layout, along with the session's total of tokens at which a fold may next be due."""
+    """Save the layout, along with the session's total of tokens at which a fold may next be due.
+
+    A layout is a cache, so a store that is full, busy or read-only still has windows.
+    """
     due_at = session.position.total_tokens
     if not policy.max_turns:  # With a limit on turns, any new turn may make a fold due.
         due_at += in_plain_tokens(result.folds_at - result.tokens, policy)
-    with suppress(StoreError), namespace.write():  # A layout is a cache: a full or read-only store still has windows.
+    with suppress(StoreError), namespace.db.waiting_briefly(), namespace.write():
         layouts.save(namespace, session, policy.budget, due_at, layout.dumps())
 
 

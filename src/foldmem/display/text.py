@@ -11,7 +11,7 @@ from foldmem.display.pages import Framed, Part, framed_record
 from foldmem.machine import settings
 
 if TYPE_CHECKING:  # Loading these would slow `search` or `note`.
-    from foldmem.core.facts import Ticket
+    from foldmem.core.facts import Fact, Ticket
     from foldmem.core.notes import Merge, NoteLine, SavedNote
 
 
@@ -48,6 +48,16 @@ def format_summary_request(merge: "Merge | None", how_to_answer: str) -> list[Pa
         return []
     request = f"Merge these two into one line of at most {NOTE_BYTES} bytes, and {how_to_answer}"
     return [*format_notes(merge.halves), request]
+
+
+def format_nearest(facts: "Sequence[Fact]", how_to_replace: str) -> list[Part]:
+    """Return the facts that are near a new one, for its writer to judge. With none, return an empty list."""
+    if not facts:
+        return []
+    parts: list[Part] = ["These current facts are near it:"]
+    for fact in facts:
+        parts.append(framed_record(fact, str(fact), f"key {fact.key}" if fact.key else "fact"))
+    return [*parts, f"If it makes one of them untrue, {how_to_replace}"]
 
 
 def format_verdict(ticket: "Ticket") -> str:

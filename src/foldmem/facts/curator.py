@@ -6,16 +6,15 @@ Every proposed fact becomes a ticket, and every ticket keeps the reason for its 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.facts import Fact, Ticket
 from foldmem.core.ids import make_id
 from foldmem.core.models import Model
 from foldmem.core.text import well_formed
-from foldmem.core.times import now
 from foldmem.core.turns import Turn
-from foldmem.facts import cited_files, judge, queries, verdicts
+from foldmem.facts import cited_files, judge, queries, related, verdicts
 from foldmem.facts.english import conflicts
 from foldmem.facts.rule_tickets import is_stated_rule
+from foldmem.facts.trust_history import FULFILLED
 from foldmem.facts.verdicts import TRUST_RANK
 from foldmem.formats.memory_blocks import proposed_in
 from foldmem.store import operations, records, rewound
@@ -34,6 +33,7 @@ def submit(
     `second_opinion` is a model that is asked whether the ticket conflicts with the facts nearest to it.
     """
     ticket = clean_ticket(namespace, ticket)
+    related.up_to_date(queries.home_of(namespace, ticket.scope))  # A backlog is not left for the lock below.
     conflict_test: verdicts.ConflictTest = conflicts.likely
     if second_opinion:
         conflict_test = judge.conflict_test_by_model(namespace, ticket, second_opinion)  # Before the lock is taken.
@@ -47,7 +47,7 @@ def submit(
             ticket = judge.with_verdict(namespace, ticket, by_person, conflict_test)
         if ticket.live:  # It has to wait for a person.
             ticket = _keep_one_waiting(namespace, ticket)
-        return _carry_out(namespace, ticket, ticket.at)
+        return carry_out(namespace, ticket, ticket.at)
 
 
 def submit_blocks(
@@ -59,30 +59,6 @@ def submit_blocks(
         for proposed in proposed_in(turn):
             tickets.append(submit(namespace, proposed._replace(agent=agent), second_opinion=second_opinion))
     return tickets
-
-
-def review(namespace: OpenNamespace, ticket_id: str, *, accept: bool, reason: str, keep_rivals: bool = False) -> Ticket:
-    """Carry out a person's verdict on a waiting ticket, and return the ticket.
-
-    With `keep_rivals`, the facts that it seemed to conflict with stay, unless they have its key.
-    """
-    with namespace.write():
-        ticket = records.find(namespace, Ticket, ticket_id)
-        if not ticket:
-            raise NotFound(f"there is no {ticket_id} in namespace {namespace.name}. See: foldmem tickets list")
-        if not ticket.live:
-            raise BadInput(f"{ticket_id} was {ticket.status} already. To change a fact: foldmem remember --supersedes")
-        operations.record(namespace, "verdict", ticket.id, accepted=accept)
-
-        decision = "a person accepted it" if accept else "a person rejected it"
-        if reason:
-            decision += f": {reason}"
-        ticket = ticket._replace(reason=f"{decision}; before, {ticket.reason}")
-        if accept:
-            ticket = judge.accepted_by_person(namespace, ticket, keep_conflicting=keep_rivals)
-        else:
-            ticket = ticket._replace(status="rejected", action="discard")
-        return _carry_out(namespace, ticket, now())
 
 
 def clean_ticket(namespace: OpenNamespace, ticket: Ticket) -> Ticket:
@@ -142,10 +118,10 @@ def retire(home: OpenNamespace, fact: Fact, replacement: Fact, at: datetime) -> 
 
 def accept_fulfilled_tickets(namespace: OpenNamespace, facts: Sequence[Fact]) -> None:
     """Accept each waiting ticket that asks for no more than one of these facts now gives."""
-    for ticket in records.listing(namespace, Ticket, live=True):
-        for fact in facts:
+    for fact in facts:
+        for ticket in related.up_to_date(namespace).waiting_tickets(fact):
             if _fulfils(fact, ticket):
-                reason = f"it has since become {fact.id}; before, {ticket.reason}"
+                reason = f"{FULFILLED} {fact.id}; before, {ticket.reason}"
                 accepted = ticket._replace(status="accepted", action="merge", reason=reason, fact=fact.id, rivals=())
                 records.put(namespace, accepted)
 
@@ -166,7 +142,7 @@ def _same_audience(ticket: Ticket, other: Ticket | Fact) -> bool:
 
 def _keep_one_waiting(namespace: OpenNamespace, ticket: Ticket) -> Ticket:
     """If a duplicate of the ticket waits already, reject the less trusted of the two, or else the new one."""
-    for waiting in records.listing(namespace, Ticket, live=True):
+    for waiting in related.up_to_date(namespace).waiting_tickets(ticket):
         if _same_audience(ticket, waiting) and waiting.rivals == ticket.rivals and verdicts.repeats(ticket, waiting):
             if TRUST_RANK[ticket.trust] <= TRUST_RANK[waiting.trust]:
                 return _rejected_as_duplicate(ticket, of=waiting)
@@ -179,7 +155,7 @@ def _rejected_as_duplicate(ticket: Ticket, of: Ticket) -> Ticket:
     return ticket._replace(status="rejected", action="discard", reason=f"it repeats {of.id}, which waits")
 
 
-def _carry_out(namespace: OpenNamespace, ticket: Ticket, at: datetime) -> Ticket:
+def carry_out(namespace: OpenNamespace, ticket: Ticket, at: datetime) -> Ticket:
     """Store the ticket, and its fact if it was accepted. Return the ticket as stored."""
     if ticket.status == "accepted":
         fact = _write_fact(queries.home_of(namespace, ticket.scope), ticket, at)
@@ -193,6 +169,8 @@ def _carry_out(namespace: OpenNamespace, ticket: Ticket, at: datetime) -> Ticket
 def _write_fact(home: OpenNamespace, ticket: Ticket, at: datetime) -> Fact:
     """Make the ticket a new fact or merge it into the one that it repeats, and retire those that it replaces."""
     with home.write():
+        if _leaves_key_to_another(home, ticket):
+            ticket = ticket._replace(key=None)
         existing = records.find(home, Fact, ticket.fact or "")
         fact = merged(existing, ticket) if existing else _new_fact(ticket, at)
         queries.put(home, fact)
@@ -201,6 +179,15 @@ def _write_fact(home: OpenNamespace, ticket: Ticket, at: datetime) -> Fact:
             if replaced:
                 retire(home, replaced, fact, at)
     return fact
+
+
+def _leaves_key_to_another(home: OpenNamespace, ticket: Ticket) -> bool:
+    """Return whether a fact with the ticket's key stays, as when a person keeps both. A key names only one fact."""
+    if not ticket.key or ticket.kind == "skill":
+        return False
+    named = judge.comparable(ticket, related.up_to_date(home).facts_named(ticket))
+    staying = [fact for fact in named if fact.live and fact.id not in (ticket.fact, *ticket.rivals)]
+    return any(verdicts.share_a_key(ticket, fact) for fact in staying)
 
 
 def _new_fact(ticket: Ticket, at: datetime) -> Fact:

@@ -54,7 +54,7 @@ def put(namespace: OpenNamespace, fact: Fact) -> None:
 
 
 def current(namespace: OpenNamespace, as_of: datetime | None = None) -> list[Fact]:
-    """Return the facts here and about the user that hold now, or held at `as_of`, oldest first. Skills are left out."""
+    """Return the facts here and about the user as they stand now or stood at `as_of`, oldest first, without skills."""
     holding = []
     for fact in _stored_facts(namespace, live=as_of is None):
         if fact.kind == "skill" or fact.text == ERASED:
@@ -64,7 +64,21 @@ def current(namespace: OpenNamespace, as_of: datetime | None = None) -> list[Fac
             holding.append(fact)
     if as_of is None:
         holding = [marked_if_stale(namespace, fact) for fact in holding]
+    else:
+        from foldmem.facts.trust_history import TrustHistory  # A brief need not load the curator's rules.
+
+        history = TrustHistory(namespace)
+        holding = [fact._replace(trust=history.trust_at(fact, as_of)) for fact in holding]
     return sorted(holding, key=lambda fact: fact.at)
+
+
+def is_current(namespace: OpenNamespace, fact_id: str) -> bool:
+    """Return whether this is the id of one of the facts that `current` lists now."""
+    for home in with_user(namespace):
+        fact = records.find(home, Fact, fact_id)
+        if fact and fact.kind != "skill":
+            return fact.live and fact.holds_at(max(now(), fact.at))
+    return False
 
 
 def marked_if_stale(namespace: OpenNamespace, fact: Fact) -> Fact:

@@ -12,7 +12,7 @@ from foldmem.core.ids import make_id
 from foldmem.core.models import Model
 from foldmem.core.text import ERASED, one_line
 from foldmem.core.turns import Turn
-from foldmem.facts import curator, queries, stated_rules, verdicts
+from foldmem.facts import curator, queries, related, stated_rules, verdicts
 from foldmem.facts.english import conflicts
 from foldmem.facts.persons_words import words_in
 from foldmem.facts.rule_tickets import TAG
@@ -123,7 +123,9 @@ def _store(namespace: OpenNamespace, ticket: Ticket, may_replace: bool) -> bool:
         return False
     if any(turn.removal for turn in queries.turns_cited_by(namespace, ticket.source or "", 1)):
         return False
-    facts = [fact for fact in records.listing(namespace, Fact, live=True) if fact.kind != "skill"]
+    index = related.up_to_date(namespace)
+    candidates = dict.fromkeys(index.facts_named(ticket) + index.facts_near(ticket.text))
+    facts = [fact for fact in candidates if fact.live and fact.kind != "skill"]
     if not known and any(fact.trust == "verified" and verdicts.repeats(ticket, fact) for fact in facts):
         return False
     rivals = tuple(fact.id for fact in facts if ticket.live and _overturns(ticket, fact))

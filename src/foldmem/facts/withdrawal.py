@@ -33,12 +33,37 @@ def withdraw_rewound(namespace: OpenNamespace) -> None:
             fact = records.find(home, Fact, ticket.fact or "")
             if fact and fact.live and not _has_other_support(fact, tickets, fallen):
                 with home.write():
-                    _end(home, fact, taken_back)
+                    end(home, fact, _replaced_by(records.listing(home, Fact), fact, taken_back))
 
 
 def restored_id(fact_id: str) -> str:
-    """Return the id under which this fact comes back if what replaced it is rewound."""
+    """Return the id under which this fact comes back if what replaced it is rewound or undone."""
     return make_id("fact", "restored", fact_id)
+
+
+def latest_copy(home: OpenNamespace, fact_id: str) -> Fact | None:
+    """Return the fact with this id, or the copy as which it last came back."""
+    while records.row_of(home, restored_id(fact_id)):
+        fact_id = restored_id(fact_id)
+    return records.find(home, Fact, fact_id)
+
+
+def successor(home: OpenNamespace, fact_id: str) -> Fact | None:
+    """Return the fact that stands for this one now: itself, or the last of those that replaced it in turn."""
+    seen = set()
+    fact = latest_copy(home, fact_id)
+    while fact and fact.replaced_by and fact.id not in seen:
+        seen.add(fact.id)
+        fact = latest_copy(home, fact.replaced_by)
+    return fact
+
+
+def end(home: OpenNamespace, fact: Fact, coming_back: Sequence[Fact]) -> None:
+    """End the fact, and bring others back in its place. An ended fact stays ended, so each comes back as a copy."""
+    moment = max(now(), fact.at)
+    queries.put(home, fact._replace(ended=moment))
+    for old in coming_back:
+        queries.put(home, old._replace(id=restored_id(old.id), at=moment, ended=None, replaced_by=None))
 
 
 def _with_restored_fact(namespace: OpenNamespace, ticket: Ticket) -> Ticket:
@@ -74,16 +99,8 @@ def _has_other_support(fact: Fact, tickets: Sequence[Ticket], fallen: Sequence[T
     return fact.scope == "user_identity" and not own_evidence.issuperset(fact.evidence)
 
 
-def _end(home: OpenNamespace, fact: Fact, taken_back: Collection[str]) -> None:
-    """End the fact, and bring back what it had replaced. An ended fact stays ended, so that comes back as a copy."""
-    moment = max(now(), fact.at)
-    queries.put(home, fact._replace(ended=moment))
-    for replaced in _replaced_by(records.listing(home, Fact), fact, taken_back):
-        queries.put(home, replaced._replace(id=restored_id(replaced.id), at=moment))
-
-
 def _replaced_by(facts: Sequence[Fact], fact: Fact, taken_back: Collection[str]) -> list[Fact]:
-    """Return, as they were while current, the facts that this one replaced, looking past any that were rewound too."""
+    """Return the facts that this one replaced, looking past any that were rewound too."""
     found = []
     to_visit = [fact.id]
     for fact_id in to_visit:  # The list grows as it is read.
@@ -93,5 +110,5 @@ def _replaced_by(facts: Sequence[Fact], fact: Fact, taken_back: Collection[str])
             if older.evidence and older.evidence[0] in taken_back:
                 to_visit.append(older.id)
             else:
-                found.append(older._replace(ended=None, replaced_by=None))
+                found.append(older)
     return found

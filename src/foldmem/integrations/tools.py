@@ -17,6 +17,7 @@ from foldmem.display import history, pages
 from foldmem.display import text as replies
 from foldmem.display.pages import Part
 from foldmem.display.unfolded import format_unfolded
+from foldmem.facts.judge import facts_to_show
 from foldmem.memory import Memory
 
 READING_TOOLS = ("search", "context", "unfold", "blame", "timeline", "brief", "wake")  # The tools that change nothing.
@@ -137,15 +138,19 @@ def memory_tools(
         evidence: Sequence[str] = (),
         kind: Literal["fact", "decision", "rejected", "preference", "procedure"] = "fact",
         scope: Literal["project", "user_identity"] = "project",
+        supersedes: str = "",
     ) -> str:
         """Propose one lasting fact, in the user's words. It replaces any with its key. evidence: turn ids, paths."""
         with opened() as memory:
             details: dict[str, Any] = {"key": key or None, "evidence": evidence, "scope": scope, **source(memory)}
+            details["supersedes"] = supersedes or None
             if kind == "rejected":
                 ticket = memory.decision(text, accepted=False, **details)
             else:
                 ticket = memory.remember(text, kind=kind, **details)
-            return replies.format_verdict(ticket)
+            nearest = facts_to_show(namespace_of(memory), ticket)
+        advice = "call remember again, with that one's id as supersedes."
+        return paged([replies.format_verdict(ticket), *replies.format_nearest(nearest, advice)], 1)
 
     return [search, context, unfold, blame, timeline, brief, wake, note, nap, remember]
 

@@ -19,7 +19,7 @@ def collect_garbage(db: Database, dry_run: bool) -> Collected:
     if dry_run:
         return Collected(attachments, windows, bytes_freed=sizes_before["free"])
 
-    with db.write():
+    with db.write(alone=True):
         housekeeping.drop_idle_layouts(db)
         housekeeping.drop_unused_blobs(db)
     db.housekeeping.compact()
@@ -47,7 +47,7 @@ def repair(namespace: OpenNamespace) -> Repaired:
 def _rebuild_caches(namespace: OpenNamespace) -> int:
     """Rebuild the caches of every namespace in one transaction, and return how many turns the store has."""
     db = namespace.db
-    with db.write():
+    with db.write(alone=True):
         counts_before = db.housekeeping.log_counts()
         db.housekeeping.drop_caches()
         create_caches(db)

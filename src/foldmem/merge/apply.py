@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from foldmem.conversation import validation
 from foldmem.core.facts import Entry, Fact, Ticket
+from foldmem.core.ids import make_id
 from foldmem.core.notes import Note
 from foldmem.core.records import Checkpoint, Operation, Pin, SessionInfo
 from foldmem.core.text import ERASED, checked_name
@@ -77,7 +78,7 @@ def apply(
         if not may_erase:
             allowed, kept = without_erasures(namespace, prepared.records)
             prepared = prepared._replace(records=allowed)
-        merged = _Merge(namespace, prepared, is_local).run(set(known_facts))
+        merged = _Merge(namespace, prepared, is_local).run(known_facts)
         merged.kept = kept
         return merged
 
@@ -93,7 +94,7 @@ class _Merge:
         self.to_send_back: list[tuple[Changeable, str]] = []  # Where our version is ahead of the other store's.
         self.has_blanked_text = False
 
-    def run(self, known_facts: set[str]) -> Merged:
+    def run(self, known_facts: Collection[str]) -> Merged:
         """Merge each kind of record in turn. Erasures come before additions, so that they spare what is newer."""
         with self._from_other_store():
             self._add_operations()
@@ -209,7 +210,7 @@ class _Merge:
     def _erase_what_derives_from_erased(self) -> None:
         """Erase what either store made of a ticket or a fact before it heard that the other had erased it."""
         derived = []
-        if self.has_blanked_text or any(isinstance(record, Ticket | Fact) for record in self.result.news):
+        if self.has_blanked_text or self._touches_erased():
             derived = erase_derived.steps_for_erased(self.namespace)
         # With nothing derived, this still clears the blanked text out of the store's free pages.
         if derived or self.has_blanked_text:
@@ -221,10 +222,19 @@ class _Merge:
             for location in peers.locations(self.namespace):
                 peers.update(self.namespace, location, erasures=None)
 
-    def _judge_facts(self, known_facts: set[str]) -> None:
+    def _touches_erased(self) -> bool:
+        """Return whether a ticket or a fact that came is erased, or is linked to one that is."""
+        arrived = [record for record in self.result.news if isinstance(record, Ticket | Fact)]
+        if not arrived or self.namespace.name == USER:  # The tickets of the user's facts are in every project.
+            return bool(arrived)
+        erased = set().union(*map(records.erased_ids, queries.with_user(self.namespace)))
+        erased |= {make_id("ticket", record_id) for record_id in erased}
+        return any(not erased.isdisjoint(_linked_ids(record)) for record in arrived)
+
+    def _judge_facts(self, known_facts: Collection[str]) -> None:
         arrived = [fact.id for fact in _of_type(Fact, self.result.news)]
         if arrived:
-            self.result.conflicts += facts.resolve_conflicts(self.namespace, arrived, known_facts)
+            self.result.conflicts += facts.resolve_conflicts(self.namespace, arrived, set(known_facts))
         for ticket in _of_type(Ticket, self.result.news):
             if ticket.live and ticket.rivals:
                 self.result.conflicts.append(ticket.id)
@@ -266,6 +276,12 @@ def _erased_ids(arriving: Sequence[Record]) -> set[str]:
             case Note() | Ticket() | Fact() | Entry() if record.text == ERASED:
                 ids.add(record.id)
     return ids
+
+
+def _linked_ids(record: Ticket | Fact) -> list[str | None]:
+    if isinstance(record, Ticket):
+        return [record.id, record.fact]
+    return [record.id, record.ticket, record.replaced_by, make_id("ticket", record.id)]
 
 
 def _is_blank(record: Record) -> bool:

@@ -1,58 +1,80 @@
 """Resolving duplicates and conflicts between facts that two stores accepted apart from each other."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from foldmem.core.facts import Fact, Ticket
 from foldmem.core.ids import make_id
 from foldmem.core.times import now
-from foldmem.facts import curator, queries, verdicts
+from foldmem.facts import curator, queries, related, verdicts
 from foldmem.facts.english import conflicts
 from foldmem.store import records
 from foldmem.store.open_namespace import OpenNamespace
 
 
 def resolve_conflicts(namespace: OpenNamespace, arrived: Collection[str], known_there: Collection[str]) -> list[str]:
-    """Compare each fact that arrived with each that the other store did not know, and return the new tickets' ids.
+    """Compare each fact that arrived with those near it that the other store did not know. Return new tickets' ids.
 
     Duplicates become one fact. Of two that conflict, one stays, and the other waits for a person as a ticket.
     """
-    current = {}
-    for fact in records.listing(namespace, Fact, live=True):
-        if fact.holds_at(max(now(), fact.at)):  # The other machine's clock may be ahead of ours.
-            current[fact.id] = fact
-    unknown_there = [fact_id for fact_id in current if fact_id not in known_there]
+    unknown_there = set()
+    for row, fact_id in records.fact_ids(namespace, live=True).items():
+        if fact_id not in known_there:
+            unknown_there.add(row)
 
     tickets = []
-    for new_id in arrived:
-        for old_id in unknown_there:
-            if new_id != old_id and new_id in current and old_id in current:
-                ticket = _resolve_pair(namespace, current, current[new_id], current[old_id])
-                if ticket and not records.row_of(namespace, ticket.id):
-                    records.put(namespace, ticket)
-                    tickets.append(ticket.id)
-    curator.accept_fulfilled_tickets(namespace, [current[fact_id] for fact_id in arrived if fact_id in current])
+    for new_id in arrived if unknown_there else ():
+        for old_id in _candidates(namespace, new_id, unknown_there):
+            both = _current(namespace, [new_id, old_id])  # An earlier pair may have changed or ended either.
+            ticket = _resolve_pair(namespace, *both) if len(both) == 2 else None
+            if ticket and not records.row_of(namespace, ticket.id):
+                records.put(namespace, ticket)
+                tickets.append(ticket.id)
+    curator.accept_fulfilled_tickets(namespace, _current(namespace, arrived))
     return tickets
 
 
-def _resolve_pair(namespace: OpenNamespace, current: dict[str, Fact], one: Fact, other: Fact) -> Ticket | None:
-    """Retire one of the two if they repeat or contradict each other, and keep `current` in step.
+def _candidates(namespace: OpenNamespace, fact_id: str, among: Collection[int]) -> list[str]:
+    """Return the ids of those of the facts with these row ids that this one may repeat or contradict, oldest first."""
+    found = {}
+    for fact in _current(namespace, [fact_id]):
+        index = related.up_to_date(namespace)
+        for other in index.facts_named(fact, among) + index.facts_near(fact.text, among):
+            if other.id != fact_id and _may_collide(fact, other):
+                found[other.id] = other.at
+    return sorted(found, key=found.__getitem__)
+
+
+def _current(namespace: OpenNamespace, fact_ids: Iterable[str]) -> list[Fact]:
+    """Return those of these facts that hold now. The other machine's clock may be ahead of ours."""
+    facts = [records.find(namespace, Fact, fact_id) for fact_id in fact_ids]
+    return [fact for fact in facts if fact and fact.live and fact.holds_at(max(now(), fact.at))]
+
+
+def _may_collide(one: Fact, other: Fact) -> bool:
+    older, newer = _by_age(one, other)
+    return _are_comparable(older, newer) and (_are_duplicates(older, newer) or _conflict(older, newer))
+
+
+def _by_age(one: Fact, other: Fact) -> list[Fact]:
+    return sorted((one, other), key=lambda fact: (fact.at, fact.id))
+
+
+def _resolve_pair(namespace: OpenNamespace, one: Fact, other: Fact) -> Ticket | None:
+    """Retire one of the two if they repeat or contradict each other.
 
     Return the ticket for a fact that lost a conflict. The outcome depends on the two facts alone, so stores agree.
     """
-    older, newer = sorted((one, other), key=lambda fact: (fact.at, fact.id))
-    if not _are_comparable(older, newer):
-        return None
+    older, newer = _by_age(one, other)
     if _are_duplicates(older, newer):
-        curator.retire(namespace, current.pop(newer.id), older, newer.at)
-        current[older.id] = curator.merged(older, newer)
-        queries.put(namespace, current[older.id])
+        curator.retire(namespace, newer, older, newer.at)
+        queries.put(namespace, curator.merged(older, newer))
         return None
     if older.kind == "skill" or not _conflict(older, newer):
         return None
     newer_wins = newer.trust == "verified" and older.trust != "verified"
     winner = newer if newer_wins else older
     loser = older if newer_wins else newer
-    curator.retire(namespace, current.pop(loser.id), winner, newer.at)
+    curator.retire(namespace, loser, winner, newer.at)
     return _ticket_for(loser, winner)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from foldmem.core.notes import Note, is_in_tree
+from foldmem.core.notes import Note, block_name, is_in_tree
 from foldmem.core.text import ERASED
 from foldmem.formats.bundles import Block, block_of
 from foldmem.maintenance.erase_derived import ErasureStep
@@ -61,8 +61,14 @@ def forgotten_summaries(namespace: OpenNamespace) -> list[ErasureStep]:
     found: list[ErasureStep] = []
     for summary in notes.summaries(namespace):
         if summary_id(namespace, summary.block, summary.text) in forgotten:
-            found.append((str(summary.block), partial(notes.drop_summaries_containing, namespace, summary.block)))
+            name = f"summary #{block_name(summary.block)}"
+            found.append((name, partial(notes.drop_summaries_containing, namespace, summary.block)))
     return found
+
+
+def id_of_block(namespace: OpenNamespace, block: Block) -> str:
+    """Return the id of a summary that has been added here."""
+    return summary_id(namespace, _span_here(namespace, block), block.text)
 
 
 def _span_here(namespace: OpenNamespace, block: Block) -> range:

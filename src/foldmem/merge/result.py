@@ -17,9 +17,22 @@ class Merged:
         self.erased: list[str] = []  # What lost its text here.
         self.kept: list[str] = []  # What keeps its text here, though the other store has erased it.
         self.unplaced_summaries = 0  # Their notes do not make a block of this namespace's tree.
-        self.shared: dict[
-            ChangeStream, list[tuple[int, int]]
-        ] = {}  # The ranges of our feeds that came from the other store.
+        # The ranges of our feeds that came from the other store.
+        self.shared: dict[ChangeStream, list[tuple[int, int]]] = {}
+
+    def extend(self, later: "Merged") -> None:
+        """Add what a later merge did."""
+        self.added += later.added
+        self.updated += later.updated
+        self.branches += later.branches
+        self.our_branches += later.our_branches
+        self.rewound += later.rewound
+        self.conflicts += later.conflicts
+        self.erased += later.erased
+        self.kept += later.kept
+        self.unplaced_summaries += later.unplaced_summaries
+        for stream, ranges in later.shared.items():
+            self.shared.setdefault(stream, []).extend(ranges)
 
     @property
     def news(self) -> list[Record]:

@@ -61,8 +61,7 @@ def application(
 
 def health(db: WholeDatabase) -> dict[str, str]:
     """Answer 200 if this replica can reach its store, and 503 otherwise. This needs no token."""
-    with db.read():
-        db.version()  # Any query will do: it raises if the store is down.
+    db.ping()
     return {"status": "ok"}
 
 

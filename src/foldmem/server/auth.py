@@ -107,8 +107,7 @@ def _admit(db: Database, token_id: str) -> TokenPermissions:
 
 
 def _count_request(db: Database, token: TokenPermissions) -> None:
-    with db.write():
-        requests, rest_of_minute = access.count_request(db, token.id)
+    requests, rest_of_minute = access.count_request(db, token.id)
     if requests > token.requests_per_minute:
         limit = counted(token.requests_per_minute, "request")
         seconds = ceil(rest_of_minute.total_seconds())

@@ -1,6 +1,7 @@
 """The types that routes give their parameters, so that FastAPI checks a token's scope and opens its namespace."""
 
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Annotated, Any, cast
 
 from fastapi import Depends, Header, HTTPException, Query, Request, Security
@@ -10,8 +11,10 @@ from starlette.concurrency import run_in_threadpool
 
 from foldmem.api.base import confined, namespace_of
 from foldmem.core.errors import BadInput
+from foldmem.core.fields import parse_json
 from foldmem.core.ids import content_hash
 from foldmem.core.text import encode, quoted, to_json
+from foldmem.integrations.tools import READING_TOOLS
 from foldmem.memory import Memory
 from foldmem.server.request import RequestContext, require_scope
 from foldmem.store.access import TokenPermissions
@@ -31,8 +34,24 @@ async def _token(request: Request, _: Annotated[object, Security(_BEARER)]) -> T
 
 
 async def _connection(request: Request) -> AsyncIterator[Memory]:
-    async with request.app.state.pool.lend() as memory:
+    async with request.app.state.pool.lend(to_writer=_may_write(request)) as memory:
         yield memory
+
+
+def _may_write(request: Request) -> bool:
+    """Return whether the request may have to wait for a writer's lock."""
+    path = request.scope["path"]
+    if path == "/mcp":
+        return _calls_writing_tool(request.state.body)
+    return request.method not in ("GET", "HEAD") and path != "/v1/window"
+
+
+def _calls_writing_tool(mcp_message: bytes) -> bool:
+    with suppress(BadInput):  # The MCP transport answers that in its own way.
+        match parse_json(mcp_message.decode(errors="replace")):
+            case {"method": "tools/call", "params": {"name": name}}:
+                return name not in READING_TOOLS
+    return False
 
 
 Token = Annotated[TokenPermissions, Depends(_token)]

@@ -8,25 +8,28 @@ from starlette.concurrency import run_in_threadpool
 
 from foldmem.memory import Memory
 
-MAX_CONNECTIONS = 8
+MAX_READERS = 8
+MAX_WRITERS = 8
 
 
 class Pool:
     """Opens connections as they are needed, and reuses them. `open()` gives one more that is not part of the pool.
 
     Requests wait for a connection as asyncio tasks. If they waited as threads, they could use up every worker thread,
-    and leave none for the requests that hold the connections.
+    and leave none for the requests that hold the connections. Writers have slots of their own, since they keep theirs
+    while they wait for a lock.
     """
 
     def __init__(self, opener: Callable[[], Memory]) -> None:
         self.open = opener
         self._idle: list[Memory] = []
-        self._slots = asyncio.Semaphore(MAX_CONNECTIONS)
+        self._readers = asyncio.Semaphore(MAX_READERS)
+        self._writers = asyncio.Semaphore(MAX_WRITERS)
 
     @asynccontextmanager
-    async def lend(self) -> AsyncIterator[Memory]:
+    async def lend(self, *, to_writer: bool = False) -> AsyncIterator[Memory]:
         """Lend a connection for the length of the block, waiting until one is free."""
-        async with self._slots:
+        async with self._writers if to_writer else self._readers:
             if self._idle:
                 memory = self._idle.pop()
             else:

@@ -10,6 +10,7 @@ from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from fastapi import APIRouter, Response
+from fastapi.datastructures import DefaultPlaceholder
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, create_model
 
@@ -28,14 +29,19 @@ class JsonResponse(Response):
     media_type = "application/json"
 
     def render(self, content: object) -> bytes:
-        """Return the value as JSON in ASCII. Escaping the rest lets a lone surrogate through, which UTF-8 would not."""
-        return json.dumps(jsonable(content), separators=(",", ":")).encode()
+        """Return the body for the value."""
+        return as_json(content)
+
+
+def as_json(value: object) -> bytes:
+    """Return the value as JSON in ASCII. Escaping the rest lets a lone surrogate through, which UTF-8 would not."""
+    return json.dumps(jsonable(value), separators=(",", ":")).encode()
 
 
 def router(tag: str) -> APIRouter:
     """Return a router for plain (not async) functions that return the library's values.
 
-    Each function's return annotation becomes the schema of its response.
+    Each function's return annotation becomes the schema of its response, unless it is given a `response_model`.
     """
     return APIRouter(prefix="/v1", tags=[tag], route_class=_ValueRoute)
 
@@ -51,7 +57,9 @@ class _ValueRoute(APIRoute):
                 return result
             return JsonResponse(result)
 
-        return_type = inspect.signature(endpoint).return_annotation
+        return_type = options["response_model"]
+        if isinstance(return_type, DefaultPlaceholder):
+            return_type = inspect.signature(endpoint).return_annotation
         options["response_model"] = _schema_type(return_type)
         super().__init__(path, respond, **options)
 

@@ -1,6 +1,6 @@
 """The server's access tokens: what each may do, and how many requests it has made lately.
 
-The counts are kept in the store, so that a rate limit holds across all replicas of a server.
+The counts are kept in the store or beside it, so that a rate limit holds across all replicas of a server.
 """
 
 import json
@@ -90,7 +90,11 @@ def count_request(db: Database, token_id: str) -> tuple[int, timedelta]:
         WHERE id = ?
         RETURNING requests, counted_since
     """
-    requests, counted_since = db.rows(update, minute_ago, minute_ago, to_micros(moment), token_id)[0]
+    counts = db.request_counts
+    with counts.write():
+        if counts is not db:
+            counts.run("INSERT INTO tokens (id) VALUES (?) ON CONFLICT DO NOTHING", token_id)
+        requests, counted_since = counts.rows(update, minute_ago, minute_ago, to_micros(moment), token_id)[0]
     minute_ends = from_micros(counted_since) + _RATE_PERIOD
     return requests, minute_ends - moment
 

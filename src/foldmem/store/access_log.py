@@ -58,6 +58,13 @@ def find_attempt(db: Database, key: str) -> tuple[Attempt, dict[str, Any]] | Non
     return Attempt(key, request_hash), json.loads(receipt)
 
 
+def was_added_by(db: Database, token: str, namespace: str, item_id: str) -> bool:
+    """Return whether one of this token's syncs brought the pin or the summary with this id, as its receipt says."""
+    select = "SELECT receipt FROM audit WHERE namespace = ? AND token = ? AND action = 'sync' AND receipt LIKE ?"
+    receipts = db.column(select, namespace, token, f"%{item_id}%")
+    return any(item_id in json.loads(receipt).get("added", ()) for receipt in receipts)
+
+
 def latest(db: Database, namespace: str | None, limit: int) -> list[AuditEntry]:
     """Return the last `limit` entries of a namespace, or with None of the whole store, newest first."""
     select = """

@@ -4,7 +4,7 @@ from _thread import RLock  # The same as threading.RLock, without the time that 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import Any, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from foldmem.core.errors import BadInput, FoldmemError, StoreError
 
@@ -12,10 +12,14 @@ T = TypeVar("T")
 Row = tuple[Any, ...]  # One result of a query. Elsewhere, a `row` that is an int is a row id: the column `n`.
 
 WAIT_SECONDS = 60  # How long to wait for another writer, by default.
+BRIEF_WAIT_SECONDS = 0.25  # How long a reader waits to save a cache. That outlasts one batch of an import.
 MAX_INTEGER = 2**62  # Stands for "no limit" in a query. It is above every row id, key and time, and fits in a BIGINT.
 CLOSED = "this memory is closed. Open it again with foldmem.open()."
 
-# What `exclude_writers` can lock, beside a namespace. These are not the row id of any.
+Access = Literal["read", "write", "write alone"]
+
+# What `exclude_writers` can lock, beside a namespace. These are not the row id of any. To rule out deadlocks, a writer
+# takes its locks in one order: NAMESPACE_LIST, one namespace, BLOBS, and `user`. Any other writer must write alone.
 NAMESPACE_LIST = 0
 MIGRATION = -1
 BLOBS = -2  # The content of attachments, which all namespaces share.
@@ -37,7 +41,8 @@ class Database(ABC):
     driver_error: type[Exception]  # The base class of what the driver raises.
     text_like: str  # An SQL condition: the column `text` is LIKE one value, in any letter case.
 
-    def __init__(self, location: str, path: str | None = None) -> None:
+    def __init__(self, location: str, wait: float, path: str | None = None) -> None:
+        self._wait = wait  # How many seconds a writer waits for another.
         self.location = location  # For messages: it holds no password.
         self.path = path  # None unless the store is a file.
         self.read_only = False
@@ -48,15 +53,42 @@ class Database(ABC):
 
     def read(self) -> AbstractContextManager[None]:
         """Return a transaction that sees one consistent state, whatever others write meanwhile."""
-        return self._transaction(writes=False)
+        return self._transaction("read")
 
-    def write(self) -> AbstractContextManager[None]:
-        """Return a transaction whose changes are all on disk when the block ends, or all undone if it raises."""
+    def write(self, *, alone: bool = False) -> AbstractContextManager[None]:
+        """Return a transaction whose changes are all on disk when the block ends, or all undone if it raises.
+
+        With `alone`, no other writer runs meanwhile, in any namespace. Only an outermost transaction can ask for that.
+        """
         if self.read_only:
             raise StoreError("memory is read-only here, by the read_only setting. Tell whoever started you instead.")
         if self.migration_obstacle:
             raise StoreError(str(self.migration_obstacle))
-        return self._transaction(writes=True)
+        return self._transaction("write alone" if alone else "write")
+
+    @contextmanager
+    def waiting_briefly(self) -> Iterator[None]:
+        """Have the block's writes give up with a StoreError after a moment, if another writer is in their way.
+
+        This is for a reader that saves a cache, and can do without.
+        """
+        with self._lock:
+            usual_wait = self._wait
+            self._wait = min(usual_wait, BRIEF_WAIT_SECONDS)
+            try:
+                yield
+            finally:
+                self._wait = usual_wait
+
+    def ping(self) -> None:
+        """Raise StoreError unless the database answers. This waits for no writer."""
+        with self.read():
+            self.version()
+
+    @property
+    def request_counts(self) -> "Database":
+        """Where a server counts requests, in a table `tokens`. Writing there waits for no writer of memory."""
+        return self
 
     @property
     def has_temporary_tables(self) -> bool:
@@ -104,12 +136,12 @@ class Database(ABC):
                 raise self._translate_error(error) from error
 
     @contextmanager
-    def _transaction(self, writes: bool) -> Iterator[None]:
+    def _transaction(self, access: Access) -> Iterator[None]:
         with self.guarded():
             if self.in_transaction:
                 yield
                 return
-            self._begin(writes)
+            self._begin(access)
             self.in_transaction = True
             try:
                 yield
@@ -180,7 +212,7 @@ class Database(ABC):
         """Run a statement, and return the driver's cursor."""
 
     @abstractmethod
-    def _begin(self, writes: bool) -> None:
+    def _begin(self, access: Access) -> None:
         """Start a transaction."""
 
     @abstractmethod

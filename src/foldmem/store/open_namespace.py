@@ -7,7 +7,7 @@ from foldmem.core.errors import StoreError
 from foldmem.machine.repository import Project
 from foldmem.machine.settings import Settings
 from foldmem.store import namespaces
-from foldmem.store.database import Database
+from foldmem.store.database import BLOBS, Database
 
 
 class OpenNamespace:
@@ -40,7 +40,7 @@ class OpenNamespace:
     @contextmanager
     def write(self) -> Iterator[None]:
         """Run the block in a write transaction, creating the namespace if it does not exist."""
-        with self.db.write():
+        with self.db.write(alone=self._is_user):  # A change in `user` may go on to lock any project.
             row_before = self.row
             try:
                 self.lock_for_writing()
@@ -51,12 +51,18 @@ class OpenNamespace:
 
     def lock_for_writing(self) -> None:
         """Lock the namespace against other writers until the current write transaction ends."""
+        if self._is_user:
+            self.db.exclude_writers(BLOBS)  # This comes first in the order of locks, and may be needed later.
         if not self.row:
             self.row = namespaces.ensure(self.db, self.owner)
         self.db.exclude_writers(self.row)
         if not namespaces.name_of(self.db, self.row):  # It was merged into another while we waited.
             self.row = 0
             self.lock_for_writing()
+
+    @property
+    def _is_user(self) -> bool:
+        return self.owner == namespaces.USER
 
     def _refresh(self) -> None:
         """Look the row up again if another process has created the namespace, or merged it into another."""

@@ -8,17 +8,6 @@ from collections.abc import Collection, Iterable
 
 from foldmem.store.open_namespace import OpenNamespace
 
-CACHES = {
-    "record_terms": """CREATE TABLE record_terms (
-        namespace BIGINT NOT NULL, term BIGINT NOT NULL, record BIGINT NOT NULL
-    );
-    CREATE INDEX record_terms_by_term ON record_terms (namespace, term, record);
-    CREATE INDEX record_terms_by_record ON record_terms (record)""",
-    "record_terms_progress": """CREATE TABLE record_terms_progress (
-        namespace INTEGER PRIMARY KEY, rules BIGINT NOT NULL, serial BIGINT NOT NULL
-    )""",
-}
-
 
 def behind(namespace: OpenNamespace, rules: int, limit: int) -> list[tuple[int, int]]:
     """Return the first records that have changed since these `rules` indexed them, as (serial, row id)."""

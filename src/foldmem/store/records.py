@@ -1,15 +1,15 @@
 """Storing tickets, facts and entries. They are few and are read whole, so each is stored as one JSON object."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, TypeVar
 
 from foldmem.core.facts import Entry, Fact, Ticket
-from foldmem.core.text import decode, encode, to_json
+from foldmem.core.text import ERASED, decode, encode, to_json
 from foldmem.core.times import from_micros, to_micros
-from foldmem.store import changes
+from foldmem.store import changes, record_terms
 from foldmem.store.database import batched, sql_placeholders
 from foldmem.store.open_namespace import OpenNamespace
 
@@ -34,7 +34,10 @@ def put(namespace: OpenNamespace, record: Ticket | Fact | Entry) -> int:
         _serialise(record),
     )
     changes.touch(namespace, "record", record.id)
-    return row_of(namespace, record.id)
+    row = row_of(namespace, record.id)
+    if not record.live:  # An erased record's terms must go at once. Any other's come back when they are next needed.
+        record_terms.drop(namespace, [row])
+    return row
 
 
 def row_of(namespace: OpenNamespace, record_id: str) -> int:
@@ -71,6 +74,36 @@ def listing(namespace: OpenNamespace, kind: type[R], *, live: bool = False) -> l
     return [_parse(type_name, body) for body in bodies]
 
 
+def load(namespace: OpenNamespace, rows: Iterable[int]) -> dict[int, Ticket | Fact | Entry]:
+    """Return the records with these row ids, by row id, in order of arrival."""
+    found = {}
+    for batch in batched(sorted(rows)):
+        select = f"SELECT n, type, body FROM records WHERE n IN ({sql_placeholders(batch)}) ORDER BY n"
+        for row, type_name, body in namespace.db.rows(select, *batch):
+            found[row] = _parse(type_name, body)
+    return found
+
+
+def load_of_type(namespace: OpenNamespace, kind: type[R], rows: Iterable[int]) -> list[R]:
+    """Return those of the records with these row ids that have this type, in order of arrival."""
+    return [record for record in load(namespace, rows).values() if isinstance(record, kind)]
+
+
+def fact_ids(namespace: OpenNamespace, *, live: bool = False) -> dict[int, str]:
+    """Return the id of every fact by its row id, in order of arrival. With `live`, only of those that are current."""
+    select = "SELECT n, id FROM records WHERE namespace = ? AND type = 'fact'"
+    if live:
+        select += " AND live = TRUE"
+    return dict(namespace.db.rows(f"{select} ORDER BY n", namespace.row))
+
+
+def erased_ids(namespace: OpenNamespace) -> set[str]:
+    """Return the ids of the records that are erased."""
+    ended = "SELECT id, body AS text FROM records WHERE namespace = ? AND live = FALSE"
+    select = f"SELECT id FROM ({ended}) AS ended WHERE {namespace.db.text_like}"
+    return set(namespace.db.column(select, namespace.row, f'%"text":"{ERASED}"%'))
+
+
 def skills(namespace: OpenNamespace) -> list[Fact]:
     """Return the facts that are skills, ended ones too, in order of arrival."""
     select = "SELECT body FROM records WHERE namespace = ? AND type = 'fact' ORDER BY n"
@@ -100,7 +133,7 @@ def _serialise(record: Ticket | Fact | Entry) -> bytes:
     return encode(to_json(fields))
 
 
-@lru_cache(maxsize=8_192)  # The curator reads every current fact again for each ticket.
+@lru_cache(maxsize=8_192)  # Briefs and packs read every current fact again.
 def _parse(type_name: str, body: bytes) -> Any:
     fields = json.loads(decode(body))
     for name, value in fields.items():

@@ -188,6 +188,14 @@ _SECOND_CACHES = {
         cut BLOB NOT NULL
     );
     CREATE INDEX host_folds_by_session ON host_folds (session)""",
+    "record_terms": """CREATE TABLE record_terms (
+        namespace BIGINT NOT NULL, term BIGINT NOT NULL, record BIGINT NOT NULL
+    );
+    CREATE INDEX record_terms_by_term ON record_terms (namespace, term, record);
+    CREATE INDEX record_terms_by_record ON record_terms (record)""",
+    "record_terms_progress": """CREATE TABLE record_terms_progress (
+        namespace INTEGER PRIMARY KEY, rules BIGINT NOT NULL, serial BIGINT NOT NULL
+    )""",
 }
 CACHE_TABLES = (*_FIRST_CACHES, *_SECOND_CACHES, "terms")
 

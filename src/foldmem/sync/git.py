@@ -1,8 +1,10 @@
 """Syncing through a git repository: a checkout of our own is the shared folder, fetched before and pushed after."""
 
 import os
+import random
 import re
 import subprocess
+import time
 from pathlib import Path
 
 from foldmem.core.errors import FoldmemError
@@ -21,6 +23,8 @@ _CONFIG = (
     "core.symlinks=false",
     f"core.hooksPath={os.devnull}",
 )
+_MAX_PUSHES = 20
+_RETRY_SECONDS = 0.2  # The longest pause before a second push. It grows by as much with each one.
 _SCP_ADDRESS = r"[\w.-]+@[\w.-]+:"  # As in git@example.com:team/memory
 
 
@@ -56,14 +60,20 @@ def fetch(location: str) -> Path:
 
 
 def push(location: str) -> None:
-    """Commit what the sync wrote in our checkout, and push it."""
+    """Commit what the sync wrote in our checkout, and push it. If other machines get ahead, merge and try again."""
     _commit(location)
-    arguments = ("push", "--", location, f"HEAD:{BRANCH}")
-    try:
-        _git(location, *arguments)
-    except FoldmemError:  # Another machine may have pushed meanwhile.
-        fetch(location)
-        _git(location, *arguments)
+    for attempt in range(1, _MAX_PUSHES + 1):
+        try:
+            _git(location, "push", "--", location, f"HEAD:{BRANCH}")
+            return
+        except FoldmemError:
+            time.sleep(random.uniform(0, attempt * _RETRY_SECONDS))  # Machines that collided must not do so again.
+            ours = _git(location, "rev-parse", "HEAD")
+            fetch(location)
+            has_others_work = _git(location, "rev-parse", "HEAD") != ours
+            # With nothing new there, another push may still have held the branch's lock, but only for a moment.
+            if attempt == _MAX_PUSHES or (attempt > 1 and not has_others_work):
+                raise
 
 
 def _commit(location: str) -> None:

@@ -15,7 +15,7 @@ from foldmem.store.open_namespace import OpenNamespace
 from foldmem.sync.identity import identity
 from foldmem.sync.ranges import Shared, gaps, union
 
-PAGE_CHARS = 4 * MB  # A bundle is merged in one transaction, for which other writers wait.
+PAGE_CHARS = MB // 2  # Other writers wait while a page is written to a folder.
 _ROWS_AT_A_TIME = 100
 _NOUNS = {SessionInfo: "session", Block: "summary", Operation: "change"}
 
@@ -43,7 +43,7 @@ def next_page(namespace: OpenNamespace, shared: Shared, max_chars: int = PAGE_CH
             covers = union(covers, {feed: [(span.start, span.stop)]})
         known_facts = []
         if any(isinstance(record, Fact) for record in chosen):
-            known_facts = [fact.id for fact in records.listing(namespace, Fact)]
+            known_facts = list(records.fact_ids(namespace).values())
         return Page(Bundle(identity(namespace), chosen, known_facts), covers)
 
 
@@ -85,7 +85,7 @@ def _load(namespace: OpenNamespace, feed: ChangeStream, rows: Sequence[Row]) -> 
         case "operations":
             return operations.load(namespace, positions)
         case "turns":
-            return turns.load(namespace, positions)
+            return (turns.load(namespace, [row])[0] for row in positions)  # One at a time, since any may be huge.
         case "notes":
             by_number = notes.with_numbers(namespace, positions)
             return [by_number[number] for number in positions]

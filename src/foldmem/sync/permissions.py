@@ -1,40 +1,50 @@
 """What a server takes from a token that may write but may not review: no erasures, and no verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import Fact, Ticket
 from foldmem.core.records import Operation
 from foldmem.core.text import ERASED
-from foldmem.formats.bundles import Bundle, Record
+from foldmem.formats.bundles import Record
+from foldmem.merge.apply import Prepared, apply
 from foldmem.merge.erase_guard import without_erasures
 from foldmem.merge.result import Merged
 from foldmem.store import operations, records
 from foldmem.store.open_namespace import OpenNamespace
-from foldmem.sync.inbox import take
+from foldmem.sync.teammates import without_removals
 
 
-def take_unreviewed(namespace: OpenNamespace, bundle: Bundle) -> tuple[Merged, int, list[str]]:
-    """Merge what such a token may send, inside the caller's write transaction.
+def take_unreviewed(
+    namespace: OpenNamespace, prepared: Prepared, known_facts: Collection[str], token_id: str, held_back: set[str]
+) -> Merged:
+    """Merge what such a token may send, inside the caller's write transaction. What was not erased is under `kept`.
 
-    Also return how many tickets and facts were held back, and the names of what was not erased.
+    `held_back` are the ids of the bundle's tickets and facts that need review. Any more that are found are added.
     """
-    allowed, unerased = without_erasures(namespace, bundle.records)
-    held_back = _needing_review(namespace, allowed)
+    allowed, unerased = without_erasures(namespace, prepared.records)
+    allowed, spared = without_removals(namespace, allowed, token_id)
+    held_back |= needing_review(namespace, allowed)
     allowed = _without_verdicts(namespace, allowed, held_back)
 
     erasures_before = operations.count(namespace, "erase")
-    merged = take(namespace, bundle._replace(records=allowed))
+    merged = apply(namespace, prepared._replace(records=allowed), known_facts)
     # Erasing anything here records an operation of our own, so any beyond the sender's show that text was lost.
     senders_erasures = sum(_is_operation(record, "erase") for record in merged.added)
     if operations.count(namespace, "erase") > erasures_before + senders_erasures:
-        raise BadInput(
-            "this bundle would erase text here, which needs the scope review. Nothing was taken; sync again."
-        )
-    return merged, len(held_back), unerased
+        raise BadInput("this bundle would erase text here, which needs the scope review. Sync again.")
+    merged.kept = unerased + spared
+    return merged
 
 
-def _needing_review(namespace: OpenNamespace, arriving: Sequence[Record]) -> set[str]:
+def at_risk(namespace: OpenNamespace, arriving: Sequence[Record]) -> set[str]:
+    """Return the names of what has text here, and would lose it if all of these records were merged."""
+    _, erased = without_erasures(namespace, arriving)
+    _, removed = without_removals(namespace, arriving, token_id=None)
+    return {*erased, *removed}
+
+
+def needing_review(namespace: OpenNamespace, arriving: Sequence[Record]) -> set[str]:
     """Return the ids of the tickets and facts that would carry a verdict past this server's reviewers."""
     tickets = [record for record in arriving if isinstance(record, Ticket) and record.text != ERASED]
     facts = [record for record in arriving if isinstance(record, Fact) and record.text != ERASED]

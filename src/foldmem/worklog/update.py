@@ -50,7 +50,7 @@ def catch_up(namespace: OpenNamespace, deadline: float | None = None) -> bool:
     """Index what is not indexed yet, the latest sessions first, and return whether the index is now complete.
 
     What is left at `deadline`, a time of the monotonic clock, waits for the next call. This is for readers, so a store
-    that cannot be written is no error. Inside a transaction, which may be one that only reads, it indexes nothing.
+    that is busy or cannot be written is no error. Inside a transaction, which may only read, it indexes nothing.
     """
     db = namespace.db
     with db.guarded():
@@ -59,7 +59,7 @@ def catch_up(namespace: OpenNamespace, deadline: float | None = None) -> bool:
         if not namespace.row or work_index.is_complete(namespace, RULES):
             return True
     if may_write:
-        with suppress(StoreError):
+        with suppress(StoreError), db.waiting_briefly():
             return complete(namespace, deadline)
     with namespace.read():
         return not work_index.sessions_behind(namespace, RULES)

@@ -126,16 +126,21 @@ def signals(older: str, newer: str) -> Signals | None:
     return None
 
 
+def subjects_of(text: str) -> frozenset[str]:
+    """Return what a statement is about. Two statements that conflict share one of these."""
+    return _claim(text).subjects
+
+
 def nearest(texts: Sequence[str], newer: str) -> list[str]:
-    """Return the few texts that the newer statement is most likely to overturn, to ask a model about."""
+    """Return the few texts that the newer statement is most likely to overturn, the likeliest first."""
     subjects = _claim(newer).subjects
 
     def shared_subjects(text: str) -> int:
         return len(subjects & _claim(text).subjects)
 
     related = [text for text in texts if shared_subjects(text)]
-    related.sort(key=lambda text: (likely(text, newer), shared_subjects(text)))
-    return related[-MAX_NEAREST:]
+    related.sort(key=lambda text: (likely(text, newer), shared_subjects(text)), reverse=True)
+    return related[:MAX_NEAREST]
 
 
 @lru_cache(8_192)

@@ -1,23 +1,23 @@
 """Routes for facts and skills, and for the tickets that propose them."""
 
-from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import Body
 from pydantic import Field
 
-from foldmem.core.errors import BadInput, NotFound
+from foldmem.core.errors import BadInput
 from foldmem.core.facts import Action, Fact, FactKind, Ticket, TicketStatus, Trust
 from foldmem.core.records import FactScope
 from foldmem.core.skills import Skill
-from foldmem.core.text import quoted
 from foldmem.core.turns import Turn
-from foldmem.facts.queries import Version
-from foldmem.memory import Memory
+from foldmem.facts import review
+from foldmem.facts.queries import Version, turns_cited_by
 from foldmem.server import responses
 from foldmem.server.dependencies import Reader, Reviewer, Writer
 from foldmem.server.request import RequestContext, audited, require_scope
 from foldmem.server.responses import RequestBody
+from foldmem.store import records
+from foldmem.store.open_namespace import OpenNamespace
 
 router = responses.router("facts")
 
@@ -62,6 +62,9 @@ class Acceptance(RequestBody):
 
     reason: str = ""
     keep_both: bool = Field(default=False, description="It does not conflict after all, so replace nothing.")
+    replacing: list[str] | None = Field(
+        default=None, description="The ids of the rivals that were shown. If others would go by now, it is refused."
+    )
 
 
 class Verdict(NamedTuple):
@@ -120,21 +123,24 @@ def list_skills(ctx: Reader, retired: bool = False) -> list[Skill]:
 @router.get("/tickets")
 def list_tickets(ctx: Reader, waiting: bool = False) -> list[Ticket]:
     """List the tickets, oldest first. With `waiting`, list only those that wait for a person."""
-    return ctx.memory.tickets(waiting=waiting)
+    return ctx.memory.tickets(waiting=waiting, current_rivals=True)
 
 
 @router.get("/tickets/{id}")
 def show_ticket(ctx: Reader, id: str) -> Case:
-    """Return a ticket, with the facts that it would replace and the turns that it cites."""
-    ticket = _find_ticket(ctx.memory, id)
-    return Case(ticket, _conflicting_facts(ctx.memory, ticket), _cited_turns(ctx.memory, ticket))
+    """Return a ticket, with the facts that it replaced or would replace now, and the turns that it cites."""
+    with ctx.namespace.read():
+        [ticket] = review.with_current_rivals(ctx.namespace, [review.find(ctx.namespace, id)])
+        # A rival may be in the namespace `user`, which a request cannot see.
+        rivals = [records.find(ctx.namespace, Fact, fact_id) for fact_id in ticket.rivals]
+        return Case(ticket, list(filter(None, rivals)), _cited_turns(ctx.namespace, ticket))
 
 
 @router.post("/tickets/{id}/accept")
 @audited
 def accept(ctx: Reviewer, id: str, body: Annotated[Acceptance, Body(default_factory=Acceptance)]) -> Verdict:
     """Make a waiting ticket a verified fact, in place of those that it conflicts with."""
-    return _verdict(ctx.memory.accept(id, reason=body.reason, keep_both=body.keep_both))
+    return _verdict(ctx.memory.accept(id, reason=body.reason, keep_both=body.keep_both, replacing=body.replacing))
 
 
 @router.post("/tickets/{id}/reject")
@@ -142,6 +148,13 @@ def accept(ctx: Reviewer, id: str, body: Annotated[Acceptance, Body(default_fact
 def reject(ctx: Reviewer, id: str, body: Annotated[Rejection, Body(default_factory=Rejection)]) -> Verdict:
     """Reject a waiting ticket."""
     return _verdict(ctx.memory.reject(id, reason=body.reason))
+
+
+@router.post("/tickets/{id}/reopen")
+@audited
+def reopen(ctx: Reviewer, id: str) -> Verdict:
+    """Undo a person's verdict. The proposal waits again as a new ticket, and the facts that it replaced come back."""
+    return _verdict(ctx.memory.reopen(id))
 
 
 def _proposal_arguments(ctx: RequestContext, proposal: Proposal, session: str | None) -> dict[str, Any]:
@@ -157,26 +170,10 @@ def _verdict(ticket: Ticket) -> Verdict:
     return Verdict(ticket.id, ticket.status, ticket.action, ticket.trust, ticket.fact, ticket.rivals)
 
 
-def _find_ticket(memory: Memory, ticket_id: str) -> Ticket:
-    for ticket in memory.tickets():
-        if ticket.id == ticket_id:
-            return ticket
-    raise NotFound(f"namespace {memory.namespace} has no ticket {quoted(ticket_id)}.")
-
-
-def _conflicting_facts(memory: Memory, ticket: Ticket) -> list[Fact]:
-    facts = []
-    for fact_id in ticket.rivals:
-        with suppress(NotFound):  # It may be in the namespace `user`, which a request cannot see.
-            facts += [version.fact for version in memory.history(fact_id) if version.fact.id == fact_id]
-    return facts
-
-
-def _cited_turns(memory: Memory, ticket: Ticket) -> list[Turn]:
+def _cited_turns(namespace: OpenNamespace, ticket: Ticket) -> list[Turn]:
     """Return the turns behind a ticket's evidence, each once."""
     by_id = {}
     for handle in ticket.evidence:
-        with suppress(BadInput, NotFound):  # Evidence may be a file's name, or made up.
-            for turn in memory.unfold(handle)[-MAX_TURNS_PER_FOLD:]:
-                by_id[turn.id] = turn
+        for turn in turns_cited_by(namespace, handle, MAX_TURNS_PER_FOLD):
+            by_id[turn.id] = turn
     return list(by_id.values())

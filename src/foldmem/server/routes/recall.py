@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal, NamedTuple
 
-from fastapi import Depends, Query
+from fastapi import Depends, Query, Response
 
+from foldmem.conversation.prefixes import whole_id
 from foldmem.conversation.unfold import MAX_AROUND
 from foldmem.core.records import Hit, ItemKind, Pack
 from foldmem.core.turns import Role
@@ -12,6 +13,8 @@ from foldmem.server.dependencies import Reader, Reviewer
 from foldmem.server.request import audited, require_scope
 from foldmem.server.responses import RequestBody
 from foldmem.server.timeline import Outline, outline_fold
+from foldmem.server.turn_lists import turn_list
+from foldmem.store import turns
 
 router = responses.router("recall")
 
@@ -84,18 +87,22 @@ def brief(ctx: Reader, budget: Tokens = 1_000, session: str | None = None) -> Pa
     return ctx.memory.brief(budget, session=session)
 
 
-@router.get("/unfold/{handle}")
-def unfold(ctx: Reader, handle: str, whole: Annotated[bool, Query(alias="all")] = False, around: Around = 0) -> Outline:
+@router.get("/unfold/{handle}", response_model=Outline)
+def unfold(
+    ctx: Reader, handle: str, whole: Annotated[bool, Query(alias="all")] = False, around: Around = 0
+) -> Outline | Response:
     """Return the exact turns behind a fold's handle or a turn's id.
 
     A long fold gives the folds inside it instead, unless `all` is set. A unique start of an id is enough.
     """
-    turns = ctx.memory.unfold(handle)
-    if around and len(turns) == 1:
-        return Outline([], ctx.memory.peek(turns[0].id, around=around).turns)
-    if whole:
-        return Outline([], turns)
-    return outline_fold(turns)
+    namespace = ctx.namespace
+    with namespace.read():
+        rows = turns.rows_of_handle(namespace, whole_id(namespace, handle))
+        if len(rows) == 1:
+            rows = turns.with_neighbours(namespace, rows[0], around)
+        elif not whole:
+            return outline_fold(turns.load(namespace, rows))
+        return turn_list(namespace, rows, between=(b'{"folds":[],"turns":[', b"]}"))
 
 
 @router.post("/erase")

@@ -5,7 +5,7 @@ A session's name may hold any character, so it goes in the query and not in the 
 
 from typing import Annotated, Any, Literal, NamedTuple
 
-from fastapi import Body, Query
+from fastapi import Body, Query, Request, Response
 from pydantic import Field, StrictInt
 
 from foldmem.core.limits import MAX_BUDGET, MIN_BUDGET
@@ -16,6 +16,7 @@ from foldmem.server.dependencies import Reader, Writer
 from foldmem.server.request import audited
 from foldmem.server.responses import RequestBody
 from foldmem.server.timeline import Outline, outline_session
+from foldmem.server.turn_lists import turn_list
 from foldmem.server.usage import Spending, spending_of
 from foldmem.session import Session
 from foldmem.store import sessions, turns
@@ -158,18 +159,25 @@ def checkpoint(ctx: Writer, session: str, body: Annotated[Reason, Body(default_f
     return Added(session, [saved.id])
 
 
-@router.get("/turns")
+@router.get("/turns", response_model=list[Turn])
 def list_turns(
     ctx: Reader,
+    request: Request,
     session: str,
     after: Annotated[int, Query(ge=0, le=MAX_BUDGET, description="A turn's number.")] = 0,
     limit: Annotated[int, Query(ge=1, le=1_000)] = 100,
-) -> list[Turn]:
-    """List a session's turns that follow turn number `after`, oldest first."""
+) -> Response:
+    """List a session's turns that follow turn number `after`, oldest first.
+
+    If there are more than `limit`, the header Link has the query for the next ones.
+    """
     with ctx.namespace.read():
         head = sessions.get(ctx.namespace, session).position
         rows = turns.path(ctx.namespace, head, after)
-        return turns.load(ctx.namespace, rows[:limit])
+        headers = {}
+        if len(rows) > limit:
+            headers["Link"] = f'<?{request.url.include_query_params(after=after + limit).query}>; rel="next"'
+        return turn_list(ctx.namespace, rows[:limit], headers=headers)
 
 
 @router.post("/turns")

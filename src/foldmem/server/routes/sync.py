@@ -7,17 +7,19 @@ from fastapi import Request, Response
 
 from foldmem.core.fields import parse_json
 from foldmem.core.limits import MB
-from foldmem.core.records import Operation
-from foldmem.formats.bundles import BUNDLE_BYTES, Identity, read_bundle, write_bundle
+from foldmem.core.records import Pin
+from foldmem.formats.bundles import BUNDLE_BYTES, Block, Identity, read_bundle, write_bundle
+from foldmem.merge.apply import apply, prepare
+from foldmem.merge.notes import id_of_block
 from foldmem.merge.result import Merged
+from foldmem.merge.slices import in_slices
 from foldmem.server import responses
 from foldmem.server.dependencies import Reader, Writer
-from foldmem.server.request import RequestContext
+from foldmem.store.open_namespace import OpenNamespace
 from foldmem.sync.http_client import COVERS
-from foldmem.sync.identity import identity
-from foldmem.sync.inbox import taking
+from foldmem.sync.identity import adopt, identity
 from foldmem.sync.outbox import next_page, tally
-from foldmem.sync.permissions import take_unreviewed
+from foldmem.sync.permissions import at_risk, needing_review, take_unreviewed
 from foldmem.sync.ranges import read_shared
 
 router = responses.router("sync")
@@ -61,40 +63,43 @@ def push(ctx: Writer, request: Request) -> Pushed:
     """Merge a bundle into the namespace. This is safe to repeat. `shared` is what the caller need not pull back."""
     max_unpacked_bytes = min(BUNDLE_BYTES, UNPACKED_BASE_BYTES + UNPACKED_RATIO * ctx.token.max_bytes)
     bundle = read_bundle(request.state.body, max_unpacked_bytes)
-    if "review" in ctx.token.scopes:
-        with taking(ctx.namespace, bundle) as merged:
-            return _finish_push(ctx, merged, withheld=0, unerased=[])
-    with ctx.namespace.write():
-        merged, withheld, unerased = take_unreviewed(ctx.namespace, bundle)
-        return _finish_push(ctx, merged, withheld, unerased)
-
-
-def _finish_push(ctx: RequestContext, merged: Merged, withheld: int, unerased: list[str]) -> Pushed:
-    """Audit the merge and return the response. Call this inside the merge's transaction."""
-    _audit_push(ctx, merged, unerased)
+    namespace = ctx.namespace
+    may_review = "review" in ctx.token.scopes
+    with namespace.read():
+        held_back = set() if may_review else needing_review(namespace, bundle.records)
+    total = Merged()
+    for records in in_slices(namespace, bundle.records):
+        prepared = prepare(namespace, records)
+        with namespace.write():
+            adopt(namespace, bundle.source)
+            targets = at_risk(namespace, prepared.records)
+            if may_review:
+                merged = apply(namespace, prepared, bundle.known_facts)
+            else:
+                merged = take_unreviewed(namespace, prepared, bundle.known_facts, ctx.token.id, held_back)
+            # A merge is idempotent by itself, so an Idempotency-Key is not recorded.
+            ctx._replace(attempt=None).audit("sync", _receipt(namespace, merged, targets))
+        total.extend(merged)
     return Pushed(
-        received=dict(tally(merged.news)),
-        withheld=withheld,
-        unerased=unerased,
-        shared=_shared_ranges(merged),
-        origin=identity(ctx.namespace).origin,
+        received=dict(tally(total.news)),
+        withheld=len(held_back),
+        unerased=sorted(set(total.kept)),
+        shared=_shared_ranges(total),
+        origin=identity(namespace).origin,
     )
 
 
-def _audit_push(ctx: RequestContext, merged: Merged, unerased: list[str]) -> None:
-    """Audit how many records came, the ids that they erased, and the ids that the token was not allowed to erase."""
-    erased: list[str] = []
-    for record in merged.news:
-        if isinstance(record, Operation) and record.kind == "erase":
-            erased += record.detail.get("ids", ())
-
-    receipt: dict[str, object] = dict(tally(merged.news))
-    if erased:
-        receipt["erased"] = erased
-    if unerased:
-        receipt["unerased"] = unerased
-    # A merge is idempotent by itself, so an Idempotency-Key is not recorded.
-    ctx._replace(attempt=None).audit("sync", receipt)
+def _receipt(namespace: OpenNamespace, merged: Merged, targets: set[str]) -> dict[str, object]:
+    """Return how many records came, the pins and summaries among them, and which `targets` were erased or kept."""
+    added = []
+    for record in merged.added:
+        if isinstance(record, Pin) and record.active:
+            added.append(record.id)
+        elif isinstance(record, Block):
+            added.append(id_of_block(namespace, record))
+    erased = targets.difference(merged.kept).union(merged.erased)
+    lists = {"added": added, "erased": sorted(erased), "unerased": sorted(set(merged.kept))}
+    return dict(tally(merged.news)) | {name: listed for name, listed in lists.items() if listed}
 
 
 def _shared_ranges(merged: Merged) -> dict[str, list[list[int]]]:

@@ -45,12 +45,12 @@ class PostgresHousekeeping:
         return []
 
     def log_counts(self) -> dict[str, int]:
-        """Return the number of rows in each table of the log, and keep writers out until the transaction ends."""
-        self.db.run(f"LOCK TABLE {', '.join(LOG_TABLES)} IN EXCLUSIVE MODE")
+        """Return the number of rows in each table of the log."""
         return {table: self.db.value(f"SELECT count(*) FROM {table}") for table in LOG_TABLES}
 
     def drop_caches(self) -> None:
         """Drop the tables that are caches, and rebuild the indexes of the log's tables."""
+        self.db.run("LOCK TABLE format IN ACCESS EXCLUSIVE MODE")  # Readers wait here, where they hold nothing yet.
         self.db.run(f"DROP TABLE IF EXISTS {', '.join(CACHE_TABLES)}")
         for table in LOG_TABLES:
             self.db.run(f"REINDEX TABLE {table}")

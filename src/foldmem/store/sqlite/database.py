@@ -7,12 +7,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from foldmem.core.errors import StoreError
-from foldmem.store.database import CLOSED, Database, Housekeeping, Postings
+from foldmem.store.database import CLOSED, Access, Database, Housekeeping, Postings
 from foldmem.store.sqlite import terms
 
 APPLICATION_ID = int.from_bytes(b"fold")  # In the file's header, it marks the file as foldmem's.
 
-_RETRY_SECONDS = 0.01
+_RETRY_SECONDS = 0.001
+_LOCK_ATTEMPT_MS = 8  # SQLite looks at the lock after 1, 3 and 8 ms, and then ever more rarely.
+_REQUEST_COUNTS = """
+    CREATE TABLE IF NOT EXISTS tokens (
+        id TEXT PRIMARY KEY, counted_since BIGINT NOT NULL DEFAULT 0, requests BIGINT NOT NULL DEFAULT 0
+    )
+"""
 
 # By the name of SQLite's primary result code.
 _REMEDIES = {
@@ -33,8 +39,9 @@ class SQLite(Database):
 
     def __init__(self, path: str, wait: float) -> None:
         """Open the file. If it is missing, create it so that only its owner can read it."""
-        super().__init__(location=path, path=path)
-        self._wait = wait
+        super().__init__(location=path, wait=wait, path=path)
+        self._usual_wait_ms = round(wait * 1000)
+        self._request_counts: SQLite | None = None
         with self.guarded():
             if not os.path.exists(path):
                 os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
@@ -45,6 +52,20 @@ class SQLite(Database):
     def close(self) -> None:
         """Close the connection."""
         self.connection.close()
+        if self._request_counts:
+            self._request_counts.close()
+
+    @property
+    def request_counts(self) -> Database:
+        """A small file beside the store, since the store's own file has one lock for all writers."""
+        if not self._request_counts:
+            counts = SQLite(f"{self.path}-requests", self._wait)
+            counts._switch_to_wal()
+            with counts.guarded():
+                counts.run("PRAGMA synchronous = NORMAL")  # A count that a power cut loses does no harm.
+                counts.run(_REQUEST_COUNTS)
+            self._request_counts = counts
+        return self._request_counts
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         """Run a statement once for each sequence of values."""
@@ -94,23 +115,35 @@ class SQLite(Database):
     def _execute(self, sql: str, values: Sequence[object]) -> sqlite3.Cursor:
         return self.connection.execute(sql, values)
 
-    def _begin(self, writes: bool) -> None:
+    def _begin(self, access: Access) -> None:
+        if access == "read":
+            self.run("BEGIN")
+            return
         # Taking the write lock at the start makes writers queue. One that took it later could fail without waiting.
-        self.run("BEGIN IMMEDIATE" if writes else "BEGIN")
+        # It is tried in short attempts, so as not to sleep through the gaps between another writer's batches.
+        self.rows(f"PRAGMA busy_timeout = {_LOCK_ATTEMPT_MS}")
+        try:
+            self._run_when_free("BEGIN IMMEDIATE")
+        finally:
+            self.rows(f"PRAGMA busy_timeout = {self._usual_wait_ms}")
 
     def _switch_to_wal(self) -> None:
-        """Turn on write-ahead logging. SQLite does not wait for the lock that this needs, so retry while it is busy."""
-        deadline = time.monotonic() + self._wait
+        """Turn on write-ahead logging. SQLite does not wait for the lock that this needs."""
         with self.guarded():
-            while True:
-                try:
-                    self.run("PRAGMA page_size = 8192")  # It cannot be changed once the file is in WAL mode.
-                    self.value("PRAGMA journal_mode = WAL")
-                    return
-                except sqlite3.OperationalError as error:
-                    if "BUSY" not in error.sqlite_errorname or time.monotonic() > deadline:
-                        raise
-                    time.sleep(_RETRY_SECONDS)
+            self._run_when_free("PRAGMA page_size = 8192")  # In WAL mode it can no longer be changed.
+            self._run_when_free("PRAGMA journal_mode = WAL")
+
+    def _run_when_free(self, sql: str) -> None:
+        """Run a statement, and retry it while the file is locked, until the wait is over."""
+        deadline = time.monotonic() + self._wait
+        while True:
+            try:
+                self.rows(sql)
+                return
+            except sqlite3.OperationalError as error:
+                if "BUSY" not in error.sqlite_errorname or time.monotonic() > deadline:
+                    raise
+                time.sleep(_RETRY_SECONDS)
 
     def _translate_error(self, error: Exception) -> StoreError:
         if "no such module: fts5" in str(error):
