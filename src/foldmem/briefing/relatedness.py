@@ -1,7 +1,7 @@
 """Weighing earlier sessions, and the files that they changed, by how near they are to the work at hand. No I/O.
 
 A session is near if it talked of what the prompt does, is on the same feature branch, is recent, or changed the files
-that the prompt names. Its files share its weight. `benchmarks/briefs.py` measures how well that foretells the files.
+that the prompt names. Its files share its weight.
 """
 
 import re

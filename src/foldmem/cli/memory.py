@@ -1,5 +1,6 @@
 """Commands that read facts and the brief: `memory list`, `history`, `master` and `inspect`, and `brief`."""
 
+from foldmem.api.base import namespace_of
 from foldmem.cli.command import Call, command
 from foldmem.cli.flags import PAGE, MainText, checked, flag, number, positional, switch
 from foldmem.cli.output import Reply, table
@@ -9,7 +10,7 @@ from foldmem.display.pages import Framed, Part, framed_record, framed_turn, refr
 from foldmem.machine import settings
 
 BRIEF_FLAGS = (
-    number("--budget", "at most this many tokens", minimum=1, default=1_000),
+    number("--budget", "at most this many tokens (default: 1,000, and the master context's)", minimum=1),
     flag("--session", "the session that will read it", metavar="NAME"),
     PAGE,
 )
@@ -64,11 +65,12 @@ def memory_master(call: Call) -> Reply:
 @command("foldmem memory inspect", *BRIEF_FLAGS)
 def memory_inspect(call: Call) -> Reply:
     """Show exactly what a brief holds, with the tokens of each part."""
-    inspected = call.memory.inspect(call.budget, session=call.session)
+    budget = _brief_budget(call)
+    inspected = call.memory.inspect(budget, session=call.session)
     rows = []
     for part, tokens in inspected.parts.items():
         rows.append([part, tokens, inspected.left_out.get(part) or ""])
-    rows.append(["all, framed", f"{inspected.pack.tokens} of {call.budget}", ""])
+    rows.append(["all, framed", f"{inspected.pack.tokens} of {budget}", ""])
     parts = reframed(inspected.pack.text)
     parts += table(rows, header=("PART", "TOKENS", "LEFT OUT"))
     return Reply(inspected, parts)
@@ -77,8 +79,14 @@ def memory_inspect(call: Call) -> Reply:
 @command("foldmem brief --budget 1000", *BRIEF_FLAGS)
 def brief(call: Call) -> Reply:
     """Print what an agent should read when it starts."""
-    pack = call.memory.brief(call.budget, session=call.session)
+    pack = call.memory.brief(_brief_budget(call), session=call.session)
     return Reply(pack, reframed(pack.text) or "There is nothing to tell, or nothing fits the budget.")
+
+
+def _brief_budget(call: Call) -> int:
+    from foldmem.briefing.brief import default_budget
+
+    return call.budget or default_budget(namespace_of(call.memory))
 
 
 def _framed_fact(fact: Fact) -> Framed:

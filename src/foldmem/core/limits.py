@@ -25,4 +25,5 @@ BATCH_COST = MB
 RECORD_COST = 2_000
 FACT_COST = 10_000  # It is compared with the facts that are near it.
 
+HOOK_TEXT_BYTES = 8_200  # What a hook tells a model. Hosts cut its output at 10,000.
 PAGE_BYTES = 20_000  # One page of output. Hosts cut tool output that is longer.

@@ -6,6 +6,7 @@ from contextlib import suppress
 from foldmem.briefing.assemble import Briefing
 from foldmem.conversation.host_branches import current_branch
 from foldmem.core.errors import StoreError
+from foldmem.core.limits import HOOK_TEXT_BYTES
 from foldmem.core.records import Injection
 from foldmem.core.text import to_json, utf8_size, well_formed
 from foldmem.hosts.events import Event, source_of
@@ -13,7 +14,6 @@ from foldmem.store import injections, sessions
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sessions import SessionRow
 
-MAX_TEXT_BYTES = 8_200  # Hosts cut a hook's output at 10,000.
 MAX_ESCAPED_BYTES = 8_850  # For the text as a JSON string, so that the hook's whole output is under 9,000.
 
 
@@ -80,7 +80,7 @@ def _fitted(assemble: Callable[[int], Briefing]) -> Briefing | None:
 
     Escapes can make a text six times as long. It is then assembled again in less room, as a cut would break a frame.
     """
-    max_bytes = MAX_TEXT_BYTES
+    max_bytes = HOOK_TEXT_BYTES
     while True:
         briefing = assemble(max_bytes)
         escaped_bytes = _escaped_size(briefing.text)
@@ -89,11 +89,11 @@ def _fitted(assemble: Callable[[int], Briefing]) -> Briefing | None:
         if max_bytes == 0:
             return None
         used_bytes = min(max_bytes, utf8_size(briefing.text))
-        max_bytes = used_bytes * MAX_TEXT_BYTES // escaped_bytes
+        max_bytes = used_bytes * HOOK_TEXT_BYTES // escaped_bytes
 
 
 def _pins_fit(texts: Sequence[str]) -> bool:
-    return sum(_escaped_size(f"- {text}") for text in texts) <= MAX_TEXT_BYTES
+    return sum(_escaped_size(f"- {text}") for text in texts) <= HOOK_TEXT_BYTES
 
 
 def _escaped_size(text: str) -> int:

@@ -8,11 +8,13 @@ from contextlib import AbstractContextManager, suppress
 from typing import Any, Literal
 
 from foldmem.api.base import confined, namespace_of
+from foldmem.briefing.brief import default_budget
 from foldmem.conversation.prefixes import whole_name
 from foldmem.core.errors import NotFound
 from foldmem.core.ids import parse_handle
 from foldmem.core.limits import PAGE_BYTES
 from foldmem.core.reports import Unfolded
+from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.display import history, pages
 from foldmem.display import text as replies
 from foldmem.display.pages import Part
@@ -107,9 +109,10 @@ def memory_tools(
         return paged(history.format_timeline(entries, max(limit, 1), zone), page)
 
     def brief() -> str:
-        """Pins, current facts, open tasks, and where the last session stood."""
+        """Pins, current facts, the project's commands, recent sessions, and what is unfinished."""
         with opened() as memory:
-            return memory.brief().text or "There is nothing yet."
+            budget = min(default_budget(namespace_of(memory)), PAGE_BYTES // BYTES_PER_TOKEN)
+            return memory.brief(budget).text or "There is nothing yet."
 
     def wake(block: str = "", page: int = 1) -> str:
         """All notes, the older ones summarised. Given a block such as 16-31, its two halves."""

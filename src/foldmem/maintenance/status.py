@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from datetime import tzinfo
 from shutil import disk_usage
 
+from foldmem.briefing.brief import brief, unasked_budget
 from foldmem.conversation import budgets, windows
 from foldmem.core.hosts import HOSTS
-from foldmem.core.limits import MB, PIN_BYTES
+from foldmem.core.limits import HOOK_TEXT_BYTES, MB, PIN_BYTES
 from foldmem.core.records import SessionInfo
 from foldmem.core.reports import Budget, Confidence, Status
 from foldmem.core.text import utf8_size
 from foldmem.core.times import format_minute
+from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.machine import drives, hook_log
-from foldmem.store import housekeeping, pins, sessions
+from foldmem.store import housekeeping, injections, pins, sessions
 from foldmem.store.open_namespace import OpenNamespace
 
 _PIN_BYTES_WARNING = 0.9 * PIN_BYTES
@@ -131,6 +133,7 @@ def _warnings(namespace: OpenNamespace, window: Budget, sizes: dict[str, int]) -
     if not namespace.settings.redact:
         yield "Redaction is off, so secrets are stored as they come. Run: foldmem config set redact true"
     yield from _pin_warnings(namespace)
+    yield from _brief_warnings(namespace)
     if namespace.db.path:
         yield from _file_warnings(namespace.db.path, sizes)
     elif any(hook_log.last(host, "capture") for host in HOSTS):
@@ -144,6 +147,20 @@ def _pin_warnings(namespace: OpenNamespace) -> Iterator[str]:
         yield f"Pins from another machine do not fit: {', '.join(left_out)}. Make room with: foldmem unpin"
     elif sum(map(utf8_size, shown_texts)) > _PIN_BYTES_WARNING:
         yield f"The pins take nearly all of their {PIN_BYTES:,} bytes. See them with: foldmem pin --list"
+
+
+def _brief_warnings(namespace: OpenNamespace) -> Iterator[str]:
+    """Warn of what should be in every brief, and does not fit the one that hooks inject."""
+    budget = unasked_budget(namespace, HOOK_TEXT_BYTES)
+    if budget == 0:  # The user has switched it off.
+        return
+    left_out = brief(namespace, budget, None, namespace.settings.wake_lines, injections.muted(namespace)).left_out
+    most = HOOK_TEXT_BYTES // BYTES_PER_TOKEN
+    remedy = f"Run: foldmem config set brief_budget {most}" if budget < most else "Hosts take no more, so shorten it."
+    if left_out["master"]:
+        yield f"The master context is clipped in the brief of {budget:,} tokens that hooks inject. {remedy}"
+    elif left_out["pins"]:
+        yield f"The list of pins does not fit the brief of {budget:,} tokens that hooks inject. {remedy}"
 
 
 def _file_warnings(path: str, sizes: dict[str, int]) -> Iterator[str]:
