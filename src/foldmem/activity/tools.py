@@ -39,14 +39,66 @@ TOOLS: dict[str, dict[ToolKind, list[str]]] = {
         "web": ["web_fetch", "google_web_search"],
     },
     "opencode": {
-        "shell": ["bash"],
+        "shell": ["bash", "shell"],
         "read": ["read"],
         "edit": ["edit", "write", "apply_patch"],
         "search": ["glob", "grep"],
         "bookkeeping": ["todowrite", "todoread", "question", "skill"],
-        "agent": ["task"],
+        "agent": ["task", "subagent"],
         "web": ["webfetch", "websearch"],
     },
+    # Of these hosts, only the names that no host above has.
+    "qwen": {"edit": ["notebook_edit"], "bookkeeping": ["todo_write", "get_goal", "update_goal"]},
+    "copilot": {
+        "shell": ["powershell"],
+        "read": ["view"],
+        "edit": ["create"],
+        "bookkeeping": [
+            *["read_bash", "write_bash", "stop_bash", "list_bash", "read_agent", "write_agent"],
+            *["list_agents", "report_intent", "task_complete", "sql"],
+        ],
+    },
+    "pi": {"search": ["find"]},  # And OpenClaw, which is built on it.
+    "droid": {"web": ["FetchUrl"]},
+    "kimi": {"agent": ["AgentSwarm"], "bookkeeping": ["TodoList", "WaitFor"]},
+    "cursor": {
+        "shell": ["run_terminal_cmd", "run_terminal_command_v2"],
+        "read": ["read_file_v2"],
+        "edit": ["StrReplace", "edit_file_v2", "search_replace", "delete_file"],
+        "search": ["glob_file_search", "ripgrep_raw_search", "codebase_search", "list_dir", "list_dir_v2"],
+        "agent": ["task_v2"],
+    },
+    "cline": {  # And Roo Code.
+        "shell": ["execute_command", "run_commands"],
+        "read": ["read_files"],
+        "edit": ["write_to_file", "replace_in_file", "apply_diff", "insert_content", "editor"],
+        "search": ["search_files", "list_files", "search_codebase", "list_code_definition_names"],
+        "bookkeeping": [
+            "attempt_completion",
+            "ask_followup_question",
+            "plan_mode_respond",
+            "ask_question",
+            "switch_mode",
+        ],
+        "agent": ["new_task"],
+        "web": ["fetch_web_content"],
+    },
+    "vscode": {
+        "shell": ["run_in_terminal"],
+        "edit": ["create_file", "replace_string_in_file", "insert_edit_into_file"],
+        "search": ["file_search", "semantic_search"],
+        "bookkeeping": ["get_terminal_output"],
+        "agent": ["runSubagent"],
+        "web": ["fetch_webpage"],
+    },
+    "continue": {
+        "shell": ["run_terminal_command"],
+        "edit": ["create_new_file"],
+        "search": ["List"],
+        "bookkeeping": ["Checklist"],
+        "web": ["Fetch"],
+    },
+    "goose": {"shell": ["developer__shell"], "edit": ["developer__text_editor"]},
     "foldmem": {
         "shell": ["bash"],
         "read": ["read_file"],
@@ -58,11 +110,14 @@ TOOLS: dict[str, dict[ToolKind, list[str]]] = {
 }
 
 # The names that hosts give to each argument.
-COMMAND = ("command", "cmd")
-PATH = ("file_path", "path", "filename", "filePath", "notebook_path")
-OLD_TEXT = ("old_string", "oldString", "old_str", "old_text", "old")
-NEW_TEXT = ("new_string", "newString", "new_str", "new_text", "new")
-WHOLE_CONTENT = ("content", "file_text", "text")
+COMMAND = ("command", "cmd", "commands")
+PATH = (
+    *("file_path", "path", "filename", "filePath", "notebook_path"),
+    *("filepath", "absolute_path", "target_file", "targetFile", "relativeWorkspacePath"),
+)
+OLD_TEXT = ("old_string", "oldString", "old_str", "old_text", "oldText", "old")
+NEW_TEXT = ("new_string", "newString", "new_str", "new_text", "newText", "new")
+WHOLE_CONTENT = ("content", "file_text", "contents", "text")
 
 _EDITING_NAME = r"edit|(?<!dis)patch|replace|write|create_file"
 _LOOKING_NAME = r"(?:^|[\W_])(?:get|list|read|search|fetch|find|view|query|recall|unfold)"
@@ -111,6 +166,8 @@ def argument(call: ToolCall, names: tuple[str, ...]) -> str:
     if not isinstance(call.input, dict):
         return ""
     for name in names:
+        if name == "commands" and name in call.input:  # Each is a whole command, and not a word of one.
+            return "\n".join(strings_in(call.input[name]))
         if name in call.input:
             return _as_text(call.input[name])
     return ""
