@@ -2,9 +2,7 @@
 
 import json
 import os
-import sqlite3
 import sys
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -40,7 +38,7 @@ EXPORT = lines(
 )
 
 # By reader, then by path under the home folder: a file's text, or a database's rows by table. Each holds WORDS.
-# A sample that lies in a hidden folder is where its program would put it, and the reader must find it there.
+# A sample that lies in a hidden folder or an editor's is where its program would put it, and must be found there.
 SAMPLES = {
     "claude-memory": {".claude/projects/-shop/memory/cart.md": f"---\nname: cart\n---\n{WORDS}\n"},
     "claude-code": {".claude/projects/-shop/s.jsonl": seed("claude-code.jsonl")},
@@ -71,21 +69,7 @@ each_sample = pytest.mark.parametrize(("name", "sample"), CASES)
 
 
 def write_sample(name, sample):
-    path = Path.home() / sample
-    path.parent.mkdir(parents=True, exist_ok=True)
-    content = SAMPLES[name][sample]
-    if isinstance(content, str):
-        path.write_bytes(content.encode())
-        return str(path)
-    with closing(sqlite3.connect(path)) as database, database:
-        for table, rows in content.items():
-            columns = sorted(set().union(*rows))
-            database.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
-            for row in rows:
-                cells = [row.get(column) for column in columns]
-                cells = [json.dumps(cell) if isinstance(cell, dict | list) else cell for cell in cells]
-                database.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(cells))})", cells)
-    return str(path)
+    return agent_samples.write_sample(sample, SAMPLES[name][sample])
 
 
 def exported(memory, tmp_path):
@@ -140,7 +124,7 @@ def test_a_sample_that_is_cut_short_imports_or_is_refused(name, sample):
 @each_sample
 def test_a_sample_is_found_if_it_lies_where_its_program_keeps_it(name, sample):
     path = write_sample(name, sample)
-    assert registry.history() == ([path] if sample.startswith(".") else [])
+    assert registry.history() == ([path] if sample.startswith((".", agent_samples.EDITORS)) else [])
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,9 @@ from foldmem.core.text import to_json
 from foldmem.core.turns import Message, Role
 from foldmem.messages.parse import read_message
 from foldmem.readers.content import has_content, joined
-from foldmem.readers.lenient import listed, mapping, string
+from foldmem.readers.lenient import listed, mapping, mappings, string
+
+_OUTPUT_KEYS = ("output", "content", "contents", "diff")
 
 
 def messages_in(role: Role, content: object, added_tags: tuple[str, ...] = ()) -> list[Message]:
@@ -49,6 +51,33 @@ def result_of(call_id: str, content: object, failed: bool = False, added_tags: t
 def call_block(call_id: object, name: object, arguments: object) -> Fields:
     """Return the block of a call. Its arguments may be an object, or the JSON text of one."""
     return {"type": "tool_use", "id": call_id, "name": string(name) or "tool", "arguments": arguments or {}}
+
+
+def chat_call_blocks(calls: object) -> list[Fields]:
+    """Return the blocks of calls in OpenAI's shape, whose name and arguments may be under `function`."""
+    blocks = []
+    for call in mappings(calls):
+        function = mapping(call.get("function")) or call
+        blocks.append(call_block(call.get("id"), function.get("name"), function.get("arguments")))
+    return blocks
+
+
+def result_block(call_id: object, content: object, failed: bool) -> Fields:
+    """Return the block of a call's result."""
+    return {"type": "tool_result", "tool_use_id": call_id, "content": content, "is_error": failed}
+
+
+def output_of(result: object) -> list[object]:
+    """Return the content of a result that may be any JSON value.
+
+    An object's main text comes as text, so that its lines stay lines. Any other fields that say something follow it.
+    """
+    fields = mapping(result)
+    main_key = next((key for key in _OUTPUT_KEYS if key in fields), None)
+    if not main_key:
+        return listed(result)
+    others = {key: value for key, value in fields.items() if key != main_key and value}
+    return [*listed(fields[main_key]), *([to_json(others)] if others else [])]
 
 
 def thinking_block(text: object) -> list[Fields]:

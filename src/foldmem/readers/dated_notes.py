@@ -22,10 +22,12 @@ _DATED_NOTE = rf"\s*(?:[-*] )?(?P<date>{_DATE_IN_DIGITS}|{_DATE_IN_WORDS})[:,]?\
 
 
 def claims(opening: Opening) -> bool:
-    """Return whether the file's first line is a date and some text."""
+    """Return whether the file's first line is a date and some text. A program's log gives the second too."""
     if opening.first_line.startswith(("{", "[")):  # Most files are JSON, and the pattern is slow to compile.
         return False
-    return bool(re.match(_DATED_NOTE, opening.first_line))
+    note = re.match(_DATED_NOTE, opening.first_line)
+    is_programs_log = opening.path.endswith(".log") and re.match(r"\S+[T ]\d\d:\d\d:\d\d", opening.first_line)
+    return bool(note) and not is_programs_log
 
 
 def read(path: str, _session: str, shown_as: str) -> Iterator[LocatedRecord]:

@@ -34,7 +34,7 @@ def claims(opening: Opening) -> bool:
 
 
 def _is_agents(opening: Opening) -> bool:
-    return any(row.get("schema") == _AGENT_SCHEMA for row in opening.rows)
+    return any(row.get("schema") == _AGENT_SCHEMA for row in (opening.first_object, *opening.rows))
 
 
 def read(path: str, session: str, shown_as: str) -> Iterator[LocatedRecord]:

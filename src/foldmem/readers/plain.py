@@ -32,8 +32,9 @@ from foldmem.formats.text_files import (
     whole_text,
 )
 from foldmem.messages.parse import read_message
-from foldmem.readers import databases
+from foldmem.readers import databases, unsupported
 from foldmem.readers.lenient import mappings
+from foldmem.readers.opening import Opening
 from foldmem.readers.records import LocatedRecord, RecordReader
 
 _ARRAY_START = r'(?i)\A\s*\[|"messages"\s*:\s*\['
@@ -43,6 +44,8 @@ _RESULT_KEYS = {"type", "tool_use_id", "is_error", "status", "cache_control", "n
 
 def read(path: str, session: str, shown_as: str) -> Iterator[LocatedRecord]:
     """Yield the file's messages. Raise NotATranscript if it is some other kind of file."""
+    if description := unsupported.description_of(Opening(path)):
+        raise NotATranscript(f"{shown_as}: this is {description}")
     if databases.is_database(path):
         with databases.opened(path, shown_as):  # A damaged database gets an error of its own.
             raise NotATranscript(

@@ -107,8 +107,7 @@ def _block(part: Fields, failed: bool = False) -> object:
             response = mapping(result.get("response"))
             texts = [response[key] for key in ("output", "error") if key in response] or [response]
             content = [*texts, *map(_block, mappings(result.get("parts")))]
-            is_error = failed or bool(response.get("error"))
-            return {"type": "tool_result", "tool_use_id": result.get("id"), "content": content, "is_error": is_error}
+            return blocks.result_block(result.get("id"), content, failed or bool(response.get("error")))
         case {"inlineData": {"mimeType": media_type, "data": data}}:
             return blocks.binary_block(media_type, data)
     return part

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     Reader = AgentReader | RecordReader | MemoryReader
 
 EXPORT = "export"  # The reader of foldmem's own exports.
+_WEB_CHATS = ("chatgpt", "claude-ai")  # These are no agents, but their sessions name them as their host.
 
 # Each module has a READER of the same name. A name is part of the ids of the turns that it reads, so never change one.
 # Readers are asked in this order, and the first to claim a file takes it.
@@ -29,7 +30,19 @@ READERS = {
     "qwen": "foldmem.readers.qwen",
     "copilot": "foldmem.readers.copilot",
     "pi": "foldmem.readers.pi.reader",
+    "openclaw": "foldmem.readers.pi.openclaw",
     "droid": "foldmem.readers.droid",
+    "kimi": "foldmem.readers.kimi",
+    "cursor": "foldmem.readers.cursor.reader",
+    "cline": "foldmem.readers.cline.reader",
+    "roo": "foldmem.readers.cline.roo",
+    "vscode": "foldmem.readers.vscode.reader",
+    "amp": "foldmem.readers.amp",
+    "continue": "foldmem.readers.continue_dev",
+    "goose": "foldmem.readers.goose",
+    "aider": "foldmem.readers.aider",
+    "chatgpt": "foldmem.readers.web_chats.chatgpt",
+    "claude-ai": "foldmem.readers.web_chats.claude",
     EXPORT: "foldmem.readers.export",
     "optmem": "foldmem.readers.optmem",
     "dated-notes": "foldmem.readers.dated_notes",
@@ -81,9 +94,9 @@ def history() -> list[str]:
 def agent_named(spelling: str) -> str:
     """Return the name of the agent that a person means by "Claude" or "gemini-cli". Raise BadInput if none is read."""
     # The hosts that have hooks are tried first, since that imports no reader.
-    name = match_host(spelling, HOSTS) or match_host(spelling, _agent_names())
+    name = match_host(spelling, HOSTS) or match_host(spelling, [*_agent_names(), *_WEB_CHATS])
     if not name:
-        raise not_a_host(spelling, _agent_names())
+        raise not_a_host(spelling, [*_agent_names(), *_WEB_CHATS])
     return name
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from foldmem.core.ids import id_from_source
-from foldmem.core.records import SessionInfo
+from foldmem.core.records import SessionInfo, SessionState
 from foldmem.core.turns import Message, Turn
 from foldmem.readers.foreign import FollowedSession
 
@@ -31,11 +31,16 @@ class Tree:
             previous = turn_id
         self._last_turn_of[node] = previous
 
-    def records(self, head: str, *, goal: str = "", host: str | None = None) -> Iterator[SessionInfo | Turn]:
-        """Yield the session, with its head at this node, and then its turns. With no turns, yield nothing."""
+    def records(self, head: str, title: str = "", host: str | None = None) -> Iterator[SessionInfo | Turn]:
+        """Yield the session, with its head at this node, and then its turns. With no turns, yield nothing.
+
+        A session that was exported from a `host` has ended, since nobody can resume it here.
+        """
         if self.turns:
+            times = [turn.at for turn in self.turns]
+            state: SessionState = "ended" if host else "open"
             last_turn = self._last_turn(head) or self.turns[-1].id
-            yield FollowedSession(self.session, self.turns[0].at, self.turns[-1].at, goal, host=host, head=last_turn)
+            yield FollowedSession(self.session, min(times), max(times), title, state, host, head=last_turn)
             yield from self.turns
 
     def _last_turn(self, node: str) -> str | None:

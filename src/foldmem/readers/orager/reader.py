@@ -49,7 +49,8 @@ def _is_database(opening: Opening) -> bool:
 
 
 def _is_session_log(opening: Opening) -> bool:
-    return "sessionid" in opening.first_object and "messages" in opening.first_object
+    """Cline's sessions have the same two keys."""
+    return {"sessionid", "messages"} <= opening.first_object.keys() and not opening.path.endswith(".messages.json")
 
 
 def _is_trajectory(opening: Opening) -> bool:

@@ -1,0 +1,1 @@
+"""Reading the chats of Cursor, from its CLI and its editor."""

@@ -1,0 +1,63 @@
+"""Reading the transcripts of Cursor's agent. They hold prompts, replies and calls, but not the calls' results."""
+
+import glob
+import os
+import re
+from pathlib import PurePath
+
+from foldmem.activity.person import inside_tag
+from foldmem.core.turns import Message
+from foldmem.readers import blocks, places
+from foldmem.readers.content import as_report, as_task
+from foldmem.readers.lenient import mapping, string
+from foldmem.readers.whole_chats import Chat, rows_at, side_document
+
+_TYPED = r"(?s)<user_query>\n?(.*?)\n?</user_query>"
+_HIDDEN_REASONING = r"\s*\[REDACTED\]\Z"  # Cursor writes this in the place of the model's reasoning.
+# As in "Sunday, Jul 26, 2026, 1:06 PM (UTC+3)".
+_TIME = r"\w+, (?P<local>.+) \(UTC(?:(?P<sign>[+-])(?P<hours>\d+)(?::(?P<minutes>\d\d))?)?\)"
+
+
+def folder_of(path: str) -> str | None:
+    """Return the folder of the chat in `projects/SLUG/agent-transcripts/ID`, which the CLI records under `chats`."""
+    project, found, inside = os.path.abspath(path).rpartition(f"{os.sep}agent-transcripts{os.sep}")
+    if not found:
+        return None
+    chat_id = glob.escape(PurePath(inside).parts[0].removesuffix(".jsonl"))
+    for record in places.files_in(os.path.dirname(os.path.dirname(project)), f"chats/*/{chat_id}/meta.json"):
+        if folder := string(mapping(side_document(record, "meta.json")).get("cwd")):
+            return folder
+    return None
+
+
+def read_chat(path: str) -> Chat:
+    """Return the chat in a transcript. A sub-agent's lies in the folder `subagents` of its parent's."""
+    chat = Chat("cursor", path, None, folder_of(path))
+    folder = PurePath(os.path.abspath(path)).parent
+    if folder.name == "subagents":
+        chat.work_for(folder.parent.name)
+    for row in rows_at(path):
+        content = mapping(row.get("message")).get("content")
+        if row.get("role") in ("user", "assistant"):
+            messages = blocks.messages_in(row["role"], content)
+            chat.add(content, [_cleaned(message, chat) for message in messages])
+        elif row.get("type") != "turn_ended":
+            chat.count_unknown(row.get("type") or row.get("role"))
+    return chat
+
+
+def _cleaned(message: Message, chat: Chat) -> Message:
+    """Return a message without what Cursor put around it. The time that a prompt is stamped with is remembered."""
+    if message.role == "assistant":
+        return message._replace(text=re.sub(_HIDDEN_REASONING, "", message.text))
+    if message.role == "tool":
+        return message
+    time = re.fullmatch(_TIME, inside_tag(message.text, "timestamp"))
+    if time:
+        offset = f"{time['sign'] or '+'}{int(time['hours'] or 0):02}:{time['minutes'] or '00'}"
+        chat.remember_time(f"{time['local']} {offset}")
+    typed = re.findall(_TYPED, message.text)
+    if not typed and message.text.startswith("<"):
+        return as_report(message)
+    prompt = message._replace(text="\n".join(typed) or message.text)
+    return as_task(prompt) if chat.details.parent else prompt

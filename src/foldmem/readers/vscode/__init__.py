@@ -1,0 +1,1 @@
+"""Reading the chats of Copilot in VS Code."""

@@ -1,0 +1,1 @@
+"""Reading the exports that ChatGPT and Claude.ai let their users download."""
