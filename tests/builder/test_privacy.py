@@ -107,7 +107,7 @@ SAID = '{"type": "user", "sessionId": "s", "message": "Hi"}'
 def test_a_secret_is_known_by_what_stands_before_it(line):
     value = "q7Wd2xLp" * 2 if "//@" in line else "q7Wd2xLp"
     line = re.sub("(?<!@)@", value, line)
-    assert privacy.scrub(line).replace("secret]", "password]") == line.replace(value, "[redacted:password]")
+    assert re.sub(r"\[redacted:\w+]", "§", privacy.scrub(line)) == line.replace(value, "§")
     assert [what for _, what in privacy.findings(line.encode())] == ["a secret"]
     assert list(privacy.findings(privacy.scrub(line).encode())) == []
 
@@ -130,7 +130,7 @@ def test_a_home_path_is_known_however_it_is_written(line):
         (r'"C:\\Users\\ana\\x" "a\n/home/ana/y" "\/home\/ana"', r'"~\\x" "a\n~/y" "~"'),
         (r"/mnt/c/Users/Ana Lima/x /c/Users/ana \\wsl$\Ubuntu\home\ana\x", r"~/x ~ ~\x"),
         ("PATH=/root/bin:/home/josé/bin", "PATH=~/bin:~/bin"),
-        ('DB_PASSWORD=my_word password="#1!word"', 'DB_PASSWORD=[redacted:secret] password="[redacted:secret]"'),
+        ('DB_PASSWORD=my_word password="#1!word"', 'DB_PASSWORD=[redacted:secret] password="[redacted:password]"'),
         ('token: "run with API_KEY=swordfish"', 'token: "run with API_KEY=[redacted:secret]"'),
         ("POSTGRES_PASSWORD: swordfish", "POSTGRES_PASSWORD: [redacted:secret]"),
         ('["--token", "swordfish"]', '["--token", "[redacted:secret]"]'),

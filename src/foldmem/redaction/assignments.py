@@ -1,70 +1,81 @@
-"""The standard level's rules for a secret that is assigned to a name, such as `api_key = "…"`.
+"""The standard level's search for a secret's name with a value after it.
 
-The patterns are verbose, and all but the last are matched against the text in lower case.
+Each keyword in the text is widened to its whole name. Most go no further than that, so the modules that read and weigh
+a value are loaded only when one may follow.
 """
 
 import re
+from functools import partial
 
-from foldmem.redaction.names import KINDS_OF_KEY
-from foldmem.redaction.rules import Rule
-from foldmem.redaction.values import HAS_DIGIT
+from foldmem.redaction.rules import Rule, Span, compiled
 
-_END_OF_NAME = r"""\\?["']? \]?"""  # The "] of environ["API_KEY"]
-_TYPE = r"(?: :\ [\w\[\]| ]{1,30} (?=\ =\ ) )?"  # The ": str | None" of api_key: str | None = …
-_OPERATOR = r"[ \t]{0,8} (?: := | => | [:=] ) [ \t]{0,8}"
-# All that stands between a name and its value, up to and including any opening quote.
-ASSIGNMENT = rf"""{_END_OF_NAME} {_TYPE} {_OPERATOR} \\?["']?"""
+_MAX_NAME = 60
+_VALUE_REACH = 200  # How far after its name a value shows that it is random.
 
-_HAS_LETTER = r"(?=[\d_+/~-]{0,200}+[a-z])"
-_NOT_CODE = r"(?![(\[]|\.\w)"  # What came before does not start a call, an index or an attribute.
-_NOT_UUID = r"(?![0-9a-f]{8}-[0-9a-f]{4}-)"
-
-# Sixteen or more characters, with letters and digits both, and not a path.
-_OPAQUE_VALUE = rf"{HAS_DIGIT} {_HAS_LETTER} (?![/~]) (?P<secret> [\w+/~-]{{16,}}+ =*+ ) {_NOT_CODE}"
-
-# A password may be shorter, and may hold signs. It must have a digit, and not start as a variable or a path does.
-_PASSWORD_HAS_DIGIT = r"""(?=[^\s"'\d]{0,200}+\d)"""
-_BARE_PASSWORD = rf"""
-    {_PASSWORD_HAS_DIGIT} (?![$<{{%*\[/])
-    (?P<secret> [^\s"'`\\()\[\]{{}},;.&]{{8,200}}+ ) {_NOT_CODE}"""
-_QUOTED_PASSWORD = rf"""
-    (?<=["']) {_PASSWORD_HAS_DIGIT} (?![$<%*\[/]|\w+://)
-    (?P<secret> [^\s"'\\{{}}]{{8,200}}+ ) \\?["']"""
-
-_AWS_SECRET_WITH_SLASH = r"(?P<secret> /[a-z0-9/+]{39} ) (?![\w/+.])"  # It starts like a path, but has 40 characters.
-_AZURE_SECRET = r"(?P<secret> [\w~.-]{3} \dq~ [\w~.-]{31,} )"  # abc8Q~…
-
-# The search is for the literal "key", and only then looks behind it for the rest of the name.
-_KEY_NAMES = [f"{kind}.key" for kind in KINDS_OF_KEY] + ["apikey", "accountkey"]
-_SECRET_KEY_NAME = "key (?:" + "|".join(f"(?<={name})" for name in _KEY_NAMES) + ")"
-
-# A variable whose only digits belong to well-known words, such as sha256_digest.
-_VARIABLE = rb"(?:(?:sha|md|oauth|auth|base|utf|argon|pbkdf|_v)\d{1,3}|password[12]|[a-z_])++"
-
-# In an environment file, a value with a dot is no attribute, and one with an underscore is no variable.
-_IN_ENVIRONMENT_FILE = r"""
-    PASSWORD= (?=[^\s\d]{0,200}+\d) (?![$<%*/])
-    (?P<secret> [^\s"'`\\()\[\]{},;&]{8,200}+ ) (?![(\[])"""
+# From a keyword to the end of its name, unless the next word of a sentence follows.
+_REST_OF_NAME = r"""
+    [\w-]{1,60}+ (?= [^\w\s.,;(] | \(\\*["'`] | \ {0,100}+[\t\r\n]
+                   | \ {1,100}+ (?: [^a-z] | (?:is|or|string)\b | [a-z]++[^\s.,] | [a-z]{16} ) )"""
+# Matched against the text before a keyword, backwards. It takes two more words, as of "Secret access key".
+_START_OF_NAME = r"(?P<own> [\w.-]* [?&]? ) (?: [ ] [A-Za-z]{2,12} ){0,2}"
+# Early in a key, a digit meets a letter or the case changes twice. A password need not have that.
+_SIGN_OF_KEY = r"[\dA-Z] (?: (?<=[A-Za-z_-]\d) | (?<=\d)[A-Za-z] | (?<=[a-z][A-Z])[a-z]?[A-Z] )"
 
 
-def is_not_variable(match: re.Match[bytes]) -> bool:
-    """Return whether the value that a rule matched is in quotes, or else does not read as a variable's name."""
-    is_quoted = match.string[match.start("secret") - 1] in b"\"'"
-    return is_quoted or re.fullmatch(_VARIABLE, match["secret"]) is None
+def _find_after(keyword: str, text: str, lowered: str) -> list[Span]:
+    """Return the span of each value that is surely a secret, given a name with this keyword in it."""
+    rest_of_name = compiled(_REST_OF_NAME)
+    spans = []
+    position = lowered.find(keyword)
+    while position >= 0:
+        rest = rest_of_name.match(text, position)
+        span = _secret_after(rest, is_password=keyword in ("pass", "pw")) if rest else None
+        if span:
+            spans.append(span)
+        position = lowered.find(keyword, span[1] if span else position + 1)
+    return spans
 
 
-def _assigned(kind: str, name: str, value: str, *, trigger: str) -> Rule:
-    return Rule(kind, f"{name} {ASSIGNMENT} {value}", trigger=trigger, any_case=True, check=is_not_variable)
+def _secret_after(rest_of_name: re.Match[str], is_password: bool) -> Span | None:
+    text = rest_of_name.string
+    keyword_start, name_end = rest_of_name.span()
+    is_test_result = text.startswith("PASS:", keyword_start) and text.endswith(" ", 0, keyword_start)
+    may_be_words = is_password and not is_test_result
+    if not may_be_words and not compiled(_SIGN_OF_KEY).search(text, name_end, name_end + _VALUE_REACH):
+        return None
+
+    from foldmem.redaction.name_meanings import meaning_of
+
+    before = text[max(0, keyword_start - _MAX_NAME) : keyword_start]
+    backwards = compiled(_START_OF_NAME).match(before[::-1])
+    assert backwards  # All of that pattern is optional.
+    name_start = keyword_start - backwards.end("own")
+    name = text[name_start:name_end]
+    meaning = meaning_of(name)
+    if name.lower() in ("key", "token"):
+        in_sentence = meaning_of(text[keyword_start - backwards.end() : name_end])
+        if not in_sentence or in_sentence.is_certain:  # "API key" or "page token", but not "the key".
+            meaning = in_sentence
+    if not meaning or text.endswith("[redacted:", 0, name_start):
+        return None
+
+    from foldmem.redaction.candidates import secret_after
+
+    return secret_after(text, name, name_end, meaning)
+
+
+def _after(keyword: str, *triggers: str) -> Rule:
+    return Rule(triggers or (keyword,), partial(_find_after, keyword))
 
 
 STANDARD = (
-    _assigned("api_key", _SECRET_KEY_NAME, _OPAQUE_VALUE, trigger="key"),
-    _assigned("api_key", "key (?<=secret.key)", _QUOTED_PASSWORD, trigger="key"),
-    _assigned("api_key", "key (?<=secret.access.key)", _AWS_SECRET_WITH_SLASH, trigger="key"),
-    _assigned("secret", "secret", _OPAQUE_VALUE, trigger="secret"),
-    _assigned("secret", "secret", _AZURE_SECRET, trigger="secret"),
-    _assigned("token", "token", _NOT_UUID + _OPAQUE_VALUE, trigger="token"),
-    _assigned("password", "passw(?:or)?d", _BARE_PASSWORD, trigger="passw"),
-    _assigned("password", "passw(?:or)?d", _QUOTED_PASSWORD, trigger="passw"),
-    Rule("password", _IN_ENVIRONMENT_FILE, trigger="passw"),
+    _after("key"),
+    _after("token"),
+    _after("secret"),
+    _after("pass"),
+    _after("pw"),
+    _after("auth"),
+    _after("cred"),
+    _after("_pat", "=", "_pat="),  # A personal access token.
+    _after("sig", "&", "://", "sig"),  # A signed URL.
 )

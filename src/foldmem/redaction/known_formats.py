@@ -1,81 +1,107 @@
-"""Secrets that are recognised by their own form, wherever they stand: issuers' keys, JWTs and private keys."""
+"""Finding the keys and tokens that are recognised by their own form, wherever they stand.
 
-import re
+There are too many forms to search for each. But all have a long word in them, and long words are quick to find. A
+table of prefixes then says which pattern, if any, is worth compiling and trying there.
+"""
 
-from foldmem.redaction.rules import Rule, Span
+from functools import cache
 
-_API_KEYS = (
-    r"sk-(?:ant|proj|or|svcacct|admin)-[\w-]{20,}",  # Anthropic, OpenAI and OpenRouter: sk-ant-api03-…
-    r"sk-(?=[a-z-]*+[A-Z0-9])[\w-]*?[A-Za-z0-9]{20}[\w-]*",  # Any other sk-…, but not sk-learn-is-a-library.
-    r"[sr]k_(?:live|test)_\w{16,}",  # Stripe
-    r"whsec_\w{24,}",  # A webhook's signing secret
-    r"AIza[\w-]{30,}",  # Google
-    r"GOCSPX-[\w-]{20,}",  # A Google OAuth client
-    r"(?:gsk_|xai-|pplx-|r8_|hf_)[A-Za-z0-9]{30,}",  # Groq, xAI, Perplexity, Replicate, Hugging Face
-    r"(?:lin_api_|ntn_|shp(?:at|ss|ca)_)[A-Za-z0-9]{30,}",  # Linear, Notion, Shopify
-    r"(?:dop_v1_|sbp_)[A-Za-z0-9]{30,}",  # DigitalOcean, Supabase
-    r"(?:nvapi|tvly)-[\w-]{30,}",  # NVIDIA, Tavily
-    r"AGE-SECRET-KEY-1\w{50,}",  # age
-    r"(?<=SG\.)[\w-]{22}\.[\w-]{43}",  # SendGrid. The dot ends a word, so the prefix is behind the match.
-)
-_TOKENS = (
-    r"gh[pousr]_[A-Za-z0-9]{30,}",  # GitHub
-    r"github_pat_\w{30,}",
-    r"gl(?:pat|rt|dt)-[\w-]{20,}",  # GitLab
-    r"npm_[A-Za-z0-9]{30,}",
-    r"pypi-Ag[\w-]{40,}",
-    r"dckr_pat_[\w-]{20,}",  # Docker Hub
-    r"(?:xox[abeprs]|xapp)-[\w-]{10,}",  # Slack
-    r"(?<=ya29\.)[\w.-]{30,}",  # Google OAuth
-)
-_AWS_KEY = r"(?:AKIA|ASIA)[A-Z0-9]{16}\b"
-_JWT = r"eyJ[\w-]{10,}+\.[\w-]{8,}+\.[\w-]*"
-
-# What may be joined to the front of a key: the n of "\n", the 3D of "%3D", or a dash or two.
-_JOINED_IN_FRONT = r"(?:(?<=\\)[nrt]|(?<=%)[0-9A-F]{2}|[-_]{1,2})?"
-
-# The name of the group that matches is the secret's kind.
-_PREFIXED_KEY = (
-    f"{_JOINED_IN_FRONT}(?:"
-    f"(?P<api_key>{'|'.join(_API_KEYS)})"
-    f"|(?P<aws_key>{_AWS_KEY})"
-    f"|(?P<token>{'|'.join(_TOKENS)})"
-    f"|(?P<jwt>{_JWT}))"
-).encode()
+from foldmem.redaction.randomness import is_opaque
+from foldmem.redaction.rules import Span, compiled
 
 # Translating text by this table turns every word into x's and all else into spaces, so that `find` finds long words.
-_WORD_BYTES = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
-_WORD_MASK = bytes(ord("x") if byte in _WORD_BYTES else ord(" ") for byte in range(256))
-_LONG_WORD = b"x" * 16
+_WORD_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789_-"
+_MASK = bytes(ord("x") if byte in _WORD_BYTES else ord(" ") for byte in range(256))
+_LONG_WORD = b"x" * 20
+_LONGEST_NAME = 60  # A word with no digit is taken for a name up to this length, unless it starts with a prefix.
 
-_KEY_LABEL = r"[A-Z ]{0,30} PRIVATE\ KEY (?:\ BLOCK)? -----"  # RSA PRIVATE KEY-----
-_WHOLE_KEY = rf"(?: [\w\s+/=:,.\\] | -(?!----) )*+ -----END\ {_KEY_LABEL}"
-_CUT_OFF_KEY = r"(?: (?:\s|\\[nr])++ [A-Za-z0-9+/=]{16,}+ )++"  # Lines of base64, and no END line.
+_JOINERS = ".:~+/"  # What stands between the words of one token, as in hvs.… or in base64.
+_KEY_LENGTH = 3  # The table of prefixes goes by this many characters.
+_MAX_LOOK_BACK = 100  # How far before its first long word a token may start.
+_MAX_DASHES = 2
+_MIN_UNPREFIXED_WORD = 24
 
-PRIVATE_KEY = Rule(
-    "private_key",
-    rf"(?P<secret> -----BEGIN\ {_KEY_LABEL} (?: {_WHOLE_KEY} | {_CUT_OFF_KEY} ) )",
-    trigger="private key",
-)
+_UNPREFIXED = r"""
+      (?P<token>
+          [MNO] [\w-]{23,27} \. [\w-]{6,7} \. [\w-]{27,}    # Discord
+        | (?:bot)? \d{5,16} : A [\w-]{34,}                      # Telegram
+        | \w{14} \.atlasv1\. [\w=-]{60,} )                      # Terraform Cloud
+    | (?P<api_key>
+          [0-9a-f]{32} -us \d{1,2} \b                           # Mailchimp
+        | [A-Za-z0-9]{6} _ [A-Za-z0-9]{29} _mmk \b )            # MaxMind
+"""
+
+_Format = tuple[str, str, str]  # A prefix, the pattern of what follows it, and the kind of secret.
 
 
-def find_prefixed_keys(data: bytes) -> list[Span]:
-    """Return the span of each key that starts with its issuer's prefix.
-
-    The pattern has too many prefixes to search for quickly, so it is tried only at the start of each long word.
-    """
-    mask = data.translate(_WORD_MASK) + b" "
-    word_start = mask.find(_LONG_WORD)
-    if word_start < 0:
-        return []
-
-    pattern = re.compile(_PREFIXED_KEY)
+def find_known_formats(text: str, lowered: str) -> list[Span]:
+    """Return the span of each key or token that has a known form. `lowered` is the text after `lower_case`."""
+    mask = lowered.encode().translate(_MASK) + b" "
     spans = []
-    while word_start >= 0:
-        match = pattern.match(data, word_start)
-        if match and match.lastgroup:
-            kind = match.lastgroup
-            spans.append((match.start(kind), match.end(kind), kind))
-        word_end = mask.index(b" ", word_start)
-        word_start = mask.find(_LONG_WORD, word_end)
+    searched_to = 0
+    start = mask.find(_LONG_WORD)
+    while start >= 0:
+        end = mask.index(b" ", start)
+        span = _token_with_word(text, mask, range(start, end), searched_to)
+        if span:
+            spans.append(span)
+            searched_to = span[1]
+        start = mask.find(_LONG_WORD, max(end, searched_to))
     return spans
+
+
+def _token_with_word(text: str, mask: bytes, word: range, searched_to: int) -> Span | None:
+    """Return the token that this long word is all or part of, if there is one."""
+    formats = _formats_by_start()
+    letters = text[word.start : word.stop]
+    is_name = len(word) < _LONGEST_NAME and letters.replace("_", "").isalpha()
+    if is_name and letters.lstrip("_")[:_KEY_LENGTH] not in formats:  # Most long words leave here.
+        return None
+    for start in _possible_starts(text, mask, max(searched_to, word.start - _MAX_LOOK_BACK), word.start):
+        span = _prefixed(text, start, formats)
+        if not span and len(word) >= _MIN_UNPREFIXED_WORD:
+            span = _unprefixed(text, start)
+        if span:
+            return span
+    return None
+
+
+def _possible_starts(text: str, mask: bytes, earliest: int, word_start: int) -> list[int]:
+    """Return where a token with this word in it may start: at the word, or at one that is joined to its front."""
+    starts = [word_start]
+    while starts[-1] > earliest + 1 and text[starts[-1] - 1] in _JOINERS:
+        starts.append(max(earliest, mask.rfind(b" ", earliest, starts[-1] - 1) + 1))
+    starts.reverse()
+    # A diff's sign, a flag's dashes or Markdown's emphasis may be in front.
+    while text[starts[0]] in "-_" and starts[0] < word_start + _MAX_DASHES:
+        starts[0] += 1
+    return starts
+
+
+def _prefixed(text: str, start: int, formats: dict[str, list[_Format]]) -> Span | None:
+    for prefix, rest, kind in formats.get(text[start : start + _KEY_LENGTH], ()):
+        if text.startswith(prefix, start):
+            match = compiled(rest).match(text, start + len(prefix))
+            if match:
+                return match.start("secret") if match.lastgroup else start, match.end(), kind
+    return None
+
+
+def _unprefixed(text: str, start: int) -> Span | None:
+    match = compiled(_UNPREFIXED).match(text, start)
+    if not match or not match.lastgroup:
+        return None
+    is_dotted_name = "." in match[0] and not is_opaque(match[0])
+    return None if is_dotted_name else (start, match.end(), match.lastgroup)
+
+
+@cache
+def _formats_by_start() -> dict[str, list[_Format]]:
+    from foldmem.redaction.issuers import SHAPES_BY_KIND
+
+    formats: dict[str, list[_Format]] = {}
+    for kind, shapes in SHAPES_BY_KIND.items():
+        for prefixes, rest in shapes:
+            for prefix in prefixes.split():
+                formats.setdefault(prefix[:_KEY_LENGTH], []).append((prefix, rest, kind))
+    return formats

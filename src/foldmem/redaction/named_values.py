@@ -7,10 +7,13 @@ import re
 
 from foldmem.redaction import names, values
 from foldmem.redaction.names import AMBIGUOUS_NAME, NAME_SUFFIX, SECRET_NAME, VAGUE_NAME
+from foldmem.redaction.randomness import share_of_surprises
 from foldmem.redaction.rules import mark
 
 _MIN_LENGTH = 6
 _MIN_LENGTH_AFTER_AMBIGUOUS_NAME = 8
+_MIN_GENERATED_LENGTH = 10
+_MIN_SHARE_OF_SURPRISES = 0.1  # Well under what the standard level asks for.
 _MAX_WORDS_IN_PASSPHRASE = 4
 _NAME_CONTEXT = 20  # Characters before the match that may belong to the name, as CACHE does in CACHE_KEY.
 _LINE_CONTEXT = 80
@@ -131,11 +134,21 @@ def _is_secret(candidate: re.Match[str], value: str) -> bool:
 
     name_is_certain = bool(candidate["secret_name"] or candidate["flag"])
     is_string_literal = name_is_certain and bool(candidate["quoted"])
+    if name_is_certain and _may_be_generated(value):
+        return True
     if values.is_code(value) and not is_string_literal:
         return bool(candidate["secret_name"]) and "." not in value and _is_in_settings(candidate)
     if name_is_certain:
         return _is_secret_after_certain_name(candidate, value)
     return _is_secret_after_ambiguous_name(candidate, value)
+
+
+def _may_be_generated(value: str) -> bool:
+    """Return whether the value, or what would be its last attribute, is too odd to be trusted as a name."""
+    end = value.rpartition(".")[2]
+    if len(end) < _MIN_GENERATED_LENGTH or end.islower() or end.isupper() or " " in value:
+        return False
+    return share_of_surprises(end) >= _MIN_SHARE_OF_SURPRISES
 
 
 def _is_secret_after_certain_name(candidate: re.Match[str], value: str) -> bool:

@@ -1,11 +1,10 @@
-"""The names that secrets are given: of variables, settings, flags and headers. The patterns here are verbose."""
+"""The strict level's patterns for the names of variables, settings, flags and headers. They are verbose."""
 
 import re
 
 # The words before "key" and "token" that make it a secret, as in `api_key` and `access_token`.
-KINDS_OF_KEY = ("api", "access", "secret", "private")
-_RARER_KINDS_OF_KEY = ("licen[cs]e", "master", "signing", "encryption", "subscription")
-KIND_OF_TOKEN = "(?:api|auth|access|bearer|bot|refresh)"
+_KIND_OF_KEY = "(?:api|access|secret|private|licen[cs]e|master|signing|encryption|subscription)"
+_KIND_OF_TOKEN = "(?:api|auth|access|bearer|bot|refresh)"
 
 # A name that says that its value is a secret: password, DB_PASS, admin.pw, apiKey, GITHUB_TOKEN.
 SECRET_NAME = rf"""(?:
@@ -13,8 +12,8 @@ SECRET_NAME = rf"""(?:
        | (?: (?<![a-z]) | (?<=db) ) (?:pass|pwd)
        | (?<=[_.-]) pw
        | secret
-       | (?: {"|".join(KINDS_OF_KEY + _RARER_KINDS_OF_KEY)} ) [\ _-]? key
-       | {KIND_OF_TOKEN} [_-]? token )
+       | {_KIND_OF_KEY} [\ _-]? key
+       | {_KIND_OF_TOKEN} [_-]? token )
     | _TOKEN
 )"""
 

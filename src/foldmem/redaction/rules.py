@@ -1,68 +1,81 @@
 """Describe a kind of secret as a rule, find where rules match, and replace what they find.
 
-All of this works on UTF-8 bytes, where lower-casing moves no position. Hooks run it, so a pattern is compiled only
-once its trigger has been seen, and a short message pays for none.
+Hooks run this, so a pattern is compiled only once its trigger has been seen, and a short message pays for none.
 """
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
 
 Span = tuple[int, int, str]  # Where a secret starts, where it ends, and its kind.
 
-_CONTINUATION_BYTES = range(0x80, 0xC0)  # In UTF-8, these never start a character.
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """Compile a verbose pattern on its first use. Its classes, such as `\\w`, match only ASCII."""
+    return re.compile(pattern, re.VERBOSE | re.ASCII)
+
+
+def lower_case(text: str) -> str:
+    """Return the text in lower case, with `?` for each character beyond ASCII, so that no position moves."""
+    if text.isascii():
+        return text.lower()
+    return text.encode("ascii", "replace").lower().decode()
 
 
 class Rule:
     """One way to recognise a secret.
 
-    `kind` names it in the mark that replaces it.
-    `pattern` is a verbose regular expression with a group named `secret`. To keep the search linear, it should start
-    with a literal, which `re` finds about as fast as `str.find`, and read only a bounded way past the secret.
-    `trigger` is lower-case text without which the pattern is not tried.
-    `any_case` matches the pattern against the text in lower case.
-    `check` may turn a match down.
+    `triggers` are lower-case texts that must all be there for the rule to be tried. Each first trigger costs a pass
+    over all text, so rules share theirs. One of a single character costs next to nothing.
+    `find` returns the spans of the secrets in a text. It is also given that text in lower case.
     """
 
-    def __init__(
-        self,
-        kind: str,
-        pattern: str,
-        *,
-        trigger: str = "",
-        any_case: bool = False,
-        check: Callable[[re.Match[bytes]], bool] | None = None,
-    ) -> None:
-        self.kind = kind
-        self.pattern = pattern.encode()
-        self.trigger = trigger.encode()
-        self.any_case = any_case
-        self.check = check
+    def __init__(self, triggers: tuple[str, ...], find: Callable[[str, str], list[Span]]) -> None:
+        self.first_trigger, *self.other_triggers = triggers
+        self.find = find
 
-    def find(self, data: bytes) -> list[Span]:
-        """Return the span of each secret that this rule finds in the data."""
+
+def pattern_rule(
+    kind: str,
+    pattern: str,
+    *triggers: str,
+    any_case: bool = False,
+    check: Callable[[re.Match[str]], bool] | None = None,
+) -> Rule:
+    """Return a rule that finds the group named `secret` of a verbose regular expression.
+
+    To keep the search linear, the pattern should start with a literal, which `re` finds about as fast as `str.find`,
+    and read only a bounded way past the secret. `any_case` matches it against the text in lower case. `check` may
+    turn a match down.
+    """
+
+    def find(text: str, lowered: str) -> list[Span]:
         spans = []
-        for match in re.finditer(self.pattern, data, re.VERBOSE):
-            if self.check is None or self.check(match):
-                spans.append((match.start("secret"), match.end("secret"), self.kind))
+        for match in compiled(pattern).finditer(lowered if any_case else text):
+            if check is None or check(match):
+                spans.append((match.start("secret"), match.end("secret"), kind))
         return spans
+
+    return Rule(triggers or ("",), find)
 
 
 class RuleSet:
-    """Rules that are applied together. Each trigger is looked for once, however many rules share it."""
+    """Rules that are applied together. Each first trigger is looked for once, however many rules share it."""
 
     def __init__(self, *rules: Rule) -> None:
-        self._by_trigger: dict[bytes, list[Rule]] = {}
+        self._by_trigger: dict[str, list[Rule]] = {}
         for rule in rules:
-            self._by_trigger.setdefault(rule.trigger, []).append(rule)
+            self._by_trigger.setdefault(rule.first_trigger, []).append(rule)
 
-    def find(self, data: bytes) -> list[Span]:
-        """Return the spans that any of the rules find. They may overlap, and are in no order."""
-        lowered = data.lower()
+    def find(self, text: str, lowered: str) -> list[Span]:
+        """Return the spans that any of the rules find, in no order. `lowered` is the text after `lower_case`."""
         spans = []
-        for trigger, rules in self._by_trigger.items():
-            if lowered.find(trigger) >= 0:  # On short bytes, `in` is several times slower.
+        for first_trigger, rules in self._by_trigger.items():
+            if first_trigger in lowered:
                 for rule in rules:
-                    spans += rule.find(lowered if rule.any_case else data)
+                    if all(trigger in lowered for trigger in rule.other_triggers):
+                        spans += rule.find(text, lowered)
         return spans
 
 
@@ -71,26 +84,20 @@ def mark(kind: str) -> str:
     return f"[redacted:{kind}]"
 
 
-def replace(data: bytes, spans: Iterable[Span], keep_lines: bool = False) -> bytes:
-    """Return the data with a mark in place of each span. Spans that overlap get one mark, of the first one's kind.
+def replace(text: str, spans: Iterable[Span], keep_lines: bool = False) -> str:
+    """Return the text with a mark in place of each span.
 
+    Spans that overlap get one mark. It has the kind of the one that starts first or, of those, is listed first.
     With `keep_lines`, the line breaks inside a secret stay, so that every later line keeps its number.
     """
     pieces = []
     position = 0
-    for start, end, kind in sorted(spans):
+    for start, end, kind in sorted(spans, key=lambda span: span[0]):
         if start >= position:
-            pieces.append(data[position:start])
-            pieces.append(mark(kind).encode())
-            if keep_lines:
-                pieces.append(b"\n" * data.count(b"\n", start, end))
-        position = max(position, _end_of_character(data, end))
-    pieces.append(data[position:])
-    return b"".join(pieces)
-
-
-def _end_of_character(data: bytes, position: int) -> int:
-    """Move on to the next boundary between characters. A pattern's limit counts bytes, so it may stop inside one."""
-    while position < len(data) and data[position] in _CONTINUATION_BYTES:
-        position += 1
-    return position
+            pieces.append(text[position:start])
+            pieces.append(mark(kind))
+        if keep_lines:
+            pieces.append("\n" * text.count("\n", max(start, position), end))
+        position = max(position, end)
+    pieces.append(text[position:])
+    return "".join(pieces)

@@ -1,13 +1,34 @@
 """The strict level of redaction, for files that will be published. It would rather take too much than too little."""
 
-from foldmem.core.text import decode, encode
+import re
+
 from foldmem.redaction import commands, connections
 from foldmem.redaction.config_files import redact_settings
 from foldmem.redaction.named_values import redact_named_values
-from foldmem.redaction.rules import RuleSet, replace
+from foldmem.redaction.names import SECRET_NAME
+from foldmem.redaction.randomness import is_opaque
+from foldmem.redaction.rules import RuleSet, lower_case, pattern_rule, replace
 from foldmem.redaction.standard import redact
 
-_RULES = RuleSet(*commands.STRICT, *connections.STRICT)
+# The token of an issuer that is not in the table. Ids, hashes and public keys with a known prefix are none.
+_PREFIXED_RANDOM_WORD = r"""
+    (?<![\w+-]) -?
+    (?! (?: sha\d+ | md5 | toolu | srvtoolu | msg | call | req | resp | rs | fc | chatcmpl | pk | ssh ) [_.-] )
+    (?P<secret> (?: [A-Za-z][A-Za-z0-9]{1,11}+ [_.-] ){1,3} [\w-]{24,}+ )
+"""
+
+
+def _has_random_end(match: re.Match[str]) -> bool:
+    end = match["secret"][-24:]
+    return is_opaque(end) and not end.islower() and not end.isupper()  # A hash has one letter case.
+
+
+_RULES = RuleSet(
+    *commands.STRICT,
+    commands.setting_of(SECRET_NAME),
+    *connections.STRICT,
+    pattern_rule("token", _PREFIXED_RANDOM_WORD, check=_has_random_end),
+)
 
 
 def redact_strictly(text: str, file: str = "") -> str:
@@ -17,8 +38,7 @@ def redact_strictly(text: str, file: str = "") -> str:
     """
     text = redact(text, keep_lines=True)
     text = redact_settings(text, file)
-    data = encode(text)
-    text = decode(replace(data, _RULES.find(data)))
+    text = replace(text, _RULES.find(text, lower_case(text)))
     return redact_named_values(text)
 
 

@@ -2,8 +2,12 @@
 
 import re
 
-# Lookaheads for rules: the value that starts here has a digit, or has a digit or a capital after a small letter.
-HAS_DIGIT = r"(?=[a-z_+/~-]{0,200}+\d)"
+from foldmem.redaction.randomness import is_opaque
+
+# A random value of this length may start like a placeholder, or be all capitals, by chance.
+_LONG_PASSWORD = r"[\w+!#%*-]{16,}"
+
+# A lookahead for rules: the value that starts here has a digit, or a capital after a small letter.
 IS_NOT_PROSE = r"(?=\S{0,200}?(?:\d|[a-z][A-Z]))"
 
 # One word of a command, of four characters or more, without the punctuation that may follow it.
@@ -60,7 +64,9 @@ def looks_random(value: str) -> bool:
     return False
 
 
-def is_real_password(match: re.Match[bytes]) -> bool:
+def is_real_password(match: re.Match[str]) -> bool:
     """Return whether a rule's match is more than a placeholder, such as the one in `user:pass`."""
-    value = match["secret"].decode(errors="replace")
+    value = match["secret"]
+    if re.fullmatch(_LONG_PASSWORD, value) and is_opaque(value):
+        return "xxxxx" not in value.lower()
     return value.lower() not in ("pass", "passwd") and not is_placeholder(value)
