@@ -112,3 +112,10 @@ def test_what_an_extension_puts_before_pi_s_model_is_left_out_and_an_unknown_ent
     rows = [PI[0], {"type": "custom_message", "content": "MEM"}, {"type": "hologram"}, PI[1]]
     (batch,) = reader.batches(reader.write(rows))
     assert ([said.message.text for said in batch.messages], batch.unknown) == ([WORDS], {"hologram": 1})
+
+
+@pytest.mark.parametrize("status", [0, 2])
+def test_an_older_copilot_gives_a_command_s_status_only_in_its_output(reader, status):
+    output = {"content": f"Done.\n<exited with exit code {status}>"}
+    (result,) = reader.messages([COPILOT[0], event(2, "tool.execution_complete", success=True, result=output)])
+    assert result.is_error == bool(status)

@@ -198,6 +198,7 @@ def test_an_export_that_is_cut_short_is_refused_whole(memory):
     [
         ("crush.db", {"messages": [{"parts": []}], "sessions": [{"prompt_tokens": 1}]}, "Crush's database"),
         ("transcript.jsonl", samples.lines({"step_index": 0, "source": "USER", "created_at": ""}), "Antigravity's"),
+        ("export.zip", "PK\x03\x04 and no more", "a zip file that is damaged"),
         ("ui_messages.json", json.dumps([{"say": "text", "text": "Hi."}]), "Cline or Roo Code"),
     ],
 )
@@ -217,3 +218,14 @@ def test_a_program_s_log_is_not_taken_for_dated_notes(memory):
     log = write_sample("agent/logs/process.log", "2026-03-01T10:00:00.123Z [INFO] Started.\n")
     assert "process.log, line 1: not JSON" in memory.ingest(os.path.dirname(log)).skipped[0]
     assert memory.wake() == []
+
+
+def test_of_a_database_only_the_session_that_went_on_is_read_again(memory):
+    sessions = [samples.GOOSE_SESSION, samples.GOOSE_SESSION | {"id": "s2"}]
+    messages = [row | {"session_id": name} for name in ("s1", "s2") for row in samples.GOOSE_DATABASE["messages"]]
+    path = write_sample("sessions.db", {"sessions": sessions, "messages": messages})
+    memory.ingest(path)
+    os.remove(path)
+    write_sample("sessions.db", {"sessions": sessions, "messages": [*messages, messages[4]]})
+    report = memory.ingest(path)
+    assert (report.turns, report.sessions) == (1, ["s2"])

@@ -34,7 +34,7 @@ def parse(path: str, _session: str | None, _ended: bool) -> Iterator[Chat]:
     failed_calls = set()
     for item in items:
         message = mapping(item.get("message"))
-        failed_calls |= {state.get("toolCallId") for state in _states(item) if state.get("status") in _FAILED}
+        failed_calls |= {string(state.get("toolCallId")) for state in _states(item) if state.get("status") in _FAILED}
         written = [message.get("role"), message.get("content"), message.get("toolCalls")]
         if message.get("role") == "tool":
             call_id = string(message.get("toolCallId"))

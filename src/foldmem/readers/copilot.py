@@ -1,6 +1,7 @@
 """The reader of Copilot CLI's sessions. Each is a log of events, in which its sub-agents' events stand too."""
 
 import os
+import re
 from typing import TYPE_CHECKING
 
 from foldmem.core.fields import Fields
@@ -20,6 +21,8 @@ _BOOKKEEPING = (
     *("session", "assistant", "tool", "model", "system", "subagent", "skill", "hook", "permission", "abort"),
     *("user_input", "elicitation", "exit_plan_mode", "external_tool", "tool_search", "command", "mcp", "workflow"),
 )
+_EXIT_STATUS = r"with exit code [1-9]\d*>\Z"  # Older versions give it only at the end of the output.
+_EXIT_STATUS_CHARS = 40
 _MAX_OPEN_CALLS = 100  # Each takes room in the cursor.
 
 
@@ -133,7 +136,8 @@ def _result(data: Fields) -> Message:
             content.append(blocks.binary_block(binary.get("mimeType"), binary["data"]))
     # A command that fails is a success for the tool that ran it.
     failed = data.get("success") is False or bool(mapping(data.get("shellExecution")).get("exitCode"))
-    return blocks.result_of(string(data.get("toolCallId")) or "call_0", content, failed)
+    message = blocks.result_of(string(data.get("toolCallId")) or "call_0", content)
+    return message._replace(is_error=failed or bool(re.search(_EXIT_STATUS, message.text[-_EXIT_STATUS_CHARS:])))
 
 
 def _counts(usage: Fields) -> list[int]:

@@ -116,4 +116,10 @@ def _list_sessions(path: str) -> dict[str, float] | None:
         return {str(session): seconds(changed) for session, changed in rows}
 
 
-READER = whole_reader("goose", claims, parse, history, _list_sessions)
+def _session_version(path: str, session: str) -> object:
+    with databases.snapshot(path, path, _REMEDY) as database:
+        query = "SELECT count(*), max(rowid), sum(length(content_json)) FROM messages WHERE session_id = ?"
+        return list(database.execute(query, (session,)).fetchone())
+
+
+READER = whole_reader("goose", claims, parse, history, _list_sessions, _session_version)

@@ -43,6 +43,11 @@ class Opening:
         return self.start.startswith(databases.MAGIC)
 
     @property
+    def is_zip(self) -> bool:
+        """Return whether the file starts as a zip file does."""
+        return self.start.startswith(b"PK\x03\x04")
+
+    @property
     def is_array(self) -> bool:
         """Return whether the file starts as a JSON array does."""
         return self.start.lstrip(_BOM_AND_SPACE).startswith(b"[")
@@ -85,7 +90,7 @@ class Opening:
 
     @property
     def first_line(self) -> str:
-        """Return the first line of UTF-8 text that is not blank, without the spaces around it."""
+        """Return the first line of UTF-8 text that is not blank, without the spaces around it. An array has none."""
         if not self._first_two_lines:
             return ""
         return self._first_two_lines[0].strip()
@@ -117,7 +122,7 @@ class Opening:
 
     @cached_property
     def _first_two_lines(self) -> list[str]:
-        if not self.start or self.is_database:
+        if not self.start or self.is_database or self.is_array:  # An export's array can be one huge line.
             return []
         try:
             with open_text(self.path) as file:

@@ -1,6 +1,5 @@
 """Where agents keep their files, and the folders that those files name."""
 
-import glob
 import os
 import re
 import sys
@@ -23,6 +22,8 @@ def data_home() -> str:
 
 def files_in(folder: str, *patterns: str) -> list[str]:
     """Return the paths under a folder that match any of these patterns."""
+    import glob  # A hook does not need it.
+
     paths = []
     for pattern in patterns:
         paths += glob.glob(os.path.join(glob.escape(folder), *pattern.split("/")), recursive=True)

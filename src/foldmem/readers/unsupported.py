@@ -31,6 +31,8 @@ _FILE_NAMES = {
 
 def description_of(opening: Opening) -> str | None:
     """Return what a file is and what to do about it, if it is one of these."""
+    if opening.is_zip:
+        return "a zip file that is damaged, or has no conversations of ChatGPT's or Claude.ai's. Unpack it first."
     for columns, description in _DATABASES:
         if opening.has_columns(columns):
             return description

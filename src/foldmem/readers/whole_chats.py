@@ -82,11 +82,16 @@ def whole_reader(
     parse: Parse,
     history: Callable[[], Iterable[str]],
     list_sessions: Callable[[str], dict[str, float] | None] | None = None,
+    session_version: Callable[[str, str], object] | None = None,
 ) -> AgentReader:
-    """Return the reader of an agent whose sessions `parse` gives."""
+    """Return the reader of an agent whose sessions `parse` gives.
+
+    For a database of many sessions, `session_version` gives a value that changes whenever one of them does.
+    """
 
     def read(path: str, cursor: str | None, session: str | None, ended: bool) -> Iterator[Batch]:
-        new_cursor = checksum([_version(path), _version(f"{path}-wal"), ended])
+        version = session_version(path, session) if session and session_version else _version(path)
+        new_cursor = checksum([version, ended])
         if new_cursor == cursor:
             return
         batch = None
@@ -131,8 +136,7 @@ def seconds(value: object) -> float:
     return at.timestamp() if at else 0
 
 
-def _version(path: str) -> tuple[int, int] | None:
-    """Return what changes whenever a file does. A database's changes may be in its journal alone."""
-    if not os.path.exists(path) or not os.path.getsize(path):
-        return None
-    return os.stat(path).st_mtime_ns, os.path.getsize(path)
+def _version(path: str) -> tuple[int, int]:
+    """Return what changes whenever a file does."""
+    status = os.stat(path)
+    return status.st_mtime_ns, status.st_size

@@ -34,11 +34,17 @@ def last_updates(path: str) -> dict[str, float]:
     return updates
 
 
+def composer_of(path: str, chat_id: str) -> Fields:
+    """Return the record of a chat, which lists its messages and so changes whenever it goes on."""
+    with _opened(path) as database:
+        return _value(database, "cursorDiskKV", f"composerData:{chat_id}")
+
+
 def read_chat(path: str, chat_id: str, ended: bool, folder: str | None = None) -> Chat | None:
     """Return a chat, or None if it has no messages there. `folder` is for one that names none."""
     with _opened(path) as database:
         composer = _value(database, "cursorDiskKV", f"composerData:{chat_id}")
-        bubbles = _bubbles(database, chat_id, composer)
+        bubbles = _bubbles(database, chat_id, composer) if composer else []
         if not bubbles:
             return None
         chat = Chat("cursor", path, chat_id, _folder(database, path, chat_id, composer, bubbles) or folder)

@@ -61,4 +61,4 @@ def _list_sessions(path: str) -> dict[str, float] | None:
     return editor.last_updates(path) if databases.is_database(path) else None
 
 
-READER = whole_reader("cursor", claims, parse, history, _list_sessions)
+READER = whole_reader("cursor", claims, parse, history, _list_sessions, editor.composer_of)

@@ -18,7 +18,6 @@ from foldmem.readers.lenient import mapping
 from foldmem.readers.opening import Opening
 from foldmem.readers.records import LocatedRecord, RecordReader
 
-_ZIP_START = b"PK\x03\x04"
 _CONVERSATIONS = r"(?:^|/)conversations(?:-\d+)?\.json$"  # A large export has several such files.
 _BETWEEN_ITEMS = " \t\r\n,"
 
@@ -27,7 +26,7 @@ def export_reader(name: str, key: str, records: Callable[[Fields], Iterable[Reco
     """Return the reader of exports whose conversations have this key. `records` gives those of one conversation."""
 
     def claims(opening: Opening) -> bool:
-        if not (opening.is_array or opening.start.startswith(_ZIP_START)):
+        if not (opening.is_array or opening.is_zip):
             return key in opening.document and "role" not in opening.document
         with suppress(BadInput, OSError):
             first = next(_conversations(opening.path), None)
@@ -49,7 +48,7 @@ def _conversations(path: str) -> Iterator[Fields | Skipped]:
     import zipfile
     import zlib
 
-    if not Opening(path).start.startswith(_ZIP_START):
+    if not Opening(path).is_zip:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             yield from _items(file)
         return
@@ -60,7 +59,7 @@ def _conversations(path: str) -> Iterator[Fields | Skipped]:
             for name in wanted:
                 with io.TextIOWrapper(archive.open(name), encoding="utf-8-sig", errors="replace") as file:
                     yield from _items(file)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
         raise BadInput(f"this zip file cannot be read ({error}). Download it again.") from None
     if len(names) > len(wanted):
         yield Skipped(f"{counted(len(names) - len(wanted), 'other file')} of the export, such as images and settings")
