@@ -107,11 +107,21 @@ def test_a_models_family_is_found_however_it_is_spelled(spelling, model):
         ("deepseek:deepseek-flash", 1_000_000),
         ("gpt-5.4-mini", 400_000),
         ("gpt-6.1-sol", 1_050_000),
+        ("gemini-3-pro", 1_048_576),
+        ("moonshotai/Kimi-K2.5", 262_144),
+        ("grok-4-fast-reasoning", 2_000_000),
         ("ollama:qwen3:8b", None),
+        ("ollama:deepseek-r1:8b", None),
     ],
 )
 def test_the_longest_matching_name_gives_the_context_size(model, size):
     assert context_size(model) == size
+
+
+def test_the_table_of_context_sizes_is_what_its_script_writes():
+    import context_sizes
+
+    assert context_sizes.MODULE.read_text() == context_sizes.module_text()
 
 
 @pytest.mark.parametrize("summary", ["", "In short, yes."])

@@ -94,6 +94,21 @@ def test_a_backlog_is_never_asked_for(memory, dated):
     assert asked == ["1024-1025", "1026-1027", "1028-1029", "1030-1031"]
 
 
+@pytest.mark.parametrize("drop", [lambda memory: memory.forget("2-3"), lambda memory: memory.erase("#2")])
+def test_the_next_merges_rebuild_what_was_dropped_and_skip_no_other_block(memory, dated, drop):
+    dated(16)
+    memory.nap_with(lambda task, text: "old")
+    drop(memory)
+    asked = []
+    for number in range(40):
+        if merge := memory.note(f"new {number}").merge:
+            asked.append(merge.block)
+            memory.nap(merge.block, "new")
+    assert asked[:5] == ["2-3", "0-3", "0-7", "0-15", "16-17"]
+    assert len(asked) == len(set(asked))
+    assert str(memory.wake(3)[0]) == "#0-31 new"
+
+
 def test_a_model_can_write_the_summaries(memory, dated):
     dated(8)
     assert len(memory.nap_with(lambda task, text: f"{text.count('#')} halves\n")) == 7

@@ -4,6 +4,7 @@ Each provider's library is imported only when it is needed, because they are slo
 """
 
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 import genai_prices
@@ -12,7 +13,7 @@ from pydantic_ai.usage import RequestUsage
 
 from foldmem.agent.events import Usage
 from foldmem.core.errors import BadInput
-from foldmem.core.models import context_size
+from foldmem.core.models import context_size, spellings
 from foldmem.core.text import quoted
 from foldmem.machine import extras
 from foldmem.machine.settings import Settings
@@ -102,10 +103,13 @@ class ConfiguredModel:
 
     def _look_up_price(self, used: RequestUsage) -> genai_prices.types.PriceCalculation | None:
         provider = None if self._provider == ENDPOINT else self._provider
-        try:
-            return genai_prices.calc_price(used, self._provider_model, provider_id=provider)
-        except (LookupError, ValueError):
-            return None
+        names = spellings(self._provider_model)
+        if provider is None:  # A gateway puts the maker's name first, which the makers' own lists do not.
+            names += spellings(self._provider_model.rpartition("/")[2])
+        for name in names:
+            with suppress(LookupError, ValueError):
+                return genai_prices.calc_price(used, name, provider_id=provider)
+        return None
 
     def _api_key(self) -> str:
         if self._settings.base_url:

@@ -1,67 +1,55 @@
-"""The type of a language model as foldmem calls it, and the context sizes of well-known models."""
+"""The type of a language model as foldmem calls it, and what is known of a model from its name."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 T = TypeVar("T")
 Model = Callable[[str, str], str]  # Takes an instruction and the text that it concerns, and returns the answer.
 
-# In tokens, by the start of the model's name. Models that people run themselves are left out, since whoever starts
-# the server chooses their size.
-_CONTEXT_SIZES = {
+# Sizes in tokens that the generated table lacks: those of whole families, for their newest members, and of variants
+# that are smaller than their namesakes.
+_UNLISTED_SIZES = {
+    "chatgpt-4o": 128_000,
     "claude-": 200_000,
     "claude-fable-": 1_000_000,
     "claude-haiku-5": 1_000_000,
     "claude-mythos-": 1_000_000,
-    "claude-opus-4-6": 1_000_000,
-    "claude-opus-4-7": 1_000_000,
-    "claude-opus-4-8": 1_000_000,
-    "claude-opus-5": 1_000_000,
-    "claude-sonnet-4-6": 1_000_000,
-    "claude-sonnet-5": 1_000_000,
     "deepseek-": 128_000,
-    "deepseek-flash": 1_000_000,
     "deepseek-v4": 1_000_000,
     "gemini-2": 1_048_576,
     "gemini-3": 1_048_576,
     "gemini-4": 1_048_576,
-    "chatgpt-4o": 128_000,
-    "codex-mini": 200_000,
     "gpt-3.5-turbo": 16_385,
     "gpt-4-1106": 128_000,
-    "gpt-4-turbo": 128_000,
-    "gpt-4.1": 1_047_576,
-    "gpt-4o": 128_000,
-    "gpt-5": 400_000,
     "gpt-5-chat": 128_000,
     "gpt-5.1-chat": 128_000,
     "gpt-5.2-chat": 128_000,
-    "gpt-5.3": 128_000,
-    "gpt-5.3-codex": 400_000,
-    "gpt-5.4": 1_050_000,
-    "gpt-5.4-mini": 400_000,
-    "gpt-5.4-nano": 400_000,
-    "gpt-5.5": 1_000_000,
     "gpt-5.6": 1_050_000,
     "gpt-6": 1_050_000,
-    "o1": 200_000,
-    "o1-mini": 128_000,
-    "o1-preview": 128_000,
-    "o3": 200_000,
-    "o4-mini": 200_000,
-    "grok-3": 131_072,
     "grok-4": 256_000,
-    "grok-4.20": 1_000_000,
-    "grok-4.3": 1_000_000,
-    "grok-4.5": 500_000,
-    "grok-4.6": 500_000,
-    "grok-4.7": 500_000,
 }
+_LOCAL_PROVIDER = "ollama"  # Whoever starts such a server chooses the size.
 
 
 def context_size(model: str) -> int | None:
     """Return how many tokens a model can read, or None if it is unknown. A prefix such as `openai:` is ignored."""
-    return look_up(model, _CONTEXT_SIZES)
+    from foldmem.core.context_sizes import LISTED_SIZES
+
+    if model.lower().startswith(_LOCAL_PROVIDER):
+        return None
+    return look_up(model, _UNLISTED_SIZES | LISTED_SIZES)
+
+
+def spellings(model: str) -> list[str]:
+    """Return the ways in which a list of prices may spell a model's name, starting with the one given.
+
+    Anthropic's `claude-sonnet-4-5-20250929` is OpenRouter's `anthropic/claude-sonnet-4.5`.
+    """
+    bare = re.sub(r"(?:[-@]\d{8}|-\d{4}-\d\d-\d\d|-latest|\[\w+\])+$", "", model.lower())
+    dotted = re.sub(r"(?<=\d)-(?=\d(?:$|\D))", ".", bare)
+    hyphenated = re.sub(r"(?<=\d)\.(?=\d)", "-", bare)
+    return list(dict.fromkeys([model, bare, dotted, hyphenated]))
 
 
 def look_up(model: str, table: Mapping[str, T]) -> T | None:

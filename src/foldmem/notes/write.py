@@ -25,6 +25,8 @@ from foldmem.recall.passages import ref_of
 from foldmem.store import notes, operations
 from foldmem.store.open_namespace import OpenNamespace
 
+MAX_NOTES_WAITED = 64  # A block that came due longer ago than this joins the backlog.
+
 _MERGE_TASK = f"Merge these two notes into one line of at most {NOTE_BYTES} bytes. Keep names, numbers and decisions."
 
 
@@ -133,12 +135,40 @@ def _tree_block_named(namespace: OpenNamespace, name: str) -> range:
 
 def _merge_due_after(namespace: OpenNamespace, number: int) -> Merge | None:
     """Return the block to ask a summary for now that the note with this number is saved, if any."""
-    block = block_due_after(number)
-    if not block or not _lacks_summary(namespace, block):
-        return None
-    if _first_without_summary(namespace, halves(block)):
-        return None  # The block is part of a backlog, which `nap` works through on request.
-    return _merge_of(namespace, block)
+    due = [block_due_after(number)]
+    forgotten = _forgotten_blocks(namespace)
+    if forgotten:
+        # These go first, so the blocks that came due meanwhile have had to wait.
+        waiting = map(block_due_after, range(max(0, number - MAX_NOTES_WAITED), number))
+        due = [*forgotten, *waiting, *due]
+    for block in due:
+        # One whose halves lack summaries is part of a backlog, which `nap` works through on request.
+        if _lacks_summary(namespace, block) and not _first_without_summary(namespace, halves(block)):
+            return _merge_of(namespace, block)
+    return None
+
+
+def _forgotten_blocks(namespace: OpenNamespace) -> list[range]:
+    """Return each block whose summary was ever dropped, and the whole blocks that contain it, the smallest first."""
+    note_count = notes.count(namespace)
+    blocks: set[range] = set()
+    for first_id, last_id in _ends_of_dropped_blocks(namespace):
+        first = notes.with_id(namespace, first_id)
+        last = notes.with_id(namespace, last_id)
+        if first and last and first.number <= last.number:  # Another store's notes may be missing, or in another order.
+            blocks.update(notes.blocks_containing(namespace, range(first.number, last.number + 1)))
+    whole = [block for block in blocks if block.stop <= note_count]
+    return sorted(whole, key=lambda block: (len(block), block.start))
+
+
+def _ends_of_dropped_blocks(namespace: OpenNamespace) -> list[tuple[str, str]]:
+    """Return the ids of the first and last note of each block that was forgotten. An erased note counts as a block."""
+    ends = []
+    for operation in operations.listing(namespace, "forget"):
+        ends.append((operation.subject, operation.detail["last"]))
+    for operation in operations.about(namespace, "erase", "notes"):
+        ends += [(note_id, note_id) for note_id in operation.detail["ids"]]
+    return ends
 
 
 def _first_without_summary(namespace: OpenNamespace, blocks: Iterable[range]) -> range | None:

@@ -1,6 +1,7 @@
 """Work out how full a session's context was as it went on, and what its replies cost, for the dashboard's chart."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from math import ceil
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 import genai_prices
 
 from foldmem.conversation import budgets, windows
+from foldmem.core.models import spellings
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Turn
 from foldmem.machine.settings import Settings
@@ -120,14 +122,13 @@ def _recorded_usage(turn: Turn, session_model: str | None) -> _ReplyUsage | None
 def _list_price(usage: _ReplyUsage, model: str, at: datetime) -> float | None:
     """Return what the tokens cost in dollars at that time, or None if they cannot be priced."""
     without_owner = model.rpartition("/")[2]
-    try:
-        tokens = genai_prices.Usage(
-            input_tokens=usage.input, cache_read_tokens=usage.cached, output_tokens=usage.output
-        )
-        price = genai_prices.calc_price(tokens, without_owner, genai_request_timestamp=at)
-    except (LookupError, ValueError):
-        return None
-    return float(price.total_price)
+    for name in spellings(without_owner):
+        with suppress(LookupError, ValueError):
+            tokens = genai_prices.Usage(
+                input_tokens=usage.input, cache_read_tokens=usage.cached, output_tokens=usage.output
+            )
+            return float(genai_prices.calc_price(tokens, name, genai_request_timestamp=at).total_price)
+    return None
 
 
 def _amount(value: Any) -> float | None:

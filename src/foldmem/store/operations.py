@@ -53,6 +53,12 @@ def listing(namespace: OpenNamespace, *kinds: str) -> list[Operation]:
     return [_operation(columns) for columns in found]
 
 
+def about(namespace: OpenNamespace, kind: str, subject: str) -> list[Operation]:
+    """Return the operations of this kind that have this subject."""
+    found = namespace.db.rows(f"{_SELECT} AND kind = ? AND subject = ?", namespace.row, kind, subject)
+    return [_operation(columns) for columns in found]
+
+
 def load(namespace: OpenNamespace, rows: Sequence[int]) -> list[Operation]:
     """Return the operations with these row ids, in the order in which they were stored."""
     found = namespace.db.rows(f"{_SELECT} AND n IN ({sql_placeholders(rows)}) ORDER BY n", namespace.row, *rows)
