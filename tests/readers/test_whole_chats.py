@@ -103,6 +103,18 @@ def test_cursor_s_transcript_finds_its_folder_and_its_time(tmp_path):
     assert (batch.details.folder, batch.messages[0].at) == (str(folder), datetime(2026, 3, 1, 10, tzinfo=UTC))
 
 
+def test_cursor_s_cli_has_its_results_in_a_store_beside_its_transcripts():
+    parts = []
+    for number, output in enumerate(["Exit code: 1\n1 failed", "Exit code: 0\nAll pass"]):
+        parts.append({"type": "tool-call", "toolCallId": f"t{number}", "toolName": "Shell", "args": COMMAND})
+        parts.append({"type": "tool-result", "toolCallId": f"t{number}", "result": output})
+    blobs = [{"data": b"\x0a\x20\xff"}, *({"data": {"content": [part]}} for part in parts)]
+    write_sample(".cursor/chats/ab/s1/store.db", {"blobs": blobs})
+    path = write_sample(sample_path("cursor"), samples.lines(*samples.CURSOR[:2], samples.CURSOR[1]))
+    results = [each.message for each in read(path)[0].messages if each.message.role == "tool"]
+    assert [(result.text[-8:], result.is_error) for result in results] == [("1 failed", True), ("All pass", False)]
+
+
 @pytest.mark.parametrize("name", ["cursor", "goose", "openclaw"])
 def test_a_session_that_an_agent_keeps_in_two_places_is_stored_once(name):
     paths = [write_sample(sample, content) for sample, content in SAMPLES[name].items()]

@@ -1,17 +1,18 @@
-"""Reading the transcripts of Cursor's agent. They hold prompts, replies and calls, but not the calls' results."""
+"""Reading the transcripts of Cursor's agent. They hold prompts, replies and calls. The results are kept apart."""
 
-import glob
 import os
 import re
 from pathlib import PurePath
 
 from foldmem.activity.person import inside_tag
 from foldmem.core.turns import Message
-from foldmem.readers import blocks, places
+from foldmem.readers import blocks
 from foldmem.readers.content import as_report, as_task
-from foldmem.readers.lenient import mapping, string
-from foldmem.readers.whole_chats import Chat, rows_at, side_document
+from foldmem.readers.cursor import cli_state
+from foldmem.readers.lenient import mapping
+from foldmem.readers.whole_chats import Chat, rows_at
 
+_TRANSCRIPTS = f"{os.sep}agent-transcripts{os.sep}"
 _TYPED = r"(?s)<user_query>\n?(.*?)\n?</user_query>"
 _HIDDEN_REASONING = r"\s*\[REDACTED\]\Z"  # Cursor writes this in the place of the model's reasoning.
 # As in "Sunday, Jul 26, 2026, 1:06 PM (UTC+3)".
@@ -19,15 +20,16 @@ _TIME = r"\w+, (?P<local>.+) \(UTC(?:(?P<sign>[+-])(?P<hours>\d+)(?::(?P<minutes
 
 
 def folder_of(path: str) -> str | None:
-    """Return the folder of the chat in `projects/SLUG/agent-transcripts/ID`, which the CLI records under `chats`."""
-    project, found, inside = os.path.abspath(path).rpartition(f"{os.sep}agent-transcripts{os.sep}")
-    if not found:
+    """Return the folder of the chat in `HOME/projects/SLUG/agent-transcripts/ID`, if it can be found."""
+    project, _, inside = os.path.abspath(path).rpartition(_TRANSCRIPTS)
+    if not project:
         return None
-    chat_id = glob.escape(PurePath(inside).parts[0].removesuffix(".jsonl"))
-    for record in places.files_in(os.path.dirname(os.path.dirname(project)), f"chats/*/{chat_id}/meta.json"):
-        if folder := string(mapping(side_document(record, "meta.json")).get("cwd")):
-            return folder
-    return None
+    return cli_state.working_folder(_home_of(path), PurePath(inside).parts[0].removesuffix(".jsonl"))
+
+
+def _home_of(path: str) -> str:
+    project = os.path.abspath(path).rpartition(_TRANSCRIPTS)[0] or os.path.abspath(path)
+    return os.path.dirname(os.path.dirname(project))
 
 
 def read_chat(path: str) -> Chat:
@@ -36,11 +38,16 @@ def read_chat(path: str) -> Chat:
     folder = PurePath(os.path.abspath(path)).parent
     if folder.name == "subagents":
         chat.work_for(folder.parent.name)
+    results = cli_state.Results(_home_of(path), chat.details.session)
     for row in rows_at(path):
         content = mapping(row.get("message")).get("content")
         if row.get("role") in ("user", "assistant"):
-            messages = blocks.messages_in(row["role"], content)
-            chat.add(content, [_cleaned(message, chat) for message in messages])
+            messages = []
+            for message in blocks.messages_in(row["role"], content):
+                messages.append(_cleaned(message, chat))
+                for call in message.tool_calls:
+                    messages += results.take(call)
+            chat.add(content, messages)
         elif row.get("type") != "turn_ended":
             chat.count_unknown(row.get("type") or row.get("role"))
     return chat
