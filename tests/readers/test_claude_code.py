@@ -3,6 +3,7 @@ import uuid
 import pytest
 
 from foldmem.core.turns import Attachment, Thinking
+from foldmem.readers.base import SessionDetails
 
 SESSION = "11111111-2222-4333-8444-555555555555"
 
@@ -125,7 +126,9 @@ def test_interleaved_sidechains_are_chats_of_their_own(reader):
     assert [[said.message.text for said in agent.messages] for agent in agents] == [["One.", "1"], ["Two.", "2"]]
     assert {agent.details.parent for agent in agents} == {SESSION}
     assert agents[0].messages[0].message.meta == {"generated": True}
-    assert main.details == ("claude-code", SESSION, None, "/home/dev/shop", "main", "opus", None, 105, "Cart")
+    assert main.details == SessionDetails(
+        "claude-code", SESSION, None, "/home/dev/shop", "main", "opus", None, 105, "Cart"
+    )
     assert len(reader.said(reader.write(rows), agents[-1].cursor)) == 7
 
 

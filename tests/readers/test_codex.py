@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from foldmem.readers.base import SessionDetails
+
 
 def row(kind, **payload):
     return {"timestamp": "2026-03-01T10:00:00Z", "type": kind, "payload": payload}
@@ -60,7 +62,7 @@ def test_reasoning_commentary_and_parallel_calls_are_one_turn(reader):
         False,
         "Done.",
     )
-    assert reader.batches(reader.write(rows))[0].details == (
+    assert reader.batches(reader.write(rows))[0].details == SessionDetails(
         "codex",
         "s1",
         None,

@@ -4,6 +4,7 @@ import sqlite3
 import pytest
 
 from foldmem.core.errors import BadInput
+from foldmem.readers.base import SessionDetails
 from foldmem.readers.opencode.sessions import last_updates
 from foldmem.readers.registry import agent_reader, reader_of
 
@@ -74,7 +75,10 @@ def test_a_reply_waits_until_it_is_complete(host):
         {"new": 1},
         True,
     )
-    assert host.read(second.cursor)[0][:2] == (("opencode", "ses_1", None, "/shop", None, "p/m", None, 105, "Cart"), [])
+    assert host.read(second.cursor)[0][:2] == (
+        SessionDetails("opencode", "ses_1", None, "/shop", None, "p/m", None, 105, "Cart"),
+        [],
+    )
 
 
 def test_a_reply_left_open_by_a_crash_does_not_block_the_rest(host):

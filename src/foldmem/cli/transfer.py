@@ -3,6 +3,7 @@
 import sys
 from io import StringIO
 
+from foldmem.api.base import namespace_of
 from foldmem.cli.command import Call, command
 from foldmem.cli.flags import flag, positional, switch
 from foldmem.cli.output import Reply, each_counted, progress_bar, write
@@ -23,13 +24,16 @@ MAX_SKIPS_LISTED = 20
 )
 def import_(call: Call) -> Reply:
     """Import agents' history, transcripts, exports or other tools' stores. It is safe to repeat."""
-    from foldmem.readers import registry  # `export` does not need it.
-
     with progress_bar("Importing") as progress:
-        paths = call.paths or registry.history()
-        imported = call.memory.ingest(
-            *paths, session=call.session, progress=progress, apply_erasures=call.apply_erasures
-        )
+        if call.paths:
+            imported = call.memory.ingest(
+                *call.paths, session=call.session, progress=progress, apply_erasures=call.apply_erasures
+            )
+        else:
+            from foldmem.readers.registry import READERS  # `export` needs neither.
+            from foldmem.transfer.import_files import ingest_history
+
+            imported = ingest_history(namespace_of(call.memory), READERS, progress)
     return Reply(imported, describe_import(imported))
 
 

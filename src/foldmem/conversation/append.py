@@ -8,7 +8,7 @@ from foldmem.conversation import lifecycle, validation
 from foldmem.core.ids import id_from_content, make_id
 from foldmem.core.records import SessionInfo
 from foldmem.core.times import now
-from foldmem.core.turns import ORDINARY, Message, Turn
+from foldmem.core.turns import ORDINARY, Message, Removal, Turn
 from foldmem.recall import indexing
 from foldmem.store import sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
@@ -30,6 +30,7 @@ class NewTurn(NamedTuple):
     at: datetime | None = None  # The default is the time of writing.
     priority: int = ORDINARY
     id: str | None = None
+    removal: Removal | None = None  # For a placeholder, whose content is to come later.
 
 
 class Prepared(NamedTuple):
@@ -78,7 +79,7 @@ def prepare(namespace: OpenNamespace, session: str, new_turns: Sequence[NewTurn]
             continue
         validation.check(new.message, new.priority)
         message = validation.redacted_message(namespace, new.message)
-        draft = Turn("", session, now(), message, priority=new.priority)
+        draft = Turn("", session, now(), message, priority=new.priority, removal=new.removal)
         prepared.append(Prepared(new, draft, indexing.analyse_turn(draft)))
     return prepared
 

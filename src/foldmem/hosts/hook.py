@@ -4,28 +4,22 @@ It must never fail or hold up its host. It opens the store directly, and not thr
 """
 
 import json
-import os
 import sys
-import time
 from collections.abc import Callable
 from contextlib import closing
 
-from foldmem.core.errors import BadInput, FoldmemError
+from foldmem.core.errors import FoldmemError
 from foldmem.core.hosts import HOSTS
 from foldmem.core.limits import TURN_BYTES
 from foldmem.core.text import well_formed
-from foldmem.hosts.events import Event, parse, source_of
+from foldmem.hosts import capturing
+from foldmem.hosts.events import Event, parse
 from foldmem.machine import fold_marks, hook_log, pause
 from foldmem.machine.repository import project_at
 from foldmem.machine.settings import Settings
 from foldmem.machine.settings import load as load_settings
-from foldmem.store import sources
 from foldmem.store.connect import connect
 from foldmem.store.open_namespace import OpenNamespace
-
-LOCK_SECONDS = 0.4
-CAPTURE_SECONDS = 1.0  # The next hook captures whatever is left.
-COMPACTION_CAPTURE_SECONDS = 5.0  # Longer, because the recovery can only cover what has been captured.
 
 SUBAGENT_NOTICE = (
     "You are a sub-agent. Use foldmem to look things up, but write no notes and no summaries of notes. "
@@ -67,11 +61,12 @@ def _handle(event: Event) -> str:
     # A fold has given the model its map already. The mark is dropped if the host compacts after all.
     was_folded = event.kind in ("compacting", "compacted") and fold_marks.take(event.session)
 
-    with closing(connect(_local_store(settings), LOCK_SECONDS, read_only=settings.read_only)) as db:
+    unfinished = capturing.begin(event, settings)
+    with closing(connect(_local_store(settings), capturing.lock_seconds(event), read_only=settings.read_only)) as db:
         namespace = OpenNamespace(db, settings.namespace or project_at(event.folder), settings)
         if not settings.read_only:
             try:
-                _save(namespace, event)
+                capturing.save(namespace, event, unfinished)
             except FoldmemError as error:  # A store that cannot be written can still brief.
                 hook_log.record(event.host, "error", str(error))
         if was_folded or event.kind not in ("start", "prompt", "compacted"):
@@ -87,7 +82,7 @@ def _advice(event: Event, settings: Settings) -> str:
     from foldmem.hosts.tool_calls import advise
 
     store = _local_store(settings)
-    with closing(connect(store, LOCK_SECONDS)) as db:
+    with closing(connect(store, capturing.LOCK_SECONDS)) as db:
         namespace = OpenNamespace(db, settings.namespace or project_at(event.folder), settings)
         return advise(namespace, event, store)
 
@@ -115,61 +110,3 @@ def _local_store(settings: Settings) -> str | None:
     if settings.url and "://" in settings.url:
         return None
     return settings.url
-
-
-def _save(namespace: OpenNamespace, event: Event) -> None:
-    """Note a prompt, so that other commands can tell which session is live, and capture new turns if that is due."""
-    if event.kind == "prompt" and event.transcript:
-        source = source_of(event, namespace.settings)
-        with namespace.write():
-            sources.mark_prompted(namespace, source, event.session)
-    if _is_capture_due(event):
-        _capture(namespace, event)
-
-
-def _is_capture_due(event: Event) -> bool:
-    if event.kind == "start":
-        return False
-    if event.kind == "prompt" and event.quirks.reports_compactions:
-        return False
-    if event.kind in ("prompt", "exit"):
-        return os.path.exists(event.transcript)  # A session in which nothing has been said has no file.
-    return True
-
-
-def _capture(namespace: OpenNamespace, event: Event) -> None:
-    """Store the new turns of the event's transcript and of its sub-agents. After a reply, learn from them."""
-    if not event.transcript:
-        raise BadInput(f"{event.name} named no transcript, so nothing was captured. Does the host keep its history?")
-    from foldmem.transfer.host_capture import Capture
-
-    seconds = COMPACTION_CAPTURE_SECONDS if event.kind in ("compacting", "compacted") else CAPTURE_SECONDS
-    deadline = time.monotonic() + seconds
-    ended = event.kind in ("exit", "subagent") and event.quirks.reports_session_end
-    source = source_of(event, namespace.settings)
-    capture = Capture(namespace)
-    capture.store(source, ended=ended, folder=event.folder, deadline=deadline)
-    for path in _subagent_transcripts(event):
-        capture.store(source._replace(path=path), ended=ended, folder=event.folder, deadline=deadline)
-    if capture.new_turns:
-        skipped = "".join(f"; skipped {what}: {count}" for what, count in capture.skipped.items())
-        hook_log.record(event.host, "capture", f"session {event.session}{skipped}")
-    if event.kind != "reply":
-        return
-
-    from foldmem.skills.learn import learn
-    from foldmem.worklog.update import catch_up
-
-    if capture.new_turns:
-        learn(namespace, capture.branches.get(event.session, event.session), after_run=True)
-    catch_up(namespace, deadline)  # So a store of an older format gains its index, a little after each reply.
-
-
-def _subagent_transcripts(event: Event) -> list[str]:
-    """Return the paths of the session's sub-agents' transcripts, for a host that sends no events for them."""
-    if not event.quirks.has_subagent_folder:
-        return []
-    folder = os.path.join(os.path.dirname(os.path.realpath(event.transcript)), event.session)
-    if not os.path.isdir(folder):
-        return []
-    return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith((".json", ".jsonl"))]

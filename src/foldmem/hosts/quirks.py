@@ -17,8 +17,6 @@ class Quirks(NamedTuple):
     reports_compactions: bool = True
     # An event at a session's end means that its transcript is complete.
     reports_session_end: bool = True
-    # Sub-agents have no event. Their transcripts are beside the session's, in a folder that is named after it.
-    has_subagent_folder: bool = False
     # A hook can add text before a tool runs. If not, advice about a command comes with its result.
     advises_before_calls: bool = True
     # Returns the path of the one file that holds all of the host's sessions, if it has such a file.
@@ -31,7 +29,6 @@ QUIRKS = {
     "gemini": Quirks(
         briefs_at_prompt=True,  # It loses the user's first words if the hook at a session's start injects text.
         reports_compactions=False,
-        has_subagent_folder=True,
         advises_before_calls=False,
     ),
     "opencode": Quirks(

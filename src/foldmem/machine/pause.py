@@ -61,6 +61,19 @@ def switch_on(session: str, at_prompt: bool) -> None:
     _append_time(_session_file(session), max(to_micros(start), last_seen_off))
 
 
+def was_switched_off(session: str) -> bool:
+    """Return whether a hook has ever found foldmem off for this session."""
+    return os.path.exists(state_path(_session_file(session)))
+
+
+def was_ever_off() -> bool:
+    """Return whether there has been a pause, or a session that was switched off."""
+    try:
+        return any(name == PAUSES_FILE or name.startswith("off_") for name in os.listdir(state_path("")))
+    except OSError:
+        return False
+
+
 def uncaptured_ranges(sessions: Sequence[str]) -> list[range]:
     """Return the ranges of time, in microseconds, in which nothing said in these sessions may be captured."""
     pause_times = _read_times(PAUSES_FILE)
@@ -87,6 +100,34 @@ def is_excluded(folder: str, patterns: Sequence[str]) -> bool:
         if any(path.startswith(prefix) or fnmatch(path, f"{prefix}*") for path in paths):
             return True
     return False
+
+
+def is_slug_excluded(slug: str, patterns: Sequence[str]) -> bool:
+    """Return whether a folder that is known only by its path's slug may be in or under one of these paths or globs."""
+    from fnmatch import fnmatch
+
+    from foldmem.machine.folder_search import slug_of
+
+    for pattern in patterns:
+        pieces = map(slug_of, _absolute(pattern).replace("?", "*").split("*"))
+        if slug and fnmatch(f"{slug_of(slug)}-", f"{'*'.join(pieces)}-*"):
+            return True
+    return False
+
+
+def excluded_folders(patterns: Sequence[str]) -> list[str]:
+    """Return the folders that these paths and globs name. One that may match anywhere is looked for near the home."""
+    from glob import glob
+
+    from foldmem.machine.folder_search import folders_under
+
+    folders = []
+    for pattern in map(_absolute, patterns):
+        if pattern.startswith("*"):
+            folders += [each for each in folders_under([os.path.expanduser("~")]) if is_excluded(each, [pattern])]
+        else:
+            folders += glob(pattern) or [pattern]
+    return folders
 
 
 def _absolute(pattern: str) -> str:

@@ -5,6 +5,7 @@ This reads git's own files where it can, because starting git would slow every c
 
 import os
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 MAX_NAME_LENGTH = 100
@@ -47,6 +48,14 @@ class Project(NamedTuple):
             return None
         return self._git("rev-list", "--max-parents=0", "--first-parent", "HEAD")
 
+    def commits_among(self, hashes: Collection[str]) -> list[str]:
+        """Run git to find which of these hashes, which may be abbreviated, are of the repository's commits."""
+        asked = sorted(each for each in hashes if re.fullmatch("[0-9a-f]+", each))
+        # A partial clone would otherwise ask its remote for each object that it lacks.
+        options = ("-c", "protocol.allow=never", "cat-file", "--batch-check=%(objecttype)")
+        kinds = self._git(*options, given="".join(f"{each}\n" for each in asked)) or ""
+        return [each for each, kind in zip(asked, kinds.splitlines(), strict=False) if kind == "commit"]
+
     def ignore_file(self) -> str:
         """Run git to find the path of the user's own ignore file, which applies to every repository."""
         configured = self._git("config", "--path", "core.excludesFile")
@@ -55,13 +64,13 @@ class Project(NamedTuple):
         config_home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
         return os.path.join(config_home, "git", "ignore")
 
-    def _git(self, *arguments: str) -> str | None:
+    def _git(self, *arguments: str, given: str = "") -> str | None:
         """Return what git prints, or None if it prints nothing or cannot be run."""
         import subprocess
 
         command = ["git", f"--git-dir={self.git_folder or self.path}", *arguments]
         try:
-            result = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=GIT_TIMEOUT_SECONDS)
+            result = subprocess.run(command, capture_output=True, input=given.encode(), timeout=GIT_TIMEOUT_SECONDS)
         except (OSError, subprocess.TimeoutExpired):
             return None
         return os.fsdecode(result.stdout).strip() or None
@@ -84,7 +93,7 @@ def project_at(folder: str) -> Project:
     if is_linked_tree:
         tree = _main_tree(shared_folder)
     branch = _read(git_folder, "HEAD").partition("refs/heads/")[2]
-    remote = _remote_name(_remote_url(_read(shared_folder, "config")))
+    remote = remote_name(_remote_url(_read(shared_folder, "config")))
     return Project(tree, remote, branch or None, shared_folder)
 
 
@@ -131,7 +140,7 @@ def _remote_url(config: str) -> str:
     return urls.get('[remote "origin"]') or next(iter(urls.values()), "")
 
 
-def _remote_name(url: str) -> str | None:
+def remote_name(url: str) -> str | None:
     """Return `host/owner/name`, which is the same over SSH and HTTPS and has no credentials. A path gives None."""
     if not url:
         return None

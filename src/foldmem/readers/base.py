@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from foldmem.core.errors import BadInput
-from foldmem.core.fields import IncomingMessage
+from foldmem.core.fields import Fields, IncomingMessage
 from foldmem.core.limits import MB
 from foldmem.core.text import well_formed
 
@@ -12,7 +12,12 @@ if TYPE_CHECKING:
     from foldmem.readers.opening import Opening
 
 BATCH_BYTES = 8 * MB  # A large transcript is returned in batches of about this size.
+# Raise this when a reader gets more out of a transcript than it did. `import` then reads the old ones again, once.
+REVISION = 2
+MISSING_OUTPUT = "large output whose file is missing"  # Counted among the unknown rows. Its preview is kept.
 _MAX_FOLDER_CHARS = 1_000
+# What a reader may raise on a file of a shape that nobody foresaw.
+_SURPRISES = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
 class SessionDetails(NamedTuple):
@@ -27,6 +32,12 @@ class SessionDetails(NamedTuple):
     context_size: int | None = None
     used_tokens: int | None = None  # At the latest reply.
     title: str | None = None  # A cursor holds no conversation text, so None may mean that the title is unchanged.
+    remote: str | None = None  # The repository's git remote, as `host/owner/name`.
+    commit: str | None = None  # The hash of the commit that was checked out.
+    folder_hash: str | None = None  # The SHA-256 of the folder's path, for an agent that records only that.
+    folder_slug: str | None = None  # The same for one that records the path with dashes for its other characters.
+    copy_of: str | None = None  # The session that it is a fork of, for an agent that gives copies new times.
+    version: str | None = None  # Of the agent.
 
 
 class Rewinds(NamedTuple):
@@ -45,6 +56,8 @@ class Batch(NamedTuple):
     cursor: str  # One line that says where to resume, once this batch and those before it are stored.
     unknown: dict[str, int]  # How many rows of each kind could not be read.
     rewinds: Rewinds | None = None  # None if there is no news of any.
+    # Replies' token counts that came after the reply itself, by its source id. It may be in an earlier batch.
+    late_usage: dict[str, Fields] | None = None
 
 
 class AgentReader(NamedTuple):
@@ -69,6 +82,14 @@ class AgentReader(NamedTuple):
     context_size: Callable[[str], int | None] | None = None
     # Whether undoing a request deletes its messages from the transcript.
     undo_deletes_messages: bool = False
+    # The paths of the transcripts of a session's sub-agents, given that of its own, and its name.
+    subagents: Callable[[str, str], Iterable[str]] | None = None
+    # The path of a session's transcript, given its name and the path of another. It is needed for `copy_of`.
+    transcript_of: Callable[[str, str], str | None] | None = None
+    # Whether its transcripts seldom say where it ran. One that a person imports by its path then goes where they are.
+    rarely_names_folder: bool = False
+    # The newest version of the agent that the reader was checked against.
+    checked_version: str | None = None
 
     def batches(
         self, path: str, cursor: str | None = None, session: str | None = None, *, ended: bool = False
@@ -87,6 +108,10 @@ class AgentReader(NamedTuple):
                     yield batch._replace(details=batch.details._replace(folder=None))
         except OSError as error:
             raise BadInput(f"{path}: {error.strerror}. Give a transcript of {self.name} that can be read.") from None
+        except BadInput:
+            raise
+        except _SURPRISES as error:
+            raise BadInput(f"{path}: the reader of {self.name} could not make sense of it ({error!r}).") from error
 
 
 def _is_possible_path(folder: str | None) -> bool:

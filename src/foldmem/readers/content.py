@@ -56,11 +56,37 @@ def with_quotations_marked(messages: Iterable[IncomingMessage]) -> Iterator[Inco
         yield incoming
 
 
-def reply_meta(model: str | None, sent: int = 0, cached: int = 0, output: int = 0) -> Fields:
-    """Return a reply's model and token counts, where known. `sent` is the whole request, and `cached` a part of it."""
+def reply_meta(model: str | None, sent: int = 0, cached: int = 0, output: int = 0, **parts: int) -> Fields:
+    """Return a reply's model and token counts, where known. The counts are those of `token_counts`."""
     meta: Fields = {}
     if model:
         meta["model"] = model
-    if sent or cached or output:
-        meta["usage"] = {"input": sent, "cached": cached, "output": output}
+    if usage := token_counts(sent, cached, output, **parts):
+        meta["usage"] = usage
     return meta
+
+
+def token_counts(
+    sent: int, cached: int, output: int, *, cache_write: int = 0, cache_write_1h: int = 0, thinking: int = 0
+) -> Fields:
+    """Return a request's `usage`, which is empty if nothing was counted.
+
+    `sent` is the whole request. Of that, `cached` was read from a cache, and `cache_write` was written to one, of which
+    `cache_write_1h` for an hour. `output` is the whole reply, and `thinking` a part of it.
+    """
+    if not (sent or cached or output):
+        return {}
+    parts = {"cache_write": cache_write, "cache_write_1h": cache_write_1h, "thinking": thinking}
+    return {"input": sent, "cached": cached, "output": output} | {name: count for name, count in parts.items() if count}
+
+
+def with_other_request(usage: Fields, other: Fields) -> Fields:
+    """Return a reply's usage, with that of a request which left no turn of its own listed under `other_requests`."""
+    return usage | {"other_requests": [*usage.get("other_requests", ()), other]}
+
+
+def with_usage(message: Message, usage: Fields | None) -> Message:
+    """Return the message with these token counts in place of its own, if there are any."""
+    if not usage:
+        return message
+    return message._replace(meta=(message.meta or {}) | {"usage": usage})

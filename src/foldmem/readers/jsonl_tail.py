@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import BinaryIO, NamedTuple
 from zlib import crc32
 
@@ -31,16 +32,17 @@ def read_lines(parser_class: type[RowParser], path: str, cursor: str | None, end
 
     `ended` says that the agent has stopped writing, so an unfinished reply is yielded too.
     """
-    with open(path, "rb") as file:
-        earlier = _read_cursor(file, cursor)
-        old_cursor = _write_cursor(file, earlier)
+    with _opened(path) as file:
+        inode = os.stat(path).st_ino
+        earlier = _read_cursor(file, inode, cursor)
+        old_cursor = _write_cursor(file, inode, earlier)
         parser = parser_class(path, dict(earlier.state))
         resume_at = earlier.resume_at
         state = earlier.state
         batch_start = earlier.read_to
         position = file.seek(resume_at)
         while line := _next_line(file):
-            if not _feed(parser, line):
+            if not _feed(parser, line, ended):
                 break
             if position < earlier.read_to:
                 parser.drop_output()
@@ -48,11 +50,12 @@ def read_lines(parser_class: type[RowParser], path: str, cursor: str | None, end
             if parser.can_resume:
                 resume_at = position
                 state = dict(parser.state)
-            if position - batch_start >= base.BATCH_BYTES:
+            if position - batch_start + parser.bytes_beside >= base.BATCH_BYTES:
                 knows_rewinds = earlier.knows_rewinds and not parser.trail.is_rewound
-                new_cursor = _write_cursor(file, _Progress(position, resume_at, state, knows_rewinds))
+                new_cursor = _write_cursor(file, inode, _Progress(position, resume_at, state, knows_rewinds))
                 yield from parser.batches(old_cursor, new_cursor)
                 old_cursor = new_cursor
+                parser.bytes_beside = 0
                 batch_start = file.seek(position)  # Writing the cursor moved the file's position.
         if ended:
             parser.finish_replies()
@@ -62,7 +65,15 @@ def read_lines(parser_class: type[RowParser], path: str, cursor: str | None, end
         is_due = parser.trail.is_rewound or (ended and not earlier.knows_rewinds)
         rewinds = _rewinds(parser, file, earlier.resume_at, position) if is_due else None
         progress = _Progress(position, resume_at, state, knows_rewinds=earlier.knows_rewinds or is_due)
-        yield from parser.batches(old_cursor, _write_cursor(file, progress), rewinds)
+        yield from parser.batches(old_cursor, _write_cursor(file, inode, progress), rewinds)
+
+
+def _opened(path: str) -> AbstractContextManager[BinaryIO]:
+    if path.endswith(".zst"):
+        from foldmem.readers.compressed import unpacked  # A transcript that a hook reads is never compressed.
+
+        return unpacked(path)
+    return open(path, "rb")
 
 
 def _rewinds(parser: RowParser, file: BinaryIO, start: int, end: int) -> Rewinds | None:
@@ -71,7 +82,7 @@ def _rewinds(parser: RowParser, file: BinaryIO, start: int, end: int) -> Rewinds
         parser = type(parser)(parser.path, {})
         file.seek(0)
         while file.tell() < end and (line := _next_line(file)):
-            _feed(parser, line)
+            _feed(parser, line, ended=False)
             parser.drop_output()
     rewinds = parser.trail.rewinds()
     return rewinds if rewinds.rewound or rewinds.standing else None
@@ -88,7 +99,7 @@ def _next_line(file: BinaryIO) -> bytes:
     return b""
 
 
-def _feed(parser: RowParser, line: bytes) -> bool:
+def _feed(parser: RowParser, line: bytes, ended: bool) -> bool:
     """Give the parser a line's row, or count the line as unreadable. Return False if it is still being written."""
     text = line.decode("utf-8", "replace")
     row = parse_object(text)
@@ -96,39 +107,51 @@ def _feed(parser: RowParser, line: bytes) -> bool:
         parser.feed(row)
         if "\ufffd" in text and text.encode() != line:
             parser.count_unknown("line that is not UTF-8")
-    elif not line.endswith(b"\n"):
-        return False
     elif line is _TOO_LONG:
         parser.count_unknown(f"line over {RECORD_BYTES // MB} MB")
-    elif text.strip("\ufeff \t\r\n"):
-        parser.count_unknown("unparsable line")
+    elif line.endswith((b"\n", b"\0")):
+        _feed_damaged(parser, text)
+    else:
+        if ended:  # The host may yet be resumed and finish the line, so it is read again next time.
+            _feed_damaged(parser, text)
+        return False
     return True
 
 
-def _read_cursor(file: BinaryIO, cursor: str | None) -> _Progress:
+def _feed_damaged(parser: RowParser, line: str) -> None:
+    from foldmem.readers.damaged_lines import rows_in
+
+    rows, is_all_read = rows_in(line)
+    for row in rows:
+        parser.feed_recovered(row)
+    if not is_all_read:
+        parser.count_unknown("unparsable line")
+
+
+def _read_cursor(file: BinaryIO, inode: int, cursor: str | None) -> _Progress:
     """Return the progress that a cursor holds, or the start of the file if the cursor does not fit the file."""
     match parse_object(cursor or ""):
         case {"seen": int(read_to), "settled": int(resume_at), "state": dict(state), "file": fingerprint, **rest}:
             file_size = file.seek(0, os.SEEK_END)
-            if 0 <= resume_at <= read_to <= file_size and fingerprint == _fingerprint(file, read_to):
+            if 0 <= resume_at <= read_to <= file_size and fingerprint == _fingerprint(file, inode, read_to):
                 return _Progress(read_to, resume_at, state, knows_rewinds=bool(rest.get("rewinds")))
     return _Progress(0, 0, {})
 
 
-def _write_cursor(file: BinaryIO, progress: _Progress) -> str:
+def _write_cursor(file: BinaryIO, inode: int, progress: _Progress) -> str:
     fields = {
         "seen": progress.read_to,
         "settled": progress.resume_at,
         "state": progress.state,
         "rewinds": progress.knows_rewinds,
-        "file": _fingerprint(file, progress.read_to),
+        "file": _fingerprint(file, inode, progress.read_to),
     }
     return json.dumps(fields, separators=(",", ":"))
 
 
-def _fingerprint(file: BinaryIO, end: int) -> int:
+def _fingerprint(file: BinaryIO, inode: int, end: int) -> int:
     """Return a checksum of the file's inode and the two ends of what was read. An edit between them shifts the last."""
-    checksum = crc32(b"%d" % os.fstat(file.fileno()).st_ino)
+    checksum = crc32(b"%d" % inode)
     length = min(end, _FINGERPRINT_BYTES)
     for start in (0, end - length):
         file.seek(start)

@@ -50,3 +50,5 @@ class MemoryReader(NamedTuple):
     history: Callable[[], Iterable[str]] | None = None
     # The endings of files that lie beside one of its own and are not to be imported.
     side_suffixes: tuple[str, ...] = ()
+    # The slug of that folder's path, for when `project_folder` finds nothing.
+    project_slug: Callable[[str], str] | None = None

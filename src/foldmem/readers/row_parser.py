@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import ClassVar
 
 from foldmem.core.errors import BadInput
@@ -11,13 +11,15 @@ from foldmem.core.fields import Fields, IncomingMessage
 from foldmem.core.times import from_micros, to_micros
 from foldmem.core.turns import Message, Role
 from foldmem.messages.parse import read_message
-from foldmem.readers.base import Batch, Rewinds, SessionDetails
+from foldmem.readers import large_outputs
+from foldmem.readers.base import MISSING_OUTPUT, Batch, Rewinds, SessionDetails
 from foldmem.readers.content import joined
 from foldmem.readers.lenient import listed, short_name, string, timestamp
 from foldmem.readers.reply_buffer import ReplyBuffer
 from foldmem.readers.trail import Trail
 
-_DETAILS_IN_STATE = ("parent", "folder", "branch", "model", "context_size", "used_tokens")
+_DETAILS_IN_STATE = frozenset(SessionDetails._fields) - {"host", "session", "title"}
+_COUNTERS = ("rows", "items")  # The keys in `state` of the counts that parsers make ids from.
 
 
 class RowParser(ABC):
@@ -36,6 +38,8 @@ class RowParser(ABC):
         self.title: str | None = None
         self.buffers: defaultdict[str, ReplyBuffer] = defaultdict(ReplyBuffer)  # By session: a file can hold several.
         self.trail = Trail()  # Of the main session. Only a subclass whose host can rewind moves it.
+        self.bytes_beside = 0  # How much has been read from other files than the transcript.
+        self._late_usage: dict[str, Fields] = {}
         self._unknown: Counter[str] = Counter()
         self._returned_ids: set[str | None] = set()
 
@@ -69,6 +73,22 @@ class RowParser(ABC):
         """Count a row of this kind as one that could not be read."""
         self._unknown[short_name(kind) or "row without a type"] += 1
 
+    def report_usage(self, source_id: str, usage: Fields) -> None:
+        """Give token counts to a reply that is finished, and may have been returned by an earlier read."""
+        self._late_usage[source_id] = usage
+
+    def with_whole_output(self, result: Message, folders: Callable[[], Iterable[str]]) -> Message:
+        """Return a result with its whole text, if the host has put that in a file in one of these folders."""
+        if not large_outputs.is_preview(result.text):
+            return result
+        for folder in folders():
+            text = large_outputs.whole_output(result.text, folder)
+            if text is not None:
+                self.bytes_beside += len(text)
+                return result._replace(text=text)
+        self.count_unknown(MISSING_OUTPUT)
+        return result
+
     def incoming(self, message: Message, source_id: str, session: str | None = None) -> IncomingMessage:
         """Return the message with its session, id and time. Until a row has given a time, it has the file's."""
         micros = self.state.get("at")
@@ -97,6 +117,12 @@ class RowParser(ABC):
         except (BadInput, RecursionError):
             self.count_unknown("malformed row")
 
+    def feed_recovered(self, row: Fields) -> None:
+        """Parse a row from a damaged line. An earlier release skipped it, so it must not move the ids of later ones."""
+        before = {key: self.state.get(key, 0) for key in _COUNTERS}
+        self.feed(row)
+        self.state.update({key: count for key, count in before.items() if key in self.state})
+
     @property
     def can_resume(self) -> bool:
         """Return whether no reply is buffered, so that a new parser could go on from here with `state` alone."""
@@ -110,6 +136,7 @@ class RowParser(ABC):
     def drop_output(self) -> None:
         """Forget the turns and counts so far, because an earlier read has returned them."""
         self._unknown.clear()
+        self._late_usage = {}
         for buffer in self.buffers.values():
             buffer.finished.clear()
 
@@ -125,8 +152,9 @@ class RowParser(ABC):
                 subagent = SessionDetails(self.host, session, main.session, main.folder, main.branch)
                 yield Batch(subagent, turns, old_cursor, {})
         if has_turns or "session" in self.state:
-            yield Batch(main, main_turns, new_cursor, dict(self._unknown), rewinds)
+            yield Batch(main, main_turns, new_cursor, dict(self._unknown), rewinds, self._late_usage or None)
             self._unknown.clear()
+            self._late_usage = {}
 
     def _take_finished(self, buffer: ReplyBuffer) -> list[IncomingMessage]:
         """Empty a buffer of its finished turns, and return them, less any that the host has repeated."""

@@ -7,6 +7,7 @@ parts, if it has any, are one JSON object. An attachment's bytes are stored once
 import json
 from typing import Any
 
+from foldmem.core.fields import Fields
 from foldmem.core.ids import content_hash
 from foldmem.core.text import decode, encode, to_json
 from foldmem.core.turns import Attachment, Message, Role, Thinking, ToolCall
@@ -32,6 +33,13 @@ def add(namespace: OpenNamespace, turn_row: int, message: Message) -> None:
     parts_json = encode(to_json(parts)) if parts else None
     insert = "INSERT INTO bodies (turn, text, parts) VALUES (?, ?, ?)"
     namespace.db.run(insert, turn_row, encode(message.text), parts_json)
+
+
+def set_meta(namespace: OpenNamespace, turn_row: int, meta: Fields) -> None:
+    """Replace a turn's `meta`, which is neither indexed nor counted in its size."""
+    parts_json = namespace.db.value("SELECT parts FROM bodies WHERE turn = ?", turn_row)
+    parts = json.loads(decode(parts_json or b"{}")) | {"meta": meta}
+    namespace.db.run("UPDATE bodies SET parts = ? WHERE turn = ?", encode(to_json(parts)), turn_row)
 
 
 def remove(namespace: OpenNamespace, turn_row: int) -> None:

@@ -2,6 +2,7 @@
 
 import os
 
+from foldmem.store.database import Database
 from foldmem.store.open_namespace import OpenNamespace
 
 
@@ -15,3 +16,9 @@ def existing(namespace: OpenNamespace) -> list[str]:
     """Return the remembered paths that still exist, sorted."""
     paths = namespace.db.column("SELECT path FROM copies WHERE namespace = ? ORDER BY path", namespace.row)
     return [os.fsdecode(path) for path in paths if os.path.exists(path)]
+
+
+def holders(db: Database, path: str) -> list[str]:
+    """Return the ids of the namespaces that have taken text from this file."""
+    select = "SELECT id FROM namespaces n WHERE EXISTS (SELECT 1 FROM copies WHERE namespace = n.n AND path = ?)"
+    return db.column(select, os.fsencode(os.path.abspath(path)))

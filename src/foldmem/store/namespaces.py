@@ -7,6 +7,7 @@ A namespace's *owner* is a name or a project. A project is recognised by its ali
     path:PATH         where it is on this machine
     former-path:PATH  where it used to be
     name:NAME         the name of a namespace that was merged into it, if that one had no remote or first commit
+    orphan:           it was made for a folder that was gone, so it gives its name up to a project that is here
 """
 
 import os
@@ -15,7 +16,7 @@ from typing import TYPE_CHECKING
 from foldmem.core.ids import make_id
 from foldmem.core.text import well_formed
 from foldmem.machine.repository import Project
-from foldmem.store.database import NAMESPACE_LIST, Database
+from foldmem.store.database import BLOBS, NAMESPACE_LIST, Database
 
 if TYPE_CHECKING:
     from foldmem.core.reports import Namespace
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 USER = "user"  # The name of the namespace that spans projects.
 
 _FORMER = "former-"
+_ORPHAN = "orphan:"
 
 # The tables that `merge_into` empties by their `turn` column, and by their `namespace` column.
 _TABLES_BY_TURN = ("attachments", "bodies", "unfolded")
@@ -30,6 +32,7 @@ _TABLES_BY_NAMESPACE = (
     "code_files", "turns", "sessions", "pins", "checkpoints", "operations", "notes", "summaries", "records", "changes",
     "peers", "bundles", "aliases", "copies", "term_totals", "sources", "injections", "working_folders",
     "work_namespaces", "work_sessions", "work_requests", "work_calls", "work_paths", "work_commands", "work_commits",
+    "host_folds", "record_terms", "record_terms_progress",
 )  # fmt: skip
 
 
@@ -45,20 +48,37 @@ def find(db: Database, owner: str | Project) -> tuple[int, bool]:
 
 def ensure(db: Database, owner: str | Project) -> int:
     """Return the row id of the owner's namespace, creating it if need be, and record the aliases that it has now."""
-    db.exclude_writers(NAMESPACE_LIST)
+    # A writer that holds another namespace may create `user`, so that comes later in the order of locks.
+    db.exclude_writers(BLOBS if owner == USER else NAMESPACE_LIST)
     row, _ = find(db, owner)
     if isinstance(owner, str):
         return row or _create(db, owner, id_seed=f"name:{owner}")
 
     aliases = _aliases_of(owner)
     if not row:
+        if _may_displace_orphan(db, owner):
+            db.run("UPDATE namespaces SET name = ? WHERE name = ?", _unused_name(db, owner.name), owner.name)
         # The id comes from the most portable alias, so that two machines agree on it without talking.
         row = _create(db, free_name(db, owner), id_seed=aliases[0])
     db.run("DELETE FROM aliases WHERE alias = ?", _path_alias(owner))  # A path leads to only one namespace.
     if db.path:  # On a shared server, most paths are other machines', and only seem to be missing.
         _retire_missing_paths(db, row)
     add_aliases(db, row, aliases)
+    if os.path.exists(owner.path):
+        db.run("DELETE FROM aliases WHERE alias = ? AND namespace = ?", _ORPHAN, row)
     return row
+
+
+def mark_orphan(db: Database, row: int) -> None:
+    """Record that a namespace was made for a folder that is gone."""
+    add_aliases(db, row, [_ORPHAN])
+
+
+def add_former_path(db: Database, row: int, path: str) -> None:
+    """Record that a namespace's project, or a copy of it, used to be at this path."""
+    alias = _path_alias(Project(path))
+    if alias not in _stored_aliases(db, row):
+        add_aliases(db, row, [_FORMER + alias])
 
 
 def identity(db: Database, row: int) -> tuple[str, str, list[str]]:
@@ -67,7 +87,7 @@ def identity(db: Database, row: int) -> tuple[str, str, list[str]]:
     The origin is the random name under which this store makes operations in the namespace.
     """
     namespace_id, origin = db.row("SELECT id, origin FROM namespaces WHERE n = ?", row) or ("", "")
-    portable = [alias for alias in _stored_aliases(db, row) if not alias.startswith(("path:", _FORMER))]
+    portable = [alias for alias in _stored_aliases(db, row) if not alias.startswith(("path:", _FORMER, _ORPHAN))]
     return namespace_id, origin, portable
 
 
@@ -92,12 +112,7 @@ def free_name(db: Database, owner: str | Project) -> str:
     """Return the name for a new namespace of this owner. If a project's is taken, it gets a number, as in `shop-2`."""
     if isinstance(owner, str):
         return owner
-    name = owner.name
-    number = 1
-    while name == USER or _row_named(db, name):
-        number += 1
-        name = f"{owner.name}-{number}"
-    return name
+    return owner.name if _may_displace_orphan(db, owner) else _unused_name(db, owner.name)
 
 
 def listing(db: Database) -> "list[Namespace]":
@@ -115,7 +130,7 @@ def listing(db: Database) -> "list[Namespace]":
 
 def merge_into(db: Database, row: int, into: int) -> None:
     """Empty a namespace whose records have been copied into another, and make its name and aliases lead to that one."""
-    add_aliases(db, into, _stored_aliases(db, row))
+    add_aliases(db, into, [alias for alias in _stored_aliases(db, row) if alias != _ORPHAN])
     if not _is_repository(db, row):  # Then other stores know it only by its name.
         add_aliases(db, into, [f"name:{name_of(db, row)}"])
 
@@ -144,6 +159,21 @@ def merge_into(db: Database, row: int, into: int) -> None:
 
     _delete_contents(db, row)
     db.run("UPDATE namespaces SET merged_into = ? WHERE ? IN (n, merged_into)", into, row)
+
+
+def _unused_name(db: Database, wanted: str) -> str:
+    name = wanted
+    number = 1
+    while name == USER or _row_named(db, name):
+        number += 1
+        name = f"{wanted}-{number}"
+    return name
+
+
+def _may_displace_orphan(db: Database, project: Project) -> bool:
+    """Return whether the project is on this machine, and an orphan has its name."""
+    row = db.value("SELECT n FROM namespaces WHERE name = ? AND merged_into IS NULL", project.name)
+    return bool(row) and _ORPHAN in _stored_aliases(db, row) and os.path.isdir(project.path)
 
 
 def _row_named(db: Database, name_or_id: str) -> int:

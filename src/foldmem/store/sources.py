@@ -26,12 +26,25 @@ class Source(NamedTuple):
         return os.fsencode("\0".join(self))
 
 
+class Coverage(NamedTuple):
+    """How completely the part of a transcript that has been read is stored."""
+
+    revision: int = 1  # That of the readers by which it was read from its start.
+    size: int = -1  # The file's size when it was last read to its end, if it ever was.
+    has_postponed: bool = False  # Whether a hook left a turn that was too large for it to `import`.
+    has_withheld: bool = False  # Whether a turn was left out because foldmem was off.
+
+
+NOT_COVERED = Coverage()
+
+
 class ReadPosition(NamedTuple):
     """How far a transcript has been read."""
 
     namespace: str | None  # The id of the namespace that its turns go to.
     cursor: str | None  # Where its reader is to go on.
     last_turns: dict[str, str]  # The id of the last turn stored from it, by the host's name for the session.
+    coverage: Coverage = NOT_COVERED
 
 
 def read_position(db: Database, source: Source) -> ReadPosition:
@@ -42,15 +55,26 @@ def read_position(db: Database, source: Source) -> ReadPosition:
         WHERE sources.key = ?
     """
     saved, namespace_id = db.row(select, source.key) or (None, None)
-    if not saved:
-        return ReadPosition(namespace_id, None, {})
-    cursor, _, last_turns = saved.partition("\n")
-    return ReadPosition(namespace_id, cursor or None, json.loads(last_turns or "{}"))
+    return _parsed(namespace_id, saved)
 
 
-def save(namespace: OpenNamespace, source: Source, session: str, cursor: str, last_turns: dict[str, str]) -> None:
-    """Record how far a transcript has been read. The cursor must be one line, since `last_turns` is stored after it."""
-    _put(namespace, source, session, f"{cursor}\n{json.dumps(last_turns)}")
+def save(
+    namespace: OpenNamespace,
+    source: Source,
+    session: str,
+    cursor: str,
+    last_turns: dict[str, str],
+    coverage: Coverage = NOT_COVERED,
+) -> None:
+    """Record how far a transcript has been read. The cursor must be one line, since the rest is stored after it."""
+    _put(namespace, source, session, f"{cursor}\n{json.dumps(last_turns)}\n{json.dumps(coverage)}")
+
+
+def listing(namespace: OpenNamespace, session: str | None = None) -> dict[Source, ReadPosition]:
+    """Return the files whose turns go to this namespace, or only those of one session and its sub-agents."""
+    select = "SELECT key, cursor FROM sources WHERE namespace = ? AND session = coalesce(?, session)"
+    found = namespace.db.rows(select, namespace.row, session)
+    return {_source_with_key(key): _parsed(None, saved) for key, saved in found}
 
 
 def branches(namespace: OpenNamespace, session: str) -> list[str]:
@@ -77,6 +101,14 @@ def prompted_since(namespace: OpenNamespace, session: str | None, since: int) ->
     """
     found = namespace.db.rows(select, namespace.row, session, since)
     return [(_source_with_key(key), name) for key, name in found]
+
+
+def _parsed(namespace_id: str | None, saved: str | None) -> ReadPosition:
+    cursor, _, rest = (saved or "").partition("\n")
+    last_turns, _, coverage = rest.partition("\n")
+    return ReadPosition(
+        namespace_id, cursor or None, json.loads(last_turns or "{}"), Coverage(*json.loads(coverage or "[]"))
+    )
 
 
 def _source_with_key(key: bytes) -> Source:

@@ -6,33 +6,38 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from foldmem.activity.person import typed_words
-from foldmem.conversation import host_branches, lifecycle, placeholders, validation
+from foldmem.conversation import host_branches, placeholders, validation
 from foldmem.conversation.append import NewTurn, append
 from foldmem.core.errors import BadInput
 from foldmem.core.ids import id_from_source
-from foldmem.core.limits import MIN_BUDGET
-from foldmem.core.records import SessionInfo
+from foldmem.core.limits import MB
 from foldmem.core.text import one_line
 from foldmem.core.times import now, to_micros
 from foldmem.core.turns import Turn
 from foldmem.machine import pause
-from foldmem.machine.repository import project_at
-from foldmem.readers.base import Batch, SessionDetails
-from foldmem.readers.content import with_quotations_marked
+from foldmem.readers.base import MISSING_OUTPUT, Batch, SessionDetails
+from foldmem.readers.content import with_usage
 from foldmem.readers.registry import agent_reader
-from foldmem.store import known_copies, operations, sessions, sources, turns, working_folders
+from foldmem.store import known_copies, sessions, sources, working_folders
 from foldmem.store.open_namespace import OpenNamespace
-from foldmem.store.sessions import SessionRow
 from foldmem.store.sources import Source
+from foldmem.transfer.host_filing import Filing
+from foldmem.transfer.host_privacy import Originals
+from foldmem.transfer.host_reading import Reading, file_size
 from foldmem.transfer.host_rules import submit_new_rules
+from foldmem.transfer.host_sessions import after_erasure, choose_branch, session_and_parent, update_session
 
-UNFILED = "unfiled"  # The namespace for sessions whose folder is not known.
+HOOK_TURN_CHARS = 8 * MB  # Redacting and indexing a longer turn could outlast a hook's timeout.
+# About so much is stored in one transaction, so that the lock is never held for as long as a hook will wait.
+WRITE_CHARS = MB // 4
+_TURN_CHARS = 2_000  # What a turn counts for in a transaction, beside its text.
 
 _LIVE_MICROS = 3_600_000_000  # A session that had a prompt within the last hour may still be running.
-_GOAL_CHARS = 200
-_REDACTED_GOAL_CHARS = 4_000  # More is redacted than is kept, so that no secret is cut before it is recognised.
 _ROW_KIND_CHARS = 60
+
+
+class Unrecognised(BadInput):
+    """A file looks like an agent's transcript, but none of its rows gave a turn."""
 
 
 class Capture:
@@ -44,127 +49,168 @@ class Capture:
     def __init__(self, namespace: OpenNamespace) -> None:
         self.new_turns = 0  # How many were new.
         self.known_turns = 0  # How many were stored already.
+        self.corrected_turns = 0  # How many of those now have better token counts, or more of their text.
         self.new_tickets = 0  # How many rules that a person stated now wait for them.
         self.skipped: Counter[str] = Counter()  # How many things were left out, by the reason.
+        self.files_by_reason: dict[str, dict[str, None]] = {}  # Where the rows that could not be read are, in order.
         self.branches: dict[str, str] = {}  # The session that turns went to, by the host's name for it.
-        # These two are sets that keep their order: the names of the sessions and namespaces that were given turns.
-        self.sessions: dict[str, None] = {}
-        self.namespaces: dict[str, None] = {}
+        self.sessions: dict[str, None] = {}  # The names of those that were given turns, as a set that keeps its order.
+        self.filing = Filing(namespace)
         self._namespace = namespace
-        self._requested_name = namespace.owner if isinstance(namespace.owner, str) else ""
-        self._namespace_by_folder: dict[str | None, OpenNamespace] = {}
-        self._visited: dict[str, OpenNamespace] = {}
+        self._originals = Originals()
+        self._visited: dict[int, OpenNamespace] = {}  # By row id, as is the next.
+        self._given_turns: dict[int, OpenNamespace] = {}
+
+    @property
+    def visited(self) -> list[OpenNamespace]:
+        """The namespaces that the transcripts belong to."""
+        return [namespace for row, namespace in self._visited.items() if row]
+
+    @property
+    def namespaces(self) -> list[str]:
+        """The names of the namespaces that were given turns."""
+        return [namespace.name for namespace in self._given_turns.values()]
 
     def source(self, host: str, path: str, session: str = "") -> Source:
         """Return the key under which a transcript's progress is saved. `session` is for a file that holds many."""
-        return Source(host, os.path.realpath(path), session, self._requested_name)
+        return Source(host, os.path.realpath(path), session, self.filing.requested_name)
 
-    def store(self, source: Source, *, ended: bool, folder: str | None = None, deadline: float | None = None) -> None:
-        """Store what is new in a transcript. `ended` says that its agent has stopped writing.
+    def store(self, source: Source, *, ended: bool, folder: str | None = None, deadline: float | None = None) -> bool:
+        """Store what is new in a transcript, and return whether that was all of it.
 
-        `folder` is for a transcript that names none. What is left at `deadline`, a time of the monotonic clock,
-        waits for the next call.
+        `ended` says that its agent has stopped writing, and `folder` is for a transcript that names none. With a
+        `deadline`, a time of the monotonic clock, what is left then waits for the next call, and a huge turn for one
+        without a deadline.
         """
         with self._namespace.db.read():
-            stored_in, cursor, last_turns = sources.read_position(self._namespace.db, source)
-        for batch in agent_reader(source.host).batches(source.path, cursor, source.part or None, ended=ended):
-            agent_folder = batch.details.folder or folder
-            if agent_folder and pause.is_excluded(agent_folder, self._namespace.settings.exclude):
+            saved = sources.read_position(self._namespace.db, source)
+        reading = Reading(source, saved, self._originals, ended=ended, is_hurried=deadline is not None)
+        has_turns = False
+        for batch, is_last in reading.batches():
+            details = batch.details._replace(folder=batch.details.folder or folder)
+            namespace = self.filing.namespace_of(source, details, saved.namespace)
+            if not namespace:
                 self.skipped["sessions in excluded folders"] += 1
-                return
-            if stored_in and not self._requested_name:
-                namespace = self._namespace.other(stored_in)
-            else:
-                namespace = self.namespace_for(agent_folder)
-            self._visited[namespace.name] = namespace
-            if batch.messages or batch.rewinds or batch.cursor != cursor or ended:
-                self._store(namespace, source, batch, last_turns, ended)
-            if deadline and time.monotonic() > deadline:
-                return
+                return True
+            has_turns = has_turns or bool(batch.messages)
+            if is_last and batch.unknown and not (has_turns or reading.cursor or reading.is_hurried):
+                kinds = one_line(", ".join(batch.unknown), _ROW_KIND_CHARS)
+                raise Unrecognised(f"{source.path}: no turn of {source.host} can be read in it. Its rows are: {kinds}")
+            self._count_unread(source, batch)
+            has_moved = batch.cursor != reading.cursor
+            if batch.messages or batch.rewinds or has_moved or ended:
+                self._store(namespace, reading, batch, is_last)
+            self._visited[namespace.row] = namespace
+            if deadline and time.monotonic() > deadline and has_moved and not is_last:
+                return False
+        return True
 
-    def search_for_rules(self) -> None:
-        """Look for rules in the older turns too, in each namespace that a transcript belonged to. Not for a hook."""
-        from foldmem.facts.rule_review import search_log
+    def grown_subagents(self, source: Source, session: str) -> list[Source]:
+        """Return the transcripts of a session's sub-agents that have changed since they were last read."""
+        find = agent_reader(source.host).subagents
+        grown = []
+        for path in find(source.path, session) if find else ():
+            subagent = source._replace(path=os.path.realpath(path))
+            with self._namespace.db.read():
+                if sources.read_position(self._namespace.db, subagent).coverage.size != file_size(path):
+                    grown.append(subagent)
+        return grown
 
-        for namespace in self._visited.values():
-            self.new_tickets += search_log(namespace)
-
-    def namespace_for(self, folder: str | None) -> OpenNamespace:
-        """Return the namespace for what an agent did in this folder."""
-        if self._requested_name:
-            return self._namespace
-        if folder not in self._namespace_by_folder:
-            owner = project_at(folder) if folder else UNFILED
-            self._namespace_by_folder[folder] = self._namespace.other(owner)
-        return self._namespace_by_folder[folder]
-
-    def _store(
-        self, namespace: OpenNamespace, source: Source, batch: Batch, last_turns: dict[str, str], ended: bool
-    ) -> None:
-        """Store a batch in up to three writes: choose its branch, append its turns, and record how far it got."""
-        details = batch.details
+    def _count_unread(self, source: Source, batch: Batch) -> None:
         for kind, count in batch.unknown.items():
-            self.skipped[f"rows that could not be read ({one_line(kind, _ROW_KIND_CHARS)})"] += count
-        incoming = list(self._storable_turns(batch))
-        for session in _session_and_parent(details):
-            incoming = _after_erasure(namespace, session, incoming)
+            reason = f"rows that could not be read ({one_line(kind, _ROW_KIND_CHARS)})"
+            if kind == MISSING_OUTPUT:
+                reason = "large outputs of which the host has kept only a preview"
+            self.skipped[reason] += count
+            self.files_by_reason.setdefault(reason, {})[source.path] = None
 
-        last_turn = last_turns.get(details.session, "")
+    def _store(self, namespace: OpenNamespace, reading: Reading, batch: Batch, is_last: bool) -> None:
+        """Store a batch in several writes: choose its branch, append its turns, and record how far it got."""
+        details = batch.details
+        late_usage = {id_from_source(details.host, key): usage for key, usage in (batch.late_usage or {}).items()}
+        incoming = []
+        for turn in self._storable_turns(namespace, reading, batch):
+            incoming.append(turn._replace(message=with_usage(turn.message, late_usage.pop(turn.id, None))))
+        for session in session_and_parent(details):
+            incoming = after_erasure(namespace, session, incoming)
+        if reading.withholding.has_withheld:
+            details = details._replace(title=None)  # A host makes one from all that was said.
+
         if batch.rewinds:
             from foldmem.transfer.host_rewinds import mark_rewinds  # Few hooks need it.
 
             with namespace.write():
-                mark_rewinds(namespace, details, batch.rewinds, incoming, last_turn)
-        new: list[Turn] = []
-        if incoming:
-            with namespace.write():
-                branch_name, last_turn = _choose_branch(namespace, details, incoming, last_turn)
-                known_copies.add(namespace, source.path)
-                if details.folder:
-                    working_folders.save(namespace, branch_name, details.folder)
-            new = self._append(namespace, branch_name, incoming, details.host)
-            if new:
-                last_turn = new[-1].id
-            last_turns[details.session] = last_turn
-            self.branches[details.session] = branch_name
+                mark_rewinds(namespace, details, batch.rewinds, incoming, reading.last_turns.get(details.session, ""))
+        if late_usage or not reading.is_hurried:
+            from foldmem.transfer import host_corrections
+
+            host_corrections.add_late_usage(namespace, late_usage)
+            if not reading.is_hurried:
+                filled, corrected = host_corrections.correct(namespace, incoming, with_counts=not reading.cursor)
+                self.new_turns += filled
+                self.known_turns -= filled
+                self.corrected_turns += corrected
+            if reading.is_review:
+                incoming = host_corrections.without_doubles(namespace, details.session, incoming)
+        new = self._add(namespace, reading, details, incoming) if incoming else []
 
         with namespace.write():
             trunk = sessions.find(namespace, details.session)
+            last_turn = reading.last_turns.get(details.session, "")
             branch = host_branches.own_branch(namespace, trunk, last_turn) if trunk else None
             if branch:
-                _update_session(namespace, branch, details, new, ended)
-            sources.save(namespace, source, details.parent or details.session, batch.cursor, last_turns)
+                update_session(namespace, branch, details, new, reading.ended)
+            session = details.parent or details.session
+            sources.save(
+                namespace, reading.source, session, batch.cursor, reading.last_turns, reading.coverage(is_last)
+            )
 
-    def _storable_turns(self, batch: Batch) -> Iterator[Turn]:
+    def _storable_turns(self, namespace: OpenNamespace, reading: Reading, batch: Batch) -> Iterator[Turn]:
         """Yield the batch's messages as turns, less those that are over a limit or were said while foldmem was off."""
-        details = batch.details
-        times_off = pause.uncaptured_ranges(_session_and_parent(details))
-        for incoming in with_quotations_marked(batch.messages):
-            at = incoming.at or now()
-            if any(to_micros(at) in period for period in times_off):
-                self.skipped["turns said while foldmem was paused or disabled"] += 1
-                continue
+        for turn in reading.withholding.allowed(namespace, batch, self.skipped):
             try:
-                validation.check(incoming.message, incoming.priority)
+                validation.check(turn.message, turn.priority)
             except BadInput as error:
                 self.skipped[f"turns that cannot be stored ({error})"] += 1
                 continue
-            yield Turn(id_from_source(details.host, incoming.source_id or ""), details.session, at, incoming.message)
+            if reading.is_hurried and _chars_in(turn) > HOOK_TURN_CHARS:
+                self.skipped["turns too large for a hook, which wait for `foldmem import`"] += 1
+                reading.has_postponed = True
+                yield placeholders.postponed(turn)
+            else:
+                yield turn
+
+    def _add(
+        self, namespace: OpenNamespace, reading: Reading, details: SessionDetails, incoming: list[Turn]
+    ) -> list[Turn]:
+        """Add turns to the transcript's branch of its session, and return those that were new, as they were stored."""
+        with namespace.write():
+            last_turn = reading.last_turns.get(details.session, "")
+            branch_name, last_turn = choose_branch(namespace, details, incoming, last_turn, reading.is_review)
+            known_copies.add(namespace, reading.source.path)
+            if details.folder:
+                working_folders.save(namespace, branch_name, details.folder)
+        new = []
+        for some in _in_writes(incoming):
+            new += self._append(namespace, branch_name, some, details.host)
+        reading.last_turns[details.session] = new[-1].id if new else last_turn
+        self.branches[details.session] = branch_name
+        self.sessions[branch_name] = None
+        self._given_turns[namespace.row] = namespace
+        return new
 
     def _append(self, namespace: OpenNamespace, session: str, incoming: list[Turn], host: str) -> list[Turn]:
-        """Append turns at the session's head, and return those that were new, as they were stored."""
-        new = append(
-            namespace, session, [NewTurn(turn.message, turn.at, id=turn.id) for turn in incoming], proposer=host
-        )
+        """Append turns at the session's head in one transaction, and return those that were new."""
+        new_turns = [NewTurn(turn.message, turn.at, id=turn.id, removal=turn.removal) for turn in incoming]
+        new = append(namespace, session, new_turns, proposer=host)
         self.new_tickets += submit_new_rules(namespace, new)
         added = len(new)
         if added < len(incoming):
+            whole = {turn.id: turn.message for turn in incoming if not turn.removal}
             with namespace.write():
-                added += len(placeholders.fill(namespace, {turn.id: turn.message for turn in incoming}))
+                added += len(placeholders.fill(namespace, whole))
         self.new_turns += added
         self.known_turns += len(incoming) - added
-        self.sessions[session] = None
-        self.namespaces[namespace.name] = None
         return new
 
 
@@ -196,99 +242,20 @@ def _prompted_transcripts(namespace: OpenNamespace, session: str | None) -> list
     return sources.prompted_since(namespace, None, to_micros(now()) - _LIVE_MICROS)
 
 
-def _session_and_parent(details: SessionDetails) -> list[str]:
-    return [name for name in (details.session, details.parent) if name]
-
-
-def _after_erasure(namespace: OpenNamespace, session: str, incoming: list[Turn]) -> list[Turn]:
-    """Drop the turns from before the session was erased, if it was. That may be before its hooks have caught up."""
-    if not incoming:
-        return incoming
-    with namespace.read():
-        stored = sessions.find(namespace, session)
-        if not stored or stored.info.state != "erased":
-            return incoming
-        state_changes = [change.at for change in operations.listing(namespace, "state") if change.subject == session]
-    if not state_changes:
-        return incoming
-    erased_at = max(state_changes)
-    return [turn for turn in incoming if turn.at > erased_at]
-
-
-def _choose_branch(
-    namespace: OpenNamespace, details: SessionDetails, incoming: list[Turn], last_turn: str
-) -> tuple[str, str]:
-    """Return the name of the session that the turns go to, and the id of this transcript's last stored turn."""
-    trunk = sessions.find(namespace, details.session)
-    if not trunk:
-        return details.session, _start_session(namespace, details, incoming).position.id
-    known = turns.known_ids(namespace, [turn.id for turn in incoming])
-    repeated = [turn.id for turn in incoming if turn.id in known]
-    if repeated:  # The transcript is being read from its start again, or its turns came from another machine.
-        last_turn = _last_turn_after_rereading(namespace, details.host, repeated[-1], last_turn)
-    branch = host_branches.own_branch(namespace, trunk, last_turn)
-    if branch:
-        return branch.info.name, last_turn
+def _in_writes(incoming: list[Turn]) -> Iterator[list[Turn]]:
+    """Divide turns into groups that are each quick to write."""
+    group: list[Turn] = []
+    size = 0
     for turn in incoming:
-        if turn.id not in known:
-            return host_branches.branch_off(namespace, trunk, last_turn, turn.id).info.name, last_turn
-    return trunk.info.name, last_turn
+        group.append(turn)
+        size += _chars_in(turn) + _TURN_CHARS
+        if size >= WRITE_CHARS:
+            yield group
+            group = []
+            size = 0
+    if group:
+        yield group
 
 
-def _last_turn_after_rereading(namespace: OpenNamespace, host: str, last_repeated: str, last_turn: str) -> str:
-    """Return the id of the last turn read again, unless an undo has deleted later ones, which the session keeps."""
-    repeated = turns.position_of(namespace, last_repeated) or turns.START
-    if agent_reader(host).undo_deletes_messages:
-        stored_to = turns.position_of(namespace, last_turn) or turns.START
-        if turns.is_on_path(namespace, repeated, stored_to):
-            return last_turn
-    return repeated.id
-
-
-def _start_session(namespace: OpenNamespace, details: SessionDetails, incoming: list[Turn]) -> SessionRow:
-    """Start the transcript's session. A fork opens with turns that another session has, and starts after those."""
-    position = turns.START
-    for turn in incoming:
-        shared = turns.position_of(namespace, turn.id)
-        if not shared:
-            break
-        position = shared
-    requests = [turn.message for turn in incoming if turn.role == "user"]
-    tasks = (request.text for request in requests)  # For a sub-agent, whose requests no person typed.
-    first_request = next(filter(None, map(typed_words, requests)), "") or next(tasks, "")
-    goal = details.title or first_request
-    goal = one_line(namespace.redacted(goal[:_REDACTED_GOAL_CHARS]), _GOAL_CHARS)
-    started = incoming[0].at
-    info = SessionInfo(details.session, started, started, goal, host=details.host, parent=details.parent)
-    return lifecycle.start(namespace, info, position)
-
-
-def _update_session(
-    namespace: OpenNamespace, session: SessionRow, details: SessionDetails, new: list[Turn], ended: bool
-) -> None:
-    """Record the session's model and sizes, where its host last compacted it, and whether it has ended."""
-    context_size = _context_size(session, details)
-    sessions.update_details(namespace, session.row, details.model, context_size, details.branch, details.used_tokens)
-    summaries = [turn for turn in new if _is_compaction_summary(turn)]
-    if summaries:
-        position = turns.position_of(namespace, summaries[-1].id) or session.position
-        sessions.mark_compacted(namespace, session.row, position.number)
-    if session.info.state != "erased" and (new or ended):
-        has_ended = ended or details.parent  # A sub-agent's session is never offered for resuming.
-        lifecycle.set_state(namespace, session, "ended" if has_ended else "open")
-
-
-def _context_size(session: SessionRow, details: SessionDetails) -> int | None:
-    """Return the context size to record. It becomes the session's default budget, so one too small is ignored."""
-    context_size = details.context_size
-    look_up = agent_reader(details.host).context_size
-    if look_up and details.model and not context_size and not session.info.context_size:
-        context_size = look_up(details.model)
-    if context_size and context_size >= MIN_BUDGET:
-        return context_size
-    return None
-
-
-def _is_compaction_summary(turn: Turn) -> bool:
-    meta = turn.message.meta or {}
-    return bool(meta.get("compaction"))
+def _chars_in(turn: Turn) -> int:
+    return sum(map(len, turn.message.texts()))

@@ -2,74 +2,77 @@
 
 import os
 import time
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from foldmem.core.errors import BadInput
 from foldmem.core.progress import Progress
 from foldmem.core.reports import Imported
-from foldmem.machine import hook_log, pause
-from foldmem.readers.base import AgentReader
+from foldmem.core.text import counted
+from foldmem.facts.rule_review import search_log
+from foldmem.machine import hook_log
+from foldmem.readers.base import AgentReader, SessionDetails
 from foldmem.readers.records import MemoryReader
-from foldmem.store import known_copies
+from foldmem.skills.learn import learn_after_import
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sources import Source
-from foldmem.transfer.foreign_records import submit_once
-from foldmem.transfer.host_capture import Capture
+from foldmem.transfer import host_backlog
+from foldmem.transfer.host_capture import Capture, Unrecognised
+from foldmem.transfer.host_memories import import_memory
 
-_IDLE_SECONDS = 3_600  # A session that has been quiet for this long is taken to have ended.
+IDLE_SECONDS = 3_600  # A session that has been quiet for this long is taken to have ended.
+
+AgentsFiles = Mapping[str, AgentReader | MemoryReader]  # The reader of each path.
 
 
-class _Transcript(NamedTuple):
+class Transcript(NamedTuple):
+    """One session in an agent's files."""
+
     source: Source
     changed: float  # In seconds since 1970.
     is_subagent: bool
 
 
 def import_history(
-    namespace: OpenNamespace, files: Mapping[str, AgentReader | MemoryReader], progress: Progress | None
+    namespace: OpenNamespace, files: AgentsFiles, progress: Progress | None, named: Collection[str] = ()
 ) -> Imported:
-    """Import each path with its reader. A transcript that cannot be read is reported, and does not stop the rest."""
+    """Import each path with its reader. A file that cannot be read is reported, and does not stop the rest.
+
+    `named` are the paths that a person gave, and that were not just found on this machine.
+    """
     capture = Capture(namespace)
-    transcripts = {path: reader for path, reader in files.items() if isinstance(reader, AgentReader)}
-    skipped = _import_transcripts(capture, transcripts, progress)
-    tickets: Counter[str] = Counter()
+    skipped: list[str] = []
+    transcripts: list[Transcript] = []
     for path, reader in files.items():
-        if isinstance(reader, MemoryReader):
-            folder = reader.project_folder(path)
-            if not pause.is_excluded(folder or "/", namespace.settings.exclude):
-                tickets += _import_memory(capture.namespace_for(folder), reader, path)
-    for reason, count in capture.skipped.items():
-        skipped.append(f"{reason}: {count:,}")
-    sessions = list(capture.sessions)
-    namespaces = list(capture.namespaces)
-    return Imported(capture.new_turns, capture.known_turns, sessions, skipped, dict(tickets), namespaces, [])
+        if isinstance(reader, AgentReader):
+            with _reported(path, skipped):
+                transcripts += transcripts_in(capture, reader, path)
+            if path in named and reader.rarely_names_folder:
+                capture.filing.for_here.add(os.path.realpath(path))
+    _import_transcripts(capture, transcripts, progress, skipped, is_one_named=len(named) == len(transcripts) == 1)
+    tickets = _import_memories(capture, files, skipped)
 
-
-def _import_transcripts(capture: Capture, files: Mapping[str, AgentReader], progress: Progress | None) -> list[str]:
-    """Import the transcripts, the newest first, and return the error of each that could not be read."""
-    transcripts: list[_Transcript] = []
-    for path, reader in files.items():
-        transcripts += _transcripts_in(capture, reader, path)
-    # Sub-agents come last, since their transcripts may start with a copy of their parent's turns.
-    transcripts.sort(key=lambda transcript: (transcript.is_subagent, -transcript.changed))
-    errors = []
-    for done, transcript in enumerate(transcripts, 1):
-        try:
-            capture.store(transcript.source, ended=time.time() - transcript.changed > _IDLE_SECONDS)
-        except BadInput as error:
-            errors.append(str(error))
-        if progress:
-            progress(done, len(transcripts))
+    for visited in capture.visited:
+        tickets += search_log(visited) + len(learn_after_import(visited, capture.sessions))
+    tickets += capture.new_tickets
     # An import makes up for what a failed hook missed, which `doctor` needs to know.
     for host in {reader.name for reader in files.values()}:
         if hook_log.last(host, "error"):
             hook_log.record(host, "import", "done")
-    return errors
+
+    for reason, count in capture.skipped.items():
+        skipped.append(f"{reason}: {count:,}{_in_files(list(capture.files_by_reason.get(reason, ())))}")
+    notices = []
+    if capture.corrected_turns:
+        corrected = counted(capture.corrected_turns, "stored turn")
+        notices.append(f"Corrected the token counts, or completed the text, of {corrected}.")
+    others = {"ticket": tickets} if tickets else {}
+    sessions = list(capture.sessions)
+    return Imported(capture.new_turns, capture.known_turns, sessions, skipped, others, capture.namespaces, notices)
 
 
-def _transcripts_in(capture: Capture, reader: AgentReader, path: str) -> Iterator[_Transcript]:
+def transcripts_in(capture: Capture, reader: AgentReader, path: str) -> Iterator[Transcript]:
     """Yield each session of a file that holds many, or else the file itself."""
     if not os.path.exists(path):
         return
@@ -79,15 +82,68 @@ def _transcripts_in(capture: Capture, reader: AgentReader, path: str) -> Iterato
     for session, changed in sessions.items():
         source = capture.source(reader.name, path, session)
         is_subagent = reader.is_subagent is not None and reader.is_subagent(source.path)
-        yield _Transcript(source, changed, is_subagent)
+        yield Transcript(source, changed, is_subagent)
 
 
-def _import_memory(namespace: OpenNamespace, reader: MemoryReader, path: str) -> Counter[str]:
-    """Give the curator the facts in a memory file, and return how many records of each kind were new."""
-    added = Counter[str]()
-    with namespace.write():
-        for proposal in reader.read(path):
-            if submit_once(namespace, proposal.ticket):
-                added["ticket"] += 1
-        known_copies.add(namespace, path)
+def _import_transcripts(
+    capture: Capture,
+    transcripts: list[Transcript],
+    progress: Progress | None,
+    skipped: list[str],
+    *,
+    is_one_named: bool,
+) -> None:
+    """Import the transcripts, the newest first, and add to `skipped` each that could not be read."""
+    # Sub-agents come last, since their transcripts may start with a copy of their parent's turns.
+    transcripts.sort(key=lambda transcript: (transcript.is_subagent, -transcript.changed))
+    capture.filing.look_over(transcript.source for transcript in transcripts)
+    unfinished = {entry.source: entry for entry in host_backlog.listing() if entry.is_due}
+    for done, (source, changed, _) in enumerate(transcripts, 1):
+        entry = unfinished.get(source)
+        has_ended = time.time() - changed > IDLE_SECONDS or bool(entry and entry.ended)
+        with _reported(source.path, skipped, is_all_there_is=is_one_named):
+            capture.store(source, ended=has_ended)
+        if entry:
+            host_backlog.remove(entry)
+        if progress:
+            progress(done, len(transcripts))
+
+
+def _import_memories(capture: Capture, files: AgentsFiles, skipped: list[str]) -> int:
+    """Import the memory files, and return how many tickets were new."""
+    added = 0
+    for path, reader in files.items():
+        if not isinstance(reader, MemoryReader):
+            continue
+        with _reported(path, skipped):
+            source = capture.source(reader.name, path)
+            slug = reader.project_slug(path) if reader.project_slug else None
+            details = SessionDetails(reader.name, "", folder=reader.project_folder(path), folder_slug=slug)
+            namespace = capture.filing.namespace_of(source, details, stored_in=None)
+            if not namespace:
+                capture.skipped["memory files of excluded folders"] += 1
+                continue
+            outcome = import_memory(namespace, reader, source)
+            added += outcome.added
+            if outcome.held_back:
+                skipped.append(f"{path}: {counted(outcome.held_back, 'statement')} that may repeat an erased fact.")
     return added
+
+
+def _in_files(paths: list[str]) -> str:
+    if len(paths) > 1:
+        return f", in {paths[0]} and {counted(len(paths) - 1, 'other file')}"
+    return f", in {paths[0]}" if paths else ""
+
+
+@contextmanager
+def _reported(path: str, skipped: list[str], *, is_all_there_is: bool = False) -> Iterator[None]:
+    """Add to `skipped` why a file could not be read, and go on. A failure of the store still stops the import."""
+    try:
+        yield
+    except BadInput as error:
+        if is_all_there_is and isinstance(error, Unrecognised):
+            raise
+        skipped.append(str(error) if os.path.basename(path) in str(error) else f"{path}: {error}")
+    except OSError as error:
+        skipped.append(f"{path}: {error.strerror}.")

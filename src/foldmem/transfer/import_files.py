@@ -1,12 +1,15 @@
-"""Importing files and folders. Nothing is written until all of the input has been read and found good.
+"""Importing files and folders. A file is written only once all of it has been read and found good.
 
 Agents' own transcripts are the exception: they may be huge and still growing, so each is stored as it is read.
+A file that cannot be read is reported, and stops no other.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from foldmem.core.limits import MB
+from foldmem.core.errors import BadInput
+from foldmem.core.facts import Fact, Proposal
+from foldmem.core.limits import BATCH_COST, FACT_COST, RECORD_COST
 from foldmem.core.progress import Progress
 from foldmem.core.reports import Imported
 from foldmem.core.text import quoted
@@ -17,13 +20,13 @@ from foldmem.readers.foreign import Division
 from foldmem.readers.records import MemoryReader, RecordReader
 from foldmem.store import known_copies, namespaces
 from foldmem.store.open_namespace import OpenNamespace
-from foldmem.transfer.inputs import Input, inputs
+from foldmem.transfer.inputs import Input, file_input, inputs
 from foldmem.transfer.merge_order import MergeOrder, Part
 from foldmem.transfer.validation import Checked, checked
 from foldmem.transfer.writer import Writer
 
-BATCH_BYTES = 8 * MB  # Other writers wait while a batch is written, which takes a fraction of a second.
-_RECORD_BYTES = 500  # What a record counts for in a batch, beside the bytes of its message.
+BATCH_BYTES = BATCH_COST  # Other writers wait while a batch is written.
+_KEPT_BATCHES = 8  # Input that makes more batches than this is read twice, and not kept in memory.
 _NAMES_SHOWN = 5
 
 
@@ -32,16 +35,78 @@ class _File(NamedTuple):
     reader: RecordReader
 
 
-class _Batch(NamedTuple):
-    """The records for one transaction, and the writer of the namespace that they go to."""
+class _Request(NamedTuple):
+    """What a person asked to import."""
 
-    writer: Writer
-    parts: list[Part]
+    paths: Sequence[str]  # Empty if the files were found, and not named.
+    session: str | None
+    may_erase: bool
 
-    @property
-    def record_count(self) -> int:
-        """How many records the batch holds."""
-        return sum(len(part.records) for part in self.parts)
+
+class _Checking:
+    """The first pass over the files. Their records are kept as long as they are few, or else read again."""
+
+    def __init__(self, good: dict[Writer, list[_File]]) -> None:
+        self.good = good
+        self.errors: dict[Input, BadInput] = {}
+        self.record_count = 0
+        self._size = 0
+        self._kept: dict[Input, list[tuple[Checked, int]]] = {}
+        self._divisions: dict[str, set[str]] = {}  # The parts of other tools' stores, by what the tool calls them.
+
+    def add(self, writer: Writer, file: _File, session: str | None) -> None:
+        """Check a file's records, and note it as good, or note what is wrong with it."""
+        kept = []
+        count = 0
+        try:
+            for record, message_bytes in self.records_of(file, session):
+                count += 1
+                self._size += _cost(record) + message_bytes
+                if self._size <= BATCH_BYTES * _KEPT_BATCHES:
+                    kept.append((record, message_bytes))
+        except BadInput as error:
+            self.errors[file.input] = error
+            return
+        self.good[writer].append(file)
+        self.record_count += count
+        if len(kept) == count:
+            self._kept[file.input] = kept
+
+    def records_of(self, file: _File, session: str | None) -> Iterator[tuple[Checked, int]]:
+        """Yield the file's checked records, each with the bytes of its message."""
+        if file.input in self._kept:
+            yield from self._kept[file.input]
+            return
+        located = file.reader.records(file.input.path, session or file.input.default_session, file.input.shown_as)
+        for record, message_bytes in checked(located):
+            if isinstance(record, Division):
+                kind, _, name = record.what.partition(": ")
+                self._divisions.setdefault(kind, set()).add(name)
+            else:
+                yield record, message_bytes
+
+    def raise_if_nothing_is_good(self) -> None:
+        """Fail with the files' errors if there is nothing to import. A folder's stray files are no failure."""
+        if any(self.good.values()):
+            return
+        failures = [
+            error for each, error in self.errors.items() if not (each.in_folder and isinstance(error, NotATranscript))
+        ]
+        if len(failures) == 1:
+            raise failures[0]
+        if failures:
+            raise BadInput("\n".join(map(str, failures)))
+
+    def notices(self) -> list[str]:
+        """Say where several projects of another tool's store have gone into one namespace."""
+        notices = []
+        for kind, names in self._divisions.items():
+            if len(names) > 1:
+                listed = ", ".join(map(quoted, sorted(names)[:_NAMES_SHOWN]))
+                if len(names) > _NAMES_SHOWN:
+                    listed += ", …"
+                notices.append(f"Pooled {len(names):,} of {kind} in one namespace: {listed}")
+        return notices
 
 
 def ingest(
@@ -59,26 +124,53 @@ def ingest(
     """
     with inputs(paths) as found:
         readers = registry.assign(each.path for each in found)
-        files = []
-        agents_files: dict[str, AgentReader | MemoryReader] = {}
-        for each in found:
-            reader = readers.get(each.path)
-            if isinstance(reader, RecordReader):
-                files.append(_File(each, reader))
-            elif reader:
-                agents_files[each.path] = reader
+        return _import(namespace, found, readers, _Request(paths, session, may_erase), progress)
 
-        files_by_writer = _choose_writers(namespace, files, may_erase)
-        report = _check_then_write(files_by_writer, session, progress)
-        if agents_files:
-            from foldmem.transfer.host_history import import_history
 
-            report = report.plus(import_history(namespace, agents_files, progress))
+def ingest_history(namespace: OpenNamespace, reader_names: Iterable[str], progress: Progress | None) -> Imported:
+    """Import the files that these readers find on this machine, and those that hooks have left unfinished."""
+    from foldmem.transfer.host_discovery import discover
+    from foldmem.worklog.update import catch_up
 
-    for writer in files_by_writer:
+    readers, skipped = discover(reader_names)
+    found = [file_input(path) for path in readers]
+    report = _import(namespace, found, readers, _Request([], None, may_erase=False), progress)
+    for name in report.namespaces:
+        catch_up(namespace.other(name))
+    return report._replace(skipped=skipped + report.skipped)
+
+
+def _import(
+    namespace: OpenNamespace,
+    found: list[Input],
+    readers: "Mapping[str, registry.Reader]",
+    request: _Request,
+    progress: Progress | None,
+) -> Imported:
+    files = []
+    agents_files: dict[str, AgentReader | MemoryReader] = {}
+    for each in found:
+        reader = readers.get(each.path)
+        if isinstance(reader, RecordReader):
+            files.append(_File(each, reader))
+        elif reader:
+            agents_files[each.path] = reader
+
+    files_by_writer = _choose_writers(namespace, files, request.may_erase)
+    checking = _check(files_by_writer, request.session)
+    if request.paths and not agents_files:
+        checking.raise_if_nothing_is_good()
+    report = _write(checking, request.session, progress)
+    if agents_files:
+        from foldmem.transfer.host_history import import_history
+
+        named = [each.path for each in found] if request.paths else []
+        report = report.plus(import_history(namespace, agents_files, progress, named))
+
+    for writer, written in checking.good.items():
         if writer.report.has_added:
             with writer.namespace.write():
-                for path in paths:
+                for path in request.paths or [file.input.path for file in written]:
                     known_copies.add(writer.namespace, path)
         # An agent's folder holds stray files too, which are no reason to name a namespace that they added nothing to.
         if writer.report.has_added or not agents_files:
@@ -99,76 +191,45 @@ def _choose_writers(namespace: OpenNamespace, files: Sequence[_File], may_erase:
     return files_by_writer
 
 
-def _check_then_write(files: dict[Writer, list[_File]], session: str | None, progress: Progress | None) -> Imported:
-    """Read all the files, then write them. Return what the reading itself has to report.
+def _check(files_by_writer: dict[Writer, list[_File]], session: str | None) -> _Checking:
+    """Read each file to its end, and write nothing."""
+    checking = _Checking({writer: [] for writer in files_by_writer})
+    for writer, files in files_by_writer.items():
+        for file in files:
+            checking.add(writer, file, session)
+    return checking
 
-    Input that fits in one batch is kept in memory. Larger input is read twice.
-    """
-    reading = _Reading(session)
-    only_batch: list[_Batch] = []
-    total = 0
-    for index, batch in enumerate(reading.batches(files)):
-        only_batch = [batch] if index == 0 else []
-        total += batch.record_count
 
+def _write(checking: _Checking, session: str | None, progress: Progress | None) -> Imported:
+    """Write the files that were found good, in batches of about `BATCH_BYTES`. Return what checking has to report."""
     done = 0
-    for batch in only_batch or _Reading(session).batches(files):
-        batch.writer.write(batch.parts)
-        done += batch.record_count
-        if progress:
-            progress(done, total)
-    return Imported.nothing()._replace(skipped=reading.skipped, notices=reading.notices())
+    for writer, files in checking.good.items():
+        for parts in _batches(files, checking, session):
+            writer.write(parts)
+            done += sum(len(part.records) for part in parts)
+            if progress:
+                progress(done, checking.record_count)
+    return Imported.nothing()._replace(skipped=list(map(str, checking.errors.values())), notices=checking.notices())
 
 
-class _Reading:
-    """One pass over the files, which checks their records and gathers them into batches."""
+def _batches(files: list[_File], checking: _Checking, session: str | None) -> Iterator[list[Part]]:
+    parts: list[Part] = []
+    size = 0
+    for file in files:
+        order = MergeOrder()
+        for record, message_bytes in order.of(checking.records_of(file, session)):
+            if not parts or parts[-1].order is not order:
+                parts.append(Part([], order, is_export=file.reader.name == registry.EXPORT))
+            parts[-1].records.append(record)
+            size += _cost(record) + message_bytes
+            if size > BATCH_BYTES:
+                yield parts
+                parts = []
+                size = 0
+    if parts:
+        yield parts
 
-    def __init__(self, session: str | None) -> None:
-        self.skipped: list[str] = []  # Why each file of a folder was passed over.
-        self._session = session
-        self._divisions: dict[str, set[str]] = {}  # The parts of other tools' stores, by what the tool calls them.
 
-    def batches(self, files_by_writer: dict[Writer, list[_File]]) -> Iterator[_Batch]:
-        """Yield batches of about `BATCH_BYTES`. Raise `BadInput` at the first record that is bad."""
-        for writer, files in files_by_writer.items():
-            parts: list[Part] = []
-            size = 0
-            for file in files:
-                order = MergeOrder()
-                for record, message_bytes in order.of(self._records(file)):
-                    if not parts or parts[-1].order is not order:
-                        parts.append(Part([], order, is_export=file.reader.name == registry.EXPORT))
-                    parts[-1].records.append(record)
-                    size += _RECORD_BYTES + message_bytes
-                    if size > BATCH_BYTES:
-                        yield _Batch(writer, parts)
-                        parts = []
-                        size = 0
-            if parts:
-                yield _Batch(writer, parts)
-
-    def notices(self) -> list[str]:
-        """Say where several projects of another tool's store have gone into one namespace."""
-        notices = []
-        for kind, names in self._divisions.items():
-            if len(names) > 1:
-                listed = ", ".join(map(quoted, sorted(names)[:_NAMES_SHOWN]))
-                if len(names) > _NAMES_SHOWN:
-                    listed += ", …"
-                notices.append(f"Pooled {len(names):,} of {kind} in one namespace: {listed}")
-        return notices
-
-    def _records(self, file: _File) -> Iterator[tuple[Checked, int]]:
-        """Yield the file's checked records, each with the bytes of its message."""
-        session = self._session or file.input.default_session
-        try:
-            for record, message_bytes in checked(file.reader.records(file.input.path, session, file.input.shown_as)):
-                if isinstance(record, Division):
-                    kind, _, name = record.what.partition(": ")
-                    self._divisions.setdefault(kind, set()).add(name)
-                else:
-                    yield record, message_bytes
-        except NotATranscript as error:
-            if not file.input.in_folder:
-                raise
-            self.skipped.append(str(error))
+def _cost(record: Checked) -> int:
+    """Return what a record counts for in a batch, beside the bytes of its message."""
+    return FACT_COST if isinstance(record, Fact | Proposal) else RECORD_COST

@@ -38,8 +38,13 @@ def inputs(paths: Sequence[str]) -> Iterator[list[Input]]:
                 with open(path, "rb") as pipe:
                     found.append(_copy_pipe(pipe, path, cleanup))
             else:
-                found.append(Input(path, path, _session_name(os.path.basename(path))))
+                found.append(file_input(path))
         yield found
+
+
+def file_input(path: str) -> Input:
+    """Return the input for a file that stands by itself."""
+    return Input(path, path, _session_name(os.path.basename(path)))
 
 
 def _inputs_under(folder: str) -> Iterator[Input]:

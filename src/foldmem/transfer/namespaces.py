@@ -31,7 +31,7 @@ def check(*names: str) -> None:
 
 def merge(source: OpenNamespace, target: OpenNamespace) -> Imported:
     """Move all of the source into the target, in one transaction. Its name and aliases lead there afterwards."""
-    with target.write(), source.read():
+    with target.db.write(alone=True), target.write(), source.read():
         if not source.row:
             raise NotFound(f"there is no namespace {quoted(source.name)}. See: foldmem namespaces list")
         check(source.name, target.name)

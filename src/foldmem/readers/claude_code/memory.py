@@ -3,8 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 
+from foldmem.core.errors import BadInput
 from foldmem.core.facts import Proposal, Ticket
 from foldmem.core.ids import make_id
 from foldmem.core.limits import FACT_BYTES
@@ -48,21 +50,26 @@ def read(path: str) -> Iterator[Proposal]:
 
 
 def project_folder(path: str) -> str | None:
-    """Return the folder that the project's transcripts name. NAME in `projects/NAME` cannot be turned back into it."""
+    """Return the folder that the project's transcripts name."""
     from pathlib import Path
 
     for transcript in sorted(Path(path).parent.parent.glob("*.jsonl")):
-        for batch in transcripts.READER.batches(str(transcript)):
-            if batch.details.folder:
-                return batch.details.folder
+        with suppress(BadInput):
+            for batch in transcripts.READER.batches(str(transcript)):
+                if batch.details.folder:
+                    return batch.details.folder
     return None
 
 
 def history() -> Iterator[str]:
     """Yield the path of each memory file of each project."""
-    from pathlib import Path
+    for project in transcripts.project_folders():
+        yield from map(str, project.glob("memory/*.md"))
 
-    return map(str, Path(transcripts.home(), "projects").glob("*/memory/*.md"))
+
+def project_slug(path: str) -> str:
+    """Return NAME in `projects/NAME`, which is all that is left once Claude Code has deleted the old transcripts."""
+    return os.path.basename(os.path.dirname(os.path.dirname(path)))
 
 
-READER = MemoryReader("claude-memory", claims, read, project_folder, history)
+READER = MemoryReader("claude-memory", claims, read, project_folder, history, project_slug=project_slug)

@@ -9,7 +9,15 @@ from foldmem.core.fields import Fields
 from foldmem.readers.base import AgentReader, Batch
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from foldmem.readers.opening import Opening
+
+# Under the user's home: where Xcode and the desktop app run Claude Code.
+_OTHER_HOMES = (
+    "Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig",
+    "Library/Application Support/Claude/local-agent-mode-sessions/*/*/local_*/.claude",
+)
 
 
 def claims(opening: "Opening") -> bool:
@@ -32,13 +40,31 @@ def home() -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
 
 
-def history() -> Iterator[str]:
-    """Yield the path of each session's and each sub-agent's transcript."""
+def project_folders() -> "Iterator[Path]":
+    """Yield the folder of each project's history. Unless one home is set, all the usual ones are looked in."""
     from pathlib import Path
 
-    projects = Path(home(), "projects")
-    yield from map(str, projects.glob("*/*.jsonl"))
-    yield from map(str, projects.glob("*/*/subagents/**/agent-*.jsonl"))
+    homes = [Path(home())]
+    if not os.environ.get("CLAUDE_CONFIG_DIR"):
+        homes.append(Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "claude"))
+        for pattern in _OTHER_HOMES:
+            homes += Path.home().glob(pattern)
+    for each in homes:
+        yield from each.glob("projects/*")
+
+
+def history() -> Iterator[str]:
+    """Yield the path of each session's and each sub-agent's transcript."""
+    for project in project_folders():
+        yield from map(str, project.glob("*.jsonl"))
+        yield from map(str, project.glob("*/subagents/**/agent-*.jsonl"))
+
+
+def _subagents(path: str, _session: str) -> Iterator[str]:
+    for folder, _, names in os.walk(os.path.join(os.path.splitext(path)[0], "subagents")):
+        for name in sorted(names):
+            if name.startswith("agent-") and name.endswith(".jsonl"):
+                yield os.path.join(folder, name)
 
 
 def _is_own_row(row: Fields) -> bool:
@@ -69,4 +95,6 @@ READER = AgentReader(
     history,
     side_suffixes=(".meta.json",),  # A sub-agent's description.
     is_subagent=_is_subagent,
+    subagents=_subagents,
+    checked_version="2.1.358",
 )

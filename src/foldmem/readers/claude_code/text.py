@@ -99,9 +99,13 @@ def starts_afresh(row: Fields) -> bool:
     return "planContent" in row or start.startswith((APPROVED_PLAN, _SUMMARY_START, "<command-name>", *_NOISE))
 
 
+def text_in(content: object) -> str:
+    """Return all the text in a message's content."""
+    return "".join(_text_of(block) or "" for block in listed(content))
+
+
 def _whole_text(row: Fields) -> str:
-    blocks = listed(mapping(row.get("message")).get("content"))
-    return "".join(_text_of(block) or "" for block in blocks)
+    return text_in(mapping(row.get("message")).get("content"))
 
 
 def _text_of(block: object) -> str | None:

@@ -4,6 +4,7 @@ import os
 import re
 
 from foldmem.core.fields import Fields
+from foldmem.readers.claude_code.queue import Queue
 from foldmem.readers.claude_code.text import (
     as_typed,
     attributed,
@@ -12,8 +13,9 @@ from foldmem.readers.claude_code.text import (
     result_blocks,
     starts_afresh,
 )
-from foldmem.readers.content import has_content, reply_meta
-from foldmem.readers.lenient import listed, mapping, number, short_name, string
+from foldmem.readers.claude_code.usage import usage_of
+from foldmem.readers.content import has_content, reply_meta, with_usage
+from foldmem.readers.lenient import listed, mapping, short_name, string, timestamp
 from foldmem.readers.row_parser import RowParser
 from foldmem.readers.source_ids import checksum, is_unique
 
@@ -24,7 +26,6 @@ _BOOKKEEPING = (
     "system",
     "attachment",
     "progress",
-    "queue-operation",
     "file-history-",
     "api-request",
     "last-prompt",
@@ -56,6 +57,20 @@ class ClaudeCodeParser(RowParser):
 
     host = "claude-code"
 
+    def __init__(self, path: str, state: Fields) -> None:
+        super().__init__(path, state)
+        self._queue = Queue()
+
+    @property
+    def can_resume(self) -> bool:
+        """Return whether no reply is buffered, and no prompt is queued."""
+        return super().can_resume and self._queue.is_empty
+
+    def finish_replies(self) -> None:
+        """Take every buffered reply as whole, and add the prompts that were typed meanwhile."""
+        super().finish_replies()
+        self._add_queued_prompts()
+
     def parse(self, row: Fields) -> None:
         """Take in a row of any type."""
         kind = string(row.get("type"))
@@ -66,6 +81,7 @@ class ClaudeCodeParser(RowParser):
             self._name_session(row)
         session = self._session_of(row)
         self.remember(folder=self.state.get("folder") or string(row.get("cwd")), branch=string(row.get("gitBranch")))
+        self.remember(version=short_name(row.get("version")))
 
         body = mapping(row.get("message"))
         attachment = mapping(row.get("attachment"))
@@ -81,6 +97,8 @@ class ClaudeCodeParser(RowParser):
             self._parse_assistant(row, body, session)
         elif attachment.get("type") == "queued_command":  # Typed while the agent worked, and recorded only here.
             self._parse_user(attachment | row, attachment.get("prompt"), session)
+        elif kind == "queue-operation":
+            self._queue.apply(row)
         elif kind in _TITLE_FIELDS:
             self._parse_title(row, kind)
         elif not kind.startswith(_BOOKKEEPING):
@@ -160,6 +178,7 @@ class ClaudeCodeParser(RowParser):
             self.remember(is_warmup=True)
         if self.state.get("is_warmup"):
             return
+        self._queue.recorded(content)
         results = []
         prompt_blocks = []
         for block in listed(content):
@@ -183,31 +202,70 @@ class ClaudeCodeParser(RowParser):
         for index, block in enumerate(blocks):
             call_id = string(block.get("tool_use_id")) or f"call_{index}"
             result = self.message("tool", result_blocks(block.get("content")))
+            result = self.with_whole_output(result, self._output_folders)
             result = result._replace(tool_call_id=call_id, is_error=bool(block.get("is_error")))
             self.buffers[session].add_result(self.incoming(result, f"{source_id}/{call_id}", session))
+
+    def _output_folders(self) -> list[str]:
+        """Return the folder for the session's large outputs, which its sub-agents share."""
+        path = os.path.realpath(self.path)
+        session_folder, in_subagents, _ = path.rpartition(f"{os.sep}subagents{os.sep}")
+        return [os.path.join(session_folder if in_subagents else os.path.splitext(path)[0], "tool-results")]
+
+    def _add_queued_prompts(self) -> None:
+        for row in self._queue.take_removed():
+            message = self.message("user", [as_typed(block) for block in listed(row.get("content"))])
+            if has_content(message):
+                source_id = f"queued@{string(row.get('timestamp'))}#{checksum(row.get('content'))}"
+                incoming = self.incoming(attributed(message, row, in_subagent=False), source_id)
+                self.buffer.add(incoming._replace(at=timestamp(row.get("timestamp")) or incoming.at))
 
     def _parse_assistant(self, row: Fields, body: Fields, session: str) -> None:
         """Take in one piece of a reply. The pieces of one reply share the id in their `body`."""
         model = string(body.get("model"))
         if model == "<synthetic>" or row.get("isApiErrorMessage") or self.state.get("is_warmup"):
             return
-        usage = mapping(body.get("usage"))
-        cached = number(usage.get("cache_read_input_tokens"))
-        sent = number(usage.get("input_tokens")) + number(usage.get("cache_creation_input_tokens")) + cached
-        output = number(usage.get("output_tokens"))
+        usage = usage_of(body)
         if session == self.session:
-            self.remember(model=model, used_tokens=sent + output)
+            self.remember(model=model, used_tokens=usage.get("input", 0) + usage.get("output", 0))
+            self._queue.count_reply()
+            if not self.buffer.reply:
+                self._add_queued_prompts()
         blocks = [block for block in listed(body["content"]) if mapping(block).get("type") != "fallback"]
-        piece = self.message("assistant", blocks)._replace(meta=reply_meta(model, sent, cached, output) or None)
+        piece = self.message("assistant", blocks)._replace(meta=reply_meta(model) or None)
         reply_id = string(body.get("id"))
+        source_id = self._source_id(row, body["content"])
+        if usage and self._carries_usage(reply_id, source_id, usage, session):
+            piece = with_usage(piece, usage)
         may_be_final = bool(piece.text.strip()) and not piece.tool_calls and body.get("stop_reason") != "tool_use"
-        incoming = self.incoming(piece, self._source_id(row, body["content"]), session)
+        incoming = self.incoming(piece, source_id, session)
         self.buffers[session].add_piece(incoming, reply_id, is_last=may_be_final or not reply_id)
+
+    def _carries_usage(self, reply_id: str, source_id: str, usage: Fields, session: str) -> bool:
+        """Return whether a piece is in its reply's first turn. If it is not, give that turn the counts instead.
+
+        Every piece repeats the counts, with the output so far, and one reply can make several turns.
+        """
+        if not reply_id:
+            return True
+        reply = checksum([reply_id, usage["input"]])
+        latest: dict[str, list[str]] = dict(self.state.get("first_turns", {}))  # One for each session in the file.
+        latest_reply, first_turn = latest.pop(checksum(session), ("", ""))
+        if latest_reply != reply:
+            latest[checksum(session)] = [reply, source_id]
+            self.state["first_turns"] = dict(list(latest.items())[-_MAX_SIDECHAINS:])
+            return True
+        buffered = self.buffers[session].reply
+        if first_turn in (source_id, buffered and buffered.source_id):
+            return True
+        self.report_usage(first_turn, usage)
+        return False
 
     def _end_sidechains(self) -> None:
         """Finish every reply, or a sub-agent that was cut short would hold the cursor back for good."""
         self.finish_replies()
         self.state.pop("tips", None)
+        self.state.pop("first_turns", None)
 
     def _parse_title(self, row: Fields, kind: str) -> None:
         title = string(row.get(_TITLE_FIELDS[kind]))

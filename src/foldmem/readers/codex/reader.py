@@ -10,11 +10,15 @@ from foldmem.readers.base import AgentReader, Batch
 if TYPE_CHECKING:
     from foldmem.readers.opening import Opening
 
+_XCODE_HOME = "Library/Developer/Xcode/CodingAssistant/codex"  # Under the user's home.
 _OLD_HEADER_KEYS = {"id", "timestamp", "git", "cwd", "originator", "cli_version"}
 
 
 def claims(opening: "Opening") -> bool:
-    """Return whether one of the file's first rows is of a kind that only Codex writes."""
+    """Return whether the file is a compressed rollout, or one of its first rows is of a kind that only Codex writes."""
+    name = os.path.basename(opening.path)
+    if name.startswith("rollout-") and name.endswith(".jsonl.zst"):
+        return True
     return any(map(_is_own_row, opening.agent_rows))
 
 
@@ -32,11 +36,22 @@ def home() -> str:
 
 
 def history() -> Iterator[str]:
-    """Yield the path of each rollout, archived or not."""
+    """Yield the path of each rollout, archived or compressed or not."""
     from pathlib import Path
 
-    for folder in ("sessions", "archived_sessions"):
-        yield from map(str, Path(home(), folder).rglob("rollout-*.jsonl"))
+    homes = [Path(home())]
+    if not os.environ.get("CODEX_HOME"):
+        homes.append(Path.home() / _XCODE_HOME)
+    for each in homes:
+        for folder in ("sessions", "archived_sessions"):
+            for pattern in ("rollout-*.jsonl", "rollout-*.jsonl.zst"):
+                yield from map(str, (each / folder).rglob(pattern))
+
+
+def _rollout_of(session: str, near: str) -> str | None:
+    """Return the path of a session's rollout, which has the session's id in its name."""
+    beside = [entry.path for entry in os.scandir(os.path.dirname(near))]
+    return next((path for path in (*beside, *history()) if f"{session}.jsonl" in os.path.basename(path)), None)
 
 
 def _is_own_row(row: Fields) -> bool:
@@ -50,4 +65,4 @@ def _is_own_row(row: Fields) -> bool:
     return False
 
 
-READER = AgentReader("codex", claims, read, history)
+READER = AgentReader("codex", claims, read, history, transcript_of=_rollout_of, checked_version="0.177.3")

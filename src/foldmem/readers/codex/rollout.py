@@ -6,6 +6,7 @@ called events, mostly repeat them.
 
 from foldmem.core.fields import Fields
 from foldmem.core.turns import Message
+from foldmem.machine.repository import remote_name
 from foldmem.readers.codex import items
 from foldmem.readers.codex.turns import CodexTurns
 from foldmem.readers.lenient import mapping, number, short_name, string
@@ -36,7 +37,7 @@ class CodexParser(CodexTurns):
         elif kind == "event_msg":
             self._parse_event(payload)
         elif kind == "token_usage_record":
-            self._parse_usage(mapping(payload.get("usage")))
+            self.add_record(payload)
         elif kind == "compacted":
             summary = items.without_preamble(string(payload.get("message")))
             self.add_summary(summary, self._next_source_id(payload), is_reply=False)
@@ -53,10 +54,13 @@ class CodexParser(CodexTurns):
         if not self.state.get("items"):
             self.remember(origin=session)  # Ids are made from this, so a fork's copies have those of the originals.
         if "session" in self.state:
+            if session != self.session:
+                self.remember(copy_of=self.state.get("copy_of") or session)
             return
         subagent = mapping(header.get("source")).get("subagent")
         spawn = mapping(mapping(subagent).get("thread_spawn"))
         parent = short_name(header.get("parent_thread_id") or spawn.get("parent_thread_id"))
+        git = mapping(header.get("git"))
         self.remember(
             session=session or self.file_stem,
             parent=parent,
@@ -64,7 +68,11 @@ class CodexParser(CodexTurns):
             is_agent=bool(parent or subagent),
             is_reviewer=header.get("thread_source") == "guardian_review" or subagent == {"other": "guardian"},
             own_from=number(header.get("subagent_history_start_ordinal")),
-            branch=string(mapping(header.get("git")).get("branch")),
+            branch=string(git.get("branch")),
+            remote=remote_name(string(git.get("repository_url"))),  # The URL itself may hold a password.
+            commit=short_name(git.get("commit_hash")),
+            version=short_name(header.get("cli_version")),
+            copy_of=short_name(header.get("forked_from_id")),
         )
 
     def _parse_event(self, event: Fields) -> None:
@@ -81,9 +89,10 @@ class CodexParser(CodexTurns):
             case "item_completed":
                 self.add_completed(item)
             case "token_count":
-                self._parse_usage(mapping(info.get("last_token_usage")))
+                self.add_count(info)
             case "task_started" | "task_complete" | "turn_aborted":
                 self.buffer.finish_reply()
+                self.settle_usage()
             case "thread_rolled_back":
                 self.buffer.finish_reply()
                 self.state.pop("twin", None)
@@ -121,13 +130,6 @@ class CodexParser(CodexTurns):
                 self.add_piece(reply, source_id, is_last=item.get("phase") != "commentary")
         elif role not in ("developer", "system"):
             self.count_unknown("message")
-
-    def _parse_usage(self, usage: Fields) -> None:
-        sent = number(usage.get("input_tokens"))
-        cached = number(usage.get("cached_input_tokens"))
-        output = number(usage.get("output_tokens"))
-        self.remember(used_tokens=number(usage.get("total_tokens")) or sent + output)
-        self.add_usage(sent, cached, output)
 
     def _next_source_id(self, item: Fields) -> str:
         """Return an item's id. This also counts the items, so call it once for each, whether or not it is kept."""

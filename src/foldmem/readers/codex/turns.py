@@ -3,21 +3,19 @@
 from foldmem.core.fields import Fields
 from foldmem.core.turns import Message
 from foldmem.readers.codex import items
+from foldmem.readers.codex.usage import CodexUsage
 from foldmem.readers.content import as_report, as_summary, as_task, has_content, reply_meta
 from foldmem.readers.lenient import string
-from foldmem.readers.row_parser import RowParser
 from foldmem.readers.source_ids import checksum
 
 _RUN_BY_PROVIDER = ("web_search_call", "image_generation_call")  # No output item follows these.
 
 
-class CodexTurns(RowParser):
-    """The half of Codex's parser that adds turns to the buffer. Its subclass decides what each row is."""
+class CodexTurns(CodexUsage):
+    """The part of Codex's parser that adds turns to the buffer. Its subclass decides what each row is."""
 
     def __init__(self, path: str, state: Fields) -> None:
         super().__init__(path, state)
-        # The meta of the latest reply. Usage comes after its reply, which cannot wait for it, so it is added in place.
-        self._latest_meta: Fields = {}
         self._failed_calls: set[str] = set()
         # Some models call their tools from a script. Both of these are by the id of the call that runs the script.
         self._script_source_ids: dict[str, str] = {}
@@ -54,9 +52,13 @@ class CodexTurns(RowParser):
         """Add a compaction's summary. If it came as the model's reply, the row that repeats it next is skipped."""
         is_repeat = self.state.pop("summarised", False)
         if text and not is_repeat:
-            self.buffer.add(self.incoming(as_summary(Message("assistant", text)), source_id))
+            summary = as_summary(Message("assistant", text))
+            if is_reply:
+                self.start_reply(source_id, reply_meta(self.state.get("model")) | (summary.meta or {}))
+                summary = summary._replace(meta=self.latest_meta)
+            self.buffer.add(self.incoming(summary, source_id))
         self.remember(summarised=is_reply)
-        self._latest_meta = {}
+        self.settle_usage()
 
     def add_piece(self, piece: Message, source_id: str, is_last: bool = False) -> None:
         """Add text, thinking or a call to the reply. Anything but a call starts a new reply if calls are unanswered."""
@@ -64,20 +66,15 @@ class CodexTurns(RowParser):
         if self.buffer.unanswered and not piece.tool_calls:
             self.buffer.finish_reply()
         if not self.buffer.reply:
-            self._latest_meta = reply_meta(self.state.get("model"))
+            self.start_reply(source_id, reply_meta(self.state.get("model")))
             self._script_source_ids = {}
             self._script_steps_left = {}
         self.buffer.add_piece(self.incoming(piece, source_id), reply_key="")
         reply = self.buffer.reply
         if reply:
-            self.buffer.reply = reply._replace(message=reply.message._replace(meta=self._latest_meta))
+            self.buffer.reply = reply._replace(message=reply.message._replace(meta=self.latest_meta))
         if is_last:
             self.buffer.finish_reply()
-
-    def add_usage(self, sent: int, cached: int, output: int) -> None:
-        """Give the latest reply its token counts, unless it has them."""
-        if "usage" not in self._latest_meta:
-            self._latest_meta.update(reply_meta(None, sent, cached, output))
 
     def add_call(self, item: Fields, source_id: str) -> None:
         """Add a tool call to the reply."""

@@ -25,7 +25,8 @@ class GeminiParser(RowParser):
     """Parses one chat.
 
     For the latest reply, `state` has what was returned of it so far: its source id as "reply", the length and
-    checksum of its text as "text", and the ids of its "calls" and of those "answered".
+    checksum of its text as "text", the ids of its "calls" and of those "answered", and the source id of its
+    "first_turn", which has its token counts.
     """
 
     host = "gemini"
@@ -58,7 +59,7 @@ class GeminiParser(RowParser):
         if os.path.basename(os.path.dirname(chats)) == "chats":
             chats, parent = os.path.split(chats)
             self.remember(parent=short_name(parent))
-        self.remember(folder=working_folder(chats, header))
+        self.remember(folder=working_folder(chats, header), folder_hash=short_name(header.get("projectHash")))
         self.remember_time(header.get("startTime"))
 
     def _parse_snapshot(self, messages: list[Fields]) -> None:
@@ -120,13 +121,19 @@ class GeminiParser(RowParser):
         """Take in what is new in a reply. Its text comes first and looks final, so its calls are a separate turn."""
         if self.state.get("reply") != source_id:
             self.buffer.finish_reply()
-            self.state.update(reply=source_id, text=None, calls=[], answered=[])
+            self.state.update(reply=source_id, text=None, calls=[], answered=[], first_turn=None)
         model = string(row.get("model"))
         tokens = mapping(row.get("tokens"))
         sent = number(tokens.get("input"))
         output = number(tokens.get("output"))
         self.remember(model=model, used_tokens=sent + output)
-        reply = parts.reply(row)._replace(meta=reply_meta(model, sent, number(tokens.get("cached")), output) or None)
+        # Gemini counts thinking apart from the output, and the prompts of its own tools apart from the input.
+        thinking = number(tokens.get("thoughts"))
+        sent += number(tokens.get("tool"))
+        meta = reply_meta(model, sent, number(tokens.get("cached")), output + thinking, thinking=thinking)
+        if "usage" in meta and self.state.get("first_turn"):  # A reply's counts may come only when it is written again.
+            self.report_usage(self.state["first_turn"], meta["usage"])
+        reply = parts.reply(row)._replace(meta=meta or None)
         if reply.text.strip() or reply.attachments:
             self._add_text(reply, source_id)
         records = mappings(row.get("toolCalls"))
@@ -140,6 +147,9 @@ class GeminiParser(RowParser):
         earlier = self.state["text"]
         self.state["text"] = [len(reply.text), checksum(reply.text)]
         if not earlier:
+            if self.state.get("first_turn"):  # Its calls came first, and have the counts.
+                reply = reply._replace(meta=reply_meta(self.state.get("model")) or None)
+            self.remember(first_turn=self.state.get("first_turn") or source_id)
             self.buffer.add(self.incoming(reply, source_id))
             return
         earlier_length, earlier_checksum = earlier
@@ -159,6 +169,7 @@ class GeminiParser(RowParser):
                 piece = Message("assistant", "", (call,), meta=reply_meta(model) or None)
             else:
                 piece = reply._replace(tool_calls=(call,))
+                self.remember(first_turn=f"{source_id}/{call.id}")
             self.buffer.add_piece(self.incoming(piece, f"{source_id}/{call.id}"), reply_key=source_id)
             self.state["calls"] = [*self.state["calls"], call.id]
 
@@ -167,4 +178,14 @@ class GeminiParser(RowParser):
             return
         self.state["answered"] = [*self.state["answered"], call_id]
         source_id = f"{self.state['reply']}/{call_id}/result"
+        result = self.with_whole_output(result, self._output_folders)
         self.buffer.add_result(self.incoming(result._replace(tool_call_id=call_id), source_id))
+
+    def _output_folders(self) -> list[str]:
+        """Return the folders for large outputs: the session's, its parent's, and the one that older versions share."""
+        project = os.path.realpath(self.path).rpartition(f"{os.sep}chats{os.sep}")[0]
+        if not project:
+            return []
+        shared = os.path.join(project, "tool-outputs")
+        sessions = (self.session, self.state.get("parent"))
+        return [*(os.path.join(shared, f"session-{session}") for session in sessions if session), shared]

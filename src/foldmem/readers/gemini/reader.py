@@ -36,12 +36,21 @@ def home() -> str:
 
 
 def history() -> Iterator[str]:
-    """Yield the path of each chat."""
+    """Yield the path of each chat. In macOS's sandbox, Gemini CLI keeps them under `.cache`."""
     from pathlib import Path
 
-    for path in Path(home()).glob("tmp/*/chats/**/*"):
-        if path.suffix in (".json", ".jsonl"):
-            yield str(path)
+    for folder in (Path(home()), Path(home()).parent / ".cache/.gemini"):
+        for path in folder.glob("tmp/*/chats/**/*"):
+            if path.suffix in (".json", ".jsonl"):
+                yield str(path)
+
+
+def _subagents(path: str, session: str) -> list[str]:
+    """Return the chats in the folder that is beside a session's, and named after it."""
+    folder = os.path.join(os.path.dirname(path), session)
+    if not os.path.isdir(folder):
+        return []
+    return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith((".json", ".jsonl"))]
 
 
 def _is_own_row(row: Fields) -> bool:
@@ -53,4 +62,4 @@ def _is_own_row(row: Fields) -> bool:
     return False
 
 
-READER = AgentReader("gemini", claims, read, history)
+READER = AgentReader("gemini", claims, read, history, subagents=_subagents)

@@ -1,0 +1,34 @@
+"""Opening a transcript that its host has compressed with Zstandard."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryFile
+from typing import BinaryIO
+
+from foldmem.core.errors import BadInput
+from foldmem.core.limits import MB
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+MAX_BYTES = 4_096 * MB  # Without a limit, a small file could fill the disk.
+
+
+@contextmanager
+def unpacked(path: str) -> Iterator[BinaryIO]:
+    """Give the content in a temporary file. Of a damaged one, give what can be read, and raise BadInput afterwards."""
+    damage = None
+    with zstd.open(path) as packed, TemporaryFile() as copy:
+        try:
+            while piece := packed.read1():
+                if copy.tell() > MAX_BYTES:
+                    raise BadInput(f"{path}: over the limit of {MAX_BYTES // MB:,} MB once unpacked. Unpack it first.")
+                copy.write(piece)
+        except (EOFError, zstd.ZstdError) as error:
+            damage = error
+        yield copy
+    if damage:
+        raise BadInput(f"{path}: the rest of this compressed file cannot be read ({damage}).")
