@@ -30,6 +30,15 @@ def save(namespace: OpenNamespace, key: str, session: SessionRow, turns: int, to
     namespace.db.run(insert, key, namespace.row, session.row, to_micros(now()), turns, tokens, encode(cut))
 
 
+def save_beside(db: Database, old_key: str, new_key: str, cut: str) -> None:
+    """Save a variant of a saved fold, for a longer history."""
+    insert = """
+        INSERT INTO host_folds SELECT ?, namespace, session, at, turns, tokens, ? FROM host_folds WHERE key = ?
+        ON CONFLICT (key) DO UPDATE SET cut = excluded.cut
+    """
+    db.run(insert, new_key, encode(cut), old_key)
+
+
 def find_last(db: Database, keys: Sequence[str]) -> str | None:
     """Return the fold of the last of these keys that has one. It may be in any namespace."""
     for batch in batched(keys[::-1]):
@@ -42,7 +51,8 @@ def find_last(db: Database, keys: Sequence[str]) -> str | None:
 
 def totals(namespace: OpenNamespace, session: SessionRow) -> Totals | None:
     """Return what was folded of a session, or None if nothing was."""
-    rows = namespace.db.rows("SELECT at, turns, tokens FROM host_folds WHERE session = ? ORDER BY at", session.row)
+    select = "SELECT DISTINCT at, turns, tokens FROM host_folds WHERE session = ? ORDER BY at"
+    rows = namespace.db.rows(select, session.row)
     if not rows:
         return None
     at, turns, tokens = rows[-1]

@@ -53,13 +53,14 @@ def latest(namespace: OpenNamespace, session: str | None, count: int) -> list[In
 
 
 def erase_texts(namespace: OpenNamespace) -> None:
-    """Remove all logged text, and any session that waits to be handed to another host, after an erasure.
+    """Remove all logged text, the maps given to hosts, and any session that waits to be handed over, after an erasure.
 
     This covers every namespace of the store, because any brief may quote from the user's own namespace.
     """
-    from foldmem.store import handoffs  # Most hooks need not load it.
+    from foldmem.store import handoffs, host_folds  # Most hooks need not load them.
 
     handoffs.remove_everywhere(namespace)
+    host_folds.remove_everywhere(namespace.db)
     namespace.db.run("UPDATE injections SET text = ? WHERE text != ?", b"", b"")
 
 
