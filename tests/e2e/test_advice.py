@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from e2e.drivers import Claude, Codex, Gemini
+from e2e.drivers import Claude, Codex, Gemini, Opencode
 from scripted import Call, Reply
 from skills.stories import calls, fails, runs, user
 
@@ -22,6 +22,7 @@ SHELL_CALLS = {
     Claude: lambda command: Call("Bash", {"command": command}),
     Codex: lambda command: Call("exec", f"text(await tools.exec_command({json.dumps({'cmd': command})}))"),
     GeminiWithShell: lambda command: Call("run_shell_command", {"command": command}),
+    Opencode: lambda command: Call("bash", {"command": command, "description": "Run"}),
 }
 
 

@@ -10,8 +10,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
 
 import foldmem
+from foldmem.core.models import Model
 from foldmem.core.text import quoted, well_formed
 from foldmem.hosts.installer import SERVER
+from foldmem.hosts.mcp_input import serve_stdio
 from foldmem.integrations.tools import READING_TOOLS, memory_tools
 from foldmem.machine import pause, settings
 from foldmem.memory import Memory
@@ -26,6 +28,10 @@ MAX_ARGUMENTS_NAMED = 5
 
 
 class _Server(MCPServer[Any]):
+    async def run_stdio_async(self) -> None:
+        """Serve on standard input and output, refusing a message that is too long."""
+        await serve_stdio(self._lowlevel_server)
+
     async def list_tools(self) -> list[Tool]:
         """List the tools without the titles and empty defaults that the SDK adds. They are sent with each request."""
         tools = await super().list_tools()
@@ -55,14 +61,17 @@ class _Server(MCPServer[Any]):
         return result
 
 
-def server(namespace: str | None = None) -> MCPServer[Any]:
-    """Return a server for a host that works in the current folder, on that folder's namespace or the one named."""
+def server(namespace: str | None = None, second_opinion: Model | None = None) -> MCPServer[Any]:
+    """Return a server for a host that works in the current folder, on that folder's namespace or the one named.
+
+    The curator asks `second_opinion` about likely conflicts.
+    """
 
     def open_memory() -> Memory:
         return foldmem.open(namespace=namespace)
 
-    def details_of_caller(memory: Memory) -> dict[str, str | None]:
-        return {"session": memory.catch_up(), "agent": "mcp"}
+    def details_of_caller(memory: Memory) -> dict[str, object]:
+        return {"session": memory.catch_up(), "agent": "mcp", "second_opinion": second_opinion}
 
     return server_of(memory_tools(open_memory, details_of_caller), os.getcwd())
 

@@ -28,11 +28,11 @@ export const Foldmem = async ({ directory }) => {
 
   return {
     "chat.message": async ({ sessionID }, { message, parts }) => {
-      if (subagents.has(sessionID) || !parts?.length) return
+      if (!parts?.length) return
       await recoveries.get(sessionID)
       recoveries.delete(sessionID)
       const prompt = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join("\n")
-      const text = await hook("UserPromptSubmit", sessionID, { prompt })
+      const text = await hook(subagents.has(sessionID) ? "SubagentStart" : "UserPromptSubmit", sessionID, { prompt })
       // Parts are kept in the order of their ids.
       const id = `${parts.at(-1).id}foldmem`
       if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", synthetic: true, text })
@@ -43,6 +43,12 @@ export const Foldmem = async ({ directory }) => {
       if (text) system.push(text)
     },
     "experimental.session.compacting": async ({ sessionID }) => void (await hook("PreCompact", sessionID)),
+    "tool.execute.after": async ({ tool, sessionID, args }, result) => {
+      if (tool !== "bash" || typeof result?.output !== "string") return
+      const ended = result.metadata?.exit ? { error: result.output } : { tool_response: result.output }
+      const text = await hook("PostToolUse", sessionID, { tool_name: tool, tool_input: args, ...ended })
+      if (text) result.output += `\n${text}`
+    },
     "shell.env": async ({ sessionID }, { env }) => {
       if (sessionID) env.FOLDMEM_HOST_SESSION = sessionID
     },
