@@ -11,7 +11,12 @@ def run() -> int:
     """Run the command that the process's arguments name, and return its exit status."""
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     wants_help = "-h" in sys.argv or "--help" in sys.argv
-    if sys.argv[1:2] == ["hook"] and not wants_help:
+    is_hook = sys.argv[1:2] == ["hook"] and not wants_help
+    if is_hook and "--fold" in sys.argv:
+        from foldmem.hosts import fold_hook
+
+        status = fold_hook.main(sys.argv[2:])
+    elif is_hook:
         # A hook bypasses argparse, whose exit status for a bad argument would block the user's prompt.
         from foldmem.hosts import hook_process
 

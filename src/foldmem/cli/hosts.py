@@ -3,9 +3,10 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from foldmem.cli.command import Call, command
+from foldmem.cli.command import Call, command, model_named
 from foldmem.cli.flags import flag, positional, switch
 from foldmem.cli.output import Reply, progress_bar, write
 from foldmem.cli.stdin import agrees, confirm
@@ -13,11 +14,11 @@ from foldmem.cli.transfer import describe_import
 from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
 from foldmem.core.reports import Imported
 from foldmem.core.times import format_minute
-from foldmem.hosts import registry
+from foldmem.hosts import fold_setup, registry
 from foldmem.hosts.doctor import HostReport, check_host, check_store
 from foldmem.hosts.install import Change, apply, for_host, plan, removals, skill_edit
 from foldmem.hosts.installer import Installer, InstallOptions, instructions
-from foldmem.machine import extras
+from foldmem.machine import extras, settings
 from foldmem.machine.repository import work_tree
 
 HOST_NAMES = ", ".join(registry.INSTALLERS)
@@ -33,6 +34,7 @@ HOME = flag("--home", "foldmem's home, for a host that does not pass FOLDMEM_HOM
     "foldmem install",
     HOSTS,
     *CONSENT_FLAGS,
+    switch("--fold", "also fold in place of the hosts' compaction, so that it loses nothing (experimental)"),
     switch("--no-approve", "do not offer to let the tools that only read run without asking"),
     switch("--no-import", "leave the hosts' history for a later import"),
     switch("--print", "only print instructions to paste into any other agent's AGENTS.md"),
@@ -44,7 +46,7 @@ def install(call: Call) -> Reply:
         return Reply({"text": text}, text.rstrip())
     extras.require_permanent_install()
     hosts = _chosen_hosts(call)
-    options = InstallOptions(installed=True, approve=_approves_reading_tools(call))
+    options = InstallOptions(installed=True, approve=_approves_reading_tools(call), fold=call.fold)
     changes = []
     for host in hosts:
         changes += for_host(host, options)
@@ -64,6 +66,8 @@ def install(call: Call) -> Reply:
     if not call.dry_run:
         names = ", ".join(host.name for host in hosts)
         lines.append(f"Restart {names} to use it. To check on it: foldmem doctor")
+        if call.fold:
+            lines += [f"Folding in {host.name}: {fold_setup.describe(host)}" for host in hosts]
     steps = _manual_steps(hosts)
     data["left_to_do"] = steps
     lines += [f"Left to you: {step}" for step in steps]
@@ -105,15 +109,24 @@ def skill_install(call: Call) -> Reply:
     return Reply(data, lines)
 
 
-@command("foldmem hook claude-code", positional("host", f"one of {HOST_NAMES}"), HOME)
+@command(
+    "foldmem hook claude-code",
+    positional("host", f"one of {HOST_NAMES}"),
+    HOME,
+    switch("--fold", "take a history in place of an event, and print where to cut it and its map"),
+)
 def hook(call: Call) -> None:
     """Take a host's event on standard input. Hosts run this; it always exits with 0."""
+    from foldmem.hosts import fold_hook
     from foldmem.hosts.hook import run
 
     words = [call.host]
     if call.home:
         words += ["--home", call.home]
-    run(words)
+    if call.fold:
+        fold_hook.main(words)
+    else:
+        run(words)
 
 
 @command("foldmem mcp", HOME)
@@ -123,7 +136,10 @@ def mcp(call: Call) -> None:
 
     if call.home:
         os.environ.setdefault("FOLDMEM_HOME", call.home)
-    server(call.namespace).run()
+    second_opinion = None
+    with suppress(FoldmemError):  # The server must start even with bad settings, or without the agent extra.
+        second_opinion = model_named(settings.load().curator_model)
+    server(call.namespace, second_opinion).run()
 
 
 @command("foldmem doctor")
@@ -132,12 +148,13 @@ def doctor(call: Call) -> Reply:
     store_problems, is_usable = check_store()
     checks = [check_host(host) for host in registry.INSTALLERS.values()]
     is_ok = not store_problems and not any(check.problems for check in checks)
-    data = {"ok": is_ok, "store": store_problems, "hosts": checks}
+    folding = {name: fold_setup.describe(host) for name, host in registry.INSTALLERS.items()}
+    data = {"ok": is_ok, "store": store_problems, "hosts": checks, "folding": folding}
 
     lines = ["store: needs attention" if store_problems else "store: ok"]
     lines += _flagged(store_problems)
     for check in checks:
-        lines += _describe_check(check)
+        lines += _describe_check(check, folding[check.host])
     if not is_usable:
         call.report(data, lines)
         raise StoreError("the store cannot be used. The report says why.")
@@ -206,7 +223,7 @@ def _manual_steps(hosts: list[Installer]) -> list[str]:
     return [step for step in steps if step]
 
 
-def _describe_check(check: HostReport) -> list[str]:
+def _describe_check(check: HostReport, folding: str) -> list[str]:
     is_used = check.present or check.last_capture or check.last_error
     if check.problems:
         state = "needs attention"
@@ -221,6 +238,7 @@ def _describe_check(check: HostReport) -> list[str]:
         for event, last in (("capture", check.last_capture), ("error", check.last_error)):
             details = f"{format_minute(last.at)}, {last.text}" if last else "none"
             lines.append(f"  last {event}: {details}")
+        lines.append(f"  folding: {folding}")
     return lines + _flagged(check.problems)
 
 

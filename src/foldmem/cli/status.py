@@ -1,12 +1,15 @@
 """Commands that show how full the window is and how the store is doing: `status` and `budget`."""
 
 import sys
+from datetime import tzinfo
 
 from foldmem.cli.command import Call, command
 from foldmem.cli.flags import BUDGET, SESSION
 from foldmem.cli.output import Reply, byte_size, table
 from foldmem.core.reports import Budget, Status
 from foldmem.core.text import counted
+from foldmem.core.times import format_minute
+from foldmem.folding.report import Folded, folded_in_host
 
 BAR_WIDTH = 30
 
@@ -17,7 +20,12 @@ def status(call: Call) -> Reply:
     report = call.memory.status(call.session, budget=call.budget)
     data = report.window._asdict() | report._asdict()
     del data["window"]  # Its fields are at the top level.
-    return Reply(data, table(_window_rows(report.window) + _store_rows(report)))
+    rows = _window_rows(report.window)
+    folded = folded_in_host(call.open_namespace, report.window.session) if report.window.session else None
+    if folded:
+        data["folded"] = folded
+        rows += _folded_rows(folded, call.open_namespace.settings.zone)
+    return Reply(data, table(rows + _store_rows(report)))
 
 
 @command("foldmem budget --budget 32000", SESSION, BUDGET)
@@ -36,6 +44,12 @@ def _window_rows(window: Budget) -> list[tuple[str, str]]:
         ("Confidence", window.confidence),
         ("Model", _model(window)),
     ]
+
+
+def _folded_rows(folded: Folded, zone: tzinfo) -> list[tuple[str, str]]:
+    size = f"{counted(folded.turns, 'turn')} ({counted(folded.tokens, 'token')})"
+    when = f"{counted(folded.folds, 'time')}, last at {format_minute(folded.last_at, zone)}"
+    return [("Folded", f"{size} inside the host: {when}"), ("Unfolded", counted(folded.unfolds, "time"))]
 
 
 def _session(window: Budget) -> str:

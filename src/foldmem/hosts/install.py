@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from foldmem.core.errors import BadInput
 from foldmem.core.times import now
+from foldmem.hosts import fold_setup
 from foldmem.hosts.installer import FILES, Edit, Installer, InstallOptions, instructions
 from foldmem.machine.files import replacing
 
 BOM = "\ufeff"
+OUR_NAMES = ("foldmem", fold_setup.NAME)
 SKILL_MARK = "<!-- Installed by foldmem. Delete this line to keep your own changes when it is installed again. -->"
 
 
@@ -77,7 +79,7 @@ def apply(changes: Iterable[Change]) -> list[Path]:
     """
     backups = []
     for change in plan({change.path: change.edit for change in changes}):
-        is_our_file = "foldmem" in (change.path.stem, change.path.parent.name)
+        is_our_file = change.path.stem in OUR_NAMES or _our_folders(change.path)
         if change.before and not is_our_file:
             backups.append(_back_up(change))
         if change.after:
@@ -90,7 +92,7 @@ def apply(changes: Iterable[Change]) -> list[Path]:
 
 
 def _all_edits(host: Installer, options: InstallOptions) -> dict[Path, Edit]:
-    return host.edits(options) | skill_edit(host.skills(), options)
+    return host.edits(options) | skill_edit(host.skills(), options) | fold_setup.edits(host, options)
 
 
 def _plan(path: Path, edit: Edit) -> Change:
@@ -128,8 +130,17 @@ def _write(change: Change, text: str) -> None:
 
 
 def _remove(path: Path) -> None:
-    """Delete a file, and its folder if that is ours and is left empty."""
+    """Delete a file, and the folders around it that are ours and are left empty."""
     path.unlink()
-    folder = path.parent
-    if folder.name == "foldmem" and not any(folder.iterdir()):
-        folder.rmdir()
+    for folder in _our_folders(path):
+        if not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def _our_folders(path: Path) -> list[Path]:
+    """Return the folders that were made for a file of ours, innermost first: the skill's, or the mod's two."""
+    if path.parent.name == "foldmem":
+        return [path.parent]
+    if path.parent.parent.name == fold_setup.NAME:
+        return [path.parent, path.parent.parent]
+    return []

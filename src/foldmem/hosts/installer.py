@@ -23,6 +23,7 @@ class InstallOptions(NamedTuple):
 
     installed: bool  # True to install, and False to uninstall.
     approve: bool = False  # Let the tools that only read run without asking. False withdraws no earlier approval.
+    fold: bool = False  # Fold in place of the host's compaction. False does not turn that off again.
 
 
 class Installer(NamedTuple):
