@@ -44,6 +44,10 @@ class Host(ABC):
     def is_compaction(self, request: Request) -> bool:
         """Whether the host is asking for a summary."""
 
+    def command(self) -> list[str]:
+        """The words that start it."""
+        return [str(self._program)]
+
     def say(self, prompt: str, *replies: Reply) -> list[Request]:
         """Take a turn, and return the agent's own requests: not those for titles or summaries."""
         self._replies, self._heard = list(replies), []
@@ -55,7 +59,7 @@ class Host(ABC):
     def run(self, *words: str, stdin: str = "") -> str:
         """Run the host's program, which must succeed, and return all that it printed."""
         done = subprocess.run(
-            [self._program, *words],
+            [*self.command(), *words],
             input=stdin,
             env=os.environ | {"SHELL": "/bin/bash", "PWD": os.getcwd()} | self._variables,
             capture_output=True,

@@ -45,6 +45,7 @@ COMMANDS = {
     "Hosts": {
         "hosts": ["install", "uninstall", "skill-install", "doctor", "hook", "mcp"],
         "control": ["why", "mute", "pause"],
+        "proxy": ["wrap", "proxy"],
     },
     "Agent": {
         "agent": ["run", "chat", "workflow"],
