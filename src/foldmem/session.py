@@ -205,6 +205,6 @@ class Session:
     ) -> "Window":
         from foldmem.conversation import usage, windows
 
-        window = windows.window(self._namespace, self.name, policy, system=system, tools=tools, target=target)
+        window = windows.arrange(self._namespace, self.name, policy, system=system, tools=tools, target=target).window
         self._sent = usage.SentWindow(window.parts, tools, policy.counter.tokenizer)
         return window

@@ -252,6 +252,16 @@ def test_the_hint_after_a_stop_keeps_the_model_and_the_limits(serve, cli):
     assert "--max-cost-usd 0.0" in cli("run", "go", "-m", "m", "--base-url", url, "--max-cost-usd", 0).err
 
 
+def test_a_workflow_step_needs_only_a_role_and_a_model(run, cli):
+    Path("flow.yaml").write_text("steps:\n- {role: researcher, model: big}\n- {role: writer, model: small}\n")
+    server = run(["Tea is up.", "Buy tea."])
+    outputs = cli("workflow", "flow.yaml", "Study the market", "--json").json["outputs"]
+    assert outputs == {"step-1": "Tea is up.", "step-2": "Buy tea."}
+    first, second = server.requests
+    assert (first.model, first.prompt, "researcher" in first.text) == ("big", "Study the market", True)
+    assert (second.model, "Tea is up." in second.prompt) == ("small", True)
+
+
 def test_a_finished_workflow_is_never_resumed_and_a_reused_step_is_named(run, cli):
     def flow(check, *words):
         steps = [{"name": "draft", "prompt": "Draft {input}"}, {"name": "check", "prompt": f"{check} {{draft}}"}]

@@ -134,9 +134,10 @@ class Context:
         policy = budgets.policy_for(None, self.namespace.settings, budget, self._tokenizer)
         system = _paragraphs(frozen, self._brief, self._summary, self._skills)
         schemas = _schemas(tools)
-        return windows.window(
+        arranged = windows.arrange(
             self.namespace, self.session, policy, system=system, tools=schemas, target=target, keep_recent=True
         )
+        return arranged.window
 
     async def _refresh(self, window: Window, budget: int, summariser: Summariser | None) -> None:
         """Renew the brief. If the window has just folded, also announce that and bring the summary up to date."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import yaml
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
 from foldmem.core.errors import BadInput
 
@@ -60,6 +60,16 @@ class Workflow(BaseModel, extra="forbid"):
             if previous.name == name and "previous" in step.slots:
                 return True
         return False
+
+    @field_validator("steps", mode="before")
+    @classmethod
+    def _name_the_nameless(cls, steps: object) -> object:
+        if not isinstance(steps, list):
+            return steps
+        named = []
+        for number, step in enumerate(steps, start=1):
+            named.append({"name": f"step-{number}", **step} if isinstance(step, Mapping) else step)
+        return named
 
     @model_validator(mode="after")
     def _check_names_are_unique(self) -> Self:

@@ -1,10 +1,14 @@
 """Commands for the window, the messages that go to the model: `window`, `pin`, `unpin`, `fold` and `unfold`."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
+from foldmem.api.base import namespace_of
 from foldmem.cli.command import Call, UsageError, command
 from foldmem.cli.flags import BUDGET, PAGE, SESSION, MainText, flag, number, switch
-from foldmem.cli.output import Reply
+from foldmem.cli.output import Reply, table
+from foldmem.conversation import window_items
 from foldmem.core.errors import NotFound
 from foldmem.core.ids import parse_handle
 from foldmem.core.reports import Unfolded
@@ -16,13 +20,19 @@ from foldmem.window.render import Window
 
 UNPINNED_BYTES = 200  # How much of a removed pin is printed.
 _START_OF_UUID = r"[0-9a-f]{8}[0-9a-f-]*"
+_OTHER_SHAPES: dict[str, Callable[[Window], dict[str, Any]]] = {
+    "anthropic": Window.anthropic,
+    "responses": Window.responses,
+    "gemini": Window.gemini,
+}
 
 
 @command(
     "foldmem window --session long --budget 32000",
     SESSION,
     BUDGET,
-    flag("--shape", "of the messages under --json", choices=["openai", "anthropic"], default="openai"),
+    flag("--shape", "of the messages under --json", choices=["openai", *_OTHER_SHAPES], default="openai"),
+    switch("--items", "list each item's tokens and priority instead"),
     PAGE,
 )
 def window(call: Call) -> Reply:
@@ -30,8 +40,10 @@ def window(call: Call) -> Reply:
     session = call.current_session
     current = session.window(call.budget)
     data = _figures(session.name, current)
-    if call.shape == "anthropic":
-        data |= current.anthropic()
+    if call.items:
+        return _items_reply(call, data, _summary(session.name, current))
+    if call.shape in _OTHER_SHAPES:
+        data |= _OTHER_SHAPES[call.shape](current)
     else:
         data["messages"] = current.messages
     parts: list[Part] = [_summary(session.name, current)]
@@ -129,6 +141,16 @@ def _unfold_handle(call: Call, handle: str) -> Unfolded:
             raise
         return call.memory.peek(handle)  # There is no window to put it in.
     return session.unfold(handle)
+
+
+def _items_reply(call: Call, figures: dict[str, object], summary: str) -> Reply:
+    items = window_items.items(namespace_of(call.memory), call.current_session.name, call.budget)
+    rows = []
+    for item in items:
+        start = f"[clipped] {item.start}" if item.clipped else item.start
+        rows.append([item.id or "", item.kind, item.tokens, item.priority, start])
+    lines = table(rows, header=("ID", "KIND", "TOKENS", "PRIORITY", "START"))
+    return Reply(figures | {"items": items}, [summary, Framed("the window's items", "\n".join(lines))])
 
 
 def _figures(session_name: str, window: Window) -> dict[str, object]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from foldmem.conversation.budgets import calibrated, in_plain_tokens, is_fold_due
 from foldmem.core.errors import StoreError
 from foldmem.core.text import to_json
-from foldmem.core.turns import Turn
+from foldmem.core.turns import Message, Turn
 from foldmem.store import layouts, pins, sessions, turns
 from foldmem.store.database import batched
 from foldmem.store.open_namespace import OpenNamespace
@@ -23,7 +24,16 @@ REDACTION_MARK = "[redacted:"
 TURNS_AT_ONCE = 5_000  # A long history that has never been folded is loaded in pieces, to bound memory.
 
 
-def window(
+class Arranged(NamedTuple):
+    """A window, and what it was made from."""
+
+    window: Window
+    preamble: list[Message]  # The caller's system prompt, and the pins.
+    layout: Layout
+    contents: Contents
+
+
+def arrange(
     namespace: OpenNamespace,
     name: str,
     policy: Policy,
@@ -33,7 +43,7 @@ def window(
     target: int | None = None,
     keep_recent: bool = False,
     is_for_request: bool = True,
-) -> Window:
+) -> Arranged:
     """Return the window of the session with this name, after folding it if it has outgrown the policy.
 
     `system` and `tools` are the caller's own prompt and tool schemas, which count towards the budget.
@@ -79,7 +89,7 @@ def window(
     if is_for_request and remembered != given:
         with suppress(StoreError), namespace.db.waiting_briefly(), namespace.write():
             layouts.save(namespace, session, layouts.PREFIXES_KEY, 0, prefixes.dumps(remembered))
-    return result
+    return Arranged(result, system_messages, layout, contents)
 
 
 def turns_in_window(layout: Layout, present: list[Turn]) -> list[Turn]:

@@ -64,7 +64,7 @@ def budget_of(namespace: OpenNamespace, session: str | None, budget: int | None)
     if info.used_tokens and budget is None:  # The host decides what its model sees, and has told us how much that is.
         return _as_host_reported(namespace, info, info.used_tokens, empty)
 
-    window = windows.window(namespace, info.name, policy, is_for_request=False)
+    window = windows.arrange(namespace, info.name, policy, is_for_request=False).window
     percent = _percent(window.tokens, policy.budget)
     return empty._replace(
         tokens=window.tokens,
