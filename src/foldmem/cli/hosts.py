@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from foldmem.api.base import namespace_of
 from foldmem.cli.command import Call, command, model_named
 from foldmem.cli.flags import flag, positional, switch
 from foldmem.cli.output import Reply, progress_bar, write
@@ -210,11 +211,11 @@ def _apply_changes(call: Call, changes: Sequence[Change]) -> tuple[dict[str, obj
 
 
 def _import_history(call: Call, hosts: list[Installer]) -> Imported:
+    from foldmem.transfer.import_files import ingest_history
+
     with progress_bar("Importing history") as progress:
-        paths: list[Path] = []
-        for host in hosts:
-            paths += host.history()
-        return call.memory.ingest(*paths, progress=progress)
+        readers = [name for host in hosts for name in host.readers]
+        return ingest_history(namespace_of(call.memory), readers, progress)
 
 
 def _manual_steps(hosts: list[Installer]) -> list[str]:
@@ -239,6 +240,7 @@ def _describe_check(check: HostReport, folding: str) -> list[str]:
             details = f"{format_minute(last.at)}, {last.text}" if last else "none"
             lines.append(f"  last {event}: {details}")
         lines.append(f"  folding: {folding}")
+    lines += [f"  {note}" for note in check.notes]
     return lines + _flagged(check.problems)
 
 

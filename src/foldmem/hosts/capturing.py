@@ -33,7 +33,8 @@ def lock_seconds(event: Event) -> float:
 
 
 def begin(event: Event, settings: Settings) -> Entry | None:
-    """List the event's transcript as unfinished. Call this before opening the store."""
+    """Record that the hook has run, and list its transcript as unfinished. Call this before opening the store."""
+    hook_log.record(event.host, "run", event.name)
     if settings.read_only or not event.transcript or not (event.kind == "prompt" or _is_capture_due(event)):
         return None
     ended = event.kind in ("exit", "subagent") and event.quirks.reports_session_end

@@ -1,17 +1,26 @@
 """The checks behind `foldmem doctor`: what is installed in each host, what is wrong, and how to fix it."""
 
+import os
+import shlex
 from contextlib import closing
 from datetime import timedelta
 from typing import NamedTuple
 
+from foldmem.api.base import namespace_of
 from foldmem.core.errors import FoldmemError
+from foldmem.core.hosts import HOSTS
 from foldmem.core.times import format_minute
 from foldmem.hosts import install
+from foldmem.hosts.capture_report import CaptureReport, check_capture
+from foldmem.hosts.hook import local_store
 from foldmem.hosts.installer import Installer, InstallOptions
 from foldmem.machine import extras, hook_log, pause, settings
 from foldmem.machine.hook_log import Logged
+from foldmem.machine.repository import current_project
 from foldmem.memory import Memory
 from foldmem.store.connect import connect
+from foldmem.store.open_namespace import OpenNamespace
+from foldmem.transfer.known_places import merges_to_run
 
 MAX_CAPTURE_LAG = timedelta(days=1)  # How much newer than its last capture a host's history may be.
 LOCK_SECONDS = 1
@@ -26,6 +35,7 @@ class HostReport(NamedTuple):
     last_capture: Logged | None
     last_error: Logged | None
     problems: list[str]  # Each says how to fix it.
+    notes: list[str]  # What is worth knowing, and needs nothing done.
 
 
 def check_host(host: Installer) -> HostReport:
@@ -48,9 +58,15 @@ def check_host(host: Installer) -> HostReport:
         problems.append(_error_problem(host, error, capture))
     if has_hooks and capture:
         problems.append(_lag_problem(host, capture))
-    return HostReport(
-        host.name, host.is_present, our_files, capture, error, [problem for problem in problems if problem]
-    )
+    notes: list[str] = []
+    if host.name in HOSTS and (has_hooks or capture or error):
+        report = _check_capture(host.name)
+        notes += report.notes
+        if has_hooks and not (capture or error or hook_log.last(host.name, "run")):
+            _report_silence(report, our_files, problems, notes)
+        problems += report.problems
+    found = [problem for problem in problems if problem]
+    return HostReport(host.name, host.is_present, our_files, capture, error, found, notes)
 
 
 def check_store() -> tuple[list[str], bool]:
@@ -69,9 +85,37 @@ def check_store() -> tuple[list[str], bool]:
             _try_a_write(current.url)
         with Memory() as memory:
             problems += memory.status().warnings
+            problems += _split_projects(namespace_of(memory))
     except (FoldmemError, OSError) as error:
         return [*problems, f"The store cannot be used: {error}"], False
     return problems, True
+
+
+def _check_capture(host: str) -> CaptureReport:
+    """Check the store that hooks write to, which is never a server's. `check_store` reports one that is unusable."""
+    try:
+        current = settings.load()
+        with closing(connect(local_store(current), LOCK_SECONDS, read_only=True)) as db:
+            return check_capture(OpenNamespace(db, current.namespace or current_project(), current), host)
+    except (FoldmemError, OSError):
+        return CaptureReport([], [])
+
+
+def _report_silence(report: CaptureReport, our_files: list[str], problems: list[str | None], notes: list[str]) -> None:
+    """Report a host none of whose hooks has ever run. That is a problem once the host has been used."""
+    installed = min(map(os.path.getmtime, our_files))
+    if report.is_behind or report.last_used > installed:
+        problems.append("It has been used, but its hooks have never run. Restart it, and check that it allows hooks.")
+    else:
+        notes.append("its hooks have never run, and it has not been used since they were installed")
+
+
+def _split_projects(namespace: OpenNamespace) -> list[str]:
+    """Return the command for each namespace that is a part of another's project."""
+    return [
+        f"{part} seems to be a part of {whole}. Run: foldmem namespaces merge {shlex.join([part, whole])}"
+        for part, whole in merges_to_run(namespace)
+    ]
 
 
 def _installation_problem(host: Installer, our_files: list[str], has_hooks: bool) -> str | None:

@@ -62,7 +62,7 @@ def _handle(event: Event) -> str:
     was_folded = event.kind in ("compacting", "compacted") and fold_marks.take(event.session)
 
     unfinished = capturing.begin(event, settings)
-    with closing(connect(_local_store(settings), capturing.lock_seconds(event), read_only=settings.read_only)) as db:
+    with closing(connect(local_store(settings), capturing.lock_seconds(event), read_only=settings.read_only)) as db:
         namespace = OpenNamespace(db, settings.namespace or project_at(event.folder), settings)
         if not settings.read_only:
             try:
@@ -81,7 +81,7 @@ def _advice(event: Event, settings: Settings) -> str:
         return ""
     from foldmem.hosts.tool_calls import advise
 
-    store = _local_store(settings)
+    store = local_store(settings)
     with closing(connect(store, capturing.LOCK_SECONDS)) as db:
         namespace = OpenNamespace(db, settings.namespace or project_at(event.folder), settings)
         return advise(namespace, event, store)
@@ -105,7 +105,7 @@ def _settings_unless_off(folder: str) -> Settings | None:
     return settings
 
 
-def _local_store(settings: Settings) -> str | None:
+def local_store(settings: Settings) -> str | None:
     """Return the store's path, or None for the default. A URL is ignored, so that no prompt waits for a network."""
     if settings.url and "://" in settings.url:
         return None

@@ -1,4 +1,4 @@
-"""The last capture, error, import and fold of each host, kept in files because the store may be what failed."""
+"""The last hook, capture, error, import and fold of each host, in files because the store may be what failed."""
 
 import os
 from contextlib import suppress
@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from foldmem.core.text import one_line
 from foldmem.machine.settings import state_path
 
-Outcome = Literal["capture", "error", "import", "fold"]  # An import makes up for the errors before it.
+Outcome = Literal["capture", "error", "import", "fold", "run"]  # An import makes up for the errors before it.
 
 MAX_TEXT_BYTES = 600
 

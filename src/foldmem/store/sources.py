@@ -77,6 +77,12 @@ def listing(namespace: OpenNamespace, session: str | None = None) -> dict[Source
     return {_source_with_key(key): _parsed(None, saved) for key, saved in found}
 
 
+def with_postponed_turns(db: Database) -> list[Source]:
+    """Return the transcripts, of any namespace, in which a hook has left a turn to `import`."""
+    found = db.rows("SELECT key, cursor FROM sources")
+    return [_source_with_key(key) for key, saved in found if _parsed(None, saved).coverage.has_postponed]
+
+
 def branches(namespace: OpenNamespace, session: str) -> list[str]:
     """Return the names of the sessions that a host's session has split into, without forks that a person made."""
     select = "SELECT name FROM sessions WHERE namespace = ? AND forked_from = ? AND host IS NOT NULL ORDER BY name"

@@ -37,10 +37,7 @@ class Filing:
 
     def namespace_of(self, source: Source, details: SessionDetails, stored_in: str | None) -> OpenNamespace | None:
         """Return the namespace for a transcript, or None if it is excluded. `stored_in` is the one that it has had."""
-        folder = details.folder
-        if not folder and (details.folder_hash or details.folder_slug):
-            folder = self._surveyed().folder_of(source, details)
-        if self._is_excluded(source, details, folder):
+        if self.is_excluded(source, details):
             return None
         if self.requested_name:
             return self._namespace
@@ -48,6 +45,7 @@ class Filing:
             stored_in = self._earlier_namespace(details)
         if stored_in:
             return self._namespace.other(stored_in)
+        folder = self._folder_of(source, details)
         if not folder:
             return self._namespace if source.path in self.for_here else self._namespace.other(UNFILED)
         if is_gone(folder):
@@ -56,15 +54,22 @@ class Filing:
             self._by_folder[folder] = self._namespace.other(project_at(folder))
         return self._by_folder[folder]
 
-    def _is_excluded(self, source: Source, details: SessionDetails, folder: str | None) -> bool:
+    def is_excluded(self, source: Source, details: SessionDetails) -> bool:
+        """Return whether a transcript is of an excluded folder, or of a worktree or a clone of one."""
         patterns = self._namespace.settings.exclude
         if not patterns:
             return False
+        folder = self._folder_of(source, details)
         if not folder:
             return pause.is_slug_excluded(details.folder_slug or "", patterns)
         if pause.is_excluded(folder, patterns):
             return True
         return is_gone(folder) and self._surveyed().is_excluded(source, details._replace(folder=folder))
+
+    def _folder_of(self, source: Source, details: SessionDetails) -> str | None:
+        if not details.folder and (details.folder_hash or details.folder_slug):
+            return self._surveyed().folder_of(source, details)
+        return details.folder
 
     def _earlier_namespace(self, details: SessionDetails) -> str | None:
         """Return the namespace that has the session, or its parent, from a file that has been moved or compressed."""
