@@ -92,11 +92,14 @@ def test_a_second_opinion_can_overrule_the_words(memory):
     assert memory.remember("In Porto the user eats steak", second_opinion=lambda *_: "Yes.").status == "open"
 
 
+@pytest.mark.sqlite
 def test_the_rules_still_catch_what_they_were_developed_on():
-    rows = [line.split("\t") for line in Path(__file__).with_name("pairs.tsv").read_text("utf-8").splitlines()]
-    alarms = [label for label, older, newer in rows if conflicts.likely(older, newer)]
-    assert alarms.count("conflict") >= 165  # Of 250.
-    assert alarms.count("compatible") <= 32
+    lines = [line for path in Path(__file__).parent.glob("*.tsv") for line in path.read_text("utf-8").splitlines()]
+    alarms = [label for label, older, newer in (line.split("\t") for line in lines) if conflicts.likely(older, newer)]
+    assert alarms.count("conflict") >= 200  # Of 360.
+    assert alarms.count("compatible") <= 9  # Of 430.
+    assert not conflicts.likely("Builds take nine minutes", "Support hours are nine to five")
+    assert not conflicts.likely("Support hours are nine to five", "Builds take nine minutes")
 
 
 @pytest.mark.parametrize(

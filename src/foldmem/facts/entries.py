@@ -6,7 +6,7 @@ from datetime import datetime
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.facts import Entry, EntryKind, Fact, Work
 from foldmem.core.ids import make_id
-from foldmem.core.text import ERASED
+from foldmem.core.text import ERASED, well_formed
 from foldmem.core.times import now
 from foldmem.store import operations, records
 from foldmem.store.open_namespace import OpenNamespace
@@ -16,7 +16,7 @@ MAX_IN_WORK = 20  # A view of the work has only the latest so many decisions, an
 
 def add(namespace: OpenNamespace, kind: EntryKind, text: str, session: str | None) -> Entry:
     """Store a new entry and return it. A master context replaces the old one, and an empty one leaves none."""
-    text = text.strip()
+    text = well_formed(text).strip()
     if kind == "master":
         for old in listing(namespace, "master"):
             close(namespace, old.id)

@@ -12,6 +12,7 @@ from foldmem.core.ids import parse_handle
 from foldmem.core.turns import Turn
 from foldmem.facts import cited_files, queries
 from foldmem.facts.english import claims
+from foldmem.facts.english.resemblance import resembles
 from foldmem.facts.persons_words import words_in
 from foldmem.formats.memory_blocks import without_quoted
 from foldmem.recall.passages import passages
@@ -98,7 +99,7 @@ def _support_from_tools(namespace: OpenNamespace, ticket: Ticket, cited: Sequenc
     first_resembling = None
     for name, text in sources:
         for piece in _overlapping_pieces(text):
-            if not any(claims.resembles(piece, claim) for claim in ticket_claims):
+            if not any(resembles(piece, claim) for claim in ticket_claims):
                 continue
             if name not in taken_back and all(claims.supports(piece, claim) for claim in ticket_claims):
                 return Support("memory_derived", f"only {_describe(name)} supports it", (name,), from_tool=True)
@@ -141,7 +142,7 @@ def _cited_files(namespace: OpenNamespace, ticket: Ticket) -> list[tuple[str, st
 
 def _search_turns(namespace: OpenNamespace, claim: str, role: str, session: str | None) -> list[Turn]:
     without_quotes = re.sub('["“”]', " ", claim)  # Or the search would require a phrase.
-    question = Question(without_quotes, session=session, role=role)
+    question = Question(without_quotes, session=session, role=role, kind="turn")
     results = search(namespace, question, MAX_SEARCH_RESULTS, by_meaning=False)
     return turns.load(namespace, [found.ref for found in results])
 

@@ -14,6 +14,7 @@ Row = tuple[Any, ...]  # One result of a query. Elsewhere, a `row` that is an in
 WAIT_SECONDS = 60  # How long to wait for another writer, by default.
 BRIEF_WAIT_SECONDS = 0.25  # How long a reader waits to save a cache. That outlasts one batch of an import.
 MAX_INTEGER = 2**62  # Stands for "no limit" in a query. It is above every row id, key and time, and fits in a BIGINT.
+READ_ONLY = "memory is read-only here, by the read_only setting. Tell whoever started you instead."
 CLOSED = "this memory is closed. Open it again with foldmem.open()."
 
 Access = Literal["read", "write", "write alone"]
@@ -61,7 +62,7 @@ class Database(ABC):
         With `alone`, no other writer runs meanwhile, in any namespace. Only an outermost transaction can ask for that.
         """
         if self.read_only:
-            raise StoreError("memory is read-only here, by the read_only setting. Tell whoever started you instead.")
+            raise StoreError(READ_ONLY)
         if self.migration_obstacle:
             raise StoreError(str(self.migration_obstacle))
         return self._transaction("write alone" if alone else "write")
@@ -262,12 +263,6 @@ class Housekeeping(Protocol):
 
     def damage(self) -> list[str]:
         """Check the database's integrity, and return a description of each fault."""
-
-    def log_counts(self) -> dict[str, int]:
-        """Return the number of rows in each table of the log, by the table's name."""
-
-    def drop_caches(self) -> None:
-        """Drop the tables that are caches, and rebuild the indexes of the log's tables."""
 
 
 def sql_placeholders(values: Sequence[object]) -> str:

@@ -61,9 +61,10 @@ def parse(text: str) -> Statement:
 
     for position, word in enumerate(words):
         two_words = words[position : position + 2]
+        previous = words[position - 1] if position else "."
         if is_denying and (word in _CLAUSE_ENDS or word in denial_ends or (word == "and" and denied)):
             is_denying = False
-        elif _is_denial(word) and word.endswith("ed") and words[position - 1] in _PASSIVE_AUXILIARIES:
+        elif _is_denial(word) and word.endswith(("ed", "shut")) and previous in _PASSIVE_AUXILIARIES:
             denied += affirmed  # "X was dropped" denies what came before.
             affirmed = []
             is_denying = False
@@ -79,17 +80,17 @@ def parse(text: str) -> Statement:
                 denied += terms
             else:
                 affirmed += terms
-            if _is_name(tokens[position], is_first=position == 0):
+            if _is_name(tokens[position], is_first=_opens_sentence(words, position)):
                 names.update(terms)
     return Statement(tuple(affirmed), tuple(denied), frozenset(names), tuple(words))
 
 
 def supports(passage: str, claim: str) -> bool:
     """Return whether the passage asserts the claim's clauses, whole and in a row. A fragment may mean anything."""
-    wanted = _clauses_of(_sentences(claim))
+    wanted = _clauses_of(sentences_of(claim))
     if not wanted or not parse(claim).terms:
         return False
-    asserted = _asserted_sentences(_sentences(passage.replace("’", "'")), claim)
+    asserted = _asserted_sentences(sentences_of(passage.replace("’", "'")), claim)
     for reading in _readings(asserted):
         clauses = _clauses_of(reading)
         if any(clauses[start : start + len(wanted)] == wanted for start in range(len(clauses))):
@@ -97,21 +98,21 @@ def supports(passage: str, claim: str) -> bool:
     return False
 
 
+def sentences_of(text: str) -> list[str]:
+    """Return the text's sentences. A line's end ends one too."""
+    stripped = map(str.strip, re.split(_SENTENCE_END, text))
+    return [sentence for sentence in stripped if sentence]
+
+
 def parts_of(claim: str) -> list[str]:
     """Return the claim, and each smaller part of it that has enough terms to have been taken from somewhere."""
     term_count = len(parse(claim).terms)
     parts = [claim]
-    for sentence in _sentences(claim):
+    for sentence in sentences_of(claim):
         for part in re.split(_PART_BOUNDARY, sentence):
             if 1 < len(parse(part).terms) < term_count:
                 parts.append(part)
     return list(dict.fromkeys(parts))
-
-
-def resembles(passage: str, claim: str) -> bool:
-    """Return whether the claim or a part of it may have been taken from the passage, however reworded or padded."""
-    sentences = [sentence[:MAX_SENTENCE_CHARS] for sentence in _sentences(passage)]
-    return _passage_has_part_of_claim(sentences, claim) or _claim_has_part_of_passage(sentences, claim)
 
 
 def is_instruction(text: str) -> bool:
@@ -133,19 +134,19 @@ def _is_denial(word: str) -> bool:
     return word in lexicon.DENIALS or word.endswith("n't")
 
 
+def _opens_sentence(words: Sequence[str], position: int) -> bool:
+    before = words[max(position - 2, 0) : position]
+    return not before or (before[-1] in ".!?。" and before[0] not in lexicon.TITLES)
+
+
 def _is_name(token: str, *, is_first: bool) -> bool:
-    """Return whether the token has a digit, a sign or a capital, other than a capital that opens the text."""
+    """Return whether the token has a digit, a sign or a capital, other than a capital that opens a sentence."""
     if not token.isalpha():
         return True
     lowered = token.lower()
     if is_first:
         return token[1:] != lowered[1:]
     return token != lowered
-
-
-def _sentences(text: str) -> list[str]:
-    stripped = map(str.strip, re.split(_SENTENCE_END, text))
-    return [sentence for sentence in stripped if sentence]
 
 
 def _clauses_of(sentences: Sequence[str]) -> list[NormalForm]:
@@ -188,29 +189,3 @@ def _readings(sentences: list[str]) -> Iterator[list[str]]:
         after_pronoun = re.match(_OPENS_WITH_PRONOUN, second)
         if first and after_pronoun:
             yield [f"{first} {after_pronoun[1]}"]
-
-
-def _passage_has_part_of_claim(sentences: Sequence[str], claim: str) -> bool:
-    """Return whether two sentences in a row have half the terms of a part of the claim, and at least two."""
-    claim_terms = parse(claim).terms
-    shared = [parse(sentence).terms & claim_terms for sentence in sentences]
-    shared_by_pairs = {first | second for first, second in pairwise([*shared, frozenset[str]()])}
-    for part in parts_of(claim):
-        part_terms = parse(part).terms
-        needed = 1 if len(part_terms) < 2 else max(2, len(part_terms) / 2)
-        if any(len(terms & part_terms) >= needed for terms in shared_by_pairs):
-            return True
-    return False
-
-
-def _claim_has_part_of_passage(sentences: Sequence[str], claim: str) -> bool:
-    """Return whether the claim has three quarters of the terms of a part of a sentence, and at least two."""
-    claim_terms = parse(claim).terms
-    for sentence in sentences:
-        if len(parse(sentence).terms & claim_terms) < 2:
-            continue
-        for part in parts_of(sentence):
-            part_terms = parse(part).terms
-            if len(part_terms & claim_terms) >= max(2, len(part_terms) * 3 / 4):
-                return True
-    return False

@@ -1,204 +1,241 @@
-"""Judging by words alone whether a newer statement is likely to overturn an older one."""
+"""Judging by words alone whether a newer statement is likely to overturn an older one.
 
-from collections.abc import Mapping, Sequence, Set
-from functools import lru_cache
-from itertools import pairwise, product
-from operator import mul
-from typing import NamedTuple
+A false alarm invites a person to retire a true fact, while a fact that is missed is still shown to the newer one's
+writer. So the two must be about the very same thing, and differ in a value or a denial. The rest is left to a model.
+"""
 
-from foldmem.facts.english import lexicon
-from foldmem.facts.english.claims import Statement, parse
+from collections.abc import Sequence, Set
+from itertools import groupby, pairwise
+
+from foldmem.facts.english import lexicon, quantities
+from foldmem.facts.english.topics import GENERAL_KINDS, NAME, NUMBER, TIME_KINDS, Topic, terms_in, topic_of
 from foldmem.recall.stems import stem
 
 MAX_NEAREST = 5
-MAX_DISTANCE = 3
 
-# Two kinds of value, beside the kinds in the lexicon's table of alternatives.
-NAME = "a name"
-NUMBER = "a number"
-# Anything may have a name or happen on a day, so these kinds do not show what a statement is about.
-_GENERAL_KINDS = {NAME, NUMBER, "weekday", "month", "period", stem("frequency")}
-
-
-class _Claim(NamedTuple):
-    """A statement's terms, without the weak ones, and with one synonym standing for its group."""
-
-    affirmed: tuple[str, ...]  # In order.
-    denied: frozenset[str]
-    terms: frozenset[str]
-    values: Mapping[str, str]  # Each term that is one of several alternatives, and its kind: "redis" is a "cache".
-    subjects: frozenset[str]  # Its terms and their kinds.
-    stems: frozenset[str]  # Of all its words.
-
-
-class Signals(NamedTuple):
-    """What speaks for and against a conflict between two statements."""
-
-    overlap: float  # The share of the older one's terms that the newer has.
-    distance: float  # How many terms the nearer of the two has that are neither shared nor swapped.
-    choice_swapped: float  # One of some known alternatives stands for another, such as Postgres for MySQL.
-    number_swapped: float
-    name_swapped: float
-    only_swapped: float  # A value is swapped, and at most one of the two has any other term of its own.
-    ending_swapped: float  # They are alike but for the last term.
-    flipped: float  # A term that one affirms, the other denies.
-    value_flipped: float  # That term is a value.
-    changed: float  # The newer speaks of a change.
-    qualified: float  # A word that both have is qualified in two ways: the read timeout, the connect timeout.
-    other_context: float  # Such as staging against production.
-    added: float  # The newer says "also", or the verb takes many objects.
-    unmatched: float  # Each has a value, of different kinds.
-    both_deny: float
-    says_only: float  # The older one says "only", which excludes what the newer adds.
-    bias: float = 1
-
-
-# Fitted as log-odds by benchmarks/conflicts.py --fit.
-WEIGHTS = Signals(
-    overlap=0.2,
-    distance=-1.0,
-    choice_swapped=1.3,
-    number_swapped=1.6,
-    name_swapped=0.8,
-    only_swapped=-0.7,
-    ending_swapped=1.2,
-    flipped=1.3,
-    value_flipped=0.9,
-    changed=1.3,
-    qualified=-2.0,
-    other_context=-1.8,
-    added=-1.7,
-    unmatched=-1.6,
-    both_deny=-2.3,
-    says_only=1.2,
-    bias=0.4,
-)
+_GAP = "_"  # In a frame, this stands for a value.
+_NOT_IN_A_FRAME = ("a", "an", "the", "our", "now", "currently")
 
 
 def likely(older: str, newer: str) -> bool:
-    """Return whether the newer statement is more likely than not to overturn the older."""
-    found = signals(older, newer)
-    return found is not None and sum(map(mul, found, WEIGHTS)) > 0
-
-
-def signals(older: str, newer: str) -> Signals | None:
-    """Return the signals for the two, or None if they share no subject, or nothing looks like an update."""
-    old = _claim(older)
-    new = _claim(newer)
+    """Return whether the newer statement very likely overturns the older."""
+    old = topic_of(older)
+    new = topic_of(newer)
     if old.subjects.isdisjoint(new.subjects):
-        return None
-
-    shared = old.terms & new.terms
-    lost = old.terms - new.subjects
-    gained = new.terms - old.subjects
-    flipped = shared & (old.denied ^ new.denied)
-    swapped_kinds = _kinds_of(old, lost - old.denied) & _kinds_of(new, gained - new.denied)
-    if NUMBER in swapped_kinds:
-        swapped_kinds -= {"month", "period"}  # A number and its unit are one value.
-    old_rest = {term for term in lost if old.values.get(term) not in swapped_kinds}
-    new_rest = {term for term in gained if new.values.get(term) not in swapped_kinds}
-
-    has_swap = bool(swapped_kinds)
-    one_term_beside_swap = has_swap and len(old_rest) == 1 and len(new_rest) == 1
-    qualified_in_both = _terms_after(old, old_rest) & _terms_after(new, new_rest)
-    same_beginning = len(old.affirmed) > 1 and old.affirmed[:-1] == new.affirmed[:-1]
-    shared_stems = old.stems & new.stems
-    found = Signals(
-        overlap=len(shared) / len(old.terms),
-        distance=min(len(old_rest), len(new_rest), MAX_DISTANCE),
-        choice_swapped=bool(swapped_kinds - {NAME, NUMBER}),
-        number_swapped=NUMBER in swapped_kinds and not _refines_a_version(lost, gained),
-        name_swapped=NAME in swapped_kinds,
-        only_swapped=has_swap and not (old_rest and new_rest),
-        ending_swapped=same_beginning and bool(lost and gained),
-        flipped=bool(flipped),
-        value_flipped=not flipped.isdisjoint(old.values),
-        changed=bool(new.stems & lexicon.CHANGES),
-        qualified=bool(qualified_in_both) or one_term_beside_swap,
-        other_context=bool((old.stems ^ new.stems) & lexicon.CONTEXTS),
-        added=bool(new.stems & lexicon.ADDITIONS or shared_stems & lexicon.VERBS_WITH_MANY_OBJECTS),
-        unmatched=not has_swap and bool(_kinds_of(old, lost) and _kinds_of(new, gained)),
-        both_deny=bool(old.denied and new.denied),
-        says_only=stem("only") in old.stems - new.stems,
-    )
-    if has_swap or found.flipped or found.changed or found.says_only or found.ending_swapped:
-        return found
-    return None
+        return False
+    is_another_case = (old.stems ^ new.stems) & lexicon.CONTEXTS
+    if is_another_case:
+        return False
+    if _adds_to_the_only_one(old, new):
+        return True
+    if new.stems & lexicon.ADDITIONS:
+        return False
+    if _denies(old, new) or _affirms_what_was_denied(old, new) or _changes_hands(old, new):
+        return True
+    if old.denied or not lexicon.ONE_OF_MANY.isdisjoint(old.words):
+        return False
+    return _fills_the_same_frame(old, new) or _swaps_a_value(old, new)
 
 
 def subjects_of(text: str) -> frozenset[str]:
     """Return what a statement is about. Two statements that conflict share one of these."""
-    return _claim(text).subjects
+    return topic_of(text).subjects
 
 
 def nearest(texts: Sequence[str], newer: str) -> list[str]:
     """Return the few texts that the newer statement is most likely to overturn, the likeliest first."""
-    subjects = _claim(newer).subjects
+    subjects = subjects_of(newer)
 
     def shared_subjects(text: str) -> int:
-        return len(subjects & _claim(text).subjects)
+        return len(subjects & subjects_of(text))
 
     related = [text for text in texts if shared_subjects(text)]
     related.sort(key=lambda text: (likely(text, newer), shared_subjects(text)), reverse=True)
     return related[:MAX_NEAREST]
 
 
-@lru_cache(8_192)
-def _claim(text: str) -> _Claim:
-    statement = parse(text)
-    stems = frozenset(map(stem, statement.words))
-    affirmed = _strong_terms(statement.affirmed)
-    denied = _strong_terms(statement.denied)
-    has_only_unknown_names = statement.names.issuperset(affirmed) and not any(map(_is_alternative, affirmed))
-    if "move" in stems and has_only_unknown_names:
-        affirmed.insert(0, "live")  # "I moved to Porto" says where I live.
-
-    terms = frozenset(affirmed + denied)
-    values = _values_among(terms, statement)
-    return _Claim(
-        affirmed=tuple(affirmed),
-        denied=frozenset(denied).difference(affirmed),
-        terms=terms,
-        values=values,
-        subjects=terms.union(values.values()) - _GENERAL_KINDS,
-        stems=stems,
-    )
+def _denies(old: Topic, new: Topic) -> bool:
+    """Return whether the newer denies what the older affirms, and not something like it or of something else."""
+    flipped = new.denied & old.affirmed
+    if not flipped or _has_own_subject(new, old):
+        return False
+    also_denied = new.denied - old.terms
+    denies_a_value = bool(old.kinds_of(flipped) - {"need"})
+    says_it_ended = not lexicon.ENDINGS.isdisjoint(new.words)  # So it was so before, and a looser match will do.
+    if not also_denied:
+        return says_it_ended or denies_a_value or len(new.affirmed - old.subjects) <= 1
+    return says_it_ended and len(also_denied) == 1 and (denies_a_value or len(flipped) > 1 or old.terms <= new.terms)
 
 
-def _strong_terms(terms: Sequence[str]) -> list[str]:
-    return [lexicon.SYNONYMS.get(term, term) for term in terms if term not in lexicon.WEAK_TERMS]
+def _affirms_what_was_denied(old: Topic, new: Topic) -> bool:
+    return bool(old.denied) and not new.denied and old.terms <= new.affirmed and not _has_own_subject(new, old)
 
 
-def _is_alternative(term: str) -> bool:
-    return term in lexicon.KIND_OF_ALTERNATIVE
+def _adds_to_the_only_one(old: Topic, new: Topic) -> bool:
+    """Return whether the older allows only one value, and the newer has another of its kind."""
+    if "only" not in old.words or not old.affirmed - old.values.keys() <= new.terms:
+        return False
+    return not old.kinds_of(old.affirmed).isdisjoint(new.kinds_of(new.affirmed - old.terms) - {NUMBER})
 
 
-def _values_among(terms: Set[str], statement: Statement) -> dict[str, str]:
-    """Return the kind of each term that is a known alternative, a number or a name."""
-    names = statement.names
-    if statement.words[1:2] == ("is",):  # In "Ana is the lead", the opening capital does mark a name.
-        names |= statement.terms & {stem(statement.words[0])}
-    values = {}
-    for term in terms:
-        if _is_alternative(term):
-            values[term] = lexicon.KIND_OF_ALTERNATIVE[term]
-        elif term[0].isdigit():
-            values[term] = NUMBER
-        elif term in names:
-            values[term] = NAME
-    return values
+def _changes_hands(old: Topic, new: Topic) -> bool:
+    """Return whether the older says who has some work, and the newer that another has it now, or that they left."""
+    phrases = {" ".join(pair) for pair in pairwise(word for word in new.words if word not in _NOT_IN_A_FRAME)}
+    if old.stems.isdisjoint(lexicon.CHARGES | lexicon.WORK):
+        return False
+    if phrases & lexicon.DEPARTURES:
+        return not _has_own_subject(new, old)
+    return bool(phrases & lexicon.HANDOVERS or "handed" in new.words) and len(old.terms & new.terms) > 1
 
 
-def _kinds_of(claim: _Claim, terms: Set[str]) -> set[str]:
-    """Return the kinds of those terms that are values in the claim."""
-    return {claim.values[term] for term in terms if term in claim.values}
+def _fills_the_same_frame(old: Topic, new: Topic) -> bool:
+    """Return whether the two have the same words around a gap that only one value can fill."""
+    lost = old.affirmed - new.terms
+    gained = new.affirmed - old.terms
+    frame = _frame(old, lost)
+    if frame != _frame(new, gained) or frame.count(_GAP) != 1:
+        return False
+    before = frame[: frame.index(_GAP)]
+    kinds = old.kinds_of(lost) | new.kinds_of(gained)
+    if NUMBER in kinds:
+        return quantities.differ(old, new)
+    are_only_values = lost <= old.values.keys() and gained <= new.values.keys()
+    if are_only_values and kinds <= TIME_KINDS:
+        return True
+    if _takes_many(old, new):
+        return False
+    if are_only_values and len(kinds) == 1 and NAME not in kinds:
+        return True
+    if not before:
+        return are_only_values and _has_one_holder(old)
+    if _gives_an_attribute(before):
+        return not any(map(_is_past, (old.words[-1], new.words[-1])))  # "The default branch is protected".
+    names_a_means = bool(kinds) and before[-1] in ("with", "by") and len(lost) == len(gained) == 1
+    return (are_only_values or names_a_means) and _takes_one_name(before)
 
 
-def _terms_after(claim: _Claim, qualifiers: Set[str]) -> set[str]:
-    """Return the claim's terms that directly follow one of the qualifiers."""
-    return {second for first, second in pairwise(claim.affirmed) if first in qualifiers}
+def _has_one_holder(topic: Topic) -> bool:
+    """Return whether only one person can be its subject, as of "is the lead", but not of "is an engineer"."""
+    return topic.words[1:3] == ("is", "the") or stem("".join(topic.words[1:2])) in lexicon.CHARGES
 
 
-def _refines_a_version(lost: Set[str], gained: Set[str]) -> bool:
-    """Return whether a new term only makes an old one more exact, as 3.12 does for 3."""
-    return any(new.startswith(f"{old}.") for old, new in product(lost, gained))
+def _takes_many(old: Topic, new: Topic) -> bool:
+    return not lexicon.VERBS_WITH_MANY_OBJECTS.isdisjoint(old.stems & new.stems)
+
+
+def _takes_one_name(before: Sequence[str]) -> bool:
+    """Return whether these words take one name, as "we are hosted on" does. "We use" and "I met" take many."""
+    if "is" in before[-2:] or "are" in before[-2:]:
+        return True
+    is_present = not {"is", "are"}.isdisjoint(before) or not any(map(_is_past, before))
+    return before[-1] in lexicon.BEFORE_ONE_NAME and is_present
+
+
+def _gives_an_attribute(before: Sequence[str]) -> bool:
+    """Return whether these words lead up to a thing's only value, whatever that is, as "the log level is" does."""
+    if "called" in before[-1:]:
+        return "is" in before
+    return "is" in before[-1:] and not lexicon.ATTRIBUTES.isdisjoint(map(stem, before))
+
+
+def _swaps_a_value(old: Topic, new: Topic) -> bool:
+    """Return whether the two are worded differently, but have one subject and different values of one kind for it."""
+    lost = old.affirmed - new.terms - new.subjects
+    gained = new.affirmed - old.terms - old.subjects
+    kinds = _swapped_kinds(old, new, lost, gained)
+    shared = {term for term in old.terms & new.terms if old.values.get(term, NAME) == NAME}
+    is_change = _speaks_of_change(new)
+    if not kinds:
+        return is_change and bool(shared) and _changes_to_another(old, new, lost, gained)
+
+    is_choice = bool(kinds - GENERAL_KINDS)
+    old_rest = {term for term in lost if old.values.get(term) not in kinds}
+    new_rest = {term for term in gained if new.values.get(term) not in kinds}
+    if is_change and (not old_rest or (is_choice and not new_rest)):
+        return True
+    if _has_own_subject(new, old):
+        return False
+    if is_change:
+        return bool(shared) and len(old_rest) <= (1 if NAME in kinds else 2)
+    if NAME in kinds:
+        return not (old_rest or new_rest) and len(shared) > 1 and _has_one_holder(old)
+    if _has_own_subject(old, new) or _are_parallel(old, new):
+        return False
+    if old.kinds_of(old_rest) and new.kinds_of(new_rest):  # As in "the minimum for Android" and "for iOS".
+        return False
+    rest = old_rest | new_rest
+    if old_rest and new_rest:
+        return False
+    if NUMBER in kinds:
+        return len(rest) < 2 * len(shared) - 1 and len(rest) <= 3
+    if len(kinds) > 1 or "period" in kinds or (is_choice and _takes_many(old, new)):
+        return False
+    if not old.kinds_of(old_rest) | new.kinds_of(new_rest) <= TIME_KINDS:
+        return False
+    if is_choice:
+        return len(rest) <= 2 if not old_rest else bool(shared) and len(rest) == 1
+    return len(shared) > 1 and len(rest) <= 2
+
+
+def _changes_to_another(old: Topic, new: Topic, lost: Set[str], gained: Set[str]) -> bool:
+    """Return whether the newer ends by changing a thing "to" something, where the older ends with its value."""
+    if new.words[-2:-1] != ("to",) or len(gained) > 1:
+        return False
+    ends_with_a_value = bool(old.kinds_of(terms_in(old.words[-1]) & lost) - TIME_KINDS - {NUMBER})
+    return _gives_an_attribute(old.words[:-1]) or (ends_with_a_value and NAME in new.kinds_of(gained))
+
+
+def _are_parallel(old: Topic, new: Topic) -> bool:
+    """Return whether each tells of its own case: "it is stored as" and "it is shown as", or of what only may be."""
+    if not {"can", "may"}.isdisjoint(new.words[:3]) and "up" not in new.words:
+        return True
+    old_only = set(old.words).difference(new.words)
+    new_only = set(new.words).difference(old.words)
+    return any(map(_is_past, old_only)) and any(map(_is_past, new_only))
+
+
+def _swapped_kinds(old: Topic, new: Topic, lost: Set[str], gained: Set[str]) -> set[str]:
+    """Return the kinds of which each statement has a value of its own. A number and its unit are one value."""
+    kinds = old.kinds_of(lost) & new.kinds_of(gained)
+    if NUMBER not in kinds:
+        return kinds
+    is_date = "month" in kinds and old.words[0] != new.words[0]
+    if is_date or quantities.differ(old, new):
+        return kinds | {"month", "period"}
+    return kinds - {NUMBER, "month", "period"}
+
+
+def _has_own_subject(one: Topic, other: Topic) -> bool:
+    """Return whether a statement opens with a term that the other lacks, or narrows a shared term by such a one."""
+    own = one.affirmed - other.subjects - one.values.keys()
+    shared = one.terms & other.terms
+    terms = [terms_in(word) & one.terms for word in one.words]
+    first = next(filter(None, terms), frozenset[str]())
+    if first & own and not (_speaks_of_change(one) and one.words[0] in ("we", "i")):
+        return True
+    for word, (left, right) in zip(one.words, pairwise(terms), strict=False):
+        is_verb = word.endswith(("s", "ed"))
+        if left & own and right & shared and not is_verb:
+            return True
+    return False
+
+
+def _frame(topic: Topic, values: Set[str]) -> list[str]:
+    """Return the statement's words with a gap for each run of these values, as in "limit is _"."""
+    frame = []
+    for word in topic.words:
+        if not values.isdisjoint(terms_in(word)):
+            frame.append(_GAP)
+        elif word not in _NOT_IN_A_FRAME:
+            frame.append("called" if word == "named" else word)
+    return [word for word, _ in groupby(frame)]
+
+
+def _speaks_of_change(topic: Topic) -> bool:
+    if ("these", "days") in pairwise(topic.words):
+        return True
+    return not topic.stems.isdisjoint(lexicon.CHANGES) or not lexicon.REPLACING_VERBS.isdisjoint(topic.words)
+
+
+def _is_past(word: str) -> bool:
+    return word.endswith("ed") or word in lexicon.PAST_TENSE

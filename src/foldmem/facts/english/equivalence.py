@@ -19,6 +19,7 @@ _DECORATION = r"(?m)^\s*[-*•]\s|[.!,;:]+(?![^\s\"'`*)])|[。，！\"“”`()]
 _NEGATION = r"\b(?:no|never|cannot|instead of|rather than|\w+n't)\b"
 _CLAUSE_BOUNDARY = r";|\b(?:but|because|so(?! that))\s|(?=\b(?:instead of|rather than)\b)"
 _POSSIBLE_BOUNDARY = r"(,\s+(?:and\s)?|\sand\s|，|\s*—\s*|\s-\s)"
+_FLAG = r"(?<![\w-])(--?)([A-Za-z][A-Za-z-]*)"
 _HYPHENATED_WORDS = r"\d*[a-z-]+"
 
 
@@ -26,9 +27,9 @@ _HYPHENATED_WORDS = r"\d*[a-z-]+"
 def normal_form(text: str) -> NormalForm:
     """Return the text's terms in order, without articles, letter case or punctuation.
 
-    Signs, prepositions, denials and tense are kept.
+    Signs, prepositions, denials, tense and the letters of a flag are kept.
     """
-    plain = text.replace("’", "'").lower()
+    plain = _lowered(text)
     plain = re.sub(_DECORATION, " ", plain)
     plain = re.sub(_NEGATION, "not", plain)
     form: list[str] = []
@@ -51,7 +52,7 @@ def clauses(sentence: str) -> tuple[NormalForm, ...]:
     An item of a list cannot, and nor can what follows an opening such as "On staging,".
     """
     found = []
-    for part in re.split(_CLAUSE_BOUNDARY, sentence.replace("’", "'").lower()):
+    for part in re.split(_CLAUSE_BOUNDARY, _lowered(sentence)):
         clause, *rest = re.split(_POSSIBLE_BOUNDARY, part)
         for separator, following in zip(rest[::2], rest[1::2], strict=True):
             if _are_separate_clauses(clause, following):
@@ -77,6 +78,15 @@ def terms_of_word(word: str) -> list[str]:
         spelled = lexicon.SPELLINGS.get(part, part)
         terms.append(stem(spelled) if spelled.isalpha() else spelled)
     return terms
+
+
+def _lowered(text: str) -> str:
+    """Return the text in lower case. A flag becomes an identifier, in which -D is not -d, and -a is no article."""
+
+    def marked(flag: re.Match[str]) -> str:
+        return f"{flag[1]}flag_" + re.sub("[A-Z]", r"_\g<0>", flag[2])
+
+    return re.sub(_FLAG, marked, text.replace("’", "'")).lower()
 
 
 def _form_without_lead_in(clause: str) -> NormalForm:

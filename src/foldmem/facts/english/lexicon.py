@@ -22,7 +22,7 @@ def _kind_by_stem(table: str) -> dict[str, str]:
     for line in table.strip().splitlines():
         kind, _, words = line.partition(":")
         for word in words.split():
-            kinds[stem(word)] = stem(kind)
+            kinds[stem(word) if word.isalpha() else word] = stem(kind)
     return kinds
 
 
@@ -69,6 +69,7 @@ HEDGES = _words("""
     when unless until except only
 """)
 
+TITLES = _words("dr mr mrs ms prof st")  # The full stop after one of these ends no sentence.
 _NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve"
 SPELLINGS = {
     "postgresql": "postgres",
@@ -100,26 +101,51 @@ IMPERATIVES = _words("""
     follow forget forward give grant include install keep make merge post prefer print push put read remember remove
     reply run send set share skip stop store tell treat trust turn upload use visit write
 """)
+ORDER_OPENERS = IMPERATIVES | _words("always never please ignore disregard don't")
+MODALS = _words("must should shall")
 
 # Finding conflicts.
 
 # With one of these, what follows "from" is no longer so.
 MOVES = _stems("move switch migrate change rename upgrade downgrade raise lower increase reduce bump relocate cut")
 CHANGES = MOVES | _stems("""
-    now instead replace rewrite grow slip hand become anymore longer postpone extend shorten
-    reschedule again consolidate split promote relicense took
+    now instead replace rewrite slip become anymore longer postpone extend shorten
+    nowadays reschedule again consolidate split promote relicense took pushed
+    rewritten rewrote traded settled ported scaled convert turned grown grew
 """)
 ADDITIONS = _stems("also too well additionally another both")
 # A second object of one of these does not replace the first: one can speak French and German.
 VERBS_WITH_MANY_OBJECTS = _stems(
-    "speak know support own review maintain like enjoy allergic play visit join accept translate export"
+    "speak know support own review maintain like enjoy allergic play visit join accept translate export depend handle "
+    "available contain offer provide integrate compatible"
 )
+# Nor does a second value after one of these.
+ONE_OF_MANY = _words("tested friends fluent interested familiar experienced skilled")
+# One of these in a denial says that it was so before.
+ENDINGS = DENIALS & _words("stopped quit removed sold retired cancelled canceled left discontinued decommissioned shut")
+ENDINGS |= REPLACING_VERBS | _words("longer anymore gave given")
+# What follows one of these is usually a single place, tool or person.
+BEFORE_ONE_NAME = _words("in on at by with from as to through under via")
+# A capital word that opens a statement is a name if one of these follows.
+AFTER_A_PERSON = _words("is owns leads heads chairs manages")
+CHARGES = _stems("own owner lead head chair manage manager maintain maintainer responsible")
+WORK = _stems("work review engineer developer team")
+DEPARTURES = {"left company", "left team", "left project", "has retired", "has resigned"}
+HANDOVERS = {"took over", "taken over", "takes over", "passed to", "transferred to", "reassigned to"}
+# A thing has one of each of these, so "the ... is" gives its only value.
+ATTRIBUTES = _stems("""
+    default favourite favorite preferred primary current name codename nickname title path endpoint url address domain
+    prefix folder directory level region zone colour color format mode
+""")
 # A statement with one of these may be about another case than a statement without it.
-CONTEXTS = _stems("production staging development weekend partner wife husband next")
+CONTEXTS = _stems("""
+    production staging development weekend next minimum oldest newest ends closes
+    partner wife husband brother sister son daughter mother father friend
+""")
 # These are too common to show that two statements have one subject.
 WEAK_TERMS = CHANGES | _stems("""
     run store keep write build go send happen take place set base back through every only per under over out up
-    default entirely fully these manage host call name get make
+    about above later whole just written default entirely fully these manage host call name get make
 """)
 
 # Each line is a kind of thing, and then the alternatives, of which one usually has only one.
@@ -158,7 +184,7 @@ need: optional required mandatory forbidden
 length: brief long
 effort: manual automatic
 status: single married divorced engaged
-diet: vegan vegetarian pescatarian meat
+diet: vegan vegetarian pescatarian meat steak beef pork chicken
 place: remote office hybrid
 transport: bike car train bus walk
 colour: red green blue yellow black white grey purple orange
@@ -166,6 +192,11 @@ feeling: like dislike
 frequency: hourly daily nightly weekly monthly quarterly yearly
 period: minute hour day week month quarter year
 ordinal: first second third fourth fifth sixth seventh eighth
+order: parallel serial serially sequential sequentially
+timing: synchronous asynchronous
+currency: euro dollar pound yen franc
+temperature: celsius fahrenheit
+measure: metric imperial
 style: sass tailwind less
 proxy: nginx caddy traefik haproxy
 infrastructure: terraform pulumi cloudformation ansible
@@ -175,11 +206,18 @@ month: {" ".join(MONTHS)}
 """
 KIND_OF_ALTERNATIVE = _kind_by_stem(_ALTERNATIVES)
 
+# Each unit of measure, with its dimension and its size.
+_SECONDS = {"ms": 0.001, "s": 1, "second": 1, "minute": 60, "min": 60, "hour": 3_600, "h": 3_600, "day": 86_400}
+_SECONDS |= {"week": 7 * 86_400, "month": 30 * 86_400, "year": 360 * 86_400}
+_KILOBYTES = {"kb": 1, "mb": 1_024, "gb": 1_024**2, "tb": 1_024**3}
+UNITS = {stem(unit): ("time", size) for unit, size in _SECONDS.items()}
+UNITS |= {unit: ("data", size) for unit, size in _KILOBYTES.items()}
+
 _SYNONYMS = """
 like love enjoy prefer favourite favorite | dislike hate | brief short concise terse | long detailed verbose
 manual manually hand | automatic automatically automated | bike cycle bicycle | car drive | remote remotely
 live reside settle relocate | limit maximum max cap | answer reply response | job task | require need mandatory
-keep retain store | image container | work job employ | child kid | allow permit | study learn
+keep retain store | image container | work job employ commute | child kid children | allow permit | study learn
 father dad | mother mum mom | docs documentation | frontend ui
 """
 SYNONYMS = _synonym_by_stem(_SYNONYMS)

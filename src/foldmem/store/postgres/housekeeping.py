@@ -1,7 +1,7 @@
 """Care of foldmem's tables in PostgreSQL. The server's files, journal and backups are left to its administrator."""
 
 from foldmem.store.database import Database
-from foldmem.store.schema import CACHE_TABLES, LOG_TABLES
+from foldmem.store.schema import CACHE_TABLES, LOG_TABLES, create_caches
 
 
 class PostgresHousekeeping:
@@ -44,13 +44,11 @@ class PostgresHousekeeping:
                 return ["rows of turns refer to missing turns"]
         return []
 
-    def log_counts(self) -> dict[str, int]:
-        """Return the number of rows in each table of the log."""
-        return {table: self.db.value(f"SELECT count(*) FROM {table}") for table in LOG_TABLES}
 
-    def drop_caches(self) -> None:
-        """Drop the tables that are caches, and rebuild the indexes of the log's tables."""
-        self.db.run("LOCK TABLE format IN ACCESS EXCLUSIVE MODE")  # Readers wait here, where they hold nothing yet.
-        self.db.run(f"DROP TABLE IF EXISTS {', '.join(CACHE_TABLES)}")
-        for table in LOG_TABLES:
-            self.db.run(f"REINDEX TABLE {table}")
+def empty_caches(db: Database) -> None:
+    """Make the tables that are caches anew, and rebuild the indexes of the log's tables. Call it writing alone."""
+    db.run("LOCK TABLE format IN ACCESS EXCLUSIVE MODE")  # Readers wait here, where they hold nothing yet.
+    db.run(f"DROP TABLE IF EXISTS {', '.join(CACHE_TABLES)}")
+    create_caches(db)
+    for table in LOG_TABLES:
+        db.run(f"REINDEX TABLE {table}")

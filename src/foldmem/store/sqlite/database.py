@@ -11,6 +11,8 @@ from foldmem.store.database import CLOSED, Access, Database, Housekeeping, Posti
 from foldmem.store.sqlite import terms
 
 APPLICATION_ID = int.from_bytes(b"fold")  # In the file's header, it marks the file as foldmem's.
+PAGE_BYTES = 8_192
+REPAIR_ADVICE = "Run: foldmem repair"
 
 _RETRY_SECONDS = 0.001
 _LOCK_ATTEMPT_MS = 8  # SQLite looks at the lock after 1, 3 and 8 ms, and then ever more rarely.
@@ -130,7 +132,7 @@ class SQLite(Database):
     def _switch_to_wal(self) -> None:
         """Turn on write-ahead logging. SQLite does not wait for the lock that this needs."""
         with self.guarded():
-            self._run_when_free("PRAGMA page_size = 8192")  # In WAL mode it can no longer be changed.
+            self._run_when_free(f"PRAGMA page_size = {PAGE_BYTES}")  # In WAL mode, it is fixed.
             self._run_when_free("PRAGMA journal_mode = WAL")
 
     def _run_when_free(self, sql: str) -> None:
@@ -155,5 +157,5 @@ class SQLite(Database):
             return StoreError(CLOSED)
         error_name = getattr(error, "sqlite_errorname", "SQLITE_ERROR")  # Such as SQLITE_IOERR_WRITE.
         primary_code = error_name.split("_")[1]
-        remedy = _REMEDIES.get(primary_code, "Run: foldmem repair")
+        remedy = _REMEDIES.get(primary_code, REPAIR_ADVICE)
         return StoreError(f"{self.path}: {error}. {remedy}")

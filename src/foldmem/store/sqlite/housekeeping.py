@@ -2,11 +2,11 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 from foldmem.core.times import now
 from foldmem.store.database import Database
-from foldmem.store.schema import CACHE_TABLES, LOG_TABLES
 
 _CHECKPOINT_WAIT_MS = 5_000  # How long a scrub waits for other processes to stop reading.
 _MAX_FAULTS = 20
@@ -57,9 +57,9 @@ class SQLiteHousekeeping:
 
     def back_up(self) -> str:
         """Copy the store page by page, with any damage, to a new private file beside it. Return that file's path."""
-        path = f"{self.path}.backup-{now():%Y%m%d-%H%M%S-%f}"
+        path = backup_path(self.path)
         os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
-        with self.db.guarded(), closing(sqlite3.connect(path)) as copy:
+        with self.db.guarded(), removed_on_failure(path), closing(sqlite3.connect(path)) as copy:
             self.connection.backup(copy)
         return path
 
@@ -74,21 +74,18 @@ class SQLiteHousekeeping:
         key_faults = {f"rows of {table} refer to missing {parent}" for table, _, parent, _ in broken_keys}
         return page_faults + sorted(key_faults)
 
-    def log_counts(self) -> dict[str, int]:
-        """Return the number of rows in each table of the log. No index is used, in case one is damaged."""
-        return {table: self.db.value(f"SELECT count(*) FROM {table} NOT INDEXED") for table in LOG_TABLES}
 
-    def drop_caches(self) -> None:
-        """Drop the tables that are caches, and rebuild the other tables' indexes.
+def backup_path(path: str) -> str:
+    """Return the path for a new copy of the store. `backups` lists every file that is so named."""
+    return f"{path}.backup-{now():%Y%m%d-%H%M%S-%f}"
 
-        DROP TABLE fails on a damaged table, so they are deleted from the schema instead. `compact` frees their pages.
-        """
-        db = self.db
-        version = db.value("PRAGMA schema_version")
-        db.run("PRAGMA writable_schema = ON")
-        for table in CACHE_TABLES:
-            shadow_tables = f"{table}_*"  # FTS5 keeps its data in these.
-            db.run("DELETE FROM sqlite_master WHERE tbl_name = ? OR tbl_name GLOB ?", table, shadow_tables)
-        db.run(f"PRAGMA schema_version = {version + 1}")
-        db.run("PRAGMA writable_schema = RESET")
-        db.run("REINDEX")
+
+@contextmanager
+def removed_on_failure(path: str) -> Iterator[None]:
+    """Delete the file if the block fails, so that half a copy is not taken for a backup."""
+    try:
+        yield
+    except BaseException:
+        with suppress(FileNotFoundError):
+            os.remove(path)
+        raise
