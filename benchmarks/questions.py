@@ -26,6 +26,7 @@ class Question(NamedTuple):
     text: str
     at: datetime
     evidence: list[dict]  # Turns, each with its `row` in the haystack, from 1.
+    is_held_out: bool = False  # The weights are not fitted on it.
 
 
 class Haystack(NamedTuple):
@@ -39,18 +40,20 @@ def lines(path: Path) -> list[dict]:
 
 
 def labelled(data: Path, name: str) -> list[Haystack]:
-    def question(turns: list[dict], text: str, at: str, evidence: list[int], **_: object) -> Question:
-        return Question(text, datetime.fromisoformat(at), [turns[index] | {"row": index + 1} for index in evidence])
+    """Every second conversation is held out, with all of its questions."""
+    haystacks = []
+    for number, each in enumerate(lines(data / "recall" / f"{name}-dev.jsonl.xz")):
+        questions = []
+        for asked in each["questions"]:
+            evidence = [each["turns"][index] | {"row": index + 1} for index in asked["evidence"]]
+            questions.append(Question(asked["text"], datetime.fromisoformat(asked["at"]), evidence, number % 2 == 1))
+        haystacks.append(Haystack(each["turns"], questions))
+    return haystacks
 
-    return [
-        Haystack(each["turns"], [question(each["turns"], **asked) for asked in each["questions"]])
-        for each in lines(data / "recall" / f"{name}-dev.jsonl.xz")
-    ]
 
-
-def coding(data: Path, seed: int, each: int = 100) -> Haystack:
+def coding(data: Path, each: int = 100) -> Haystack:
     """Of identifiers and error lines that are in just one turn, up to `each` for every role and either sort."""
-    turns, chance = lines(data / "long-session.jsonl.xz"), random.Random(seed)
+    turns, chance = lines(data / "long-session.jsonl.xz"), random.Random(2)
     calls = [[str(value) for call in turn.get("tool_calls", ()) for value in call["input"].values()] for turn in turns]
     texts = ["\n".join([turn["text"], *inputs]) for turn, inputs in zip(turns, calls, strict=True)]
     sorts = r"\b(?:[A-Za-z]\w*_\w+|[A-Za-z][a-z]+[A-Z]\w+)\b", r"\b\w+(?:Error|Exception|Warning): [^\n]{10,150}"
@@ -68,7 +71,7 @@ def coding(data: Path, seed: int, each: int = 100) -> Haystack:
         )
         for _, (needle, index) in zip(range(each), alone, strict=False):
             at, evidence = datetime.fromisoformat(turns[-1]["at"]), [turns[index] | {"row": index + 1}]
-            questions.append(Question(chance.choice(ASKING).format(needle), at, evidence))
+            questions.append(Question(chance.choice(ASKING).format(needle), at, evidence, len(questions) % 2 == 1))
     return Haystack(turns, questions)
 
 

@@ -1,6 +1,6 @@
-"""How much of the labelled evidence is recalled, beside plain BM25 and with each signal left out.
+"""How much of the labelled evidence is recalled, beside plain BM25.
 
-python benchmarks/recall.py DATA [--model EMBEDDING_MODEL_FOLDER | --ablation | --plot FILE.svg]
+python benchmarks/recall.py DATA [--model EMBEDDING_MODEL_FOLDER | --history FOLDER | --plot FILE.svg]
 """
 
 import argparse
@@ -9,13 +9,12 @@ import sqlite3
 from collections.abc import Iterable
 from pathlib import Path
 from statistics import mean
-from unittest import mock
 
+import chinese
+import history_questions as history
 from questions import BUDGETS, Haystack, coding, evidence_in_pack, in_top_three, labelled, sessions_found, stored
 
-from foldmem.recall import duplicates, matching
-from foldmem.recall.ranking import context, wording
-
+CHINESE_BUDGET = 200
 PLOTTED = (250, 500, 1_000, 2_000, 4_000, 8_000, 16_000)
 
 
@@ -42,32 +41,49 @@ def bm25_evidence(haystacks: list[Haystack], budget: int) -> float:
     return percent(shares)
 
 
+def report(name: str, columns: str, rows: list[tuple[bool, tuple]]) -> None:
+    """Print the mean of each column, for all the questions and for those held out. A row starts with which it is."""
+    held_out = [values for is_held_out, values in rows if is_held_out]
+    for part, chosen in {"all": [values for _, values in rows], "held out": held_out}.items():
+        if chosen:
+            means = [percent(column) for column in zip(*chosen, strict=True)]
+            print(f"{name}, {part} ({len(chosen)}): {columns}", *means, flush=True)
+
+
+def chat_figures(name: str, haystacks: list[Haystack], budget: int, model: str | None) -> None:
+    rows = []
+    with stored(haystacks, model) as asked:
+        for memory, question in asked:
+            values = (evidence_in_pack(memory, question, budget), *sessions_found(memory, question))
+            rows.append((question.is_held_out, values))
+    report(name, "evidence, any@1, any@5, all@5", rows)
+    print(f"{name}: evidence of plain BM25", bm25_evidence(haystacks, budget))
+
+
 def figures(data: Path, model: str | None) -> None:
-    for name, budget in BUDGETS.items():
-        if model and name != "locomo":
-            continue  # Embedding the others is slow without a GPU.
-        with stored(haystacks := labelled(data, name), model) as asked:
-            evidence = percent(evidence_in_pack(*each, budget) for each in asked)
-            sessions = [percent(column) for column in zip(*(sessions_found(*each) for each in asked), strict=True)]
-        print(name, "evidence", evidence, "any@1, any@5, all@5", sessions, "BM25", bm25_evidence(haystacks, budget))
-    with stored([coding(data, seed=2)], model) as asked:
-        print("coding, top 3 of", len(asked), "questions", percent(in_top_three(*each) for each in asked))
+    chat_figures("locomo", labelled(data, "locomo"), BUDGETS["locomo"], model)
+    with stored([coding(data)], model) as asked:
+        report("identifiers", "top 3", [(each.is_held_out, (in_top_three(memory, each),)) for memory, each in asked])
+    if model:
+        return  # Embedding the others is slow without a GPU.
+    for name in ("longmemeval", "beam"):
+        chat_figures(name, labelled(data, name), BUDGETS[name], None)
+    chat_figures("chinese", chinese.haystacks(), CHINESE_BUDGET, None)
 
 
-def ablation(data: Path) -> None:
-    changes = {"nothing": (wording, "WEIGHTS", wording.WEIGHTS)}
-    for stage in (context, wording):
-        for signal in stage.WEIGHTS._fields:
-            changes[signal] = (stage, "WEIGHTS", stage.WEIGHTS._replace(**{signal: 0}))
-    changes["prefix matches"] = (matching, "PREFIX_MATCH_WEIGHT", 0)
-    changes["newer first"] = (duplicates, "MAX_REORDERED", 0)
-    rows = {label: [] for label in changes if label not in ("meaning", "definition")}
-    for name, budget in (BUDGETS | {"coding": 0}).items():
-        with stored(labelled(data, name) if budget else [coding(data, seed=2)]) as asked:
-            for label, row in rows.items():
-                with mock.patch.object(*changes[label]):
-                    row.append(percent(evidence_in_pack(*q, budget) if budget else in_top_three(*q) for q in asked))
-    print("\n".join(f"| {label} | {' | '.join(map(str, row))} |" for label, row in rows.items()))
+def history_figures(folder: Path) -> None:
+    with history.stored_history(folder) as memory:
+        turns = history.all_turns(memory)
+        rows = []
+        for commit in history.commits(folder, turns):
+            if commit.is_held_out:
+                ranked = list(dict.fromkeys(hit.session for hit in memory.search(commit.subject, 100)))
+                rows.append((True, tuple(any(name in commit.sessions for name in ranked[:k]) for k in (1, 5))))
+        report("commits", "any@1, any@5", rows)
+        rows = []
+        for each in history.recollections(turns):
+            rows.append((each.is_held_out, (each.turn_id in [hit.id for hit in memory.search(each.text, 3)],)))
+        report("recollections", "top 3", rows)
 
 
 def plot(data: Path, file: Path) -> None:
@@ -90,13 +106,12 @@ def plot(data: Path, file: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("data", "--model", "--plot"):
+    for name in ("data", "--model", "--history", "--plot"):
         parser.add_argument(name, type=lambda path: Path(path).resolve())
-    parser.add_argument("--ablation", action="store_true")
     given = parser.parse_args()
     if given.plot:
         plot(given.data, given.plot)
-    elif given.ablation:
-        ablation(given.data)
+    elif given.history:
+        history_figures(given.history)
     else:
         figures(given.data, given.model and str(given.model))

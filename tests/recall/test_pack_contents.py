@@ -44,6 +44,12 @@ def test_a_question_in_partly_other_words_fills_its_budget(memory, talk, questio
     assert pack.tokens > 800
 
 
+def test_a_long_question_about_a_new_name_still_gets_what_is_known_of_the_rest(memory, talk):
+    pack = memory.context("we decided to move the slow service to a new cluster in Oslo", 2_000)
+    assert f'{NOTICE} "Oslo"' in pack.text
+    assert 900 < pack.tokens < 1_100
+
+
 def test_a_word_that_only_a_filter_hides_is_not_said_to_occur_nowhere(memory, session, talk):
     session.capture("assistant", "Kubernetes it is.")
     memory.note("move the Nomad jobs")
@@ -102,6 +108,18 @@ def test_a_question_about_a_day_is_answered_from_the_timeline(memory, days, ques
     assert "2026-03-02 09:00 UTC login: Fix the login redirect" in text
     assert "server.log" not in text
     assert "export" not in text
+
+
+def test_a_question_about_a_day_leaves_out_other_days_that_share_its_digits(memory, days):
+    memory.start().capture("user", "Bump it to 03 for 2026, in 02 places", at=datetime(2026, 3, 3, tzinfo=UTC))
+    assert "Bump" not in memory.context("what happened on 2026-03-02?", now=NOW).text
+
+
+def test_a_busy_day_says_how_many_sessions_did_not_fit(memory):
+    for n in range(12):
+        memory.start(name=f"task-{n}").capture("user", f"Fix the login redirect on page {n}", at=NOW)
+    text = memory.context("what did we do today?", 200, now=NOW).text
+    assert f"It has {12 - text.count('@session: ')} more sessions" in text
 
 
 def test_a_day_on_which_nothing_was_stored_is_said_to_be_empty(memory, days):

@@ -1,6 +1,7 @@
 """Telling when a question is about something that was never said, so that a pack need not pretend otherwise."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from foldmem.core.text import one_line
 from foldmem.recall.analysis import terms
@@ -13,26 +14,39 @@ LARGE_MEMORY_PASSAGES = 20_000
 MIN_WEIGHT_SHARE_IF_LARGE = 0.35  # The absent words' share of the weight of all the question's terms.
 MIN_WEIGHT_SHARE_IF_SMALL = 0.6
 MIN_WORD_SHARE_IF_SMALL = 0.6  # Their share of the question's words.
+# A long question may need what is known of the rest of it: "which of my saved routes suits a wet day in Oslo?"
+MIN_WORDS_FOR_ANOTHER_SUBJECT = 4
+NEAREST_TOKENS = 250
 MAX_WORDS = 4
 MAX_WORD_BYTES = 60
 
 
-def absent_key_words(finder: Finder, also_shown: Sequence[str]) -> list[str]:
-    """Return the question's words that neither the index nor the texts `also_shown` have, if it turns on them."""
+class Absence(NamedTuple):
+    """What a pack says of a question's absent words, and how much it may still spend on passages."""
+
+    notice: str
+    passage_tokens: int
+
+
+def absence(finder: Finder, also_shown: Sequence[str], budget: int) -> Absence | None:
+    """Return the absence of the words that the question turns on, if neither the index nor `also_shown` has them."""
     query = finder.query
     is_index_partial = finder.only.kinds is not None
     if is_index_partial or finder.matches_by_meaning or query.asks_about_period or len(query.terms) > MAX_COUNTED_TERMS:
-        return []
+        return None
     present = finder.matches.present.union(terms(" ".join(also_shown)))
     absent = [word for word in dict.fromkeys(query.words) if _is_absent(word, query, present)]
+    if _are_most_of_the_question(absent, finder):
+        return Absence(_notice(absent), NEAREST_TOKENS)
     names = {word for word in query.words if _is_name(word, query)}
-    if names and names.issubset(absent):
-        return absent
-    return absent if _are_most_of_the_question(absent, finder) else []
+    if not names or not names.issubset(absent):
+        return None
+    if len(query.words) - len(absent) >= MIN_WORDS_FOR_ANOTHER_SUBJECT:
+        return Absence(_notice(absent), max(NEAREST_TOKENS, budget // 2))
+    return Absence(_notice(absent), NEAREST_TOKENS)
 
 
-def notice(words: Sequence[str]) -> str:
-    """Return the sentence that says that these words occur nowhere."""
+def _notice(words: Sequence[str]) -> str:
     listed = ", ".join(f'"{one_line(word, MAX_WORD_BYTES)}"' for word in words[:MAX_WORDS])
     return f"Nothing stored has {listed}. Any passages here match only the question's other words."
 

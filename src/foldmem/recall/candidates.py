@@ -15,14 +15,24 @@ from foldmem.recall.matching import match_meaning, match_terms
 from foldmem.recall.passages import Key, Ref, key_of, passage_number, passages, ref_of, ref_of_key
 from foldmem.recall.phrases import has_phrases, passage_with_phrase, refs_with_inner_words, scan_for_phrases
 from foldmem.recall.query import Query
-from foldmem.recall.ranking.context import ContextScore, ContextSignals, load_outlines, score_context
+from foldmem.recall.ranking.context import (
+    NO_SESSION,
+    ContextScore,
+    ContextSignals,
+    load_outlines,
+    said_in_sessions,
+    score_context,
+)
 from foldmem.recall.ranking.wording import WordingSignals, wording_signals
+from foldmem.recall.ranking.work import WorkSignals, work_signals
 from foldmem.store import notes, turn_metadata
 from foldmem.store.database import batched
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.terms import Index
+from foldmem.store.turn_metadata import TurnMetadata
 
 MIN_CANDIDATES = 60  # In one batch.
+FURTHER_MATCHES = 240  # Beyond a batch. They tell which sessions are about the query, and may rise.
 ALWAYS_READ = 8  # So many of the fullest matches are read first, since exact wording may outweigh a poor context.
 MAX_SIGNED_NAMES = 3
 MAX_IN_PERIOD = 5_000  # Of turns, and again of notes.
@@ -37,6 +47,7 @@ class Found(NamedTuple):
     score: float
     mask: int  # A bit for each of the query's terms that the passage has.
     context: ContextSignals
+    work: WorkSignals
     wording: WordingSignals
     caller: Ref  # For a tool's output, the turn that called the tool. Otherwise the item itself.
 
@@ -58,13 +69,15 @@ class Finder:
         """Look up the query's terms, and the meaning of `text_to_embed` if there is any.
 
         A filter makes the lookup read every passage of even the common terms. Leaving out `unwanted` items does not.
-        Being `thorough` takes a few milliseconds more: it looks for names with their signs.
+        Being `thorough` takes a few milliseconds more: it looks for names with their signs, and weighs more matches
+        and the work that each was part of.
         """
         self.namespace = namespace
         self.index = index
         self.query = query
         self.only = only
         self.unwanted = unwanted
+        self.thorough = thorough
         self.matches = match_terms(index, query.terms, exhaustive=only != Filter() or bool(query.phrases))
         if thorough:
             self._match_signed_names()
@@ -88,9 +101,12 @@ class Finder:
         """
         collected: dict[Ref, Key] = {}  # The best passage of each item that has come up so far.
         seen: set[Ref] = set()
-        for candidates in self._collect(max(MIN_CANDIDATES, size), phrases, collected):
-            outlines = load_outlines(self.namespace, candidates, wide=neighbours)
+        for best, further in self._collect(max(MIN_CANDIDATES, size), phrases, collected):
+            candidates = best + further
+            outlines = load_outlines(self.namespace, best, further, wide=neighbours)
             scores = score_context(self.query, self.matches, self._similarity, outlines, collected)
+            if self.thorough:
+                scores = self._with_work(scores, outlines)
             passing = self._filtered(scores) if neighbours else scores.keys() & candidates
             eligible = set(passing) - seen
             seen |= eligible
@@ -120,8 +136,10 @@ class Finder:
         refs = {ref_of_key(key) for key, mask in matches.masks.items() if mask & ignored}
         matches.forget(ignored, turn_metadata.matching_filters(self.namespace.db, list(refs), "tool", None, ALL_TIME))
 
-    def _collect(self, count: int, phrases: Sequence[str], collected: dict[Ref, Key]) -> Iterator[list[Ref]]:
-        """Yield batches of `count` candidates that match by their terms, and record their passages in `collected`.
+    def _collect(
+        self, count: int, phrases: Sequence[str], collected: dict[Ref, Key]
+    ) -> Iterator[tuple[list[Ref], list[Ref]]]:
+        """Yield batches of `count` candidates, each with some further matches. Record their passages in `collected`.
 
         The first batch also has up to half as many that match by meaning, and as many again from the query's period.
         """
@@ -131,11 +149,13 @@ class Finder:
             batch += self._take(iter(self._similarity), count // 2, collected)
             batch += self._take(iter(self._keys_in_period()), count // 2, collected)
         while batch:
-            yield batch
+            yield batch, self._take(matching, FURTHER_MATCHES if self.thorough else 0, collected)
             batch = self._take(matching, count, collected)
 
     def _matching_keys(self, phrases: Sequence[str]) -> Iterator[Key]:
         """Return the matching passages, the best first, of the items that could have the phrases."""
+        if self.query.asks_about_period:  # Its words count only if nothing was said then.
+            return iter(self._keys_in_period() or self.matches.best_first())
         if self.query.terms:
             keys = self.matches.best_first()
         else:
@@ -192,6 +212,22 @@ class Finder:
         """Return the items that are wanted and pass the filter, in the same order."""
         return self.only.narrowed(self.namespace, (ref for ref in refs if ref not in self.unwanted))
 
+    def _with_work(
+        self, scores: Mapping[Ref, ContextScore], outlines: Sequence[TurnMetadata]
+    ) -> dict[Ref, ContextScore]:
+        """Return the scores with the signals from the index of what was done added."""
+        masks = {ref: self.matches.masks.get(score.key, 0) for ref, score in scores.items()}
+        said = [outline for outline in said_in_sessions(outlines) if masks[outline.row]]
+        of_sessions = work_signals(self.namespace, self.matches, said, masks)
+        with_work = dict(scores)
+        for outline in outlines:
+            score = scores[outline.row]
+            if outline.session == NO_SESSION:  # A note, a fact or a chunk of code stands for its own work.
+                with_work[outline.row] = score.with_work(WorkSignals(change_terms=score.signals.own_terms))
+            elif outline.session in of_sessions:
+                with_work[outline.row] = score.with_work(of_sessions[outline.session])
+        return with_work
+
     def _score_wording(self, refs: Sequence[Ref], scores: Mapping[Ref, ContextScore]) -> list[Found]:
         """Read the items, add the score for their wording to that for their context, and return the best first."""
         loaded = items.load(self.namespace, refs)
@@ -210,7 +246,8 @@ class Finder:
                 previous_match = scores[context.parent].signals.own_terms
             wording = wording_signals(self.query, passage, item, previous_text, previous_match)
             score = context.score + wording.score()
-            results.append(Found(ref, item, passage, score, mask, context.signals, wording, _caller_of(ref, scores)))
+            caller = _caller_of(ref, scores)
+            results.append(Found(ref, item, passage, score, mask, context.signals, context.work, wording, caller))
         return sorted(results, key=lambda found: (found.score, found.ref), reverse=True)
 
     def _passage_of(self, item: Item, key: Key) -> tuple[str, int]:

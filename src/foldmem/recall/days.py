@@ -12,7 +12,8 @@ from foldmem.recall.periods import Period
 from foldmem.worklog.timeline import line, timeline
 
 MAX_SESSIONS = 200
-BUDGET_SHARE = 0.7  # The rest is for what was said then.
+SPARE_BYTES = 160  # For the frame, and the count of the sessions that do not fit.
+HEADING_BYTES = 12
 
 
 def timeline_leads(finder: Finder, budget: int) -> list[Lead]:
@@ -27,10 +28,10 @@ def timeline_leads(finder: Finder, budget: int) -> list[Lead]:
     entries.sort(key=lambda entry: bool(entry.commits or entry.files), reverse=True)
 
     lines = {}
-    free_bytes = budget * BYTES_PER_TOKEN * BUDGET_SHARE
+    free_bytes = budget * BYTES_PER_TOKEN - SPARE_BYTES
     for entry in entries:
         text = line(entry, namespace.settings.zone)
-        free_bytes -= utf8_size(text)
+        free_bytes -= HEADING_BYTES + utf8_size(text)
         if free_bytes < 0:
             break
         lines[entry.at, entry.handle] = text

@@ -30,7 +30,7 @@ def excerpt(found: Found, query: Query, matches: Matches, max_bytes: int) -> str
 def condensed(found: Found, query: Query) -> str:
     """Return a reply's words whole, and of its thinking and its long calls only what adds terms of the query."""
     message = found.item.message or Message("assistant", found.item.text)
-    said = without_frames(message.text)
+    said = without_frames(message.text).strip()
     missing = set(query.terms).difference(terms(said))
     parts = [said]
     for call in message.tool_calls:

@@ -9,6 +9,7 @@ from foldmem.recall.candidates import Finder, Found
 from foldmem.recall.passages import Ref, passages
 from foldmem.recall.ranking.context import ContextSignals
 from foldmem.recall.ranking.wording import WordingSignals
+from foldmem.recall.ranking.work import WorkSignals
 from foldmem.store import turn_metadata
 from foldmem.store.database import batched
 
@@ -22,7 +23,8 @@ def newest_first(finder: Finder) -> Iterator[Found]:
     allowed = (pair for pair in listed if finder.only.allows(pair[1]))
     for place, (ref, item) in enumerate(allowed):
         passage = passages(item.text)[0]
-        yield Found(ref, item, passage, place * SCORE_PER_PLACE, 0, ContextSignals(), WordingSignals(), ref)
+        score = place * SCORE_PER_PLACE
+        yield Found(ref, item, passage, score, 0, ContextSignals(), WorkSignals(), WordingSignals(), ref)
 
 
 def _turns(finder: Finder) -> Iterator[tuple[Ref, items.Item]]:

@@ -184,7 +184,7 @@ def _said_before_working(entries: Sequence[_Entry], working_bytes: float) -> lis
     last = []
     for entry in entries:
         message = entry.found.item.message
-        is_working = message is not None and (message.role == "tool" or not message.text)
+        is_working = message is not None and (message.role == "tool" or not message.text.strip())
         if is_working and working_bytes <= 0:
             last.append(entry)
             continue

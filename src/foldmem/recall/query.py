@@ -40,7 +40,6 @@ class Query(NamedTuple):
     only_quoted: bool
     only_time: bool  # It has at most one term beside its period, as in "what did we deploy yesterday?"
     asks_about_period: bool  # It has no subject but its period, as in "what happened yesterday?"
-    asks_when: bool
     expected_role: str  # Whose words are likeliest to be wanted: the user's, unless it asks "what did you suggest?"
 
 
@@ -70,7 +69,6 @@ def parse(text: str, now: datetime) -> Query:
         only_quoted=not _subject_terms(unquoted),
         only_time=bool(period) and len(beside_period) <= 1,
         asks_about_period=bool(period) and not (beside_period or phrases or only_a_date),
-        asks_when="when" in words[:3] or ("how", "long") in pairwise(words),
         expected_role="assistant" if _asks_of_assistant(words) else "user",
     )
     return _with_chinese_hints(query) if has_ideographs(text) else query

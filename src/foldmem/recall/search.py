@@ -6,6 +6,7 @@ A search runs these stages in order:
 2. Match (matching.py) looks up the passages that have those terms, or a similar meaning.
 3. Collect (candidates.py) takes the best matches that pass the filters as candidates.
 4. Score context (ranking/context.py) scores them by their terms and their neighbours, without reading any text.
+   ranking/work.py adds a score for what their sessions changed.
 5. Score wording (ranking/wording.py) reads the best of them, and adds a score for their exact words.
 6. Select (select.py) drops duplicates and keeps the best. For a pack, packs.py fills a budget instead.
 """
@@ -38,7 +39,6 @@ if TYPE_CHECKING:
     from foldmem.recall.packs import Lead
 
 MAX_AMOUNT = 1 << 30  # A larger limit or budget is read as this one.
-NEAREST_TOKENS = 250  # For the nearest passages, when a question's key words occur nowhere.
 OUTCOMES = ("passed", "failed", "refused", "interrupted")
 
 
@@ -113,10 +113,10 @@ def context(namespace: OpenNamespace, question: Question, budget: int, facts: "S
         repository_map = map_for_pack(namespace, passages, budget)
         if repository_map is not None:
             leads.append(packs.Lead("map", "repository map", repository_map))
-        absent_words = absent.absent_key_words(question_finder, [lead.text for lead in leads])
-    if absent_words and (leads or passages):
-        leads.insert(0, packs.Lead("", "no match", absent.notice(absent_words)))
-        return packs.pack(question_finder, leads, passages, budget, max_passage_tokens=NEAREST_TOKENS)
+        absence = absent.absence(question_finder, [lead.text for lead in leads], budget)
+    if absence and (leads or passages):
+        leads.insert(0, packs.Lead("", "no match", absence.notice))
+        return packs.pack(question_finder, leads, passages, budget, max_passage_tokens=absence.passage_tokens)
     return packs.pack(question_finder, leads, passages, budget)
 
 

@@ -4,7 +4,6 @@ This reads only each turn's outline (its row, parent, session, role, speaker, ti
 can afford to score many. A mask is a set of the query's terms, with one bit for each.
 """
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import pairwise
@@ -17,10 +16,11 @@ from foldmem.core.times import to_micros
 from foldmem.core.tokens import text_tokens
 from foldmem.recall import items
 from foldmem.recall.analysis import terms
-from foldmem.recall.matching import Matches, bits_of
+from foldmem.recall.matching import Matches
 from foldmem.recall.passages import Key, Ref
-from foldmem.recall.periods import Period
 from foldmem.recall.query import Query
+from foldmem.recall.ranking.sessions import session_scores
+from foldmem.recall.ranking.work import WorkSignals
 from foldmem.store import turn_metadata
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.turn_metadata import TurnMetadata
@@ -33,7 +33,6 @@ NO_PARENT = 0
 SHORT_TOKENS = 60
 LONG_TOKENS = 300  # A longer turn is matched a passage at a time, so it counts as this long.
 LENGTH_NORMALISATION = 0.25  # BM25's b.
-TERM_SATURATION = 1.2  # BM25's k1.
 MAX_ADJACENT_TERMS = 1.5  # As a multiple of the best match.
 FADE_PER_TURN = 0.8
 PARENT_MEANING_SHARE = 0.3
@@ -52,11 +51,13 @@ class ContextSignals(NamedTuple):
 
     own_terms: float = 0  # The weight of the query's terms in its best passage, less for a long one.
     adjacent_terms: float = 0  # The weight of the terms in it, the two turns before and the one after, taken together.
-    session_terms: float = 0  # The weight of the terms in its session.
+    session_terms: float = 0  # The weight of the terms in what was said and done in its session.
     nearby_terms: float = 0  # The `own_terms` of the turns around it, fading with their distance.
     speaker: float = 0  # The query names who said it.
     expected_role: float = 0  # A user wrote it, or the assistant if the query asks what "you" said.
     opens_session: float = 0
+    tool_output: float = 0  # It mostly repeats what is in files, and says nothing of what was done about it.
+    beyond_a_passage: float = 0  # On a log scale. Each passage of a long turn is one more chance to match.
     not_short: float = 0  # It is more than a few words.
     length: float = 0  # On a log scale. The longer it is, the likelier it matches by chance.
     in_period: float = 0  # It was said in, or soon after, the time that the query names.
@@ -68,16 +69,18 @@ class ContextSignals(NamedTuple):
 
 
 WEIGHTS = ContextSignals(
-    own_terms=2.7,
-    adjacent_terms=1.9,
-    session_terms=2.0,
-    nearby_terms=1.1,
-    speaker=2.3,
-    expected_role=1.5,
-    opens_session=1.1,
-    not_short=1.0,
+    own_terms=3.1,
+    adjacent_terms=2.3,
+    session_terms=1.5,
+    nearby_terms=0.7,
+    speaker=2.2,
+    expected_role=1.0,
+    opens_session=1.0,
+    tool_output=-0.8,
+    beyond_a_passage=-0.6,
+    not_short=1.2,
     length=-0.6,
-    in_period=3.5,
+    in_period=3.8,
     meaning=4.0,
 )
 
@@ -90,26 +93,42 @@ class ContextScore(NamedTuple):
     role: str
     signals: ContextSignals
     score: float
+    work: WorkSignals = WorkSignals()
+
+    def with_work(self, work: WorkSignals) -> "ContextScore":
+        """Return the score with these signals added."""
+        return ContextScore(self.key, self.parent, self.role, self.signals, self.score + work.score(), work)
 
     def spoken_by(self, role: str, query: Query) -> "ContextScore":
         """Return the score of a turn whose text shows that it was spoken in this role, and not the one stored."""
         if not role or role == self.role:
             return self
-        signals = self.signals._replace(expected_role=role == query.expected_role)
-        return self._replace(role=role, signals=signals, score=signals.score())
+        signals = self.signals._replace(expected_role=role == query.expected_role, tool_output=role == "tool")
+        return self._replace(role=role, signals=signals, score=signals.score() + self.work.score())
 
 
-def load_outlines(namespace: OpenNamespace, candidates: Sequence[Ref], *, wide: bool) -> list[TurnMetadata]:
-    """Return the metadata of the candidates and of the turns around them. `wide` looks further around the best."""
+def load_outlines(
+    namespace: OpenNamespace, candidates: Sequence[Ref], further: Sequence[Ref], *, wide: bool
+) -> list[TurnMetadata]:
+    """Return the metadata of the candidates, the turns around them and the further matches.
+
+    `wide` looks at more turns around the best candidates.
+    """
     outlines = set(turn_metadata.around(namespace.db, candidates, NEAR_TURNS))
+    outlines.update(turn_metadata.around(namespace.db, further, 0))
     if wide:
         best_third = candidates[: len(candidates) // 3]
         outlines.update(turn_metadata.around(namespace.db, best_third, FAR_TURNS))
-    for ref, item in items.load_other_than_turns(namespace, candidates).items():
+    for ref, item in items.load_other_than_turns(namespace, [*candidates, *further]).items():
         outlines.add(
             TurnMetadata(ref, None, NO_SESSION, 0, item.kind, None, to_micros(item.at), text_tokens(item.text))
         )
     return list(outlines)
+
+
+def said_in_sessions(outlines: Sequence[TurnMetadata]) -> list[TurnMetadata]:
+    """Return the turns that tell what their session is about. A tool's output does not: one file mentions anything."""
+    return [outline for outline in outlines if outline.session != NO_SESSION and outline.role != "tool"]
 
 
 def score_context(
@@ -146,7 +165,7 @@ def _signals(
     similarities: Mapping[Ref, float],
 ) -> list[ContextSignals]:
     """Return the signals of each outlined item, in the same order."""
-    best_match = max(map(matches.__getitem__, set(matches.masks.values())), default=0) or 1
+    best_match = matches.best_weight
     mean_length = sum(min(outline.tokens, LONG_TOKENS) for outline in outlines) / len(outlines)
     own_terms = {}
     for outline in outlines:
@@ -155,9 +174,10 @@ def _signals(
         own_terms[outline.row] = matches[masks[outline.row]] / best_match / length_penalty
 
     adjacent_masks = _adjacent_masks(outlines, masks)
-    session_terms = _session_scores(matches, outlines, masks)
+    session_terms = session_scores(matches, [(turn.session, masks[turn.row]) for turn in said_in_sessions(outlines)])
     nearby_terms = _nearby_sums(outlines, own_terms)
     meanings = _meanings(outlines, similarities)
+    during = query.period.micros if query.period else None
 
     @cache
     def is_named(speaker: bytes | None) -> bool:
@@ -169,14 +189,16 @@ def _signals(
         signals = ContextSignals(
             own_terms=own_terms[row],
             adjacent_terms=min(matches[adjacent_masks[row]] / best_match, MAX_ADJACENT_TERMS),
-            session_terms=session_terms[session] if has_session else own_terms[row],
+            session_terms=session_terms.get(session, 0) if has_session else own_terms[row],
             nearby_terms=nearby_terms[session, number] if has_session else own_terms[row],
             speaker=is_named(speaker),
             expected_role=role == query.expected_role or not has_session,
             opens_session=number == 1,
+            tool_output=role == "tool",
+            beyond_a_passage=log(max(tokens, LONG_TOKENS) / LONG_TOKENS),
             not_short=log(min(tokens, SHORT_TOKENS) / SHORT_TOKENS),
             length=log(min(tokens, LONG_TOKENS) / mean_length),
-            in_period=_closeness(at, query.period),
+            in_period=_closeness(at, during),
             meaning=meanings.get(row, 0),
         )
         all_signals.append(signals)
@@ -192,25 +214,6 @@ def _adjacent_masks(outlines: Sequence[TurnMetadata], masks: Mapping[Ref, int]) 
         grandparent = parents.get(parent, NO_PARENT)
         adjacent[row] = masks.get(grandparent, 0) | masks.get(parent, 0) | masks[row] | child_masks.get(row, 0)
     return adjacent
-
-
-def _session_scores(matches: Matches, outlines: Sequence[TurnMetadata], masks: Mapping[Ref, int]) -> dict[int, float]:
-    """Score each session from 0 to 1 by BM25, taking the number of its turns with a term as that term's frequency."""
-    turns_with_mask = Counter((outline.session, masks[outline.row]) for outline in outlines)
-    turns_with_term: Counter[tuple[int, int]] = Counter()
-    for (session, mask), count in turns_with_mask.items():
-        for bit in bits_of(mask):
-            turns_with_term[session, bit] += count
-    sessions_with_term = Counter(bit for _, bit in turns_with_term)
-
-    scores = {outline.session: 0.0 for outline in outlines}
-    for (session, bit), count in turns_with_term.items():
-        if session != NO_SESSION:
-            rarity = log(1 + (len(scores) + 1) / sessions_with_term[bit])
-            weight = (matches.weights[bit] * rarity) ** 0.5
-            scores[session] += weight * count / (count + TERM_SATURATION)
-    best = max(scores.values()) or 1
-    return {session: score / best for session, score in scores.items()}
 
 
 def _nearby_sums(outlines: Sequence[TurnMetadata], values: Mapping[Ref, float]) -> dict[Place, float]:
@@ -243,10 +246,10 @@ def _meanings(outlines: Sequence[TurnMetadata], similarities: Mapping[Ref, float
     return meanings
 
 
-def _closeness(at: int, period: Period | None) -> float:
+def _closeness(at: int, during: range | None) -> float:
     """Return 1 for a time within the period, fading towards 0 outside it. With no period, return 0."""
-    if not period:
+    if during is None:
         return 0
-    too_early = max(0, to_micros(period.start) - at)
-    too_late = max(0, at - to_micros(period.stop))
+    too_early = max(0, during.start - at)
+    too_late = max(0, at - during.stop)
     return exp(-too_early / FADE_BEFORE_PERIOD - too_late / FADE_AFTER_PERIOD)

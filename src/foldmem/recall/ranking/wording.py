@@ -5,16 +5,12 @@ from operator import mul
 from typing import NamedTuple
 
 from foldmem.recall.items import Item
-from foldmem.recall.periods import DAYS_IN, WEEKDAYS
 from foldmem.recall.query import Query, flattened, has_literal
 from foldmem.recall.stems import stem
 
 QUESTION_TAIL_CHARS = 200  # A turn asks something if it has a question mark this near its end.
 
 _QUESTION_MARKS = "?？؟吗嗎"  # In Chinese, a particle can stand for the mark.
-_FIRST_PERSON = {"i", "i'm", "i've", "i'd", "i'll", "me", "my", "we", "we're", "we've", "our"}
-_SECOND_PERSON = {"you", "you're", "you've", "your", "you!", "you.", "you?"}
-_TIME_WORDS = {"yesterday", "today", "tonight", "tomorrow", "ago", "last", "next", "recently", *DAYS_IN, *WEEKDAYS}
 
 
 class WordingSignals(NamedTuple):
@@ -24,8 +20,7 @@ class WordingSignals(NamedTuple):
     pairs: float = 0  # The share of the query's pairs of words that it has in the same order.
     literal: float = 0  # The share of the query's identifiers, paths and quoted words that it has exactly.
     definition: float = 0  # It is the code that defines a name in the query.
-    first_person: float = 0  # It says "I" more than "you": people tell their own news, and react to that of others.
-    mentions_time: float = 0  # The query asks when, and it speaks of time.
+    tool_call: float = 0  # It is a step of the work. The request and the reply say more of what was done, and why.
 
     def score(self) -> float:
         """Return the weighted sum of the signals."""
@@ -33,12 +28,11 @@ class WordingSignals(NamedTuple):
 
 
 WEIGHTS = WordingSignals(
-    answers_match=1.3,
-    pairs=3.3,
-    literal=5.8,
+    answers_match=1.2,
+    pairs=2.7,
+    literal=4.0,
     definition=2.0,
-    first_person=0.8,
-    mentions_time=2.0,
+    tool_call=-0.6,
 )
 
 
@@ -54,8 +48,7 @@ def wording_signals(
         pairs=_share([pair in text for pair in query.pairs]),
         literal=_share([has_literal(text, literal) for literal in query.literals]),
         definition=_defines_queried_name(item, query),
-        first_person=_first_person_balance(text) if item.role == "user" else 0,
-        mentions_time=query.asks_when and _mentions_time(text),
+        tool_call=bool(item.message and item.message.tool_calls),
     )
 
 
@@ -74,19 +67,3 @@ def _asks_something(text: str) -> bool:
 def _defines_queried_name(item: Item, query: Query) -> bool:
     names = item.defines.casefold().split()
     return any(name in query.literals or stem(name) in query.terms for name in names)
-
-
-def _first_person_balance(text: str) -> float:
-    """Return a number from -1, for a text that says only "you", to 1, for one that says only "I"."""
-    first_person = 0
-    second_person = 0
-    for word in text.split():
-        if word in _FIRST_PERSON:
-            first_person += 1
-        elif word in _SECOND_PERSON:
-            second_person += 1
-    return (first_person - second_person) / (first_person + second_person + 1)
-
-
-def _mentions_time(text: str) -> bool:
-    return any(word.rstrip("s.,!?") in _TIME_WORDS for word in text.split())
