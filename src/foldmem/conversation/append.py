@@ -142,9 +142,9 @@ def _fold_if_due(namespace: OpenNamespace, name: str) -> None:
         policy = budgets.policy_for(session.info, namespace.settings, None)
         is_due = budgets.is_fold_due(namespace, session, policy)
     if is_due:
-        from foldmem.conversation.windows import window
+        from foldmem.conversation.windows import arrange
 
-        window(namespace, name, policy, is_for_request=False)
+        arrange(namespace, name, policy, is_for_request=False)
 
 
 def submit_memory_blocks(
