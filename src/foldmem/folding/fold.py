@@ -49,7 +49,7 @@ class Task(NamedTuple):
 
 def fold(namespace: OpenNamespace, task: Task) -> Cut | None:
     """Store a history's turns, choose a cut, write its map and save it. Return None if no cut will do."""
-    stored = store(namespace, task.caller, task.history, task.deadline)
+    stored = store(namespace, task.caller, task.history)
     if not stored:
         return None
     policy = task.policy

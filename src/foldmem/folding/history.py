@@ -19,6 +19,7 @@ class Caller(NamedTuple):
     session: str  # Its name in the store, or "" if the client gave none.
     folder: str  # Where the host is working.
     unfold_call: str = ""  # How its model calls the unfold tool, with HANDLE for the handle. "" if it has no such tool.
+    transcript: str = ""  # The path of its transcript, if the host gave it. Otherwise it is looked for.
 
 
 class Entry(NamedTuple):

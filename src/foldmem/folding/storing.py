@@ -33,20 +33,20 @@ class Stored(NamedTuple):
     last: Position
 
 
-def store(namespace: OpenNamespace, caller: Caller, history: History, deadline: float) -> Stored | None:
+def store(namespace: OpenNamespace, caller: Caller, history: History) -> Stored | None:
     """Store what is new in a history, and return where it is. Return None if it is not to be stored."""
     source = _transcript(namespace, caller)
     if source:
-        return _store_transcript(namespace, caller, source, deadline)
+        return _store_transcript(namespace, caller, source)
     if history.as_turns and not pause.is_excluded(caller.folder, namespace.settings.exclude):
         return _store_turns(namespace, caller, history.as_turns())
     return None
 
 
-def reported_context_size(namespace: OpenNamespace, caller: Caller, deadline: float) -> int | None:
+def reported_context_size(namespace: OpenNamespace, caller: Caller) -> int | None:
     """Return the size of the model's context as the host's transcript gives it, if it does."""
     source = _transcript(namespace, caller)
-    stored = _store_transcript(namespace, caller, source, deadline) if source else None
+    stored = _store_transcript(namespace, caller, source) if source else None
     return stored.session.info.context_size if stored else None
 
 
@@ -55,6 +55,8 @@ def _transcript(namespace: OpenNamespace, caller: Caller) -> Source | None:
     if caller.host not in HOSTS or not caller.session:
         return None
     reader = agent_reader(caller.host)
+    if caller.transcript:
+        return Capture(namespace).source(caller.host, caller.transcript, caller.session if reader.list_sessions else "")
     own_id = caller.session.rpartition("/")[2]  # A sub-agent's session is named after its parent's.
     for path in reader.history() if reader.history else ():
         if reader.list_sessions and caller.session in (reader.list_sessions(path) or ()):
@@ -64,8 +66,8 @@ def _transcript(namespace: OpenNamespace, caller: Caller) -> Source | None:
     return None
 
 
-def _store_transcript(namespace: OpenNamespace, caller: Caller, source: Source, deadline: float) -> Stored | None:
-    Capture(namespace).store(source, ended=False, folder=caller.folder, deadline=deadline)
+def _store_transcript(namespace: OpenNamespace, caller: Caller, source: Source) -> Stored | None:
+    Capture(namespace).store(source, ended=False, folder=caller.folder)
     with namespace.read():
         stored_in = sources.read_position(namespace.db, source).namespace
     if not stored_in:

@@ -3,6 +3,7 @@
 It reads one JSON object:
 
     session_id, cwd   As in any hook's event. A sub-agent's `session_id` is its session's name in the store.
+    transcript_path   Optional. Without it, the transcript is looked for among the host's history.
     occasion          "compaction" if the host will keep only the answer, or "request" if it asks before each request.
     unfold_call       How the model calls the unfold tool, with HANDLE for the handle.
     limit             For a request: the tokens at which the host would compact.
@@ -29,7 +30,7 @@ from foldmem.folding import occasions
 from foldmem.folding.history import Caller, Cut, Entry, History, keys_of
 from foldmem.machine import fold_marks, hook_log, pause
 from foldmem.machine.settings import load as load_settings
-from foldmem.readers.lenient import listed, number
+from foldmem.readers.lenient import listed, number, string
 
 SECONDS = 20  # The mod and the plugin wait a little longer than this.
 
@@ -63,7 +64,7 @@ def _cut_for(host: str, request: Fields) -> Cut | None:
     deadline = time.monotonic() + SECONDS
     session = checked_name(required(request, "session_id", str), "session")
     folder = optional(request, "cwd", str) or os.getcwd()
-    caller = Caller(host, session, folder, optional(request, "unfold_call", str) or "")
+    caller = Caller(host, session, folder, string(request.get("unfold_call")), string(request.get("transcript_path")))
     history = _history(request)
     settings = load_settings()
     if pause.is_disabled() or pause.is_excluded(folder, settings.exclude):

@@ -25,6 +25,8 @@ def config_for(words: Sequence[str]) -> Fields:
         config = _merged(config, _read(codex.home() / f"{name}.config.toml"))
     for _, override in _values(words, "-c", "--config"):
         config = _merged(config, _as_settings(override))
+    if "--oss" in words:
+        config["model_provider"] = "oss"  # Codex has this one's address built in.
     return config
 
 

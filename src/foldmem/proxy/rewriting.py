@@ -89,7 +89,7 @@ class Foldable:
         """Make a new cut if the request has outgrown its budget, or if the provider has said that it is too long."""
         deadline = time.monotonic() + FOLD_SECONDS
         with occasions.opened(self.caller.folder, self._settings) as namespace:
-            policy = self._policy(namespace, deadline)
+            policy = self._policy(namespace)
             self._use(
                 occasions.before_request(
                     namespace, self.caller, self._history, self.cut, policy, deadline, was_too_long=was_too_long
@@ -121,20 +121,20 @@ class Foldable:
         except StoreError:
             return next(filter(None, map(self._rewriter.cuts.get, reversed(self._history.keys))), None)
 
-    def _policy(self, namespace: OpenNamespace, deadline: float) -> Policy:
+    def _policy(self, namespace: OpenNamespace) -> Policy:
         budget = self._rewriter.options.budget
         if not budget:
-            size = self._codex_context_size(namespace, deadline)
+            size = self._codex_context_size(namespace)
             size = size or self._settings.context_size or context_size(self._model)
             budget = occasions.usual_budget(size and room_for_request(size, self._settings), self._settings)
         return occasions.policy_with(budget, self._settings)._replace(counter=self._counter)
 
-    def _codex_context_size(self, namespace: OpenNamespace, deadline: float) -> int | None:
+    def _codex_context_size(self, namespace: OpenNamespace) -> int | None:
         """Return the context that Codex allows itself. It compacts there, though the model may take far more."""
         if self.caller.host != "codex" or pause.paused_since():
             return None
         key = f"{self.caller.session} {self._model}"
-        size = self._rewriter.context_sizes.get(key) or reported_context_size(namespace, self.caller, deadline)
+        size = self._rewriter.context_sizes.get(key) or reported_context_size(namespace, self.caller)
         if size:
             self._rewriter.context_sizes.put(key, size)
         return size
