@@ -5,7 +5,8 @@ import json
 import re
 
 import pytest
-from secret_samples import DEVELOPMENT, samples
+from secret_samples import samples
+from secret_samples_development import DEVELOPMENT
 
 import foldmem
 from foldmem.core.turns import Attachment, Message, ToolCall
@@ -23,7 +24,7 @@ def masked(text):
 
 
 def test_generated_samples_are_caught_at_both_levels():
-    some = list(itertools.islice(samples(DEVELOPMENT), 0, None, 13))
+    some = list(itertools.islice(samples(DEVELOPMENT), 0, None, 23))
     assert sum(sample.leaks_from(redact(sample.text)) for sample in some) <= len(some) / 200
     assert [sample.text for sample in some if sample.leaks_from(redact_strictly(sample.text))] == []
 

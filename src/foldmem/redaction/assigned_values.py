@@ -37,9 +37,9 @@ _TEMPLATE = r"""(?x)
 """
 _NAME = r"[*&]{0,2} [A-Za-z_]\w* (?: (?: [?!]?\. | :: | -> ) [A-Za-z_]\w* )* [?!]?"
 _WORD_WITH_DIGITS = r"""(?i)
-      (?<![a-z]) (?: v | s | ec | k | x | p | u | i | f | h ) \d{1,5}
+      (?<![a-z]) (?: v | s | ec | k | x | p | u | i | f | h | [hre]s ) \d{1,5}+ (?-i:(?![a-z]))
     | (?: sha | md | auth | base | utf | argon | pbkdf | int | float | bytes? | char | ed | curve | aes | rsa | pkcs
-        | secp\d+[kr] | ipv | http | [hre]s | arg | param
+        | secp\d+[kr] | ipv | http | arg | param
         | field | input | value | str | string | user | form ) _? \d{1,5}
 """
 # A variable or a type is named for what it holds: access_token, PrivateKeyTypes, password2.

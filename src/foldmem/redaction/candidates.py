@@ -8,8 +8,9 @@ from foldmem.redaction.rules import Span, compiled
 
 _QUOTE = r"""\\{0,7} ["'`]"""
 _SPACE = r"[ \t]{0,100}+"
-# A line break, and then any line number, diff sign or comment sign.
-_NEXT_LINE = rf"{_SPACE} \r?\n {_SPACE} (?: \d{{1,7}} [→|:\t-] )? [-+\#> \t]{{0,100}}+"
+_LINE_NUMBER = r"(?: [\w/-]{0,200} \.[a-z]{1,10} [:-] )? \d{1,7} [→|:\t-]"  # With its file's name, as grep shows it.
+_SIGNS = r"(?: [-+\#> \t] | [/*]/?\ ){0,100}+"  # Of a diff, a comment or a quotation.
+_NEXT_LINE = rf"{_SPACE} \r?\n {_SPACE} (?:{_LINE_NUMBER})? {_SIGNS}"
 _GAP = rf"(?: {_NEXT_LINE} | {_SPACE} )"
 
 _END_OF_NAME = rf"(?: {_QUOTE} | [*\]] | \[\d{{0,4}}\] | </(?:b|strong|code)> ){{0,3}}"
@@ -26,6 +27,9 @@ _IN_MARKUP = rf"""
     | {_QUOTE} > (?= [^\s<]{{1,5000}}+ </ )                                             # <entry key="name">…</entry>
     | </(?:key|name)> {_GAP} <(?:string|value)>                                         # A property list.
     | (?:{_QUOTE})? ,? {_GAP} (?:{_QUOTE})? (?:[vV]alue|default) (?:{_QUOTE})? \ ?[:=]\ ?    # name: …, value: …
+    | [ ] --(?:body|value|secret-string) [ =]                                           # secret set NAME --body …
+    | {_QUOTE} \) \. (?: type | fill | send_keys | sendKeys ) \( (?={_QUOTE})           # A browser test's field.
+    | {_QUOTE} [ ] \{{ (?: [^{{}}]{{0,300}}? \s ) default {_SPACE} = [ ]                  # A variable in Terraform.
 """
 
 _SUGGESTS = rf"""
@@ -50,7 +54,7 @@ _REST_OF_VALUE = r"[\w+/=.~%-]*"
 _END_OF_FIELD = r"(?: ; | \w=[\w.-]+\ ) \Z"  # In a connection string, as "Server=db;" or "user=ana ".
 _FIELD_REACH = 60
 
-_MARKUP_WORDS = ("</", "alue", "VALUE", "content", "default")
+_MARKUP_WORDS = ("</", "alue", "VALUE", "content", "default", " --", ").")
 _MARKUP_REACH = 150
 
 
@@ -73,6 +77,8 @@ def secret_after(text: str, name: str, name_end: int, meaning: Meaning) -> Span 
     name_start = name_end - len(name)
     before = text[max(0, name_start - _FIELD_REACH) : name_start]
     is_field = name.startswith(("?", "&")) or compiled(_END_OF_FIELD).search(before) is not None
+    if name == "PWD" and before.endswith(";"):  # ODBC's password, and not the shell's folder.
+        meaning = meaning._replace(is_certain=True)
     place = _place(candidate, name, is_field)
     length = secret_length(candidate.value, meaning, place, following=text[value_end : value_end + 3])
     if not length:
@@ -111,9 +117,11 @@ def _place(candidate: _Candidate, name: str, is_field: bool) -> Place:
     is_quoted = bool(candidate.quote) and not candidate.quote.endswith("`")
     if candidate.form is _SUGGESTS:
         is_setter = name.rpartition(".")[2].startswith(("set", "with")) and candidate.joint == "("
-        if is_quoted and (is_flag or is_variable or is_setter):
+        is_property = "." in name and "," in candidate.joint  # put("mail.password", "…")
+        is_setting = name.lower().endswith("password") and candidate.joint == " "  # storePassword '…'
+        if is_quoted and (is_flag or is_variable or is_setter or is_property or is_setting):
             return "string"
-        is_argument = is_flag or (is_variable and "_" in name)
+        is_argument = is_flag or (is_variable and "_" in name) or name == "requirepass"
         return "argument" if is_argument and candidate.joint == " " else "prose"
     if is_quoted:
         return "string"

@@ -13,7 +13,7 @@ _MAX_COMMAND = 400  # How far before an option its program is looked for. The bo
 
 # A semicolon with no space after it may be inside a password, and a command goes on after a backslash.
 _END_OF_COMMAND = r"\| | && | ;\s | \n (?<!\\\n) (?<!\\[\r ]\n)"
-_START_OF_OPTION = r"- (?<=\ -) (?= (?: [abpPu] | -(?:auth|cookie|proxy-user|user) ) [ =]? [^\s-]\S{3} )"
+_START_OF_OPTION = r"- (?<=\ -) (?= (?: [abpPuw] | -(?:auth|cookie|proxy-user|user) ) [ =]? [^\s-]\S{3} )"
 _QUOTE = r"""(?:\\?["'])?"""
 _VALUE = _QUOTE + SECRET_WORD
 _LOGIN = rf"{_QUOTE} {USER} : {SECRET_WORD}"  # bob:SECRET
@@ -37,6 +37,7 @@ _STANDARD_OPTIONS: tuple[_Option, ...] = (
     ((*_LOGINS, *_MONGO), rf"-p\ (?![\d.]+:\d) {_VALUE}"),  # docker login -p SECRET, but not a port.
     (("sshpass",), rf"(?<=sshpass\ ) -p\ ? {_VALUE}"),
     (("sqlcmd",), rf"-P\ ? {_VALUE}"),
+    (("ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami"), rf"-w\ {_VALUE}"),
     (("redis-cli",), rf"-a\ {_VALUE}"),
 )
 _STRICT_OPTIONS: tuple[_Option, ...] = (
@@ -66,6 +67,7 @@ def _password(pattern: str, *triggers: str) -> Rule:
 STANDARD = (
     Rule(("-",), partial(_find_options, _STANDARD_OPTIONS)),
     _password(rf"-pass(?:in|out)?\ pass: {SECRET_WORD}", "pass", "-pass", " pass:"),  # openssl enc -pass pass:SECRET
+    _password(rf"htpasswd\ -\w*b\w*\ \S{{1,200}}\ \S{{1,100}}\ {_VALUE}", "pass", "htpasswd -"),
     _password(rf"IDENTIFIED\ (?:WITH\ \w+\ )? BY\ {_SQL_STRING}", "'", "identified "),
     _password(rf"(?: PASSWORD | with\ password )\ {_SQL_STRING}", "pass", "password '"),
 )

@@ -40,7 +40,10 @@ _COOKIE_HEADER = r"""cookie (?: s? \\*["']? \ ?[:=] | (?<=--cookie) ) \ ? \\*["'
 _COOKIE = r"(?<![\w.-]) [\w.-]{1,100} = (?P<secret> [\w%.:+/=|~-]{16,}+ ) (?![(\[])"
 
 _NETRC_LINE = r"machine\ \S{1,200} \s{1,30} login\ \S{1,200} \s{1,30} password\ " + SECRET_WORD
-_LOGIN_PAIR = r"""(?: auth=\( | Auth\( ) ["'] [^\s"']{1,100} ["'] ,\ ? ["']""" + SECRET_WORD + r"""["'] \)"""
+_QUOTE = r"""\\{0,7}["']"""
+_LOGIN_PAIR = rf"""
+    (?: auth= | Auth | login | Credentials? ) \(
+    {_QUOTE} [^\s"']{{1,100}} ["'] ,\ ? {_QUOTE} {SECRET_WORD} {_QUOTE} \)"""
 
 # db:5432:shop:bob:SECRET, from the colon before the port.
 _PGPASS_LINE = rf"""
@@ -94,6 +97,8 @@ STANDARD = (
     _login(_NETRC_LINE, "pass", "machine "),  # machine example.com login bob password SECRET
     _login(_LOGIN_PAIR, "auth", "auth=("),  # auth=("bob", "SECRET")
     _login(_LOGIN_PAIR, "auth", "auth("),  # SetBasicAuth("bob", "SECRET")
+    _login(_LOGIN_PAIR, "cred", "credential"),
+    _login(_LOGIN_PAIR, "(", "login("),
 )
 
 STRICT = (

@@ -14,7 +14,7 @@ _ESCAPES = {
     "\x1b": rf"\x1b {_AFTER_ESC}",
     "\\": rf"\\ (?: {_SPELLED_ESC} {_AFTER_ESC} | [ux] (?P<hex> (?<=u){_HEX}{{4}} | {_HEX}{{2}} ) | (?P<itself>/) )",
     "^": rf"\^\[ {_AFTER_ESC}",  # As `cat -v` shows a colour code.
-    "%": r"% (?P<hex> 0A | 2[0267BCF] | 3[ABDF] | 40 | 7[BD] | 3[ad] (?![\s\"']) | 2f (?![\s\"']) )",
+    "%": r"% (?P<hex> 0[9AD] | 2[\dA-F] | 3[A-F] | [46]0 | [57][B-E] | (?:3[ad]|2f) (?=[\w%]) )",
     "&": rf"& (?: (?P<entity>{'|'.join(_ENTITIES)}) | \#(?P<decimal>\d{{2,3}}) | \#x(?P<hex>{_HEX}{{2}}) ) ;",
 }
 
@@ -23,6 +23,8 @@ def with_white_space(text: str) -> str:
     """Return the text with white space in place of each `\\n`, `\\r` and `\\t`. Every position stays the same."""
     if "\\" not in text:
         return text
+    if "\\\\" in text:  # JSON inside JSON.
+        text = text.replace("\\\\n", "  \n").replace("\\\\r", "   ").replace("\\\\t", "  \t")
     return text.replace("\\n", " \n").replace("\\r", "  ").replace("\\t", " \t")
 
 

@@ -29,12 +29,15 @@ _API_KEYS: tuple[Shape, ...] = (
     ("shpat_ shpss_ shpca_ shppa_", _ALNUM + "{30,}"),  # Shopify
     ("dop_v1_ doo_v1_ dor_v1_ sbp_", _ALNUM + "{30,}"),  # DigitalOcean, Supabase
     ("nvapi- tvly- pcsk_ sb_secret_", _NOT_WORDS + _URL_SAFE + "{30,}"),  # NVIDIA, Tavily, Pinecone, Supabase
+    ("re_", _NOT_WORDS + _ALNUM + "{8} _" + _ALNUM + "{24}" + _WHOLE),  # Resend
+    ("rnd_ napi_", _NOT_WORDS + _ALNUM + "{28,}"),  # Render, Neon
     ("lsv2_pt_ lsv2_sk_", r"\w{32,}"),  # LangSmith
     ("AGE-SECRET-KEY-1", r"\w{50,}"),
     ("SG.", r"[\w-]{22} \. [\w-]{43}"),  # SendGrid
     ("xkeysib- PMAK-", _HEX + r"{24,} - \w{16,}"),  # Brevo, Postman
     ("key-", _HEX + "{32}" + _WHOLE),  # Mailgun
     (" ".join(f"SK{digit}" for digit in "0123456789abcdefABCDEF"), _HEX + "{31}" + _WHOLE),  # Twilio
+    ("4b1d", "(?=[a-z0-9]*+[A-Z])" + _ALNUM + "{38}" + _WHOLE),  # ClickHouse. A commit's hash has no capital.
     ("LTAI", _ALNUM + "{20}" + _WHOLE),  # Alibaba
     ("AKCp cmVmd EZAK EZTK", _ALNUM + "{54,}" + _WHOLE),  # Artifactory, EasyPost
     ("ABSK", _BASE64 + "{109,} =*"),  # Amazon Bedrock

@@ -13,6 +13,7 @@ from foldmem.redaction.rules import mark
 _MIN_LENGTH = 6
 _MIN_LENGTH_AFTER_AMBIGUOUS_NAME = 8
 _MIN_GENERATED_LENGTH = 10
+_MIN_GENERATED_KEY_LENGTH = 16
 _MIN_SHARE_OF_SURPRISES = 0.1  # Well under what the standard level asks for.
 _MAX_WORDS_IN_PASSPHRASE = 4
 _NAME_CONTEXT = 20  # Characters before the match that may belong to the name, as CACHE does in CACHE_KEY.
@@ -25,6 +26,8 @@ _ASSIGNS = r"""(?:
       | := | :- | => | [:=](?![:=])
       | (?<=\ ) is[ ]                           # The password is value.
       | (?<="\ ) value=                         # <add key="name" value="value"/>
+      | (?<=\ ) --(?:body|value) [ =]           # secret set NAME --body value
+      | \) \. (?:type|fill) \(                  # get("#name").type("value")
       | (?:,|\r?\n) \s{0,30} "?value"?:         # {"name": "name", "value": "value"}
     )
     (?: \*\*(?=\ ) )? [ \t]{0,30}               # **Name:** value
@@ -39,7 +42,7 @@ _ASSIGNS = r"""(?:
 _SUGGESTS = r"""(?:
     ["']? \ ?[:=]\ ? \[ \s{0,30} (?=["'])                                    # name = ["value"]
   | : \r?\n \ {1,30} (?:-\ )? (?= \S{1,500}+ (?<!:) \r? (?:\n|\Z) )          # The value is alone on the next line.
-  | (?<=[A-Z]) ["'] ,\ ? (?=["'])                                            # getenv("NAME", "value")
+  | (?: (?<=[A-Z]) | (?<=\.password) ) ["'] ,\ ? (?=["'])                    # getenv("NAME", "value")
 )"""
 
 # What separates a flag from its value.
@@ -134,7 +137,7 @@ def _is_secret(candidate: re.Match[str], value: str) -> bool:
 
     name_is_certain = bool(candidate["secret_name"] or candidate["flag"])
     is_string_literal = name_is_certain and bool(candidate["quoted"])
-    if name_is_certain and _may_be_generated(value):
+    if (name_is_certain or len(value) >= _MIN_GENERATED_KEY_LENGTH) and _may_be_generated(value):
         return True
     if values.is_code(value) and not is_string_literal:
         return bool(candidate["secret_name"]) and "." not in value and _is_in_settings(candidate)
@@ -146,7 +149,7 @@ def _is_secret(candidate: re.Match[str], value: str) -> bool:
 def _may_be_generated(value: str) -> bool:
     """Return whether the value, or what would be its last attribute, is too odd to be trusted as a name."""
     end = value.rpartition(".")[2]
-    if len(end) < _MIN_GENERATED_LENGTH or end.islower() or end.isupper() or " " in value:
+    if len(end) < _MIN_GENERATED_LENGTH or end.islower() or " " in value or (end.isupper() and "-" not in end):
         return False
     return share_of_surprises(end) >= _MIN_SHARE_OF_SURPRISES
 

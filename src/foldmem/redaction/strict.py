@@ -4,6 +4,7 @@ import re
 
 from foldmem.redaction import commands, connections
 from foldmem.redaction.config_files import redact_settings
+from foldmem.redaction.escapes import Unescaped, find_escapes
 from foldmem.redaction.named_values import redact_named_values
 from foldmem.redaction.names import SECRET_NAME
 from foldmem.redaction.randomness import is_opaque
@@ -20,7 +21,10 @@ _PREFIXED_RANDOM_WORD = r"""
 
 def _has_random_end(match: re.Match[str]) -> bool:
     end = match["secret"][-24:]
-    return is_opaque(end) and not end.islower() and not end.isupper()  # A hash has one letter case.
+    may_be_hash = end.islower() or end.isupper()  # Those follow a dash or a dot, in the names of files.
+    if may_be_hash and not re.fullmatch(r"[a-z]{2,6}_[a-z0-9]{40,}", match["secret"]):
+        return False
+    return is_opaque(end)
 
 
 _RULES = RuleSet(
@@ -37,6 +41,34 @@ def redact_strictly(text: str, file: str = "") -> str:
     Every line keeps its number. `file` is the name of the text's file, which says whether it holds settings.
     """
     text = redact(text, keep_lines=True)
+    text = _redact_probable(text, file)
+    return "\n".join(map(_redact_behind_escapes, text.split("\n")))
+
+
+def _redact_behind_escapes(line: str) -> str:
+    """Redact what is probably a secret once a line's escapes are read: all from the first such value to the last."""
+    escapes = find_escapes(line)
+    if not escapes:
+        return line
+    unescaped = Unescaped(line, escapes)
+    plain = unescaped.text
+    redacted = _redact_probable(plain, file="")
+    if redacted == plain:
+        return line
+    start = _common_length(plain, redacted)
+    end = len(plain) - _common_length(plain[start:][::-1], redacted[start:][::-1])
+    return replace(line, [unescaped.in_original((start, end, "secret"))])
+
+
+def _common_length(one: str, other: str) -> int:
+    """Return how many characters the two texts start with in common."""
+    length = 0
+    while length < min(len(one), len(other)) and one[length] == other[length]:
+        length += 1
+    return length
+
+
+def _redact_probable(text: str, file: str) -> str:
     text = redact_settings(text, file)
     text = replace(text, _RULES.find(text, lower_case(text)))
     return redact_named_values(text)

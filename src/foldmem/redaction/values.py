@@ -5,7 +5,7 @@ import re
 from foldmem.redaction.randomness import is_opaque
 
 # A random value of this length may start like a placeholder, or be all capitals, by chance.
-_LONG_PASSWORD = r"[\w+!#%*-]{16,}"
+_LONG_PASSWORD = r"[\w+!#%*-]{12,}"
 
 # A lookahead for rules: the value that starts here has a digit, or a capital after a small letter.
 IS_NOT_PROSE = r"(?=\S{0,200}?(?:\d|[a-z][A-Z]))"
@@ -16,7 +16,7 @@ SECRET_WORD = r"""(?P<secret> (?!\[redacted) [^\s"'`\\]{4,2000} (?<![;,)]) )"""
 _PLACEHOLDER = r"""(?x)
       [$<{\[(~=\s,]                                         # $TOKEN, <password>, {name}, ~/key
     | [/+] (?! [A-Za-z0-9+/]{20,}= | [A-Za-z0-9+/]{39}$ )   # /run/secrets/db, unless it is base64
-    | [!@\#*?] [A-Za-z_./*-]* $                             # !Ref, @file.txt, ******
+    | [!@\#*?] (?: [A-Z]?[a-z_./*]+ | [A-Z_]+ )*+ $                         # !Ref, @file.txt, ******
     | % (?: \( | \w+% | \w$ | \{ )                          # %(name)s, %NAME%, %s, %{name}
     | \.{1,2} [/.]                                          # ./key, ../key
     | (?:https?|op|vault|file):// | arn:                    # Where the secret is kept.
