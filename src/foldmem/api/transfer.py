@@ -64,13 +64,15 @@ class TransferMethods(MemoryBase):
         all_namespaces: bool = False,
         token: str | None = None,
         name: str | None = None,
+        key: str | None = None,
         again: bool = False,
         progress: Progress | None = None,
     ) -> "list[Synced]":
         """Send what a folder, git repository or server lacks, and take what it has. Return a report for each.
 
         With no `peer`, sync with each that was used before: one that fails is reported, and the rest go on.
-        A server needs a `token`, and may know the namespace by another `name`. Both are remembered.
+        A server needs a `token`, and may know the namespace by another `name`. A shared `key` encrypts a folder or
+        a repository. All three are remembered.
         With `again`, everything is sent, even what was sent before.
         """
         from foldmem.core.reports import Synced
@@ -80,7 +82,7 @@ class TransferMethods(MemoryBase):
             raise BadInput("to sync all namespaces, say with what, and give no other name for them.")
         if peer is None:
             locations = self.peers()
-            token = None  # A token is for the one server that it is given with.
+            token = key = None  # Each is for the one peer that it is given with.
         else:
             locations = [os.fspath(peer)]
         if not locations:
@@ -90,7 +92,7 @@ class TransferMethods(MemoryBase):
         for location in locations:
             try:
                 other = Peer(self._namespace, location, all_namespaces=all_namespaces, again=again, progress=progress)
-                reports += other.sync(token, name)
+                reports += other.sync(token, name, key)
             except FoldmemError as error:
                 if len(locations) == 1:
                     raise

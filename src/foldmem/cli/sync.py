@@ -8,6 +8,7 @@ from foldmem.cli.output import Reply, each_counted, progress_bar
 from foldmem.core.errors import FoldmemError
 from foldmem.core.reports import Synced
 from foldmem.core.text import is_bare_word, quoted
+from foldmem.sync.locations import is_server
 
 MAX_PROBLEMS_LISTED = 10
 
@@ -17,10 +18,11 @@ MAX_PROBLEMS_LISTED = 10
     positional("peer", "a folder, a git repository or a server (default: each one used before)", nargs="?"),
     switch("--all-namespaces --all", "every namespace, here and there (default: only this one)"),
     flag("--token", "for a server; it is remembered (default: FOLDMEM_TOKEN)"),
+    flag("--key", "encrypt a folder or repository with this shared key; it is remembered (default: FOLDMEM_SYNC_KEY)"),
     flag("--as", "this namespace's name on the server, if it is not recognised", dest="name", metavar="NAME"),
     switch("--again", "send everything again, as to a server that was restored from a backup"),
     switch("--list", "show what this namespace is synced with"),
-    switch("--drop", "forget that peer, and its token"),
+    switch("--drop", "forget that peer, and its token or key"),
 )
 def sync(call: Call) -> Reply:
     """Exchange memory with other machines."""
@@ -28,7 +30,7 @@ def sync(call: Call) -> Reply:
     if call.list:
         peers = memory.peers()
         return Reply(peers, peers or f"Namespace {memory.namespace} is not synced with anything.")
-    needs_peer = call.drop or call.all_namespaces or call.token or call.name
+    needs_peer = call.drop or call.all_namespaces or call.token or call.name or call.key is not None
     if needs_peer and call.peer is None:
         raise UsageError("give the folder, git repository or server, as in: foldmem sync ~/Dropbox/foldmem")
     if call.drop:
@@ -49,6 +51,7 @@ def _exchange(call: Call) -> Reply:
             all_namespaces=call.all_namespaces,
             token=call.token or os.environ.get("FOLDMEM_TOKEN"),
             name=call.name,
+            key=_key(call),
             again=call.again,
             progress=progress,
         )
@@ -63,6 +66,14 @@ def _exchange(call: Call) -> Reply:
         distinct = list(dict.fromkeys(problems))
         raise FoldmemError("\nfoldmem: ".join(distinct[:MAX_PROBLEMS_LISTED]))
     return Reply(reports, lines or "There is nothing to sync.")
+
+
+def _key(call: Call) -> str | None:
+    """Return the key that was given. One in the environment may be meant for another peer, so a server ignores it."""
+    if call.key is not None or call.peer is None or is_server(call.peer):
+        given: str | None = call.key
+        return given
+    return os.environ.get("FOLDMEM_SYNC_KEY") or None
 
 
 def _describe(report: Synced) -> list[str]:

@@ -8,6 +8,8 @@ from typing import Any
 
 from foldmem.store.open_namespace import OpenNamespace
 
+_INHERITED = ("token", "key", "name")
+
 
 def locations(namespace: OpenNamespace) -> list[str]:
     """Return the locations of the namespace's peers, sorted."""
@@ -25,6 +27,13 @@ def state(namespace: OpenNamespace, location: str) -> dict[str, Any]:
     saved = namespace.db.value("SELECT state FROM peers WHERE namespace = ? AND location = ?", namespace.row, location)
     found: dict[str, Any] = json.loads(saved or "{}")
     return found
+
+
+def key(namespace: OpenNamespace, location: str) -> str | None:
+    """Return the key that encrypts a folder or repository. It is the same for all namespaces, so any may have it."""
+    states = namespace.db.column("SELECT state FROM peers WHERE location = ? ORDER BY namespace", location)
+    keys = [state(namespace, location).get("key"), *(json.loads(saved).get("key") for saved in states)]
+    return next(filter(None, keys), None)
 
 
 def update(namespace: OpenNamespace, location: str, **changed: object) -> None:
@@ -45,10 +54,10 @@ def remove(namespace: OpenNamespace, location: str) -> bool:
 def inherit(namespace: OpenNamespace, source: OpenNamespace) -> None:
     """Take over the peers of a namespace that is being merged into this one.
 
-    Only each peer's token and name are copied: how far the source had synced means nothing in this namespace.
+    Only each peer's token, key and name are copied: how far the source had synced means nothing in this namespace.
     """
     for location in locations(source):
-        merged = {key: value for key, value in state(source, location).items() if key in ("token", "name")}
+        merged = {field: value for field, value in state(source, location).items() if field in _INHERITED}
         merged.update(state(namespace, location))
         merged["erasures"] = None  # So the next sync checks the peer's bundles for erased text again.
         update(namespace, location, **merged)

@@ -1,12 +1,13 @@
 """Syncing through a shared folder.
 
 For each namespace that it syncs, a store has a subfolder with an identity file and its bundles. It writes only
-there, so no two machines ever change the same file.
+there, so no two machines ever change the same file. With a shared key, all of those files are encrypted.
 """
 
 import os
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from foldmem.core.errors import BadInput
@@ -18,6 +19,7 @@ from foldmem.machine.files import write_whole
 from foldmem.merge.turns import MissingTurn
 from foldmem.store import operations, peers
 from foldmem.store.open_namespace import OpenNamespace
+from foldmem.sync import encryption
 from foldmem.sync.exchange import Exchange
 from foldmem.sync.identity import identity, matching
 from foldmem.sync.scrub import scrubbed
@@ -26,12 +28,28 @@ IDENTITY_FILE = "foldmem.json"
 _BUNDLE_FILES = "[!.]*.bundle"  # macOS puts a ._NAME beside each file on a drive that is not its own kind.
 
 
-def namespaces_in(folder: Path, problems: list[str]) -> Iterator[tuple[Path, Identity]]:
+def check_key(folder: Path, location: str, key: str | None) -> None:
+    """Raise `BadInput` unless the folder is empty, or was written with this key, or has none as we have none."""
+    files = []
+    for path in folder.glob(f"*/{IDENTITY_FILE}"):
+        with suppress(OSError):  # The sync will report it.
+            files.append(path.read_bytes())
+    encrypted = [data for data in files if encryption.is_encrypted(data)]
+    if key is None:
+        if encrypted:
+            raise BadInput(f"{location} is encrypted. Nothing was synced. Set FOLDMEM_SYNC_KEY to its key.")
+    elif files and not encrypted:
+        raise BadInput(f"{location} holds memory that is not encrypted. Nothing was synced. Give a key a new place.")
+    elif encrypted and not any(encryption.is_encrypted_with(data, key) for data in encrypted):
+        raise BadInput(f"that is the wrong key for {location}. Nothing was synced. Use the other machines' key.")
+
+
+def namespaces_in(folder: Path, key: str | None, problems: list[str]) -> Iterator[tuple[Path, Identity]]:
     """Yield each store's subfolder with its namespace's identity. Add those that cannot be read to `problems`."""
     for path in sorted(folder.glob(f"*/{IDENTITY_FILE}")):
         try:
             with errors_located_at(str(path)):
-                text = _read_bytes(path).decode("utf-8-sig", errors="replace")
+                text = _read_bytes(path, key).decode("utf-8-sig", errors="replace")
                 yield path.parent, read_identity(parse_json(text))
         except BadInput as error:
             problems.append(f"{error} Its bundles were not read.")
@@ -39,7 +57,7 @@ def namespaces_in(folder: Path, problems: list[str]) -> Iterator[tuple[Path, Ide
 
 def sync(exchange: Exchange, folder: Path) -> None:
     """Merge the bundles in the folder that are new to us, and then write what the folder lacks."""
-    found = dict(namespaces_in(folder, exchange.problems))
+    found = dict(namespaces_in(folder, _key_for(exchange.namespace, exchange.location), exchange.problems))
     same_project = matching(identity(exchange.namespace), found.values())
     exchange.save()
     _forget_lost_bundles(exchange, folder)
@@ -61,10 +79,11 @@ def scrub_own_bundles(namespace: OpenNamespace, location: str, folder: Path) -> 
             paths.update(subfolder.glob(_BUNDLE_FILES))  # A killed sync, or a restored store, leaves some unlisted.
             for unfinished in subfolder.glob(".foldmem-*"):
                 shutil.rmtree(unfinished)
+    key = _key_for(namespace, location)
     has_read_all = True
     for path in paths:
         try:
-            bundle = _read(path)
+            bundle = _read(path, key)
         except BadInput:
             has_read_all = False
             continue
@@ -86,8 +105,9 @@ def _forget_lost_bundles(exchange: Exchange, folder: Path) -> None:
     """If a bundle is gone or damaged, whoever wrote it, send everything again: our later ones may build on it."""
     with exchange.namespace.read():
         known = peers.bundles(exchange.namespace, exchange.location)
+    key = _key_for(exchange.namespace, exchange.location)
     for name, size in known.items():
-        if _is_intact(folder / name, size):
+        if _is_intact(folder / name, size, key):
             continue
         (folder / name).unlink(missing_ok=True)
         exchange.notices.append("Some bundles were missing or damaged, so all was sent again.")
@@ -96,13 +116,13 @@ def _forget_lost_bundles(exchange: Exchange, folder: Path) -> None:
             exchange.save(ours={})
 
 
-def _is_intact(path: Path, written_size: int | None) -> bool:
+def _is_intact(path: Path, written_size: int | None, key: str | None) -> bool:
     """Return whether another store's bundle still exists, or one that we wrote is still whole."""
     if not written_size:
         return path.exists()
     try:
         if path.stat().st_size != written_size:
-            _read(path)
+            _read(path, key)
     except (BadInput, FileNotFoundError):
         return False
     return True
@@ -110,12 +130,13 @@ def _is_intact(path: Path, written_size: int | None) -> bool:
 
 def _receive(exchange: Exchange, folder: Path, subfolders: list[Path]) -> None:
     """Merge the new bundles, oldest first. Those that build on another are tried again while any progress is made."""
+    key = _key_for(exchange.namespace, exchange.location)
     to_try = _new_bundles(exchange, subfolders)
     while to_try:
         waiting = {}
         for name in to_try:
             try:
-                bundle = _read(folder / name)
+                bundle = _read(folder / name, key)
                 with errors_located_at(str(folder / name)), exchange.receiving(bundle):
                     peers.put_bundle(exchange.namespace, exchange.location, name, None)
             except MissingTurn as error:
@@ -146,9 +167,10 @@ def _send(exchange: Exchange, folder: Path) -> None:
     subfolder = folder / own.origin
     identity_file = subfolder / IDENTITY_FILE
     content = f"{to_json(own._asdict())}\n".encode()
-    if not identity_file.exists() or identity_file.read_bytes() != content:
+    key = _key_for(exchange.namespace, exchange.location)
+    if not _holds(identity_file, content, key):
         subfolder.mkdir(exist_ok=True)
-        write_whole(identity_file, content)
+        write_whole(identity_file, encryption.encrypt(content, identity_file, key))
     while True:
         # The lock keeps an erasure or another sync from coming between reading a page and writing it.
         with exchange.namespace.write():
@@ -161,7 +183,7 @@ def _send(exchange: Exchange, folder: Path) -> None:
 
 
 def _write(namespace: OpenNamespace, location: str, path: Path, bundle: Bundle) -> None:
-    data = write_bundle(bundle)
+    data = encryption.encrypt(write_bundle(bundle), path, _key_for(namespace, location))
     write_whole(path, data)
     peers.put_bundle(namespace, location, _name_of(path), len(data))
 
@@ -170,13 +192,25 @@ def _name_of(bundle_path: Path) -> str:
     return f"{bundle_path.parent.name}/{bundle_path.name}"
 
 
-def _read(path: Path) -> Bundle:
-    with errors_located_at(str(path)):
-        return read_bundle(_read_bytes(path))
+def _key_for(namespace: OpenNamespace, location: str) -> str | None:
+    with namespace.read():
+        return peers.key(namespace, location)
 
 
-def _read_bytes(path: Path) -> bytes:
+def _holds(path: Path, content: bytes, key: str | None) -> bool:
     try:
-        return path.read_bytes()
+        return _read_bytes(path, key) == content
+    except BadInput:
+        return False
+
+
+def _read(path: Path, key: str | None) -> Bundle:
+    with errors_located_at(str(path)):
+        return read_bundle(_read_bytes(path, key))
+
+
+def _read_bytes(path: Path, key: str | None) -> bytes:
+    try:
+        return encryption.decrypt(path.read_bytes(), path, key)
     except OSError as error:
         raise BadInput(f"{error.strerror}.") from None

@@ -12,7 +12,7 @@ from foldmem.formats.bundles import Identity
 from foldmem.machine.repository import work_tree
 from foldmem.store import operations, peers
 from foldmem.store.open_namespace import OpenNamespace
-from foldmem.sync import folders, git
+from foldmem.sync import encryption, folders, git
 from foldmem.sync.erased_copies import after_erasure
 from foldmem.sync.exchange import Exchange
 from foldmem.sync.identity import counterpart, identity, is_same
@@ -36,14 +36,19 @@ class Peer:
         self.again = again
         self.progress = progress
 
-    def sync(self, token: str | None, name: str | None) -> list[Synced]:
-        """Sync, and return a report for each namespace. A server needs a `token`, and may know ours by a `name`."""
+    def sync(self, token: str | None, name: str | None, key: str | None = None) -> list[Synced]:
+        """Sync, and return a report for each namespace.
+
+        A server needs a `token`, and may know ours by a `name`. A `key` encrypts a folder or a repository.
+        """
         if is_server(self.location):
+            if key is not None:
+                raise BadInput("a server reads what it is sent, so a key cannot encrypt it. Leave out the key.")
             exchanges = self._sync_with_server(token, name)
         elif name:
             raise BadInput("only a server is told a namespace's name. Leave out --as.")
         else:
-            exchanges = self._sync_through_folder()
+            exchanges = self._sync_through_folder(key)
         return [exchange.report() for exchange in exchanges]
 
     def _sync_with_server(self, token: str | None, name: str | None) -> list[Exchange]:
@@ -62,18 +67,29 @@ class Peer:
                 namespaces = self._every_namespace(server.namespaces, include_ours=server.allows_any_namespace)
             return [self._run(namespace, lambda exchange: server.sync(exchange, name)) for namespace in namespaces]
 
-    def _sync_through_folder(self) -> list[Exchange]:
+    def _sync_through_folder(self, given_key: str | None) -> list[Exchange]:
+        with self.namespace.read():
+            key = peers.key(self.namespace, self.location) if given_key is None else encryption.checked_key(given_key)
         is_repository = git.is_repository(self.location)
         is_first_sync = not self._is_known()
         folder = git.fetch(self.location) if is_repository else self._plain_folder()
+        folders.check_key(folder, self.location, key)
+
+        def move_bundles(exchange: Exchange) -> None:
+            if key:
+                exchange.save(key=key)
+            folders.sync(exchange, folder)
+
         namespaces = [self.namespace]
         if self.all_namespaces:
-            namespaces = self._every_namespace(_identities_in(folder), include_ours=True)
-        exchanges = [self._run(namespace, lambda exchange: folders.sync(exchange, folder)) for namespace in namespaces]
+            namespaces = self._every_namespace(_identities_in(folder, key), include_ours=True)
+        exchanges = [self._run(namespace, move_bundles) for namespace in namespaces]
         if not exchanges:
             return []
         if is_first_sync and not self.all_namespaces:
-            self._tell_of_other_namespaces(exchanges[0], folder)
+            self._tell_of_other_namespaces(exchanges[0], folder, key)
+        if key and given_key and is_first_sync:
+            exchanges[0].notices.append("It is encrypted. The key is remembered; give it once on each other machine.")
         if is_repository:
             git.push(self.location)
         elif work_tree(self.location):
@@ -130,10 +146,10 @@ class Peer:
         with self.namespace.read():
             return self.location in peers.locations(self.namespace)
 
-    def _tell_of_other_namespaces(self, exchange: Exchange, folder: Path) -> None:
+    def _tell_of_other_namespaces(self, exchange: Exchange, folder: Path, key: str | None) -> None:
         """Say so if the folder has only other projects. That would otherwise look like a sync with nothing new."""
         own = identity(self.namespace)
-        others = [other for other in _identities_in(folder) if other.origin != own.origin]
+        others = [other for other in _identities_in(folder, key) if other.origin != own.origin]
         if not others or any(is_same(own, other) for other in others):
             return
         names = sorted({quoted(other.name) for other in others})
@@ -143,5 +159,5 @@ class Peer:
         exchange.notices.append(f"This namespace is new there, beside {listed}. To get those too, add: --all")
 
 
-def _identities_in(folder: Path) -> list[Identity]:
-    return [found for _, found in folders.namespaces_in(folder, problems=[])]
+def _identities_in(folder: Path, key: str | None) -> list[Identity]:
+    return [found for _, found in folders.namespaces_in(folder, key, problems=[])]
