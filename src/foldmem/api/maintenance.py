@@ -46,6 +46,32 @@ class MaintenanceMethods(MemoryBase):
             removed.copies.extend(after_erasure(self._namespace, dry_run))
         return removed
 
+    def erase_secrets(self, *, all_namespaces: bool = False, dry_run: bool = False) -> "Removed":
+        """Redact the secrets that are already stored, by today's rules. The text around them stays, and so do all ids.
+
+        The report's `copies` include each file of a host that holds a secret. Those files are never changed.
+        """
+        from foldmem.maintenance import erase_secrets
+        from foldmem.readers import registry
+        from foldmem.sync.erased_copies import after_erasure
+
+        own = self._namespace
+        if own.is_confined:
+            raise BadInput("a server's client cannot redact its store. Run there: foldmem erase --secrets")
+        with own.read():
+            names = list(own.visible_namespaces().values()) if all_namespaces else []
+        redacting = own.with_settings(own.settings._replace(redact=True))
+        chosen = [redacting.other(name) for name in names] or [redacting]
+
+        removed = erase_secrets.redact_stored(chosen, dry_run)
+        for namespace in chosen:
+            places = after_erasure(namespace, dry_run, remedy="foldmem erase --secrets")
+            if removed.turns or removed.others:
+                removed.copies.extend(place for place in places if place not in removed.copies)
+        hosts_files = registry.history() if all_namespaces else []
+        removed.copies.extend(erase_secrets.files_with_secrets(chosen, hosts_files))
+        return removed
+
     def prune(self, keep_days: float, *, dry_run: bool = False) -> "Removed":
         """Remove the text of turns older than `keep_days`, except those that pins and facts cite."""
         from foldmem.maintenance import erase

@@ -61,11 +61,11 @@ class NoteMethods(MemoryBase):
 
         return summarise_with(self._namespace, model, limit)
 
-    def forget(self, block: str) -> int:
+    def forget(self, block: str, *, dry_run: bool = False) -> int:
         """Drop a block's summary and those that were built on it, and return how many. No note is dropped."""
         from foldmem.notes.write import forget
 
-        return forget(self._namespace, block)
+        return forget(self._namespace, block, dry_run)
 
     def recall(self, pattern: str, limit: int = 50) -> "list[Note]":
         """Return the newest `limit` notes that match a regular expression in any letter case, oldest first."""

@@ -5,7 +5,7 @@ from functools import partial
 
 import foldmem
 from foldmem.cli.command import Call, UsageError, command
-from foldmem.cli.flags import DRY_RUN, PAGE, YES, flag, number, positional
+from foldmem.cli.flags import DRY_RUN, PAGE, YES, flag, number, positional, switch
 from foldmem.cli.output import Reply, byte_size, table
 from foldmem.cli.stdin import confirm
 from foldmem.core.errors import NotFound
@@ -23,16 +23,19 @@ MAX_IDS_LISTED = 20
     flag(
         "--matching", "every turn, note, fact or other record that holds this text, in any letter case", metavar="TEXT"
     ),
+    switch("--secrets", "only the secrets that redaction now finds, in every namespace unless one is given"),
     DRY_RUN,
     YES,
 )
 def erase(call: Call) -> Reply:
     """Remove text for good, from the log and all that derives from it."""
     targets = [target for target in (call.handle, call.session, call.matching) if target is not None]
-    if len(targets) != 1:
-        raise UsageError("give one of ID, --session and --matching. See: foldmem erase --help")
+    if len(targets) != (0 if call.secrets else 1):
+        raise UsageError("give one of ID, --session, --matching and --secrets. See: foldmem erase --help")
     if call.namespace and call.memory.namespace not in _namespaces_by_name(call):
         raise _no_such_namespace(call.namespace)
+    if call.secrets:
+        return _erase_secrets(call)
 
     remove = partial(call.memory.erase, call.handle, session=call.session, matching=call.matching)
     removed = _remove_if_confirmed(call, "Erase", remove)
@@ -41,6 +44,21 @@ def erase(call: Call) -> Reply:
         lines.append("Out of reach, and may hold the text still:")
         lines += [f"  {copy}" for copy in removed.copies]
         lines.append("  any other export or backup, and an agent's own transcripts")
+    return Reply(removed._asdict() | {"dry_run": call.dry_run}, lines)
+
+
+def _erase_secrets(call: Call) -> Reply:
+    remove = partial(call.memory.erase_secrets, all_namespaces=not call.namespace)
+    removed = _remove_if_confirmed(call, "Redact secrets in", remove)
+    if not removed.turns and not removed.others:
+        lines = ["Found no secret in the store."]
+    elif call.dry_run:
+        lines = [f"Would redact secrets in {_amount(removed)}.", *_listed_turns(removed)]
+    else:
+        lines = [f"Redacted secrets in {_amount(removed)}. They were readable until now, so change them."]
+    if removed.copies:
+        lines.append("These may hold a secret still, and are never edited:")
+        lines += [f"  {copy}" for copy in removed.copies]
     return Reply(removed._asdict() | {"dry_run": call.dry_run}, lines)
 
 
@@ -150,15 +168,19 @@ def _remove_if_confirmed(call: Call, verb: str, remove: Callable[..., Removed]) 
 def _describe_removal(call: Call, verb: str, removed: Removed) -> list[str]:
     """Say what was removed and what was kept. For a dry run, also list the turns that would go."""
     if call.dry_run:
-        lines = [f"Would {verb.lower()} {_amount(removed)}."]
-        lines += [f"  {turn_id}" for turn_id in removed.turns[:MAX_IDS_LISTED]]
-        unlisted = len(removed.turns) - MAX_IDS_LISTED
-        if unlisted > 0:
-            lines.append(f"  and {unlisted:,} more")
+        lines = [f"Would {verb.lower()} {_amount(removed)}.", *_listed_turns(removed)]
     else:
         lines = [f"{verb}d {_amount(removed)}."]
     if removed.spared:
         lines.append(f"Spared: {counted(removed.spared, 'turn')}, shared with another session or cited.")
+    return lines
+
+
+def _listed_turns(removed: Removed) -> list[str]:
+    lines = [f"  {turn_id}" for turn_id in removed.turns[:MAX_IDS_LISTED]]
+    unlisted = len(removed.turns) - MAX_IDS_LISTED
+    if unlisted > 0:
+        lines.append(f"  and {unlisted:,} more")
     return lines
 
 

@@ -1,7 +1,7 @@
 """Commands for notes and the summaries of blocks of them: `note`, `wake`, `nap`, `recall`, `zoom` and `forget`."""
 
 from foldmem.cli.command import Call, UsageError, command, model_named
-from foldmem.cli.flags import PAGE, MainText, number, positional, switch
+from foldmem.cli.flags import DRY_RUN, PAGE, MainText, number, positional, switch
 from foldmem.cli.output import Reply
 from foldmem.core.limits import NOTE_BYTES, PAGE_BYTES
 from foldmem.core.notes import Merge, Note, NoteLine, block_name
@@ -96,10 +96,12 @@ def zoom(call: Call) -> Reply:
     return Reply(halves, format_notes(halves))
 
 
-@command("foldmem forget 16-31", BLOCK)
+@command("foldmem forget 16-31", BLOCK, DRY_RUN)
 def forget(call: Call) -> Reply:
-    """Drop a summary and those built on it. Every note stays."""
-    count = call.memory.forget(call.block)
+    """Drop a summary and those built on it. Every note stays, so it does not ask."""
+    count = call.memory.forget(call.block, dry_run=call.dry_run)
+    if call.dry_run:
+        return Reply({"forgotten": count, "dry_run": True}, f"Would forget {counted(count, 'summary')}.")
     return Reply({"forgotten": count}, f"Forgot {counted(count, 'summary')}. To write new ones: foldmem nap")
 
 

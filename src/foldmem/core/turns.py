@@ -91,8 +91,11 @@ class Message(NamedTuple):
         return "<memory_update" in text or "memory events" in text
 
     def stub(self, removal: Removal) -> "Message":
-        """Return what stays of the message when it is erased or pruned: enough to pair tool calls with results."""
-        calls = tuple(ToolCall(call.id, call.name, {}) for call in self.tool_calls)
+        """Return what stays of the message when it is erased or pruned: enough to pair tool calls with results.
+
+        A tool's name may itself be private, so an erased call gets one that every provider accepts.
+        """
+        calls = tuple(ToolCall(call.id, removal if removal == "erased" else call.name, {}) for call in self.tool_calls)
         return Message(self.role, f"[{removal}]", calls, self.tool_call_id)
 
 

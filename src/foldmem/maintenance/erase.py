@@ -100,6 +100,9 @@ def plan_for_ids(namespace: OpenNamespace, ids: Collection[str]) -> ErasurePlan:
 
     record_ids = {item_id for item_id in ids if kind_of(item_id) != "turn"}
     steps = erase_derived.steps_for_ids(namespace, record_ids)
+    for session in sessions.listing(namespace):
+        if session.info.model and sessions.model_id(session.info.name) in record_ids:
+            steps.append(erase_matching.model_step(namespace, session))
     if rows:
         steps += erase_derived.steps_for_turns(namespace, rows)
     return ErasurePlan(rows, _distinct(steps))
@@ -136,7 +139,7 @@ def carry_out(namespace: OpenNamespace, planner: Callable[[], ErasurePlan], remo
             worklog.remove(namespace, list(ids_by_row))
             # These run even with nothing new to remove, since the last attempt may have been cut short here.
             housekeeping.drop_unused_blobs(namespace.db)
-            namespace.db.after_commit(lambda: copies.extend(_scrub(namespace)))
+            namespace.db.after_commit(lambda: copies.extend(scrub(namespace)))
     other_names = [name for name, _ in plan.others]
     return Removed(turn_ids, other_names, plan.spared, copies)
 
@@ -148,15 +151,25 @@ def _distinct(steps: list[ErasureStep]) -> list[ErasureStep]:
 
 def _turns_to_remove(namespace: OpenNamespace, rows: Sequence[int], removal: Removal) -> dict[int, str]:
     """Return the ids of those of these turns that are not removed yet, by row id. A pruned one can still be erased."""
-    already_removed = (removal, "erased")
-    return {row: turn.id for row, turn in turns.stream(namespace, rows) if turn.removal not in already_removed}
+    ids_by_row = {}
+    for row, turn in turns.stream(namespace, rows):
+        # An earlier version left the names of tools in what it erased.
+        has_names = removal == "erased" and turn.tool_calls != turn.message.stub(removal).tool_calls
+        if turn.removal not in (removal, "erased") or has_names:
+            ids_by_row[row] = turn.id
+    return ids_by_row
 
 
 def _copies_on_this_machine(namespace: OpenNamespace, turn_ids: list[str]) -> list[str]:
     """Return the files, backups and trained adapters that may hold the text. A server's clients are not told these."""
     if namespace.is_confined:
         return []
-    return [*known_copies.existing(namespace), *namespace.db.housekeeping.backups(), *trained_on(turn_ids)]
+    return [*known_copies.existing(namespace), *backups_and_adapters(namespace, turn_ids)]
+
+
+def backups_and_adapters(namespace: OpenNamespace, turn_ids: list[str]) -> list[str]:
+    """Return the store's backups, and the adapters that were trained on any of these turns."""
+    return [*namespace.db.housekeeping.backups(), *trained_on(turn_ids)]
 
 
 def _replace_with_stubs(namespace: OpenNamespace, ids_by_row: dict[int, str], removal: Removal) -> None:
@@ -185,7 +198,7 @@ def _replace_with_stubs(namespace: OpenNamespace, ids_by_row: dict[int, str], re
         operations.record(namespace, "erase", "turns", ids=list(ids_by_row.values()))
 
 
-def _scrub(namespace: OpenNamespace) -> list[str]:
+def scrub(namespace: OpenNamespace) -> list[str]:
     """Wipe the deleted text from the disk, and return where it may remain.
 
     The erasure is committed by now, so a failure is not raised: it is one more place that has the text.

@@ -23,7 +23,7 @@ def turn_rows(namespace: OpenNamespace, matches: Matcher) -> list[int]:
 
 
 def pins_goals_and_reasons(namespace: OpenNamespace, matches: Matcher) -> list[ErasureStep]:
-    """Return the steps that erase the pins, sessions' goals and checkpoints' reasons that match."""
+    """Return the steps that erase the pins, sessions' goals and models, and checkpoints' reasons that match."""
     steps: list[ErasureStep] = []
     for pin in pins.pinned(namespace):
         if matches(pin.text):
@@ -31,10 +31,17 @@ def pins_goals_and_reasons(namespace: OpenNamespace, matches: Matcher) -> list[E
     for session in sessions.listing(namespace):
         if matches(session.info.goal):
             steps.append((f"the goal of {session.info.name}", partial(sessions.erase_goal, namespace, session)))
+        if session.info.model and matches(session.info.model):
+            steps.append(model_step(namespace, session))
     for checkpoint in checkpoints.listing(namespace):
         if matches(checkpoint.reason):
             steps.append((checkpoint.id, partial(checkpoints.erase_reason, namespace, checkpoint)))
     return steps
+
+
+def model_step(namespace: OpenNamespace, session: sessions.SessionRow) -> ErasureStep:
+    """Return the step that erases the name of a session's model."""
+    return sessions.model_id(session.info.name), partial(sessions.erase_model, namespace, session)
 
 
 def indexed_files(namespace: OpenNamespace, matches: Matcher) -> list[str]:

@@ -44,11 +44,13 @@ class Family:
         return [(f"session {member.info.name}", partial(self._close, member)) for member in self._members]
 
     def _close(self, member: SessionRow) -> None:
-        """Hand over a session's shared turns, erase its goal and its checkpoints' reasons, and mark it as erased."""
+        """Hand over a session's shared turns, erase its goal, model and checkpoints' reasons, and mark it erased."""
         namespace = self._namespace
         for new_session_row, rows in self._shared_rows.items():
             turns.reassign(namespace, rows, member.row, new_session_row)
         sessions.erase_goal(namespace, member)
+        if member.info.model:
+            sessions.erase_model(namespace, member)
         for checkpoint in checkpoints.listing(namespace, member.info.name):
             checkpoints.erase_reason(namespace, checkpoint)
         lifecycle.set_state(namespace, member, "erased")

@@ -40,17 +40,19 @@ def matcher_for(wanted: str) -> Matcher:
 
 
 def turn_matches(turn: Turn, matches: Matcher) -> bool:
-    """Return whether any part of a turn matches. The stub of an erased or pruned turn never does."""
+    """Return whether any part of a turn matches. A stub can only by the names of its tools."""
+    message = turn.message
+    if any(call.name != "erased" and matches(call.name) for call in message.tool_calls):
+        return True
     if turn.removal:
         return False
-    message = turn.message
     texts = [*message.texts(), message.speaker or "", *strings_in(message.meta)]
     json_values = [message.meta]
     json_values += [call.input for call in message.tool_calls]
     if any(json_values):
         texts.append(to_json(json_values))  # This covers their keys and numbers too.
     for attachment in message.attachments:
-        texts.append(attachment.url or attachment.data.decode(errors="replace"))
+        texts += [attachment.url, attachment.data.decode(errors="replace")]
     return any(map(matches, texts))
 
 

@@ -90,12 +90,15 @@ def summarise_with(namespace: OpenNamespace, model: Model, limit: int) -> list[S
     return written
 
 
-def forget(namespace: OpenNamespace, name: str) -> int:
+def forget(namespace: OpenNamespace, name: str, dry_run: bool = False) -> int:
     """Drop the named block's summary and those built on it, and return how many. Raises NotFound if it has none."""
-    with namespace.write():
+    with namespace.read() if dry_run else namespace.write():
         block = _tree_block_named(namespace, name)
         if not notes.summary(namespace, block):
             raise NotFound(f"#{block_name(block)} has no summary to forget. Notes stay; to remove one: foldmem erase")
+        if dry_run:
+            covering = notes.blocks_containing(namespace, block)
+            return len([each for each in covering if notes.summary(namespace, each)])
         return drop_summaries(namespace, block)
 
 

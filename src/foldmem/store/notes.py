@@ -38,7 +38,7 @@ def add(namespace: OpenNamespace, note: Note) -> int:
 
 
 def overwrite(namespace: OpenNamespace, number: int, text: str) -> None:
-    """Replace a note's text, which only an erasure may do. `with_text` no longer finds the note."""
+    """Replace a note's text, which only an erasure or a redaction may do. `with_text` no longer finds the note."""
     update = "UPDATE notes SET text = ?, checksum = 0 WHERE namespace = ? AND number = ?"
     namespace.db.run(update, encode(text), namespace.row, number)
 

@@ -177,6 +177,22 @@ def erase_goal(namespace: OpenNamespace, session: SessionRow) -> None:
     operations.record(namespace, "erase", "goals", ids=[session.info.name])
 
 
+def replace_goal(namespace: OpenNamespace, session: SessionRow, goal: str) -> None:
+    """Give a session another wording of its goal."""
+    _update_and_touch(namespace, session.row, "goal = ?", encode(goal))
+
+
+def model_id(name: str) -> str:
+    """Return what an erasure calls the model of the session with this name."""
+    return f"the model of {name}"
+
+
+def erase_model(namespace: OpenNamespace, session: SessionRow) -> None:
+    """Erase the name of a session's model, and record an operation so that other stores erase it too."""
+    _update_and_touch(namespace, session.row, "model = ?", None)
+    operations.record(namespace, "erase", "models", ids=[model_id(session.info.name)])
+
+
 def clear_goal(namespace: OpenNamespace, session: SessionRow) -> None:
     """Empty a session's goal in this store only."""
     namespace.db.run("UPDATE sessions SET goal = ? WHERE n = ?", b"", session.row)

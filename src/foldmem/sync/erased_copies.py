@@ -10,8 +10,11 @@ from foldmem.sync import folders, git
 from foldmem.sync.locations import is_server
 
 
-def after_erasure(namespace: OpenNamespace, dry_run: bool = False) -> list[str]:
-    """Scrub our own bundles where they are within reach, and return the places that may still hold the text."""
+def after_erasure(namespace: OpenNamespace, dry_run: bool = False, remedy: str = "foldmem sync") -> list[str]:
+    """Scrub our own bundles where they are within reach, and return the places that may still hold the text.
+
+    `remedy` is the command that clears the text from another machine.
+    """
     with namespace.read():
         synced = []
         for each in _affected(namespace):
@@ -19,7 +22,7 @@ def after_erasure(namespace: OpenNamespace, dry_run: bool = False) -> list[str]:
             synced += [(each, location) for location in sorted(locations)]
     places = []
     for each, location in synced:
-        command = "foldmem sync"
+        command = remedy
         if each.row != namespace.row:
             command += f" --namespace {each.name}"
         places += _scrub(each, location, command, dry_run)
