@@ -15,7 +15,7 @@ from pathlib import Path
 from harness import report, sandbox, write_turns
 
 import foldmem
-from foldmem.hosts.hook import LOCK_SECONDS
+from foldmem.hosts.capturing import LOCK_SECONDS
 from foldmem.store.sqlite.database import SQLite
 
 DICE = random.Random(1)

@@ -96,8 +96,8 @@ def test_a_second_opinion_can_overrule_the_words(memory):
 def test_the_rules_still_catch_what_they_were_developed_on():
     lines = [line for path in Path(__file__).parent.glob("*.tsv") for line in path.read_text("utf-8").splitlines()]
     alarms = [label for label, older, newer in (line.split("\t") for line in lines) if conflicts.likely(older, newer)]
-    assert alarms.count("conflict") >= 200  # Of 360.
-    assert alarms.count("compatible") <= 9  # Of 430.
+    assert alarms.count("conflict") >= 205  # Of 360.
+    assert alarms.count("compatible") <= 8  # Of 430.
     assert not conflicts.likely("Builds take nine minutes", "Support hours are nine to five")
     assert not conflicts.likely("Support hours are nine to five", "Builds take nine minutes")
 

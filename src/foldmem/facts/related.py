@@ -16,7 +16,7 @@ from foldmem.store import record_terms, records
 from foldmem.store.database import MAX_INTEGER
 from foldmem.store.open_namespace import OpenNamespace
 
-RULES = 2  # Raise this when a record would get other terms, as after a change to the lexicon. All is indexed again.
+RULES = 3  # Raise this when a record would get other terms, as after a change to the lexicon. All is indexed again.
 STEP_RECORDS = 200  # So many are indexed in one transaction.
 MAX_PER_SUBJECT = 100  # Of the facts about a common subject, only the newest are found by that subject.
 MAX_NEAR = 12

@@ -57,9 +57,12 @@ def nearest(texts: Sequence[str], newer: str) -> list[str]:
 def _denies(old: Topic, new: Topic) -> bool:
     """Return whether the newer denies what the older affirms, and not something like it or of something else."""
     flipped = new.denied & old.affirmed
+    also_denied = new.denied - old.terms
+    names_a_successor = old.kinds_of(flipped) & new.kinds_of(new.affirmed - old.terms) - GENERAL_KINDS
+    if names_a_successor and not also_denied:  # As in "with pnpm, not Yarn".
+        return True
     if not flipped or _has_own_subject(new, old):
         return False
-    also_denied = new.denied - old.terms
     denies_a_value = bool(old.kinds_of(flipped) - {"need"})
     says_it_ended = not lexicon.ENDINGS.isdisjoint(new.words)  # So it was so before, and a looser match will do.
     if not also_denied:
@@ -102,7 +105,7 @@ def _fills_the_same_frame(old: Topic, new: Topic) -> bool:
     are_only_values = lost <= old.values.keys() and gained <= new.values.keys()
     if are_only_values and kinds <= TIME_KINDS:
         return True
-    if _takes_many(old, new):
+    if _takes_many(old, new) and not kinds & lexicon.EITHER_OR:
         return False
     if are_only_values and len(kinds) == 1 and NAME not in kinds:
         return True
@@ -151,7 +154,7 @@ def _swaps_a_value(old: Topic, new: Topic) -> bool:
     is_choice = bool(kinds - GENERAL_KINDS)
     old_rest = {term for term in lost if old.values.get(term) not in kinds}
     new_rest = {term for term in gained if new.values.get(term) not in kinds}
-    if is_change and (not old_rest or (is_choice and not new_rest)):
+    if is_change and (not old_rest or (is_choice and (shared or not new_rest or "instead" in new.words))):
         return True
     if _has_own_subject(new, old):
         return False
@@ -165,15 +168,17 @@ def _swaps_a_value(old: Topic, new: Topic) -> bool:
         return False
     rest = old_rest | new_rest
     if old_rest and new_rest:
-        return False
+        return NUMBER in kinds and len(shared) > 1 and len(rest) <= 3 and quantities.are_measures(old, new)
     if NUMBER in kinds:
         return len(rest) < 2 * len(shared) - 1 and len(rest) <= 3
     if len(kinds) > 1 or "period" in kinds or (is_choice and _takes_many(old, new)):
         return False
-    if not old.kinds_of(old_rest) | new.kinds_of(new_rest) <= TIME_KINDS:
+    if (old.kinds_of(old_rest) | new.kinds_of(new_rest)) - TIME_KINDS - {NAME}:
         return False
+    if is_choice and not old_rest:
+        return len(rest) <= 2
     if is_choice:
-        return len(rest) <= 2 if not old_rest else bool(shared) and len(rest) == 1
+        return bool(shared) and len(rest) == 1
     return len(shared) > 1 and len(rest) <= 2
 
 
@@ -234,7 +239,7 @@ def _frame(topic: Topic, values: Set[str]) -> list[str]:
 def _speaks_of_change(topic: Topic) -> bool:
     if ("these", "days") in pairwise(topic.words):
         return True
-    return not topic.stems.isdisjoint(lexicon.CHANGES) or not lexicon.REPLACING_VERBS.isdisjoint(topic.words)
+    return not (lexicon.CHANGES | lexicon.REPLACING_VERBS).isdisjoint(topic.words)
 
 
 def _is_past(word: str) -> bool:

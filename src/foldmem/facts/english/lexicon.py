@@ -108,10 +108,11 @@ MODALS = _words("must should shall")
 
 # With one of these, what follows "from" is no longer so.
 MOVES = _stems("move switch migrate change rename upgrade downgrade raise lower increase reduce bump relocate cut")
-CHANGES = MOVES | _stems("""
-    now instead replace rewrite slip become anymore longer postpone extend shorten
-    nowadays reschedule again consolidate split promote relicense took pushed
-    rewritten rewrote traded settled ported scaled convert turned grown grew
+# These are whole words, since "ported" and "changed" tell of a change, and "port" and "changes" do not.
+CHANGES = _words("""
+    now nowadays instead anymore longer again became become moved switched migrated changed renamed upgraded downgraded
+    raised lowered increased reduced bumped relocated cut replaced rewritten rewrote ported converted slipped postponed
+    pushed extended shortened rescheduled consolidated promoted relicensed scaled grown grew turned traded settled
 """)
 ADDITIONS = _stems("also too well additionally another both")
 # A second object of one of these does not replace the first: one can speak French and German.
@@ -139,11 +140,12 @@ ATTRIBUTES = _stems("""
 """)
 # A statement with one of these may be about another case than a statement without it.
 CONTEXTS = _stems("""
-    production staging development weekend next minimum oldest newest ends closes
+    production staging development weekend next minimum oldest newest ends finishes closes
     partner wife husband brother sister son daughter mother father friend
 """)
 # These are too common to show that two statements have one subject.
-WEAK_TERMS = CHANGES | _stems("""
+WEAK_TERMS = MOVES | _stems(" ".join(CHANGES - {"ported", "pushed", "scaled", "traded"}))
+WEAK_TERMS |= _stems("""
     run store keep write build go send happen take place set base back through every only per under over out up
     about above later whole just written default entirely fully these manage host call name get make
 """)
@@ -204,6 +206,7 @@ daytime: morning afternoon evening night
 weekday: {" ".join(WEEKDAYS)}
 month: {" ".join(MONTHS)}
 """
+EITHER_OR = _stems("state need access effort")  # No thing has two values of these kinds.
 KIND_OF_ALTERNATIVE = _kind_by_stem(_ALTERNATIVES)
 
 # Each unit of measure, with its dimension and its size.

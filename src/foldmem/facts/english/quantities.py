@@ -28,13 +28,19 @@ def differ(old: Topic, new: Topic) -> bool:
     old_ones = set(_quantities(old))
     new_ones = set(_quantities(new))
     # A number may lose its unit, as in "the pool holds 20 connections" and "we raised the connection pool to 50".
-    may_be_bare = len(old.terms & new.terms) > 1 or not new.stems.isdisjoint(lexicon.CHANGES)
+    may_be_bare = len(old.terms & new.terms) > 1 or not lexicon.CHANGES.isdisjoint(new.words)
     for one, other in product(old_ones - new_ones, new_ones - old_ones):
         is_refinement = str(other.amount).startswith(f"{one.amount}.")  # As 3.12 is of 3.
         is_same_unit = one.unit == other.unit or (may_be_bare and not other.unit and one.unit not in _DIMENSIONS)
         if one.amount != other.amount and is_same_unit and not is_refinement:
             return True
     return False
+
+
+def are_measures(old: Topic, new: Topic) -> bool:
+    """Return whether both give a length of time, or both a size. Such a unit tells more than a counted noun does."""
+    units = {each.unit for each in _quantities(old)} & {each.unit for each in _quantities(new)}
+    return not units.isdisjoint(("time", "data"))
 
 
 def _names_by_number(topic: Topic) -> bool:

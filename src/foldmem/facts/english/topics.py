@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence, Set
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from foldmem.facts.english import lexicon
@@ -49,6 +50,8 @@ def topic_of(text: str) -> Topic:
     has_only_unknown_names = statement.names >= affirmed - _LATELY and affirmed.isdisjoint(lexicon.KIND_OF_ALTERNATIVE)
     if "move" in stems and has_only_unknown_names:
         affirmed |= {"live"}  # "I moved to Porto" says where I live.
+    if ("up", "to") in pairwise(words) or ("at", "most") in pairwise(words):
+        affirmed |= {"limit"}
 
     terms = affirmed | denied
     values = _values_among(terms, statement)
