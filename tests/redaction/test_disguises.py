@@ -114,6 +114,7 @@ def test_a_named_secret_goes_and_the_fields_around_it_stay(text):
         "Fix the token 9fceb02d0ae598e95dc970b74767f19372d61af8 broke",
         'CHALLENGE_PASSWORD = ObjectIdentifier("1.2.840.113549.1.9.7")',
         "postgres://user:password@db",
+        "login('github', 'callback'); FromCredentials('one:model-5', 'other:model-6')",
         f'FIRST = "{BEGIN}"\nLAST = "{END}"\ndef parse_the_private_key_file(): ...',
         "PWD=/home/ana/v2/shop OLDPWD=/tmp/build2",
         "password: 请输入8位以上的密码",

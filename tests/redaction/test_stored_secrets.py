@@ -94,6 +94,18 @@ def test_erasure_reaches_the_names_of_tools_and_models(home, tmp_path, is_pruned
         assert b"walnut" not in on_disk(home, peer_home, tmp_path / "shared")
 
 
+def test_an_older_copy_does_not_bring_an_erased_model_back_and_an_import_does_not_erase_one(tmp_path):
+    with foldmem.open(namespace="shop") as memory, foldmem.open(tmp_path / "peer.db", "shop") as peer:
+        memory.start(name="work", model="ft:walnut-corp").capture("user", "hello")
+        memory.export(tmp_path / "before.jsonl")
+        memory.erase(matching="walnut")
+        memory.export(tmp_path / "after.jsonl")
+        for each in (memory, peer):
+            each.ingest(tmp_path / "before.jsonl")
+        peer.ingest(tmp_path / "after.jsonl")
+        assert [each.sessions()[0].model for each in (memory, peer)] == [None, "ft:walnut-corp"]
+
+
 def test_forget_has_a_dry_run_and_does_not_ask(cli):
     for text in ("first", "second"):
         cli("note", text)

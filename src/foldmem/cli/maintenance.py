@@ -11,6 +11,7 @@ from foldmem.cli.stdin import confirm
 from foldmem.core.errors import NotFound
 from foldmem.core.reports import Namespace, Removed
 from foldmem.core.text import counted
+from foldmem.machine import settings
 from foldmem.transfer import namespaces
 
 MAX_IDS_LISTED = 20
@@ -55,7 +56,7 @@ def _erase_secrets(call: Call) -> Reply:
     elif call.dry_run:
         lines = [f"Would redact secrets in {_amount(removed)}.", *_listed_turns(removed)]
     else:
-        lines = [f"Redacted secrets in {_amount(removed)}. They were readable until now, so change them."]
+        lines = [f"Redacted secrets in {_amount(removed)}. Change those secrets too."]
     if removed.copies:
         lines.append("These may hold a secret still, and are never edited:")
         lines += [f"  {copy}" for copy in removed.copies]
@@ -87,7 +88,9 @@ def gc(call: Call) -> Reply:
 @command("foldmem repair")
 def repair(call: Call) -> Reply:
     """Back up the store, check it, and rebuild every index from the log."""
-    repaired = call.memory.repair()
+    from foldmem.maintenance.repair import repair_store
+
+    repaired = repair_store(settings.load())  # Not through `Memory`, since the store may be too damaged to open.
     lines = []
     if repaired.backup:
         lines.append(f"Backed up to {repaired.backup}")

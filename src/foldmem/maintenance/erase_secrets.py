@@ -73,7 +73,7 @@ def redact_stored(namespaces: Sequence[OpenNamespace], dry_run: bool) -> Removed
     """Redact every secret in these namespaces of one store, and report what changed and which files hold one."""
     redactor = _Redactor()
     # Reading every turn takes long, so it is done before any lock is taken.
-    found = [(namespace, _turns_with_secrets(namespace, redactor)) for namespace in namespaces]
+    found = [(namespace, _turns_with_secrets(namespace, redactor)) for namespace in namespaces if namespace.row]
     turn_ids: list[str] = []
     others: list[str] = []
     for namespace, ids_by_row in found:

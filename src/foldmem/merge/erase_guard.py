@@ -114,12 +114,12 @@ class _Guard:
         return item in self._linked_ids
 
     def _names_text_here(self, item: str) -> bool:
-        """Return whether this is the name of a session, or the id of a checkpoint, that keeps its text here."""
+        """Return whether this is the name of a session or its model, or a checkpoint's id, that keeps its text here."""
         if item.startswith("checkpoint_"):
             checkpoint = checkpoints.find(self.namespace, item)
             if checkpoint:
                 return _is_text(checkpoint.reason)
-        return item in self._sessions_with_text
+        return item in self._sessions_with_text or item in self._session_models
 
     def _turn(self, turn_id: str) -> Turn | None:
         position = turns.position_of(self.namespace, turn_id)
@@ -131,6 +131,10 @@ class _Guard:
         """Return our session of that name, if it has turns or a goal to lose."""
         found = sessions.find(self.namespace, name)
         return found.info if found and _has_text(found.info) else None
+
+    @cached_property
+    def _session_models(self) -> set[str]:
+        return {sessions.model_id(head.info.name) for head in sessions.listing(self.namespace) if head.info.model}
 
     @cached_property
     def _sessions_with_text(self) -> set[str]:

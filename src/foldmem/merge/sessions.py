@@ -42,6 +42,8 @@ class SessionMerger:
         head, branch_start = self._choose_head(theirs.name, ours.position, their_head)
         state = self._choose_state(theirs.name, head, max(ours.info.state, theirs.state, key=_STATES.index))
         info = versions.of_sessions(ours.info, theirs)
+        if info.model and not ours.info.model and self._is_model_erased(info.name):
+            info = info._replace(model=None)
         info = info._replace(state=state, head=head.id or None, turns=head.number, tokens=head.total_tokens)
         if info != ours.info:
             sessions.add(self.namespace, info, head)
@@ -59,6 +61,9 @@ class SessionMerger:
             branch = self._branch(info, branch_start, ours.position, taken_names)
             self.our_branches.append(branch)
             self._copy_compaction_mark(ours.row, branch)
+
+    def _is_model_erased(self, name: str) -> bool:
+        return sessions.model_id(name) in operations.ids_listed_by(self.namespace, "erase")
 
     def _choose_head(self, name: str, one: Position, other: Position) -> tuple[Position, Position | None]:
         """Return the head that keeps the name and, if the other must become a branch, that branch's first turn."""

@@ -43,7 +43,7 @@ _NETRC_LINE = r"machine\ \S{1,200} \s{1,30} login\ \S{1,200} \s{1,30} password\ 
 _QUOTE = r"""\\{0,7}["']"""
 _LOGIN_PAIR = rf"""
     (?: auth= | Auth | login | Credentials? ) \(
-    {_QUOTE} [^\s"']{{1,100}} ["'] ,\ ? {_QUOTE} {SECRET_WORD} {_QUOTE} \)"""
+    {_QUOTE} [^\s"':]{{1,100}} ["'] ,\ ? {_QUOTE} (?=[^\s"']{{0,200}}?(?:\d|[a-z][A-Z])) {SECRET_WORD} {_QUOTE} \)"""
 
 # db:5432:shop:bob:SECRET, from the colon before the port.
 _PGPASS_LINE = rf"""
@@ -106,6 +106,7 @@ STRICT = (
     _login(r"api\.telegram\.org/bot (?P<secret> \d{6,12} : [\w-]{30,} )"),
     _login(_SHORT_AUTHORIZATION),
     _login(_SEVERAL_COOKIES),  # Cookie: theme=dark; sid=…
+    _login(rf"""auth=\( ["']{USER}["'] ,\ ? ["']{SECRET_WORD}["'] \)"""),  # Even a plain word.
     _login(_GO_DATABASE),
     _login(_PGPASS_LINE),
 )

@@ -137,7 +137,8 @@ def _is_secret(candidate: re.Match[str], value: str) -> bool:
 
     name_is_certain = bool(candidate["secret_name"] or candidate["flag"])
     is_string_literal = name_is_certain and bool(candidate["quoted"])
-    if (name_is_certain or len(value) >= _MIN_GENERATED_KEY_LENGTH) and _may_be_generated(value):
+    is_long_enough = name_is_certain or len(value) >= _MIN_GENERATED_KEY_LENGTH
+    if is_long_enough and not candidate[0].startswith("PASS:") and _may_be_generated(value):  # Not a test's name.
         return True
     if values.is_code(value) and not is_string_literal:
         return bool(candidate["secret_name"]) and "." not in value and _is_in_settings(candidate)

@@ -67,7 +67,7 @@ def decrypt(data: bytes, path: Path, key: str | None) -> bytes:
 
     cipher_key, header = _derive(key)
     if not is_encrypted(data):
-        raise BadInput("this file is not encrypted, so anyone may have written it.")
+        raise BadInput("this file is not encrypted, so anyone may have written it. Delete it.")
     if not data.startswith(header):
         raise BadInput("this file was encrypted with another key, or has been altered.")
     altered = BadInput("this file has been altered, renamed or cut short since it was encrypted.")
