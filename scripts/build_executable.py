@@ -27,10 +27,16 @@ if sys.platform == "linux":
     os.environ.pop("LD_LIBRARY_PATH", None)
     if theirs := os.environ.pop("LD_LIBRARY_PATH_ORIG", None):
         os.environ["LD_LIBRARY_PATH"] = theirs
+if sys.argv[1:] == ["-P", "-m", "foldmem.agent.rpc"]:  # This is how `run --subprocess` starts its child.
+    import runpy
+
+    runpy.run_module(sys.argv[-1], run_name="__main__")
+    sys.exit()
 sys.exit(run())
 """
 
 SPEC = """
+from importlib.metadata import distributions
 from pathlib import Path
 
 import foldmem
@@ -39,10 +45,15 @@ from PyInstaller.utils.hooks import collect_data_files, copy_metadata
 # Commands are imported by name, so no analysis would find them.
 top = Path(foldmem.__file__).parent
 modules = [".".join(path.relative_to(top.parent).with_suffix("").parts) for path in top.rglob("*.py")]
+# Every library's metadata comes along: it has the licences, and some of them read their own versions from it.
+metadata = []
+for installed in distributions():
+    if not installed.name.lower().startswith(("pip", "pyinstaller", "setuptools", "altgraph")):
+        metadata += copy_metadata(installed.name)
 found = Analysis(
     ["entry.py"],
     hiddenimports=[name.removesuffix(".__init__") for name in modules],
-    datas=collect_data_files("foldmem") + copy_metadata("foldmem", recursive=True),  # With the licences.
+    datas=collect_data_files("foldmem") + metadata,
     excludes=["pkg_resources", "setuptools", "tkinter"],
 )
 # These would import inspect, multiprocessing and more at every start, to mend what we do not use.
@@ -54,10 +65,11 @@ COLLECT(program, found.binaries, datas, name="foldmem")
 
 
 def build(work: Path) -> str:
-    """In an environment of its own, so that it holds the base install and nothing else."""
+    """In an environment of its own, so that it holds the base install, the agent, and nothing else."""
     venv.create(work / "venv", with_pip=True)
     python = work / "venv" / ("Scripts" if SYSTEM == "windows" else "bin") / "python"
-    install = ["pip", "install", "--quiet", "--no-compile", "--constraint", "constraints.txt", ".", "pyinstaller"]
+    install = ["pip", "install", "--quiet", "--no-compile", "--constraint", "constraints.txt"]
+    install += [".[agent]", "pyinstaller"]
     subprocess.run([python, "-m", *install], cwd=ROOT, check=True)
     (work / "entry.py").write_text(ENTRY, encoding="utf-8")
     (work / "foldmem.spec").write_text(SPEC, encoding="utf-8")

@@ -31,6 +31,7 @@ def test_run_prints_the_reply_or_its_events(run, cli, flags):
     server = run([Reply(calls=[Call("bash", {"command": "touch x"})]), "Done.", "Again.", Failure(400, "bad")])
     ran = cli("run", "go", "--file", "notes.txt", "--session-id", "s", "--memory-key", "mine", *flags)
     assert (ran.code, ran.out, Path("x").exists()) == (0, "Done.\n", False)
+    assert "the work may not be done: 1 call of bash" in ran.err
     lines = cli("run", "more", "--session-id", "s", "--memory-key", "mine", "--json", *flags).out.splitlines()
     assert json.loads(lines[-1])["stop"] == "done"
     assert "text\nfrom the file\nends" in server.requests[-1].text
@@ -220,6 +221,8 @@ def test_chat_at_a_terminal(run, memory):
     subprocess.run(["sh", "-c", "until [ -e started ]; do sleep 0.05; done"], timeout=60)
     chat.sendintr()
     chat.expect("interrupted")
+    enter("/search lines", "user in ")
+    enter("/cost", r"This session: [\d,]+ tokens in")
     enter("/model other", "is other")
     enter("/fork side", "fork side")
     enter("/unfold lines", "turn_")

@@ -52,6 +52,14 @@ DRAFT = {
         ("A lawyer and an accountant", "team"),
         ("A PM and a QA person who ship features together", "team"),
         ("A bot with sub-agents for each service", "team"),
+        ("build me a company for this workflow", "team"),
+        ("Set up a small law firm that reviews contracts", "team"),
+        ("I need a research department", "team"),
+        ("A design studio, to make our launch posters", "team"),
+        ("Given a ticker, write a profile of a company", "single"),
+        ("Find the right contact at a firm", "single"),
+        ("Answer questions for a company", "single"),
+        ("给我建一家内容公司", "team"),
         ("Turn my Claude Code setup into a plugin", "package"),
         ("I already have an agent; make it portable", "package"),
         ("Repackage my existing Claude agent", "package"),
@@ -96,6 +104,39 @@ def test_a_model_fills_in_the_blueprint_and_is_told_its_faults(cli):
     assert "Every lock is named." in Path("a/AGENTS.md").read_text()
     assert "bypass" not in Path("a/.claude/agents/dba.md").read_text()
     assert cli("agent", "verify", "a").code == 0
+
+
+@pytest.mark.parametrize(("flags", "mode"), [([], "team"), (["--mode", "single"], "single")])
+def test_a_model_chooses_the_mode_unless_the_user_did(cli, flags, mode):
+    with ModelServer([json.dumps(DRAFT | {"mode": "team", "why": "one finds locks, another checks."})]) as server:
+        made = cli("agent", "new", "Review SQL", "-o", "a", "-m", "m", "--base-url", f"{server.url}/v1", *flags)
+    why = "the model chose it: one finds locks" if mode == "team" else "you chose it"
+    assert f"Mode: {mode}, because {why}" in made.out
+    assert source.read_from_repo(Path("a")).mode == mode
+    assert cli("agent", "verify", "a").code == 0
+
+
+def test_the_readmes_one_line_installs_the_agent_from_its_git_url(cli, tree, tmp_path):
+    tree(Path(), {"bot/CLAUDE.md": "Be kind.", "bot/README.md": "# Bot", "project/main.py": ""})
+    url = "https://example.org/acme/bot.git"
+    assert cli("agent", "package", "bot", "-o", "a", "--repository", url).code == 0
+    subprocess.run(
+        "git init -q && git add -A && git -c user.name=a -c user.email=a@example.org commit -qm a"
+        f" && git config --global url.{(tmp_path / 'served').as_uri()}.insteadOf {url}",
+        shell=True,
+        cwd="a",
+        check=True,
+    )
+    Path("a").rename(tmp_path / "served")
+    [line] = [line for line in (tmp_path / "served/README.md").read_text().splitlines() if url in line]
+    subprocess.run(line, shell=True, cwd="project", check=True)
+    assert Path("project/.agentlas/agent-card.json").exists()
+
+
+@pytest.mark.parametrize("url", ["https://example.org/a; echo hi", "https://me:hunter2@example.org/a", "--help=x"])
+def test_a_git_url_that_is_unsafe_in_a_readme_is_refused(cli, url):
+    ran = cli("agent", "new", "Review SQL", "-o", "a", f"--repository={url}")
+    assert (ran.code, "repository" in ran.err, Path("a").exists()) == (1, True, False)
 
 
 def test_a_model_that_never_manages_leaves_nothing(cli):

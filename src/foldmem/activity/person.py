@@ -119,6 +119,11 @@ def slash_command(text: str) -> str:
     return f"{inside_tag(text, 'command-name')} {arguments}".strip()
 
 
+def is_prompt(message: Message) -> bool:
+    """Return whether a message has the user's role, and is not a mere reminder from foldmem's own agent loop."""
+    return message.role == "user" and not (message.meta or {}).get("reminder")
+
+
 def _is_generated(message: Message) -> bool:
     """Return whether whoever stored the message marked it as a program's, such as a sub-agent's task."""
     meta = message.meta or {}

@@ -1,52 +1,34 @@
 """Building each request that the agent sends to its model.
 
-A request is the session's window, led by the system prompt, a brief, a summary and skills. The brief and the summary
-change only when the window folds, because any change empties the provider's prompt cache.
+A request is the session's window, led by the system prompt and by what the model is told unasked. The brief changes
+only when the window folds, because any change empties the provider's prompt cache.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
-from datetime import tzinfo
+from collections.abc import Callable, Sequence
 
 from pydantic_ai.tools import ToolDefinition
 
 from foldmem.agent.client import ContextOverflow, CostCapReached, Request
 from foldmem.agent.events import Emit, Folded, Warned
-from foldmem.briefing.assemble import Briefing
+from foldmem.agent.summariser import Summariser, extend
+from foldmem.agent.told import Told
 from foldmem.conversation import budgets, windows
 from foldmem.core.errors import FoldmemError
-from foldmem.core.frames import frame, turn_label
 from foldmem.core.ids import parse_handle
 from foldmem.core.limits import MIN_BUDGET
-from foldmem.core.text import truncate_to_bytes, well_formed
+from foldmem.core.text import well_formed
 from foldmem.core.tokens import Tokenizer
 from foldmem.core.turns import Message, Turn
-from foldmem.messages.text import as_text
-from foldmem.store import sessions, turns
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.window.calibration import with_estimate
-from foldmem.window.clip import as_shown
 from foldmem.window.render import Window
 
-Summariser = Callable[[str, str], Awaitable[str]]  # Takes an instruction and a text, and returns a model's reply.
-
-# Each of these may take the budget divided by its number.
-SYSTEM_PROMPT_DIVISOR = 5
-BRIEF_DIVISOR = 12
-SKILLS_DIVISOR = 12
-SUMMARY_DIVISOR = 16
-
-MAX_SUMMARY_TOKENS = 1_500
-BYTES_PER_WORD = 7
-PIECE_BYTES = 24_000  # How much a summariser reads at once.
-# The summariser reads each turn clipped to this many characters, and with its tool calls to this many bytes.
-SUMMARISED_TURN_CHARS = 1_500
-SUMMARISED_TURN_BYTES = 4_000
-
+SYSTEM_PROMPT_DIVISOR = 5  # It may take the budget divided by this.
 SHARE_AFTER_OVERFLOW = 0.75  # Of the size of the request that was refused.
 
 
 class Context:
-    """What one run keeps from request to request: its brief, summary and skills, and each model's usable budget."""
+    """What one run keeps from request to request: what the model is told, and each model's usable budget."""
 
     def __init__(self, namespace: OpenNamespace, session: str, emit: Emit) -> None:
         self.namespace = namespace
@@ -57,40 +39,37 @@ class Context:
         self._usable_shares: dict[str, float] = {}  # Of each model's budget, where it has refused a request.
         self._system_prompts: dict[int, str] = {}  # By budget.
         self._folded_turns: int | None = None  # None until the first request.
-        self._brief = ""
-        self._summary = ""
-        self._skills = ""
+        self._told = Told(namespace, session)
+        self._new_prompts: list[tuple[Turn, bool]] = []
 
     async def request(
         self, budget: int, frozen: str, tools: Sequence[ToolDefinition], summariser: Summariser | None, *, fold: bool
     ) -> Request:
         """Return the next request, within `budget` tokens. `frozen` is the system prompt.
 
-        With `fold`, the window folds to half the size of the last request, whether or not a fold is due.
+        With `fold`, the window folds to half its size, whether or not a fold is due.
         """
-        target = self.tokens // 2 if fold and self.tokens else None
-        window = self._window(budget, frozen, tools, target)
-        if _folded_turn_count(window) != self._folded_turns:
-            await self._refresh(window, budget, summariser)
+        window = self._window(budget, frozen, tools)
+        if fold:
+            window = self._window(budget, frozen, tools, target=window.tokens // 2)
+        folded_turns = _folded_turn_count(window)
+        if folded_turns != self._folded_turns or self._new_prompts:
+            if folded_turns != self._folded_turns:
+                await self._refresh(window, budget, summariser)
+            while self._new_prompts:
+                prompt, counted = self._new_prompts.pop(0)
+                self._told.recall(prompt, folded_turns, self._bytes_in(budget), counted=counted)
             window = self._window(budget, frozen, tools)
         self.tokens = window.tokens
 
-        # The window repeats the system text that we gave it. Its other system messages, such as the pins, are added.
+        # The window repeats the system text that we gave it. Its others, the pins and a summary, are added.
         others = [part.text for part in window.parts if part.role == "system" and not part.text.startswith(frozen)]
-        changing = _paragraphs(self._brief, self._summary, self._skills, *others)
+        changing = _paragraphs(*self._told.texts, *others)
         return Request(frozen, changing, window.parts, tools)
 
-    def recall_skills(self, request: Turn, budget: int, *, counted: bool) -> None:
-        """Choose the skills and earlier work that fit a request. If `counted`, its outcome counts for the skills.
-
-        If none fits, those of an earlier request stay, so that the provider's cache stays too.
-        """
-        briefing = self._briefing(budget // SKILLS_DIVISOR)
-        briefing.add_skills(request.text)
-        briefing.add_work(request.text)
-        self._skills = briefing.text or self._skills
-        if counted:
-            briefing.record_skills(request.number - 1, request.id)
+    def recall_for(self, prompt: Turn, *, counted: bool) -> None:
+        """Have the next request bring what memory has for a prompt. If `counted`, its outcome counts for the skills."""
+        self._new_prompts.append((prompt, counted))
 
     def system_prompt(self, budget: int, make: Callable[[int], str]) -> str:
         """Return the system prompt, which `make` writes within a number of bytes.
@@ -124,15 +103,12 @@ class Context:
     def _usable_share(self, model: str) -> float:
         return self._usable_shares.get(model, 1)
 
-    def _briefing(self, max_tokens: int) -> Briefing:
-        return Briefing(self.namespace, self.session, self._bytes_in(max_tokens))
-
     def _bytes_in(self, tokens: int) -> int:
         return int(tokens * self._tokenizer.prose_bytes_per_token)
 
     def _window(self, budget: int, frozen: str, tools: Sequence[ToolDefinition], target: int | None = None) -> Window:
         policy = budgets.policy_for(None, self.namespace.settings, budget, self._tokenizer)
-        system = _paragraphs(frozen, self._brief, self._summary, self._skills)
+        system = _paragraphs(frozen, *self._told.texts)
         schemas = _schemas(tools)
         arranged = windows.arrange(
             self.namespace, self.session, policy, system=system, tools=schemas, target=target, keep_recent=True
@@ -140,57 +116,24 @@ class Context:
         return arranged.window
 
     async def _refresh(self, window: Window, budget: int, summariser: Summariser | None) -> None:
-        """Renew the brief. If the window has just folded, also announce that and bring the summary up to date."""
+        """Renew the brief and the summary. If the window has just folded, also announce that."""
         folded_turns = _folded_turn_count(window)
         if self._folded_turns is not None and folded_turns > self._folded_turns:
             self.emit(Folded(folds=window.folds, tokens=window.tokens))
-            if summariser:
-                await self._extend_summary(summariser, self._turns_between(self._folded_turns, folded_turns), budget)
-            else:
-                self._summary = ""
-        briefing = self._briefing(budget // BRIEF_DIVISOR)
-        briefing.add_brief(without_sections=["pins"])  # The window has them.
-        self._brief = briefing.text
         self._folded_turns = folded_turns
-
-    def _turns_between(self, start: int, stop: int) -> list[Turn]:
-        """Return the session's turns after the first `start`, up to and including turn number `stop`."""
-        with self.namespace.read():
-            last = sessions.get(self.namespace, self.session).position
-            rows = turns.path(self.namespace, last, start)
-            return turns.load(self.namespace, rows[: stop - start])
-
-    async def _extend_summary(self, summariser: Summariser, folded: Sequence[Turn], budget: int) -> None:
-        """Have a model add these turns to the summary. A failure is only a warning, since the map has digests."""
-        max_bytes = self._bytes_in(min(budget // SUMMARY_DIVISOR, MAX_SUMMARY_TOKENS))
-        max_words = max_bytes // BYTES_PER_WORD
-        task = f"Update the summary with these turns, in at most {max_words} words: what was asked, done and decided."
-        summary = self._summary
+        self._told.renew_brief(self._bytes_in(budget))
+        if summariser is None:
+            return
         try:
-            for piece in _pieces(folded, self.namespace.settings.zone):
-                reply = await summariser(task, f"{summary}\n{piece}")
-                summary = frame("a model's summary of folded turns", truncate_to_bytes(reply, max_bytes))
+            await extend(self.namespace, self.session, folded_turns, budget, summariser)
         except CostCapReached:
             raise
-        except FoldmemError as error:
+        except FoldmemError as error:  # The map has digests without it.
             self.emit(Warned(text=f"folded turns were not summarised: {error}"))
-        self._summary = summary
 
 
 def _schemas(tools: Sequence[ToolDefinition]) -> list[object]:
     return [[tool.name, tool.description, tool.parameters_json_schema] for tool in tools]
-
-
-def _pieces(folded: Sequence[Turn], zone: tzinfo) -> list[str]:
-    """Return the turns as text, in pieces that a summariser can read at once."""
-    pieces = [""]
-    for turn in folded:
-        text = as_text(as_shown(turn, SUMMARISED_TURN_CHARS))
-        framed = frame(turn_label(turn, zone), truncate_to_bytes(text, SUMMARISED_TURN_BYTES))
-        if len(pieces[-1]) + len(framed) > PIECE_BYTES:
-            pieces.append("")
-        pieces[-1] += f"{framed}\n"
-    return pieces
 
 
 def _folded_turn_count(window: Window) -> int:

@@ -139,6 +139,9 @@ class Result(BaseModel, frozen=True):
     `text` is the last reply, and `turns` the number of replies in this run. `usage` covers this run, and
     `session_usage` every run of the session. Pass `session` to a new `Agent` to go on from here.
 
+    `denied` has the tool's name for each call that was denied or not approved. The work may then be undone, even
+    though the run is "done".
+
     `stop` says why the run ended:
 
     - "done": the model answered without calling a tool.
@@ -157,6 +160,7 @@ class Result(BaseModel, frozen=True):
     usage: Usage
     session_usage: Usage
     error: str | None = None
+    denied: list[str] = []
 
 
 class Settled(Result, frozen=True):

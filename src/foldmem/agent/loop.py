@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from foldmem.agent import webhooks
+from foldmem.agent import prompt, webhooks
 from foldmem.agent.attachments import user_message
 from foldmem.agent.bus import Bus
 from foldmem.agent.calls import CallRunner
@@ -104,7 +104,10 @@ class Agent:
         self._run_result: Future[Result] = Future()  # Not an asyncio future, since another thread may wait for it.
         parent = _parent.session if _parent else None
         self._recorder = Recorder(self._shared.namespace, session, parent, self._shared.workspace, self._bus)
-        self._requester = Requester(self._shared, self.session, instructions, self._bus.emit)
+        can_propose = not _parent and not self._shared.namespace.db.read_only
+        self._distil_every = self._shared.settings.distil_every if can_propose else 0
+        system_text = f"{prompt.DISTIL_AT_THE_END}\n\n{instructions}".strip() if self._distil_every else instructions
+        self._requester = Requester(self._shared, self.session, system_text, self._bus.emit)
 
         self.max_turns = max_turns
         self.model = model or self._recorder.last_model or default_name(self._shared.settings)
@@ -164,6 +167,7 @@ class Agent:
     async def _run_to_result(self) -> Settled | Faulted:
         """Do the work in a task that `abort` can cancel, and turn each expected way of ending into a result."""
         self._recorder.begin_run()
+        denied_before = len(self._shared.permissions.denied)
         run_result = self._run_result = Future()
         self._task = asyncio.create_task(self._work())
         error = None
@@ -182,7 +186,7 @@ class Agent:
             raise
         finally:
             self._task = None
-        result = self._recorder.result(stop, error)
+        result = self._recorder.result(stop, error, self._shared.permissions.denied[denied_before:])
         run_result.set_result(result)
         return result
 
@@ -225,6 +229,7 @@ class Agent:
                 return _CUT_SHORT[reply.finish_reason]
             if turn.tool_calls:
                 await calls.run(reply.message.tool_calls)  # The stored turn's are redacted.
+                self._remind_if_due()
             elif not self._inbox:
                 if not turn.text.strip():
                     self._bus.emit(Warned(text="the model's reply was empty."))
@@ -235,17 +240,22 @@ class Agent:
     def _store_inbox(self) -> None:
         while self._inbox:
             turn = self._recorder.store(self._inbox.popleft())
-            self._requester.recall_skills(turn, self.model, record_use=self._parent is None)
+            self._requester.recall_for(turn, record_use=self._parent is None)
+
+    def _remind_if_due(self) -> None:
+        """Ask the model what to remember. This is stored like any turn, so that each request extends the last."""
+        if self._distil_every and self._recorder.replies % self._distil_every == 0:
+            self._recorder.store(prompt.DISTIL_NOW)
 
     def _is_out_of_turns(self) -> bool:
         return self.max_turns is not None and self._recorder.replies >= self.max_turns
 
     async def _ask(self, tools: Mapping[str, Tool], side_tasks: SideTasks) -> Reply:
         """Return the next reply, applying the `switch` and `fold_every` settings."""
-        replies = self._recorder.replies
-        model = switched_model(self._shared.switch_rules, replies, self._recorder.run_usage) or self.model
+        recorder = self._recorder
+        model = switched_model(self._shared.switch_rules, recorder.replies, recorder.run_usage) or self.model
         fold_every = self._shared.settings.fold_every
-        force_fold = bool(fold_every and replies and replies % fold_every == 0)
+        force_fold = bool(fold_every and recorder.session_replies and recorder.session_replies % fold_every == 0)
         return await self._requester.ask(model, tools.values(), side_tasks.summariser, force_fold=force_fold)
 
     async def _finish(self, result: Settled | Faulted) -> None:

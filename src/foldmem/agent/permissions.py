@@ -36,6 +36,7 @@ class Permissions:
             self._patterns[rule].append(pattern)
         self.restrictions = self._patterns["deny"] + self._patterns["ask"]
         self.approver = approver
+        self.denied: list[str] = []  # The tool of each call that might not run.
         self._skip_asking = skip_asking
         self._question_lock = asyncio.Lock()
 
@@ -51,9 +52,12 @@ class Permissions:
         rule = self.rule_for(tool)
         if rule == "allow":
             return None
-        if rule == "deny":
-            return f"{tool.name} is denied by the user's settings."
-        return await self.ask(tool.name, arguments)
+        reason: str | None = f"{tool.name} is denied by the user's settings."
+        if rule == "ask":
+            reason = await self.ask(tool.name, arguments)
+        if reason:
+            self.denied.append(tool.name)
+        return reason
 
     async def ask(self, action: str, arguments: object) -> str | None:
         """Ask a person to approve an action. Return None if they do, and otherwise why it may not run."""

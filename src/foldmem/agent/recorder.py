@@ -32,7 +32,8 @@ class Recorder:
     """Writes one agent's turns to its session, and announces each on the agent's bus.
 
     With no `session`, it names a new one. A sub-agent gives its parent's session as `parent`. `last_model` is the model
-    of the last reply in a session that is resumed. `replies` and `run_usage` count the current run.
+    of the last reply in a session that is resumed. `replies` and `run_usage` count the current run,
+    and `session_replies` and `session_usage` all runs.
     """
 
     def __init__(
@@ -46,7 +47,8 @@ class Recorder:
 
         last_reply = self._meta_of_last_reply()
         self.last_model: str | None = last_reply.get("model")
-        self._session_usage = Usage(**last_reply.get("session_usage", {}))
+        self.session_usage = Usage(**last_reply.get("session_usage", {}))
+        self.session_replies: int = last_reply.get("session_replies", 0)
         self.begin_run()
         bus.subscribe(self._count_usage)
 
@@ -76,7 +78,9 @@ class Recorder:
 
     async def store_reply(self, reply: Message, second_opinion: Model | None) -> Turn:
         """Append a model's reply and count it. Unless this is a sub-agent, give its memory blocks to the curator."""
-        meta = {**(reply.meta or {}), "session_usage": self._session_usage.model_dump()}
+        self.session_replies += 1
+        meta = {**(reply.meta or {}), "session_usage": self.session_usage.model_dump()}
+        meta["session_replies"] = self.session_replies
         recall_ids = [call.id for call in reply.tool_calls if call.name in READING_TOOLS]
         if recall_ids:
             meta["recalls"] = recall_ids  # This keeps searches of memory out of the index.
@@ -90,7 +94,7 @@ class Recorder:
             await asyncio.to_thread(submit_memory_blocks, self._namespace, [turn], AGENT_NAME, second_opinion)
         return turn
 
-    def result(self, stop: Stop, error: str | None) -> Settled | Faulted:
+    def result(self, stop: Stop, error: str | None, denied: list[str]) -> Settled | Faulted:
         """Return the result of the current run, which has ended."""
         result_class = Faulted if error else Settled
         return result_class(
@@ -99,14 +103,15 @@ class Recorder:
             session=self.session,
             turns=self.replies,
             usage=self.run_usage,
-            session_usage=self._session_usage,
+            session_usage=self.session_usage,
             error=error,
+            denied=denied,
         )
 
     def _count_usage(self, event: Event) -> None:
         if isinstance(event, Spent):
             self.run_usage += event.usage
-            self._session_usage += event.usage
+            self.session_usage += event.usage
 
     def _new_session(self, first_message: Message) -> SessionInfo:
         redacted = validation.checked_label(self._namespace, first_message.text[:GOAL_REDACTED_CHARS], "goal")

@@ -5,9 +5,10 @@ from functools import partial
 
 from foldmem.agent import prompt
 from foldmem.agent.client import ContextOverflow, Reply
-from foldmem.agent.context import Context, Summariser
+from foldmem.agent.context import Context
 from foldmem.agent.events import Emit, Requested, Retrying
 from foldmem.agent.shared import SharedState
+from foldmem.agent.summariser import Summariser
 from foldmem.agent.tools import Tool
 from foldmem.conversation.budgets import room_for_request
 from foldmem.core.turns import Turn
@@ -24,10 +25,9 @@ class Requester:
         self._build_frozen_prompt = partial(prompt.frozen_part, shared.workspace, instructions)
         self._emit = emit
 
-    def recall_skills(self, user_turn: Turn, model: str, *, record_use: bool) -> None:
-        """Put the learned skills that fit the user's turn into the requests that follow."""
-        self._context.use_model(model)
-        self._context.recall_skills(user_turn, self._full_budget(model), counted=record_use)
+    def recall_for(self, user_turn: Turn, *, record_use: bool) -> None:
+        """Put what memory has for the user's turn into the requests that follow."""
+        self._context.recall_for(user_turn, counted=record_use)
 
     async def ask(self, model: str, tools: Iterable[Tool], summariser: Summariser | None, *, force_fold: bool) -> Reply:
         """Return the reply of this model, or of a fallback. With `force_fold`, fold first even if the window fits."""

@@ -36,7 +36,7 @@ async def run_in_child(
     """
     child = await asyncio.create_subprocess_exec(
         sys.executable,
-        "-P",  # Import nothing from the current folder.
+        "-P",  # Import nothing from the current folder. The standalone executable knows these arguments too.
         "-m",
         __name__,
         stdin=asyncio.subprocess.PIPE,

@@ -4,9 +4,9 @@ import asyncio
 from functools import partial
 
 from foldmem.agent.client import ModelClient, Request
-from foldmem.agent.context import Summariser
 from foldmem.agent.events import Emit, Event, Spent, Warned
 from foldmem.agent.shared import SharedState
+from foldmem.agent.summariser import Summariser
 from foldmem.core.errors import FoldmemError
 from foldmem.core.models import Model
 from foldmem.core.turns import Message

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
+from foldmem.activity.person import is_prompt
 from foldmem.agent.events import Event, Stop, Usage, Warned
 from foldmem.agent.loop import Agent
 from foldmem.agent.recorder import is_final_answer
@@ -174,7 +175,7 @@ def _is_in_progress(memory: Memory, session: str, prompt: str) -> bool:
         turns = memory.session(session).turns()
     except NotFound:
         return False
-    prompts = [turn.text for turn in turns if turn.role == "user"]
+    prompts = [turn.text for turn in turns if is_prompt(turn.message)]
     if not prompts or prompts[-1] != prompt:
         return False
     return not is_final_answer(turns[-1])

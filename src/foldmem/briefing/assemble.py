@@ -83,6 +83,14 @@ class Briefing:
         reasons = dict.fromkeys(pack.ids, "the prompt is like the task that it was learned in")
         self._add("skills", Part(pack.text, reasons))
 
+    def add_facts(self, prompt: str) -> None:
+        """Add the facts that bear on a prompt, and that the model does not have yet."""
+        from foldmem.briefing.fact_lines import facts_part
+
+        with self.namespace.read():
+            part = facts_part(self.namespace, prompt, self.session, self._known_ids() | self._muted, self._bytes_left())
+        self._add("facts", part)
+
     def add_work(self, prompt: str) -> bool:
         """Add the command, the fix and the earlier work that a prompt calls for, if it calls for any.
 

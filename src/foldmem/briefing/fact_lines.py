@@ -1,11 +1,12 @@
 """Facts, and the user's rules that are not facts yet, as lines of a brief or of a pack."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from foldmem.briefing.part import Line
+from foldmem.briefing.part import Line, Part, framed_part
 from foldmem.briefing.withheld import Withheld
 from foldmem.core.facts import Fact, Ticket
+from foldmem.core.frames import without_frames
 from foldmem.core.text import one_line, utf8_size
 from foldmem.core.times import format_day
 from foldmem.core.tokens import BYTES_PER_TOKEN
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from foldmem.recall.search import Question
 
 MAX_FACT_MATCHES = 20  # For one question, from each namespace.
+MAX_FACTS_FOR_PROMPT = 5
 MAX_RULES = 3
 RULE_BYTES = 160
 
@@ -66,6 +68,18 @@ def facts_for(namespace: OpenNamespace, question: "Question", budget: int) -> "l
             break
         chosen.append(Lead(line.id, line.heading, line.text))
     return chosen
+
+
+def facts_part(namespace: OpenNamespace, prompt: str, session: str, left_out: Collection[str], max_bytes: int) -> Part:
+    """Return the few facts that best fit a prompt, in half of `max_bytes`. Those in `left_out` are not replaced."""
+    from foldmem.recall.search import Question
+
+    best = _matching_facts(namespace, Question(without_frames(prompt)))[:MAX_FACTS_FOR_PROMPT]
+    lines = []
+    for line in fact_lines(namespace, best, session):
+        if line.id not in left_out:
+            lines.append(line._replace(reason="it has the prompt's words"))
+    return framed_part("facts that may bear on the request", lines, max_bytes // 2)
 
 
 def _users_words(namespace: OpenNamespace, rule: Ticket) -> str:

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, JsonValu
 from foldmem.core.hosts import HOSTS
 
 TEMPLATES = Path(__file__).with_name("templates")
+GIT_URL = r"^(?:(?:https?|ssh|git|file)://(?:git@)?[\w.-]*(?::\d+)?/|git@[\w.-]+:)[\w./~-]+$"  # Safe in a shell.
 VERSION = r"^\d+\.\d+\.\d+[\w.+-]*$"  # 1.2.0, 1.2.0-rc.1
 
 _TEAM_ORDER = ("hq", "pm", "curator", "policy", "worker", "judge", "qa")
@@ -121,6 +122,7 @@ class Blueprint(HandWritten):
 
     name: Slug
     version: str = Field("0.1.0", pattern=VERSION)
+    repository: str | None = Field(None, pattern=GIT_URL)
     mode: Mode = "single"
     starter: bool = False
     summary: OneLine

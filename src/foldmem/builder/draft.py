@@ -1,7 +1,7 @@
 """Make a blueprint from a description: first a general starter, and then a model's improvement on it."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field, ValidationError
 
@@ -34,12 +34,21 @@ _STARTER_SKILL = {
 class Draft(HandWritten):
     """What a model may decide."""
 
+    mode: Literal["single", "team"] | None = None
+    why: OneLine | None = Field(None, description="Why that mode, in a few words")
     summary: OneLine = Field(description="What the agent does, in one sentence")
     instructions: Prose = Field("", description="What every role must know, in Markdown")
     criteria: list[OneLine] = Field(min_length=1, description="What must be true of any finished task")
     checks: list[Command] = Field([], description="Shell commands that must pass on any finished task")
     roles: list[Role] = Field(min_length=1)
     skills: list[Skill] = Field(min_length=1)
+
+
+class Drafted(NamedTuple):
+    """A model's blueprint. `why` is its reason for the mode, if it chose one."""
+
+    blueprint: Blueprint
+    why: str | None
 
 
 def starter_blueprint(name: str, description: str, mode: Mode, answers: Mapping[str, str]) -> Blueprint:
@@ -68,9 +77,9 @@ def starter_blueprint(name: str, description: str, mode: Mode, answers: Mapping[
     )
 
 
-def improve_with_model(base: Blueprint, model: Model) -> Blueprint:
+def improve_with_model(base: Blueprint, model: Model, *, may_choose_mode: bool) -> Drafted:
     """Have the model write the roles, skills and criteria of `base`. An invalid draft goes back, with its mistakes."""
-    task = fill_template("drafting.md", base, schema=to_json(_draft_schema()))
+    task = fill_template("drafting.md", base, schema=to_json(_draft_schema()), may_choose_mode=may_choose_mode)
     users_answers = base.model_dump(include={"audience", "criteria", "checks"}, exclude_defaults=True)
     request = f"{frame('the request', base.description)}\n{frame('settled already', to_json(users_answers))}"
 
@@ -79,7 +88,10 @@ def improve_with_model(base: Blueprint, model: Model) -> Blueprint:
     for _ in range(ATTEMPTS):
         answer = model(task, request + feedback)
         try:
-            return _merge(base, parse_reply(answer, Draft))
+            draft = parse_reply(answer, Draft)
+            if may_choose_mode and draft.mode:
+                return Drafted(_merge(base, draft, draft.mode), scrub(draft.why or "it gave no reason"))
+            return Drafted(_merge(base, draft, base.mode), why=None)
         except BadInput as error:
             mistakes = str(error)
             feedback = f"\n{frame('your last answer', answer)}\nIt cannot be used: {mistakes} Answer again, in full."
@@ -118,12 +130,14 @@ def _draft_schema() -> dict[str, Any]:
     return schema
 
 
-def _merge(base: Blueprint, draft: Draft) -> Blueprint:
+def _merge(base: Blueprint, draft: Draft, mode: Mode) -> Blueprint:
     """Lay the draft over the base. The user's own criteria and checks stay."""
     fields = base.model_dump()
     # A model may not set a host's own fields, since those can grant permissions and run hooks.
     fields |= draft.model_dump(exclude={"roles": {"__all__": {"hosts"}}, "skills": {"__all__": {"front_matter"}}})
     fields["criteria"] = list(dict.fromkeys(base.criteria + draft.criteria))
     fields["checks"] = list(dict.fromkeys(base.checks + draft.checks))
+    fields["mode"] = mode
     fields["starter"] = False
+    del fields["why"]
     return make_blueprint(fields)

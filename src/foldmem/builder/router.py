@@ -22,8 +22,10 @@ _JOB_TITLE = r"""(?ix) \b (
 ) s? \b"""
 
 _SPEAKS_OF_A_TEAM = r"""(?ix)
-    (?: \ban?\  | ^ ) (?: (?!(?:my|our|the)\b) [\w-]+\  ){0,3}?         # "a small research team that…"
-        (?P<group> team | shared | squad | company(?=\ of) | department | agency | newsroom )
+    (?<!research\ ) (?<!analy[sz]e\ ) (?<!review\ ) (?<!\ of\ ) (?<!\ on\ ) (?<!\ at\ ) (?<!\ in\ )  # Not its subject.
+    (?: \ban?\  | ^ ) (?: (?!(?:my|our|the|an?)\b) [\w-]+\  ){0,3}?     # "a small research team that…"
+        (?P<group> team | crew | squad | company | firm | department | agency | newsroom | studio | bureau | office
+                 | organi[sz]ation | consultancy | committee | panel | staff | task\ force )
         (?= \s* (?:$|[,.:;…]) | \ (?:of|that|which|who|whose|where|with|to|for|\w+ing)\b )
     | \b (?:
           multi.?agent | sub.?agents | orchestrat(?:or|es)
@@ -34,7 +36,7 @@ _SPEAKS_OF_A_TEAM = r"""(?ix)
         | one\ (?:agent|bot|role)\b .{1,100}? \b(?:another|a\ second)
         | who\ (?:\w+\ ){1,3} together
     ) \b
-    | 团队 | チーム | 팀                                                  # "Team" in Chinese, Japanese and Korean.
+    | 团队 | チーム | 팀 | 一[家个]\w{0,6}(?:公司|部门)                   # In Chinese, Japanese and Korean.
 """
 
 # Phrases whose job titles are not roles of the agent.
@@ -103,9 +105,11 @@ def route(description: str) -> Route:
         return Route("team", f"it names several roles ({', '.join(roles)})")
 
     team = re.search(_SPEAKS_OF_A_TEAM, _about_the_agent(description))
+    if team and team["group"]:
+        return Route("team", f'it asks for a group ("{team["group"]}")')
     if team:
-        return Route("team", f'it speaks of roles, gates or handoffs ("{team["group"] or team[0]}")')
-    return Route("single", "it names no existing material, and no second role, gate or handoff")
+        return Route("team", f'it speaks of roles, gates or handoffs ("{team[0]}")')
+    return Route("single", "it names no existing material, no group, and no second role, gate or handoff")
 
 
 def roles_in(description: str) -> list[str]:

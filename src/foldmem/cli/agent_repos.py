@@ -22,6 +22,7 @@ REPO = positional("repo", "an agent repo (default: this folder)", metavar="DIR",
 BLUEPRINT_FLAGS = (
     switch("--evolve", "let `agent evolve` propose changes to it"),
     flag("--watch", "a page or file for `agent refresh`; may be repeated", action="append", metavar="SOURCE"),
+    flag("--repository", "the git URL that it will have, for its README's line that installs it", metavar="URL"),
 )
 
 _ANSWERS_FOR_DEFAULT = ("", "none", "no", "n", "-")
@@ -100,7 +101,10 @@ def _build_from_blueprint(call: Call) -> Reply:
 
 
 def _build_from_description(call: Call, description: str, is_team: bool, notes: list[str]) -> Reply:
-    """Build a general starter, and have a model fit it to the description if there is one. This adds to `notes`."""
+    """Build a general starter, and have a model fit it to the description if there is one.
+
+    This adds to `notes`. The first of those is about the mode, and is replaced if the model chooses that.
+    """
     from foldmem.builder import draft, source
     from foldmem.builder.blueprint import slug
     from foldmem.builder.privacy import scrub
@@ -117,7 +121,9 @@ def _build_from_description(call: Call, description: str, is_team: bool, notes: 
     starter = draft.starter_blueprint(name, description, "team" if is_team else "single", answers)
     blueprint = draft.make_blueprint(starter.model_dump() | _fields_from_flags(call))
     if model:
-        blueprint = draft.improve_with_model(blueprint, model)
+        blueprint, why = draft.improve_with_model(blueprint, model, may_choose_mode=not call.mode)
+        if why:
+            notes[0] = f"Mode: {blueprint.mode}, because the model chose it: {why}"
     build(blueprint, call.out)
     return Reply(_repo_data(call, blueprint, notes), notes + _describe_repo(call, blueprint))
 
@@ -202,6 +208,8 @@ def _fields_from_flags(call: Call) -> dict[str, object]:
         fields["evolve"] = True
     if call.watch:
         fields["watch"] = call.watch
+    if call.repository:
+        fields["repository"] = call.repository
     return fields
 
 

@@ -10,6 +10,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from rich.live import Live
 from rich.markdown import Markdown
 
+from foldmem.activity.person import is_prompt
 from foldmem.agent import Agent, events
 from foldmem.api.base import namespace_of
 from foldmem.cli.output import escape_controls, warn, write
@@ -17,11 +18,14 @@ from foldmem.cli.run_view import RunView, approver, describe_usage, on_interrupt
 from foldmem.core.errors import FoldmemError
 from foldmem.core.ids import parse_handle
 from foldmem.display.pages import page
+from foldmem.display.text import format_hits
 from foldmem.display.unfolded import format_unfolded
 from foldmem.memory import Memory
 from foldmem.session import Session
 
-HELP = "/model NAME, /pin TEXT, /unfold HANDLE or WORDS, /fork NAME, /exit. Alt-Enter starts a new line."
+HELP = """/model NAME, /pin TEXT, /search WORDS, /unfold HANDLE or WORDS, /fork NAME, /cost, /exit.
+Alt-Enter starts a new line."""
+SEARCH_HITS = 5
 
 # The prompt's history is what the user said in the last so many turns of the last so many sessions.
 HISTORY_SESSIONS = 5
@@ -108,6 +112,11 @@ class Chat:
                 write(f"Pinned as {pin.id}.")
             case "/unfold":
                 self._unfold(argument)
+            case "/search":
+                hits = format_hits(self._memory.search(argument, SEARCH_HITS), with_namespace=False)
+                write(page(hits or ["Nothing matches."], 1, lambda _: "foldmem search, in another terminal"))
+            case "/cost":
+                write(f"This session: {describe_usage(self.agent._recorder.session_usage)}.")
             case "/fork":
                 fork = self._session().fork(argument or None)
                 self._replace_agent(self.agent.model, fork.name)
@@ -158,7 +167,7 @@ class Chat:
         prompts = []
         for info in reversed(own_sessions[:HISTORY_SESSIONS]):
             for turn in self._memory.session(info.name).turns(HISTORY_TURNS):
-                if turn.role == "user" and not turn.removal:
+                if is_prompt(turn.message) and not turn.removal:
                     prompts.append(turn.text)
         return InMemoryHistory(prompts)
 

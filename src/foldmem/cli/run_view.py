@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from foldmem.agent import events
 from foldmem.agent.permissions import Approver
 from foldmem.cli.output import escape_controls, write
-from foldmem.core.text import one_line, to_json
+from foldmem.core.text import counted, one_line, to_json
 from foldmem.formats.memory_blocks import without_blocks
 
 if TYPE_CHECKING:
@@ -59,6 +59,8 @@ class RunView:
         line = self._status_line(event)
         if line:
             write(line, sys.stderr)
+        if isinstance(event, events.Result) and event.denied:
+            write(_denial_warning(event.denied), sys.stderr)
 
     def _show_reply(self, text: str) -> None:
         """Bring the screen up to date with `text`, which is all of the reply that can be shown so far."""
@@ -184,6 +186,14 @@ async def _ask_about_tool(tool: str, arguments: object) -> str:
         signal.raise_signal(signal.SIGINT)  # Ctrl-C here stops the turn, as it does anywhere else.
         return "no"
     return answer.strip().lower()
+
+
+def _denial_warning(denied: list[str]) -> str:
+    tools = ", ".join(dict.fromkeys(denied))
+    return (
+        f"foldmem: the work may not be done: {counted(len(denied), 'call')} of {tools} did not get permission."
+        " See the allow_tools and deny_tools settings."
+    )
 
 
 def _before_memory_block(reply: str) -> str:

@@ -3,6 +3,7 @@
 from datetime import tzinfo
 from typing import TYPE_CHECKING
 
+from foldmem.activity.person import is_prompt
 from foldmem.api.base import namespace_of
 from foldmem.cli.command import Call, command
 from foldmem.cli.flags import PAGE, SESSION, SESSION_AS_TEXT, MainText, checked, flag, number
@@ -172,7 +173,7 @@ def _state_of_work(resumed: "Resumed") -> list[Part]:
 
 def _recent_turns(turns: list[Turn], zone: tzinfo) -> list[Part]:
     """Return each turn in a frame, clipped by how much it matters."""
-    requests = [turn for turn in turns if turn.role == "user"]
+    requests = [turn for turn in turns if is_prompt(turn.message)]
     parts: list[Part] = []
     for turn in turns:
         if requests and turn.id == requests[-1].id:

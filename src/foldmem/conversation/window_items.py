@@ -15,7 +15,7 @@ START_BYTES = 60
 class Item(NamedTuple):
     """The pins, what stands for the folded turns, or a turn together with the results of its calls."""
 
-    kind: str  # `pins`, `folds`, or the turn's role.
+    kind: str  # `pins`, `summary`, `folds`, or the turn's role.
     id: str | None  # The turn's.
     tokens: int  # As it is shown, which is less than all of it if it is clipped.
     priority: int
@@ -35,7 +35,8 @@ def items(namespace: OpenNamespace, name: str, budget: int | None) -> list[Item]
         return sum(map(contents.policy.counter.message, messages))
 
     found = []
-    for kind, messages in (("pins", arranged.preamble), ("folds", arranged.layout.messages())):
+    leading = {"pins": arranged.preamble, "summary": arranged.summary, "folds": arranged.layout.messages()}
+    for kind, messages in leading.items():
         if messages:
             found.append(Item(kind, None, tokens_of(messages), NEVER_FOLDS, clipped=False, start=""))
     for step, tokens in contents.step_tokens.items():

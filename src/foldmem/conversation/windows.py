@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from foldmem.conversation import summaries
 from foldmem.conversation.budgets import calibrated, in_plain_tokens, is_fold_due
 from foldmem.core.errors import StoreError
 from foldmem.core.text import to_json
@@ -29,6 +30,7 @@ class Arranged(NamedTuple):
 
     window: Window
     preamble: list[Message]  # The caller's system prompt, and the pins.
+    summary: list[Message]  # A model's summary of the folded turns, if there is one.
     layout: Layout
     contents: Contents
 
@@ -59,7 +61,8 @@ def arrange(
         system_tokens = sum(map(policy.counter.message, system_messages))
         tool_tokens = policy.counter.text(tools_json)
         tool_tokens += policy.unseen_beside(system_tokens + tool_tokens)  # It is most often tools that were not given.
-        fixed = system_tokens + tool_tokens
+        summary = summaries.as_messages(namespace, session, policy.budget)
+        fixed = system_tokens + tool_tokens + sum(map(policy.counter.message, summary))
         was_due = is_fold_due(namespace, session, policy)
         saved = _saved_layout(namespace, session, policy.budget)
         layout, present = _load_turns(namespace, session, saved, fixed, policy)
@@ -68,9 +71,12 @@ def arrange(
             layout, present = _with_unfolded(namespace, layout, present, unfolds)
         given = prefixes.loads(layouts.load(namespace, session, layouts.PREFIXES_KEY) or "[]")
 
+    def shown_summary(layout: Layout) -> list[Message]:
+        return summary if layout.folds else []
+
     def lay_out(layout: Layout, present: list[Turn]) -> tuple[Contents, list[Prefix]]:
         """Return the window's contents, less any stale thinking, and the prefixes to remember if it is given out."""
-        now = prefixes.prefix_of(layout, present, system_messages, tools_json, policy)
+        now = prefixes.prefix_of(layout, present, system_messages + shown_summary(layout), tools_json, policy)
         is_as_received = not pinned and _is_as_received(session, layout, present, policy)
         remembered = prefixes.advance(given, now, present, is_as_received)
         return Contents(layout, present, policy, remembered[-1].stale_through), remembered
@@ -83,13 +89,13 @@ def arrange(
         layout = fold(layout, present, fixed, policy, target=target, just_unfolded=latest, keep_recent=keep_recent)
         contents, remembered = lay_out(layout, turns_in_window(layout, present))
 
-    result = render(layout, contents, system_messages, tool_tokens)
+    result = render(layout, contents, system_messages + shown_summary(layout), tool_tokens)
     if layout != saved or was_due:
         _save_layout(namespace, session, policy, layout, result)
     if is_for_request and remembered != given:
         with suppress(StoreError), namespace.db.waiting_briefly(), namespace.write():
             layouts.save(namespace, session, layouts.PREFIXES_KEY, 0, prefixes.dumps(remembered))
-    return Arranged(result, system_messages, layout, contents)
+    return Arranged(result, system_messages, shown_summary(layout), layout, contents)
 
 
 def turns_in_window(layout: Layout, present: list[Turn]) -> list[Turn]:

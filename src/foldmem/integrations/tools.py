@@ -22,6 +22,10 @@ from foldmem.display.unfolded import format_unfolded
 from foldmem.facts.judge import facts_to_show
 from foldmem.memory import Memory
 
+RememberedKind = Literal[
+    "fact", "decision", "rejected", "preference", "procedure", "insight", "risk", "competitor", "open_question"
+]
+
 READING_TOOLS = ("search", "context", "unfold", "blame", "timeline", "brief", "wake")  # The tools that change nothing.
 MAX_HITS = 50
 MAX_CONTEXT_TOKENS = 4_500
@@ -139,7 +143,7 @@ def memory_tools(
         text: str,
         key: str = "",
         evidence: Sequence[str] = (),
-        kind: Literal["fact", "decision", "rejected", "preference", "procedure"] = "fact",
+        kind: RememberedKind = "fact",
         scope: Literal["project", "user_identity"] = "project",
         supersedes: str = "",
     ) -> str:

@@ -42,6 +42,7 @@ class Settings(NamedTuple):
     embedding_url: str | None = None
     keep_turns: int = 1
     fold_every: int = 0
+    distil_every: int = 20
     base_url: str | None = None
     fallback_models: tuple[str, ...] = ()
     switch: tuple[str, ...] = ()
@@ -116,7 +117,8 @@ RULES = {
     "keep_turns": Rule(
         int, "So many recent turns, with their tools' results, stay through an automatic fold.", minimum=1
     ),
-    "fold_every": Rule(int, "An agent also folds after every so many replies. 0 is never."),
+    "fold_every": Rule(int, "An agent also folds after every so many replies of a session. 0 is never."),
+    "distil_every": Rule(int, "Replies of a run after which an agent is asked what to remember. 0 is never."),
     "base_url": Rule(str, "An endpoint to use in place of the provider's own."),
     "fallback_models": Rule(tuple, "Models to try, in order, when the agent's own fails."),
     "switch": Rule(tuple, "Rules that change the model, such as cost>0.5=deepseek-flash."),

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from foldmem.activity.person import is_prompt
 from foldmem.core.records import Operation
 from foldmem.store import rewound, sessions, skills, turns
 from foldmem.store.database import MAX_INTEGER
@@ -115,7 +116,7 @@ def _episode_of_use(use: Operation, episodes: "Sequence[Episode]") -> "Episode |
     by_gap = {}
     for episode in episodes:
         for turn in episode.turns:
-            if turn.role == "user" and turn.number > use.detail["after"]:
+            if is_prompt(turn.message) and turn.number > use.detail["after"]:
                 by_gap[abs(turn.at - use.at)] = episode
     if by_gap and min(by_gap) < MAX_GAP:
         return by_gap[min(by_gap)]

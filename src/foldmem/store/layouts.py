@@ -12,6 +12,8 @@ from foldmem.store.sessions import SessionRow
 RECAP_KEY = 0
 # Nor does the record of how its latest windows began, which decides whether signed thinking may be sent back.
 PREFIXES_KEY = -1
+# Nor does a model's summary of its folded turns, which every window with folds shows.
+SUMMARY_KEY = -2
 
 
 def due(namespace: OpenNamespace, session: SessionRow, budget: int) -> int | None:

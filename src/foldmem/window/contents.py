@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
+from foldmem.activity.person import is_prompt
 from foldmem.activity.tools import COMMAND, argument, kind_of
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.core.turns import NEVER_FOLDS, UNFOLDED, Message, Turn
@@ -155,6 +156,6 @@ def _system_prompt(steps: Sequence[Step]) -> list[Step]:
 
 def _latest_request(steps: Sequence[Step]) -> Step | None:
     for step in reversed(steps):
-        if step.first.role == "user":
+        if is_prompt(step.first.message):
             return step
     return None
