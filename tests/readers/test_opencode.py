@@ -85,7 +85,8 @@ def test_a_reply_left_open_by_a_crash_does_not_block_the_rest(host):
     host.say("m2", reply(2, completed=False), text("Loo"))
     host.say("m3", reply(3, summary=True), text("So far."))
     batch, texts = host.read()
-    assert (texts, batch.messages[-1].message.meta) == (["Go.", "Loo", "So far."], {"compaction": True})
+    assert texts == ["Go.", "Loo", "So far."]
+    assert batch.messages[-1].message.meta == {"compaction": True, "usage": {"input": 100, "cached": 90, "output": 5}}
 
 
 def test_an_undone_request_is_noticed(host):

@@ -132,3 +132,21 @@ def test_the_advice_that_the_plugin_adds_to_an_output_is_not_captured_again(host
     call = {"type": "tool", "id": "c", "name": "shell", "state": STATE | {"content": [{"text": output}]}}
     host.say("m2", "assistant", 2, **REPLY | {"content": [call]})
     assert host.read()[1]["m2/c"].text == (output if is_kept else "No x.")
+
+
+@pytest.mark.parametrize("counts", [{"output": 35}, {"output": 35, "total": 1262}, {"output": 42, "total": 1262}])
+def test_usage_has_thinking_once_and_cache_writes(host, counts):
+    tokens = {"input": 900, "reasoning": 7, "cache": {"read": 300, "write": 20}} | counts
+    host.say("m2", "compaction", 2, status="completed", summary="So far.", tokens=tokens)
+    usage = host.read()[1]["m2"].meta["usage"]
+    assert usage == {"input": 1220, "cached": 300, "output": 42, "cache_write": 20, "thinking": 7}
+
+
+def test_each_channel_s_database_is_found_and_so_is_the_one_that_the_environment_names(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    monkeypatch.setenv("OPENCODE_DB", str(tmp_path / "mine.db"))
+    (tmp_path / "opencode").mkdir()
+    paths = [tmp_path / "mine.db", tmp_path / "opencode/opencode-beta.db", tmp_path / "opencode/opencode.db"]
+    for path in paths:
+        path.touch()
+    assert list(agent_reader("opencode").history()) == list(map(str, paths))

@@ -11,7 +11,9 @@ from readers import agent_samples as samples
 from readers.agent_samples import CLOSING, COMMAND, FOLDER, OPENING, OUTPUT, SAMPLES, THOUGHT, WORDS, text, write_sample
 
 import foldmem
+from foldmem.machine.folder_search import slug_of
 from foldmem.readers import places, registry
+from foldmem.readers.compressed import zstd
 from foldmem.readers.web_chats import archive
 
 AGENTS = ["openclaw", "kimi", "cursor", "cline", "roo", "vscode", "amp", "continue", "goose"]
@@ -120,6 +122,29 @@ def test_a_session_that_an_agent_keeps_in_two_places_is_stored_once(name):
     paths = [write_sample(sample, content) for sample, content in SAMPLES[name].items()]
     with foldmem.open(namespace="shop") as memory:
         assert memory.ingest(*paths).turns == 4
+
+
+def test_a_transcript_s_place_finds_its_project_and_a_copy_goes_where_it_is_imported(memory, tmp_path):
+    (tmp_path / "my.web app").mkdir()
+    slug = slug_of(str(tmp_path / "my.web app"))
+    path = write_sample(f".cursor/projects/{slug}/agent-transcripts/s1/s1.jsonl", samples.lines(*samples.CURSOR))
+    assert memory.ingest(path).namespaces == ["my.web app"]
+    assert memory.ingest(write_sample("copy.jsonl", samples.lines(*samples.CURSOR))).namespaces == [memory.namespace]
+
+
+def test_openclaw_s_compressed_events_are_read():
+    events = [{"session_id": "s1", "seq": 0, "event_json": None, "event_zstd": b"damaged"}]
+    for number, row in enumerate(samples.PI, 1):
+        events.append({"session_id": "s1", "seq": number, "event_zstd": zstd.compress(json.dumps(row).encode())})
+    (batch,) = read(write_sample("agent.sqlite", {"transcript_events": events}), session="s1")
+    assert (batch.messages[2].message.text, batch.unknown) == (OUTPUT, {"damaged event": 1})
+
+
+def test_a_result_of_cline_s_cli_is_its_text_and_says_whether_a_command_failed():
+    outcomes = [{"query": "ls", "result": "a.py", "success": True}, {"query": "make", "error": "No.", "success": False}]
+    result = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c1", "content": outcomes}]}
+    (batch,) = read(write_sample("s1.messages.json", json.dumps(samples.CLINE_SESSION | {"messages": [result]})))
+    assert (batch.messages[0].message.text, batch.messages[0].message.is_error) == ("ls:\na.py\nmake:\nNo.", True)
 
 
 def test_in_cline_only_what_the_person_typed_is_theirs():

@@ -153,7 +153,7 @@ _FALSE_WORDS = ("false", "no", "off", "0")
 def opencode_database() -> str:
     """Return the path of the database in which opencode keeps all of its sessions."""
     data_home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
-    return os.path.join(data_home, "opencode", "opencode.db")
+    return os.path.join(data_home, "opencode", os.environ.get("OPENCODE_DB") or "opencode.db")
 
 
 def store_path(url: str | None) -> str:

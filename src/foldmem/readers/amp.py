@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from foldmem.core.fields import Fields
 from foldmem.core.turns import Message
+from foldmem.machine.repository import remote_name
 from foldmem.readers import blocks, places
 from foldmem.readers.content import as_report, as_summary, reply_meta
-from foldmem.readers.lenient import listed, mapping, mappings, number, string
+from foldmem.readers.lenient import listed, mapping, mappings, number, short_name, string
 from foldmem.readers.opening import Opening
 from foldmem.readers.whole_chats import Chat, document_at, whole_reader
 
@@ -23,8 +24,11 @@ def parse(path: str, _session: str | None, ended: bool) -> Iterator[Chat]:
     """Yield the thread. A last message that is still being written waits, unless the thread has ended."""
     thread = mapping(document_at(path))
     trees = mappings(mapping(mapping(thread.get("env")).get("initial")).get("trees"))
-    folder = places.path_in(trees[0].get("uri")) if trees else None
-    chat = Chat("amp", path, thread.get("id"), folder, thread.get("title"))
+    tree = trees[0] if trees else {}
+    chat = Chat("amp", path, thread.get("id"), places.path_in(tree.get("uri")), thread.get("title"))
+    repository = mapping(tree.get("repository"))
+    commit = short_name(repository.get("sha")) or None
+    chat.details = chat.details._replace(remote=remote_name(string(repository.get("url"))), commit=commit)
     chat.remember_time(thread.get("created"))
     rows = mappings(thread.get("messages"))
     if rows and not ended and _is_unfinished(rows[-1]):
@@ -65,7 +69,8 @@ def _as_block(block: object) -> object:
 
 def _meta(usage: Fields) -> Fields | None:
     counts = [number(usage.get(key)) for key in ("totalInputTokens", "cacheReadInputTokens", "outputTokens")]
-    return reply_meta(string(usage.get("model")), *counts) or None
+    written = number(usage.get("cacheCreationInputTokens"))
+    return reply_meta(string(usage.get("model")), *counts, cache_write=written) or None
 
 
 def history() -> list[str]:

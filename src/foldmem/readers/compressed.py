@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from foldmem.core.errors import BadInput
-from foldmem.core.limits import MB
+from foldmem.core.limits import MB, RECORD_BYTES
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -32,3 +32,11 @@ def unpacked(path: str) -> Iterator[BinaryIO]:
         yield copy
     if damage:
         raise BadInput(f"{path}: the rest of this compressed file cannot be read ({damage}).")
+
+
+def unpack(data: bytes) -> bytes:
+    """Return the content of one frame, up to the limit on a record. A damaged frame gives nothing."""
+    try:
+        return zstd.ZstdDecompressor().decompress(data, RECORD_BYTES)
+    except zstd.ZstdError:
+        return b""

@@ -10,7 +10,7 @@ from foldmem.messages.text import fenced
 from foldmem.readers import blocks, places
 from foldmem.readers.base import AgentReader
 from foldmem.readers.chat_parser import ChatParser
-from foldmem.readers.content import as_report, as_summary, as_task, reply_meta
+from foldmem.readers.content import as_report, as_summary, as_task, reply_meta, token_counts, with_usage
 from foldmem.readers.lenient import mapping, mappings, number, short_name, string
 
 if TYPE_CHECKING:
@@ -64,6 +64,7 @@ class CopilotParser(ChatParser):
             context = mapping(data.get("context"))
             folder = self.state.get("folder") or string(context.get("cwd"))
             self.remember(folder=folder, branch=string(context.get("branch")), model=string(data.get("selectedModel")))
+            self.remember(commit=short_name(context.get("headCommit")), version=short_name(data.get("copilotVersion")))
         elif kind == "session.model_change":
             self.remember(model=string(data.get("newModel")))
         elif kind == "session.usage_record":
@@ -87,7 +88,8 @@ class CopilotParser(ChatParser):
         if kind == "system.notification":
             return [as_report(blocks.message_of("user", data.get("content")))]
         if kind == "session.compaction_complete":
-            return [as_summary(blocks.message_of("user", data.get("summaryContent")))]
+            summary = as_summary(blocks.message_of("user", data.get("summaryContent")))
+            return [with_usage(summary, _counts(mapping(data.get("compactionTokensUsed"))))]
         return []
 
     def _reply(self, data: Fields, agent: str) -> Message:
@@ -98,7 +100,7 @@ class CopilotParser(ChatParser):
         usage = dict(self.state.get("usage", {}))
         counts = usage.pop(agent, None) or _counts(data)
         self.state["usage"] = usage
-        return reply._replace(meta=reply_meta(string(data.get("model")), *counts) or None)
+        return with_usage(reply._replace(meta=reply_meta(string(data.get("model"))) or None), counts)
 
     def _unannounced_call(self, data: Fields) -> list[Message]:
         """Return the call that starts here, unless a reply has made it. A person can run a command too."""
@@ -140,8 +142,10 @@ def _result(data: Fields) -> Message:
     return message._replace(is_error=failed or bool(re.search(_EXIT_STATUS, message.text[-_EXIT_STATUS_CHARS:])))
 
 
-def _counts(usage: Fields) -> list[int]:
-    return [number(usage.get(key)) for key in ("inputTokens", "cacheReadTokens", "outputTokens")]
+def _counts(usage: Fields) -> Fields:
+    totals = [number(usage.get(key)) for key in ("inputTokens", "cacheReadTokens", "outputTokens")]
+    written = number(usage.get("cacheWriteTokens"))
+    return token_counts(*totals, cache_write=written, thinking=number(usage.get("reasoningTokens")))
 
 
 def claims(opening: "Opening") -> bool:
@@ -163,4 +167,12 @@ def history() -> list[str]:
     return places.files_in(home(), "session-state/*/events.jsonl", "session-state/*.jsonl")
 
 
-READER = AgentReader("copilot", claims, CopilotParser.read, history, undo_deletes_messages=True)
+READER = AgentReader(
+    "copilot",
+    claims,
+    CopilotParser.read,
+    history,
+    undo_deletes_messages=True,
+    rarely_names_folder=True,
+    checked_version="1.0.102",
+)

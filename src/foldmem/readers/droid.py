@@ -53,4 +53,4 @@ def history() -> list[str]:
     return places.files_in(places.folder_from("FACTORY_HOME_OVERRIDE", "~"), ".factory/sessions/**/*.jsonl")
 
 
-READER = AgentReader("droid", claims, DroidParser.read, history)
+READER = AgentReader("droid", claims, DroidParser.read, history, rarely_names_folder=True)

@@ -46,8 +46,9 @@ class _Parser:
         if self._content or self._results:
             counts = mapping(usage)
             cached = number(counts.get("inputCacheRead"))
-            sent = number(counts.get("inputOther")) + number(counts.get("inputCacheCreation")) + cached
-            meta = reply_meta(self._model, sent, cached, number(counts.get("output")))
+            written = number(counts.get("inputCacheCreation"))
+            sent = number(counts.get("inputOther")) + cached + written
+            meta = reply_meta(self._model, sent, cached, number(counts.get("output")), cache_write=written)
             reply = blocks.message_of("assistant", self._content)._replace(meta=meta or None)
             self.chat.add(self._step, [reply, *self._results])
         self._content = []

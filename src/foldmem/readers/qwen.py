@@ -1,5 +1,6 @@
 """The reader of Qwen Code's transcripts, whose rows are Claude Code's envelope around Gemini's parts."""
 
+import os
 from typing import TYPE_CHECKING
 
 from foldmem.core.fields import Fields
@@ -28,6 +29,7 @@ class QwenParser(ChatParser):
         kind = row.get("type")
         self.remember_time(row.get("timestamp"))
         self.remember(folder=self.state.get("folder") or string(row.get("cwd")), branch=string(row.get("gitBranch")))
+        self.remember(version=short_name(row.get("version")))
         if "session" not in self.state:
             self._name_session(row)
         if "parent" not in self.state:
@@ -118,7 +120,9 @@ def _meta(row: Fields) -> Fields | None:
     sent = number(usage.get("promptTokenCount"))
     # Whether the count of candidates includes thinking depends on the provider. The total always does.
     output = max(number(usage.get("totalTokenCount")) - sent, number(usage.get("candidatesTokenCount")))
-    return reply_meta(string(row.get("model")), sent, number(usage.get("cachedContentTokenCount")), output) or None
+    cached = number(usage.get("cachedContentTokenCount"))
+    thinking = number(usage.get("thoughtsTokenCount"))
+    return reply_meta(string(row.get("model")), sent, cached, output, thinking=thinking) or None
 
 
 def claims(opening: "Opening") -> bool:
@@ -141,4 +145,11 @@ def history() -> list[str]:
     return places.files_in(folder, "projects/*/chats/**/*.jsonl", "projects/*/subagents/*/agent-*.jsonl")
 
 
-READER = AgentReader("qwen", claims, QwenParser.read, history)
+def _subagents(path: str, session: str) -> list[str]:
+    project = os.path.dirname(os.path.dirname(path))
+    return places.files_in(os.path.join(project, "subagents", os.path.basename(session)), "agent-*.jsonl")
+
+
+READER = AgentReader(
+    "qwen", claims, QwenParser.read, history, subagents=_subagents, rarely_names_folder=True, checked_version="0.24.4"
+)

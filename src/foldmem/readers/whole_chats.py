@@ -102,7 +102,10 @@ def whole_reader(
         if batch:
             yield batch._replace(cursor=new_cursor)  # Only the last of a file's sessions moves the cursor.
 
-    return AgentReader(name, claims, read, history, list_sessions=list_sessions, undo_deletes_messages=True)
+    # Most of these agents record the folder outside the session's file, so a copy of it names none.
+    return AgentReader(
+        name, claims, read, history, list_sessions=list_sessions, undo_deletes_messages=True, rarely_names_folder=True
+    )
 
 
 def document_at(path: str) -> Any:

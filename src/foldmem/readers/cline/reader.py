@@ -9,7 +9,7 @@ from foldmem.core.turns import Message
 from foldmem.readers import blocks, places
 from foldmem.readers.cline import tasks
 from foldmem.readers.content import as_report, as_task, reply_meta
-from foldmem.readers.lenient import mapping, mappings, number, short_name, string
+from foldmem.readers.lenient import listed, mapping, mappings, number, short_name, string
 from foldmem.readers.opening import Opening
 from foldmem.readers.whole_chats import Chat, document_at, side_document, whole_reader
 
@@ -42,11 +42,27 @@ def _cli_session(path: str) -> Chat:
     for row in mappings(mapping(document_at(path)).get("messages")):
         chat.remember_time(row.get("ts"))
         if row.get("role") in ("user", "assistant"):
-            messages = blocks.messages_in(row["role"], row.get("content"))
+            messages = blocks.messages_in(row["role"], [_as_block(block) for block in listed(row.get("content"))])
             chat.add(row.get("id") or row.get("content"), [_attributed(each, row, chat) for each in messages])
         else:
             chat.count_unknown(row.get("role"))
     return chat
+
+
+def _as_block(block: object) -> object:
+    """Return a block as it is, unless it is a result that lists the outcome of each command, file or query."""
+    match block:
+        case {"type": "tool_result", "tool_use_id": call_id, "content": [{"query": _, "success": _}, *_] as outcomes}:
+            content: list[object] = []
+            for outcome in mappings(outcomes):
+                if len(outcomes) > 1:
+                    content.append(f"{outcome.get('query')}:")
+                content += listed(outcome.get("result"))
+                if string(outcome.get("error")) not in string(outcome.get("result")):
+                    content.append(outcome["error"])
+            failed = not all(outcome.get("success") for outcome in mappings(outcomes))
+            return blocks.result_block(call_id, content, failed)
+    return block
 
 
 def _attributed(message: Message, row: Fields, chat: Chat) -> Message:
@@ -55,7 +71,9 @@ def _attributed(message: Message, row: Fields, chat: Chat) -> Message:
     if message.role == "assistant":
         metrics = mapping(row.get("metrics"))
         counts = [number(metrics.get(key)) for key in ("inputTokens", "cacheReadTokens", "outputTokens")]
-        return message._replace(meta=reply_meta(string(mapping(row.get("modelInfo")).get("id")), *counts) or None)
+        model = string(mapping(row.get("modelInfo")).get("id"))
+        meta = reply_meta(model, *counts, cache_write=number(metrics.get("cacheWriteTokens")))
+        return message._replace(meta=meta or None)
     if message.role == "tool":
         return message
     prompt = message._replace(text=re.sub(_TYPED, r"\1", message.text))

@@ -40,14 +40,14 @@ def composer_of(path: str, chat_id: str) -> Fields:
         return _value(database, "cursorDiskKV", f"composerData:{chat_id}")
 
 
-def read_chat(path: str, chat_id: str, ended: bool, folder: str | None = None) -> Chat | None:
-    """Return a chat, or None if it has no messages there. `folder` is for one that names none."""
+def read_chat(path: str, chat_id: str, ended: bool) -> Chat | None:
+    """Return a chat, or None if it has no messages there."""
     with _opened(path) as database:
         composer = _value(database, "cursorDiskKV", f"composerData:{chat_id}")
         bubbles = _bubbles(database, chat_id, composer) if composer else []
         if not bubbles:
             return None
-        chat = Chat("cursor", path, chat_id, _folder(database, path, chat_id, composer, bubbles) or folder)
+        chat = Chat("cursor", path, chat_id, _folder(database, path, chat_id, composer, bubbles))
     chat.details = chat.details._replace(title=string(composer.get("name")) or None)
     chat.work_for(mapping(composer.get("subagentInfo")).get("parentComposerId"))
     chat.remember_time(composer.get("createdAt"))

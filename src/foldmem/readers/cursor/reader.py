@@ -23,27 +23,27 @@ def claims(opening: Opening) -> bool:
 def parse(path: str, session: str | None, ended: bool) -> Iterator[Chat]:
     """Yield one chat of the database, all of them if `session` is None, or the chat of a transcript."""
     if not databases.is_database(path):
-        yield _editors_copy(path, ended) or transcripts.read_chat(path)
+        yield _with_slug(_editors_copy(path, ended) or transcripts.read_chat(path), path)
         return
+    projects = places.files_in(home(), "projects/*/agent-transcripts")
     for chat_id in [session] if session else editor.last_updates(path):
-        chat = editor.read_chat(path, chat_id, ended, _transcripts_folder(chat_id))
+        chat = editor.read_chat(path, chat_id, ended)
         if chat:
-            yield chat
+            folders = [os.path.join(project, chat_id) for project in projects]
+            yield _with_slug(chat, next(filter(os.path.isdir, folders), path))
 
 
 def _editors_copy(transcript: str, ended: bool) -> Chat | None:
     """Return the editor's own record of a transcript's chat, which has more. Reading both would double it."""
     if not os.path.isfile(editor.database_path()):
         return None
-    chat_id = os.path.splitext(os.path.basename(transcript))[0]
-    return editor.read_chat(editor.database_path(), chat_id, ended, transcripts.folder_of(transcript))
+    return editor.read_chat(editor.database_path(), os.path.splitext(os.path.basename(transcript))[0], ended)
 
 
-def _transcripts_folder(chat_id: str) -> str | None:
-    for project in places.files_in(home(), "projects/*/agent-transcripts"):
-        if os.path.isdir(os.path.join(project, chat_id)):
-            return transcripts.folder_of(os.path.join(project, chat_id))
-    return None
+def _with_slug(chat: Chat, transcript: str) -> Chat:
+    """Let the place of its transcript say where a chat ran, in case nothing else does."""
+    chat.details = chat.details._replace(folder_slug=transcripts.slug_of_project(transcript))
+    return chat
 
 
 def home() -> str:

@@ -19,26 +19,22 @@ _HIDDEN_REASONING = r"\s*\[REDACTED\]\Z"  # Cursor writes this in the place of t
 _TIME = r"\w+, (?P<local>.+) \(UTC(?:(?P<sign>[+-])(?P<hours>\d+)(?::(?P<minutes>\d\d))?)?\)"
 
 
-def folder_of(path: str) -> str | None:
-    """Return the folder of the chat in `HOME/projects/SLUG/agent-transcripts/ID`, if it can be found."""
-    project, _, inside = os.path.abspath(path).rpartition(_TRANSCRIPTS)
-    if not project:
-        return None
-    return cli_state.working_folder(_home_of(path), PurePath(inside).parts[0].removesuffix(".jsonl"))
-
-
-def _home_of(path: str) -> str:
-    project = os.path.abspath(path).rpartition(_TRANSCRIPTS)[0] or os.path.abspath(path)
-    return os.path.dirname(os.path.dirname(project))
+def slug_of_project(path: str) -> str | None:
+    """Return the SLUG of a path in `HOME/projects/SLUG/agent-transcripts`. It stands for the chat's folder."""
+    return os.path.basename(os.path.abspath(path).rpartition(_TRANSCRIPTS)[0]) or None
 
 
 def read_chat(path: str) -> Chat:
     """Return the chat in a transcript. A sub-agent's lies in the folder `subagents` of its parent's."""
-    chat = Chat("cursor", path, None, folder_of(path))
+    chat = Chat("cursor", path, None)
     folder = PurePath(os.path.abspath(path)).parent
     if folder.name == "subagents":
         chat.work_for(folder.parent.name)
-    results = cli_state.Results(_home_of(path), chat.details.session)
+    home = str(PurePath(os.path.abspath(path).partition(_TRANSCRIPTS)[0]).parent.parent)
+    chat.details = chat.details._replace(
+        folder=cli_state.working_folder(home, chat.details.parent or chat.details.session)
+    )
+    results = cli_state.Results(home, chat.details.session)
     for row in rows_at(path):
         content = mapping(row.get("message")).get("content")
         if row.get("role") in ("user", "assistant"):

@@ -41,7 +41,7 @@ def read_session(
             turns.append(IncomingMessage(details.session, message, at, source_id))
             batch_size += _size(message)
             usage = mapping(message.meta).get("usage")
-            if usage:
+            if usage and not mapping(message.meta).get("compaction"):  # That request had the context from before.
                 details = details._replace(used_tokens=usage["input"] + usage["output"])
         details = details._replace(model=messages.model_of(stored) or details.model)
         done += 1
@@ -83,6 +83,7 @@ def _details(session: Fields) -> SessionDetails:
         parent=short_name(session.get("parent_id")) or None,
         folder=string(session.get("directory")) or None,
         title=string(session.get("title")) or None,
+        version=short_name(session.get("version")) or None,
     )
 
 

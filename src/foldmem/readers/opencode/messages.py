@@ -8,7 +8,7 @@ from foldmem.core.errors import BadInput
 from foldmem.core.fields import Fields, from_base64
 from foldmem.core.frames import without_frames
 from foldmem.core.turns import Attachment, Message, Role, Thinking, ToolCall
-from foldmem.readers.content import as_summary, as_task, has_content, join_lines, reply_meta
+from foldmem.readers.content import as_summary, as_task, has_content, join_lines, reply_meta, with_usage
 from foldmem.readers.lenient import mapping, mappings, number, short_name, string
 
 _KNOWN_PARTS = (
@@ -90,7 +90,7 @@ def _reply_and_results(stored: StoredMessage) -> list[tuple[str, Message]]:
     if not has_content(reply):
         return []
     if stored.info.get("summary") is True:
-        reply = as_summary(reply)
+        reply = with_usage(as_summary(reply), mapping(reply.meta).get("usage"))
     return [(stored.id, reply), *results]
 
 
@@ -142,5 +142,10 @@ def _meta(stored: StoredMessage) -> Fields:
     tokens = mapping(stored.info.get("tokens"))
     cache = mapping(tokens.get("cache"))
     cached = number(cache.get("read"))
-    sent = number(tokens.get("input")) + cached + number(cache.get("write"))
-    return reply_meta(model_of(stored), sent, cached, number(tokens.get("output")))
+    written = number(cache.get("write"))
+    sent = number(tokens.get("input")) + cached + written
+    thinking = number(tokens.get("reasoning"))
+    output = number(tokens.get("output"))
+    if number(tokens.get("total")) != sent + output:  # Only older versions count thinking as output too.
+        output += thinking
+    return reply_meta(model_of(stored), sent, cached, output, cache_write=written, thinking=thinking)

@@ -40,9 +40,11 @@ def read(path: str, cursor: str | None, session: str | None, ended: bool) -> Ite
 
 
 def history() -> Iterator[str]:
-    """Yield the path of the database, if there is one."""
-    if os.path.isfile(opencode_database()):
-        yield opencode_database()
+    """Yield the path of each database. A build from another channel than the usual has one of its own."""
+    from foldmem.readers import places
+
+    paths = places.files_in(places.data_home(), "opencode/opencode.db", "opencode/opencode-*.db")
+    yield from filter(os.path.isfile, dict.fromkeys([opencode_database(), *paths]))
 
 
 def _list_sessions(path: str) -> dict[str, float] | None:
@@ -87,4 +89,5 @@ READER = AgentReader(
     list_sessions=_list_sessions,
     context_size=_context_size,
     undo_deletes_messages=True,
+    checked_version="2.2.5",
 )

@@ -3,7 +3,7 @@
 from foldmem.core.fields import Fields
 from foldmem.core.turns import Message
 from foldmem.readers import blocks
-from foldmem.readers.content import as_report, as_summary, reply_meta
+from foldmem.readers.content import as_report, as_summary, reply_meta, token_counts, with_usage
 from foldmem.readers.lenient import mapping, number, string
 
 # The roles of the system prompt, and of what an extension puts before the model.
@@ -17,13 +17,14 @@ def read(fields: Fields) -> list[Message] | None:
     if role == "user":
         return [blocks.message_of("user", content)]
     if role == "assistant":
-        return [blocks.message_of("assistant", content)._replace(meta=_meta(fields))]
+        reply = blocks.message_of("assistant", content)._replace(meta=reply_meta(string(fields.get("model"))) or None)
+        return [with_usage(reply, _counts(fields))]
     if role == "toolResult":
         return [blocks.result_of(string(fields.get("toolCallId")) or "call_0", content, bool(fields.get("isError")))]
     if role == "bashExecution":  # The person ran it themselves.
         return [as_report(Message("user", f"!{string(fields.get('command'))}\n{string(fields.get('output'))}"))]
     if role == "compactionSummary":
-        return [as_summary(Message("user", string(fields.get("summary"))))]
+        return [with_usage(as_summary(Message("user", string(fields.get("summary")))), _counts(fields))]
     if role == "branchSummary":
         return [as_report(Message("user", string(fields.get("summary"))))]
     if role in _ADDED_ROLES:
@@ -31,8 +32,15 @@ def read(fields: Fields) -> list[Message] | None:
     return None
 
 
-def _meta(reply: Fields) -> Fields | None:
-    usage = mapping(reply.get("usage"))
+def _counts(fields: Fields) -> Fields:
+    usage = mapping(fields.get("usage"))
     cached = number(usage.get("cacheRead"))
-    sent = number(usage.get("input")) + cached + number(usage.get("cacheWrite"))
-    return reply_meta(string(reply.get("model")), sent, cached, number(usage.get("output"))) or None
+    written = number(usage.get("cacheWrite"))
+    return token_counts(
+        number(usage.get("input")) + cached + written,
+        cached,
+        number(usage.get("output")),
+        cache_write=written,
+        cache_write_1h=number(usage.get("cacheWrite1h")),
+        thinking=number(usage.get("reasoning")),
+    )

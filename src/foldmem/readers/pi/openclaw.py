@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from foldmem.core.fields import Fields
 from foldmem.readers import databases, places
 from foldmem.readers.base import AgentReader, Batch
 from foldmem.readers.lenient import parse_object, short_name, string
@@ -33,14 +34,24 @@ def read(path: str, cursor: str | None, session: str | None, ended: bool) -> Ite
         return
     for name in [session] if session else _list_sessions(path) or ():
         with databases.snapshot(path, path, _REMEDY) as database:
-            query = "SELECT event_json FROM transcript_events WHERE session_id = ? ORDER BY seq"
-            events = [event for (event,) in database.execute(query, (name,))]
+            query = "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq"
+            events = database.execute(query, (name,)).fetchall()
         new_cursor = f"{len(events)} events"
         parser = OpenClawParser(path, {"session": short_name(name)})
         for event in events if new_cursor != cursor else ():
-            parser.feed(parse_object(string(event)) or {"type": "compressed or damaged event"})
+            parser.feed(_row_of(dict(event)))
         rewinds = parser.trail.rewinds() if parser.trail.is_rewound else None
         yield from parser.batches(new_cursor, new_cursor, rewinds)
+
+
+def _row_of(event: Fields) -> Fields:
+    """Return the row that an event holds. One of over a thousand bytes is compressed."""
+    from foldmem.readers.compressed import unpack
+
+    text = string(event.get("event_json"))
+    if isinstance(event.get("event_zstd"), bytes):
+        text = unpack(event["event_zstd"]).decode("utf-8", "replace")
+    return parse_object(text) or {"type": "damaged event"}
 
 
 def history() -> list[str]:
@@ -58,4 +69,4 @@ def _list_sessions(path: str) -> dict[str, float] | None:
         return {str(session): seconds(changed) for session, changed in rows}
 
 
-READER = AgentReader("openclaw", claims, read, history, list_sessions=_list_sessions)
+READER = AgentReader("openclaw", claims, read, history, list_sessions=_list_sessions, rarely_names_folder=True)

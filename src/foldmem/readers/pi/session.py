@@ -32,7 +32,7 @@ class PiParser(ChatParser):
         if kind == "message":
             self._parse_message(row, body)
         elif kind in _SUMMARY_ROLES:
-            self._parse_message(row, {"role": _SUMMARY_ROLES[kind], "summary": row.get("summary")})
+            self._parse_message(row, row | {"role": _SUMMARY_ROLES[kind]})
         elif kind == "session_info":
             self.title = string(row.get("name")) or self.title
         elif kind not in _BOOKKEEPING:
@@ -43,14 +43,14 @@ class PiParser(ChatParser):
         if read is None:
             self.count_unknown(body.get("role") or "malformed row")
         else:
-            self.add(self.source_id(row.get("id"), body), read)
+            self.add(self.source_id(row.get("id"), body.get("content") or body.get("summary")), read)
 
 
 def is_session(opening: "Opening") -> bool:
     """Return whether the file's first row is the header of a session."""
     match next(opening.agent_rows, None):
-        case {"type": "session", "id": str(), "timestamp": _}:
-            return True
+        case {"type": "session", "id": str(), **header}:
+            return not header.keys().isdisjoint({"version", "timestamp", "cwd"})
     return False
 
 
