@@ -38,7 +38,7 @@ def test_a_ticket_shows_what_would_go_now_and_refuses_what_was_not_shown(memory,
         patch.setattr(sys.stdout, "isatty", lambda: True)
         assert cli("tickets", "accept", ticket.id).code == 1
     assert held(memory) == [(VALKEY, "cache", "verified")]
-    assert cli(*shown.rpartition("foldmem ")[2].split()).code == 0
+    assert cli(*shown.rpartition("foldmem ")[2].split()).out.count(f"in place of {newer}") == 1
     assert held(memory) == [(MEMCACHED, "cache", "verified")]
 
 

@@ -65,7 +65,7 @@ def accept(
             action = "update"
         elif duplicate:
             action = "merge"
-        ticket = _with_decision(namespace, ticket, reason, accepted=True)
+        ticket = _with_decision(namespace, ticket, reason, accepted=True, replaced=replaced)
         ticket = ticket._replace(status="accepted", action=action, trust="verified", fact=duplicate, rivals=replaced)
         moment = now()
         return curator.carry_out(namespace, ticket._replace(stated=moment), moment)
@@ -135,11 +135,15 @@ def _at_stake(home: OpenNamespace, index: Related, ticket: Ticket) -> tuple[str 
     return duplicate, tuple(replaced)
 
 
-def _with_decision(namespace: OpenNamespace, ticket: Ticket, reason: str, *, accepted: bool) -> Ticket:
+def _with_decision(
+    namespace: OpenNamespace, ticket: Ticket, reason: str, *, accepted: bool, replaced: tuple[str, ...] = ()
+) -> Ticket:
     """Record the verdict along with what undoing it needs, and return the ticket with it in its reason."""
     before = {"status": ticket.status, "trust": ticket.trust, "ids": list(ticket.rivals)}
     operations.record(namespace, "verdict", ticket.id, accepted=accepted, **before)
     decision = "a person accepted it" if accepted else "a person rejected it"
+    if replaced and replaced != ticket.rivals:  # The curator's reason, which follows, names others.
+        decision += f" in place of {', '.join(replaced)}"
     if reason:
         decision += f": {reason}"
     return ticket._replace(reason=f"{decision}{_BEFORE}{ticket.reason}")
