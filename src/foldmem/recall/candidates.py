@@ -32,7 +32,7 @@ from foldmem.store.terms import Index
 from foldmem.store.turn_metadata import TurnMetadata
 
 MIN_CANDIDATES = 60  # In one batch.
-FURTHER_MATCHES = 240  # Beyond a batch. They tell which sessions are about the query, and may rise.
+MAX_FURTHER = 240  # Twice a batch of further matches, up to this, tell which sessions are about the query.
 ALWAYS_READ = 8  # So many of the fullest matches are read first, since exact wording may outweigh a poor context.
 MAX_SIGNED_NAMES = 3
 MAX_IN_PERIOD = 5_000  # Of turns, and again of notes.
@@ -148,8 +148,9 @@ class Finder:
         if not phrases:
             batch += self._take(iter(self._similarity), count // 2, collected)
             batch += self._take(iter(self._keys_in_period()), count // 2, collected)
+        further = min(2 * count, MAX_FURTHER) if self.thorough else 0
         while batch:
-            yield batch, self._take(matching, FURTHER_MATCHES if self.thorough else 0, collected)
+            yield batch, self._take(matching, further, collected)
             batch = self._take(matching, count, collected)
 
     def _matching_keys(self, phrases: Sequence[str]) -> Iterator[Key]:
