@@ -67,6 +67,7 @@ def test_a_certificate_beside_a_key_stays():
         (f"next=%2Fa%3Fapi_key%3D{BODY}%26b%3D1", "next=%2Fa%3Fapi_key%3D§%26b%3D1"),
         (f"{{&quot;secret&quot;: &quot;{BODY}&quot;}}", "{&quot;secret&quot;: &quot;§&quot;}"),
         (f'"{{\\"token\\":\\"{BODY[:20]}\\/{BODY[20:]}\\"}}"', '"{\\"token\\":\\"§\\"}"'),
+        ('{"password": "p@ss w0rd!"} password: hunter2', '{"password": "§"} password: §'),
         (f"密码 password: {BODY[:12]}请保存", "密码 password: §请保存"),
     ],
 )
@@ -86,6 +87,8 @@ def test_only_the_secret_goes_from_among_codes_and_escapes(text, expected):
         "connect(api_key=§, region=eu)",
         'key = SecretStr("x"); api_key = SecretStr("§")',
         "AZURE_DEVOPS_PAT=§",
+        "AZURE_STORAGE_KEY=§ SSH_KEY=§ CLIENT_TOKEN=§ PASS=§",
+        '<token type="bearer">§</token>',
         "https://hooks.slack.com/services/§",
     ],
 )
@@ -114,6 +117,7 @@ def test_a_named_secret_goes_and_the_fields_around_it_stay(text):
         "Fix the token 9fceb02d0ae598e95dc970b74767f19372d61af8 broke",
         'CHALLENGE_PASSWORD = ObjectIdentifier("1.2.840.113549.1.9.7")',
         "postgres://user:password@db",
+        '{"password": "Must have 8 characters"}; pwd = cwd2_resolved',
         "login('github', 'callback'); FromCredentials('one:model-5', 'other:model-6')",
         f'FIRST = "{BEGIN}"\nLAST = "{END}"\ndef parse_the_private_key_file(): ...',
         "PWD=/home/ana/v2/shop OLDPWD=/tmp/build2",

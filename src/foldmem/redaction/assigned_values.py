@@ -33,7 +33,7 @@ _TEMPLATE = r"""(?x)
     | (?: pass | env | file ) : | \d+ (?:\.\d+){2,} $
     | .* (?: \$\{ | \{\{ | \{ [\w.]* \} | \.\.\. | … | \*\*\* | \[redacted | :// )
     | (?i: .* (?: xxxxx | your.?(?:api|key|token|secret|pass) | placeholder | redacted ) )
-    | (?: ~ | \.{1,2} | /[a-z]{3,} | [A-Z]: ) / | arn:
+    | (?: ~ | \.{1,2} | /[a-z]{3,} | [A-Z]: ) / | arn: | AWS4-
 """
 _NAME = r"[*&]{0,2} [A-Za-z_]\w* (?: (?: [?!]?\. | :: | -> ) [A-Za-z_]\w* )* [?!]?"
 _WORD_WITH_DIGITS = r"""(?i)
@@ -46,10 +46,12 @@ _WORD_WITH_DIGITS = r"""(?i)
 _ENDS_AS_A_NAME = r"""
     (?: (?<![A-Za-z]) | (?=[A-Z][a-z]) | (?<=[a-z])(?=[A-Z]) )
     (?i: (?: pass(?:word|wd|phrase)? | pwd | secret | token | key | credential ) s? [12]?
-       | hash | digest | str | string | bytes | array | buffer | types? | value | field | input | data | ref | id ) $"""
+       | hash | digest | str | string | bytes | array | buffer | types? | value | field | input | data | ref | id ) $
+    | \d _ [a-z]{3,} $"""
 _CODE_FOLLOWS = r"[,;)>\]{}] | \ [=|{?+]"
 _DIGIT_OR_SIGN = r"\d | [A-Za-z] [!\#$%@^*+~&]"
 _CHOSEN_PASSWORD = r"[A-Za-z] [\w@\#$!.]* [\d!]"  # Summer2024!
+_DISGUISED_WORD = r"(?<![\w%-]) [A-Za-z]+ [013457@$!] [a-z]{2,}"  # w0rd
 _PASSPHRASE = r"[A-Za-z]{3,} (?: - [A-Za-z]{3,} ){3,}"
 _SPEAKS_OF_SECRETS = r"(?i) pass | pwd | secret | token | key | invalid | required | missing"
 
@@ -85,14 +87,24 @@ def secret_length(value: str, meaning: Meaning, place: Place, following: str) ->
     return len(first_word) if _is_secret(first_word, meaning, place) else 0
 
 
+def is_password_with_spaces(value: str) -> bool:
+    """Tell a password of several words from a label or a message, such as "Must have 8 characters"."""
+    if compiled(_SPEAKS_OF_SECRETS).search(value) or compiled(_TEMPLATE).match(value):
+        return False
+    return compiled(_DISGUISED_WORD).search(value) is not None
+
+
 def _is_secret(value: str, meaning: Meaning, place: Place) -> bool:
     if len(value) < _MIN_PASSWORD or compiled(_TEMPLATE).match(value):
         return False
     if len(value) >= _MIN_KEY and is_opaque(value):
         is_uuid = is_hex(value) and value.count("-") == 4
         return meaning.is_certain or not (is_uuid or (place == "prose" and is_hex(value)))
-    if not meaning.is_certain or (value.startswith("-") and place != "string"):
+    if value.startswith("-") and place != "string":
         return False
+    if not meaning.is_certain:
+        is_generated = len(value) >= _MIN_OPAQUE_KEY and has_letters_and_digits(value) and is_opaque(value)
+        return is_generated and meaning.kind == "password" and place != "prose" and not is_placeholder(value)
     if meaning.kind == "password":
         return _is_password(value, place)
     if place == "prose" or not has_letters_and_digits(value) or is_placeholder(value):
@@ -107,7 +119,8 @@ def _shortest_key(place: Place) -> int:
 def _is_password(value: str, place: Place) -> bool:
     """Judge a value that may have been chosen by a person, and so be short and made of words."""
     is_literal = place in ("string", "setting")
-    if len(value) < _MIN_BARE_PASSWORD and not is_literal:
+    is_word_and_number = value[: _MIN_PASSWORD - 1].isalpha() and value[-1].isdigit()  # hunter2
+    if len(value) < _MIN_BARE_PASSWORD and not is_literal and not (is_word_and_number and place == "code"):
         return False
     is_mixed = has_letters_and_digits(value)
     tail = value.rpartition(".")[2]

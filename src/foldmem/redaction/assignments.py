@@ -39,9 +39,9 @@ def _find_after(keyword: str, text: str, lowered: str) -> list[Span]:
 def _secret_after(rest_of_name: re.Match[str], is_password: bool) -> Span | None:
     text = rest_of_name.string
     keyword_start, name_end = rest_of_name.span()
-    is_test_result = text.startswith("PASS:", keyword_start) and text.endswith(" ", 0, keyword_start)
-    may_be_words = is_password and not is_test_result
-    if not may_be_words and not compiled(_SIGN_OF_KEY).search(text, name_end, name_end + _VALUE_REACH):
+    if text.endswith(" PASS:", 0, name_end + 1):  # A test's result.
+        return None
+    if not is_password and not compiled(_SIGN_OF_KEY).search(text, name_end, name_end + _VALUE_REACH):
         return None
 
     from foldmem.redaction.name_meanings import meaning_of
@@ -77,5 +77,6 @@ STANDARD = (
     _after("auth"),
     _after("cred"),
     _after("_pat", "=", "_pat="),  # A personal access token.
-    _after("sig", "&", "://", "sig"),  # A signed URL.
+    _after("sig", "&", "sig="),  # A signed URL.
+    _after("sig", "&", "signature="),
 )

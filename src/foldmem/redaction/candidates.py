@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from foldmem.redaction.assigned_values import Place, secret_length
+from foldmem.redaction.assigned_values import Place, is_password_with_spaces, secret_length
 from foldmem.redaction.name_meanings import Meaning
 from foldmem.redaction.rules import Span, compiled
 
@@ -25,6 +25,7 @@ _IN_MARKUP = rf"""
       > {_GAP} (?: <!\[CDATA\[ | (?= [^\s<]{{1,5000}}+ {_GAP} </ ) )                    # <name>value</name>
     | {_QUOTE} [ ]{{1,30}} (?i:value|content) =                                         # <add key="name" value="…"/>
     | {_QUOTE} > (?= [^\s<]{{1,5000}}+ </ )                                             # <entry key="name">…</entry>
+    | (?: [ ] [\w:]{{1,30}} = "[^"<>]{{0,200}}" ){{1,5}} > (?= [^\s<]{{1,5000}}+ </ )    # <name type="…">…</name>
     | </(?:key|name)> {_GAP} <(?:string|value)>                                         # A property list.
     | (?:{_QUOTE})? ,? {_GAP} (?:{_QUOTE})? (?:[vV]alue|default) (?:{_QUOTE})? \ ?[:=]\ ?    # name: …, value: …
     | [ ] --(?:body|value|secret-string) [ =]                                           # secret set NAME --body …
@@ -48,13 +49,14 @@ _VALUE = rf"""
     (?! [A-Za-z_]{{1,30}}+ = [^=\s"'] )                     # That is another name.
     (?P<value> [^\s"'`\\<”’。，]{{6,200}}+ )"""
 
+_PHRASE = r"""["']? [ ]{0,40} [:=] [ ]? ["'] (?P<value> [^\s"']{1,40} (?: [ ] [^\s"']{1,40} ){1,5} ) ["']"""
 _SCRIPT_WITHOUT_SPACES = r"[^\x00-\u1fff]"  # In Chinese, say, the sentence goes on right after a value.
 _REST_OF_VALUE = r"[\w+/=.~%-]*"
 
 _END_OF_FIELD = r"(?: ; | \w=[\w.-]+\ ) \Z"  # In a connection string, as "Server=db;" or "user=ana ".
 _FIELD_REACH = 60
 
-_MARKUP_WORDS = ("</", "alue", "VALUE", "content", "default", " --", ").")
+_MARKUP_WORDS = ('">', "</", "alue", "VALUE", "content", "default", " --", ").")
 _MARKUP_REACH = 150
 
 
@@ -70,6 +72,11 @@ class _Candidate(NamedTuple):
 
 def secret_after(text: str, name: str, name_end: int, meaning: Meaning) -> Span | None:
     """Return the span of the value that follows this name, if it is surely a secret."""
+    if meaning == Meaning("password", is_certain=True):
+        phrase = compiled(_PHRASE).match(text, name_end)
+        if phrase and is_password_with_spaces(phrase["value"]):
+            return phrase.start("value"), phrase.end("value"), meaning.kind
+
     candidate = _candidate_at(text, name_end)
     if not candidate:
         return None

@@ -21,6 +21,7 @@ _MAX_LOOK_BACK = 100  # How far before its first long word a token may start.
 _MAX_DASHES = 2
 _MIN_UNPREFIXED_WORD = 24
 
+_SIGNS_OF_UNPREFIXED = (".", ":A", "-us", "_mmk")  # A long word of each of these forms has one, in it or beside it.
 _UNPREFIXED = r"""
       (?P<token>
           [MNO] [\w-]{23,27} \. [\w-]{6,7} \. [\w-]{27,}    # Discord
@@ -57,9 +58,11 @@ def _token_with_word(text: str, mask: bytes, word: range, searched_to: int) -> S
     is_name = len(word) < _LONGEST_NAME and letters.replace("_", "").isalpha()
     if is_name and letters.lstrip("_")[:_KEY_LENGTH] not in formats:  # Most long words leave here.
         return None
+    surrounded = text[max(0, word.start - 1) : word.stop + 1]
+    may_lack_prefix = len(word) >= _MIN_UNPREFIXED_WORD and any(sign in surrounded for sign in _SIGNS_OF_UNPREFIXED)
     for start in _possible_starts(text, mask, max(searched_to, word.start - _MAX_LOOK_BACK), word.start):
         span = _prefixed(text, start, formats)
-        if not span and len(word) >= _MIN_UNPREFIXED_WORD:
+        if not span and may_lack_prefix:
             span = _unprefixed(text, start)
         if span:
             return span

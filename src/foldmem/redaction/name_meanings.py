@@ -42,8 +42,8 @@ _KINDS_OF_TOKEN = _words("api auth oauth access bearer bot refresh secret privat
 # Before "key", "token" or "pass", these make it something else.
 _HARMLESS_BEFORE = _words("""
     cache sort public pub publishable partition foreign primary idempotency object row map hash index lookup group
-    routing dedup dedupe unique storage bucket site host gpg pgp ssh kms websocket translation message meta query
-    page next prev previous continuation pagination cursor sync resume cancel cancellation lock lease change client
+    routing dedup dedupe unique bucket site host gpg pgp kms websocket translation message meta query
+    page next prev previous continuation pagination cursor sync resume cancel cancellation lock lease change
     eos bos pad unk sep cls mask stop max min design address contract
     existing forgot show hide hashed has is first second third last final single multi render test tests must all""")
 _HARMLESS_BEFORE_ANY = _words("existing forgot show hide hashed has is public")
@@ -88,8 +88,7 @@ def _meaning(group: str, word: str, before: str, name: str) -> Meaning | None:
     match group:
         case "password":
             is_short = word in ("pass", "pwd", "pw")  # Alone, these are also a test's result and a folder.
-            is_other_thing = is_short and (before in _HARMLESS_BEFORE - _KINDS_OF_KEY - {"ssh"})
-            if is_other_thing:
+            if is_short and before in _HARMLESS_BEFORE:
                 return None
             return Meaning("password", is_certain=name not in ("pass", "PASS", "PWD"))
         case "secret":
