@@ -20,6 +20,8 @@ import foldmem
 # What Claude Code puts around a prompt, and how a row starts that only records its own doings.
 WRAPPING = re.compile(r"(?s)<(system-reminder|ide_\w+|local-command-caveat)>.*?</\1>")
 NO_PROMPT = ("<local-command-", "[Request interrupted by user")
+# A command that Claude Code carries out itself, such as /exit, and that has no arguments.
+BARE_COMMAND = re.compile(r"(?s)<command-name>.*<command-args></command-args>")
 TOKENS = ("input", "cached", "cache_write", "output")
 
 
@@ -34,6 +36,8 @@ def is_prompt(row: dict) -> bool:
         return False
     for block in blocks_of(row):
         text = WRAPPING.sub("", block.get("text", "")).strip()
+        if BARE_COMMAND.match(text):
+            continue
         if block["type"] not in ("text", "tool_result") or (text and not text.startswith(NO_PROMPT)):
             return True
     return False
@@ -68,8 +72,9 @@ def count_turns(turns: list[foldmem.Turn]) -> Counter:
         counts["results"] += turn.role == "tool"
         counts["prompts"] += turn.role in ("user", "system") or "compaction" in meta
         if "usage" in meta:
-            counts["replies"] += 1
-            counts.update({name: meta["usage"].get(name, 0) for name in TOKENS})
+            for request in (meta["usage"], *meta["usage"].get("other_requests", ())):
+                counts["replies"] += 1
+                counts.update({name: request.get(name, 0) for name in TOKENS})
     return counts
 
 

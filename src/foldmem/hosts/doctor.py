@@ -91,6 +91,14 @@ def check_store() -> tuple[list[str], bool]:
     return problems, True
 
 
+def store_notes() -> list[str]:
+    """Return what is worth knowing about the store, and needs nothing done now."""
+    from foldmem.store.sqlite.versions import wal_fault_notice
+
+    notice = wal_fault_notice()  # Hooks always write to SQLite.
+    return [notice] if notice else []
+
+
 def _check_capture(host: str) -> CaptureReport:
     """Check the store that hooks write to, which is never a server's. `check_store` reports one that is unusable."""
     try:

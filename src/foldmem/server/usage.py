@@ -1,18 +1,16 @@
 """Work out how full a session's context was as it went on, and what its replies cost, for the dashboard's chart."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from datetime import datetime
 from math import ceil
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import genai_prices
-
+from foldmem.api.base import namespace_of
 from foldmem.conversation import budgets, windows
-from foldmem.core.models import spellings
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Turn
 from foldmem.machine.settings import Settings
+from foldmem.server.reply_costs import usage_by_turn_number
 from foldmem.session import Session
 from foldmem.window.clip import as_shown
 from foldmem.window.contents import Contents
@@ -21,7 +19,6 @@ from foldmem.window.plan import fold, fold_is_due, map_tokens
 from foldmem.window.policy import Policy
 
 MAX_POINTS = 600  # About so many are sent for the chart.
-MAX_AMOUNT = 1e12  # A recorded count or cost beyond this is taken for nonsense.
 COST_DECIMALS = 6
 
 
@@ -47,13 +44,6 @@ class Spending(NamedTuple):
     unpriced: int  # How many replies the cost leaves out.
 
 
-class _ReplyUsage(NamedTuple):
-    input: int
-    cached: int
-    output: int
-    cost_usd: float | None
-
-
 def spending_of(session: Session, settings: Settings, budget: int | None) -> Spending:
     """Return the session's chart and totals.
 
@@ -63,13 +53,13 @@ def spending_of(session: Session, settings: Settings, budget: int | None) -> Spe
     info = session.info
     turns = session.turns()
     policy = budgets.policy_for(info, settings, budget)
-    replies = _usage_by_turn_number(turns, info.model)
+    replies = usage_by_turn_number(namespace_of(session), info, turns)
     costs = {number: reply.cost_usd for number, reply in replies.items() if reply.cost_usd is not None}
 
     limit: int | None = policy.budget
     is_reported = bool(replies) and budget is None
     if is_reported:
-        sizes = {number: reply.input + reply.output for number, reply in replies.items()}
+        sizes = {number: reply.context for number, reply in replies.items()}
         if info.host:
             _, limit = budgets.model_of(info, settings)
     else:
@@ -85,60 +75,6 @@ def spending_of(session: Session, settings: Settings, budget: int | None) -> Spe
         cost_usd=round(sum(costs.values()), COST_DECIMALS) if costs else None,
         unpriced=len(replies) - len(costs),
     )
-
-
-def _usage_by_turn_number(turns: Sequence[Turn], session_model: str | None) -> dict[int, _ReplyUsage]:
-    replies = {}
-    for turn in turns:
-        usage = _recorded_usage(turn, session_model)
-        if usage:
-            replies[turn.number] = usage
-    return replies
-
-
-def _recorded_usage(turn: Turn, session_model: str | None) -> _ReplyUsage | None:
-    """Return the tokens that a reply used and its cost, or None if the turn records no tokens.
-
-    foldmem's agent records the cost. A host does not, so its reply is priced from the list of models' prices.
-    """
-    meta = turn.message.meta or {}
-    recorded = meta.get("usage")
-    if not isinstance(recorded, dict):
-        return None
-    usage = _ReplyUsage(
-        input=_count(recorded.get("input")),
-        cached=_count(recorded.get("cached")),
-        output=_count(recorded.get("output")),
-        cost_usd=_amount(recorded.get("cost_usd")),
-    )
-    if not usage.input and not usage.output:
-        return None
-    if usage.cost_usd is not None:
-        return usage
-    model = str(meta.get("model") or session_model)
-    return usage._replace(cost_usd=_list_price(usage, model, turn.at))
-
-
-def _list_price(usage: _ReplyUsage, model: str, at: datetime) -> float | None:
-    """Return what the tokens cost in dollars at that time, or None if they cannot be priced."""
-    without_owner = model.rpartition("/")[2]
-    for name in spellings(without_owner):
-        with suppress(LookupError, ValueError):
-            tokens = genai_prices.Usage(
-                input_tokens=usage.input, cache_read_tokens=usage.cached, output_tokens=usage.output
-            )
-            return float(genai_prices.calc_price(tokens, name, genai_request_timestamp=at).total_price)
-    return None
-
-
-def _amount(value: Any) -> float | None:
-    """Return the value if it is a plausible number. A turn's `meta` holds whatever an imported file said."""
-    is_plausible = type(value) in (int, float) and 0 <= value < MAX_AMOUNT
-    return value if is_plausible else None
-
-
-def _count(value: Any) -> int:
-    return int(_amount(value) or 0)
 
 
 def _replay_window(turns: Sequence[Turn], policy: Policy) -> dict[int, int]:

@@ -18,7 +18,7 @@ from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sources import Source
 from foldmem.transfer import known_places
 from foldmem.transfer.place_clues import Clues
-from foldmem.transfer.places import Group, is_inside, remotes_of
+from foldmem.transfer.places import Group, is_subfolder, remotes_of
 from foldmem.worklog.paths import folders_above
 
 _Key = tuple[str, str | None]  # A folder, and the remote that its host recorded. One path can hold projects in turn.
@@ -73,8 +73,8 @@ class Survey:
         group = self._group_of(source, details)
         clones = [place for place in group if place.is_root_known and os.path.isabs(place.root)]
         for clone in clones:
-            is_subfolder = any(is_inside(clone.root, other.root) for other in clones)
-            if not is_subfolder and pause.is_excluded(clone.root, patterns):
+            top = clone.project.path if clone.project else clone.root
+            if not is_subfolder(clone, clones) and pause.is_excluded(top, patterns):
                 return True
         if clones or remotes_of(group):
             return False

@@ -230,6 +230,6 @@ def _batches(files: list[_File], checking: _Checking, session: str | None) -> It
         yield parts
 
 
-def _cost(record: Checked) -> int:
+def _cost(record: object) -> int:
     """Return what a record counts for in a batch, beside the bytes of its message."""
     return FACT_COST if isinstance(record, Fact | Proposal) else RECORD_COST

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from glob import escape, glob
 
 from foldmem.core.errors import BadInput
 from foldmem.machine.repository import Project, project_at
@@ -15,7 +16,7 @@ from foldmem.transfer import places
 from foldmem.transfer.place_clues import Clues
 from foldmem.transfer.places import Group, Place
 
-TURNS_READ = 3_000  # Of a namespace whose folders are gone, so many of the latest are read for clues.
+TURNS_READ = 10_000  # Of a namespace whose folders are gone, so many of the latest are read for clues.
 TRANSCRIPTS_READ = 3
 
 
@@ -31,6 +32,10 @@ def grouped(namespace: OpenNamespace, gone: list[Place], folders_here: Iterable[
         if project.path not in projects:
             projects.add(project.path)
             known.append(_place_here(project))
+    for place in [*gone, *known]:
+        if not place.project:
+            known += [near for near in _places_near(place) if near.root not in projects]
+            projects.update(each.root for each in known if each.project)
 
     mentioned: set[str] = set()
     for place in gone + known:
@@ -47,6 +52,19 @@ def merges_to_run(namespace: OpenNamespace) -> list[tuple[str, str]]:
         stored = list(dict.fromkeys(names[place.namespace] for place in group if place.namespace in names))
         merges += [(part, stored[0]) for part in stored[1:]]
     return merges
+
+
+def _places_near(gone: Place) -> list[Place]:
+    """Return the repository on this machine that holds a folder which is gone, or has other worktrees beside it."""
+    if not os.path.isabs(gone.root):
+        return []
+    if gone.is_root_known:
+        above = project_at(gone.root)
+        return [_place_here(above)] if os.path.isdir(above.git_folder or "") else []
+    for dot_git in glob(os.path.join(escape(gone.root), "*", ".git")):
+        if os.path.isfile(dot_git) and not is_gone(os.path.dirname(dot_git)):
+            return [_place_here(project_at(os.path.dirname(dot_git)))._replace(root=gone.root)]
+    return []
 
 
 def _stored_places(namespace: OpenNamespace, stored: Whereabouts) -> list[Place]:

@@ -50,14 +50,22 @@ def group(places: Sequence[Place]) -> list[Group]:
     groups.join_nearest_containers()
     groups.join_all(_share_commits)
     groups.join_namesakes()
-    groups.join_all(_share_files)
+    has_joined = True
+    while has_joined:  # Each place that joins a group brings it more files and branches.
+        groups.pool_clues()
+        has_joined = groups.join_all(_share_files)
     groups.join_all(_is_named_after_remote)
-    return [sorted(each, key=_rank, reverse=True) for each in groups.listing()]
+    return [_best_first(each) for each in groups.listing()]
 
 
 def remotes_of(places: Iterable[Place]) -> set[str]:
     """Return the remotes that these places have."""
     return {place.remote for place in places if place.remote}
+
+
+def is_subfolder(place: Place, places: Iterable[Place]) -> bool:
+    """Return whether a place lies below one of the others."""
+    return any(is_inside(place.root, other.root) for other in places)
 
 
 def is_inside(inner: str, outer: str) -> bool:
@@ -71,15 +79,20 @@ class _Groups:
     """Places that are joined step by step. They are known by their indexes, since they are slow to compare."""
 
     def __init__(self, places: Sequence[Place]) -> None:
-        self._places = places
+        self._given = places
+        self._places = list(places)
         self._members = {index: [index] for index in range(len(places))}  # All of a group share one list.
 
     def listing(self) -> list[Group]:
         distinct = {members[0]: members for members in self._members.values()}
-        return [self._group_of(index) for index in distinct]
+        return [[self._given[member] for member in members] for members in distinct.values()]
 
-    def join_all(self, are_alike: Likeness, *, is_proof: bool = False) -> None:
-        """Join each two places that are alike. Unless that is proof, two that must be different projects stay apart."""
+    def join_all(self, are_alike: Likeness, *, is_proof: bool = False) -> bool:
+        """Join each two places that are alike, and return whether there were any.
+
+        Unless their likeness is proof, two that must be different projects stay apart.
+        """
+        has_joined = False
         busiest_first = sorted(self._members, key=lambda index: _rank(self._places[index]), reverse=True)
         for one, other in combinations(busiest_first, 2):
             if self._members[one] is self._members[other]:
@@ -87,6 +100,8 @@ class _Groups:
             pair = self._places[one], self._places[other]
             if (are_alike(*pair) or are_alike(*reversed(pair))) and (is_proof or self._may_join(one, other)):
                 self._join(one, other)
+                has_joined = True
+        return has_joined
 
     def join_nearest_containers(self) -> None:
         """Join each folder that is gone to the innermost repository that holds it."""
@@ -113,6 +128,14 @@ class _Groups:
             elif not projects:
                 self._join(index, possible[0])
 
+    def pool_clues(self) -> None:
+        """Give each place the branches and files of its whole group."""
+        for members in {members[0]: members for members in self._members.values()}.values():
+            branches = frozenset().union(*(self._places[member].branches for member in members))
+            files = frozenset().union(*(self._places[member].files for member in members))
+            for member in members:
+                self._places[member] = self._places[member]._replace(branches=branches, files=files)
+
     def _may_join(self, one: int, other: int) -> bool:
         if self._members[one] is self._members[other]:
             return True
@@ -133,9 +156,22 @@ class _Groups:
         return [self._places[member] for member in self._members[index]]
 
 
+def _best_first(places: Group) -> Group:
+    """Sort a project's places. One that is a subfolder of another is no place to take a name from."""
+    ranked = sorted(places, key=_rank, reverse=True)
+    return sorted(ranked, key=lambda place: not place.project and not place.namespace and is_subfolder(place, places))
+
+
 def _rank(place: Place) -> tuple[int, ...]:
     is_stored = place.namespace is not None
-    return place.project is not None, place.is_certain, is_stored, not place.is_worktree, place.weight
+    return (
+        place.project is not None,
+        place.is_certain,
+        is_stored,
+        place.is_root_known,
+        not place.is_worktree,
+        place.weight,
+    )
 
 
 def _are_one_namespace(one: Place, other: Place) -> bool:

@@ -13,10 +13,9 @@ from foldmem.readers.claude_code.text import (
     result_blocks,
     starts_afresh,
 )
-from foldmem.readers.claude_code.usage import usage_of
-from foldmem.readers.content import has_content, reply_meta, with_usage
+from foldmem.readers.claude_code.usage import ClaudeCodeUsage, usage_of
+from foldmem.readers.content import has_content, reply_meta
 from foldmem.readers.lenient import listed, mapping, short_name, string, timestamp
-from foldmem.readers.row_parser import RowParser
 from foldmem.readers.source_ids import checksum, is_unique
 
 # The field that holds the title, by the row's type. A later type outranks an earlier one.
@@ -52,7 +51,7 @@ _MAX_SIDECHAINS = 20  # How many are told apart at once. Each takes room in the 
 _SIDECHAIN_ID_CHARS = 13
 
 
-class ClaudeCodeParser(RowParser):
+class ClaudeCodeParser(ClaudeCodeUsage):
     """Parses a session's file or a sub-agent's. Claude Code calls a sub-agent's rows a sidechain."""
 
     host = "claude-code"
@@ -189,6 +188,8 @@ class ClaudeCodeParser(RowParser):
         self._add_results(results, source_id, session)
         if row.get("isMeta") and not row.get("isCompactSummary"):
             return
+        if not results:
+            self.count_empty_reply(session)
         message = self.message("user", [as_typed(block) for block in prompt_blocks])
         if has_content(message):
             if session == self.session:
@@ -235,37 +236,15 @@ class ClaudeCodeParser(RowParser):
         piece = self.message("assistant", blocks)._replace(meta=reply_meta(model) or None)
         reply_id = string(body.get("id"))
         source_id = self._source_id(row, body["content"])
-        if usage and self._carries_usage(reply_id, source_id, usage, session):
-            piece = with_usage(piece, usage)
         may_be_final = bool(piece.text.strip()) and not piece.tool_calls and body.get("stop_reason") != "tool_use"
-        incoming = self.incoming(piece, source_id, session)
+        incoming = self.counted(self.incoming(piece, source_id, session), reply_id, usage)
         self.buffers[session].add_piece(incoming, reply_id, is_last=may_be_final or not reply_id)
-
-    def _carries_usage(self, reply_id: str, source_id: str, usage: Fields, session: str) -> bool:
-        """Return whether a piece is in its reply's first turn. If it is not, give that turn the counts instead.
-
-        Every piece repeats the counts, with the output so far, and one reply can make several turns.
-        """
-        if not reply_id:
-            return True
-        reply = checksum([reply_id, usage["input"]])
-        latest: dict[str, list[str]] = dict(self.state.get("first_turns", {}))  # One for each session in the file.
-        latest_reply, first_turn = latest.pop(checksum(session), ("", ""))
-        if latest_reply != reply:
-            latest[checksum(session)] = [reply, source_id]
-            self.state["first_turns"] = dict(list(latest.items())[-_MAX_SIDECHAINS:])
-            return True
-        buffered = self.buffers[session].reply
-        if first_turn in (source_id, buffered and buffered.source_id):
-            return True
-        self.report_usage(first_turn, usage)
-        return False
 
     def _end_sidechains(self) -> None:
         """Finish every reply, or a sub-agent that was cut short would hold the cursor back for good."""
         self.finish_replies()
         self.state.pop("tips", None)
-        self.state.pop("first_turns", None)
+        self.forget_replies()
 
     def _parse_title(self, row: Fields, kind: str) -> None:
         title = string(row.get(_TITLE_FIELDS[kind]))
