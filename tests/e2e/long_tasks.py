@@ -15,6 +15,7 @@ from scripted.rules import anthropic, chat, responses
 
 LIMIT = 100_000  # In tokens. Claude Code cannot be told of a smaller context.
 OUTPUT_LINES = 550  # About 7,000 tokens, which every host passes whole.
+SUBTASK = "Print the steps for me."
 THOUGHT = "On to the next."
 HANDLE = r"fold_[0-9a-f]{12,}"
 
@@ -43,11 +44,12 @@ class Limited(Host):
         self.summaries = 0
         self.refused: list[str] = []
         self.seen: list[Request] = []
+        self.subagent_plan: Iterator[Call] = iter(())
 
     def work(self, prompt: str, plan: Iterator[Call], *words: str) -> None:
         """Take a turn in which the model makes the plan's calls. The plan finds each result in `seen[-1]`."""
         self._plan = plan
-        self.run(*self.arguments(resume=self._started), *words, stdin=prompt)
+        self.run(*(words or self.arguments(resume=self._started)), stdin=prompt)
         self._started = True
         assert next(plan, None) is None, f"{self.name} stopped before the end of the task"
 
@@ -73,6 +75,16 @@ class Limited(Host):
     def unfold(self, handle: str, page: int) -> Call:
         return self.mcp_call("unfold", {"handle": handle, "page": page})
 
+    def fork_arguments(self) -> list[str]:
+        raise NotImplementedError
+
+    def delegate(self) -> list[Call]:
+        """The calls that start a sub-agent and wait for it."""
+        raise NotImplementedError
+
+    def is_subagent(self, request: Request) -> bool:
+        return any(SUBTASK in message.text for message in request.messages if message.role == "user")
+
     def as_checked(self, body: dict) -> dict:
         return body
 
@@ -90,7 +102,7 @@ class Limited(Host):
         if not request.tools:
             return Reply("A title")
         self.seen.append(request)
-        call = next(self._plan, None)
+        call = next(self.subagent_plan if self.is_subagent(request) else self._plan, None)
         calls = [call] if call else []
         return Reply("Next." if call else "Done.", calls, tokens(request), thinking=THOUGHT)
 
@@ -107,6 +119,13 @@ class LimitedClaude(Limited, Claude):
 
     def shell(self, line):
         return Call("Bash", {"command": line})
+
+    def fork_arguments(self):
+        return [*self.arguments(resume=True), "--fork-session"]
+
+    def delegate(self):
+        task = {"description": "Print", "prompt": SUBTASK, "subagent_type": "general-purpose"}
+        return [Call("Agent", task | {"run_in_background": False})]
 
     def as_checked(self, body):
         # The scripted stream has no deltas of thinking, so Claude Code sends back only the signatures.
@@ -125,6 +144,12 @@ class LimitedOpencode(Limited, Opencode):
     def shell(self, line):
         return Call("bash", {"command": line, "description": "Print"})
 
+    def fork_arguments(self):
+        return [*self.arguments(resume=True), "--fork"]
+
+    def delegate(self):
+        return [Call("task", {"description": "Print", "prompt": SUBTASK, "subagent_type": "general"})]
+
 
 class WrappedCodex(Limited, Codex):
     rules = responses
@@ -139,6 +164,17 @@ class WrappedCodex(Limited, Codex):
     def command(self):
         return ["foldmem", "wrap", "codex"]
 
+    def fork_arguments(self):
+        return ["exec", "--dangerously-bypass-hook-trust", "fork", self.transcripts()[0].stem[-36:], "-"]
+
+    def delegate(self):
+        task = {"message": SUBTASK, "task_name": "printer", "fork_turns": "all"}
+        return [Call("collaboration.spawn_agent", task), Call("collaboration.wait_agent", {"timeout_ms": 150_000})]
+
+    def is_subagent(self, request):
+        metadata = request.body["client_metadata"]
+        return metadata["thread_id"] != metadata["session_id"]
+
     def shell(self, line):
         return Call("exec", f"text(await tools.exec_command({json.dumps({'cmd': line, 'max_output_tokens': 10_000})}))")
 
@@ -149,3 +185,26 @@ class WrappedCodex(Limited, Codex):
 
     def as_checked(self, body):
         return body | {"input": [item for item in body["input"] if item["type"] != "additional_tools"]}
+
+
+class WrappedClaude(LimitedClaude):
+    def command(self):
+        return ["foldmem", "wrap", "--budget", "60000", "claude"]
+
+
+class WrappedCodexOnOpenAI(WrappedCodex):
+    """Codex's own provider tries a websocket first, and this model calls its tools directly."""
+
+    unfold_call = r'mcp__foldmem.unfold with \{"handle": "HANDLE"\}'
+
+    def configure(self, url):
+        lines = [f'openai_base_url = "{url}/v1"', 'model = "gpt-5.5"', f"model_context_window = {LIMIT}"]
+        lines += ["check_for_update_on_startup = false", "[analytics]", "enabled = false"]
+        write_settings(".codex/config.toml", "\n".join(lines) + "\n")
+        return {"CODEX_API_KEY": "made-up"}
+
+    def shell(self, line):
+        return Call("exec_command", {"cmd": line, "max_output_tokens": 10_000})
+
+    def unfold(self, handle, page):
+        return Call("mcp__foldmem.unfold", {"handle": handle, "page": page})

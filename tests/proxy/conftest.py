@@ -4,8 +4,6 @@ import pytest
 from proxy.clients import working_model
 from scripted import ModelServer
 
-pytest.importorskip("zstandard", reason="needs the proxy extra")
-
 from foldmem.proxy.listener import running
 from foldmem.proxy.rewriting import Options
 from foldmem.proxy.upstream import Upstream

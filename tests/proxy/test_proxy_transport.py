@@ -9,10 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pytest
-import zstandard
 from proxy.clients import Responses, output
 
 from foldmem.proxy import app
+from foldmem.proxy.rewriting import zstd
 
 KEY = "Bearer made-up-credential-4711"
 
@@ -115,7 +115,7 @@ def test_an_answer_that_breaks_off_is_not_passed_on_as_whole(send, upstream):
 
 
 def test_a_compressed_request_is_folded_with_its_unknown_fields_and_no_credential_is_stored(send, upstream, home):
-    packed = zstandard.compress(long_request(novelty={"a": [1]}))
+    packed = zstd.compress(long_request(novelty={"a": [1]}))
     response = send(body=packed, content_encoding="zstd", authorization=KEY)
 
     [(_, _, headers, body)] = upstream.seen

@@ -9,7 +9,6 @@ from foldmem.cli.command import Call, command
 from foldmem.cli.flags import flag, number, positional
 from foldmem.cli.output import as_json, write
 from foldmem.core.limits import MIN_BUDGET
-from foldmem.machine import extras
 
 DEFAULT_PORT = 8788
 MAX_PORT = 65_535
@@ -24,7 +23,6 @@ BUDGET = number("--budget", "tokens that a request may take (default: by the mod
 )
 def wrap(call: Call) -> None:
     """Run a host behind the proxy, which folds old turns so that the host need not compact."""
-    extras.require("proxy")
     from foldmem.hosts import registry
     from foldmem.proxy.rewriting import Options
     from foldmem.proxy.wrap import run
@@ -43,7 +41,6 @@ def wrap(call: Call) -> None:
 )
 def proxy(call: Call) -> None:
     """Fold the requests of any client of OpenAI's or Anthropic's API. Give it this address as its base URL."""
-    extras.require("proxy")
     from foldmem.proxy.listener import running
     from foldmem.proxy.rewriting import Options
     from foldmem.proxy.upstream import Upstream, checked_url

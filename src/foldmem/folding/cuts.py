@@ -39,6 +39,14 @@ class _Step:
         """The indexes of all of its entries."""
         return sorted(self.requests + self.reply + self.results)
 
+    def has_calls(self, entries: Entries) -> bool:
+        """Return whether its reply calls a tool."""
+        return any(entries[index].calls for index in self.reply)
+
+    def lacks_reply(self, matches: Matches) -> bool:
+        """Return whether it has a reply of which nothing is in the log."""
+        return bool(self.reply) and not _turns_of(self.reply + self.results, matches)
+
 
 def choose(entries: Entries, matches: Matches, room: int, uncaptured: Sequence[range]) -> Choice | None:
     """Return the cut that keeps the most within `room` tokens, or else the one that keeps the least.
@@ -64,6 +72,11 @@ def instructions_before(entries: Entries, start: int) -> list[int]:
     return sorted(latest.values())
 
 
+def lacks_a_call(entries: Entries, matches: Matches) -> bool:
+    """Return whether any reply with a tool call among these entries is not in the log."""
+    return any(step.has_calls(entries) and step.lacks_reply(matches) for step in _steps(entries))
+
+
 def _choices(entries: Entries, matches: Matches, uncaptured: Sequence[range]) -> Iterator[Choice]:
     """Yield each place between two steps where a cut would lose nothing, earliest first."""
     steps = _steps(entries)
@@ -77,8 +90,8 @@ def _choices(entries: Entries, matches: Matches, uncaptured: Sequence[range]) ->
         tokens_after -= sum(entries[index].tokens for index in before.indexes)
         opening = before.requests or opening
         last_stored = max([last_stored, *_turns_of(before.indexes, matches)], key=_number)
-        if before.reply and not _turns_of(before.reply + before.results, matches):
-            if any(entries[index].calls for index in before.reply):
+        if before.lacks_reply(matches):
+            if before.has_calls(entries):
                 return
             is_reply_missing = True  # It may be no turn at all, such as a host's own notice of an error.
 

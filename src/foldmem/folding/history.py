@@ -58,6 +58,7 @@ class Cut(NamedTuple):
     start: int
     stale_before: int  # Thinking in the entries before this index was signed under another prefix, and must go.
     layout: str  # The planner's record, from which the next fold goes on.
+    inherited: str = ""  # The part of `text` that stands for a sub-agent's parent's turns. Later folds repeat it.
 
     def dumps(self) -> str:
         """Return the cut as JSON."""

@@ -32,6 +32,7 @@ from foldmem.machine import fold_marks, hook_log, pause
 from foldmem.machine.settings import load as load_settings
 from foldmem.readers.lenient import listed, number, string
 
+ANSWERED = ("text", "carried", "start", "stale_before")
 SECONDS = 20  # The mod and the plugin wait a little longer than this.
 
 
@@ -45,8 +46,7 @@ def main(arguments: list[str]) -> int:
         os.environ.setdefault("FOLDMEM_HOME", arguments[2])
     try:
         cut = _cut_for(host, _parsed(sys.stdin.buffer.read(RECORD_BYTES)))
-        answer = cut._asdict() if cut else {}
-        answer.pop("layout", None)
+        answer = {field: getattr(cut, field) for field in ANSWERED} if cut else {}
         sys.stdout.write(json.dumps(answer) + "\n")
         sys.stdout.flush()
     except Exception as error:  # Whatever happens, the host must not hear of it.

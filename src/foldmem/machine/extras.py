@@ -11,7 +11,6 @@ _MODULES = {
     "semantic": ("numpy", "onnxruntime", "tokenizers", "huggingface_hub"),
     "agent": ("pydantic_ai", "genai_prices", "prompt_toolkit", "markdownify"),
     "train": ("torch", "transformers", "peft", "filelock", "psutil"),
-    "proxy": ("uvicorn", "zstandard"),
     "server": ("fastapi", "uvicorn", "jwt", "psycopg", "genai_prices"),
 }
 

@@ -1,6 +1,7 @@
 """Folding the requests that pass through the proxy. All of this blocks, so the server runs it in threads."""
 
 import json
+import sys
 import time
 from collections.abc import Mapping
 from io import BytesIO
@@ -26,6 +27,11 @@ from foldmem.proxy.recent import Recent
 from foldmem.readers.lenient import mapping, string
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.window.policy import Policy
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 MAX_BODY_BYTES = 128 * MB
 FOLD_SECONDS = 20  # After this long, a request goes on as it would have without a new fold.
@@ -143,9 +149,8 @@ class Foldable:
 def _parsed(body: bytes, encoding: str) -> Fields:
     """Return a request's JSON. One that cannot be read gives no fields, and it is for the provider to refuse it."""
     if encoding == "zstd":  # As Codex sends it with a ChatGPT login.
-        import zstandard
-
-        body = zstandard.ZstdDecompressor().stream_reader(BytesIO(body), read_across_frames=True).read(MAX_BODY_BYTES)
+        with zstd.open(BytesIO(body)) as packed:
+            body = packed.read(MAX_BODY_BYTES)
     elif encoding != "identity":
         raise BadInput("the request is compressed, and not with zstd. Have the client send it plain.")
     try:
