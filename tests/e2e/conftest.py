@@ -33,7 +33,7 @@ def started(home):
     subprocess.run(["git", "init", "--quiet", "--initial-branch=main"], check=True)
 
     def start(driver):
-        if not (programs / driver.name).exists():
+        if not (programs / (driver.program or driver.name)).exists():
             pytest.skip(f"{driver.name} is not in {programs}. See tests/e2e/run.sh")
         host = driver(programs)
         servers.enter_context(host.server)

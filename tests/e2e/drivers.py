@@ -107,6 +107,7 @@ class Gemini(Host):
 
 class Opencode(Host):
     name = "opencode"
+    program = "../opencode-ai/bin/opencode.exe"  # Version 2 has taken its name.
     transcript_pattern = ".local/share/opencode/opencode.db"
 
     def configure(self, url):

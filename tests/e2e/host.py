@@ -16,13 +16,16 @@ SUMMARY = "Some work was done on the shop."
 class Host(ABC):
     """One session of a host, in the current HOME and folder. `server` must be entered before the first prompt."""
 
-    name: str  # Of its program, and in `foldmem install`.
+    name: str  # In `foldmem install`.
+    program = ""  # Its path from npm's folder of programs, if that is not its name.
     transcript_pattern: str  # Under HOME.
     summary = SUMMARY
+    shell_words: tuple[str, ...] = ()  # The arguments that let it run commands and sub-agents.
+    more_words: tuple[str, ...] = ()  # Arguments for every turn.
 
     def __init__(self, programs: Path) -> None:
         self.server = ModelServer(self._answer)
-        self._program = programs / self.name
+        self._program = programs / (self.program or self.name)
         self._variables = self.configure(self.server.url)
         self._started = False
         self._replies: list[Reply] = []
@@ -51,7 +54,7 @@ class Host(ABC):
     def say(self, prompt: str, *replies: Reply) -> list[Request]:
         """Take a turn, and return the agent's own requests: not those for titles or summaries."""
         self._replies, self._heard = list(replies), []
-        self.run(*self.arguments(resume=self._started), stdin=prompt)
+        self.run(*self.arguments(resume=self._started), *self.more_words, stdin=prompt)
         assert not self._replies, f"{self.name} stopped before the end of the script"
         self._started = True
         return self._heard

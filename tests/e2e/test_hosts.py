@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from e2e.drivers import Claude, Codex, Gemini, Opencode
+from e2e.more_drivers import Copilot, Opencode2, Pi, Qwen
 from scripted import Reply
 from skills.stories import fumble
 
@@ -24,7 +25,9 @@ def unfolded(host, handles):
         handles += [inner for inner in dict.fromkeys(HANDLE.findall(result)) if inner not in handles]
 
 
-@pytest.mark.parametrize("driver", [Claude, Codex, Gemini, Opencode], ids=lambda driver: driver.name)
+@pytest.mark.parametrize(
+    "driver", [Claude, Codex, Gemini, Opencode, Opencode2, Qwen, Copilot, Pi], ids=lambda driver: driver.__name__
+)
 def test_what_a_compaction_drops_can_be_unfolded(driver, installed, foldmem):
     host = installed(driver)
     # The model states it, since Codex keeps the user's own prompts through a compaction.

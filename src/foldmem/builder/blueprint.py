@@ -10,8 +10,7 @@ import tomlkit
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, JsonValue, model_validator
 
-from foldmem.core.hosts import HOSTS
-
+HOSTS = ("claude-code", "codex", "gemini", "opencode")  # Those that an agent repo has files for.
 TEMPLATES = Path(__file__).with_name("templates")
 GIT_URL = r"^(?:(?:https?|ssh|git|file)://(?:git@)?[\w.-]*(?::\d+)?/|git@[\w.-]+:)[\w./~-]+$"  # Safe in a shell.
 VERSION = r"^\d+\.\d+\.\d+[\w.+-]*$"  # 1.2.0, 1.2.0-rc.1

@@ -12,17 +12,19 @@ from foldmem.cli.flags import flag, positional, switch
 from foldmem.cli.output import Reply, progress_bar, write
 from foldmem.cli.stdin import agrees, confirm
 from foldmem.cli.transfer import describe_import
-from foldmem.core.errors import BadInput, FoldmemError, NotFound, StoreError
+from foldmem.core.errors import BadInput, FoldmemError, StoreError
+from foldmem.core.hosts import HOSTS as HOOKED_HOSTS
 from foldmem.core.reports import Imported
 from foldmem.core.times import format_minute
 from foldmem.hosts import fold_setup, registry
 from foldmem.hosts.doctor import HostReport, check_host, check_store
-from foldmem.hosts.install import Change, apply, for_host, plan, removals, skill_edit
-from foldmem.hosts.installer import Installer, InstallOptions, instructions
+from foldmem.hosts.install import Change, apply, for_found_hosts, for_host, for_other_agents, plan, removals, skill_edit
+from foldmem.hosts.installer import SHARED_SKILLS, Installer, InstallOptions, instructions, shared_skills
 from foldmem.machine import extras, settings
 from foldmem.machine.repository import work_tree
 
 HOST_NAMES = ", ".join(registry.INSTALLERS)
+ALWAYS_CHECKED = ("claude-code", "codex", "gemini", "opencode")  # `doctor` lists the others only if they are here.
 HOSTS = positional("hosts", f"any of {HOST_NAMES} (default: all that are here)", nargs="*", metavar="HOST")
 CONSENT_FLAGS = (
     switch("--dry-run", "say what would change, and change nothing"),
@@ -46,11 +48,15 @@ def install(call: Call) -> Reply:
         text = instructions()
         return Reply({"text": text}, text.rstrip())
     extras.require_permanent_install()
-    hosts = _chosen_hosts(call)
+    hosts = registry.chosen(call.hosts)
+    if not hosts:
+        return _install_for_other_agents(call)
     options = InstallOptions(installed=True, approve=_approves_reading_tools(call), fold=call.fold)
-    changes = []
-    for host in hosts:
-        changes += for_host(host, options)
+    if call.hosts:
+        changes = [change for host in hosts for change in for_host(host, options)]
+        skipped: dict[str, str] = {}
+    else:
+        changes, skipped = for_found_hosts(hosts, options)
     data, lines = _apply_changes(call, changes)
 
     if not call.dry_run and not call.no_import:
@@ -65,11 +71,8 @@ def install(call: Call) -> Reply:
         lines += describe_import(imported)
 
     if not call.dry_run:
-        names = ", ".join(host.name for host in hosts)
-        lines.append(f"Restart {names} to use it. To check on it: foldmem doctor")
-        if call.fold:
-            lines += [f"Folding in {host.name}: {fold_setup.describe(host)}" for host in hosts]
-    steps = _manual_steps(hosts)
+        lines += _describe_use([host for host in hosts if host.name not in skipped], call.fold)
+    steps = _manual_steps(hosts) + [f"{name} was skipped. {reason}" for name, reason in skipped.items()]
     data["left_to_do"] = steps
     lines += [f"Left to you: {step}" for step in steps]
     return Reply(data, lines)
@@ -80,6 +83,8 @@ def uninstall(call: Call) -> Reply:
     """Take foldmem's entries out of your agents' settings. The memory stays."""
     hosts = registry.chosen(call.hosts or list(registry.INSTALLERS))
     changes, failures = removals(hosts)
+    if not call.hosts:
+        changes += for_other_agents(InstallOptions(installed=False))
     data, lines = _apply_changes(call, changes)
     if failures:
         call.report(data, lines if changes else [])  # "Nothing needs changing" would be untrue.
@@ -96,12 +101,12 @@ def uninstall(call: Call) -> Reply:
 )
 def skill_install(call: Call) -> Reply:
     """Install only SKILL.md, which teaches an agent the commands."""
-    hosts = _chosen_hosts(call)
+    hosts = registry.chosen(call.hosts)
     if call.project:
         project = Path(work_tree(os.getcwd()) or ".").absolute()
-        folders = [project / host.project_skills for host in hosts]
+        folders = [project / host.project_skills for host in hosts] or [project / SHARED_SKILLS]
     else:
-        folders = [host.skills() for host in hosts]
+        folders = [host.skills() for host in hosts] or [shared_skills()]
     data, lines = _apply_changes(call, _skill_changes(folders, force=call.force))
     if not call.dry_run:
         # Whatever --force would still change is a file that the user has edited.
@@ -112,7 +117,7 @@ def skill_install(call: Call) -> Reply:
 
 @command(
     "foldmem hook claude-code",
-    positional("host", f"one of {HOST_NAMES}"),
+    positional("host", f"one of {', '.join(HOOKED_HOSTS)}"),
     HOME,
     switch("--fold", "take a history in place of an event, and print where to cut it and its map"),
 )
@@ -130,13 +135,16 @@ def hook(call: Call) -> None:
         run(words)
 
 
-@command("foldmem mcp", HOME)
+@command("foldmem mcp", HOME, flag("--folder", "the project, for a host that starts servers elsewhere", metavar="FOLDER"))
 def mcp(call: Call) -> None:
     """Serve memory over MCP on standard input and output."""
     from foldmem.hosts.mcp import server
 
     if call.home:
         os.environ.setdefault("FOLDMEM_HOME", call.home)
+    if call.folder:
+        with suppress(OSError):  # With no folder open, a host leaves its placeholder unfilled.
+            os.chdir(os.path.expanduser(call.folder))
     second_opinion = None
     with suppress(FoldmemError):  # The server must start even with bad settings, or without the agent extra.
         second_opinion = model_named(settings.load().curator_model)
@@ -147,9 +155,10 @@ def mcp(call: Call) -> None:
 def doctor(call: Call) -> Reply:
     """Show each host's installation, last capture and last error, and how to fix what is wrong."""
     store_problems, is_usable = check_store()
-    checks = [check_host(host) for host in registry.INSTALLERS.values()]
+    hosts = [host for host in registry.INSTALLERS.values() if host.is_present or host.name in ALWAYS_CHECKED]
+    checks = [check_host(host) for host in hosts]
     is_ok = not store_problems and not any(check.problems for check in checks)
-    folding = {name: fold_setup.describe(host) for name, host in registry.INSTALLERS.items()}
+    folding = {host.name: fold_setup.describe(host) for host in hosts}
     data = {"ok": is_ok, "store": store_problems, "hosts": checks, "folding": folding}
 
     lines = ["store: needs attention" if store_problems else "store: ok"]
@@ -162,12 +171,27 @@ def doctor(call: Call) -> Reply:
     return Reply(data, lines)
 
 
-def _chosen_hosts(call: Call) -> list[Installer]:
-    """Return the hosts that the call names, or else all that are on this machine. There must be one."""
-    hosts = registry.chosen(call.hosts)
+def _install_for_other_agents(call: Call) -> Reply:
+    """Install the skill where many agents look for one, on a machine that has none of our hosts."""
+    data, lines = _apply_changes(call, for_other_agents(InstallOptions(installed=True)))
+    data["left_to_do"] = []
+    lines.insert(0, f"Found none of {HOST_NAMES}, so there is only the skill to install.")
+    lines.append(f"Many agents read ~/{SHARED_SKILLS}. For one that does not: foldmem install --print")
+    return Reply(data, lines)
+
+
+def _describe_use(hosts: list[Installer], fold: bool) -> list[str]:
+    """Return what to tell the user about the hosts that have just been wired."""
     if not hosts:
-        raise NotFound(f"found none of {HOST_NAMES}. Name one, or for another agent: foldmem install --print")
-    return hosts
+        return []
+    names = ", ".join(host.name for host in hosts)
+    lines = [f"Restart {names} to use it. To check on it: foldmem doctor"]
+    unhooked = ", ".join(host.name for host in hosts if not host.has_hooks)
+    if unhooked:
+        lines.append(f"There are tools but no hooks for {unhooked}. To bring in later sessions: foldmem import")
+    if fold:
+        lines += [f"Folding in {host.name}: {fold_setup.describe(host)}" for host in hosts if host.has_hooks]
+    return lines
 
 
 def _approves_reading_tools(call: Call) -> bool:
@@ -183,7 +207,7 @@ def _approves_reading_tools(call: Call) -> bool:
 
 def _skill_changes(folders: list[Path], force: bool) -> list[Change]:
     changes = []
-    for folder in folders:
+    for folder in dict.fromkeys(folders):
         changes += plan(skill_edit(folder, InstallOptions(installed=True), force))
     return changes
 
@@ -235,7 +259,9 @@ def _describe_check(check: HostReport, folding: str) -> list[str]:
     lines = [f"{check.host}: {state}"]
     for path in check.wired:
         lines.append(f"  wired in {path}")
-    if is_used:
+    if is_used and check.host not in HOOKED_HOSTS:
+        lines.append("  it has no hooks, so its sessions come in with: foldmem import")
+    elif is_used:
         for event, last in (("capture", check.last_capture), ("error", check.last_error)):
             details = f"{format_minute(last.at)}, {last.text}" if last else "none"
             lines.append(f"  last {event}: {details}")

@@ -5,25 +5,17 @@ from collections.abc import Sequence
 from foldmem.core.errors import BadInput
 from foldmem.core.text import quoted
 
-HOSTS = ("claude-code", "codex", "gemini", "opencode")
-
-
-def host_named(spelling: str) -> str:
-    """Return the name of the host that a person means by "Claude" or "gemini-cli". Raise BadInput for any other."""
-    name = match_host(spelling, HOSTS)
-    if not name:
-        raise not_a_host(spelling, HOSTS)
-    return name
+HOSTS = ("claude-code", "codex", "gemini", "opencode", "qwen", "copilot", "pi")
 
 
 def match_host(spelling: str, names: Sequence[str]) -> str | None:
-    """Return the name that is spelled, in any case, whole or as its first word, with or without "-cli" after it."""
+    """Return the name that is spelled, in any case, whole or as its first word, with or without "-cli" or "-code"."""
     wanted = spelling.lower()
     if wanted in names:
         return wanted
     for name in names:
         first_word = name.partition("-")[0]
-        if wanted.removesuffix("-cli") in (name, first_word):
+        if wanted.removesuffix("-cli").removesuffix("-code") in (name, first_word):
             return name
     return None
 

@@ -1,11 +1,11 @@
 """Installing foldmem in Claude Code."""
 
 import os
+import shutil
 from pathlib import Path
 
-from foldmem.hosts import json_config
-from foldmem.hosts.installer import SERVER, Edit, Fields, Installer, InstallOptions, foldmem_command
-from foldmem.integrations.tools import READING_TOOLS
+from foldmem.hosts import json_config, shells
+from foldmem.hosts.installer import Edit, Fields, Installer, InstallOptions, foldmem_command, hook_command, server_entry
 from foldmem.readers.claude_code import reader
 
 NAME = "claude-code"
@@ -32,14 +32,13 @@ def edits(options: InstallOptions) -> dict[Path, Edit]:
     """Return the edits that add or remove our hooks and approvals in settings.json, and our server in .claude.json."""
 
     def change_settings(fields: Fields) -> None:
-        json_config.set_hooks(fields, NAME, TIMEOUT_SECONDS, "Bash", options)
-        _set_approvals(fields, options)
+        json_config.set_hooks(fields, NAME, _hook_start(), TIMEOUT_SECONDS, "Bash", options)
+        json_config.set_approvals(fields, options)
 
     def change_servers(fields: Fields) -> None:
-        command, *arguments = foldmem_command("mcp")
         # Without alwaysLoad, the model must search for the tools before it can call them.
-        entry = {"type": "stdio", "command": command, "args": arguments, "alwaysLoad": True}
-        json_config.set_server(fields, "mcpServers", entry, options)
+        entry = {"type": "stdio", **server_entry(), "alwaysLoad": True}
+        json_config.set_server(fields, ["mcpServers"], entry, options)
 
     servers_folder = home() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
     return {
@@ -50,22 +49,16 @@ def edits(options: InstallOptions) -> dict[Path, Edit]:
 
 def left_to_do() -> str | None:
     """Return what the user must do if Claude Code's hooks are switched off."""
-    path = home() / "settings.json"
-    if json_config.read(path).get("disableAllHooks"):
-        return f'Claude Code runs no hooks. Remove "disableAllHooks" from {path}'
-    return None
+    return json_config.hooks_disabled("Claude Code", home() / "settings.json")
 
 
-def _set_approvals(fields: Fields, options: InstallOptions) -> None:
-    """Add or remove the rules that let our reading tools run without asking."""
-    our_rules = [f"mcp__{SERVER}__{tool}" for tool in READING_TOOLS]
-    allowed = fields.get("permissions", {}).get("allow", [])
-    if options.installed and options.approve:
-        missing = [rule for rule in our_rules if rule not in allowed]
-        json_config.put(fields, ["permissions", "allow"], allowed + missing)
-    elif not options.installed and set(our_rules).intersection(allowed):
-        users_rules = [rule for rule in allowed if rule not in our_rules]
-        json_config.put(fields, ["permissions", "allow"], users_rules)
+def _hook_start() -> Fields:
+    """On Windows, Claude Code runs hooks in Git Bash if there is one, and else in PowerShell, which starts slower."""
+    if not shells.is_windows():
+        return {"command": hook_command(NAME)}
+    if os.environ.get("CLAUDE_CODE_GIT_BASH_PATH") or shutil.which("git"):
+        return {"command": shells.for_sh(foldmem_command("hook", NAME)), "shell": "bash"}
+    return {"command": hook_command(NAME), "shell": "powershell"}
 
 
 HOST = Installer(

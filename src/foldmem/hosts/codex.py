@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from foldmem.hosts import codex_config, json_config
-from foldmem.hosts.installer import Edit, Fields, Installer, InstallOptions, foldmem_command
+from foldmem.hosts.installer import Edit, Fields, Installer, InstallOptions, hook_command, server_entry
 from foldmem.readers.codex import reader
 
 NAME = "codex"
@@ -35,7 +35,7 @@ def edits(options: InstallOptions) -> dict[Path, Edit]:
     """
 
     def change_hooks(fields: Fields) -> None:
-        json_config.set_hooks(fields, NAME, TIMEOUT_SECONDS, "Bash", options)
+        json_config.set_hooks(fields, NAME, {"command": hook_command(NAME)}, TIMEOUT_SECONDS, "Bash", options)
 
     return {
         home() / "hooks.json": json_config.edit(change_hooks),
@@ -54,11 +54,10 @@ def left_to_do() -> str | None:
 
 
 def _with_our_server(config: str) -> str:
-    command, *arguments = foldmem_command("mcp")
     installed = codex_config.server(config) or {}
     # Codex gives a server only the environment variables that are named here.
     variables = list(dict.fromkeys([*installed.get("env_vars", []), "FOLDMEM_DISABLE"]))
-    entry = {"command": command, "args": arguments, "env_vars": variables, "omit_tools_from": ["deferred"]}
+    entry = {**server_entry(), "env_vars": variables, "omit_tools_from": ["deferred"]}
     return codex_config.with_server(config, entry)
 
 
@@ -89,6 +88,5 @@ HOST = Installer(
     home=home,
     readers=(NAME,),
     edits=edits,
-    project_skills=".agents/skills",
     left_to_do=left_to_do,
 )

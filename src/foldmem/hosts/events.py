@@ -73,11 +73,11 @@ def parse(host: str, data: bytes) -> Event | None:
     except (ValueError, AttributeError, KeyError, RecursionError):
         raise BadInput("the hook's input was not an event in JSON. If this recurs, run: foldmem install") from None
     kind = _kind(name, fields)
-    if kind is None:
+    prompt = fields.get("prompt", "")
+    if kind is None or (kind == "prompt" and not prompt and QUIRKS[host].prompts_after_calls):
         return None
     folder = fields.get("cwd") or os.getcwd()
     transcript = _transcript(host, kind, fields)
-    prompt = fields.get("prompt", "")
     return Event(host, name, kind, session, folder, transcript, prompt, fields.get("agent_id", ""), payload)
 
 
@@ -93,6 +93,8 @@ def _kind(name: str, fields: dict[str, str]) -> EventKind | None:
         return None  # A sub-agent has been compacted, and its session has not.
     if kind == "start" and fields.get("source") == "compact":
         return "compacted"
+    if kind in ("prompt", "reply") and fields.get("parent_agent_id"):  # A sub-agent has these for its start and end.
+        return "delegated" if kind == "prompt" else None
     if kind == "prompt" and fields.get("agent_id"):
         return None  # It is the task of a sub-agent, and not the user's prompt.
     if kind == "subagent" and not fields.get("agent_type"):
@@ -102,7 +104,11 @@ def _kind(name: str, fields: dict[str, str]) -> EventKind | None:
 
 def _transcript(host: str, kind: EventKind, fields: dict[str, str]) -> str:
     key = "agent_transcript_path" if kind == "subagent" else "transcript_path"
-    shared_transcript = QUIRKS[host].shared_transcript
-    if shared_transcript and not fields.get(key):
-        return shared_transcript()
-    return fields.get(key, "")
+    quirks = QUIRKS[host]
+    if fields.get(key):
+        return fields[key]
+    if quirks.shared_transcript:
+        return quirks.shared_transcript()
+    if quirks.transcript_of:
+        return quirks.transcript_of(fields["session_id"])
+    return ""

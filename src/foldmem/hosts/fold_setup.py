@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 
 from foldmem.core.times import format_minute
-from foldmem.hosts.installer import FILES, Edit, Installer, InstallOptions, foldmem_command
+from foldmem.hosts.installer import FILES, Edit, Installer, InstallOptions, foldmem_command, plugin_source
 from foldmem.machine import hook_log
 
 NAME = "foldmem-fold"
-COMMAND_PLACEHOLDER = '["foldmem", "hook", "HOST", "--fold"]'  # In the source of the mod and of the plugin.
+COMMAND_PLACEHOLDER = '["foldmem", "hook", "HOST", "--fold"]'  # In the source of the mod.
 
 _MANIFEST = {
     "name": NAME,
@@ -42,6 +42,8 @@ def describe(host: Installer) -> str:
         state = f"off. To turn it on: foldmem install {host.name} --fold"
     elif host.name in _THROUGH_PROXY:
         state = f"only when it is started with: foldmem wrap {host.name}"
+    elif not host.has_hooks:
+        return "not possible in this host"
     else:
         return "not possible in this host. After a compaction, hooks give it a map"
     last = hook_log.last(host.name, "fold")
@@ -56,13 +58,13 @@ def _files(host: Installer) -> dict[Path, str]:
         return {
             folder / ".claude-plugin" / "plugin.json": json.dumps(_MANIFEST, indent=2) + "\n",
             folder / "hooks" / "hooks.json": json.dumps({"modules": ["./fold.js"]}) + "\n",
-            folder / "hooks" / "fold.js": _source(host),
+            folder / "hooks" / "fold.js": _mod_source(host),
         }
-    if host.name == "opencode":
-        return {host.home() / "plugins" / f"{NAME}.js": _source(host)}
+    if host.plugins:
+        return {host.home() / host.plugins / f"{NAME}.js": plugin_source(host.name, fold=True)}
     return {}
 
 
-def _source(host: Installer) -> str:
+def _mod_source(host: Installer) -> str:
     source = (FILES / f"{host.name}-fold.js").read_text("utf-8")
     return source.replace(COMMAND_PLACEHOLDER, json.dumps([*foldmem_command("hook", host.name), "--fold"]))

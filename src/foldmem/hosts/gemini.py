@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from foldmem.hosts import json_config
-from foldmem.hosts.installer import SERVER, Edit, Fields, Installer, InstallOptions, foldmem_command, whole_file
+from foldmem.hosts.installer import SERVER, Edit, Fields, Installer, InstallOptions, hook_command, server_entry, whole_file
 from foldmem.integrations.tools import READING_TOOLS
 from foldmem.readers.gemini import reader
 from foldmem.readers.lenient import mapping
@@ -30,9 +30,9 @@ def edits(options: InstallOptions) -> dict[Path, Edit]:
     """Return the edits that add or remove our hooks and server in settings.json, and the policy that approves tools."""
 
     def change_settings(fields: Fields) -> None:
-        json_config.set_hooks(fields, NAME, TIMEOUT_MILLISECONDS, "run_shell_command", options)
-        command, *arguments = foldmem_command("mcp")
-        json_config.set_server(fields, "mcpServers", {"command": command, "args": arguments}, options)
+        start = {"command": hook_command(NAME)}
+        json_config.set_hooks(fields, NAME, start, TIMEOUT_MILLISECONDS, "run_shell_command", options)
+        json_config.set_server(fields, ["mcpServers"], server_entry(), options)
 
     by_path = {home() / "settings.json": json_config.edit(change_settings)}
     if options.approve or not options.installed:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from foldmem.core.errors import BadInput
 from foldmem.core.times import now
 from foldmem.hosts import fold_setup
-from foldmem.hosts.installer import FILES, Edit, Installer, InstallOptions, instructions
+from foldmem.hosts.installer import FILES, Edit, Installer, InstallOptions, instructions, shared_skills
 from foldmem.machine.files import replacing
 
 BOM = "\ufeff"
@@ -36,6 +36,28 @@ class Change(NamedTuple):
 def for_host(host: Installer, options: InstallOptions) -> list[Change]:
     """Return the changes that install foldmem in a host or uninstall it. Raise BadInput if a file prevents that."""
     return plan(_all_edits(host, options))
+
+
+def for_found_hosts(hosts: Iterable[Installer], options: InstallOptions) -> tuple[list[Change], dict[str, str]]:
+    """Return the changes for hosts that the user did not name, and why any of them is skipped, by its name.
+
+    A file that cannot be changed stops everything only if its host has hooks.
+    """
+    changes = []
+    skipped = {}
+    for host in hosts:
+        try:
+            changes += for_host(host, options)
+        except BadInput as error:
+            if host.has_hooks:
+                raise
+            skipped[host.name] = str(error)
+    return changes, skipped
+
+
+def for_other_agents(options: InstallOptions) -> list[Change]:
+    """Return the change that adds or removes our skill in the folder that many agents share."""
+    return plan(skill_edit(shared_skills(), options))
 
 
 def removals(hosts: Iterable[Installer]) -> tuple[list[Change], list[str]]:
@@ -92,6 +114,8 @@ def apply(changes: Iterable[Change]) -> list[Path]:
 
 
 def _all_edits(host: Installer, options: InstallOptions) -> dict[Path, Edit]:
+    if not host.has_hooks:  # Its skills are in the shared folder, where other hosts would find ours a second time.
+        return host.edits(options)
     return host.edits(options) | skill_edit(host.skills(), options) | fold_setup.edits(host, options)
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from foldmem.formats import jsonc
-from foldmem.hosts.installer import SERVER, Edit, Fields, InstallOptions, hook_command
+from foldmem.hosts.installer import SERVER, Edit, Fields, InstallOptions
 from foldmem.hosts.watch_list import AFTER_CALL, BEFORE_CALL
+from foldmem.integrations.tools import READING_TOOLS
 from foldmem.readers.lenient import listed, mapping, mappings
 
 
@@ -52,19 +53,47 @@ def put(fields: Fields, path: Sequence[str], value: object) -> None:
         fields.pop(key, None)
 
 
-def set_server(fields: Fields, section: str, entry: Fields, options: InstallOptions) -> None:
+def server(fields: Fields, section: Sequence[str]) -> Fields:
+    """Return our MCP server's entry under a path of keys, or an empty one."""
+    for key in (*section, SERVER):
+        fields = fields.get(key) or {}
+    return fields
+
+
+def set_server(fields: Fields, section: Sequence[str], entry: Fields, options: InstallOptions) -> None:
     """Add our MCP server to a section, or remove it. What the user has added to our entry stays."""
     if options.installed:
-        existing = fields.get(section, {}).get(SERVER, {})
-        put(fields, [section, SERVER], existing | entry)
+        put(fields, [*section, SERVER], server(fields, section) | entry)
     else:
-        put(fields, [section, SERVER], None)
+        put(fields, [*section, SERVER], None)
 
 
-def set_hooks(fields: Fields, host: str, timeouts: Mapping[str, int], shell_tool: str, options: InstallOptions) -> None:
+def set_approvals(fields: Fields, options: InstallOptions) -> None:
+    """Add or remove the rules that let our reading tools run without asking, as Claude Code writes them."""
+    our_rules = [f"mcp__{SERVER}__{tool}" for tool in READING_TOOLS]
+    allowed = fields.get("permissions", {}).get("allow", [])
+    if options.installed and options.approve:
+        missing = [rule for rule in our_rules if rule not in allowed]
+        put(fields, ["permissions", "allow"], allowed + missing)
+    elif not options.installed and set(our_rules).intersection(allowed):
+        users_rules = [rule for rule in allowed if rule not in our_rules]
+        put(fields, ["permissions", "allow"], users_rules)
+
+
+def hooks_disabled(host_title: str, path: Path) -> str | None:
+    """Return what the user must do if this config switches all hooks off, as Claude Code's can."""
+    if read(path).get("disableAllHooks"):
+        return f'{host_title} runs no hooks. Remove "disableAllHooks" from {path}'
+    return None
+
+
+def set_hooks(
+    fields: Fields, host: str, start: Fields, timeouts: Mapping[str, int], shell_tool: str, options: InstallOptions
+) -> None:
     """Add our hook to each event in `timeouts` and remove it from all others, or remove it from every event.
 
     The shape is `{"hooks": {EVENT: [{"hooks": [HOOK, …]}, …]}}`: each event has a list of groups of hooks.
+    `start` has the hook's command, and its shell where a host takes one.
     Around tool calls, our group matches only the tool named `shell_tool`.
     """
     events = {**timeouts, **fields.get("hooks", {})}
@@ -72,7 +101,7 @@ def set_hooks(fields: Fields, host: str, timeouts: Mapping[str, int], shell_tool
         groups = fields.get("hooks", {}).get(event, [])
         installed = list(our_hooks(groups, host).values())
         if options.installed and event in timeouts:
-            hook = {"type": "command", "command": hook_command(host), "timeout": timeouts[event]}
+            hook = {"type": "command", **start, "timeout": timeouts[event]}
             if len(installed) == 1:
                 _update(installed[0], hook)  # It keeps its position, by which Codex trusts it.
             else:

@@ -1,14 +1,12 @@
-"""Installing foldmem in opencode. A small JavaScript plugin passes its events to our hook."""
+"""Installing foldmem in opencode 1 and 2. A small JavaScript plugin passes its events to our hook."""
 
-import json
 import os
 from pathlib import Path
 
 from foldmem.hosts import json_config
-from foldmem.hosts.installer import FILES, Edit, Fields, Installer, InstallOptions, foldmem_command, whole_file
+from foldmem.hosts.installer import Edit, Fields, Installer, InstallOptions, foldmem_command, plugin_source, whole_file
 
 NAME = "opencode"
-COMMAND_PLACEHOLDER = '["foldmem", "hook", "opencode"]'  # In the plugin's source.
 
 
 def home() -> Path:
@@ -24,10 +22,10 @@ def edits(options: InstallOptions) -> dict[Path, Edit]:
     """
 
     def change_config(fields: Fields) -> None:
-        json_config.set_server(fields, "mcp", {"type": "local", "command": foldmem_command("mcp")}, options)
+        json_config.set_server(fields, ["mcp"], {"type": "local", "command": foldmem_command("mcp")}, options)
 
     by_path = dict.fromkeys(_configs_to_edit(options), json_config.edit(change_config))
-    by_path[home() / "plugins" / "foldmem.js"] = whole_file(_plugin(), options)
+    by_path[home() / "plugins" / "foldmem.js"] = whole_file(plugin_source(NAME), options)
     return by_path
 
 
@@ -42,11 +40,6 @@ def _configs_to_edit(options: InstallOptions) -> list[Path]:
     return existing
 
 
-def _plugin() -> str:
-    source = (FILES / "opencode.js").read_text("utf-8")
-    return source.replace(COMMAND_PLACEHOLDER, json.dumps(foldmem_command("hook", NAME)))
-
-
 HOST = Installer(
     name=NAME,
     program="opencode",
@@ -54,4 +47,5 @@ HOST = Installer(
     readers=(NAME,),
     edits=edits,
     project_skills=".opencode/skills",
+    plugins="plugins",
 )

@@ -1,5 +1,6 @@
 """How the hosts' hooks differ. Every hook loads this table, so it must not import the installers."""
 
+import os
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -21,6 +22,16 @@ class Quirks(NamedTuple):
     advises_before_calls: bool = True
     # Returns the path of the one file that holds all of the host's sessions, if it has such a file.
     shared_transcript: Callable[[], str] | None = None
+    # Returns the path of a session's transcript, if not all events name it.
+    transcript_of: Callable[[str], str] | None = None
+    # The event for a prompt is also sent, with no text, after each round of tool calls.
+    prompts_after_calls: bool = False
+
+
+def _copilot_transcript(session: str) -> str:
+    from foldmem.readers.copilot import home
+
+    return os.path.join(home(), "session-state", session, "events.jsonl")
 
 
 QUIRKS = {
@@ -38,4 +49,12 @@ QUIRKS = {
         advises_before_calls=False,
         shared_transcript=opencode_database,
     ),
+    "qwen": Quirks(
+        briefs_at_prompt=True,  # What is injected at a start goes into the system prompt, which a resume makes anew.
+        keeps_text_between_prompts=False,
+        advises_before_calls=False,
+        prompts_after_calls=True,
+    ),
+    "copilot": Quirks(briefs_at_prompt=True, reports_compactions=False, transcript_of=_copilot_transcript),
+    "pi": Quirks(advises_before_calls=False),
 }

@@ -35,14 +35,16 @@ def activity_of(event: Event) -> Activity:
 def _result(payload: Mapping[str, Any]) -> Message:
     """Return a shell command's result as the host's transcript will have it."""
     match payload:
-        case {"error": str(text)}:  # Claude Code and opencode, if the command failed.
+        case {"error": str(text)}:  # Most hosts, if the command failed.
             return Message("tool", text, is_error=True)
         case {"tool_response": {"stdout": str(output), "stderr": str(complaints)}}:  # Claude Code.
             return Message("tool", f"{output}\n{complaints}".strip())
-        case {"tool_response": {"llmContent": str(text)}}:  # Gemini CLI.
+        case {"tool_response": {"llmContent": str(text)}}:  # Gemini CLI and Qwen Code.
             inner = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
             return Message("tool", inner)
-        case {"tool_response": str(text)}:  # Codex, which gives no exit status, and opencode.
+        case {"tool_result": {"text_result_for_llm": str(text)}}:  # Copilot CLI.
+            return Message("tool", text)
+        case {"tool_response": str(text)}:  # Codex, which gives no exit status, opencode and Pi.
             return Message("tool", text)
     return Message("tool", "")
 

@@ -38,7 +38,8 @@ def rules_out(data: bytes) -> bool:
         payload = json.loads(data)
         if payload["hook_event_name"] not in BEFORE_CALL + AFTER_CALL or payload.get("error"):
             return False
-        if any(_complains(text) for text in _texts(payload.get("tool_response"))):
+        response = payload.get("tool_response") or payload.get("tool_result")
+        if any(_complains(text) for text in _texts(response)):
             return False
         script = payload["tool_input"]["command"]
         watched = _load(payload["cwd"])

@@ -10,8 +10,19 @@ _AGENTS_BY_VARIABLE = {
     "GEMINI_CLI": "gemini",
     "OPENCODE": "opencode",
     "FOLDMEM_HOST_SESSION": "opencode",
+    "QWEN_CODE": "qwen",
+    "COPILOT_CLI": "copilot",
+    "PI_CODING_AGENT": "pi",
 }
-_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "FOLDMEM_HOST_SESSION")
+_SESSION_VARIABLES = (
+    "CLAUDE_CODE_SESSION_ID",
+    "CODEX_THREAD_ID",
+    "FOLDMEM_HOST_SESSION",  # Our plugin sets it in opencode 1.
+    "OPENCODE_SESSION_ID",
+    "QWEN_CODE_SESSION_ID",
+    "COPILOT_AGENT_SESSION_ID",
+    "PI_SESSION_ID",
+)
 
 
 def calling_session() -> str | None:

@@ -1,100 +1,113 @@
-// Written by `foldmem install --fold`, and removed by `foldmem uninstall`.
 // Before each request, this replaces old messages with foldmem's map. opencode's own history stays whole.
-import { execFile } from "node:child_process"
-
-const [program, ...words] = ["foldmem", "hook", "HOST", "--fold"]
-const TIMEOUT = 30_000
-const UNFOLD_CALL = 'the tool foldmem_unfold with {"handle": "HANDLE"}'
-const ATTACHMENT_BYTES = 6_400 // An image costs about as much as this much text, whatever its size.
+// Its two versions share no interface, so there is an adapter for each. Neither rejects, as that would fail the request.
 const MAX_OUTPUT_TOKENS = 32_000 // opencode keeps at most this much free for a reply.
-const TEXT_START_CHARS = 1_000
 
-const ask = (request) =>
-  new Promise((resolve, reject) => {
-    const child = execFile(program, words, { timeout: TIMEOUT }, (error, output) => (error ? reject(error) : resolve(output)))
-    child.stdin.on("error", () => {})
-    child.stdin.end(JSON.stringify(request))
-  }).then(JSON.parse)
-
-function bytesOf({ type, text, state = {} }) {
-  if (type === "file") return ATTACHMENT_BYTES
-  const output = state.time?.compacted ? "" : (state.output ?? state.error)
-  return Buffer.byteLength(JSON.stringify([text, state.input, output])) + ATTACHMENT_BYTES * (state.attachments?.length ?? 0)
+// Returns the tokens at which opencode would compact.
+function usable(limit) {
+  if (!limit?.context) return undefined
+  return limit.input || limit.context - Math.min(limit.output || MAX_OUTPUT_TOKENS, MAX_OUTPUT_TOKENS)
 }
 
-function asEntry({ info, parts }) {
-  const calls = parts.filter((part) => part.type === "tool").map((part) => part.callID)
-  const texts = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text)
-  return {
-    role: info.role,
-    id: info.id,
-    fingerprint: [info.role, info.time.created, ...calls].join(" "), // A fork's copies have new ids, but keep these.
-    text: texts.join("\n").slice(0, TEXT_START_CHARS),
-    calls,
-    answers: calls,
-    bytes: parts.reduce((sum, part) => sum + bytesOf(part), 0),
-  }
-}
+const sent = (tokens) => (tokens ? tokens.input + tokens.cache.read + tokens.cache.write : 0)
 
-function usedTokens(messages) {
-  const tokens = messages.findLast(({ info }) => info.role === "assistant" && !info.summary)?.info.tokens
-  return tokens ? tokens.input + tokens.cache.read + tokens.cache.write : 0
-}
+const isSignedThinking = (part) =>
+  part.type === "reasoning" && /"(signature|redactedData)"/.test(JSON.stringify(part.metadata ?? part.providerMetadata ?? {}))
 
-// Claude's thinking is signed together with all that came before it. Other models' reasoning stays valid.
-const isBoundThinking = (part) =>
-  part.type === "reasoning" && /"(signature|redactedData)"/.test(JSON.stringify(part.metadata ?? {}))
-
-function folded(messages, { text, carried, start, stale_before }) {
-  const kept = []
-  for (const [index, { info, parts }] of messages.entries()) {
-    if (index < start && !carried.includes(index)) continue
-    kept.push({ info, parts: index < stale_before ? parts.filter((part) => !isBoundThinking(part)) : parts })
-  }
-  const { info } = messages.find((message) => message.info.role === "user")
-  const id = `${info.id}foldmem`
-  const part = { id: `prt_${id}`, sessionID: info.sessionID, messageID: id, type: "text", synthetic: true, text }
-  return [{ info: { ...info, id }, parts: [part] }, ...kept]
-}
-
-export const FoldmemFold = async ({ client, directory }) => {
-  const lastCuts = new Map() // By session, for when foldmem does not answer.
+async function version1({ client, directory }) {
   let providers
 
-  async function compactionLimit({ providerID, modelID }) {
-    providers ??= (await client.config.providers()).data.providers
-    const limit = providers.find((provider) => provider.id === providerID)?.models[modelID]?.limit
-    if (!limit?.context) return undefined
-    return limit.input || limit.context - Math.min(limit.output || MAX_OUTPUT_TOKENS, MAX_OUTPUT_TOKENS)
+  function bytesOf({ type, text, state = {} }) {
+    if (type === "file") return ATTACHMENT_BYTES
+    const output = state.time?.compacted ? "" : (state.output ?? state.error)
+    return jsonBytes([text, state.input, output]) + ATTACHMENT_BYTES * (state.attachments?.length ?? 0)
   }
 
-  async function cutFor(messages) {
-    const { sessionID, model } = messages.findLast(({ info }) => info.role === "user").info
-    try {
-      const cut = await ask({
-        session_id: sessionID,
-        cwd: directory,
-        occasion: "request",
-        unfold_call: UNFOLD_CALL,
-        limit: await compactionLimit(model),
-        used_tokens: usedTokens(messages),
-        entries: messages.map(asEntry),
-      })
-      lastCuts.set(sessionID, { cut, lastId: messages[cut.stale_before - 1]?.info.id })
-      return cut
-    } catch {
-      const { cut, lastId } = lastCuts.get(sessionID)
-      return messages[cut.stale_before - 1]?.info.id === lastId ? cut : {}
+  function asEntry({ info, parts }) {
+    const calls = parts.filter((part) => part.type === "tool").map((part) => part.callID)
+    const texts = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text)
+    return {
+      role: info.role,
+      id: info.id,
+      fingerprint: [info.role, info.time.created, ...calls].join(" "), // A fork's copies have new ids, but keep these.
+      text: texts.join("\n").slice(0, TEXT_START_CHARS),
+      calls,
+      answers: calls,
+      bytes: parts.reduce((sum, part) => sum + bytesOf(part), 0),
     }
   }
 
-  return {
-    // It never rejects: an exception here would fail the user's request.
-    "experimental.chat.messages.transform": async (_input, { messages }) => {
-      try {
-        const cut = await cutFor(messages)
-        if (cut.text) messages.splice(0, messages.length, ...folded(messages, cut)) // Only a change in place counts.
-      } catch {}
-    },
+  function mapMessage(messages, text) {
+    const { info } = messages.find((message) => message.info.role === "user")
+    const id = `${info.id}foldmem`
+    const part = { id: `prt_${id}`, sessionID: info.sessionID, messageID: id, type: "text", synthetic: true, text }
+    return { info: { ...info, id }, parts: [part] }
+  }
+
+  const withoutSignedThinking = ({ info, parts }) => ({ info, parts: parts.filter((part) => !isSignedThinking(part)) })
+
+  async function fold(messages) {
+    const { sessionID, model } = messages.findLast(({ info }) => info.role === "user").info
+    providers ??= (await client.config.providers()).data.providers
+    const cut = await cutFor({
+      session_id: sessionID,
+      cwd: directory,
+      unfold_call: 'the tool foldmem_unfold with {"handle": "HANDLE"}',
+      limit: usable(providers.find((provider) => provider.id === model.providerID)?.models[model.modelID]?.limit),
+      used_tokens: sent(messages.findLast(({ info }) => info.role === "assistant" && !info.summary)?.info.tokens),
+      entries: messages.map(asEntry),
+    })
+    if (!cut.text) return
+    // Only a change in place counts.
+    messages.splice(0, messages.length, mapMessage(messages, cut.text), ...kept(messages, cut, withoutSignedThinking))
+  }
+
+  return { "experimental.chat.messages.transform": (_input, { messages }) => fold(messages).catch(() => {}) }
+}
+
+async function version2(context) {
+  if (!context.session?.hook) return // Version 1 calls this too, with less.
+
+  function bytesOf({ type, text, input, result }) {
+    if (type === "media" || type === "file") return ATTACHMENT_BYTES
+    if (result?.type === "content") return result.value.reduce((sum, part) => sum + bytesOf(part), 0)
+    return jsonBytes([text, input, result])
+  }
+
+  function asEntry({ id, role, content }) {
+    const ofType = (type) => content.filter((part) => part.type === type)
+    const answers = ofType("tool-result").map((part) => part.id)
+    return {
+      role,
+      id,
+      fingerprint: [role, id, ...answers].join(" "),
+      text: ofType("text").map((part) => part.text).join("\n").slice(0, TEXT_START_CHARS),
+      calls: ofType("tool-call").map((part) => part.id),
+      answers,
+      bytes: content.reduce((sum, part) => sum + bytesOf(part), 0),
+    }
+  }
+
+  const withoutSignedThinking = (message) => ({ ...message, content: message.content.filter((part) => !isSignedThinking(part)) })
+
+  async function fold({ sessionID, model, messages }) {
+    const [models, stored] = await Promise.all([context.model.list(), context.session.context({ sessionID })])
+    const cut = await cutFor({
+      session_id: sessionID,
+      cwd: context.location.directory,
+      unfold_call: 'execute with: return await tools.foldmem.unfold({handle: "HANDLE"})',
+      limit: usable(models.data.find((each) => each.providerID === model.providerID && each.id === model.id)?.limit),
+      used_tokens: sent(stored.findLast((message) => message.type === "assistant" && message.tokens)?.tokens),
+      entries: messages.map(asEntry),
+    })
+    if (!cut.text) return
+    const map = { role: "user", content: [{ type: "text", text: cut.text }] }
+    messages.splice(0, messages.length, map, ...kept(messages, cut, withoutSignedThinking))
+  }
+
+  // A summary and a side question are asked for with the whole history too.
+  for (const name of ["context", "compaction", "generate"]) {
+    await context.session.hook(name, (request) => fold(request).catch(() => {}))
   }
 }
+
+export default { id: "foldmem-fold", server: version1, setup: version2 }

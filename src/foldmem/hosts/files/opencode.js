@@ -1,38 +1,25 @@
-// Written by `foldmem install`, and removed by `foldmem uninstall`. It passes opencode's events to foldmem's hook.
-import { spawn } from "node:child_process"
+// This passes opencode's events to foldmem's hook. Its two versions share a command and a folder, but no interface.
+const TURN_ENDS = ["session.execution.succeeded", "session.execution.failed", "session.execution.interrupted"]
 
-const [program, ...words] = ["foldmem", "hook", "opencode"]
-const TIMEOUT = 10_000
+const recoveries = new Map() // By session: what the model is told after a compaction, until the next prompt.
 
-export const Foldmem = async ({ directory }) => {
-  const running = new Set()
+const hookIn = (cwd) => (name, session, more) => send({ hook_event_name: name, session_id: session, cwd, ...more })
+
+async function atPrompt(hook, session, prompt, isSubagent) {
+  await recoveries.get(session)
+  recoveries.delete(session)
+  return hook(isSubagent ? "SubagentStart" : "UserPromptSubmit", session, { prompt })
+}
+
+async function version1({ directory }) {
+  const hook = hookIn(directory)
   const subagents = new Set()
-  const recoveries = new Map()
-
-  // Resolves to the text to inject, if any. It never rejects: an exception here would fail the user's prompt.
-  const hook = (name, session, more) => {
-    const answer = new Promise((resolve) => {
-      const child = spawn(program, words, { stdio: ["pipe", "pipe", "ignore"], timeout: TIMEOUT })
-      let output = ""
-      child.stdout.setEncoding("utf8").on("data", (data) => (output += data))
-      child.on("error", () => resolve("")).on("close", () => resolve(output))
-      child.stdin.on("error", () => {})
-      child.stdin.end(JSON.stringify({ hook_event_name: name, session_id: session, cwd: directory, ...more }))
-    })
-      .then((output) => JSON.parse(output).hookSpecificOutput.additionalContext)
-      .catch(() => "")
-      .finally(() => running.delete(answer))
-    running.add(answer)
-    return answer
-  }
 
   return {
     "chat.message": async ({ sessionID }, { message, parts }) => {
       if (!parts?.length) return
-      await recoveries.get(sessionID)
-      recoveries.delete(sessionID)
-      const prompt = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join("\n")
-      const text = await hook(subagents.has(sessionID) ? "SubagentStart" : "UserPromptSubmit", sessionID, { prompt })
+      const prompt = textOf(parts.filter((part) => !part.synthetic))
+      const text = await atPrompt(hook, sessionID, prompt, subagents.has(sessionID))
       // Parts are kept in the order of their ids.
       const id = `${parts.at(-1).id}foldmem`
       if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", synthetic: true, text })
@@ -45,8 +32,7 @@ export const Foldmem = async ({ directory }) => {
     "experimental.session.compacting": async ({ sessionID }) => void (await hook("PreCompact", sessionID)),
     "tool.execute.after": async ({ tool, sessionID, args }, result) => {
       if (tool !== "bash" || typeof result?.output !== "string") return
-      const ended = result.metadata?.exit ? { error: result.output } : { tool_response: result.output }
-      const text = await hook("PostToolUse", sessionID, { tool_name: tool, tool_input: args, ...ended })
+      const text = await hook("PostToolUse", sessionID, shellCall(tool, args, result.output, result.metadata?.exit))
       if (text) result.output += `\n${text}`
     },
     "shell.env": async ({ sessionID }, { env }) => {
@@ -62,3 +48,67 @@ export const Foldmem = async ({ directory }) => {
     dispose: async () => void (await Promise.all(running)),
   }
 }
+
+// Version 2 stores a prompt's metadata with it, and neither shows nor sends that. So our text is kept there.
+function addInjectedText({ messages }) {
+  for (const [index, message] of messages.entries()) {
+    const text = message.metadata?.foldmem
+    if (text) messages[index] = { ...message, content: [...message.content, { type: "text", text }] }
+  }
+}
+
+async function version2(context) {
+  if (!context.session?.hook) return // Version 1 calls this too, with less.
+  const hook = hookIn(context.location.directory)
+  const working = new Set() // Events come from every folder that opencode has open, and these sessions are in ours.
+  const compacted = new Set()
+
+  // The event for a compaction's end may come after the next request, so the request itself looks for one.
+  function noticeCompaction(session) {
+    if (compacted.delete(session)) recoveries.set(session, hook("SessionStart", session, { source: "compact" }))
+  }
+
+  await context.session.hook("prompt", async (event) => {
+    const { sessionID } = event
+    const session = await context.session.get({ sessionID }).catch(() => ({}))
+    noticeCompaction(sessionID)
+    const text = await atPrompt(hook, sessionID, event.prompt.text, session.parentID)
+    if (text) event.metadata = { ...event.metadata, foldmem: text }
+  })
+  await context.session.hook("context", async (request) => {
+    working.add(request.sessionID)
+    addInjectedText(request)
+    noticeCompaction(request.sessionID)
+    const text = await recoveries.get(request.sessionID)
+    if (text) request.system.push({ type: "text", text })
+  })
+  await context.session.hook("generate", addInjectedText)
+  await context.session.hook("compaction", async (request) => {
+    working.add(request.sessionID)
+    addInjectedText(request) // So that the request starts as the one before did, and the provider's cache holds.
+    await hook("PreCompact", request.sessionID)
+    compacted.add(request.sessionID)
+  })
+  await context.tool.hook("execute.after", async (event) => {
+    const { tool, sessionID, input, result } = event
+    if (tool !== "shell" || !Array.isArray(result?.content)) return
+    const text = await hook("PostToolUse", sessionID, shellCall(tool, input, textOf(result.content), result.metadata?.exit))
+    if (text) event.result = { ...result, content: [...result.content, { type: "text", text }] }
+  })
+
+  const stopping = new AbortController()
+  async function captureAtTurnEnds() {
+    for await (const { type, data } of context.event.subscribe({ signal: stopping.signal })) {
+      if (TURN_ENDS.includes(type) && working.delete(data.sessionID)) hook("Stop", data.sessionID)
+    }
+  }
+  captureAtTurnEnds().catch(() => {})
+
+  return async () => {
+    stopping.abort()
+    for (const session of working) hook("Stop", session)
+    await Promise.all(running)
+  }
+}
+
+export default { id: "foldmem", server: version1, setup: version2 }
