@@ -4,7 +4,16 @@ import json
 from pathlib import Path
 
 from foldmem.hosts import json_config
-from foldmem.hosts.installer import SERVER, Edit, Fields, Installer, InstallOptions, hook_command, server_entry, whole_file
+from foldmem.hosts.installer import (
+    SERVER,
+    Edit,
+    Fields,
+    Installer,
+    InstallOptions,
+    hook_command,
+    server_entry,
+    whole_file,
+)
 from foldmem.integrations.tools import READING_TOOLS
 from foldmem.readers.gemini import reader
 from foldmem.readers.lenient import mapping

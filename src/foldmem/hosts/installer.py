@@ -89,7 +89,7 @@ def server_entry() -> Fields:
 
 
 def plugin_source(host: str, fold: bool = False) -> str:
-    """Return the JavaScript with which a host runs our hook, or else folds. It is one file, so it imports none of ours."""
+    """Return the JavaScript with which a host runs our hook, or else folds, joined into one file."""
     names = ["client", "client-fold", f"{host}-fold"] if fold else ["client", "client-hook", host]
     source = "\n".join((FILES / f"{name}.js").read_text("utf-8") for name in names)
     words = foldmem_command("hook", host)

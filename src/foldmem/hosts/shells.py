@@ -1,4 +1,7 @@
-"""Writing a hook's command for the shell that runs it. It succeeds even if foldmem is gone, as a failure blocks prompts."""
+"""Writing a hook's command for the shell that runs it.
+
+The command succeeds even if foldmem is gone, since a hook that fails blocks the user's prompts.
+"""
 
 import os
 import re

@@ -23,7 +23,7 @@ STATUS_OF_SIGNAL = 128  # Shells add a signal's number to this.
 
 def run(host: Installer, words: Sequence[str], options: Options) -> int:
     """Run a host with these arguments until it ends, and return its exit status."""
-    if host.name not in ("codex", "claude-code"):
+    if host.name not in ("codex", "claude-code") or not host.program:
         raise BadInput(f"{host.name} is not run behind the proxy. To see how it folds, run: foldmem doctor")
     program = shutil.which(host.program)
     if not program:
