@@ -11,6 +11,8 @@ from pathlib import Path
 
 import grimp
 import pytest
+from readers.agent_samples import event as copilot_event
+from readers.agent_samples import pi_entry, qwen_row
 
 from foldmem.core.hosts import HOSTS
 from foldmem.hosts import watch_list
@@ -101,11 +103,37 @@ def opencode_transcript(folder):
     return path
 
 
+def qwen_transcript(folder):
+    rows = [qwen_row(1, "user", {"text": REQUEST}), qwen_row(2, "assistant", {"text": REPLY})]
+    return write_rows(folder / "live.jsonl", [row | {"sessionId": "live", "cwd": os.getcwd()} for row in rows])
+
+
+def copilot_transcript(folder):
+    rows = [
+        copilot_event(1, "session.start", sessionId="live", startTime=AT, context={"cwd": os.getcwd()}),
+        copilot_event(2, "user.message", content=REQUEST),
+        copilot_event(3, "assistant.message", content=REPLY),
+    ]
+    return write_rows(folder / "events.jsonl", rows)
+
+
+def pi_transcript(folder):
+    rows = [
+        {"type": "session", "version": 3, "id": "live", "timestamp": AT, "cwd": os.getcwd()},
+        pi_entry(0, {"role": "user", "content": REQUEST}),
+        pi_entry(1, {"role": "assistant", "content": [{"type": "text", "text": REPLY}]}, "e0"),
+    ]
+    return write_rows(folder / "2026_live.jsonl", rows)
+
+
 TRANSCRIPTS = {
     "claude-code": claude_code_transcript,
     "codex": codex_transcript,
     "gemini": gemini_transcript,
     "opencode": opencode_transcript,
+    "qwen": qwen_transcript,
+    "copilot": copilot_transcript,
+    "pi": pi_transcript,
 }
 
 

@@ -13,7 +13,7 @@ from promises import assert_lossless
 from scripted import Call, ModelServer, Reply
 
 import foldmem
-from foldmem.agent import Agent, context
+from foldmem.agent import Agent, summariser
 from foldmem.hosts import hook
 from foldmem.hosts.events import EVENT_KINDS
 
@@ -105,8 +105,8 @@ def test_capture_that_has_stopped_is_noticed(host, cli):
 @pytest.mark.sqlite
 @pytest.mark.parametrize("event", ["UserPromptSubmit", "PreCompact"])
 def test_a_hook_gives_up_on_a_lock_and_the_next_catches_up(host, memory, monkeypatch, event):
-    def connect(*given):
-        db = real(*given)
+    def connect(*given, **named):
+        db = real(*given, **named)
         waits.append(db.value("PRAGMA busy_timeout"))
         return db
 
@@ -169,7 +169,7 @@ def test_an_overflow_too_big_for_the_summariser_is_summarised_in_pieces(memory, 
         settings = {"summary_model": "small", "budget": 100_000, "fold_every": 1}
         Agent("m", base_url=f"{server.url}/v1", memory=memory, session="work", settings=settings).run_sync("go")
     pieces = [request.prompt for request in server.requests if request.model == "small"]
-    assert max(map(len, pieces)) < context.PIECE_BYTES + 500 < sum(map(len, pieces))
+    assert max(map(len, pieces)) < summariser.PIECE_BYTES + 500 < sum(map(len, pieces))
     assert "So far." in pieces[1]
 
 

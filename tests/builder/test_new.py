@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from scripted import ModelServer
 
 from foldmem.builder import draft, host_files, render, router, source
+from foldmem.builder.blueprint import HOSTS
 from foldmem.builder.documents import Document
-from foldmem.core.hosts import HOSTS
 from foldmem.hosts import installer
 
 HOSTILE = (

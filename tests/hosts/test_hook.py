@@ -12,7 +12,6 @@ import pytest
 from conftest import SHARED
 
 import foldmem
-from foldmem.core.hosts import HOSTS
 from foldmem.machine import hook_log
 
 DECISION = "We round café prices half-up because the till does."
@@ -273,7 +272,7 @@ def test_real_files_import_whole_and_only_once(samples, tmp_path):
         db.executescript((samples / "opencode/opencode.sql").read_text())
     with foldmem.open(namespace="all") as memory:
         first, again = (memory.ingest(samples, tmp_path / "public") for _ in "12")
-        assert {info.host for info in memory.sessions()} == set(HOSTS)
+        assert {info.host for info in memory.sessions()} == {"claude-code", "codex", "gemini", "opencode"}
         assert (first.turns > 500, again.turns, first.namespaces) == (True, 0, ["all"])
         assert not any("MEM[" in text for text in said(memory))
 

@@ -133,4 +133,5 @@ def test_a_host_that_is_briefed_at_a_prompt_is_briefed_once(claude, memory):
 
 
 def test_every_host_has_its_quirks_and_an_installer():
-    assert tuple(QUIRKS) == tuple(registry.INSTALLERS) == HOSTS
+    with_hooks = tuple(name for name, host in registry.INSTALLERS.items() if host.has_hooks)
+    assert tuple(QUIRKS) == with_hooks == HOSTS

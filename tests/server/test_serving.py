@@ -23,7 +23,7 @@ def test_a_token_s_life(server, cli):
     assert (client.get("/v1/token").status_code, cli("token", "list", "--json").json) == (401, [])
     assert "revoked" in cli("token", "list", "--all").out
     assert [each["action"] for each in cli("audit", "--json").json] == ["revoke_token", "note", "create_token"]
-    assert cli("audit", "--namespace", "docs").out.splitlines()[1].split()[2:5] == ["ana", "docs", "note"]
+    assert cli("audit", "--namespace", "docs").out.splitlines()[1].split()[2:6] == ["UTC", "ana", "docs", "note"]
 
 
 def test_a_leaked_token_is_revoked_by_itself(server, cli):

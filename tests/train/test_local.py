@@ -9,7 +9,7 @@ from foldmem.train.network import Network
 
 pytestmark = pytest.mark.filterwarnings("ignore:namespace .* has no adapter")
 
-QUIET = {"brief_budget": 0, "skill_budget": 0, "learn": False}
+QUIET = {"brief_budget": 0, "skill_budget": 0, "prompt_budget": 0, "learn": False}
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from foldmem.core import times
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.models import Model
 from foldmem.core.records import FactScope, Pack
+from foldmem.core.text import checked_name
 
 if TYPE_CHECKING:
     from foldmem.briefing.brief import Inspected
@@ -148,6 +149,8 @@ class FactMethods(MemoryBase):
         from foldmem.store import injections
         from foldmem.worklog.update import catch_up
 
+        if session:
+            checked_name(session, "session")
         settings = self._namespace.settings
         catch_up(self._namespace)
         with self._namespace.read():

@@ -135,9 +135,7 @@ def hook(call: Call) -> None:
         run(words)
 
 
-@command(
-    "foldmem mcp", HOME, flag("--folder", "the project, for a host that starts servers elsewhere", metavar="FOLDER")
-)
+@command("foldmem mcp", HOME, flag("--folder", "the project, if the host starts it elsewhere", metavar="FOLDER"))
 def mcp(call: Call) -> None:
     """Serve memory over MCP on standard input and output."""
     from foldmem.hosts.mcp import server

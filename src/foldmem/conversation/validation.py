@@ -50,9 +50,7 @@ def redacted_message(namespace: OpenNamespace, message: Message) -> Message:
 def checked_label(namespace: OpenNamespace, text: str, what: str) -> str:
     """Check and redact a short text, such as a goal, a reason or a pin. `what` names it in an error."""
     check_label(text, what)
-    redacted = namespace.redacted(text)
-    check_label(redacted, f"{what}, with its secrets replaced,")
-    return redacted
+    return namespace.redacted(text)
 
 
 def check_label(text: str, what: str) -> None:

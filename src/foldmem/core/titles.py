@@ -21,7 +21,8 @@ def choose(goal: str, is_hosted: bool, from_turns: str) -> str:
     A goal that a program's user gave is the title. The goal of a host's session is the host's own title if it had one,
     and else the first request as it came, which may be a command or the start of a document.
     """
-    is_whole_sentence = goal[:1].isalnum() and not goal.endswith("…") and "# " not in goal
+    opens_with_word = goal[:1].isalnum() if is_hosted else bool(goal)
+    is_whole_sentence = opens_with_word and not goal.endswith("…") and "# " not in goal
     is_telling = says_enough(goal) or not is_hosted
     is_same_request = is_hosted and says_enough(from_turns) and from_turns in goal
     if is_whole_sentence and is_telling and not is_same_request:

@@ -84,6 +84,11 @@ def mark(kind: str) -> str:
     return f"[redacted:{kind}]"
 
 
+def without_marks(text: str) -> str:
+    """Return the text without the marks that stand for its secrets."""
+    return compiled(r"\[redacted:\w{1,40}\]").sub("", text)
+
+
 def replace(text: str, spans: Iterable[Span], keep_lines: bool = False) -> str:
     """Return the text with a mark in place of each span.
 

@@ -16,6 +16,7 @@ from foldmem.core.text import checked_name, quoted
 from foldmem.core.times import now
 from foldmem.core.turns import Message, Turn
 from foldmem.formats.archive import Record
+from foldmem.redaction.rules import without_marks
 
 
 class TranscriptTurn(NamedTuple):
@@ -105,16 +106,21 @@ def _within_limits(record: Record) -> Record:
     """Return the record, or raise `BadInput` if its text is too long. A long pin or entry is only skipped."""
     match record:
         case SessionInfo():
-            validation.check_label(record.goal, "goal")
+            _check_label(record.goal, "goal")
         case Checkpoint():
-            validation.check_label(record.reason, "reason")
+            _check_label(record.reason, "reason")
         case Note() | Summary():
-            validation.check_label(record.text, "note")
+            _check_label(record.text, "note")
         case Fact():
-            validation.check_label(record.text + record.why, "fact")
+            _check_label(record.text + record.why, "fact")
         case Pin() | Entry():  # Other tools have no limit on these, and one long trace must not stop a move.
             try:
-                validation.check_label(record.text, record.kind if isinstance(record, Entry) else "pin")
+                _check_label(record.text, record.kind if isinstance(record, Entry) else "pin")
             except BadInput as error:
                 return Skipped(f"{quoted(record.text)}: {error}")
     return record
+
+
+def _check_label(text: str, what: str) -> None:
+    """Check a label's length without its marks, which may have taken it past the limit after it was accepted."""
+    validation.check_label(without_marks(text), what)

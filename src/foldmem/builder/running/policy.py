@@ -84,6 +84,7 @@ class PolicyGate(Permissions):
         self.workspace = workspace
         self.ask_first = ask_first
         self.restrictions = inner.restrictions
+        self.denied = inner.denied
         # The refusal of a call that needed approval when nobody was there to give it. The run stops at that call.
         self.unanswered: str | None = None
 
