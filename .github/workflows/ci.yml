@@ -40,7 +40,7 @@ jobs:
         if: runner.os != 'Linux' || matrix.python != '3.11'
         run: >-
           python -m pip install --constraint constraints.txt --editable '.[agent,server]'
-          hypothesis pexpect playwright pytest pytest-xdist schemathesis
+          grimp hypothesis pexpect playwright pytest pytest-xdist schemathesis
       - name: Test
         run: python -X utf8 -m pytest -n auto
 
@@ -61,7 +61,7 @@ jobs:
       fail-fast: false
       matrix:
         # The older Ubuntu, since an executable needs a glibc as new as its builder's.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, windows-latest]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:

@@ -144,10 +144,14 @@ def test_sync_export_and_a_merge_of_namespaces_bring_the_index_along(agent, memo
         assert indexed(merged) == expected
 
 
-def test_turns_that_arrived_pruned_are_indexed_once_they_are_filled(agent, memory, tmp_path):
+@pytest.fixture
+def no_skills(monkeypatch):
+    """The turns that a skill cites are not pruned."""
+    monkeypatch.setenv("FOLDMEM_LEARN", "false")
+
+
+def test_turns_that_arrived_pruned_are_indexed_once_they_are_filled(no_skills, agent, memory, tmp_path):
     work = invoices(agent)
-    for skill in memory.skills():  # The turns that a skill cites are not pruned.
-        memory.retire_skill(skill.id)
     expected = indexed(memory)
     memory.prune(1)
     assert indexed(memory)["calls"] == []

@@ -20,6 +20,7 @@ def user_message(prompt: str, files: Sequence[str | Path], *, is_generated: bool
     Images and PDFs are attached. Other files follow the prompt in code blocks, so that their words never count as the
     user's own.
     """
+    mimetypes.add_type("image/webp", ".webp")  # Python 3.11 knows it only from a system's own list.
     paragraphs = [prompt] if prompt else []
     attachments = []
     for path in map(Path, files):

@@ -4,6 +4,7 @@ import os
 import subprocess
 from typing import NamedTuple
 
+from foldmem.machine import programs
 from foldmem.machine.repository import GIT_TIMEOUT_SECONDS
 
 MAX_FILES = 200  # Of a larger commit, the rest are not looked at.
@@ -49,8 +50,8 @@ def _previous_changes(folder: str, commit_hash: str, files: list[str]) -> dict[s
 
 def _git(folder: str, *arguments: str) -> str:
     """Return what git prints, or "" if it fails or cannot be run."""
-    command = ["git", "-c", "log.showSignature=false", "-C", folder, *arguments]
     try:
+        command = [programs.installed("git"), "-c", "log.showSignature=false", "-C", folder, *arguments]
         result = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=GIT_TIMEOUT_SECONDS)
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return ""

@@ -9,6 +9,7 @@ is a list of times in microseconds, one on a line, and only grows:
 """
 
 import os
+import sys
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import zip_longest
@@ -94,9 +95,9 @@ def is_excluded(folder: str, patterns: Sequence[str]) -> bool:
     from fnmatch import fnmatch
 
     # A linked work tree may be kept anywhere, so the main one counts too.
-    paths = {_with_separator(os.path.realpath(folder)), _with_separator(project_at(folder).path)}
+    paths = {_as_prefix(os.path.realpath(folder)), _as_prefix(project_at(folder).path)}
     for pattern in patterns:
-        prefix = _with_separator(_absolute(pattern))
+        prefix = _as_prefix(_absolute(pattern))
         if any(path.startswith(prefix) or fnmatch(path, f"{prefix}*") for path in paths):
             return True
     return False
@@ -110,7 +111,7 @@ def is_slug_excluded(slug: str, patterns: Sequence[str]) -> bool:
 
     for pattern in patterns:
         pieces = map(slug_of, _absolute(pattern).replace("?", "*").split("*"))
-        if slug and fnmatch(f"{slug_of(slug)}-", f"{'*'.join(pieces)}-*"):
+        if slug and fnmatch(_in_one_case(f"{slug_of(slug)}-"), _in_one_case(f"{'*'.join(pieces)}-*")):
             return True
     return False
 
@@ -137,9 +138,14 @@ def _absolute(pattern: str) -> str:
     return os.path.realpath(os.path.join(os.path.expanduser("~"), os.path.expanduser(pattern)))
 
 
-def _with_separator(path: str) -> str:
+def _as_prefix(path: str) -> str:
     """End a path with a separator, so that `/a/b` is no prefix of `/a/bc`."""
-    return os.path.join(path, "")
+    return _in_one_case(os.path.join(path, ""))
+
+
+def _in_one_case(path: str) -> str:
+    """Return the path as it is compared. On macOS and Windows, `Private` and `private` are usually one folder."""
+    return path.casefold() if sys.platform in ("darwin", "win32") else path
 
 
 def _session_file(session: str) -> str:

@@ -68,8 +68,10 @@ class Project(NamedTuple):
         """Return what git prints, or None if it prints nothing or cannot be run."""
         import subprocess
 
-        command = ["git", f"--git-dir={self.git_folder or self.path}", *arguments]
+        from foldmem.machine import programs
+
         try:
+            command = [programs.installed("git"), f"--git-dir={self.git_folder or self.path}", *arguments]
             result = subprocess.run(command, capture_output=True, input=given.encode(), timeout=GIT_TIMEOUT_SECONDS)
         except (OSError, subprocess.TimeoutExpired):
             return None

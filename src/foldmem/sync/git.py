@@ -10,6 +10,7 @@ from pathlib import Path
 from foldmem.core.errors import FoldmemError
 from foldmem.core.ids import make_id
 from foldmem.core.text import one_line
+from foldmem.machine import programs
 from foldmem.machine.settings import home
 
 BRANCH = "refs/heads/foldmem"  # A branch of its own, so the repository may hold anything else too.
@@ -85,7 +86,7 @@ def _commit(location: str) -> None:
 def _git(location: str, *arguments: str) -> str:
     """Run git in our checkout, and return its output."""
     folder = checkout_of(location)
-    command = ["git"]
+    command = [programs.installed("git")]
     for setting in _CONFIG:
         command += ["-c", setting]
     # Run from a git hook, we inherit variables that point at another repository.

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 from asyncio.subprocess import Process
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,6 +16,7 @@ from typing import IO
 from foldmem.agent.tools import Tool, from_function
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.limits import MB
+from foldmem.machine import programs
 from foldmem.machine import settings as configuration
 from foldmem.machine.settings import Settings
 
@@ -34,7 +36,7 @@ def bash_tool(workspace: Path, settings: Settings, *, read_only_memory: bool) ->
         blocked = find_blocked(command, [*BLOCKED, *settings.blocked_commands])
         if blocked:
             raise BadInput(f"`{blocked}` is on the user's blocklist.")
-        arguments = ["bash", "-c", command]
+        arguments = [programs.installed("bash"), "-c", command]
         if settings.sandbox:
             arguments = _sandbox_arguments(workspace, settings) + arguments
         return await _run(arguments, workspace, _environment(read_only_memory), settings.bash_timeout)
@@ -130,4 +132,5 @@ def _kill_with_children(process: Process) -> None:
         if os.name == "posix":
             os.killpg(process.pid, signal.SIGKILL)
         else:
-            process.kill()
+            taskkill = os.path.join(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
+            subprocess.run([taskkill, "/F", "/T", "/PID", str(process.pid)], capture_output=True)

@@ -50,6 +50,7 @@ class SQLite(Database):
                 os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
             self.connection = sqlite3.connect(path, timeout=wait, isolation_level=None, check_same_thread=False)
             self.run("PRAGMA synchronous = FULL")  # In WAL mode, NORMAL may lose a commit to a power cut.
+            self.run("PRAGMA fullfsync = ON")  # Without this, macOS leaves the commit in the drive's own cache.
 
     def close(self) -> None:
         """Close the connection."""
