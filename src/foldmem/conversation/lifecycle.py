@@ -5,6 +5,7 @@ Call them inside a write transaction.
 """
 
 import os
+from datetime import timedelta
 
 from foldmem.core.errors import BadInput, NotFound
 from foldmem.core.ids import make_id
@@ -18,6 +19,7 @@ from foldmem.store.sessions import SessionRow
 from foldmem.store.turns import START, Position
 
 _BRANCH_DIGITS = 6
+_ABANDONED_AFTER = timedelta(days=1)
 
 
 def fresh_name() -> str:
@@ -47,6 +49,11 @@ def set_state(namespace: OpenNamespace, session: SessionRow, state: SessionState
     if session.info.state != state:
         sessions.set_state(namespace, session.row, state)
         operations.record(namespace, "state", session.info.name, state=state, head=session.position.id)
+
+
+def abandoned(namespace: OpenNamespace) -> list[SessionRow]:
+    """Return the sessions that have stayed open and empty for over a day. A read transaction is enough for this."""
+    return sessions.open_and_empty(namespace, now() - _ABANDONED_AFTER)
 
 
 def checkpoint(namespace: OpenNamespace, session: SessionRow, reason: str) -> Checkpoint:

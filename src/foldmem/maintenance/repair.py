@@ -1,10 +1,11 @@
-"""Collecting garbage, and repairing a damaged store. Both work on the whole store, and neither changes the log.
+"""Collecting garbage, and repairing a damaged store. Both work on the whole store, and neither changes a turn.
 
 PostgreSQL's caches are rebuilt in place. A SQLite file's log is copied into a new store, which then takes its place.
 """
 
 from contextlib import closing, suppress
 
+from foldmem.conversation import lifecycle
 from foldmem.conversation.placeholders import PLACEHOLDER_META
 from foldmem.core.errors import StoreError
 from foldmem.core.reports import Collected, Repaired
@@ -55,7 +56,10 @@ def repair_store(settings: Settings) -> Repaired:
 
 
 def repair(namespace: OpenNamespace) -> Repaired:
-    """Back the store up, and rebuild every cache and index from the log. Raise StoreError if the log is damaged."""
+    """Back the store up, rebuild every cache and index from the log, and close abandoned sessions.
+
+    Raise StoreError if the log is damaged.
+    """
     return _repair(namespace.db, namespace.settings)
 
 
@@ -65,14 +69,24 @@ def _repair(db: Database, settings: Settings) -> Repaired:
     try:
         backup = db.housekeeping.back_up()
         problems = housekeeping.problems(db)
-        if not db.path:
-            return Repaired(backup, problems, _repair_in_place(db, settings, problems))
-        for _ in range(_ATTEMPTS - 1):
-            with suppress(replacement.WrittenMeanwhile):
-                return Repaired(backup, problems, _repair_file(db.path, settings))
-        return Repaired(backup, problems, _repair_file(db.path, settings))
+        turn_count = _repair_busy_file(db.path, settings) if db.path else _repair_in_place(db, settings, problems)
+        return Repaired(backup, problems + _close_abandoned(db, settings), turn_count)
     except StoreError as error:
         raise _without_circular_advice(error) from error.__cause__
+
+
+def _close_abandoned(db: Database, settings: Settings) -> list[str]:
+    """End every namespace's abandoned sessions, and return a line about each."""
+    closed = []
+    with db.read():
+        listing = namespaces.listing(db)
+    for listed in listing:
+        opened = OpenNamespace(db, listed.id, settings)
+        with opened.write():
+            for session in lifecycle.abandoned(opened):
+                lifecycle.set_state(opened, session, "ended")
+                closed.append(f"session {session.info.name} of {listed.name} had been left open and empty")
+    return closed
 
 
 def _repair_in_place(db: Database, settings: Settings, problems: list[str]) -> int:
@@ -86,6 +100,14 @@ def _repair_in_place(db: Database, settings: Settings, problems: list[str]) -> i
         turn_count = _fill_caches(db, settings)
     db.housekeeping.compact()
     return turn_count
+
+
+def _repair_busy_file(path: str, settings: Settings) -> int:
+    """Repair the file, starting again if another process gets a write in before the new store takes its place."""
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(replacement.WrittenMeanwhile):
+            return _repair_file(path, settings)
+    return _repair_file(path, settings)
 
 
 def _repair_file(path: str, settings: Settings) -> int:

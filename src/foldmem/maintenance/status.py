@@ -6,12 +6,12 @@ from datetime import tzinfo
 from shutil import disk_usage
 
 from foldmem.briefing.brief import brief, unasked_budget
-from foldmem.conversation import budgets, windows
+from foldmem.conversation import budgets, lifecycle, windows
 from foldmem.core.hosts import HOSTS
 from foldmem.core.limits import HOOK_TEXT_BYTES, MB, PIN_BYTES
 from foldmem.core.records import SessionInfo
 from foldmem.core.reports import Budget, Confidence, Status
-from foldmem.core.text import utf8_size
+from foldmem.core.text import counted, utf8_size
 from foldmem.core.times import format_minute
 from foldmem.core.tokens import BYTES_PER_TOKEN
 from foldmem.machine import drives, hook_log
@@ -132,6 +132,9 @@ def _warnings(namespace: OpenNamespace, window: Budget, sizes: dict[str, int]) -
         yield f"The budget is more than the model can read. Run: foldmem config set budget {room}"
     if not namespace.settings.redact:
         yield "Redaction is off, so secrets are stored as they come. Run: foldmem config set redact true"
+    abandoned = lifecycle.abandoned(namespace)
+    if abandoned:
+        yield f"{counted(len(abandoned), 'session')} stayed open and empty for over a day. Run: foldmem repair"
     yield from _pin_warnings(namespace)
     yield from _brief_warnings(namespace)
     if namespace.db.path:

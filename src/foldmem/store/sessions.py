@@ -94,6 +94,12 @@ def listing(namespace: OpenNamespace) -> list[SessionRow]:
     return [_session(columns) for columns in found]
 
 
+def open_and_empty(namespace: OpenNamespace, idle_since: datetime) -> list[SessionRow]:
+    """Return the open sessions that have no turns, and were last active before this time."""
+    select = f"{_SELECT} AND s.state = 'open' AND s.head IS NULL AND s.active < ? ORDER BY s.n"
+    return [_session(columns) for columns in namespace.db.rows(select, namespace.row, to_micros(idle_since))]
+
+
 def add(namespace: OpenNamespace, info: SessionInfo, head: Position = START) -> SessionRow:
     """Store a session with this head, overwriting any of the same name, and return it as stored."""
     fields = {
