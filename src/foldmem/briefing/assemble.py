@@ -23,7 +23,7 @@ from foldmem.store import injections, work_history
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.skills import record_uses
 
-PASSAGE_TOKENS_BESIDE_WORK = 150
+PASSAGE_TOKENS_BESIDE_WORK = 110
 
 
 class Briefing:

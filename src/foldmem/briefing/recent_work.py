@@ -16,8 +16,8 @@ MAX_OF_A_TRUNK = 2  # A trunk's sessions must not hide all later work on other b
 SESSIONS_WEIGHED = 12  # These are candidates, and say which files are in use.
 MAX_FILES = 6
 
-OUTCOME_BYTES = 100
-LINE_BYTES = 160
+OUTCOME_BYTES = 80
+LINE_BYTES = 130
 MAX_ERRORS = 2
 MAX_TODOS = 4
 TODO_BYTES = 70

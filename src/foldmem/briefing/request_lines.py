@@ -12,7 +12,7 @@ from foldmem.store.work_sessions import Request
 
 MAX_TRIED = 3
 REQUEST_BYTES = 100
-CONCLUSION_BYTES = 200
+CONCLUSION_BYTES = 160
 COMMAND_BYTES = 100  # Of one that was refused, and is not to be run.
 MIN_REQUEST_WORDS = 5  # A shorter one, such as "yes, do it", says nothing without what went before.
 
