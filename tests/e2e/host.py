@@ -92,6 +92,9 @@ class Host(ABC):
         """Whether the model is shown this tool of foldmem's. A script can call a hidden one; a model would not."""
         return self.mcp_call(tool, {}).name in request.tools
 
+    def let_capture_finish(self) -> None:  # noqa: B027
+        """Do whatever must happen before the store has the last turn. For most hosts that is nothing."""
+
     def transcripts(self) -> list[Path]:
         return sorted(Path.home().glob(self.transcript_pattern))
 

@@ -1,6 +1,8 @@
 """opencode 2, Qwen Code, Copilot CLI and Pi. Only a driver's `shell_words` allow a tool that `install` did not."""
 
 import json
+import os
+import subprocess
 
 from e2e.drivers import Opencode
 from e2e.host import SUMMARY, Host, write_settings
@@ -17,8 +19,17 @@ class Opencode2(Opencode):
     def mcp_call(self, tool, arguments):
         return Call("execute", {"code": f"return await tools.foldmem.{tool}({json.dumps(arguments)})"})
 
-    def offers(self, tool, request):
+    def call(self, tool, **arguments):
+        asking = Reply(calls=[self.mcp_call(tool, arguments)])
+        return self.say("Go on.", Reply(calls=[self.wait()]), asking, Reply("Done."))[-1].result
+
+    def offers(self, tool, _request):
+        request = self.say("Go on.", Reply(calls=[self.wait()]), Reply("Done."))[-1]
         return f"tools.foldmem.{tool}(" in request.text
+
+    def wait(self):
+        """It sends its first request without waiting for MCP servers, and a scripted model answers at once."""
+        return self.shell("sleep 2")
 
     def is_compaction(self, request):
         return "Return only the structured summary" in request.prompt
@@ -38,6 +49,7 @@ class Qwen(Host):
             "security": {"auth": {"selectedType": "openai"}},
             "general": {"enableAutoUpdate": False},
             "privacy": {"usageStatisticsEnabled": False},
+            "memory": {"enableManagedAutoMemory": False},  # It would take replies from the script.
         }
         write_settings(".qwen/settings.json", settings)
         return {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "made-up", "OPENAI_MODEL": "model"}
@@ -53,7 +65,9 @@ class Qwen(Host):
 
     def start_compaction(self):
         # It gives up unless the summary is smaller than the history, so the history must really be long.
-        return self.say("Keep going.", Reply("The context is full. " * 2000, input_tokens=175_000))
+        self.say("Keep going.", Reply("The context is full. " * 2000, input_tokens=175_000))
+        self.say("Carry on.")
+        return []  # It does not wait for the hook after a compaction, so nothing is added before the next prompt.
 
     def shell(self, line):
         return Call("run_shell_command", {"command": line})
@@ -78,6 +92,11 @@ class Copilot(Host):
 
     def start_compaction(self):
         return self.say("/compact")
+
+    def let_capture_finish(self):
+        # It writes the end of a turn after its last hook. The start of any other session then captures that.
+        event = {"hook_event_name": "SessionStart", "session_id": "next", "cwd": os.getcwd()}
+        subprocess.run(["foldmem", "hook", self.name], input=json.dumps(event), text=True, check=True)
 
     def shell(self, line):
         return Call("bash", {"command": line, "description": "Run"})

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from e2e.conftest import PREFIX
 from e2e.drivers import Claude, Codex, Gemini, Opencode
 from scripted import Call, Reply
 
@@ -63,7 +64,7 @@ def test_the_hosts_validators_accept_each_mode(started, foldmem, tmp_path):
 def test_an_installed_agent_s_instructions_and_skills_reach_the_model(driver, started, repo):
     host = started(driver)
     if driver is Opencode:  # Its skill tool needs ripgrep, which it cannot download here. Codex ships one.
-        ripgrep = next(host._program.parents[1].glob("@openai/*/vendor/*/*/rg"))
+        ripgrep = next(Path(PREFIX, "node_modules").glob("@openai/*/vendor/*/*/rg"))
         os.environ["PATH"] += f"{os.pathsep}{ripgrep.parent}"
     Path("private.txt").write_text("Not for the model.")
     subprocess.run(["sh", repo / "scripts/install.sh"], check=True)

@@ -19,6 +19,10 @@ class LimitedOpencode2(Limited, Opencode2):
         limit = {"provider": {"scripted": {"models": {"model": {"limit": {"context": LIMIT, "output": 16_000}}}}}}
         return variables | {"OPENCODE_CONFIG_CONTENT": json.dumps(limit)}
 
+    def unfold_first_output(self, found):
+        yield self.wait()
+        yield from super().unfold_first_output(found)
+
 
 class LimitedPi(Limited, Pi):
     rules = chat

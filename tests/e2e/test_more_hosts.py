@@ -43,6 +43,7 @@ def test_a_session_is_briefed_reminded_and_captured_until_foldmem_is_uninstalled
     assert DECISION in second.text
     assert PIN in second.text
     assert DECISION in found
+    host.let_capture_finish()
     turns = stored(memory, host)
     spoken = [turn.text.strip() for turn in turns if turn.role != "tool" and turn.text]
     assert spoken == ["Hello.", "Hello to you.", QUESTION, "Half-up.", "Go on.", "Done."]
@@ -76,6 +77,7 @@ def test_advice_reaches_the_model_and_a_command_knows_its_session(driver, instal
 
     assert f'they said: "{REASON}"' in html.unescape(after_refused.text)
     assert "this worked instead: `ls -1`" in after_failed.text
+    host.let_capture_finish()
     turns = stored(memory, host)
     assert f"{host.name} {turns[0].session}" in named.result
     assert turns[-1].text == "Done."
@@ -97,7 +99,9 @@ def test_a_sub_agent_is_told_to_write_no_notes_and_is_captured(driver, installed
 
     _, delegated, _ = host.say("Ask someone.", Reply(calls=[DELEGATIONS[driver]]), Reply("Seven."), Reply("Done."))
 
-    assert "You are a sub-agent. Use foldmem" in delegated.text
+    # Qwen Code gives a hook's text only to sub-agents whose own prompt has a place for it.
+    assert ("You are a sub-agent. Use foldmem" in delegated.text) == (driver is not Qwen)
+    host.let_capture_finish()
     [sub_agent] = [each for each in memory.sessions() if each.parent]
     task, report = memory.session(sub_agent.name).turns()
     assert task.text.endswith("Count the kilns.")

@@ -78,7 +78,9 @@ def test_powershell_runs_the_command_and_succeeds_once_foldmem_is_gone(cli, tool
         words = [PWSH, "-NoProfile", "-Command", command]
         return subprocess.run(words, input=event, encoding="utf-8", capture_output=True, env=environment, check=True)
 
-    assert "auth is frozen in the café" in json.loads(run("a").stdout)["hookSpecificOutput"]["additionalContext"]
+    output = json.loads(run("a").stdout)
+    answer = output if host == "copilot" else output["hookSpecificOutput"]
+    assert "auth is frozen in the café" in answer["additionalContext"]
     shutil.rmtree(tools)
     gone = run("b")
     assert (gone.stdout, gone.stderr) == ("", "")

@@ -15,7 +15,10 @@ ENDING_LINES = 3
 NOTICE_CHARS = 100
 LONG_NOTICE_CHARS = 200
 
-_COLOURS_AND_WRAPPING = r"\x1b\[[\d;]*\w|\r|\n(?:Process Group PGID: \d+|Shell cwd was reset to .*)"
+_OUTPUT_HEADING = r"(?s)\A(?:Command: .*?\nDirectory: [^\n]*\n)?Output: "  # Of Gemini CLI and Qwen Code.
+_COLOURS_AND_WRAPPING = (
+    r"\x1b\[[\d;]*\w|\r|\n(?:Process Group PGID: \d+|Shell cwd was reset to .*|(?:Error|Signal): \(none\))"
+)
 _STATUS_NAME = r"return_?code|exit[ _]?(?:code|status)|process exited with code"
 _STATUS = rf"""(?im)(?:^\W{{0,2}}|[{{,] ?")(?:{_STATUS_NAME})\W{{1,3}}?(-?\d+)"""
 
@@ -60,7 +63,9 @@ def output(result: Message) -> str:
             text = "\n".join(strings_in(json.loads(text)))
     if len(text) >= HEAD_CHARS + TAIL_CHARS:
         text = f"{text[:HEAD_CHARS]}\n{text[-TAIL_CHARS:]}"
-    text = without_frames(text).removeprefix("Output: ")
+    text = without_frames(text)
+    if text.startswith(("Command: ", "Output: ")):
+        text = re.sub(_OUTPUT_HEADING, "", text)
     return re.sub(_COLOURS_AND_WRAPPING, "", text)
 
 

@@ -47,9 +47,7 @@ def fold(namespace: OpenNamespace, task: Task) -> Cut | None:
     caller, policy = task.caller, task.policy
     layout, present = _turns_under(task.earlier, stored)
     matches = match(task.entries, present, caller.host)
-    parents = inherited(stored, caller, task.history, task.entries, matches)
-    if not parents:
-        parents = Inherited(0, task.earlier.inherited if task.earlier else "")
+    parents = _all_inherited(stored, task, matches)
     own_entries = {index: entry for index, entry in task.entries.items() if index >= parents.length}
 
     background = maps.background(stored, caller, policy.budget)
@@ -66,7 +64,7 @@ def fold(namespace: OpenNamespace, task: Task) -> Cut | None:
     if not layout.folds or tokens_after > task.max_tokens_after:
         return None
     cut = Cut(
-        text=maps.whole_text(stored, caller, layout, [parents.text, background.text]),
+        text=maps.whole_text(stored, caller, parents.text, layout, background.text),
         carried=tuple(sorted([*cuts.instructions_before(task.entries, choice.start), *choice.requests])),
         start=choice.start,
         stale_before=task.key_length if task.key_length > choice.start else len(task.history.keys),
@@ -94,6 +92,13 @@ def _turns_under(earlier: Cut | None, stored: Stored) -> tuple[Layout, list[Turn
         rows = [position.row for position in kept if position]
         rows += turns.path(namespace, stored.last, layout.folded_through)
         return layout, turns.load(namespace, rows)
+
+
+def _all_inherited(stored: Stored, task: Task, own: Matches) -> Inherited:
+    """Return what the history inherits from its parent, after what the earlier fold had inherited already."""
+    earlier_text = task.earlier.inherited if task.earlier else ""
+    parents = inherited(stored, task.caller, task.history, task.entries, own) or Inherited(0, "")
+    return parents._replace(text=f"{earlier_text}\n{parents.text}".strip())
 
 
 def _fixed_tokens(task: Task, beside_map: str) -> int:

@@ -20,6 +20,7 @@ class Caller(NamedTuple):
     folder: str  # Where the host is working.
     unfold_call: str = ""  # How its model calls the unfold tool, with HANDLE for the handle. "" if it has no such tool.
     transcript: str = ""  # The path of its transcript, if the host gave it. Otherwise it is looked for.
+    forked_from: str = ""  # The session that it is a fork of, if its transcript does not repeat that one's turns.
 
 
 class Entry(NamedTuple):

@@ -1,4 +1,4 @@
-"""The turns that a sub-agent inherits. They open its history, but the log has them only in its parent's session."""
+"""The turns that a sub-agent or a fork inherits. They open its history, but the log has them in another session."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from foldmem.folding.storing import Stored, store
 from foldmem.store import turns
 from foldmem.window.fold_map import outline
 
-LABEL = "the parent agent's turns, from before this sub-agent started: unfold a handle for the exact text"
+LABEL = "turns inherited from the session that this one came from: unfold a handle for the exact text"
 OUTLINE_TOKENS = 700
 
 
@@ -24,10 +24,10 @@ class Inherited(NamedTuple):
 
 
 def inherited(stored: Stored, caller: Caller, history: History, entries: Entries, own: Matches) -> Inherited | None:
-    """Return what comes before a sub-agent's `own` turns, or None if nothing does or its parent's session lacks it."""
+    """Return what comes before a session's `own` turns, or None if nothing does or its parent's session lacks it."""
     first_own = min(own, default=0)
     opening = {index: entry for index, entry in entries.items() if index < first_own}
-    parent_name = stored.session.info.parent
+    parent_name = stored.session.info.parent or caller.forked_from
     if not parent_name or not any(entry.role == "assistant" for entry in opening.values()):
         return None
     as_parent = caller._replace(session=parent_name, transcript="")

@@ -1,5 +1,6 @@
 """Writing what a model gets in place of its folded turns: the map, the brief, the pins, and how to unfold."""
 
+import re
 import shlex
 from collections.abc import Sequence
 
@@ -42,9 +43,10 @@ def background(stored: Stored, caller: Caller, budget: int) -> Part:
     return Part(f"{brief.text}\n{text}".strip(), brief.reasons | reasons)
 
 
-def whole_text(stored: Stored, caller: Caller, layout: Layout, others: Sequence[str]) -> str:
-    """Return the layout's map and quotes, then the `others`, and last the very call that unfolds the first fold."""
-    handle = layout.folds[0].handle
+def whole_text(stored: Stored, caller: Caller, inherited: str, layout: Layout, background: str) -> str:
+    """Return the inherited turns' map, the layout's, the background, and the very call that unfolds the first fold."""
+    inherited_handle = re.search(r"(?m)^fold_\w+", inherited)
+    handle = inherited_handle[0] if inherited_handle else layout.folds[0].handle
     how = "run: " + shlex.join(["foldmem", "unfold", handle, "--namespace", stored.namespace.name])
     if caller.unfold_call:
         how = f"call {caller.unfold_call.replace('HANDLE', handle)}\nWithout that tool, {how}"
@@ -53,4 +55,4 @@ def whole_text(stored: Stored, caller: Caller, layout: Layout, others: Sequence[
         f"more than the map says, with any handle. For the first, {how}"
     )
     frames = [message.text for message in layout.messages()]
-    return well_formed("\n".join(filter(None, [*frames, *others, hint])))
+    return well_formed("\n".join(filter(None, [inherited, *frames, background, hint])))

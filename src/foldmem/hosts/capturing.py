@@ -24,6 +24,7 @@ CAPTURE_SECONDS = 1.0  # The next hook captures whatever is left.
 COMPACTION_CAPTURE_SECONDS = 5.0  # Longer, because the recovery can only cover what has been captured.
 IDLE_SECONDS = 3_600  # A prompt that has had no further event for this long will have none.
 
+_BEFORE_THE_REPLY = ("prompt", "working", "compacting", "compacted")
 _CATCHING_UP = ("start", "reply", "exit")  # The kinds of event that have time for other hooks' work.
 
 
@@ -73,7 +74,7 @@ def _is_capture_due(event: Event) -> bool:
         return False
     if event.kind == "prompt" and event.quirks.reports_compactions:
         return False
-    if event.kind in ("prompt", "exit"):
+    if event.kind in ("prompt", "exit") or not event.quirks.writes_before_events:
         return os.path.exists(event.transcript)  # A session in which nothing has been said has no file.
     return True
 
@@ -85,8 +86,9 @@ def _capture(namespace: OpenNamespace, event: Event, entry: Entry | None, deadli
     from foldmem.transfer.host_capture import Capture
 
     capture = Capture(namespace)
-    if _finish(capture, entry, deadline) and event.kind in ("prompt", "working", "compacting", "compacted"):
-        host_backlog.add(entry._replace(is_due=False))  # The reply is still to come.
+    is_reply_to_come = event.kind in _BEFORE_THE_REPLY or not event.quirks.writes_before_events
+    if _finish(capture, entry, deadline) and is_reply_to_come:
+        host_backlog.add(entry._replace(is_due=False))
     if capture.new_turns:
         skipped = "".join(f"; skipped {what}: {count}" for what, count in capture.skipped.items())
         hook_log.record(event.host, "capture", f"session {event.session}{skipped}")

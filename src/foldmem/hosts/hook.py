@@ -90,7 +90,8 @@ def _advice(event: Event, settings: Settings) -> str:
 def _answer(event: Event, text: str) -> None:
     if not text:
         return
-    output = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": well_formed(text)}}
+    answer = {"hookEventName": event.name, "additionalContext": well_formed(text)}
+    output = {"hookSpecificOutput": answer} if event.quirks.nests_answers else answer
     sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode() + b"\n")
     sys.stdout.buffer.flush()
 

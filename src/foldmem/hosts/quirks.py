@@ -18,6 +18,8 @@ class Quirks(NamedTuple):
     reports_compactions: bool = True
     # An event at a session's end means that its transcript is complete.
     reports_session_end: bool = True
+    # A reply is in the transcript by the time of its event. If not, a later hook reads the transcript once more.
+    writes_before_events: bool = True
     # A hook can add text before a tool runs. If not, advice about a command comes with its result.
     advises_before_calls: bool = True
     # Returns the path of the one file that holds all of the host's sessions, if it has such a file.
@@ -26,6 +28,8 @@ class Quirks(NamedTuple):
     transcript_of: Callable[[str], str] | None = None
     # The event for a prompt is also sent, with no text, after each round of tool calls.
     prompts_after_calls: bool = False
+    # The text to inject stands under `hookSpecificOutput` in the answer. If not, it stands at the top.
+    nests_answers: bool = True
 
 
 def _copilot_transcript(session: str) -> str:
@@ -55,6 +59,13 @@ QUIRKS = {
         advises_before_calls=False,
         prompts_after_calls=True,
     ),
-    "copilot": Quirks(briefs_at_prompt=True, reports_compactions=False, transcript_of=_copilot_transcript),
+    "copilot": Quirks(
+        briefs_at_prompt=True,
+        reports_compactions=False,
+        reports_session_end=False,
+        writes_before_events=False,
+        transcript_of=_copilot_transcript,
+        nests_answers=False,
+    ),
     "pi": Quirks(advises_before_calls=False),
 }

@@ -17,7 +17,8 @@ def caller_of(headers: Mapping[str, str], request: Fields) -> Caller:
     host, session = host_and_session(headers)
     metadata = parse_object(headers.get("x-codex-turn-metadata", "")) or {}
     folder = next(iter(mapping(metadata.get("workspaces"))), "") or os.getcwd()
-    return Caller(host, short_name(session), folder, _unfold_call(request))
+    forked_from = short_name(metadata.get("forked_from_thread_id"))
+    return Caller(host, short_name(session), folder, _unfold_call(request), forked_from=forked_from)
 
 
 def host_and_session(headers: Mapping[str, str]) -> tuple[str, str]:

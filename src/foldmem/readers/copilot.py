@@ -10,7 +10,7 @@ from foldmem.messages.text import fenced
 from foldmem.readers import blocks, places
 from foldmem.readers.base import AgentReader
 from foldmem.readers.chat_parser import ChatParser
-from foldmem.readers.content import as_report, as_summary, as_task, reply_meta, token_counts, with_usage
+from foldmem.readers.content import as_report, as_summary, as_task, reply_meta, token_counts, with_usage, without_advice
 from foldmem.readers.lenient import mapping, mappings, number, short_name, string
 
 if TYPE_CHECKING:
@@ -139,7 +139,8 @@ def _result(data: Fields) -> Message:
     # A command that fails is a success for the tool that ran it.
     failed = data.get("success") is False or bool(mapping(data.get("shellExecution")).get("exitCode"))
     message = blocks.result_of(string(data.get("toolCallId")) or "call_0", content)
-    return message._replace(is_error=failed or bool(re.search(_EXIT_STATUS, message.text[-_EXIT_STATUS_CHARS:])))
+    text = without_advice(message.text)
+    return message._replace(text=text, is_error=failed or bool(re.search(_EXIT_STATUS, text[-_EXIT_STATUS_CHARS:])))
 
 
 def _counts(usage: Fields) -> Fields:

@@ -8,7 +8,7 @@ from foldmem.core.turns import Message, Role
 from foldmem.readers import blocks, places
 from foldmem.readers.base import AgentReader
 from foldmem.readers.chat_parser import ChatParser
-from foldmem.readers.content import as_report, as_summary, as_task, reply_meta
+from foldmem.readers.content import as_report, as_summary, as_task, reply_meta, without_advice
 from foldmem.readers.lenient import mapping, mappings, number, short_name, string
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ class QwenParser(ChatParser):
         if message.role == "assistant":
             return message._replace(meta=_meta(row))
         if message.role == "tool":
-            return message
+            return message._replace(text=without_advice(message.text))
         if row.get("type") == "tool_result" or row.get("subtype") not in _TYPED:
             return as_report(message)
         if "parent" in self.state:

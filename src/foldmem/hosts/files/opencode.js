@@ -97,15 +97,19 @@ async function version2(context) {
   })
 
   const stopping = new AbortController()
+  let lastEnded
   async function captureAtTurnEnds() {
     for await (const { type, data } of context.event.subscribe({ signal: stopping.signal })) {
-      if (TURN_ENDS.includes(type) && working.delete(data.sessionID)) hook("Stop", data.sessionID)
+      if (!TURN_ENDS.includes(type) || !working.delete(data.sessionID)) continue
+      lastEnded = data.sessionID
+      hook("Stop", lastEnded)
     }
   }
   captureAtTurnEnds().catch(() => {})
 
   return async () => {
     stopping.abort()
+    if (lastEnded) working.add(lastEnded) // The signal that ends opencode may have ended that turn's hook too.
     for (const session of working) hook("Stop", session)
     await Promise.all(running)
   }

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import Fields, from_base64
-from foldmem.core.frames import without_frames
 from foldmem.core.turns import Attachment, Message, Role, Thinking, ToolCall
-from foldmem.readers.content import as_summary, as_task, has_content, join_lines, reply_meta, with_usage
+from foldmem.readers.content import as_summary, as_task, has_content, join_lines, reply_meta, with_usage, without_advice
 from foldmem.readers.lenient import mapping, mappings, number, short_name, string
 
 _KNOWN_PARTS = (
@@ -110,18 +109,9 @@ def _message(role: Role, parts: list[Fields]) -> Message:
 def _result(call_id: str, state: Fields) -> Message:
     exit_code = mapping(state.get("metadata")).get("exit")
     failed = state["status"] == "error" or bool(exit_code)
-    text = _without_advice(string(state.get("output") or state.get("error")))
+    text = without_advice(string(state.get("output") or state.get("error")))
     attachments = _attachments(mappings(state.get("attachments")))
     return Message("tool", text, tool_call_id=call_id, is_error=failed, attachments=attachments)
-
-
-def _without_advice(text: str) -> str:
-    """Return a command's output without the advice that foldmem's plugin added after it."""
-    output, mark, rest = text.rpartition("\n<foldmem-")
-    is_advice = "advice from earlier sessions" in rest.partition("\n")[0]
-    if mark and is_advice and not without_frames(mark + rest).strip():
-        return output
-    return text
 
 
 def _attachments(parts: list[Fields]) -> tuple[Attachment, ...]:

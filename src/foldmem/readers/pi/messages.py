@@ -3,7 +3,7 @@
 from foldmem.core.fields import Fields
 from foldmem.core.turns import Message
 from foldmem.readers import blocks
-from foldmem.readers.content import as_report, as_summary, reply_meta, token_counts, with_usage
+from foldmem.readers.content import as_report, as_summary, reply_meta, token_counts, with_usage, without_advice
 from foldmem.readers.lenient import mapping, number, string
 
 # The roles of the system prompt, and of what an extension puts before the model.
@@ -20,7 +20,8 @@ def read(fields: Fields) -> list[Message] | None:
         reply = blocks.message_of("assistant", content)._replace(meta=reply_meta(string(fields.get("model"))) or None)
         return [with_usage(reply, _counts(fields))]
     if role == "toolResult":
-        return [blocks.result_of(string(fields.get("toolCallId")) or "call_0", content, bool(fields.get("isError")))]
+        result = blocks.result_of(string(fields.get("toolCallId")) or "call_0", content, bool(fields.get("isError")))
+        return [result._replace(text=without_advice(result.text))]
     if role == "bashExecution":  # The person ran it themselves.
         return [as_report(Message("user", f"!{string(fields.get('command'))}\n{string(fields.get('output'))}"))]
     if role == "compactionSummary":
