@@ -9,6 +9,7 @@ packages and one small model. The git trial takes the last commit; the others ta
 import json
 import os
 import re
+import select
 import shutil
 import subprocess
 import sys
@@ -191,9 +192,31 @@ def agent(user: User) -> None:
     from scripted import Call, ModelServer, Reply
 
     (user.project / "menu.txt").write_text("kettles")
-    with ModelServer([Reply(calls=[Call("read_file", {"path": "menu.txt"})]), "We sell them."]) as model:
-        assert "We sell them." in user.ask("run", "What do we sell?", "-m", "m", "--base-url", f"{model.url}/v1")
-    assert "kettles" in model.requests[-1].result
+    for way in ([], ["--subprocess"]):
+        with ModelServer([Reply(calls=[Call("read_file", {"path": "menu.txt"})]), "We sell them."]) as model:
+            options = ["-m", "m", "--base-url", f"{model.url}/v1"]
+            assert "We sell them." in user.ask("run", "What do we sell?", *options, *way)
+        assert "kettles" in model.requests[-1].result
+    if os.name != "nt":
+        with ModelServer(["We sell them."]) as model:
+            chats(user, f"{model.url}/v1")
+
+
+def chats(user: User, url: str) -> None:
+    """Ask one question in `chat`, which needs a terminal."""
+    ours, theirs = os.openpty()
+    command = [*user.foldmem, "chat", "-m", "m", "--base-url", url]
+    with subprocess.Popen(command, cwd=user.project, env=user.environment, stdin=theirs, stdout=theirs) as process:
+        os.close(theirs)
+        try:
+            os.write(ours, b"What do we sell?\n")
+            shown = b""
+            while b"We sell them." not in shown:
+                assert select.select([ours], [], [], 60)[0], f"chat showed only {shown!r}"
+                shown += os.read(ours, 4096)
+        finally:
+            process.kill()
+            os.close(ours)
 
 
 def semantic(user: User) -> None:
@@ -241,7 +264,9 @@ def standalone(user: User) -> None:
         user.environment["PATH"] = str(user.bin)  # No Python.
     remembers(user)
     assert Path(user.foldmem[0]).resolve().as_posix() in hooks(user).partition("hook")[0]
-    assert all(f"--extras {extra}" in advice(user, *words.split()) for extra, words in NEEDING.items())
+    agent(user)
+    for extra in NEEDING.keys() - {"agent"}:
+        assert f"--extras {extra}" in advice(user, *NEEDING[extra].split())
 
 
 EXTRAS = {"agent": agent, "semantic": semantic, "server": serves, "train": train}
