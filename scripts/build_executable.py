@@ -65,11 +65,11 @@ COLLECT(program, found.binaries, datas, name="foldmem")
 
 
 def build(work: Path) -> str:
-    """In an environment of its own, so that it holds the base install, the agent, and nothing else."""
+    """In an environment of its own, so that it holds the base install, the agent, the proxy, and nothing else."""
     venv.create(work / "venv", with_pip=True)
     python = work / "venv" / ("Scripts" if SYSTEM == "windows" else "bin") / "python"
     install = ["pip", "install", "--quiet", "--no-compile", "--constraint", "constraints.txt"]
-    install += [".[agent]", "pyinstaller"]
+    install += [".[agent,proxy]", "pyinstaller"]
     subprocess.run([python, "-m", *install], cwd=ROOT, check=True)
     (work / "entry.py").write_text(ENTRY, encoding="utf-8")
     (work / "foldmem.spec").write_text(SPEC, encoding="utf-8")
