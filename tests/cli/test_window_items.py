@@ -32,9 +32,9 @@ def test_a_window_is_printed_in_each_providers_shape(cli, long_session, shape, k
 
 
 def test_an_agent_without_hooks_keeps_its_work_by_following_the_printed_routine(cli):
-    routine = cli("install", "--print").out.partition("nothing is saved unless you do it")[2]
+    routine = cli("install", "--print").out.partition("nothing is saved unless you save it")[2]
     commands = [shlex.split(command) for command in re.findall(r"`foldmem ([^`]+)`", routine)]
     assert {words[0] for words in commands} >= {"start", "capture", "pin", "fold", "checkpoint"}
     assert [words for words in commands if cli(*words).code != 0] == []
-    assert "WHERE THINGS STAND" in cli("resume").out
+    assert "STATE" in cli("resume").out
     assert [turn["session"] for turn in cli("search", "TEXT", "--json").json]
