@@ -1,4 +1,5 @@
 import pytest
+from scripted import Failure, ModelServer
 
 from foldmem.facts import rule_tickets
 from foldmem.facts.rule_review import search_log
@@ -193,3 +194,15 @@ def test_a_model_words_rules_turns_some_down_and_finds_plainer_ones(shop, chat):
     (ticket,) = shop.tickets(waiting=True)
     assert (ticket.text, ticket.trust) == ("Do not use the old HTTP client.", "inferred")
     assert "Avoid the old client." in ticket.reason
+
+
+def test_import_asks_the_curator_model_and_stands_if_that_fails(cli, shop, chat, monkeypatch):
+    chat.say("Avoid the old client.")
+    monkeypatch.setenv("FOLDMEM_CURATOR_MODEL", "m")
+    with ModelServer([Failure(400, "bad"), "Do not use the old HTTP client."]) as server:
+        monkeypatch.setenv("FOLDMEM_BASE_URL", f"{server.url}/v1")
+        failed = cli("import", chat.path, "--namespace", shop.namespace)
+        assert (failed.code, "could not look for rules" in failed.out, waiting(shop)) == (0, True, [])
+        assert shop.session("chat").turns()[0].text == "Avoid the old client."
+        assert "1 ticket" in cli("import", chat.path, "--namespace", shop.namespace).out
+    assert waiting(shop) == ["Do not use the old HTTP client."]

@@ -4,7 +4,7 @@ import sys
 from io import StringIO
 
 from foldmem.api.base import namespace_of
-from foldmem.cli.command import Call, command
+from foldmem.cli.command import Call, command, model_named
 from foldmem.cli.flags import flag, positional, switch
 from foldmem.cli.output import Reply, each_counted, progress_bar, write
 from foldmem.core.fields import parse_json
@@ -24,6 +24,7 @@ MAX_SKIPS_LISTED = 20
 )
 def import_(call: Call) -> Reply:
     """Import agents' history, transcripts, exports or other tools' stores. It is safe to repeat."""
+    namespace = namespace_of(call.memory)
     with progress_bar("Importing") as progress:
         if call.paths:
             imported = call.memory.ingest(
@@ -33,7 +34,11 @@ def import_(call: Call) -> Reply:
             from foldmem.readers.registry import READERS  # `export` needs neither.
             from foldmem.transfer.import_files import ingest_history
 
-            imported = ingest_history(namespace_of(call.memory), READERS, progress)
+            imported = ingest_history(namespace, READERS, progress)
+    if namespace.settings.curator_model:
+        from foldmem.transfer.rules_by_model import with_rules_found_by
+
+        imported = with_rules_found_by(lambda: model_named(namespace.settings.curator_model), namespace, imported)
     return Reply(imported, describe_import(imported))
 
 
