@@ -11,6 +11,7 @@ import pytest
 import foldmem
 from foldmem.maintenance.repair import repair_store
 from foldmem.store.sqlite import replacement
+from foldmem.store.sqlite import versions as sqlite_versions
 from foldmem.store.sqlite.database import PAGE_BYTES
 from foldmem.store.sqlite.versions import wal_fault_notice
 
@@ -126,3 +127,11 @@ def test_a_backup_that_fails_is_not_left(memory, home, monkeypatch):
 def test_the_versions_with_the_wal_fault_are_known():
     versions = [(3, 40, 1), (3, 44, 5), (3, 44, 6), (3, 50, 4), (3, 50, 7), (3, 51, 2), (3, 51, 3), (3, 53, 0)]
     assert [each for each in versions if wal_fault_notice(each)] == [(3, 40, 1), (3, 44, 5), (3, 50, 4), (3, 51, 2)]
+
+
+@pytest.mark.parametrize(("version", "is_mentioned"), [((3, 40, 1), True), ((3, 51, 3), False)])
+def test_doctor_mentions_the_wal_fault_and_counts_it_as_no_problem(cli, monkeypatch, version, is_mentioned):
+    monkeypatch.setattr(sqlite_versions, "wal_fault_notice", lambda: wal_fault_notice(version))
+    report = cli("doctor", "--json").json
+    assert (bool(report["notes"]), report["store"]) == (is_mentioned, [])
+    assert ("WAL-reset fault" in cli("doctor").out) == is_mentioned

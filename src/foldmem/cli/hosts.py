@@ -17,7 +17,7 @@ from foldmem.core.hosts import HOSTS as HOOKED_HOSTS
 from foldmem.core.reports import Imported
 from foldmem.core.times import format_minute
 from foldmem.hosts import fold_setup, registry
-from foldmem.hosts.doctor import HostReport, check_host, check_store
+from foldmem.hosts.doctor import HostReport, check_host, check_store, store_notes
 from foldmem.hosts.install import Change, apply, for_found_hosts, for_host, for_other_agents, plan, removals, skill_edit
 from foldmem.hosts.installer import SHARED_SKILLS, Installer, InstallOptions, instructions, shared_skills
 from foldmem.machine import extras, settings
@@ -159,10 +159,11 @@ def doctor(call: Call) -> Reply:
     checks = [check_host(host) for host in hosts]
     is_ok = not store_problems and not any(check.problems for check in checks)
     folding = {host.name: fold_setup.describe(host) for host in hosts}
-    data = {"ok": is_ok, "store": store_problems, "hosts": checks, "folding": folding}
+    notes = store_notes()
+    data = {"ok": is_ok, "store": store_problems, "notes": notes, "hosts": checks, "folding": folding}
 
     lines = ["store: needs attention" if store_problems else "store: ok"]
-    lines += _flagged(store_problems)
+    lines += [f"  {note}" for note in notes] + _flagged(store_problems)
     for check in checks:
         lines += _describe_check(check, folding[check.host])
     if not is_usable:
