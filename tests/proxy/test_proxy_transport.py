@@ -12,7 +12,7 @@ import pytest
 from proxy.clients import Responses, output
 
 from foldmem.proxy import app
-from foldmem.proxy.rewriting import zstd
+from foldmem.readers.compressed import zstd
 
 KEY = "Bearer made-up-credential-4711"
 

@@ -53,9 +53,10 @@ class Context:
         if fold:
             window = self._window(budget, frozen, tools, target=window.tokens // 2)
         folded_turns = _folded_turn_count(window)
-        if folded_turns != self._folded_turns or self._new_prompts:
-            if folded_turns != self._folded_turns:
-                await self._refresh(window, budget, summariser)
+        is_brief_stale = folded_turns != self._folded_turns
+        if is_brief_stale:
+            await self._refresh(window, budget, summariser)
+        if is_brief_stale or self._new_prompts:
             while self._new_prompts:
                 prompt, counted = self._new_prompts.pop(0)
                 self._told.recall(prompt, folded_turns, self._bytes_in(budget), counted=counted)

@@ -4,11 +4,10 @@ import json
 from pathlib import Path
 
 from foldmem.core.times import format_minute
-from foldmem.hosts.installer import FILES, Edit, Installer, InstallOptions, foldmem_command, plugin_source
+from foldmem.hosts.installer import Edit, Installer, InstallOptions, plugin_source, script_source
 from foldmem.machine import hook_log
 
 NAME = "foldmem-fold"
-COMMAND_PLACEHOLDER = '["foldmem", "hook", "HOST", "--fold"]'  # In the source of the mod.
 
 _MANIFEST = {
     "name": NAME,
@@ -58,13 +57,8 @@ def _files(host: Installer) -> dict[Path, str]:
         return {
             folder / ".claude-plugin" / "plugin.json": json.dumps(_MANIFEST, indent=2) + "\n",
             folder / "hooks" / "hooks.json": json.dumps({"modules": ["./fold.js"]}) + "\n",
-            folder / "hooks" / "fold.js": _mod_source(host),
+            folder / "hooks" / "fold.js": script_source([f"{host.name}-fold"], host.name, fold=True),
         }
     if host.plugins:
         return {host.home() / host.plugins / f"{NAME}.js": plugin_source(host.name, fold=True)}
     return {}
-
-
-def _mod_source(host: Installer) -> str:
-    source = (FILES / f"{host.name}-fold.js").read_text("utf-8")
-    return source.replace(COMMAND_PLACEHOLDER, json.dumps([*foldmem_command("hook", host.name), "--fold"]))

@@ -91,6 +91,11 @@ def server_entry() -> Fields:
 def plugin_source(host: str, fold: bool = False) -> str:
     """Return the JavaScript with which a host runs our hook, or else folds, joined into one file."""
     names = ["client", "client-fold", f"{host}-fold"] if fold else ["client", "client-hook", host]
+    return script_source(names, host, fold)
+
+
+def script_source(names: list[str], host: str, fold: bool) -> str:
+    """Return our JavaScript files of these names as one, with the command of the host's hook filled in."""
     source = "\n".join((FILES / f"{name}.js").read_text("utf-8") for name in names)
     words = foldmem_command("hook", host)
     if fold:

@@ -1,10 +1,8 @@
 """Folding the requests that pass through the proxy. All of this blocks, so the server runs it in threads."""
 
 import json
-import sys
 import time
 from collections.abc import Mapping
-from io import BytesIO
 from typing import NamedTuple
 
 from foldmem.conversation.budgets import room_for_request, tokenizer_for
@@ -24,14 +22,10 @@ from foldmem.proxy.callers import caller_of
 from foldmem.proxy.dialects import Dialect
 from foldmem.proxy.histories import RequestHistory
 from foldmem.proxy.recent import Recent
+from foldmem.readers.compressed import unpack_frames
 from foldmem.readers.lenient import mapping, string
 from foldmem.store.open_namespace import OpenNamespace
 from foldmem.window.policy import Policy
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 MAX_BODY_BYTES = 128 * MB
 FOLD_SECONDS = 20  # After this long, a request goes on as it would have without a new fold.
@@ -149,8 +143,7 @@ class Foldable:
 def _parsed(body: bytes, encoding: str) -> Fields:
     """Return a request's JSON. One that cannot be read gives no fields, and it is for the provider to refuse it."""
     if encoding == "zstd":  # As Codex sends it with a ChatGPT login.
-        with zstd.open(BytesIO(body)) as packed:
-            body = packed.read(MAX_BODY_BYTES)
+        body = unpack_frames(body, MAX_BODY_BYTES)
     elif encoding != "identity":
         raise BadInput("the request is compressed, and not with zstd. Have the client send it plain.")
     try:

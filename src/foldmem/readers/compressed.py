@@ -1,8 +1,9 @@
-"""Opening a transcript that its host has compressed with Zstandard."""
+"""Opening a transcript, or a request, that its host has compressed with Zstandard."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
@@ -40,3 +41,9 @@ def unpack(data: bytes) -> bytes:
         return zstd.ZstdDecompressor().decompress(data, RECORD_BYTES)
     except zstd.ZstdError:
         return b""
+
+
+def unpack_frames(data: bytes, max_bytes: int) -> bytes:
+    """Return the content of all the frames, up to `max_bytes`. A damaged frame raises the library's error."""
+    with zstd.open(BytesIO(data)) as packed:
+        return packed.read(max_bytes)

@@ -118,28 +118,18 @@ def changed_by_session(
 
     `during` is a range of microseconds.
     """
-    return _counts(namespace, "c.session", session_rows, changed=True, during=during)
+    return _counts(namespace, "c.session", session_rows, during=during)
 
 
 def changed_by_request(namespace: OpenNamespace, request_rows: Sequence[int] | None) -> dict[int, dict[str, int]]:
     """Return how often each file of the repository was changed after these requests, the most changed first."""
-    return _counts(namespace, "c.request", request_rows, changed=True)
-
-
-def read_by_session(namespace: OpenNamespace, session_rows: Sequence[int] | None) -> dict[int, dict[str, int]]:
-    """Return how often these sessions read each file of the repository, the most read first."""
-    return _counts(namespace, "c.session", session_rows, changed=False)
+    return _counts(namespace, "c.request", request_rows)
 
 
 def known_paths(namespace: OpenNamespace) -> list[str]:
     """Return every path that a call has read or changed, sorted."""
     select = "SELECT DISTINCT path FROM work_paths WHERE namespace = ? ORDER BY path"
     return [decode(path) for path in namespace.db.column(select, namespace.row)]
-
-
-def paths_like(namespace: OpenNamespace, name: str) -> list[str]:
-    """Return the known paths that are `name`, or have it as their last parts."""
-    return [path for path in known_paths(namespace) if path == name or path.endswith(f"/{name}")]
 
 
 def add_paths(namespace: OpenNamespace, spellings: Iterable[Spelling]) -> int:
@@ -186,21 +176,21 @@ def save_roots(namespace: OpenNamespace, new_roots: list[str], respelled: Iterab
 
 
 def _counts(
-    namespace: OpenNamespace, column: str, wanted: Sequence[int] | None, changed: bool, during: range | None = None
+    namespace: OpenNamespace, column: str, wanted: Sequence[int] | None, during: range | None = None
 ) -> dict[int, dict[str, int]]:
-    """Count the calls to each file, by the value of a column of the calls. Rewound calls are left out."""
+    """Count the calls that changed each file, by the value of a column of the calls. Rewound calls are left out."""
     columns = f"{column}, p.path, c.asked, c.at"
     if wanted is None:
-        select = f"SELECT {columns} FROM {_CALLS_OF_PATHS} WHERE p.namespace = ? AND p.inside AND f.changed = ?"
-        found = namespace.db.rows(select, namespace.row, changed)
+        select = f"SELECT {columns} FROM {_CALLS_OF_PATHS} WHERE p.namespace = ? AND p.inside AND f.changed"
+        found = namespace.db.rows(select, namespace.row)
     else:
         found = []
         for batch in batched(wanted):
             select = f"""
                 SELECT {columns} FROM {_FILES_OF_CALLS}
-                WHERE {column} IN ({sql_placeholders(batch)}) AND p.inside AND f.changed = ?
+                WHERE {column} IN ({sql_placeholders(batch)}) AND p.inside AND f.changed
             """
-            found += namespace.db.rows(select, *batch, changed)
+            found += namespace.db.rows(select, *batch)
 
     left_out = rewound_rows(namespace)
     counts: dict[int, Counter[bytes]] = defaultdict(Counter)

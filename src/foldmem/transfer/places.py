@@ -84,8 +84,7 @@ class _Groups:
         self._members = {index: [index] for index in range(len(places))}  # All of a group share one list.
 
     def listing(self) -> list[Group]:
-        distinct = {members[0]: members for members in self._members.values()}
-        return [[self._given[member] for member in members] for members in distinct.values()]
+        return [[self._given[member] for member in members] for members in self._distinct()]
 
     def join_all(self, are_alike: Likeness, *, is_proof: bool = False) -> bool:
         """Join each two places that are alike, and return whether there were any.
@@ -130,11 +129,15 @@ class _Groups:
 
     def pool_clues(self) -> None:
         """Give each place the branches and files of its whole group."""
-        for members in {members[0]: members for members in self._members.values()}.values():
+        for members in self._distinct():
             branches = frozenset().union(*(self._places[member].branches for member in members))
             files = frozenset().union(*(self._places[member].files for member in members))
             for member in members:
                 self._places[member] = self._places[member]._replace(branches=branches, files=files)
+
+    def _distinct(self) -> Iterable[list[int]]:
+        """Return the members of each group, once."""
+        return {members[0]: members for members in self._members.values()}.values()
 
     def _may_join(self, one: int, other: int) -> bool:
         if self._members[one] is self._members[other]:

@@ -1,6 +1,6 @@
 // Written by `foldmem install --fold`, and removed by `foldmem uninstall`.
 // When Claude Code compacts, this gives it foldmem's map and the latest turns, so that it asks for no summary.
-const COMMAND = ["foldmem", "hook", "HOST", "--fold"]
+const COMMAND = ["foldmem", "hook", "HOST"]
 const TIMEOUT = 30_000
 const UNFOLD_CALL = 'the tool mcp__foldmem__unfold with {"handle": "HANDLE"}'
 
