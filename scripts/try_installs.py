@@ -254,6 +254,13 @@ def alone(extra: str, job: Callable[[User], None], user: User) -> None:
     job(user)
 
 
+def adapter(module: str, user: User) -> None:
+    """Run the framework's example against its scripted model, twice, so that the second run finds the first."""
+    command = [user.home / "venv" / BIN / "python", ROOT / "tests" / "apps" / "shop_models.py", module]
+    user.run(*command, "Where is order 1?")
+    assert "depot" in user.run(*command, 'Call search_memory {"query": "scanned"}')
+
+
 def standalone(user: User) -> None:
     (archive,) = (ROOT / "dist").glob("foldmem-[lmw]*")
     if os.name == "nt":
@@ -270,6 +277,8 @@ def standalone(user: User) -> None:
 
 
 EXTRAS = {"agent": agent, "semantic": semantic, "server": serves, "train": train}
+for module in ("langchain", "openai_agents", "pydantic_ai"):
+    EXTRAS[module.replace("_", "-")] = partial(adapter, module)
 TRIALS = {trial.__name__: trial for trial in (wheel, git, pipx, uvx, installer, standalone)}
 TRIALS |= {extra: partial(alone, extra, job) for extra, job in EXTRAS.items()}
 

@@ -10,8 +10,9 @@ from foldmem.api.notes import NoteMethods
 from foldmem.api.recall import RecallMethods
 from foldmem.api.skills import SkillMethods
 from foldmem.api.transfer import TransferMethods
+from foldmem.core.metadata import Metadata, checked
 from foldmem.core.records import Pin, SessionInfo
-from foldmem.core.text import checked_name
+from foldmem.core.text import checked_name, to_json
 from foldmem.core.times import now
 from foldmem.core.turns import Turn
 from foldmem.machine import settings
@@ -39,9 +40,18 @@ class Memory(
     """
 
     def start(
-        self, goal: str = "", *, name: str | None = None, model: str | None = None, context_size: int | None = None
+        self,
+        goal: str = "",
+        *,
+        name: str | None = None,
+        model: str | None = None,
+        context_size: int | None = None,
+        metadata: Metadata | None = None,
     ) -> "Session":
-        """Start a session and return it. Its `model` or `context_size` limits the default budget of its windows."""
+        """Start a session and return it. Its `model` or `context_size` limits the default budget of its windows.
+
+        `metadata` is a small dictionary of your own. A search that filters on it finds the session's turns.
+        """
         from foldmem.conversation import lifecycle
 
         if name is None:
@@ -60,6 +70,8 @@ class Memory(
         )
         with self._namespace.write():
             lifecycle.start(self._namespace, info)
+            if metadata:
+                self._add_entry("metadata", to_json(checked(metadata)), name)
         return self._session(name)
 
     def session(

@@ -8,6 +8,7 @@ from foldmem.conversation import budgets, lifecycle, validation
 from foldmem.conversation.append import NewTurn, append
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import as_fields, as_role
+from foldmem.core.metadata import Metadata, attached
 from foldmem.core.records import Checkpoint, SessionInfo
 from foldmem.core.text import quoted
 from foldmem.core.times import now, parse_time
@@ -44,6 +45,14 @@ class Session:
         with self._namespace.read():
             return self._row().info
 
+    @property
+    def metadata(self) -> Metadata:
+        """The dictionary that the session was started with."""
+        from foldmem.recall.metadata import of_sessions
+
+        with self._namespace.read():
+            return of_sessions(self._namespace).get(self.name, {})
+
     def capture(
         self,
         role: str,
@@ -54,20 +63,22 @@ class Session:
         speaker: str | None = None,
         priority: int = ORDINARY,
         at: datetime | None = None,
+        metadata: Metadata | None = None,
     ) -> Turn:
         """Add a turn and return it. It is on disk when this returns.
 
         A tool call is `{"id", "name", "input"}`, or in OpenAI's shape. A tool's result gives its `tool_call_id`.
         Turns of a lower `priority` are folded first: 0 is the lowest, and 3 is never folded.
+        `metadata` is a small dictionary of your own, which a search can filter on.
         """
         calls = parse.tool_calls([as_fields(call, "a tool call") for call in tool_calls or ()])
-        message = Message(as_role(role), text, calls, tool_call_id, speaker=speaker)
+        message = attached(Message(as_role(role), text, calls, tool_call_id, speaker=speaker), metadata)
         [turn] = self._append(
             [NewTurn(message, parse_time(at, self._namespace.settings.zone) if at else None, priority)]
         )
         return turn
 
-    def extend(self, messages: Iterable[object]) -> list[Turn]:
+    def extend(self, messages: Iterable[object], *, metadata: Metadata | None = None) -> list[Turn]:
         """Add messages, all of them or none, and return their turns.
 
         They may be in the shape of OpenAI's Chat or Responses, of Anthropic or of Gemini, as dicts or an SDK's objects.
@@ -76,12 +87,24 @@ class Session:
         """
         from foldmem.conversation import usage
 
-        parsed = parse.read_messages(messages)
+        parsed = [attached(message, metadata) for message in parse.read_messages(messages)]
         if self._sent:
             parsed = usage.with_estimate_of(self._sent, parsed)
         added = self._append([NewTurn(message) for message in parsed])
         usage.adopt_model(self._namespace, self.name, [turn.message for turn in added])
         return added
+
+    def mirror(self, history: Iterable[object], *, metadata: Metadata | None = None) -> list[Turn]:
+        """Take the history that you keep yourself, store only what is new in it, and return those turns.
+
+        It takes the shapes that `extend` does, without the system prompt. If the history was edited, the session
+        follows it, and the turns that it leaves stay as a branch with a checkpoint at its end.
+        """
+        from foldmem.conversation import resent, trail
+
+        parsed = [attached(message, metadata) for message in trail.read_history(history)]
+        self._sent = None
+        return resent.mirror(self._namespace, self.name, parsed)
 
     def window(
         self,

@@ -126,3 +126,20 @@ def test_a_result_names_the_calls_that_were_denied(scripted):
     result = agent.run_sync("make x")
     assert (result.stop, result.denied) == ("done", ["bash"])
     assert agent.run_sync("hi").denied == []
+
+
+def test_what_one_user_s_agent_remembers_reaches_no_other(scripted, memory):
+    allergy = "I am allergic to peanuts"
+    alice = scripted([Reply(calls=[Call("remember", {"text": allergy, "scope": "user_identity"})]), "Noted."], user="a")
+    alice.run_sync(allergy)
+    [fact] = memory.for_user("a").facts()
+    calls = [
+        Call("search", {"query": "allergic", "all_namespaces": True}),
+        Call("unfold", {"handle": fact.evidence[0]}),
+        Call("unfold", {"handle": fact.id}),
+        Call("timeline", {}),
+    ]
+    for user, knows in (("a", True), ("b", False), (None, False)):
+        agent = scripted([Reply(calls=calls), "Done."] if user else ["Done."], user=user)
+        agent.run_sync("What am I allergic to?")
+        assert ("peanuts" in agent.server.requests[-1].text) == knows

@@ -6,8 +6,9 @@ from itertools import count
 import pytest
 from scripted import Call, Reply
 
-from foldmem.agent import convert, models
+from foldmem.agent import models
 from foldmem.core.turns import Message, ToolCall
+from foldmem.integrations import pydantic_messages
 from foldmem.machine.settings import Settings
 
 MODELS = ["anthropic:claude-sonnet-5-5", "google:gemini-3.8-flash", "deepseek:deepseek-flash", "openrouter:a/b"]
@@ -90,7 +91,7 @@ def test_no_request_is_refused_after_a_fold(reasoner, model):
 def test_results_go_in_the_order_of_their_calls_whichever_finished_first():
     reply = Message("assistant", "", (ToolCall("slow", "page", {}), ToolCall("quick", "page", {})))
     results = [Message("tool", "ok", tool_call_id=call_id) for call_id in ("quick", "slow")]
-    _, request = convert.to_model_messages([reply, *results])
+    _, request = pydantic_messages.to_model_messages([reply, *results])
     assert [part.tool_call_id for part in request.parts] == ["slow", "quick"]
 
 

@@ -14,7 +14,18 @@ from foldmem.hosts import mcp
 from foldmem.machine.settings import RULES
 from foldmem.server.app import application
 
+PUBLIC = (
+    "foldmem",
+    "foldmem.agent",
+    "foldmem.agent.events",
+    "foldmem.aio",
+    "foldmem.integrations",
+    "foldmem.integrations.langchain",
+    "foldmem.integrations.openai_agents",
+    "foldmem.integrations.pydantic_ai",
+)
 LAZY = (
+    "foldmem.client",
     "foldmem.api",
     "foldmem.core",
     "foldmem.activity",
@@ -66,7 +77,7 @@ def library():
                 default = f"={each.default!r}" * (each.default is not each.empty and not callable(each.default))
                 yield f"{name} takes {each.name}{default}" + f" at {place}" * (each.kind is not each.KEYWORD_ONLY)
 
-    for module in (foldmem, foldmem.agent, foldmem.agent.events):
+    for module in map(import_module, PUBLIC):
         for name in module.__all__:
             yield f"{module.__name__}.{name}"
             if inspect.isfunction(thing := getattr(module, name)):
@@ -76,8 +87,11 @@ def library():
     yield from function("Agent", foldmem.agent.Agent.__init__)
     for kind in reached:  # It grows as we go.
         name = kind.__name__
+        if kind.__module__.startswith("foldmem.integrations"):
+            yield from function(name, kind.__init__)
         yield from (f"{name} derives from {base.__name__}" for base in kind.__mro__[1:] if issubclass(base, Exception))
-        for field, hint in hints_of(kind).items():
+        own_fields = {} if kind.__module__.startswith("foldmem.integrations") else hints_of(kind)
+        for field, hint in own_fields.items():
             if not field.startswith(("_", "model_config")):
                 yield f"{name}.{field}"
                 reach(hint)

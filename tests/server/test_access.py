@@ -6,6 +6,7 @@ from datetime import timedelta
 import jwt
 import pytest
 
+import foldmem
 from foldmem.api.base import confined
 from foldmem.server import tokens
 
@@ -116,7 +117,8 @@ def test_a_writer_cannot_vouch_for_a_person_or_erase(server, api):
 def test_a_merge_does_not_open_a_namespace_to_the_other_s_tokens(server, secrets):
     server.store.note("ours")
     old, new = server.client(), server.client(ALL, ["rival"])
-    confined(server.store, "rival").merge("shop")
+    with foldmem.open(namespace="rival") as rival:
+        rival.merge("shop")
     assert (old.get("/v1/notes").status_code, "rival" in old.get("/v1/notes").text) == (403, False)
     assert len(new.get("/v1/notes").json()) == 2
 

@@ -165,7 +165,7 @@ def test_a_conflict_waits_for_a_review(api):
     [
         ("/v1/notes", '{"text": ', 422, "not valid JSON. Expecting value: line 1 column 10"),
         ("/v1/notes", b'{"text": "caf\xe9"}', 400, "UTF-8"),
-        ("/v1/notes?namespce=blog", '{"text": "a"}', 422, '"namespce". It takes: namespace.'),
+        ("/v1/notes?namespce=blog", '{"text": "a"}', 422, '"namespce". It takes: namespace, user.'),
         ("/v1/erase?dry_run=true", '{"matching": "a"}', 422, '"dry_run"'),
         ("/v1/note", '{"text": "a"}', 404, "/openapi.json"),
         ("/v1/sessions/rewind?session=s", '{"to": true}', 422, "body.to"),

@@ -16,12 +16,13 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.usage import RequestUsage
 
-from foldmem.agent import convert, failures, telemetry
+from foldmem.agent import failures, telemetry
 from foldmem.agent.events import Emit, Retrying, Spent, TextDelta, ThinkingDelta, Usage
 from foldmem.agent.models import ConfiguredModel
 from foldmem.core.errors import BadInput, FoldmemError
 from foldmem.core.tokens import message_tokens, text_tokens
 from foldmem.core.turns import Message
+from foldmem.integrations import pydantic_messages
 from foldmem.machine.settings import Settings
 
 COOLDOWN_SECONDS = 300  # For so long, a model that has failed is tried after the others.
@@ -126,7 +127,7 @@ class ModelClient:
         self._check_cost_cap()
         async with model_request_stream(
             model.client,
-            convert.to_model_messages(request.messages),
+            pydantic_messages.to_model_messages(request.messages),
             model_settings=_model_settings(self._settings),
             model_request_parameters=_request_parameters(request),
             instrument=telemetry.instrumentation(),
@@ -144,7 +145,7 @@ class ModelClient:
         meta: dict[str, object] = {"model": model.name, "usage": usage.model_dump()}
         if not response.usage.input_tokens:
             meta["is_usage_estimated"] = True  # Windows must not learn from it.
-        message = convert.from_response(response, meta=meta)
+        message = pydantic_messages.from_response(response, meta=meta)
         return Reply(message, usage, response.finish_reason)
 
     async def _wait_for_rate_limit(self) -> None:
@@ -199,7 +200,7 @@ def _tokens_used(request: Request, response: ai.ModelResponse) -> RequestUsage:
     if not used.input_tokens:
         used.input_tokens = _estimate_input_tokens(request)
     if not used.output_tokens:
-        used.output_tokens = message_tokens(convert.from_response(response, meta={}))
+        used.output_tokens = message_tokens(pydantic_messages.from_response(response, meta={}))
     return used
 
 

@@ -19,11 +19,11 @@ from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 
-from foldmem.agent import convert
 from foldmem.api.base import namespace_of
 from foldmem.core.errors import BadInput
 from foldmem.core.times import now
 from foldmem.core.turns import Message
+from foldmem.integrations import pydantic_messages
 from foldmem.machine.lora_versions import AdapterVersions, canonical
 from foldmem.machine.settings import Settings
 from foldmem.memory import Memory
@@ -203,7 +203,7 @@ def _conversation(messages: Sequence[ai.ModelMessage]) -> Iterator[Message]:
     """Yield pydantic-ai's messages as foldmem's own."""
     for message in messages:
         if isinstance(message, ai.ModelResponse):
-            yield convert.from_response(message, meta={})
+            yield pydantic_messages.from_response(message, meta={})
             continue
         for part in message.parts:
             match part:

@@ -59,6 +59,7 @@ class Agent:
         only: Patterns such as "read_*". Only the tools whose names match are offered.
         mcp_servers: MCP servers by name, in place of those in foldmem's own mcp.json.
         memory: What `foldmem.open` returns. The default is the current repository's namespace.
+        user: An end user of your app. The agent then has that user's memory, and nothing of any other.
         workspace: The folder for the file tools and the shell. The default is the current one.
         base_url: The address of an OpenAI-compatible server that has the model.
         budget: The most tokens in a request. The default follows from the model's context size.

@@ -24,6 +24,7 @@ class Options(TypedDict, total=False):
     """The keyword arguments that `Agent` and `run_workflow` both take. `Agent` documents each."""
 
     memory: Memory | None
+    user: str | None
     workspace: str | Path | None
     base_url: str | None
     budget: int | None
@@ -53,6 +54,9 @@ class SharedState(NamedTuple):
         memory = options.get("memory") or Memory()
         if not isinstance(memory, Memory):
             raise BadInput(f"memory is {quoted(memory)}. Give what foldmem.open(namespace=…) returns.")
+        user = options.get("user")
+        if user is not None:
+            memory = memory.for_user(user)
         settings = _settings_for(memory, overrides)
         max_cost_usd = options.get("max_cost_usd")
         _check_early(settings, max_cost_usd)

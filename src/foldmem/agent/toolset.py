@@ -13,14 +13,9 @@ from foldmem.agent.tools.shell import bash_tool
 from foldmem.agent.tools.web import web_tools
 from foldmem.core.errors import FoldmemError
 from foldmem.core.models import Model
+from foldmem.display import pages
 from foldmem.integrations.tools import READING_TOOLS, memory_tools
-from foldmem.machine.settings import Settings
 from foldmem.memory import Memory
-
-# The size of a page of a memory tool's output.
-MIN_PAGE_BYTES = 2_000
-MAX_PAGE_BYTES = 19_000
-PAGE_MARGIN_BYTES = 200
 
 RunSubAgent = Callable[[str], Awaitable[Result]]  # From a task, to the result of a new agent's run on it.
 
@@ -76,18 +71,11 @@ def _memory_tools(shared: SharedState, session: str, second_opinion: Model | Non
     def open_memory() -> nullcontext[Memory]:
         return nullcontext(shared.memory)  # It is open already, and must stay so.
 
-    functions = memory_tools(open_memory, lambda memory: fact_details, _page_bytes(shared.settings))
+    page_bytes = pages.size_for_window(shared.settings.clip_chars, shared.settings.budget)
+    functions = memory_tools(open_memory, lambda memory: fact_details, page_bytes)
     if read_only:
         functions = [function for function in functions if function.__name__ in READING_TOOLS]
     return [from_function(function) for function in functions]
-
-
-def _page_bytes(settings: Settings) -> int:
-    """Return a page size just under the length at which the window would clip the page."""
-    limit = min(settings.clip_chars, MAX_PAGE_BYTES)
-    if settings.budget:
-        limit = min(limit, settings.budget)  # A token is about 4 bytes, so this fills a quarter of the window.
-    return max(MIN_PAGE_BYTES, limit - PAGE_MARGIN_BYTES)
 
 
 def _delegate_tool(run_sub_agent: RunSubAgent) -> Tool:

@@ -21,7 +21,10 @@ Path = str | os.PathLike[str]
 class MemoryBase:
     """An open store, seen from one namespace."""
 
-    def __init__(self, path: Path | None = None, namespace: str | None = None) -> None:
+    _user: str | None = None
+    _owns_connection = True
+
+    def __init__(self, path: Path | None = None, namespace: str | None = None, *, user: str | None = None) -> None:
         # A bare word is far more likely a namespace in the wrong place than the name for a new store.
         if path and isinstance(path, str) and is_bare_word(path) and not os.path.exists(path):
             raise BadInput(
@@ -34,6 +37,9 @@ class MemoryBase:
         db = connect(os.fspath(path) if path else chosen.url, read_only=chosen.read_only)
         try:
             self._namespace = OpenNamespace(db, owner, chosen)
+            if user is not None:
+                self._namespace = self.for_user(user)._namespace
+                self._user = user
         except BaseException:
             db.close()
             raise
@@ -45,13 +51,42 @@ class MemoryBase:
         self.close()
 
     def close(self) -> None:
-        """Close the connection to the store. Everything that was written is on disk already."""
-        self._namespace.db.close()
+        """Close the connection to the store. Everything that was written is on disk already.
+
+        A `Memory` from `for_user` or `confined` only borrows its connection, and leaves it open.
+        """
+        if self._owns_connection:
+            self._namespace.db.close()
 
     @property
     def namespace(self) -> str:
         """The name of the namespace that this reads and writes."""
         return self._namespace.name
+
+    @property
+    def user(self) -> str | None:
+        """The end user whose memory this is, if it was opened for one."""
+        return self._user
+
+    def for_user(self, user: str) -> Self:
+        """Return the memory of one end user of an app. It sees nothing of any other user, or of this machine.
+
+        It shares this connection, so it is cheap enough to make for each request.
+        """
+        if self._user not in (None, user):
+            raise BadInput(f"this is the memory of {quoted(self._user)}. Call for_user on the app's own.")
+        view = confined(self, None if self._user else user_namespace(self._namespace, user))
+        view._user = user
+        return view
+
+    def confined(self) -> Self:
+        """Return this namespace as a memory that sees no other, and nothing of this machine. It shares the connection.
+
+        A fact with the scope `user_identity` then stays in this namespace.
+        """
+        view = confined(self)
+        view._user = self._user
+        return view
 
     def _find_session(self, name: str | None, hosted: bool = True, ended: bool = False) -> str | None:
         """Return the name of the session that the caller means, or None if there is no such session.
@@ -105,13 +140,26 @@ def namespace_of(opened: "MemoryBase | Session") -> OpenNamespace:
     return opened._namespace
 
 
-def confined(memory: AnyMemory, name: str) -> AnyMemory:
-    """Return a `Memory` for serving others: the named namespace, on the connection that `memory` has.
+def user_namespace(app: OpenNamespace, user: str) -> str:
+    """Return the name of an end user's namespace: `APP/users/USER` if the app named its own, and else `users/USER`.
+
+    The repository's name is left out, since an app must find its users again from any folder.
+    """
+    escaped = checked_name(user, "user").replace("%", "%25").replace("/", "%2F")  # No user can spell another's name.
+    if isinstance(app.owner, str):
+        return f"{app.owner}/users/{escaped}"
+    return f"users/{escaped}"
+
+
+def confined(memory: AnyMemory, name: str | None = None) -> AnyMemory:
+    """Return a `Memory` for serving others: the named namespace, or else its own, on the connection that `memory` has.
 
     It knows nothing of any other namespace, or of this machine's files and sessions.
     """
     opened = memory._namespace
     without_session = opened.settings._replace(session=None)
     view = object.__new__(type(memory))  # The constructor would open a connection of its own.
-    view._namespace = OpenNamespace(opened.db, checked_name(name, "namespace"), without_session, is_confined=True)
+    owner = opened.owner if name is None else checked_name(name, "namespace")
+    view._namespace = OpenNamespace(opened.db, owner, without_session, is_confined=True)
+    view._owns_connection = False
     return view

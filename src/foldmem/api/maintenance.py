@@ -4,11 +4,12 @@ from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
-from foldmem.api.base import MemoryBase
+from foldmem.api.base import MemoryBase, user_namespace
 from foldmem.core.errors import BadInput
 from foldmem.core.text import quoted
 from foldmem.core.times import now
 from foldmem.store import namespaces
+from foldmem.store.open_namespace import OpenNamespace
 
 if TYPE_CHECKING:
     from foldmem.core.reports import Collected, Namespace, Removed, Repaired
@@ -25,20 +26,24 @@ class MaintenanceMethods(MemoryBase):
         *,
         session: str | None = None,
         matching: str | None = None,
+        user: str | None = None,
         dry_run: bool = False,
     ) -> "Removed":
         """Remove text for good, with all that was derived from it, and report the copies that are out of reach.
 
-        Give one of: the `handle` or id of a turn, fold, note or fact; a `session`; or text that is `matching`.
+        Give one of: the `handle` or id of a turn, fold, note or fact; a `session`; text that is `matching`;
+        or a `user` of this app, for all that is kept about them.
         """
         from foldmem.maintenance import erase
 
+        if user is not None and handle is None and session is None and matching is None:
+            return self._erase_user(user, dry_run)
         if handle:
             handle = self._whole_id(handle)
         choices = [(erase.plan_for_handle, handle), (erase.plan_for_session, session), (erase.plan_for_text, matching)]
         planners = [partial(plan, self._namespace, given) for plan, given in choices if given is not None]
-        if len(planners) != 1:
-            raise BadInput("say what to erase in one way: by handle, by session or by matching text.")
+        if len(planners) != 1 or user is not None:
+            raise BadInput("say what to erase in one way: by handle, by session, by matching text or by user.")
         removed = erase.carry_out(self._namespace, planners[0], "erased", dry_run)
         if not self._namespace.is_confined:
             from foldmem.sync.erased_copies import after_erasure
@@ -98,3 +103,25 @@ class MaintenanceMethods(MemoryBase):
         with self._namespace.db.read():
             visible = self._namespace.visible_namespaces().values()
             return [each for each in namespaces.listing(self._namespace.db) if each.name in visible]
+
+    def _erase_user(self, user: str, dry_run: bool) -> "Removed":
+        from foldmem.core.reports import Removed
+        from foldmem.maintenance import erase
+        from foldmem.maintenance.erase_user import plan_for_user
+        from foldmem.sync.erased_copies import after_erasure
+
+        if self.user not in (None, user):
+            raise BadInput(f"this is the memory of {quoted(self.user)}, which cannot erase another user's.")
+        ours = self._namespace
+        owner = ours.owner if self.user else user_namespace(ours, user)
+        # Only an app's own memory is told of the backups and other files that may still hold the text.
+        theirs = OpenNamespace(ours.db, owner, ours.settings, is_confined=ours.is_confined)
+        with theirs.read():
+            if not theirs.row:
+                return Removed([], [], 0, [])
+            if theirs.name != owner:
+                raise BadInput(f"this user's memory was merged into {theirs.name}. Erase its sessions there.")
+        removed = erase.carry_out(theirs, partial(plan_for_user, theirs), "erased", dry_run)
+        if not ours.is_confined:
+            removed.copies.extend(after_erasure(theirs, dry_run))
+        return removed

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from foldmem.api.base import MemoryBase, Path
 from foldmem.core.errors import BadInput
+from foldmem.core.metadata import Metadata
 from foldmem.core.progress import Progress
 from foldmem.core.records import Hit, Pack
 
@@ -25,6 +26,7 @@ class Filters(TypedDict, total=False):
     until: datetime | str | None
     all_namespaces: bool
     file: str | None  # Tool calls that read or changed it, and their results. A folder or a base name will do.
+    metadata: Metadata | None  # Turns that have all of these values, of their own or from their session.
     outcome: str | None  # Tool calls that passed, failed, were refused or were interrupted, and their results.
 
 

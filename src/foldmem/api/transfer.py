@@ -52,6 +52,8 @@ class TransferMethods(MemoryBase):
         """Move everything from another namespace into this one. Its name and its folders lead here afterwards."""
         from foldmem.transfer.namespaces import merge
 
+        if self._namespace.is_confined:
+            raise BadInput("a user's memory cannot take in another namespace. Open its namespace by name to merge.")
         source = self._namespace.other(checked_name(namespace, "namespace"))
         report = merge(source, self._namespace)
         self._finish_indexing()

@@ -16,7 +16,7 @@ RecordKind = Literal[FactKind, "skill"]  # Skills are stored as facts, but they 
 Trust = Literal["verified", "memory_derived", "inferred", "stale_check_needed"]
 Action = Literal["promote", "update", "merge", "discard", "needs_review"]
 TicketStatus = Literal["open", "accepted", "rejected", "blocked"]
-EntryKind = Literal["task", "error", "master"]
+EntryKind = Literal["task", "error", "master", "metadata"]
 
 TENTATIVE_KINDS = ("hypothesis", "open_question")  # The kinds of fact that do not claim to be true yet.
 
@@ -149,7 +149,9 @@ class Fact(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A task, an error or one version of the master context, as `kind` says. These do not pass through the curator.
+    """A task, an error, one version of the master context or a session's metadata, as `kind` says.
+
+    These do not pass through the curator.
 
     Attributes:
         session: The name of the session in which it was recorded.

@@ -156,6 +156,12 @@ class Turn(NamedTuple):
         """The message's images and other binary content."""
         return self.message.attachments
 
+    @property
+    def metadata(self) -> dict[str, str | int | float | bool]:
+        """The dictionary that it was added with, if any."""
+        found = (self.message.meta or {}).get("metadata")
+        return found if isinstance(found, dict) else {}
+
 
 def strings_in(value: object) -> Iterator[str]:
     """Yield every string in a JSON value, at any depth, except the keys of objects."""

@@ -31,6 +31,11 @@ if TYPE_CHECKING:
 CONTENT_BYTES = PAGE_BYTES - 100  # The rest of a page is for the line that says how to get the next.
 _FRAME_BYTES = 700  # For a frame's two tags and its label.
 
+# The limits of a page that a tool returns into a window of ours.
+_MIN_TOOL_PAGE_BYTES = 2_000
+_MAX_TOOL_PAGE_BYTES = 19_000
+_TOOL_PAGE_MARGIN_BYTES = 200
+
 
 class Framed(NamedTuple):
     """Stored text, to be printed between tags that mark it as data. If it spans pages, each piece gets its own tags."""
@@ -81,6 +86,14 @@ def page(parts: Sequence[Part], number: int, how_to_get: Callable[[int], str], m
     if number < len(pages):
         lines.append(f"Page {number} of {len(pages)}. Next: {how_to_get(number + 1)}")
     return "\n".join(lines)
+
+
+def size_for_window(clip_chars: int, budget: int | None) -> int:
+    """Return a page size just under the length at which a window would clip the page."""
+    limit = min(clip_chars, _MAX_TOOL_PAGE_BYTES)
+    if budget:
+        limit = min(limit, budget)  # A token is about 4 bytes, so this fills a quarter of the window.
+    return max(_MIN_TOOL_PAGE_BYTES, limit - _TOOL_PAGE_MARGIN_BYTES)
 
 
 def _with_full_labels(parts: Sequence[Part]) -> Iterator[Part]:

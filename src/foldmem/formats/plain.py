@@ -37,7 +37,7 @@ _KNOWN_FIELDS = {
 
 def read_turn(fields: Fields, session: str) -> IncomingMessage:
     """Return the turn on one line, or raise BadInput. `session` is for a line that names none."""
-    message = _read_message(fields)
+    message = read_message(fields)
     priority = optional(fields, "priority", int)
     if priority is None:
         priority = ORDINARY
@@ -49,14 +49,18 @@ def read_turn(fields: Fields, session: str) -> IncomingMessage:
 
 def write_turn(turn: Turn) -> Fields:
     """Return the fields of a turn's line. Those that have their default values are left out."""
-    fields: Fields = {
-        "id": turn.id,
-        "session": turn.session,
-        "role": turn.role,
-        "text": turn.text,
-        "at": format_iso(turn.at),
-    }
     message = turn.message
+    fields: Fields = {"id": turn.id, "session": turn.session, "role": message.role, "text": message.text}
+    fields["at"] = format_iso(turn.at)
+    fields |= write_message(message)
+    if turn.priority != ORDINARY:
+        fields["priority"] = turn.priority
+    return fields
+
+
+def write_message(message: Message) -> Fields:
+    """Return those fields of a line that hold its message."""
+    fields: Fields = {"role": message.role, "text": message.text}
     if message.speaker:
         fields["speaker"] = message.speaker
     if message.tool_calls:
@@ -71,12 +75,11 @@ def write_turn(turn: Turn) -> Fields:
         fields["attachments"] = [_write_attachment(attachment) for attachment in message.attachments]
     if message.meta:
         fields["meta"] = message.meta
-    if turn.priority != ORDINARY:
-        fields["priority"] = turn.priority
     return fields
 
 
-def _read_message(fields: Fields) -> Message:
+def read_message(fields: Fields) -> Message:
+    """Return the message on one line, or raise BadInput."""
     role = as_role(fields.get("role"))
     calls = tool_calls(list_of_objects(fields, "tool_calls"))
     text = ""

@@ -1,1 +1,10 @@
-"""Ways to give memory to a model or a framework that runs outside foldmem."""
+"""Memory for other people's apps: tools for a bare client here, and a module for each framework.
+
+foldmem.integrations.openai_agents    the OpenAI Agents SDK
+foldmem.integrations.pydantic_ai      pydantic-ai
+foldmem.integrations.langchain        LangChain and LangGraph
+"""
+
+from foldmem.integrations.app_tools import Tools
+
+__all__ = ["Tools"]

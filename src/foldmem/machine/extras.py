@@ -12,6 +12,9 @@ _MODULES = {
     "agent": ("pydantic_ai", "genai_prices", "prompt_toolkit", "markdownify"),
     "train": ("torch", "transformers", "peft", "filelock", "psutil"),
     "server": ("fastapi", "uvicorn", "jwt", "psycopg", "genai_prices"),
+    "langchain": ("langchain", "langgraph"),
+    "openai-agents": ("agents", "openai"),
+    "pydantic-ai": ("pydantic_ai",),
 }
 
 

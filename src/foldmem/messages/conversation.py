@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
-from foldmem.core.fields import Fields, as_fields, list_of_objects, optional
+from foldmem.core.errors import BadInput
+from foldmem.core.fields import Fields, as_fields, as_role, list_of_objects, optional
 from foldmem.core.frames import without_frames
 from foldmem.core.skeleton import Block, Shape, skeleton_of, with_blocks
-from foldmem.core.turns import Message
+from foldmem.core.text import quoted
+from foldmem.core.turns import Attachment, Message, Thinking, ToolCall
 from foldmem.messages import parse_gemini, parse_responses
 from foldmem.messages.parts import as_json
 from foldmem.messages.portable import split_system
@@ -13,8 +15,8 @@ from foldmem.messages.stand_ins import NO_RESULT, START
 from foldmem.messages.usage import usage_meta
 
 # How the labels of a window's own frames start. Another frame, such as a pack of recalled text, may be the caller's.
-_MAP_LABEL = "folded turns"
-_WINDOW_LABELS = (_MAP_LABEL, "pinned:", "tool output ")
+MAP_LABEL = "folded turns"
+_WINDOW_LABELS = (MAP_LABEL, "pinned:", "tool output ")
 
 
 class Conversation:
@@ -26,7 +28,10 @@ class Conversation:
         self._open_shape: Shape = ""  # The shape of the last message, if it is a reply that later values may add to.
 
     def add(self, value: object) -> None:
-        """Take in a message, an item, a content, or a provider's whole response."""
+        """Take in a message, an item, a content, or a provider's whole response. A `Message` is taken as it is."""
+        if isinstance(value, Message):
+            self._extend([_checked(value)], "")
+            return
         fields = as_fields(value, "a message")
         count = len(self._messages)
         pieces = _reply_in_response(value, fields)
@@ -82,6 +87,17 @@ class Conversation:
         return shape == self._open_shape or (shape == "responses" and _may_be_responses_text(self._messages[-1]))
 
 
+def _checked(message: Message) -> Message:
+    """Return a message that the caller has made. Raise `BadInput` if a field is not of its type."""
+    parts = [(message.tool_calls, ToolCall), (message.thinking, Thinking), (message.attachments, Attachment)]
+    for values, kind in parts:
+        if not all(isinstance(value, kind) for value in values):
+            raise BadInput(f"{quoted(values)} must hold only values of foldmem.{kind.__name__}.")
+    if not isinstance(message.text, str):
+        raise BadInput(f"a turn's text must be a string, not {quoted(message.text)}.")
+    return message._replace(role=as_role(message.role))
+
+
 def _reply_in_response(value: object, fields: Fields) -> list[object] | None:
     """Return the values that make up the reply in a whole response, or None if this is no such response."""
     if "role" in fields:
@@ -123,7 +139,7 @@ def _without_window_frames(message: Message) -> Message:
     if message.role not in ("system", "user") or "</foldmem-" not in message.text:
         return message
     shape, blocks = skeleton_of(message)
-    has_map = _is_frame(blocks[0], _MAP_LABEL)  # The frames that follow it are the window's too.
+    has_map = _is_frame(blocks[0], MAP_LABEL)  # The frames that follow it are the window's too.
     own = [block for block in blocks if not _is_frame(block, "" if has_map else _WINDOW_LABELS)]
     return with_blocks(message, shape, [_without_pins(block) for block in own])
 

@@ -1,6 +1,6 @@
 """Rendering messages as the items of OpenAI's Responses API."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from foldmem.core.skeleton import Block, joined_text, skeleton_of
@@ -21,22 +21,28 @@ _CALLS_THAT_NEED_AN_ID = ("computer_call", "local_shell_call")
 def request(messages: Sequence[Message]) -> Json:
     """Return the `input` of a request, and its `instructions` if the messages start with any system prompt."""
     system, rest = split_system(messages)
-    results = {message.tool_call_id: message for message in rest if message.role == "tool"}
-    call_types: dict[str, str] = {}
     items = [item for message in system for item in _unknown_items(blocks_for(message, "responses"))]
-    for message in rest:
-        if message.role == "assistant":
-            reply = _reply(message, results)
-            call_types |= {str(item["call_id"]): str(item.get("type")) for item in reply if "call_id" in item}
-            items += reply
-        elif message.role == "tool":
-            items.append(_output(message, call_types))
-        else:
-            items += _said(message)
+    for own_items in items_by_message(rest):
+        items += own_items
 
     instructions = "\n\n".join(filter(None, map(readable_text, system)))
     items = _without_broken_links(items)
     return {"instructions": instructions, "input": items} if instructions else {"input": items}
+
+
+def items_by_message(messages: Sequence[Message]) -> Iterator[list[Json]]:
+    """Yield the items of each message in turn."""
+    results = {message.tool_call_id: message for message in messages if message.role == "tool"}
+    call_types: dict[str, str] = {}
+    for message in messages:
+        if message.role == "assistant":
+            reply = _reply(message, results)
+            call_types |= {str(item["call_id"]): str(item.get("type")) for item in reply if "call_id" in item}
+            yield reply
+        elif message.role == "tool":
+            yield [_output(message, call_types)]
+        else:
+            yield _said(message)
 
 
 def _said(message: Message) -> list[Json]:

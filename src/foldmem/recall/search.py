@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from foldmem.core import times
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import as_role
+from foldmem.core.metadata import Metadata
 from foldmem.core.records import Hit, ItemKind, Pack
 from foldmem.core.text import quoted
 from foldmem.readers.registry import agent_named
@@ -56,6 +57,7 @@ class Question(NamedTuple):
     all_namespaces: bool = False
     file: str | None = None
     outcome: str | None = None
+    metadata: Metadata | None = None
 
 
 def search(namespace: OpenNamespace, question: Question, limit: int, *, by_meaning: bool = True) -> list[Found]:
@@ -195,6 +197,9 @@ def _filter_for(namespace: OpenNamespace, question: Question, now: datetime) -> 
     if question.file or question.outcome:
         of_calls = _turns_of_calls(namespace, question)
         turn_rows = of_calls if turn_rows is None else turn_rows & of_calls
+    if question.metadata:
+        with_metadata = _turns_with_metadata(namespace, question, question.metadata)
+        turn_rows = with_metadata if turn_rows is None else turn_rows & with_metadata
 
     role = as_role(question.role) if question.role else None
     host = question.host
@@ -219,6 +224,15 @@ def _turns_of_calls(namespace: OpenNamespace, question: Question) -> set[int]:
         if question.file:
             file = relative(os.fspath(question.file), roots_of(each, None if each.is_confined else os.getcwd()))
         rows.update(work_calls.turn_rows(each, file=file, outcome=outcome))
+    return rows
+
+
+def _turns_with_metadata(namespace: OpenNamespace, question: Question, wanted: Metadata) -> set[int]:
+    from foldmem.recall.metadata import matching_turns
+
+    rows: set[int] = set()
+    for each in _namespaces_of(namespace, question):
+        rows |= matching_turns(each, wanted)
     return rows
 
 

@@ -11,7 +11,7 @@ from foldmem.redaction.search import find_secrets
 
 # In a provider's object, what a model or a tool wrote is under these keys. No field there passes for a signature.
 _CONTENT_KEYS = ("input", "args", "arguments", "response", "output")
-_PROVIDERS_KEYS = ("citations", "extra_content", "thinking", "calls")  # The keys of `meta` that hold such objects.
+_PROVIDERS_KEYS = ("citations", "extra_content", "thinking", "calls", "original")  # Those of `meta` with such objects.
 _MAX_CACHED = 200  # Characters.
 
 

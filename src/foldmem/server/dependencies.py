@@ -24,6 +24,7 @@ from foldmem.store.database import Database
 # This only describes the token to OpenAPI. The middleware has checked it.
 _BEARER = HTTPBearer(bearerFormat="JWT", scheme_name="token", auto_error=False)
 _NAMESPACE_PARAMETER = Query(description="Whose memory. It may be left out if the token is for one namespace.")
+_USER_PARAMETER = Query(description="An end user of the app that has this namespace, for that user's own memory.")
 _KEY_HEADER = Header(
     max_length=200, description="Any text. A retry with the same key gets the first answer, and adds nothing."
 )
@@ -80,9 +81,10 @@ def needs(scope: str, *, writes: bool = True) -> Any:
         connection: _Connection,
         key: Annotated[str | None, Depends(read_key)],
         namespace: Annotated[str | None, _NAMESPACE_PARAMETER] = None,
+        user: Annotated[str | None, _USER_PARAMETER] = None,
     ) -> RequestContext:
         require_scope(token, scope)
-        ctx = await run_in_threadpool(_open_namespace, connection, token, namespace)
+        ctx = await run_in_threadpool(_open_namespace, connection, token, namespace, user)
         _refuse_unknown_parameters(request)
         if not key:
             return ctx
@@ -99,8 +101,10 @@ async def _no_key() -> None:
     return None
 
 
-def _open_namespace(connection: Memory, token: TokenPermissions, requested: str | None) -> RequestContext:
-    """Open the requested namespace, or else the token's only one. Refuse one that the token is not for."""
+def _open_namespace(
+    connection: Memory, token: TokenPermissions, requested: str | None, user: str | None
+) -> RequestContext:
+    """Open the requested namespace, or else the token's only one, or a user's in it. Refuse what is not the token's."""
     if requested is None:
         if not token.namespaces or len(token.namespaces) > 1:
             raise BadInput("this token is for several namespaces. Add ?namespace=NAME.")
@@ -110,6 +114,12 @@ def _open_namespace(connection: Memory, token: TokenPermissions, requested: str 
     actual_name = memory.namespace
     if not token.covers(actual_name):
         raise HTTPException(403, f"this token is not for the namespace {quoted(requested)}.")
+    if user is not None:
+        memory = memory.for_user(user)
+        actual_name = memory.namespace
+        was_merged = actual_name != namespace_of(memory).owner
+        if was_merged and not token.covers(actual_name):
+            raise HTTPException(403, "this user's memory was merged into a namespace that this token is not for.")
     return RequestContext(memory, namespace_of(memory), actual_name, token)
 
 

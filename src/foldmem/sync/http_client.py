@@ -26,11 +26,9 @@ class Client:
     """A connection to the server at `url`. It follows no redirect, so the token goes nowhere else."""
 
     def __init__(self, url: str, token: str) -> None:
-        if not (token.isascii() and token.isprintable()):
-            raise BadInput("the token holds characters that no token has. Copy it again.")
         self.url = url
         self._http = httpx2.Client(
-            headers={"Authorization": f"Bearer {token}", "Content-Type": "application/gzip"},
+            headers=authorization(token) | {"Content-Type": "application/gzip"},
             timeout=TIMEOUT_SECONDS,
         )
 
@@ -47,7 +45,7 @@ class Client:
         """Get a route, or post the `body` to it, and return the answer's content and headers."""
         response, content = self._send(route, body, query)
         for _ in range(MAX_WAITS):
-            seconds = _seconds_to_wait(response)
+            seconds = seconds_to_wait(response)
             if seconds is None:
                 break
             time.sleep(seconds)
@@ -73,7 +71,7 @@ class Client:
         if response.next_request:
             target = quoted(str(response.next_request.url))
             return FoldmemError(f"{self.url} redirects to {target}. Give the server's own URL.")
-        message = f"{self.url}: {_detail(response, content)}"
+        message = f"{self.url}: {detail_of(response, content)}"
         if response.status_code == HTTPStatus.UNAUTHORIZED:
             return FoldmemError(f"{message} To use another token: foldmem sync {self.url} --token TOKEN")
         if response.status_code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
@@ -81,7 +79,14 @@ class Client:
         return FoldmemError(message)
 
 
-def _seconds_to_wait(response: httpx2.Response) -> int | None:
+def authorization(token: str) -> dict[str, str]:
+    """Return the header that carries a token."""
+    if not (token.isascii() and token.isprintable()):
+        raise BadInput("the token holds characters that no token has. Copy it again.")
+    return {"Authorization": f"Bearer {token}"}
+
+
+def seconds_to_wait(response: httpx2.Response) -> int | None:
     """Return how long a rate limit asks us to wait, or None if this is none, or the wait is too long."""
     seconds = response.headers.get("Retry-After", "")
     if response.status_code != HTTPStatus.TOO_MANY_REQUESTS or not seconds.isdecimal():
@@ -89,7 +94,8 @@ def _seconds_to_wait(response: httpx2.Response) -> int | None:
     return int(seconds) if int(seconds) <= LONGEST_WAIT_SECONDS else None
 
 
-def _detail(response: httpx2.Response, content: bytes) -> str:
+def detail_of(response: httpx2.Response, content: bytes) -> str:
+    """Return the cause that a server gives for a failure."""
     try:
         return one_line(str(json.loads(content)["detail"]), 400)
     except (ValueError, KeyError, TypeError, RecursionError):

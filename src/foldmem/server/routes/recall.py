@@ -1,12 +1,15 @@
-"""Routes that find stored text again, and the one that erases it."""
+"""Routes that find stored text again, and those that export and erase it."""
 
+from io import StringIO
 from typing import Annotated, Any, Literal, NamedTuple
 
 from fastapi import Depends, Query, Response
 
 from foldmem.conversation.prefixes import whole_id
 from foldmem.conversation.unfold import MAX_AROUND
+from foldmem.core.fields import parse_json
 from foldmem.core.records import Hit, ItemKind, Pack
+from foldmem.core.reports import Unfolded
 from foldmem.core.turns import Role
 from foldmem.server import responses
 from foldmem.server.dependencies import Reader, Reviewer
@@ -24,11 +27,12 @@ Time = Annotated[str | None, Query(description="A time, a date, or an age such a
 
 
 class Erasure(RequestBody):
-    """What to erase. Give one of `handle`, `session` and `matching`."""
+    """What to erase. Give one of `handle`, `session`, `matching` and `user`."""
 
     handle: str | None = None
     session: str | None = None
     matching: str | None = None
+    user: str | None = None
     dry_run: bool = False
 
 
@@ -50,6 +54,7 @@ async def _filters(
     until: Time = None,
     file: Annotated[str | None, Query(description="Tool calls on this path, folder or base name.")] = None,
     outcome: Literal["passed", "failed", "refused", "interrupted"] | None = None,
+    metadata: Annotated[str | None, Query(description="A JSON object of values that a turn must have.")] = None,
 ) -> dict[str, Any]:
     """Return the query parameters that narrow a search, as keyword arguments for `Memory`."""
     return {
@@ -61,6 +66,7 @@ async def _filters(
         "until": until,
         "file": file,
         "outcome": outcome,
+        "metadata": parse_json(metadata) if metadata else None,
     }
 
 
@@ -105,13 +111,27 @@ def unfold(
         return turn_list(namespace, rows, between=(b'{"folds":[],"turns":[', b"]}"))
 
 
+@router.get("/peek")
+def peek(ctx: Reader, handle: str, around: Around = 0) -> Unfolded:
+    """Return the text behind any id, for a model to read. A fold longer than a page gives the folds inside it."""
+    return ctx.memory.peek(handle, around=around)
+
+
+@router.get("/export")
+def export(ctx: Reader, session: str | None = None, format: Literal["jsonl", "markdown"] = "jsonl") -> str:
+    """Return the text of an export of the namespace, or of one session. This is for small ones, such as a user's."""
+    file = StringIO()
+    ctx.memory.export(file, session=session, format=format)
+    return file.getvalue()
+
+
 @router.post("/erase")
 @audited
 def erase(ctx: Reviewer, body: Erasure) -> Erased:
-    """Remove text for good: a turn, fold, note or fact, a session, or whatever holds some text.
+    """Remove text for good: a turn, fold, note or fact, a session, whatever holds some text, or a user.
 
     This needs the scopes review and write.
     """
     require_scope(ctx.token, "write")
-    removed = ctx.memory.erase(body.handle, session=body.session, matching=body.matching, dry_run=body.dry_run)
+    removed = ctx.memory.erase(**dict(body))
     return Erased(removed.turns, removed.others, removed.spared, body.dry_run)

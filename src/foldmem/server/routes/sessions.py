@@ -8,9 +8,13 @@ from typing import Annotated, Any, Literal, NamedTuple
 from fastapi import Body, Query, Request, Response
 from pydantic import Field, StrictInt
 
+from foldmem.conversation import resent
+from foldmem.conversation.trail import Trail
 from foldmem.core.limits import MAX_BUDGET, MIN_BUDGET
+from foldmem.core.metadata import Metadata
 from foldmem.core.records import Checkpoint, SessionInfo
 from foldmem.core.turns import Turn
+from foldmem.formats import plain
 from foldmem.server import responses
 from foldmem.server.dependencies import Reader, Writer
 from foldmem.server.request import audited
@@ -35,12 +39,22 @@ class NewSession(RequestBody):
     name: str | None = None
     model: str | None = None
     context_size: Budget | None = None
+    metadata: Metadata | None = None
 
 
 class Messages(RequestBody):
-    """Messages to add to a session, in OpenAI's or Anthropic's shape."""
+    """Messages to add to a session, in any provider's shape, or as lines of the `plain` transcript format."""
 
     messages: list[dict[str, Any]] = Field(min_length=1, examples=[[{"role": "user", "content": "Keep the old flow"}]])
+    plain: bool = False
+    metadata: Metadata | None = None
+
+
+class Continuation(RequestBody):
+    """How a session is to end: the turn that it keeps last, and the messages after it, in the plain format."""
+
+    after: str | None
+    messages: list[dict[str, Any]]
 
 
 class WindowWanted(RequestBody):
@@ -49,7 +63,7 @@ class WindowWanted(RequestBody):
     budget: Budget | None = None
     system: str = ""
     tools: list[dict[str, Any]] = Field(default=[], description="They are only counted.")
-    shape: Literal["openai", "anthropic"] = "openai"
+    shape: Literal["openai", "anthropic", "plain"] = "openai"
 
 
 class Fork(RequestBody):
@@ -115,8 +129,7 @@ def list_sessions(ctx: Reader, limit: Annotated[int | None, Query(ge=1)] = None)
 @audited
 def start(ctx: Writer, body: Annotated[NewSession, Body(default_factory=NewSession)]) -> Head:
     """Start a session. Without a name, it gets the date and a random suffix."""
-    started = ctx.memory.start(goal=body.goal, name=body.name, model=body.model, context_size=body.context_size)
-    return _head_of(started)
+    return _head_of(ctx.memory.start(**dict(body)))
 
 
 @router.post("/sessions/end")
@@ -166,6 +179,7 @@ def list_turns(
     session: str,
     after: Annotated[int, Query(ge=0, le=MAX_BUDGET, description="A turn's number.")] = 0,
     limit: Annotated[int, Query(ge=1, le=1_000)] = 100,
+    last: Annotated[int | None, Query(ge=0, description="Only so many, from the end.")] = None,
 ) -> Response:
     """List a session's turns that follow turn number `after`, oldest first.
 
@@ -173,6 +187,8 @@ def list_turns(
     """
     with ctx.namespace.read():
         head = sessions.get(ctx.namespace, session).position
+        if last is not None:
+            after = max(after, head.number - last)
         rows = turns.path(ctx.namespace, head, after)
         headers = {}
         if len(rows) > limit:
@@ -183,8 +199,24 @@ def list_turns(
 @router.post("/turns")
 @audited
 def capture(ctx: Writer, session: str, body: Messages) -> Added:
-    """Add messages in OpenAI's or Anthropic's shape: all of them, or none. The session is started if need be."""
-    stored = ctx.memory.session(session, create=True).extend(body.messages)
+    """Add messages: all of them, or none. The session is started if need be."""
+    messages = map(plain.read_message, body.messages) if body.plain else body.messages
+    stored = ctx.memory.session(session, create=True).extend(messages, metadata=body.metadata)
+    return Added(session, [turn.id for turn in stored])
+
+
+@router.get("/trail")
+def trail(ctx: Reader, session: str, message_id: str = "") -> Trail:
+    """Return the ids of a session's turns, from which a client works out what is new in its history."""
+    return resent.trail_of(ctx.namespace, session, message_id)
+
+
+@router.post("/trail")
+@audited
+def continue_trail(ctx: Writer, session: str, body: Continuation) -> Added:
+    """Make a session end with these messages. Turns that came after `after` until now stay as a branch."""
+    messages = [plain.read_message(line) for line in body.messages]
+    stored = resent.continue_after(ctx.namespace, session, body.after, messages)
     return Added(session, [turn.id for turn in stored])
 
 
@@ -192,7 +224,11 @@ def capture(ctx: Writer, session: str, body: Messages) -> Added:
 def window(ctx: Reader, session: str, body: Annotated[WindowWanted, Body(default_factory=WindowWanted)]) -> Window:
     """Return the messages for the next request to a model, folded as needed."""
     built = ctx.memory.session(session).window(body.budget, system=body.system, tools=body.tools)
-    request: dict[str, Any] = built.anthropic() if body.shape == "anthropic" else {"messages": built.messages}
+    request: dict[str, Any] = {"messages": built.messages}
+    if body.shape == "anthropic":
+        request = built.anthropic()
+    elif body.shape == "plain":
+        request = {"messages": [plain.write_message(part) for part in built.parts]}
     return Window(session, built.tokens, built.budget, built.turns, built.folds, built.folds_at, **request)
 
 

@@ -4,7 +4,7 @@ A provider may attach an id and details of its own to each part of a reply, and 
 the same order. The reply's skeleton keeps them.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import groupby
@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic_ai import messages as ai
+from pydantic_core import to_json
 
 from foldmem.core.errors import BadInput
 from foldmem.core.fields import parse_json
@@ -26,12 +27,20 @@ from foldmem.messages.thinking import without_unbound_reasoning
 _ENCRYPTED_THINKING_ID = "redacted_thinking"
 # What pydantic-ai reads from earlier responses. The first tells it that Claude has had to drop stale thinking.
 _RESPONSE_DETAILS = ("input_transformations", "container_id")
+_URL_KINDS: dict[str, type[ai.ImageUrl | ai.AudioUrl | ai.VideoUrl]] = {
+    "image": ai.ImageUrl,
+    "audio": ai.AudioUrl,
+    "video": ai.VideoUrl,
+}
 
 
-def to_model_messages(window: Sequence[Message]) -> list[ai.ModelMessage]:
+def to_model_messages(
+    window: Sequence[Message], originals: Callable[[Message], Sequence[ai.ModelRequestPart]] = lambda _: ()
+) -> list[ai.ModelMessage]:
     """Return a window as pydantic-ai's messages. System messages are left out, since they are sent as instructions.
 
-    The user's messages and the tool results between two replies become one request.
+    The user's messages and the tool results between two replies become one request. `originals` returns the parts
+    that such a message was made from, if the caller still has them.
     """
     tool_names = _tool_names_by_call_id(window)
     conversation = [message for message in window if message.role != "system"]
@@ -40,7 +49,9 @@ def to_model_messages(window: Sequence[Message]) -> list[ai.ModelMessage]:
         if is_reply:
             converted.extend(map(_to_response, messages))
         else:
-            parts = [_to_request_part(message, tool_names) for message in _in_order_of_calls(messages, tool_names)]
+            parts: list[ai.ModelRequestPart] = []
+            for message in _in_order_of_calls(messages, tool_names):
+                parts += originals(message) or [_to_request_part(message, tool_names)]
             converted.append(ai.ModelRequest(parts))
     return converted
 
@@ -55,6 +66,46 @@ def from_response(response: ai.ModelResponse, meta: dict[str, Any]) -> Message:
         blocks.insert(0, Block("envelope", fields=kept))
     reply = with_blocks(Message("assistant", ""), "agent", blocks)
     return reply._replace(meta=meta | {"provider": response.provider_name} | (reply.meta or {}))
+
+
+def from_request_part(part: ai.ModelRequestPart) -> Message | None:
+    """Return what a user or a tool said in a request's part, or None for a part that only steers the run."""
+    match part:
+        case ai.UserPromptPart(content=str(text)):
+            return Message("user", text)
+        case ai.UserPromptPart():
+            return _with_content(Message("user", ""), part.content)
+        case ai.ToolReturnPart():
+            result = Message("tool", "", tool_call_id=part.tool_call_id, is_error=part.outcome != "success")
+            return _with_content(result, [part.model_response_str(), *part.files])
+        case ai.RetryFeedbackPart():
+            return Message("user", part.model_response())
+    return None
+
+
+def _with_content(message: Message, content: Iterable[ai.UserContent]) -> Message:
+    texts = []
+    attachments = []
+    for item in content:
+        match item:
+            case str(text) | ai.TextContent(content=text):
+                texts.append(text)
+            case ai.BinaryContent():
+                attachments.append(Attachment(item.media_type, item.data))
+            case ai.FileUrl():
+                attachments.append(Attachment(_media_type_of(item), url=item.url))
+            case ai.CachePoint():
+                pass
+            case _:
+                texts.append(to_json(item, serialize_unknown=True).decode())
+    return message._replace(text="\n".join(texts), attachments=tuple(attachments))
+
+
+def _media_type_of(file: ai.FileUrl) -> str:
+    try:
+        return file.media_type
+    except ValueError:  # Its address has no extension that tells.
+        return "image/*" if isinstance(file, ai.ImageUrl) else "application/octet-stream"
 
 
 def _from_part(part: ai.ModelResponsePart, earlier: Sequence[Block]) -> Block:
@@ -170,5 +221,6 @@ def _to_request_part(message: Message, tool_names: Mapping[str, str]) -> ai.Mode
 
 def _to_media(attachment: Attachment) -> ai.UserContent:
     if attachment.url:
-        return ai.ImageUrl(attachment.url)
+        url_kind = _URL_KINDS.get(attachment.media_type.partition("/")[0], ai.DocumentUrl)
+        return url_kind(attachment.url)
     return ai.BinaryContent(attachment.data, media_type=attachment.media_type)
