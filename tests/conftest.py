@@ -41,6 +41,7 @@ settings.load_profile("suite")
 
 def pytest_addoption(parser):
     parser.addoption("--postgres", action="store_true", help="run every test's default store on PostgreSQL")
+    parser.addoption("--firefox", metavar="PATH", help="run the dashboard's tests in this Firefox, not in Chromium")
 
 
 class Untrainable(pytest.Module):

@@ -164,6 +164,7 @@ class AsyncMemory(_Twin):
     decision = _awaited(Memory.decision)
     facts = _awaited(Memory.facts)
     history = _awaited(Memory.history)
+    retire_fact = _awaited(Memory.retire_fact)
     tickets = _awaited(Memory.tickets)
     accept = _awaited(Memory.accept)
     reject = _awaited(Memory.reject)

@@ -179,3 +179,13 @@ def test_metadata_is_small_and_plain(memory, metadata):
     with pytest.raises(foldmem.BadInput, match="metadata"):
         memory.start(metadata=metadata)
     assert memory.sessions() == []
+
+
+def test_a_user_s_namespace_keeps_its_facts_when_it_is_opened_by_name(memory):
+    memory.remember("The developer likes walnuts", scope="user_identity", by_person=True)
+    with foldmem.open(namespace="shop/users/alice") as alice:
+        alice.remember("The user is allergic to peanuts", scope="user_identity", by_person=True)
+        assert [fact.text for fact in alice.facts() + memory.facts()] == [
+            "The user is allergic to peanuts",
+            "The developer likes walnuts",
+        ]

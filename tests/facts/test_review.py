@@ -107,3 +107,24 @@ def test_remember_shows_the_nearest_facts_and_how_to_replace_one(memory, cli):
     assert (old in shown, "--supersedes ID" in shown, "Builds" in shown) == (True, True, False)
     assert "near" not in cli("remember", "In Porto the user eats steak", "--supersedes", old).out
     assert [text for text, *_ in held(memory)] == ["Builds take nine minutes", "In Porto the user eats steak"]
+
+
+def test_a_retired_fact_is_in_no_list_and_stays_in_its_history(memory, cli):
+    fact = memory.remember("I prefer tabs", scope="user_identity", by_person=True).fact
+    assert cli("memory", "retire", fact[:-3]).out.strip() == f"Retired {fact}."
+    assert (memory.facts(), memory.context("tabs").text) == ([], "")
+    assert "Ended on" in cli("memory", "history", fact).out
+    assert "not a current fact" in cli("memory", "retire", fact).err
+
+
+def test_a_project_s_files_are_checked_in_its_own_folder_from_anywhere(tmp_path, monkeypatch):
+    (project := tmp_path / "blog").mkdir()
+    (project / "ports.txt").write_text("Staging listens on port 8443")
+    monkeypatch.chdir(project)
+    with foldmem.open() as blog:
+        blog.remember("Staging listens on port 8443", evidence=["ports.txt"], by_person=True)
+    monkeypatch.chdir(tmp_path)
+    with foldmem.open(namespace="blog") as blog:
+        assert blog.facts()[0].trust == "verified"
+        (project / "ports.txt").write_text("moved")
+        assert blog.facts()[0].trust == "stale_check_needed"

@@ -6,6 +6,8 @@ from random import Random
 from skills.stories import fumble
 
 from foldmem.conversation.append import NewTurn, append
+from foldmem.core.ids import make_id
+from foldmem.core.records import SessionInfo
 from foldmem.core.times import now
 from foldmem.core.turns import Message, ToolCall
 
@@ -21,10 +23,13 @@ def furnish(memory, bugs=40):
         ("runners", "Move CI to the new runners", 1, 4),
         ("bug-list", "Clear the checkout bug list", bugs, 1),
     ):
-        memory.start(goal, name=name, model="claude-sonnet-4-0", context_size=64_000)
+        host = "codex" if name == "runners" else "claude-code"
+        info = SessionInfo(name, now(), now(), goal, host=host, model="claude-sonnet-4-0", context_size=64_000)
         messages = [message for number in range(count) for message in _bug(101 + number + days, dice)]
         messages[8:8] = [Message("user", REMARK), Message("assistant", "Noted.")] * (name == "bug-list")
-        append(memory._namespace, name, list(_metered(name, messages, now() - timedelta(days))))
+        turns = [NewTurn(Message("user", goal), now() - timedelta(days)), *_metered(messages, now() - timedelta(days))]
+        turns = [turn._replace(id=make_id("turn", name, str(number))) for number, turn in enumerate(turns)]
+        append(memory._namespace, info._replace(branch=name, last_active=turns[0].at), turns)
     for number in range(37):
         if merge := memory.note(f"bug {102 + number}: {dice.choice(PARTS.split())} {dice.choice(FAULTS)}; fixed").merge:
             memory.nap(merge.block, "fixes around totals, time zones and retries")
@@ -48,15 +53,18 @@ def _bug(number, dice):
     steps = [
         (f"cat shop/{part}.py", source[: dice.randrange(3_000, 9_000)]),
         (f"pytest tests/test_{part}.py", f"AssertionError: {part} {fault}\n1 failed"),
-        (f"git apply fixes/{number}.patch && pytest -q", f"{dice.randrange(40, 90)} passed"),
+        (None, "Edited."),
+        ("pytest -q", f"{dice.randrange(40, 90)} passed"),
     ]
+    edit = {"file_path": f"shop/{part}.py", "old_string": "order.total", "new_string": "total(order)"}
     for step, (command, output) in enumerate(steps):
-        yield Message("assistant", "", (ToolCall(f"call_{number}_{step}", "bash", {"command": command}),))
+        tool, arguments = ("bash", {"command": command}) if command else ("Edit", edit)
+        yield Message("assistant", "", (ToolCall(f"call_{number}_{step}", tool, arguments),))
         yield Message("tool", output, tool_call_id=f"call_{number}_{step}")
     yield Message("assistant", f"Fixed bug {number} in shop/{part}.py, and the tests pass.")
 
 
-def _metered(session, messages, start):
+def _metered(messages, start):
     used = 6_000
     for number, message in enumerate(messages):
         before, used = used, 21_000 if used > 51_000 else used + 60 + len(message.text) // 3

@@ -11,9 +11,11 @@ from foldmem.api.base import confined
 from foldmem.server import tokens
 
 PUBLIC = {"/health"}
-ABOUT_THE_TOKEN = {"/v1/token", "/v1/namespaces", "/v1/sign-in"}
+ABOUT_THE_TOKEN = {"/v1/token", "/v1/namespaces", "/v1/sign-in", "/v1/sign-out"}
 ONLY_READS = {"/v1/window", "/mcp"}
 REVIEWS = {"/v1/tickets/{id}/accept", "/v1/tickets/{id}/reject", "/v1/tickets/{id}/reopen", "/v1/erase", "/v1/audit"}
+REVIEWS |= {"/v1/facts/{id}/correct", "/v1/facts/{id}/retire", "/v1/skills/{id}/retire", "/v1/mutes/{id}"}
+REVIEWS |= {"/v1/erase/preview"}
 ALL = "read write review run"
 
 
@@ -102,15 +104,17 @@ def test_each_route_needs_its_scope(server):
 
     for lacking in ALL.split():
         client = server.client(ALL.replace(lacking, ""))
-        for path, method, answer in walk(server, client, leaving=ABOUT_THE_TOKEN):
+        for path, method, answer in walk(server, client, leaving=ABOUT_THE_TOKEN | {"/v1/pins/{id}"}):
             if needed(method, path) == lacking:
                 assert (answer.status_code, lacking in answer.text) == (403, True), path
+    unpinned = [server.client(scope).delete(f"/v1/pins/{server.store.pin(scope).id}") for scope in ALL.split()]
+    assert [answer.status_code for answer in unpinned] == [403, 200, 200, 403]
 
 
 def test_a_writer_cannot_vouch_for_a_person_or_erase(server, api):
     claim = {"text": "Deploys need two approvals", "by_person": True}
     assert server.client("write").post("/v1/facts", json=claim).status_code == 403
-    assert server.client("review").post("/v1/erase", json={"matching": "deploys"}).status_code == 403
+    assert server.client("write").post("/v1/erase", json={"matching": "deploys"}).status_code == 403
     assert api.post("/v1/facts", json=claim).json()["trust"] == "verified"
 
 
@@ -134,7 +138,8 @@ def test_a_namespace_s_name_may_hold_any_character(server):
 
 def test_the_link_signs_the_owner_in_once(server, secrets):
     link = server.client(token=tokens.issue_for_link(server.store._namespace.db))
-    assert {answer.status_code for _, _, answer in walk(server, link, leaving={"/v1/token", "/v1/sign-in"})} == {403}
+    answers = walk(server, link, leaving=ABOUT_THE_TOKEN - {"/v1/namespaces"})
+    assert {answer.status_code for _, _, answer in answers} == {403}
     owner = server.client(token=link.post("/v1/sign-in").json()["token"])
     assert "rival" in owner.get("/v1/namespaces").json()
     assert (link.post("/v1/sign-in").status_code, owner.post("/v1/sign-in").status_code) == (401, 403)

@@ -10,6 +10,7 @@ from foldmem.machine.caller import calling_session
 from foldmem.machine.repository import current_project
 from foldmem.store import sessions
 from foldmem.store.connect import connect
+from foldmem.store.namespaces import END_USERS
 from foldmem.store.open_namespace import OpenNamespace
 
 if TYPE_CHECKING:
@@ -147,8 +148,8 @@ def user_namespace(app: OpenNamespace, user: str) -> str:
     """
     escaped = checked_name(user, "user").replace("%", "%25").replace("/", "%2F")  # No user can spell another's name.
     if isinstance(app.owner, str):
-        return f"{app.owner}/users/{escaped}"
-    return f"users/{escaped}"
+        return f"{app.owner}/{END_USERS}/{escaped}"
+    return f"{END_USERS}/{escaped}"
 
 
 def confined(memory: AnyMemory, name: str | None = None) -> AnyMemory:
@@ -157,9 +158,13 @@ def confined(memory: AnyMemory, name: str | None = None) -> AnyMemory:
     It knows nothing of any other namespace, or of this machine's files and sessions.
     """
     opened = memory._namespace
-    without_session = opened.settings._replace(session=None)
-    view = object.__new__(type(memory))  # The constructor would open a connection of its own.
     owner = opened.owner if name is None else checked_name(name, "namespace")
-    view._namespace = OpenNamespace(opened.db, owner, without_session, is_confined=True)
+    return view_of(memory, OpenNamespace(opened.db, owner, opened.settings._replace(session=None), is_confined=True))
+
+
+def view_of(memory: AnyMemory, namespace: OpenNamespace) -> AnyMemory:
+    """Return a `Memory` for a namespace that is open on the connection of `memory`."""
+    view = object.__new__(type(memory))  # The constructor would open a connection of its own.
+    view._namespace = namespace
     view._owns_connection = False
     return view

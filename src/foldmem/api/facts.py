@@ -63,6 +63,12 @@ class FactMethods(MemoryBase):
         with self._namespace.read():
             return queries.history(self._namespace, self._whole_id(fact_id))
 
+    def retire_fact(self, fact_id: str) -> "Fact":
+        """End a fact that no longer holds, with nothing in its place, and return it. It stays in the history."""
+        from foldmem.facts import withdrawal
+
+        return withdrawal.retire(self._namespace, self._whole_id(fact_id))
+
     def tickets(self, *, waiting: bool = False, current_rivals: bool = False) -> "list[Ticket]":
         """Return all tickets, or only those that are `waiting` for a person, oldest first.
 

@@ -26,10 +26,7 @@ RULE_BYTES = 160
 
 def fact_lines(namespace: OpenNamespace, facts: Sequence[Fact], session: str | None) -> list[Line]:
     """Return lines for the facts that apply to this session. Those that an open ticket contradicts are marked."""
-    disputed: set[str] = set()
-    for ticket in records.listing(namespace, Ticket, live=True) if facts else []:
-        if ticket.status == "open":
-            disputed.update(ticket.rivals)
+    disputed = queries.disputed_ids(namespace) if facts else set()
     found = []
     for fact in facts:
         if fact.scope != "session" or fact.session == session:

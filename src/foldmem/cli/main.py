@@ -40,7 +40,7 @@ COMMANDS = {
             "tickets reopen",
         ],
         "tasks": ["task open", "task list", "task done", "error"],
-        "memory": ["memory list", "memory history", "memory master", "memory inspect", "brief"],
+        "memory": ["memory list", "memory history", "memory retire", "memory master", "memory inspect", "brief"],
     },
     "Hosts": {
         "hosts": ["install", "uninstall", "skill-install", "doctor", "hook", "mcp"],

@@ -1,4 +1,4 @@
-"""Commands that read facts and the brief: `memory list`, `history`, `master` and `inspect`, and `brief`."""
+"""Commands for facts and the brief: `memory list`, `history`, `retire`, `master` and `inspect`, and `brief`."""
 
 from foldmem.api.base import namespace_of
 from foldmem.cli.command import Call, command
@@ -42,7 +42,16 @@ def memory_history(call: Call) -> Reply:
             parts.append(
                 f"Replaced by {fact.replaced_by} on {format_day(fact.ended, call.open_namespace.settings.zone)}.\n"
             )
+        elif fact.ended:
+            parts.append(f"Ended on {format_day(fact.ended, call.open_namespace.settings.zone)}.\n")
     return Reply(versions, parts)
+
+
+@command("foldmem memory retire fact_3fa9c1d27e40b5a8", positional("id", "a fact's id"))
+def memory_retire(call: Call) -> Reply:
+    """End a fact that no longer holds. It stays in the history."""
+    fact = call.memory.retire_fact(call.id)
+    return Reply(fact, f"Retired {fact.id}.")
 
 
 @command(

@@ -1,6 +1,7 @@
 """The `serve` command: run the server for the dashboard, the HTTP API and MCP."""
 
 import os
+import shlex
 import sys
 from functools import partial
 from typing import TYPE_CHECKING
@@ -15,6 +16,8 @@ from foldmem.core.text import quoted
 if TYPE_CHECKING:
     from foldmem.server.listener import Listener
     from foldmem.server.routes.runs import AgentFactory
+
+_TOKEN_COMMAND = ("foldmem", "token", "create", "NAME", "--scopes", "read,review", "--namespace")
 
 
 @command(
@@ -68,7 +71,7 @@ def _announce(call: Call, listener: "Listener") -> None:
         how_to_sign_in = f"This link signs you in, once, within an hour:\n\n  {link}\n"
     else:
         link = None  # A team server's output goes to logs, which others read.
-        how_to_sign_in = "To sign in, make a token: foldmem token create NAME --all-namespaces --scopes read,review"
+        how_to_sign_in = f"To sign in, make a token: {shlex.join([*_TOKEN_COMMAND, call.memory.namespace])}"
     call.report({"url": listener.url, "link": link}, [f"Serving on {listener.url}. {how_to_sign_in}"])
     if not listener.is_local:
         warn("this is plain HTTP. Put a proxy with TLS in front, or tokens travel in the clear.")

@@ -56,6 +56,8 @@ def _session(window: Budget) -> str:
     if not window.session:
         return "none is open"
     turns = f"{window.turns_in_window:,} of {counted(window.turns_in_session, 'turn')}"
+    if window.host:  # Its folds are the host's, and have a row of their own.
+        return f"{window.session}: {turns} in the window"
     return f"{window.session}: {turns} in the window, {counted(window.folds_in_window, 'fold')}"
 
 

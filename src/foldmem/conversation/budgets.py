@@ -36,6 +36,13 @@ def model_of(info: SessionInfo | None, settings: Settings) -> tuple[str | None, 
     return model, settings.context_size or recorded_size or context_size(model or "")
 
 
+def without_own_model(info: SessionInfo | None, settings: Settings) -> Settings:
+    """Return the settings for describing a session. Their model is foldmem's own, and says nothing of a host's."""
+    if info and info.host:
+        return settings._replace(model=None)
+    return settings
+
+
 def room_for_request(context_size: int, settings: Settings) -> int:
     """Return how much of a model's context a request may take, so that the reply fits too."""
     reply_tokens = min(settings.max_output or REPLY_TOKENS, int(context_size * MAX_REPLY_SHARE))

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from foldmem.core.ids import content_hash
 from foldmem.core.limits import SOURCE_FILE_BYTES
-from foldmem.machine.repository import work_tree
+from foldmem.machine.repository import current_project, work_tree
 
 HASH_CHARS = 16
 MAX_READ_BYTES = 16 * SOURCE_FILE_BYTES
@@ -37,11 +37,19 @@ def latest_stamps(stamps: Iterable[str]) -> tuple[str, ...]:
     return tuple(by_path.values())
 
 
-def any_changed(stamps: Iterable[str]) -> bool:
-    """Return whether any of the files differs from its stamp. A missing file counts as empty."""
+def any_changed(stamps: Iterable[str], folders: Sequence[str] = ()) -> bool:
+    """Return whether any of the files differs from its stamp. A missing file counts as empty.
+
+    `folders` are the project's known copies. The files are those of the current folder's project if it is among them,
+    or if none of them exists.
+    """
+    root = _project_root()
+    existing = [folder for folder in folders if os.path.isdir(folder)]
+    if existing and current_project().path not in existing:
+        root = existing[0]
     for stamp in stamps:
         stored_hash, _, path = stamp.partition(" ")
-        if _hash_of(path) != stored_hash:
+        if _hash_of(os.path.join(root, path)) != stored_hash:
             return True
     return False
 

@@ -14,7 +14,7 @@ from foldmem.core.turns import Turn
 from foldmem.facts import cited_files
 from foldmem.recall import indexing
 from foldmem.recall.passages import ref_of
-from foldmem.store import records, turns
+from foldmem.store import namespaces, records, turns
 from foldmem.store.open_namespace import OpenNamespace
 
 MAX_TURNS_PER_HANDLE = 10  # A fact's history shows only the latest turns of a cited fold.
@@ -83,9 +83,18 @@ def is_current(namespace: OpenNamespace, fact_id: str) -> bool:
 
 def marked_if_stale(namespace: OpenNamespace, fact: Fact) -> Fact:
     """Return the fact, marked as stale if a file that it cites has changed. A server looks at no files."""
-    if not namespace.is_confined and cited_files.any_changed(fact.files):
+    if fact.files and not namespace.is_confined and cited_files.any_changed(fact.files, _folders_of(namespace)):
         return fact._replace(trust="stale_check_needed")
     return fact
+
+
+def disputed_ids(namespace: OpenNamespace) -> set[str]:
+    """Return the ids of the facts that an open ticket contradicts."""
+    disputed: set[str] = set()
+    for ticket in records.listing(namespace, Ticket, live=True):
+        if ticket.status == "open":
+            disputed.update(ticket.rivals)
+    return disputed
 
 
 def lineage(namespace: OpenNamespace, fact_id: str) -> list[Fact]:
@@ -125,6 +134,11 @@ def turns_cited_by(namespace: OpenNamespace, handle: str, limit: int) -> list[Tu
         return []  # A model may cite a turn that does not exist.
 
 
+def _folders_of(namespace: OpenNamespace) -> list[str]:
+    """Return where the project is on this machine, if it was opened by its name and so may not be the current one."""
+    return namespaces.folders(namespace.db, namespace.row) if isinstance(namespace.owner, str) else []
+
+
 def _stored_facts(namespace: OpenNamespace, *, live: bool) -> list[Fact]:
     """Return the facts of this namespace and of the user's. With `live`, leave out those that have ended."""
     facts = []
@@ -133,13 +147,22 @@ def _stored_facts(namespace: OpenNamespace, *, live: bool) -> list[Fact]:
     return facts
 
 
+def origin_of(namespace: OpenNamespace, fact: Fact) -> OpenNamespace:
+    """Return the namespace that has the fact's ticket, or else this one."""
+    return next((each for each in _origins(namespace, fact) if records.row_of(each, fact.ticket)), namespace)
+
+
+def _origins(namespace: OpenNamespace, fact: Fact) -> list[OpenNamespace]:
+    """Return where a fact's ticket and turns may be. For a fact about the user, that is any project."""
+    if fact.scope != "user_identity":
+        return [namespace]
+    return [namespace, *(namespace.other(name) for name in namespace.visible_namespaces().values())]
+
+
 def _version_of(namespace: OpenNamespace, fact: Fact) -> Version:
-    origins = [namespace]
-    if fact.scope == "user_identity":  # A fact about the user may have its ticket and its turns in any project.
-        origins += [namespace.other(name) for name in namespace.visible_namespaces().values()]
     ticket = None
     cited = {}
-    for origin in origins:
+    for origin in _origins(namespace, fact):
         ticket = ticket or records.find(origin, Ticket, fact.ticket)
         for handle in fact.evidence:
             for turn in turns_cited_by(origin, handle, MAX_TURNS_PER_HANDLE):

@@ -1,15 +1,27 @@
-"""Withdrawing the tickets and facts that stand only on turns which the person has since rewound."""
+"""Ending facts that nothing replaces: those that a person retires, and those that stand only on rewound turns."""
 
 from collections.abc import Collection, Sequence
 
+from foldmem.core.errors import NotFound
 from foldmem.core.facts import Fact, Ticket
 from foldmem.core.ids import make_id
-from foldmem.core.text import ERASED
+from foldmem.core.text import ERASED, quoted
 from foldmem.core.times import now
 from foldmem.facts import curator, evidence, queries
 from foldmem.facts.verdicts import TRUST_RANK
 from foldmem.store import operations, records, rewound
 from foldmem.store.open_namespace import OpenNamespace
+
+
+def retire(namespace: OpenNamespace, fact_id: str) -> Fact:
+    """End a current fact, here or about the user, and return it as it is now."""
+    with namespace.write():
+        for home in queries.with_user(namespace):
+            fact = records.find(home, Fact, fact_id)
+            if fact and fact.live and fact.kind != "skill":
+                home.lock_for_writing()
+                return end(home, fact, coming_back=())
+    raise NotFound(f"{quoted(fact_id)} is not a current fact. See: foldmem memory list")
 
 
 def withdraw_rewound(namespace: OpenNamespace) -> None:
@@ -58,12 +70,14 @@ def successor(home: OpenNamespace, fact_id: str) -> Fact | None:
     return fact
 
 
-def end(home: OpenNamespace, fact: Fact, coming_back: Sequence[Fact]) -> None:
-    """End the fact, and bring others back in its place. An ended fact stays ended, so each comes back as a copy."""
+def end(home: OpenNamespace, fact: Fact, coming_back: Sequence[Fact]) -> Fact:
+    """End the fact and return it. Others come back in its place, each as a copy, since an ended fact stays ended."""
     moment = max(now(), fact.at)
-    queries.put(home, fact._replace(ended=moment))
+    ended = fact._replace(ended=moment)
+    queries.put(home, ended)
     for old in coming_back:
         queries.put(home, old._replace(id=restored_id(old.id), at=moment, ended=None, replaced_by=None))
+    return ended
 
 
 def _with_restored_fact(namespace: OpenNamespace, ticket: Ticket) -> Ticket:

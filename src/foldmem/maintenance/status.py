@@ -43,8 +43,9 @@ def budget_of(namespace: OpenNamespace, session: str | None, budget: int | None)
     if session:
         with namespace.read():
             info = sessions.get(namespace, session).info
-    policy = budgets.policy_for(info, namespace.settings, budget)
-    model, context_size = budgets.model_of(info, namespace.settings)
+    settings = budgets.without_own_model(info, namespace.settings)
+    policy = budgets.policy_for(info, settings, budget)
+    model, context_size = budgets.model_of(info, settings)
     empty = Budget(
         session=session,
         tokens=0,
@@ -53,7 +54,7 @@ def budget_of(namespace: OpenNamespace, session: str | None, budget: int | None)
         confidence="high",
         model=model,
         context_size=context_size,
-        throttled=bool(context_size and policy.budget < budgets.room_for_request(context_size, namespace.settings)),
+        throttled=bool(context_size and policy.budget < budgets.room_for_request(context_size, settings)),
         folds_at=policy.trigger(),
         folds_in_window=0,
         turns_in_window=0,

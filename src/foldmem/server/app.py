@@ -19,7 +19,19 @@ from foldmem.server.auth import AuthMiddleware
 from foldmem.server.dependencies import WholeDatabase
 from foldmem.server.errors import EXPECTED_ERRORS, OPENAPI_ERROR, error_response
 from foldmem.server.pool import Pool
-from foldmem.server.routes import access, facts, history, mcp, notes, recall, runs, sessions, sync
+from foldmem.server.routes import (
+    access,
+    corrections,
+    facts,
+    history,
+    mcp,
+    notes,
+    overview,
+    recall,
+    runs,
+    sessions,
+    sync,
+)
 from foldmem.store.access import signing_key
 
 DASHBOARD = Path(__file__).with_name("dashboard")
@@ -51,7 +63,7 @@ def application(
     app.state.agents = agents
     app.add_middleware(AuthMiddleware, pool=app.state.pool, key=key, hosts=hosts)
 
-    for module in (sessions, recall, history, notes, facts, sync, runs, mcp, access):
+    for module in (sessions, recall, history, overview, notes, facts, corrections, sync, runs, mcp, access):
         app.include_router(module.router)
     app.add_api_route("/health", health, tags=["access"])
     app.add_api_route("/health", health, methods=["HEAD"], include_in_schema=False)

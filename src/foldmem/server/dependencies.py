@@ -67,8 +67,8 @@ async def _database(connection: _Connection) -> Database:
 WholeDatabase = Annotated[Database, Depends(_database, scope="function")]
 
 
-def needs(scope: str, *, writes: bool = True) -> Any:
-    """Return a dependency that gives a `RequestContext`, if the token has this scope.
+def needs(*scopes: str, writes: bool = True) -> Any:
+    """Return a dependency that gives a `RequestContext`, if the token has one of these scopes.
 
     A route that `writes` accepts an Idempotency-Key. The context's connection goes back to the pool when the route
     returns, so a response must not stream from it.
@@ -83,7 +83,7 @@ def needs(scope: str, *, writes: bool = True) -> Any:
         namespace: Annotated[str | None, _NAMESPACE_PARAMETER] = None,
         user: Annotated[str | None, _USER_PARAMETER] = None,
     ) -> RequestContext:
-        require_scope(token, scope)
+        require_scope(token, *scopes)
         ctx = await run_in_threadpool(_open_namespace, connection, token, namespace, user)
         _refuse_unknown_parameters(request)
         if not key:

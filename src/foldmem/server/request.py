@@ -10,9 +10,11 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
 
 from fastapi import HTTPException
 
+from foldmem.api.base import view_of
 from foldmem.display.json import jsonable
 from foldmem.memory import Memory
 from foldmem.server.responses import JsonResponse
+from foldmem.server.tokens import is_owners
 from foldmem.store import access_log
 from foldmem.store.access import TokenPermissions
 from foldmem.store.access_log import Attempt
@@ -30,6 +32,18 @@ class RequestContext(NamedTuple):
     namespace_name: str
     token: TokenPermissions
     attempt: Attempt | None = None  # Hashes of the request and its Idempotency-Key, if it has one.
+
+    def widest_memory(self) -> Memory:
+        """Return the namespace as a reviewer needs it: with the facts about the user, if the token is for those.
+
+        Only the owner's also sees this machine's files, as a command there does.
+        """
+        if self.memory.user is not None:
+            return self.memory
+        own = self.namespace
+        is_confined = not is_owners(self.token)
+        wide = OpenNamespace(own.db, own.owner, own.settings, is_confined=is_confined, may_see=self.token.covers)
+        return view_of(self.memory, wide)
 
     def audit(self, action: str, receipt: object) -> None:
         """Add a row to the audit log. Call this inside the write that it describes."""
@@ -71,7 +85,7 @@ def audited(route: Callable[P, R]) -> Callable[P, R]:
     return write_once
 
 
-def require_scope(token: TokenPermissions, scope: str) -> None:
-    """Refuse the request with 403 unless the token has this scope."""
-    if scope not in token.scopes:
-        raise HTTPException(403, f"this needs a token with the scope {scope}.")
+def require_scope(token: TokenPermissions, *scopes: str) -> None:
+    """Refuse the request with 403 unless the token has one of these scopes."""
+    if not set(scopes).intersection(token.scopes):
+        raise HTTPException(403, f"this needs a token with the scope {' or '.join(scopes)}.")

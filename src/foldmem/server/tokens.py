@@ -20,6 +20,8 @@ ALGORITHM = "HS256"
 SERIAL_BYTES = 24
 SIGN_IN_SCOPE = "sign-in"  # The token in the link that `serve` prints has only this, which allows one exchange.
 LINK_LIFETIME = timedelta(hours=1)
+OWNER = "owner"
+OWNER_SCOPES = ["read", "review"]
 OWNER_LIFETIME = timedelta(days=1)
 
 
@@ -114,8 +116,14 @@ def exchange(db: Database, link_token: TokenPermissions) -> str:
         was_valid = access.revoke(db, link_token.id)
         if not was_valid:
             raise BadToken("this link has been used. Start foldmem serve again for a new one.")
-        encoded, _ = issue(db, "owner", ["read", "review"], namespaces=None, expires=now() + OWNER_LIFETIME)
+        encoded, _ = issue(db, OWNER, OWNER_SCOPES, namespaces=None, expires=now() + OWNER_LIFETIME)
     return encoded
+
+
+def is_owners(token: TokenPermissions) -> bool:
+    """Return whether this is a token that a sign-in link was exchanged for."""
+    lifetime = token.expires - token.created
+    return (token.name, token.scopes, token.namespaces) == (OWNER, OWNER_SCOPES, None) and lifetime <= OWNER_LIFETIME
 
 
 def _looks_like_jwt(text: str) -> bool:

@@ -10,6 +10,7 @@ from foldmem.conversation import budgets, windows
 from foldmem.core.tokens import message_tokens
 from foldmem.core.turns import Turn
 from foldmem.machine.settings import Settings
+from foldmem.memory import Memory
 from foldmem.server.reply_costs import usage_by_turn_number
 from foldmem.session import Session
 from foldmem.window.clip import as_shown
@@ -19,7 +20,7 @@ from foldmem.window.plan import fold, fold_is_due, map_tokens
 from foldmem.window.policy import Policy
 
 MAX_POINTS = 600  # About so many are sent for the chart.
-COST_DECIMALS = 6
+COST_DECIMALS = 9  # A cached token of a small model costs about this little.
 
 
 class Point(NamedTuple):
@@ -52,6 +53,7 @@ def spending_of(session: Session, settings: Settings, budget: int | None) -> Spe
     """
     info = session.info
     turns = session.turns()
+    settings = budgets.without_own_model(info, settings)
     policy = budgets.policy_for(info, settings, budget)
     replies = usage_by_turn_number(namespace_of(session), info, turns)
     costs = {number: reply.cost_usd for number, reply in replies.items() if reply.cost_usd is not None}
@@ -75,6 +77,18 @@ def spending_of(session: Session, settings: Settings, budget: int | None) -> Spe
         cost_usd=round(sum(costs.values()), COST_DECIMALS) if costs else None,
         unpriced=len(replies) - len(costs),
     )
+
+
+def cost_of(memory: Memory, name: str) -> float | None:
+    """Return what a session and its sub-agents cost, or None if none of their replies has a price."""
+    family = [memory.session(name).info]
+    others = memory.sessions()
+    costs = []
+    for info in family:  # The list grows during the loop, so sub-agents at any depth are reached.
+        family += [other for other in others if other.parent == info.name and other not in family]
+        replies = usage_by_turn_number(namespace_of(memory), info, memory.session(info.name).turns())
+        costs += [reply.cost_usd for reply in replies.values() if reply.cost_usd is not None]
+    return round(sum(costs), COST_DECIMALS) if costs else None
 
 
 def _replay_window(turns: Sequence[Turn], policy: Policy) -> dict[int, int]:

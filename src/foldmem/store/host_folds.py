@@ -59,6 +59,11 @@ def totals(namespace: OpenNamespace, session: SessionRow) -> Totals | None:
     return Totals(len(rows), from_micros(at), turns, tokens)
 
 
+def sizes(namespace: OpenNamespace, session: SessionRow) -> list[int]:
+    """Return how many turns each of a session's maps stood for."""
+    return namespace.db.column("SELECT DISTINCT turns FROM host_folds WHERE session = ? ORDER BY turns", session.row)
+
+
 def remove_everywhere(db: Database) -> None:
     """Forget every fold of the store, after an erasure. A map comes with a brief, which may quote any namespace."""
     db.run("DELETE FROM host_folds")

@@ -30,6 +30,12 @@ def load(namespace: OpenNamespace, session: SessionRow, budget: int) -> str | No
     return layout
 
 
+def of_windows(namespace: OpenNamespace, session: SessionRow) -> list[tuple[int, str]]:
+    """Return each budget at which the session has a window, with that window's layout."""
+    select = "SELECT budget, layout FROM layouts WHERE session = ? AND budget > ? ORDER BY budget"
+    return [(budget, layout) for budget, layout in namespace.db.rows(select, session.row, RECAP_KEY)]
+
+
 def save(namespace: OpenNamespace, session: SessionRow, budget: int, due: int, layout: str) -> None:
     """Save a layout, unless a rewind or an erasure has changed the session's history since `session` was read."""
     upsert = (

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from foldmem.core.reports import Namespace
 
 USER = "user"  # The name of the namespace that spans projects.
+END_USERS = "users"  # In the name of an end user's namespace, this comes before the user.
 
 _FORMER = "former-"
 _ORPHAN = "orphan:"
@@ -89,6 +90,16 @@ def identity(db: Database, row: int) -> tuple[str, str, list[str]]:
     namespace_id, origin = db.row("SELECT id, origin FROM namespaces WHERE n = ?", row) or ("", "")
     portable = [alias for alias in _stored_aliases(db, row) if not alias.startswith(("path:", _FORMER, _ORPHAN))]
     return namespace_id, origin, portable
+
+
+def folders(db: Database, row: int) -> list[str]:
+    """Return the folders of this machine that lead to a namespace."""
+    return [alias.removeprefix("path:") for alias in _stored_aliases(db, row) if alias.startswith("path:")]
+
+
+def is_of_end_user(name: str) -> bool:
+    """Return whether this is the name of an end user's namespace, such as `shop/users/alice`."""
+    return name.split("/")[-2:-1] == [END_USERS]
 
 
 def add_aliases(db: Database, row: int, aliases: list[str]) -> None:

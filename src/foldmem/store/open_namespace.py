@@ -1,6 +1,6 @@
 """The value that internal code passes around: a database, one namespace in it, and the settings in force."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from foldmem.core.errors import StoreError
@@ -16,14 +16,24 @@ class OpenNamespace:
     The namespace is created by its first write, so reading leaves nothing behind. Until then its row id, `row`,
     is 0, for which every query finds nothing.
 
-    A server opens a namespace with `is_confined`. It then sees no other namespace and no file of this machine.
+    A server opens a namespace with `is_confined`. It then sees no file of this machine, and no other namespace but
+    those whose names `may_see` allows.
     """
 
-    def __init__(self, db: Database, owner: str | Project, settings: Settings, *, is_confined: bool = False) -> None:
+    def __init__(
+        self,
+        db: Database,
+        owner: str | Project,
+        settings: Settings,
+        *,
+        is_confined: bool = False,
+        may_see: Callable[[str], bool] | None = None,
+    ) -> None:
         self.db = db
         self.owner = owner  # A name, or the project whose namespace it is.
         self.settings = settings
         self.is_confined = is_confined
+        self._may_see = may_see
         with db.read():
             self.row, has_all_aliases = namespaces.find(db, owner)
         if self.row and not has_all_aliases:
@@ -77,23 +87,28 @@ class OpenNamespace:
 
     def visible_namespaces(self) -> dict[int, str]:
         """Return the names of the namespaces that may be read from here, by row id."""
-        if self.is_confined:
+        if not self.is_confined:
+            return namespaces.names(self.db)
+        if self._may_see is None:
             return {self.row: self.name}
-        return namespaces.names(self.db)
+        others = {row: name for row, name in namespaces.names(self.db).items() if self._may_see(name)}
+        return {self.row: self.name} | others
 
     def other(self, owner: str | Project) -> "OpenNamespace":
-        """Open another namespace of the same database, with the same settings."""
-        return OpenNamespace(self.db, owner, self.settings)
+        """Open another namespace of the same database, with the same settings and the same confinement."""
+        return OpenNamespace(self.db, owner, self.settings, is_confined=self.is_confined, may_see=self._may_see)
 
     def user(self) -> "OpenNamespace":
-        """Return the namespace that keeps facts about the user. A confined namespace keeps its own."""
-        if self.is_confined:
+        """Return the namespace that keeps facts about the user. An end user's or a confined one keeps its own."""
+        is_of_end_user = isinstance(self.owner, str) and namespaces.is_of_end_user(self.owner)
+        may_see_it = self._may_see(namespaces.USER) if self._may_see else not self.is_confined
+        if is_of_end_user or not may_see_it:
             return self
         return self.other(namespaces.USER)
 
     def with_settings(self, settings: Settings) -> "OpenNamespace":
         """Return this namespace on the same connection, under other settings."""
-        return OpenNamespace(self.db, self.owner, settings, is_confined=self.is_confined)
+        return OpenNamespace(self.db, self.owner, settings, is_confined=self.is_confined, may_see=self._may_see)
 
     def redacted(self, text: str, *, keep_lines: bool = False) -> str:
         """Return the text with its secrets replaced, unless the settings switch redaction off."""

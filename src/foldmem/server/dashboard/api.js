@@ -1,5 +1,6 @@
-// The server's API, and the address bar, which holds all of the dashboard's state but the token.
+// The server's API, the token, and what that token may do.
 
+import { place, withNamespace } from "./address.js";
 import { capitalised } from "./dom.js";
 
 export class Refused extends Error {
@@ -9,22 +10,18 @@ export class Refused extends Error {
   }
 }
 
+export const TOKEN_KEY = "foldmem-token";
 export const token = {
-  get: () => localStorage.getItem("foldmem-token"),
-  set: (value) => localStorage.setItem("foldmem-token", value),
-  drop: () => localStorage.removeItem("foldmem-token"),
+  get: () => localStorage.getItem(TOKEN_KEY),
+  set: (value) => localStorage.setItem(TOKEN_KEY, value),
+  drop: () => localStorage.removeItem(TOKEN_KEY),
+  mayReview: false, // The frame sets this before it draws a page.
 };
 
-export function place() {
-  const [page, query] = location.hash.replace(/^#\/?/, "").split(/\?(.*)/);
-  return { page, ...Object.fromEntries(new URLSearchParams(query)) };
-}
-
-export const link = (page, query = {}) => `#/${page}?${withNamespace(query)}`;
 export const get = (path, query) => request("GET", path, { query });
-export const post = (path, body) => request("POST", path, { body });
+export const post = (path, body = {}) => request("POST", path, { body });
 
-export async function request(method, path, { query = {}, body, bearer = token.get() }) {
+export async function request(method, path, { query = {}, body, bearer = token.get() } = {}) {
   const headers = { Authorization: `Bearer ${bearer}`, "Content-Type": "application/json" };
   const answer = await fetch(`v1/${path}?${withNamespace(query)}`, {
     method,
@@ -36,6 +33,8 @@ export async function request(method, path, { query = {}, body, bearer = token.g
   throw new Refused(answer.status, detail);
 }
 
-function withNamespace(query) {
-  return new URLSearchParams(Object.entries({ namespace: place().namespace, ...query }).filter(([, value]) => value));
+/** The command line with these words, for the namespace that is shown, quoted for a shell. */
+export function command(...words) {
+  const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  return ["foldmem", ...words, `--namespace=${place().namespace ?? "NAMESPACE"}`].map(quoted).join(" ");
 }

@@ -1,11 +1,17 @@
 // A measure over a session's turns. The pointer or the arrow keys pick a point, which is read out above it.
 
-import { figure, fill, h, moment } from "./dom.js";
+import { brief, figure, fill, h, moment } from "./dom.js";
 
 const LEFT = 52;
 const RIGHT = 10;
 const TOP = 16;
 const BOTTOM = 22;
+
+/** The chart of a session's context, from what the route `usage` gives. */
+export function contextChart({ points, reported, budget }, height) {
+  const title = reported ? "Context, as the provider counted it" : `Window, replayed at ${brief(budget)} tokens`;
+  return points.length > 0 && chart({ title, points, measure: "tokens", format: brief, height, limit: budget });
+}
 
 /** `limit`, if given, is drawn as the budget unless it dwarfs the values. */
 export function chart({ title, points, measure, format, height, limit }) {

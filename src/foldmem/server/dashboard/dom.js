@@ -1,5 +1,6 @@
 // Making elements. A string only ever becomes a text node, and the server's policy forbids any other way.
 
+const DAY = 24 * 60 * 60 * 1000;
 const SVG = new Set(["svg", "g", "path", "line", "circle", "text"]);
 
 /** `h("p.quiet", {title}, "text", child)`. Attributes are optional. A false or empty child is left out. */
@@ -23,10 +24,18 @@ export function fill(element, ...children) {
 export const figure = (number) => number.toLocaleString("en");
 export const brief = (number) => number.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
 export const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
-export const dollars = (amount) => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
+export const dollars = (amount) =>
+  `$${amount > 0 && amount < 0.1 ? amount.toLocaleString("en", { maximumSignificantDigits: 2 }) : amount.toFixed(2)}`;
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const sentence = (clause) => `${capitalised(clause)}.`;
-export const moment = (at) => new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** A time where the reader is. What was given as a bare date is stored as midnight in UTC, and stays that date. */
+export function moment(at) {
+  const date = new Date(at);
+  const style = date % DAY === 0 ? { timeZone: "UTC" } : { timeStyle: "short" };
+  return date.toLocaleString(undefined, { dateStyle: "medium", ...style });
+}
+
 export const time = (at) => h("time", { datetime: at, title: at }, moment(at));
 
 /** Tell of something that happened, to screen readers too. */

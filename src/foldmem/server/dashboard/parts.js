@@ -1,6 +1,6 @@
 // What several pages are made of.
 
-import { link, place } from "./api.js";
+import { go, kept, link, place } from "./address.js";
 import { counted, figure, fill, h } from "./dom.js";
 
 const TONES = {
@@ -34,40 +34,68 @@ export const stats = (...pairs) =>
     pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
   );
 
+const loading = new Set();
+
 /** A placeholder, until the promise gives what goes there. */
 export function later(promise) {
   const box = h("div.later", { "aria-busy": "true" }, h("p.waiting", "Loading…"));
-  promise.catch(failure).then((content) => fill(box, content).removeAttribute("aria-busy"));
+  const filled = promise.catch(failure).then((content) => {
+    fill(box, content).removeAttribute("aria-busy");
+    loading.delete(filled);
+  });
+  loading.add(filled);
   return box;
 }
 
-/** A disclosure that loads its content when it is first opened. */
-export function opening(selector, summary, load, open = false) {
+/** Wait for every placeholder, and for those that come inside them. */
+export async function allLoaded() {
+  while (loading.size) await Promise.all(loading);
+}
+
+/** A disclosure that loads its content when it is first opened. Back finds it as it was left, by its `key`. */
+export function opening(selector, key, summary, load, isOpenAtFirst = false) {
+  const open = kept.get(`open ${key}`) ?? isOpenAtFirst;
   const ontoggle = () => {
+    if (box.isConnected && box.open !== (kept.get(`open ${key}`) ?? isOpenAtFirst)) kept.set(`open ${key}`, box.open);
     if (!box.open || box.querySelector(":scope > .later:not(:has(> .failure))")) return;
     fill(box, box.firstChild, later(load()));
   };
-  const box = h(`details${selector}`, { ontoggle, open }, h("summary", h("div", summary)));
+  const box = h(`details${selector}`, { ontoggle, open }, h("summary", h("div", summary)), open && later(load()));
   return box;
 }
 
-/** The first few, and a button for more. */
-export function some(items, show, count = 50) {
-  const onclick = () => {
-    const [next, ...rest] = some(items.slice(count), show, count);
-    more.replaceWith(next, ...rest);
-    next.tabIndex = -1;
-    next.focus();
+/**
+ * The first `count` items, and a button for more. Back finds as many shown, by the list's `key`.
+ * `complete` may fetch more about each batch, once it is shown.
+ */
+export function some(key, items, show, count = 50, complete = undefined) {
+  let shown = 0;
+  const label = () => `Show more (${figure(items.length - shown)} left)`;
+  const next = () => {
+    const batch = items.slice(shown, shown + count);
+    shown += batch.length;
+    return [...batch.map(show), ...(complete ? [h("div.aside", later(complete(batch)))] : [])];
   };
-  const more = h("button.more", { onclick }, `Show more (${figure(items.length - count)} left)`);
-  return [...items.slice(0, count).map(show), ...(items.length > count ? [more] : [])];
+  const onclick = () => {
+    const [first, ...rest] = next();
+    more.before(first, ...rest);
+    kept.set(`shown ${key}`, shown);
+    if (shown < items.length) fill(more, label());
+    else more.remove();
+    if (!first.matches("a")) first.tabIndex = -1;
+    first.focus();
+  };
+  const rows = next();
+  while (shown < Math.min(items.length, kept.get(`shown ${key}`) ?? 0)) rows.push(...next());
+  const more = h("button.more", { onclick }, label());
+  return [rows, shown < items.length && more];
 }
 
 /** Its fields go into the address, so a reload, the back button and a shared link all work. */
 export function filters(...fields) {
   const onsubmit = (event) => {
     event.preventDefault();
-    location.hash = link(place().page, Object.fromEntries(new FormData(form)));
+    go(link(place().page, Object.fromEntries(new FormData(form))));
   };
   const onchange = (event) => event.target.tagName === "SELECT" && form.requestSubmit();
   const form = h("form.filters", { onsubmit, onchange }, fields);

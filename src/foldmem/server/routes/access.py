@@ -22,6 +22,12 @@ class SignedIn(NamedTuple):
     token: str
 
 
+class SignedOut(NamedTuple):
+    """Whether the token was revoked."""
+
+    revoked: bool
+
+
 class Holdings(NamedTuple):
     """How many records of each kind a namespace has."""
 
@@ -40,6 +46,14 @@ def sign_in(token: Token, db: WholeDatabase) -> SignedIn:
     """Exchange the token in the link that `foldmem serve` printed for the owner's token. This works once."""
     require_scope(token, tokens.SIGN_IN_SCOPE)
     return SignedIn(tokens.exchange(db, token))
+
+
+@router.post("/sign-out")
+def sign_out(token: Token, db: WholeDatabase) -> SignedOut:
+    """Revoke the caller's token if it came from a sign-in link. Any other may be in use elsewhere, and stays."""
+    if tokens.is_owners(token):
+        tokens.revoke(db, token.id)
+    return SignedOut(revoked=tokens.is_owners(token))
 
 
 @router.get("/namespaces")

@@ -5,18 +5,19 @@ from typing import Annotated, Any, NamedTuple
 from fastapi import Body
 from pydantic import Field
 
+from foldmem.api.base import namespace_of
 from foldmem.core.errors import BadInput
 from foldmem.core.facts import Action, Fact, FactKind, Ticket, TicketStatus, Trust
 from foldmem.core.records import FactScope
 from foldmem.core.skills import Skill
 from foldmem.core.turns import Turn
 from foldmem.facts import review
-from foldmem.facts.queries import Version, turns_cited_by
+from foldmem.facts.queries import Version, disputed_ids, home_of, origin_of, turns_cited_by
 from foldmem.server import responses
 from foldmem.server.dependencies import Reader, Reviewer, Writer
 from foldmem.server.request import RequestContext, audited, require_scope
 from foldmem.server.responses import RequestBody
-from foldmem.store import records
+from foldmem.store import injections, records
 from foldmem.store.open_namespace import OpenNamespace
 
 router = responses.router("facts")
@@ -84,6 +85,15 @@ class Case(NamedTuple):
     ticket: Ticket
     rivals: list[Fact]
     turns: list[Turn]
+    namespace: str  # Where its fact would be kept.
+
+
+class Standing(NamedTuple):
+    """A fact, and what a brief would say of it: `stale`, `disputed` by an open ticket, or `muted` and left out."""
+
+    fact: Fact
+    marks: list[str]
+    origin: str  # The namespace that has its ticket and its turns.
 
 
 @router.get("/facts")
@@ -92,10 +102,29 @@ def list_facts(ctx: Reader, as_of: str | None = None) -> list[Fact]:
     return ctx.memory.facts(as_of)
 
 
+@router.get("/facts/standing")
+def fact_standings(ctx: Reader, as_of: str | None = None) -> list[Standing]:
+    """List the facts with their marks. Those about the user are among them, if the token is for that namespace too."""
+    memory = ctx.widest_memory()
+    facts = memory.facts(as_of)
+    namespace = namespace_of(memory)
+    standings = []
+    with namespace.read():
+        marked = {
+            "stale": {fact.id for fact in facts if fact.trust == "stale_check_needed"},
+            "disputed": disputed_ids(namespace),
+            "muted": injections.muted(namespace),
+        }
+        for fact in facts:
+            marks = [] if as_of else [mark for mark, ids in marked.items() if fact.id in ids]  # They are of today.
+            standings.append(Standing(fact, marks, origin_of(namespace, fact).name))
+    return standings
+
+
 @router.get("/facts/{id}/history")
 def fact_history(ctx: Reader, id: str) -> list[Version]:
     """List the versions of a fact, oldest first, each with its ticket and the turns that it cites."""
-    return ctx.memory.history(id)
+    return ctx.widest_memory().history(id)
 
 
 @router.post("/facts")
@@ -103,7 +132,7 @@ def fact_history(ctx: Reader, id: str) -> list[Version]:
 def remember(ctx: Writer, body: NewFact, session: str | None = None) -> Verdict:
     """Propose a fact. The curator gives its verdict at once, and the ticket has its reason."""
     ticket = ctx.memory.remember(**_proposal_arguments(ctx, body, session))
-    return _verdict(ticket)
+    return verdict_of(ticket)
 
 
 @router.post("/decisions")
@@ -111,7 +140,7 @@ def remember(ctx: Writer, body: NewFact, session: str | None = None) -> Verdict:
 def decide(ctx: Writer, body: NewDecision, session: str | None = None) -> Verdict:
     """Propose a decision for or against something."""
     ticket = ctx.memory.decision(**_proposal_arguments(ctx, body, session))
-    return _verdict(ticket)
+    return verdict_of(ticket)
 
 
 @router.get("/skills")
@@ -123,38 +152,39 @@ def list_skills(ctx: Reader, retired: bool = False) -> list[Skill]:
 @router.get("/tickets")
 def list_tickets(ctx: Reader, waiting: bool = False) -> list[Ticket]:
     """List the tickets, oldest first. With `waiting`, list only those that wait for a person."""
-    return ctx.memory.tickets(waiting=waiting, current_rivals=True)
+    return ctx.widest_memory().tickets(waiting=waiting, current_rivals=True)
 
 
 @router.get("/tickets/{id}")
 def show_ticket(ctx: Reader, id: str) -> Case:
     """Return a ticket, with the facts that it replaced or would replace now, and the turns that it cites."""
-    with ctx.namespace.read():
-        [ticket] = review.with_current_rivals(ctx.namespace, [review.find(ctx.namespace, id)])
-        # A rival may be in the namespace `user`, which a request cannot see.
-        rivals = [records.find(ctx.namespace, Fact, fact_id) for fact_id in ticket.rivals]
-        return Case(ticket, list(filter(None, rivals)), _cited_turns(ctx.namespace, ticket))
+    namespace = namespace_of(ctx.widest_memory())
+    with namespace.read():
+        [ticket] = review.with_current_rivals(namespace, [review.find(namespace, id)])
+        home = home_of(namespace, ticket.scope)
+        rivals = [records.find(home, Fact, fact_id) for fact_id in ticket.rivals]  # The token may not be for them.
+        return Case(ticket, list(filter(None, rivals)), _cited_turns(namespace, ticket), home.name)
 
 
 @router.post("/tickets/{id}/accept")
 @audited
 def accept(ctx: Reviewer, id: str, body: Annotated[Acceptance, Body(default_factory=Acceptance)]) -> Verdict:
     """Make a waiting ticket a verified fact, in place of those that it conflicts with."""
-    return _verdict(ctx.memory.accept(id, reason=body.reason, keep_both=body.keep_both, replacing=body.replacing))
+    return verdict_of(ctx.widest_memory().accept(id, **dict(body)))
 
 
 @router.post("/tickets/{id}/reject")
 @audited
 def reject(ctx: Reviewer, id: str, body: Annotated[Rejection, Body(default_factory=Rejection)]) -> Verdict:
     """Reject a waiting ticket."""
-    return _verdict(ctx.memory.reject(id, reason=body.reason))
+    return verdict_of(ctx.memory.reject(id, reason=body.reason))
 
 
 @router.post("/tickets/{id}/reopen")
 @audited
 def reopen(ctx: Reviewer, id: str) -> Verdict:
     """Undo a person's verdict. The proposal waits again as a new ticket, and the facts that it replaced come back."""
-    return _verdict(ctx.memory.reopen(id))
+    return verdict_of(ctx.widest_memory().reopen(id))
 
 
 def _proposal_arguments(ctx: RequestContext, proposal: Proposal, session: str | None) -> dict[str, Any]:
@@ -166,7 +196,8 @@ def _proposal_arguments(ctx: RequestContext, proposal: Proposal, session: str | 
     return dict(proposal, agent=ctx.token.name, session=session)
 
 
-def _verdict(ticket: Ticket) -> Verdict:
+def verdict_of(ticket: Ticket) -> Verdict:
+    """Return the receipt for a ticket."""
     return Verdict(ticket.id, ticket.status, ticket.action, ticket.trust, ticket.fact, ticket.rivals)
 
 

@@ -4,13 +4,17 @@ from typing import Annotated, NamedTuple
 
 from fastapi import Query
 
+from foldmem.core.errors import NotFound
 from foldmem.core.facts import Entry
+from foldmem.core.ids import kind_of
 from foldmem.core.notes import Merge, NoteLine
 from foldmem.core.records import Pin
+from foldmem.core.text import quoted
 from foldmem.server import responses
-from foldmem.server.dependencies import Reader, Writer
-from foldmem.server.request import audited
+from foldmem.server.dependencies import Reader, Writer, needs
+from foldmem.server.request import RequestContext, audited
 from foldmem.server.responses import RequestBody
+from foldmem.store import notes
 
 router = responses.router("notes")
 
@@ -59,8 +63,14 @@ def note(ctx: Writer, body: Text) -> Noted:
 
 @router.get("/notes/{block}")
 def zoom(ctx: Reader, block: str) -> list[NoteLine]:
-    """Return the two halves of a block of notes, such as 16-31."""
-    return ctx.memory.zoom(block)
+    """Return the two halves of a block of notes, such as 16-31, or the note with this id."""
+    if kind_of(block) != "note":
+        return ctx.memory.zoom(block)
+    with ctx.namespace.read():
+        found = notes.with_id(ctx.namespace, block) if block.isascii() and block.isprintable() else None
+    if found is None:
+        raise NotFound(f"this namespace has no {quoted(block)}.")
+    return [found]
 
 
 @router.post("/notes/{block}/summary")
@@ -86,7 +96,7 @@ def pin(ctx: Writer, body: Text) -> Changed:
 
 @router.delete("/pins/{id}")
 @audited
-def unpin(ctx: Writer, id: str) -> Changed:
+def unpin(ctx: Annotated[RequestContext, needs("write", "review")], id: str) -> Changed:
     """Remove a pin."""
     return Changed(ctx.memory.unpin(id).id)
 

@@ -1,7 +1,7 @@
-"""Routes that find stored text again, and those that export and erase it."""
+"""Routes that find stored text again, or export it."""
 
 from io import StringIO
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query, Response
 
@@ -12,9 +12,7 @@ from foldmem.core.records import Hit, ItemKind, Pack
 from foldmem.core.reports import Unfolded
 from foldmem.core.turns import Role
 from foldmem.server import responses
-from foldmem.server.dependencies import Reader, Reviewer
-from foldmem.server.request import audited, require_scope
-from foldmem.server.responses import RequestBody
+from foldmem.server.dependencies import Reader
 from foldmem.server.timeline import Outline, outline_fold
 from foldmem.server.turn_lists import turn_list
 from foldmem.store import turns
@@ -24,25 +22,6 @@ router = responses.router("recall")
 Tokens = Annotated[int, Query(ge=0, le=100_000)]
 Around = Annotated[int, Query(ge=0, le=MAX_AROUND, description="How many turns to add on each side of a turn.")]
 Time = Annotated[str | None, Query(description="A time, a date, or an age such as 7d.")]
-
-
-class Erasure(RequestBody):
-    """What to erase. Give one of `handle`, `session`, `matching` and `user`."""
-
-    handle: str | None = None
-    session: str | None = None
-    matching: str | None = None
-    user: str | None = None
-    dry_run: bool = False
-
-
-class Erased(NamedTuple):
-    """The ids of what was erased, or of what would be in a dry run."""
-
-    turns: list[str]
-    others: list[str]
-    spared: int  # How many turns were kept because another session shares them.
-    dry_run: bool
 
 
 async def _filters(
@@ -123,15 +102,3 @@ def export(ctx: Reader, session: str | None = None, format: Literal["jsonl", "ma
     file = StringIO()
     ctx.memory.export(file, session=session, format=format)
     return file.getvalue()
-
-
-@router.post("/erase")
-@audited
-def erase(ctx: Reviewer, body: Erasure) -> Erased:
-    """Remove text for good: a turn, fold, note or fact, a session, whatever holds some text, or a user.
-
-    This needs the scopes review and write.
-    """
-    require_scope(ctx.token, "write")
-    removed = ctx.memory.erase(**dict(body))
-    return Erased(removed.turns, removed.others, removed.spared, body.dry_run)

@@ -1,8 +1,9 @@
 // How full the context was over a session, and what it cost.
 
+import { link } from "../address.js";
 import { get } from "../api.js";
-import { chart } from "../chart.js";
-import { brief, counted, dollars, h } from "../dom.js";
+import { chart, contextChart } from "../chart.js";
+import { brief, counted, dollars, h, moment } from "../dom.js";
 import { choice, empty, filters, heading, stats } from "../parts.js";
 import { NO_SESSIONS } from "./sessions.js";
 
@@ -11,16 +12,22 @@ const BUDGETS = [8000, 32000, 128000, 200000];
 export default async function budget({ session, budget }) {
   const all = (await get("sessions")).filter((each) => each.turns);
   if (!all.length) return [heading("Budget"), empty(...NO_SESSIONS)];
-  const usage = await get("usage", { session: session ?? all[0].name, budget });
+  const name = session ?? all[0].name;
+  const usage = await get("usage", { session: name, budget });
+  const described = (each) => [moment(each.started), each.host, (each.title || each.name).slice(0, 70)];
   const isPriced = usage.cost_usd !== null;
   const cost = { title: "Cost so far", points: usage.points, measure: "cost_usd", format: dollars, height: 180 };
   return [
-    heading("Budget", "How full the model's context was, and what its replies cost"),
+    heading(
+      "Budget",
+      "How full the model's context was, and what its replies cost",
+      h("a", { href: link("sessions", { session: name }) }, "Open the session"),
+    ),
     filters(
       choice(
         "Session",
         "session",
-        all.map((each) => [each.name, (each.title || each.name).slice(0, 70)]),
+        all.map((each) => [each.name, described(each).filter(Boolean).join(" · ")]),
       ),
       choice("Window", "budget", [
         ["", "As it ran"],
@@ -28,11 +35,14 @@ export default async function budget({ session, budget }) {
       ]),
     ),
     stats(
-      ["Largest context", brief(Math.max(0, ...usage.points.map((point) => point.tokens)))],
-      ["Tokens in", usage.input ? brief(usage.input) : "–"],
+      [
+        usage.reported ? "Largest context" : "Largest window, replayed",
+        brief(Math.max(0, ...usage.points.map((point) => point.tokens))),
+      ],
+      [budget ? "Tokens in, as it ran" : "Tokens in", usage.input ? brief(usage.input) : "–"],
       ["Of those, cached", usage.input ? `${Math.round((100 * usage.cached) / usage.input)}%` : "–"],
       ["Tokens out", usage.output ? brief(usage.output) : "–"],
-      ["Cost", isPriced ? dollars(usage.cost_usd) : "–"],
+      [budget ? "Cost, as it ran" : "Cost", isPriced ? dollars(usage.cost_usd) : "–"],
     ),
     contextChart(usage, 240),
     isPriced && chart(cost),
@@ -46,9 +56,4 @@ export default async function budget({ session, budget }) {
         ` It leaves out ${counted(usage.unpriced, "turn")} whose model has no listed price.`,
     ),
   ];
-}
-
-export function contextChart({ points, reported, budget }, height) {
-  const title = reported ? "Context, as the provider counted it" : `Window, replayed at ${brief(budget)} tokens`;
-  return points.length > 0 && chart({ title, points, measure: "tokens", format: brief, height, limit: budget });
 }

@@ -1,11 +1,13 @@
 // Search across sessions, notes and facts.
 
-import { get, link } from "../api.js";
+import { erasing } from "../actions.js";
+import { linkTo } from "../address.js";
+import { get } from "../api.js";
 import { counted, h, time } from "../dom.js";
 import { badge, choice, details, empty, filters, heading, later, stored } from "../parts.js";
+import { marked, patternOf } from "../words.js";
 
 const MOST = 50;
-const COMMON = /^(and|are|did|does|for|from|has|have|how|not|that|the|this|was|were|wh(at|en|ere|ich|o|y)|with|you)$/i;
 const KINDS = [
   ["", "Everything"],
   ["turn", "Turns"],
@@ -32,41 +34,44 @@ export default function search({ query = "", kind, since }) {
       h("button.main", "Search"),
     ),
     query.trim()
-      ? later(get("search", { query, kind, since, limit: MOST }).then((hits) => results(hits, query)))
+      ? later(results({ query, kind, since }))
       : empty("Search every session", 'Ask in plain words. "Quotes" match exactly. The / key brings you here.'),
   ];
 }
 
-function results(hits, query) {
-  if (!hits.length) return empty("Nothing matches", "Try other words or fewer, or widen the filters.");
+async function results(question) {
+  const { query } = question;
+  const [hits, sessions] = await Promise.all([get("search", { ...question, limit: MOST }), get("sessions")]);
+  const exact = query.trim().replace(/^"(.*)"$/, "$1");
+  const erase = erasing("Erase all that holds this text…", { matching: exact }); // That finds parts of words too.
+  if (!hits.length) return [empty("Nothing matches", "Try other words or fewer, or widen the filters."), erase];
   const count = hits.length < MOST ? counted(hits.length, "passage") : `The best ${MOST} passages`;
+  const byName = new Map(sessions.map((session) => [session.name, session]));
   return [
-    h("p.quiet", { role: "status" }, count),
+    h("div.actions", h("p.quiet", { role: "status" }, count), erase),
     h(
       "div.list",
-      hits.map((hit) => row(hit, query)),
+      hits.map((hit) => row(hit, query, byName.get(hit.session))),
     ),
   ];
 }
 
-function row(hit, query) {
-  const href = {
-    turn: link("sessions", { session: hit.session, turn: hit.id }),
-    fact: link("facts", { fact: hit.id }),
-    note: link("notes"),
-  }[hit.kind];
-  const origin = hit.kind === "turn" ? [h("b", hit.speaker ?? hit.role), `in ${hit.session}`] : badge(hit.kind);
-  const about = details(origin, time(hit.at), h("code.id", hit.id));
-  return h(href ? "a.row.hit" : "div.row.hit", { href }, about, stored(marked(hit.text, query)));
+function row(hit, query, session) {
+  const href = linkTo(hit.id, { session: hit.session, words: query });
+  const origin = [h("b", hit.speaker ?? hit.role), `in ${session?.title || hit.session}`];
+  const about = details(
+    hit.kind === "turn" ? origin : badge(hit.kind),
+    session?.host && badge(session.host),
+    time(hit.at),
+    hit.marks.map((mark) => badge(mark, "wary")),
+    h("code.id", hit.id),
+  );
+  return h(href ? "a.row.hit" : "div.row.hit", { href }, about, stored(fromFirstMatch(hit.text, patternOf(query))));
 }
 
-/** From just before the first match, with each marked. */
-function marked(text, query) {
-  const words = (query.match(/[\p{L}\p{N}_]{3,}|\p{Lo}+/gu) ?? []).filter((word) => !COMMON.test(word));
-  if (!words.length) return text;
-  const pattern = new RegExp(`(?<![a-z])(${words.join("|")})`, "iu");
+function fromFirstMatch(text, pattern) {
+  if (!pattern) return text;
   const lead = text.slice(0, Math.max(0, text.search(pattern)));
   const start = lead.length - lead.split("\n").slice(-2).join("\n").slice(-200).length;
-  const parts = text.slice(start).split(pattern);
-  return [start > 0 && "…", parts.map((part, index) => (index % 2 ? h("mark", part) : part))];
+  return [start > 0 && "…", marked(text.slice(start), pattern)];
 }

@@ -1,10 +1,11 @@
 // For whoever has no token, or one that has ended.
 
-import { token } from "../api.js";
+import { redraw } from "../address.js";
+import { command, token } from "../api.js";
 import { h } from "../dom.js";
 import { failure, heading } from "../parts.js";
 
-export default function signIn(error, redraw) {
+export default function signIn(error) {
   const field = h("input.first", {
     type: "password",
     required: true,
@@ -26,7 +27,7 @@ export default function signIn(error, redraw) {
       h("code", "foldmem serve"),
       " printed, or paste a token. The server's owner makes one with:",
     ),
-    h("p", h("code", "foldmem token create NAME --scopes read,review")),
+    h("code.command", command("token", "create", "NAME", "--scopes", "read,review")),
     h("form.filters", { onsubmit }, h("label.wide", "Token", field), h("button.main", "Sign in")),
   );
 }
