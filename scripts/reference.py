@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from foldmem.cli.main import COMMANDS, command, names_under
+from foldmem.cli.registry import COMMANDS, command, names_under
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
 COMMON_FLAGS = ("help", "json", "namespace", "page")  # docs/cli.md describes them once.

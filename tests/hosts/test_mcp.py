@@ -99,4 +99,5 @@ def test_search_has_the_librarys_filters(session):
     assert call("search", query="pytest", until="2020-01-01") == "Nothing matches."
     assert call("search", outcome="broken").startswith("error: ")
     (search,) = [tool for tool in asyncio.run(server().list_tools()) if tool.name == "search"]
-    assert set(Filters.__annotations__) <= set(search.input_schema["properties"])
+    for_models = set(Filters.__annotations__) - {"metadata"}  # Only an app knows its own keys.
+    assert for_models <= set(search.input_schema["properties"])

@@ -9,7 +9,7 @@ from typing import get_args, get_type_hints, is_typeddict
 
 import foldmem
 import foldmem.agent
-from foldmem.cli.main import MODULES, command
+from foldmem.cli.registry import MODULES, command
 from foldmem.hosts import mcp
 from foldmem.machine.settings import RULES
 from foldmem.server.app import application

@@ -1,5 +1,6 @@
 """An acknowledged write is on disk, whatever other processes do. A store that cannot be used is left alone."""
 
+import os
 import random
 import sqlite3
 import subprocess
@@ -60,7 +61,7 @@ def test_a_full_disk_is_an_error_that_loses_nothing(memory, session):
     kept = session.capture("user", "before")
     memory._namespace.db.value(f"PRAGMA max_page_count = {memory._namespace.db.value('PRAGMA page_count')}")
     with pytest.raises(foldmem.StoreError, match="Free some disk space"):
-        session.capture("user", "x" * 1_000_000)
+        session.capture("user", os.urandom(500_000).hex())
     assert session.turns() == [kept]
 
 

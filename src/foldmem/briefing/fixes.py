@@ -23,6 +23,8 @@ _WORD = r"[^\W\d]+"
 def fix_lines(history: History, prompt: str) -> list[Line]:
     """Return a line that says how the error in a prompt was fixed before, or no line."""
     quoted = f" {_message(prompt[:MAX_PROMPT_CHARS])} "
+    if len(quoted) < MIN_MESSAGE_CHARS:
+        return []
     failures = work_history.latest_errors(history.namespace, MAX_ERRORS)
     earlier = {session.row for session in history.earlier}
     met = (each for each in failures if history.owners.get(each.session_row) in earlier and _quotes(quoted, each.error))
@@ -41,8 +43,8 @@ def _message(text: str) -> str:
 
 def _quotes(quoted: str, error: str) -> bool:
     """Return whether a prompt's words hold an error, or what follows the error's place or label."""
-    last_word = error.rpartition(" ")[2].casefold()
-    if last_word.isalpha() and last_word not in quoted:  # This spares most errors the slower test.
+    last_word = _last_word(error)
+    if last_word and last_word not in quoted:  # This spares most errors the slower test.
         return False
     for text in (error, error.partition(": ")[2]):
         message = _message(text.removesuffix("…"))
@@ -50,6 +52,15 @@ def _quotes(quoted: str, error: str) -> bool:
         if is_distinct and f" {message} " in quoted:
             return True
     return False
+
+
+def _last_word(error: str) -> str:
+    """Return the last word of an error's message that is only letters, or "" if none is."""
+    message = error.partition(": ")[2] or error
+    for word in reversed(message.casefold().split()):
+        if word.isalpha():
+            return word
+    return ""
 
 
 def _fix(history: History, quoted: Failure) -> Line | None:

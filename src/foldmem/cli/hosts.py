@@ -11,7 +11,7 @@ from foldmem.cli.command import Call, command, model_named
 from foldmem.cli.flags import flag, positional, switch
 from foldmem.cli.output import Reply, progress_bar, write
 from foldmem.cli.stdin import agrees, confirm
-from foldmem.cli.transfer import describe_import
+from foldmem.cli.transfer import describe_import, with_models_rules
 from foldmem.core.errors import BadInput, FoldmemError, StoreError
 from foldmem.core.hosts import HOSTS as HOOKED_HOSTS
 from foldmem.core.reports import Imported
@@ -75,6 +75,8 @@ def install(call: Call) -> Reply:
     steps = _manual_steps(hosts) + [f"{name} was skipped. {reason}" for name, reason in skipped.items()]
     data["left_to_do"] = steps
     lines += [f"Left to you: {step}" for step in steps]
+    if "imported" in data:
+        lines += _describe_project(call)
     return Reply(data, lines)
 
 
@@ -195,6 +197,16 @@ def _describe_use(hosts: list[Installer], fold: bool) -> list[str]:
     return lines
 
 
+def _describe_project(call: Call) -> list[str]:
+    """Return what the import has taught foldmem about the current project, and one thing to try."""
+    from foldmem.cli.welcome import what_is_known
+
+    learned, thing_to_try = what_is_known(call.memory)
+    if not learned:
+        return ["", "There was no history to import. After your next session, try: foldmem brief"]
+    return ["", *learned, "", f"Now {thing_to_try}"]
+
+
 def _approves_reading_tools(call: Call) -> bool:
     """Return whether hosts may run the read-only tools without asking. If no flag settles it, ask."""
     if call.no_approve:
@@ -240,7 +252,8 @@ def _import_history(call: Call, hosts: list[Installer]) -> Imported:
 
     with progress_bar("Importing history") as progress:
         readers = [name for host in hosts for name in host.readers]
-        return ingest_history(namespace_of(call.memory), readers, progress)
+        imported = ingest_history(namespace_of(call.memory), readers, progress)
+    return with_models_rules(call, imported)
 
 
 def _manual_steps(hosts: list[Installer]) -> list[str]:

@@ -3,91 +3,20 @@
 import os
 import sys
 import warnings
-from importlib import import_module
 from io import TextIOWrapper
 
 import foldmem
-from foldmem.cli.command import Command, UsageError
+from foldmem.cli.command import UsageError
 from foldmem.cli.output import warn, write
+from foldmem.cli.registry import MODULES, command
 from foldmem.core.text import quoted
-
-# Every command, by its heading in the help and then by its module. Its function is named after it.
-# Commands with the same first word are a family, and that word alone runs the first of them.
-COMMANDS = {
-    "Sessions": {
-        "sessions": ["start", "capture", "checkpoint", "resume", "end"],
-        "history": ["sessions list", "sessions show", "sessions search", "sessions fork", "sessions rewind"],
-    },
-    "Window": {
-        "status": ["status", "budget"],
-        "window": ["window", "pin", "unpin", "fold", "unfold"],
-    },
-    "Recall": {
-        "recall": ["search", "context", "index"],
-        "past_work": ["blame", "timeline"],
-    },
-    "Notes": {
-        "notes": ["note", "wake", "nap", "recall", "zoom", "forget"],
-    },
-    "Facts": {
-        "tickets": [
-            "remember",
-            "decision",
-            "tickets list",
-            "tickets show",
-            "tickets accept",
-            "tickets reject",
-            "tickets reopen",
-        ],
-        "tasks": ["task open", "task list", "task done", "error"],
-        "memory": ["memory list", "memory history", "memory retire", "memory master", "memory inspect", "brief"],
-    },
-    "Hosts": {
-        "hosts": ["install", "uninstall", "skill-install", "doctor", "hook", "mcp"],
-        "control": ["why", "mute", "pause"],
-        "proxy": ["wrap", "proxy"],
-    },
-    "Agent": {
-        "agent": ["run", "chat", "workflow"],
-    },
-    "Learning": {
-        "skills": ["skills list", "skills show", "skills learn", "skills stats", "skills retire", "skills export"],
-        "train": ["skill-train"],
-    },
-    "Agent repos": {
-        "agent_repos": ["agent new", "agent package", "agent verify"],
-        "agent_repo_runs": ["agent run", "agent evolve", "agent refresh"],
-    },
-    "Teams": {
-        "sync": ["sync"],
-        "serve": ["serve"],
-        "access": ["token list", "token create", "token revoke", "audit"],
-    },
-    "Store": {
-        "transfer": ["import", "export"],
-        "maintenance": ["erase", "prune", "gc", "repair", "namespaces list", "namespaces merge"],
-        "config": ["config list", "config get", "config set", "config unset", "config import"],
-        "demo": ["demo"],
-    },
-}
 
 EXIT_FAILURE = 1
 EXIT_USAGE = 2
 EXIT_INTERRUPTED = 130  # As shells report SIGINT.
 
 _HELP_FLAGS = ("-h", "--help")
-
-
-def _modules_by_command() -> dict[str, str]:
-    modules = {}
-    for group in COMMANDS.values():
-        for module, names in group.items():
-            for name in names:
-                modules[name] = module
-    return modules
-
-
-MODULES = _modules_by_command()
+_COMMON_FLAGS = ("--json", "--namespace", "--session")
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -119,29 +48,21 @@ def main(argv: list[str] | None = None) -> int:
     return 0
 
 
-def command(name: str) -> Command:
-    """Import and return the command of this name, such as "sessions list"."""
-    module = import_module(f"foldmem.cli.{MODULES[name]}")
-    function_name = name.replace(" ", "_").replace("-", "_")
-    if function_name == "import":  # It is a keyword.
-        function_name = "import_"
-    found: Command = getattr(module, function_name)
-    return found
-
-
-def names_under(heading: str) -> list[str]:
-    """Return the names of the commands under one heading of the help, in order."""
-    return [name for name, module in MODULES.items() if module in COMMANDS[heading]]
-
-
 def _dispatch(words: list[str]) -> None:
-    first, *rest = words or ["--help"]
+    if not words or words[0].partition("=")[0] in _COMMON_FLAGS:
+        from foldmem.cli.welcome import welcome
+
+        welcome.invoke("", words)
+        return
+    first, *rest = words
     if first in ("-V", "--version"):
         write(f"foldmem {foldmem.__version__}")
+    elif first == "help" and rest == ["all"]:
+        _print_help(list(MODULES))
     elif first == "help" and rest:
         _dispatch([*rest, "--help"])
     elif first == "help" or first in _HELP_FLAGS:
-        write(_overview(list(MODULES)))
+        _print_help()
     elif first in MODULES:
         _invoke(first, rest)
     else:
@@ -163,7 +84,7 @@ def _dispatch_in_family(first: str, rest: list[str]) -> None:
     if name in family:
         _invoke(name, rest[1:])
     elif second in _HELP_FLAGS:
-        write(_overview(family))
+        _print_help(family)
     elif second.startswith("-") or " " in second:  # A flag or a quoted text is an argument, not a mistyped name.
         _invoke(default, rest)
     else:
@@ -178,7 +99,7 @@ def _unknown_command(typed: str) -> UsageError:
     from difflib import get_close_matches
 
     similar = get_close_matches(typed, MODULES, n=1)
-    advice = f"Try: foldmem {similar[0]}" if similar else "See: foldmem -h"
+    advice = f"Try: foldmem {similar[0]}" if similar else "See: foldmem help all"
     return UsageError(f"{quoted(typed)} is not a command. {advice}")
 
 
@@ -189,7 +110,7 @@ def _command_first(words: list[str]) -> list[str]:
         word = words[start]
         if word in ("--namespace", "--session"):
             start += 2  # The flag and its value.
-        elif word.partition("=")[0] in ("--json", "--namespace", "--session"):
+        elif word.partition("=")[0] in _COMMON_FLAGS:
             start += 1
         else:
             break
@@ -200,21 +121,11 @@ def _command_first(words: list[str]) -> list[str]:
     return [*name, *words[:start], *words[start + len(name) :]]
 
 
-def _overview(names: list[str]) -> str:
-    """Return the help that lists these commands, a line each, under their headings."""
-    lines = [
-        "foldmem: lossless memory for AI agents",
-        "",
-        "usage: foldmem COMMAND [--json] [--namespace NAME] [--help]",
-    ]
-    for heading in COMMANDS:
-        listed = [name for name in names_under(heading) if name in names]
-        if listed:
-            lines += ["", heading]
-        for name in listed:
-            lines.append(f"  {name:18}{command(name).summary}")
-    lines += ["", "example:", f"  {command(names[0]).example}"]
-    return "\n".join(lines)
+def _print_help(names: list[str] | None = None) -> None:
+    """Print the short help, or else a line for each of these commands."""
+    from foldmem.cli.help import listing, short_help
+
+    write(short_help() if names is None else listing(names))
 
 
 def _fail(message: object, status: int = EXIT_FAILURE) -> int:

@@ -3,7 +3,6 @@
 from datetime import tzinfo
 from typing import TYPE_CHECKING
 
-from foldmem.activity.person import is_prompt
 from foldmem.api.base import namespace_of
 from foldmem.cli.command import Call, command
 from foldmem.cli.flags import PAGE, SESSION, SESSION_AS_TEXT, MainText, checked, flag, number
@@ -21,8 +20,6 @@ from foldmem.display.pages import Framed, Part, framed_record
 from foldmem.machine.caller import calling_agent, calling_session
 from foldmem.messages.parse import tool_calls
 from foldmem.messages.text import as_text
-from foldmem.readers.registry import agent_named
-from foldmem.window.clip import as_shown
 
 if TYPE_CHECKING:  # Loading the reports would slow every `capture`.
     from foldmem.core.reports import Resumed
@@ -116,6 +113,8 @@ def resume(call: Call) -> Reply:
     name = call.session or None
     host = None
     if call.host and not name:
+        from foldmem.readers.registry import agent_named
+
         host = agent_named(call.host)
         name = _latest_session_of(call, host)
     resumed = call.memory.session(name, ended=True).resume()
@@ -173,6 +172,9 @@ def _state_of_work(resumed: "Resumed") -> list[Part]:
 
 def _recent_turns(turns: list[Turn], zone: tzinfo) -> list[Part]:
     """Return each turn in a frame, clipped by how much it matters."""
+    from foldmem.activity.person import is_prompt  # `capture` need not load these.
+    from foldmem.window.clip import as_shown
+
     requests = [turn for turn in turns if is_prompt(turn.message)]
     parts: list[Part] = []
     for turn in turns:

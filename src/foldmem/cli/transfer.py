@@ -35,10 +35,7 @@ def import_(call: Call) -> Reply:
             from foldmem.transfer.import_files import ingest_history
 
             imported = ingest_history(namespace, READERS, progress)
-    if namespace.settings.curator_model:
-        from foldmem.transfer.rules_by_model import with_rules_found_by
-
-        imported = with_rules_found_by(lambda: model_named(namespace.settings.curator_model), namespace, imported)
+    imported = with_models_rules(call, imported)
     return Reply(imported, describe_import(imported))
 
 
@@ -63,6 +60,16 @@ def export(call: Call) -> Reply | None:
     else:
         call.memory.export(sys.stdout, session=call.session, format=call.format)
     return None
+
+
+def with_models_rules(call: Call, imported: Imported) -> Imported:
+    """If there is a curator's model, have it look for rules in what was imported, and return the whole report."""
+    namespace = call.open_namespace
+    if not namespace.settings.curator_model:
+        return imported
+    from foldmem.transfer.rules_by_model import with_rules_found_by
+
+    return with_rules_found_by(lambda: model_named(namespace.settings.curator_model), namespace, imported)
 
 
 def describe_import(imported: Imported) -> list[str]:

@@ -19,6 +19,14 @@ if TYPE_CHECKING:
     from foldmem.core.models import Model
 
 
+class Cleaned(NamedTuple):
+    """A message that has passed its checks, with what is stored of it and its terms for the index."""
+
+    given: Message
+    redacted: Message
+    analysis: indexing.Analysis
+
+
 class NewTurn(NamedTuple):
     """A message to append.
 
@@ -31,6 +39,7 @@ class NewTurn(NamedTuple):
     priority: int = ORDINARY
     id: str | None = None
     removal: Removal | None = None  # For a placeholder, whose content is to come later.
+    cleaned: Cleaned | None = None  # If that work was done elsewhere. It counts only if it is of this very message.
 
 
 class Prepared(NamedTuple):
@@ -77,11 +86,20 @@ def prepare(namespace: OpenNamespace, session: str, new_turns: Sequence[NewTurn]
     for new in new_turns:
         if new.id in known:
             continue
-        validation.check(new.message, new.priority)
-        message = validation.redacted_message(namespace, new.message)
-        draft = Turn("", session, now(), message, priority=new.priority, removal=new.removal)
-        prepared.append(Prepared(new, draft, indexing.analyse_turn(draft)))
+        validation.check_priority(new.priority)
+        cleaned = new.cleaned
+        if cleaned is None or cleaned.given != new.message:
+            cleaned = clean(new.message, namespace.settings.redact)
+        draft = Turn("", session, now(), cleaned.redacted, priority=new.priority, removal=new.removal)
+        prepared.append(Prepared(new, draft, cleaned.analysis))
     return prepared
+
+
+def clean(message: Message, redact: bool) -> Cleaned:
+    """Check, redact and analyse a message. This needs no store. Raise `BadInput` if the message cannot be stored."""
+    validation.check(message, ORDINARY)
+    redacted = validation.without_secrets(message) if redact else message
+    return Cleaned(message, redacted, indexing.analyse_turn(Turn("", "", now(), redacted)))
 
 
 def write(namespace: OpenNamespace, session: str | SessionInfo, prepared: Sequence[Prepared]) -> list[Turn]:

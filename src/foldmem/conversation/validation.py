@@ -21,8 +21,7 @@ def check(message: Message, priority: int) -> int:
     """Return the message's size in bytes. Raise `BadInput` if it is malformed or past a limit."""
     if not isinstance(message.text, str):
         raise BadInput(f"a turn's text must be a string, not {quoted(message.text)}.")
-    if type(priority) is not int or not 0 <= priority <= MAX_PRIORITY:
-        raise BadInput(f"the priority is {quoted(priority)}. Use 0 (folds first) to 3 (never folds).")
+    check_priority(priority)
     if message.tool_calls and message.role != "assistant":
         raise BadInput(f'a turn with tool calls must have the role "assistant", not "{message.role}".')
     total = _size(message, utf8_size)
@@ -36,14 +35,26 @@ def check(message: Message, priority: int) -> int:
     return total
 
 
+def check_priority(priority: int) -> None:
+    """Raise `BadInput` unless this is a priority that a turn can have."""
+    if type(priority) is not int or not 0 <= priority <= MAX_PRIORITY:
+        raise BadInput(f"the priority is {quoted(priority)}. Use 0 (folds first) to 3 (never folds).")
+
+
 def redacted_message(namespace: OpenNamespace, message: Message) -> Message:
-    """Return the message with its secrets replaced, unless the settings switch redaction off.
+    """Return the message with its secrets replaced, unless the settings switch redaction off."""
+    return without_secrets(message) if namespace.settings.redact else message
+
+
+def without_secrets(message: Message) -> Message:
+    """Return the message with its secrets replaced.
 
     A secret's marker may be longer than the secret. Raise `BadInput` if that takes the message past a limit.
     """
-    redacted = redact_message(message) if namespace.settings.redact else message
-    if redacted != message:
-        check(redacted, priority=0)
+    redacted = redact_message(message)
+    if redacted == message:
+        return message
+    check(redacted, priority=0)
     return redacted
 
 

@@ -109,6 +109,8 @@ def _catch_up(namespace: OpenNamespace, event: Event, own: Entry | None, deadlin
         is_wanted = entry.is_due or is_idle or event.kind == "start"
         if not is_wanted or entry == own or time.monotonic() > deadline:
             continue
+        if not (entry.is_due or is_idle or _has_grown(namespace, entry)):
+            continue
         from foldmem.transfer.host_capture import Capture
 
         capture = Capture(namespace.other(entry.source.requested_namespace or project_at(entry.folder)))
@@ -124,6 +126,16 @@ def _catch_up(namespace: OpenNamespace, event: Event, own: Entry | None, deadlin
             host_backlog.put(entry)
         if capture.new_turns:
             hook_log.record(entry.source.host, "capture", f"session {entry.session}, caught up")
+
+
+def _has_grown(namespace: OpenNamespace, entry: Entry) -> bool:
+    """Return whether a transcript may have more than was read. A database can change and keep its size."""
+    if not os.path.exists(entry.source.path):
+        return False
+    with namespace.db.read():
+        size_when_read = sources.read_position(namespace.db, entry.source).coverage.size
+    is_database = bool(entry.source.part)
+    return is_database or os.path.getsize(entry.source.path) != size_when_read
 
 
 def _finish(capture: "Capture", entry: Entry, deadline: float) -> bool:

@@ -46,6 +46,7 @@ def application(
     """
     with opener() as memory:
         key = signing_key(namespace_of(memory).db)
+        is_one_file = bool(namespace_of(memory).db.path)
 
     app = FastAPI(
         title="foldmem",
@@ -58,7 +59,7 @@ def application(
         responses={"4XX": OPENAPI_ERROR, 503: OPENAPI_ERROR},
         exception_handlers=dict.fromkeys(EXPECTED_ERRORS, error_response),
     )
-    app.state.pool = Pool(opener)
+    app.state.pool = Pool(opener, has_one_lock=is_one_file)
     app.state.mcp = mcp.transport()
     app.state.agents = agents
     app.add_middleware(AuthMiddleware, pool=app.state.pool, key=key, hosts=hosts)

@@ -16,6 +16,7 @@ from foldmem.core.ids import content_hash
 from foldmem.core.text import encode, quoted, to_json
 from foldmem.integrations.tools import READING_TOOLS
 from foldmem.memory import Memory
+from foldmem.server.pool import Pool
 from foldmem.server.request import RequestContext, require_scope
 from foldmem.store.access import TokenPermissions
 from foldmem.store.access_log import Attempt
@@ -35,8 +36,17 @@ async def _token(request: Request, _: Annotated[object, Security(_BEARER)]) -> T
 
 
 async def _connection(request: Request) -> AsyncIterator[Memory]:
-    async with request.app.state.pool.lend(to_writer=_may_write(request)) as memory:
+    pool: Pool = request.app.state.pool
+    lending = pool.lend_to_writer(_target(request)) if _may_write(request) else pool.lend()
+    async with lending as memory:
         yield memory
+
+
+def _target(request: Request) -> tuple[str | None, str | None]:
+    """Return the namespace and the user that a request names, or means by its token. They are not checked yet."""
+    token: TokenPermissions = request.state.token
+    implied = token.namespaces[0] if token.namespaces else None
+    return request.query_params.get("namespace", implied), request.query_params.get("user")
 
 
 def _may_write(request: Request) -> bool:

@@ -1,8 +1,9 @@
 """A pool of connections to the store, each lent to one request at a time."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Hashable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from weakref import WeakValueDictionary
 
 from starlette.concurrency import run_in_threadpool
 
@@ -10,6 +11,8 @@ from foldmem.memory import Memory
 
 MAX_READERS = 8
 MAX_WRITERS = 8
+# Of those that want the same lock. While one holds it another gets ready, and any more would only slow those two.
+MAX_RIVALS = 2
 
 
 class Pool:
@@ -20,16 +23,29 @@ class Pool:
     while they wait for a lock.
     """
 
-    def __init__(self, opener: Callable[[], Memory]) -> None:
+    def __init__(self, opener: Callable[[], Memory], has_one_lock: bool) -> None:
+        """A store that `has_one_lock` admits one writer at a time, and any other admits one for each namespace."""
         self.open = opener
         self._idle: list[Memory] = []
         self._readers = asyncio.Semaphore(MAX_READERS)
         self._writers = asyncio.Semaphore(MAX_WRITERS)
+        self._has_one_lock = has_one_lock
+        self._rivals: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
 
     @asynccontextmanager
-    async def lend(self, *, to_writer: bool = False) -> AsyncIterator[Memory]:
-        """Lend a connection for the length of the block, waiting until one is free."""
-        async with self._writers if to_writer else self._readers:
+    async def lend_to_writer(self, namespace: Hashable) -> AsyncIterator[Memory]:
+        """Lend a connection for writing, in turn with the other writers of this namespace."""
+        lock = None if self._has_one_lock else namespace
+        async with self._rivals.setdefault(lock, asyncio.Semaphore(MAX_RIVALS)), self._lent(self._writers) as memory:
+            yield memory
+
+    def lend(self) -> AbstractAsyncContextManager[Memory]:
+        """Lend a connection for reading for the length of a block, waiting until one is free."""
+        return self._lent(self._readers)
+
+    @asynccontextmanager
+    async def _lent(self, slots: asyncio.Semaphore) -> AsyncIterator[Memory]:
+        async with slots:
             if self._idle:
                 memory = self._idle.pop()
             else:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from foldmem.activity.person import is_prompt
 from foldmem.core.records import Operation
-from foldmem.store import rewound, sessions, skills, turns
+from foldmem.store import rewound, sessions, skills, turns, work_index
 from foldmem.store.database import MAX_INTEGER
 from foldmem.store.open_namespace import OpenNamespace
 
@@ -41,6 +41,8 @@ def learn(
         uses = [(use, outcome) for use, outcome in skills.uses_in(namespace, session) if use.detail["after"] >= start]
         if not (uses or may_keep):
             return []
+        if after_run and not (uses or writer or work_index.may_have_failures(namespace, session_row.row, start)):
+            return []  # Without a model, only a command that failed teaches anything.
         taken_back = rewound.ids(namespace)
         stored = turns.load(namespace, turns.path(namespace, session_row.position, start))
     history = [turn for turn in stored if turn.id not in taken_back]

@@ -2,17 +2,24 @@
 
 It has a table of its own, so that walking from turn to turn reads little. A message's text is one column, and its other
 parts, if it has any, are one JSON object. An attachment's bytes are stored once, however many turns have them.
+A long text is compressed: most are files and logs, which shrink to a third.
 """
 
 import json
+import zlib
 from typing import Any
 
+from foldmem.core.errors import StoreError
 from foldmem.core.fields import Fields
 from foldmem.core.ids import content_hash
 from foldmem.core.text import decode, encode, to_json
 from foldmem.core.turns import Attachment, Message, Role, Thinking, ToolCall
 from foldmem.store.database import BLOBS, Database
 from foldmem.store.open_namespace import OpenNamespace
+
+MIN_COMPRESSED_BYTES = 4_000  # Shorter texts are most of the turns and little of the bytes.
+_COMPRESSED = b"\xff"  # This leads a compressed text. UTF-8 never has the byte.
+_FASTEST = 1
 
 
 def add(namespace: OpenNamespace, turn_row: int, message: Message) -> None:
@@ -32,7 +39,7 @@ def add(namespace: OpenNamespace, turn_row: int, message: Message) -> None:
     parts = {key: value for key, value in all_parts.items() if value}
     parts_json = encode(to_json(parts)) if parts else None
     insert = "INSERT INTO bodies (turn, text, parts) VALUES (?, ?, ?)"
-    namespace.db.run(insert, turn_row, encode(message.text), parts_json)
+    namespace.db.run(insert, turn_row, _packed(encode(message.text)), parts_json)
 
 
 def set_meta(namespace: OpenNamespace, turn_row: int, meta: Fields) -> None:
@@ -59,7 +66,7 @@ def message_of(
         attachments.append(Attachment(media_type, data, url))
     return Message(
         role=role,
-        text=decode(text),
+        text=decode(unpacked(text)),
         tool_calls=tuple(map(ToolCall._make, parts.get("calls", ()))),
         tool_call_id=parts.get("answers"),
         is_error=parts.get("error", False),
@@ -68,6 +75,22 @@ def message_of(
         speaker=decode(speaker) if speaker else None,
         meta=parts.get("meta"),
     )
+
+
+def unpacked(stored: bytes) -> bytes:
+    """Return a stored text as UTF-8. Raise StoreError if it is damaged."""
+    if not stored.startswith(_COMPRESSED):
+        return stored
+    try:
+        return zlib.decompress(stored[1:])
+    except zlib.error:
+        raise StoreError("the text of a turn is damaged. Run: foldmem repair") from None
+
+
+def _packed(text: bytes) -> bytes:
+    if len(text) < MIN_COMPRESSED_BYTES:
+        return text
+    return _COMPRESSED + zlib.compress(text, _FASTEST)
 
 
 def _add_blob(db: Database, turn_row: int, data: bytes) -> str:

@@ -34,6 +34,7 @@ class OpenNamespace:
         self.settings = settings
         self.is_confined = is_confined
         self._may_see = may_see
+        self._is_locked = False  # Whether a `write` is open. Nothing can then take the namespace away.
         with db.read():
             self.row, has_all_aliases = namespaces.find(db, owner)
         if self.row and not has_all_aliases:
@@ -44,20 +45,27 @@ class OpenNamespace:
     def read(self) -> Iterator[None]:
         """Run the block in a read transaction."""
         with self.db.read():
-            self._refresh()
+            if not self._is_locked:
+                self._refresh()
             yield
 
     @contextmanager
     def write(self) -> Iterator[None]:
         """Run the block in a write transaction, creating the namespace if it does not exist."""
         with self.db.write(alone=self._is_user):  # A change in `user` may go on to lock any project.
+            if self._is_locked:
+                yield
+                return
             row_before = self.row
             try:
                 self.lock_for_writing()
+                self._is_locked = True
                 yield
             except BaseException:
                 self.row = row_before  # The rollback may undo the namespace's creation.
                 raise
+            finally:
+                self._is_locked = False
 
     def lock_for_writing(self) -> None:
         """Lock the namespace against other writers until the current write transaction ends."""

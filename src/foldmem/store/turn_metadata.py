@@ -6,6 +6,7 @@ Turns are given by their row ids, and times as ranges of microseconds.
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from foldmem.store import bodies
 from foldmem.store.database import Database, Row, batched, sql_placeholders
 
 # A result is not the person's if the index knows that it answers an ordinary call which they did not refuse.
@@ -108,7 +109,7 @@ def holding(db: Database, rows: Sequence[int], word: str, limit: int) -> list[in
     for batch in batched(rows):
         select = f"SELECT turn, text, parts FROM bodies WHERE turn IN ({sql_placeholders(batch)})"
         for row, text, parts in db.rows(select, *batch):
-            if wanted in text.lower() or (parts and wanted in parts.lower()):
+            if wanted in bodies.unpacked(text).lower() or (parts and wanted in parts.lower()):
                 found.append(row)
         if len(found) >= limit:
             break

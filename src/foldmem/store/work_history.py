@@ -4,6 +4,7 @@ They run on every prompt, so they return values as they are stored, and read no 
 """
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from foldmem.core.text import decode, encode
@@ -127,7 +128,8 @@ def runs(namespace: OpenNamespace, session_rows: Sequence[int]) -> list[Run]:
         ORDER BY c.at DESC, c.n DESC, m.text
     """
     found = namespace.db.rows(select, *session_rows) if session_rows else []
-    return [Run._make([*columns[:5], *map(decode, columns[5:])]) for columns in found]
+    text_of = cache(decode)  # The same few commands recur.
+    return [Run._make([*columns[:5], *map(text_of, columns[5:])]) for columns in found]
 
 
 def latest_errors(namespace: OpenNamespace, limit: int) -> list[Failure]:

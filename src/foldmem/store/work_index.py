@@ -143,3 +143,13 @@ def forget_sessions(namespace: OpenNamespace, session_rows: Sequence[int]) -> No
         for table in _TABLES_BY_SESSION:
             db.run(f"DELETE FROM {table} WHERE {condition}", *batch)
     mark_incomplete(namespace)
+
+
+def may_have_failures(namespace: OpenNamespace, session_row: int, after_number: int) -> bool:
+    """Return False if the index is sure that no call of the session has failed since the turn with this number."""
+    indexed = progress(namespace, session_row)
+    select = """
+        SELECT 1 FROM work_calls c JOIN turns t ON t.n = c.asked
+        WHERE c.session = ? AND c.outcome = 'failed' AND t.number > ? LIMIT 1
+    """
+    return not (indexed and indexed.is_whole) or bool(namespace.db.row(select, session_row, after_number))

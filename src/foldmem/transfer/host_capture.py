@@ -23,13 +23,13 @@ from foldmem.store.open_namespace import OpenNamespace
 from foldmem.store.sources import Source
 from foldmem.transfer.host_filing import Filing
 from foldmem.transfer.host_privacy import Originals
-from foldmem.transfer.host_reading import Reading, file_size
+from foldmem.transfer.host_reading import CleanedBatch, Reading, file_size
 from foldmem.transfer.host_rules import submit_new_rules
 from foldmem.transfer.host_sessions import after_erasure, choose_branch, session_and_parent, update_session
 
 HOOK_TURN_CHARS = 8 * MB  # Redacting and indexing a longer turn could outlast a hook's timeout.
 # About so much is stored in one transaction, so that the lock is never held for as long as a hook will wait.
-WRITE_CHARS = MB // 4
+WRITE_CHARS = MB // 2
 _TURN_CHARS = 2_000  # What a turn counts for in a transaction, beside its text.
 
 _LIVE_MICROS = 3_600_000_000  # A session that had a prompt within the last hour may still be running.
@@ -44,13 +44,14 @@ class Capture:
     """Stores any number of transcripts, and counts what it stored and what it left out.
 
     Each goes to the namespace of the folder in which its agent ran, unless `namespace` was asked for by name.
+    Unless it `finds_rules`, the caller searches the new turns for those afterwards.
     """
 
-    def __init__(self, namespace: OpenNamespace) -> None:
+    def __init__(self, namespace: OpenNamespace, *, finds_rules: bool = True) -> None:
+        self._finds_rules = finds_rules
         self.new_turns = 0  # How many were new.
         self.known_turns = 0  # How many were stored already.
         self.corrected_turns = 0  # How many of those now have better token counts, or more of their text.
-        self.new_tickets = 0  # How many rules that a person stated now wait for them.
         self.skipped: Counter[str] = Counter()  # How many things were left out, by the reason.
         self.files_by_reason: dict[str, dict[str, None]] = {}  # Where the rows that could not be read are, in order.
         self.branches: dict[str, str] = {}  # The session that turns went to, by the host's name for it.
@@ -75,18 +76,26 @@ class Capture:
         """Return the key under which a transcript's progress is saved. `session` is for a file that holds many."""
         return Source(host, os.path.realpath(path), session, self.filing.requested_name)
 
-    def store(self, source: Source, *, ended: bool, folder: str | None = None, deadline: float | None = None) -> bool:
+    def store(
+        self,
+        source: Source,
+        *,
+        ended: bool,
+        folder: str | None = None,
+        deadline: float | None = None,
+        from_start: Iterator[CleanedBatch] | None = None,
+    ) -> bool:
         """Store what is new in a transcript, and return whether that was all of it.
 
         `ended` says that its agent has stopped writing, and `folder` is for a transcript that names none. With a
         `deadline`, a time of the monotonic clock, what is left then waits for the next call, and a huge turn for one
-        without a deadline.
+        without a deadline. `from_start` has its batches, if another process has read them.
         """
         with self._namespace.db.read():
             saved = sources.read_position(self._namespace.db, source)
         reading = Reading(source, saved, self._originals, ended=ended, is_hurried=deadline is not None)
         has_turns = False
-        for batch, is_last in reading.batches():
+        for batch, is_last in reading.batches(from_start):
             details = batch.details._replace(folder=batch.details.folder or folder)
             namespace = self.filing.namespace_of(source, details, saved.namespace)
             if not namespace:
@@ -104,6 +113,11 @@ class Capture:
             if deadline and time.monotonic() > deadline and has_moved and not is_last:
                 return False
         return True
+
+    def is_unread(self, source: Source) -> bool:
+        """Return whether nothing of a transcript has been stored yet."""
+        with self._namespace.db.read():
+            return not sources.read_position(self._namespace.db, source).cursor
 
     def grown_subagents(self, source: Source, session: str) -> list[Source]:
         """Return the transcripts of a session's sub-agents that have changed since they were last read."""
@@ -169,7 +183,8 @@ class Capture:
         """Yield the batch's messages as turns, less those that are over a limit or were said while foldmem was off."""
         for turn in reading.withholding.allowed(namespace, batch, self.skipped):
             try:
-                validation.check(turn.message, turn.priority)
+                if turn.id not in reading.cleaned:
+                    validation.check(turn.message, turn.priority)
             except BadInput as error:
                 self.skipped[f"turns that cannot be stored ({error})"] += 1
                 continue
@@ -192,18 +207,22 @@ class Capture:
                 working_folders.save(namespace, branch_name, details.folder)
         new = []
         for some in _in_writes(incoming):
-            new += self._append(namespace, branch_name, some, details.host)
+            new += self._append(namespace, branch_name, some, reading)
         reading.last_turns[details.session] = new[-1].id if new else last_turn
         self.branches[details.session] = branch_name
         self.sessions[branch_name] = None
         self._given_turns[namespace.row] = namespace
         return new
 
-    def _append(self, namespace: OpenNamespace, session: str, incoming: list[Turn], host: str) -> list[Turn]:
+    def _append(self, namespace: OpenNamespace, session: str, incoming: list[Turn], reading: Reading) -> list[Turn]:
         """Append turns at the session's head in one transaction, and return those that were new."""
-        new_turns = [NewTurn(turn.message, turn.at, id=turn.id, removal=turn.removal) for turn in incoming]
-        new = append(namespace, session, new_turns, proposer=host)
-        self.new_tickets += submit_new_rules(namespace, new)
+        new_turns = []
+        for turn in incoming:
+            cleaned = reading.cleaned.get(turn.id)
+            new_turns.append(NewTurn(turn.message, turn.at, id=turn.id, removal=turn.removal, cleaned=cleaned))
+        new = append(namespace, session, new_turns, proposer=reading.source.host)
+        if self._finds_rules:
+            submit_new_rules(namespace, new)
         added = len(new)
         if added < len(incoming):
             whole = {turn.id: turn.message for turn in incoming if not turn.removal}

@@ -20,6 +20,7 @@ from foldmem.store.sources import Source
 from foldmem.transfer import host_backlog
 from foldmem.transfer.host_capture import Capture, Unrecognised
 from foldmem.transfer.host_memories import import_memory
+from foldmem.transfer.read_ahead import Job, reading_ahead
 
 IDLE_SECONDS = 3_600  # A session that has been quiet for this long is taken to have ended.
 
@@ -41,7 +42,7 @@ def import_history(
 
     `named` are the paths that a person gave, and that were not just found on this machine.
     """
-    capture = Capture(namespace)
+    capture = Capture(namespace, finds_rules=False)
     skipped: list[str] = []
     transcripts: list[Transcript] = []
     for path, reader in files.items():
@@ -50,12 +51,12 @@ def import_history(
                 transcripts += transcripts_in(capture, reader, path)
             if path in named and reader.rarely_names_folder:
                 capture.filing.for_here.add(os.path.realpath(path))
-    _import_transcripts(capture, transcripts, progress, skipped, is_one_named=len(named) == len(transcripts) == 1)
+    is_one_named = len(named) == len(transcripts) == 1
+    _import_transcripts(capture, transcripts, progress, skipped, namespace.settings.redact, is_one_named=is_one_named)
     tickets = _import_memories(capture, files, skipped)
 
     for visited in capture.visited:
         tickets += search_log(visited) + len(learn_after_import(visited, capture.sessions))
-    tickets += capture.new_tickets
     # An import makes up for what a failed hook missed, which `doctor` needs to know.
     for host in {reader.name for reader in files.values()}:
         if hook_log.last(host, "error"):
@@ -90,6 +91,7 @@ def _import_transcripts(
     transcripts: list[Transcript],
     progress: Progress | None,
     skipped: list[str],
+    redact: bool,
     *,
     is_one_named: bool,
 ) -> None:
@@ -98,15 +100,20 @@ def _import_transcripts(
     transcripts.sort(key=lambda transcript: (transcript.is_subagent, -transcript.changed))
     capture.filing.look_over(transcript.source for transcript in transcripts)
     unfinished = {entry.source: entry for entry in host_backlog.listing() if entry.is_due}
-    for done, (source, changed, _) in enumerate(transcripts, 1):
-        entry = unfinished.get(source)
-        has_ended = time.time() - changed > IDLE_SECONDS or bool(entry and entry.ended)
-        with _reported(source.path, skipped, is_all_there_is=is_one_named):
-            capture.store(source, ended=has_ended)
-        if entry:
-            host_backlog.remove(entry)
-        if progress:
-            progress(done, len(transcripts))
+    jobs = []
+    for source, changed, _ in transcripts:
+        has_ended = time.time() - changed > IDLE_SECONDS or (source in unfinished and unfinished[source].ended)
+        jobs.append(Job(source, has_ended))
+    unread = [job for job in dict.fromkeys(jobs) if capture.is_unread(job.source)]
+
+    with reading_ahead(unread, redact) as ahead:
+        for done, job in enumerate(jobs, 1):
+            with _reported(job.source.path, skipped, is_all_there_is=is_one_named):
+                capture.store(job.source, ended=job.ended, from_start=ahead.batches(job))
+            if job.source in unfinished:
+                host_backlog.remove(unfinished[job.source])
+            if progress:
+                progress(done, len(jobs))
 
 
 def _import_memories(capture: Capture, files: AgentsFiles, skipped: list[str]) -> int:

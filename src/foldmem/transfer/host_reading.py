@@ -1,13 +1,22 @@
 """One pass over a transcript: where it starts, and what is saved of how far it got."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
+from foldmem.conversation.append import Cleaned
 from foldmem.core.errors import BadInput
 from foldmem.readers.base import REVISION, Batch
 from foldmem.readers.registry import agent_reader
 from foldmem.store.sources import Coverage, ReadPosition, Source
 from foldmem.transfer.host_privacy import Originals, Withholding
+
+
+class CleanedBatch(NamedTuple):
+    """A batch, with those of its messages that are checked, redacted and analysed already, by their turns' ids."""
+
+    batch: Batch
+    cleaned: Mapping[str, Cleaned]
 
 
 class Reading:
@@ -29,20 +38,25 @@ class Reading:
         self.has_postponed = saved.coverage.has_postponed
         self._before = saved.coverage if saved.cursor else Coverage(REVISION)
         self.withholding = Withholding(source, Coverage(REVISION) if self.is_review else self._before, originals)
+        self.cleaned: Mapping[str, Cleaned] = {}  # Of the batch that was yielded last.
         self._size = file_size(source.path)
 
-    def batches(self) -> Iterator[tuple[Batch, bool]]:
-        """Yield each batch, and whether it is the last."""
+    def batches(self, from_start: Iterator[CleanedBatch] | None = None) -> Iterator[tuple[Batch, bool]]:
+        """Yield each batch, and whether it is the last. `from_start` may offer them, for a pass that begins there."""
         host, path, part, _ = self.source
-        batches = agent_reader(host).batches(path, self.cursor, part or None, ended=self.ended)
+        batches = from_start
+        if batches is None or self.cursor:
+            read = agent_reader(host).batches(path, self.cursor, part or None, ended=self.ended)
+            batches = (CleanedBatch(batch, {}) for batch in read)
         current = next(batches, None)
         while current:
+            self.cleaned = current.cleaned
             try:
                 following = next(batches, None)
             except BadInput:
-                yield current, False  # What precedes a damaged part is kept.
+                yield current.batch, False  # What precedes a damaged part is kept.
                 raise
-            yield current, following is None
+            yield current.batch, following is None
             current = following
 
     def coverage(self, is_at_end: bool) -> Coverage:

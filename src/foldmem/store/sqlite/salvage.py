@@ -5,8 +5,10 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from foldmem.core.errors import StoreError
 from foldmem.core.ids import content_hash
 from foldmem.core.text import decode, encode, to_json
+from foldmem.store import bodies
 from foldmem.store.database import Database, Row
 from foldmem.store.schema import CACHE_TABLES
 
@@ -121,12 +123,12 @@ def _is_sound(row: dict[str, object]) -> bool:
     try:
         for column, value in row.items():
             if column in _TEXT_COLUMNS and isinstance(value, bytes):
-                decode(value)
+                decode(bodies.unpacked(value))
             elif column in _JSON_COLUMNS and isinstance(value, bytes | str):
                 json.loads(value)
             elif column == "data" and isinstance(value, bytes) and content_hash(value) != row["hash"]:
                 return False
-    except ValueError:
+    except (ValueError, StoreError):
         return False
     return True
 
