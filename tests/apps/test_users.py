@@ -1,4 +1,6 @@
+import gzip
 import io
+import json
 import typing
 
 import pytest
@@ -172,6 +174,15 @@ def test_metadata_survives_an_export(memory, tmp_path):
     with foldmem.open(tmp_path / "copy.db", "shop") as copy:
         copy.ingest(tmp_path / "all.jsonl")
         assert len(copy.search("refund", metadata={"plan": "free", "channel": "mail"})) == 1
+
+
+@pytest.mark.parametrize(("metadata", "version"), [(None, 1), ({"plan": "free"}, 2)])
+def test_only_metadata_asks_for_a_newer_reader(memory, tmp_path, metadata, version):
+    memory.start(metadata=metadata).capture("user", "refund")
+    memory.sync(tmp_path / "shared")
+    bundles = [gzip.decompress(path.read_bytes()) for path in (tmp_path / "shared").rglob("*.bundle")]
+    assert max(json.loads(bundle.splitlines()[0])["version"] for bundle in bundles) == version
+    assert json.loads(exported(memory).splitlines()[0])["version"] == version
 
 
 @pytest.mark.parametrize("metadata", [{"a": [1]}, {1: "a"}, {"a": float("nan")}, {"a": "x" * 2_000}, ["a"]])

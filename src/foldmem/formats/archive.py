@@ -5,6 +5,7 @@ fields of that type's class.
 """
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -23,8 +24,7 @@ from foldmem.formats.plain import read_turn, write_turn
 
 Record = Turn | SessionInfo | Pin | Checkpoint | Operation | Note | Summary | Ticket | Fact | Entry | Proposal | Skipped
 
-VERSION = 1
-HEADER = to_json({"type": "foldmem", "version": VERSION})
+VERSION = 2  # The newest that can be read, in an export or in a bundle.
 
 _CLASSES: dict[str, Any] = {
     "session": SessionInfo,
@@ -48,6 +48,17 @@ _REQUIRED_DETAILS: dict[str, dict[str, type]] = {
     "skill-use": {"session": str, "after": int},
     "skill-outcome": {"use": str, "outcome": str},
 }
+
+
+def version_for(records: Iterable[object]) -> int:
+    """Return the oldest version that can hold these records, so that an older foldmem reads whatever it can."""
+    has_metadata = any(isinstance(record, Entry) and record.kind == "metadata" for record in records)
+    return 2 if has_metadata else 1
+
+
+def write_header(version: int) -> str:
+    """Return the first line of an export."""
+    return to_json({"type": "foldmem", "version": version})
 
 
 def write_record(record: Record) -> str:

@@ -20,7 +20,6 @@ from foldmem.core.text import checked_name, quoted, to_json
 from foldmem.core.turns import Turn
 from foldmem.formats import archive
 
-VERSION = 1
 BUNDLE_BYTES = RECORD_BYTES + 16 * MB  # The limit on a bundle once it is unpacked.
 
 _COMPRESSION_LEVEL = 6
@@ -66,7 +65,7 @@ def write_bundle(bundle: Bundle) -> bytes:
     """Return the bundle's bytes. The same bundle always gives the same bytes."""
     header = {
         "type": "bundle",
-        "version": VERSION,
+        "version": archive.version_for(bundle.records),
         "source": bundle.source._asdict(),
         "known_facts": bundle.known_facts,
     }
@@ -86,7 +85,7 @@ def read_bundle(data: bytes, limit: int = BUNDLE_BYTES) -> Bundle:
     """Parse a bundle. Raise `BadInput` if it is damaged, or unpacks to more than `limit` bytes."""
     first_line, *lines = _unpack(data, limit).split("\n")
     header = as_fields(parse_json(first_line), "a bundle's header")
-    if required(header, "version", int) > VERSION:
+    if required(header, "version", int) > archive.VERSION:
         raise BadInput("this bundle was written by a newer foldmem. Upgrade foldmem.")
     records = []
     for number, line in enumerate(lines, 2):

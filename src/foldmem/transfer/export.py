@@ -64,7 +64,8 @@ def _session_records(namespace: OpenNamespace, name: str) -> Iterator[archive.Re
 
 
 def _json_lines(namespace: OpenNamespace, session: str | None) -> Iterator[str]:
-    yield archive.HEADER
+    entries = stored.listing(namespace, Entry) if session is None else []
+    yield archive.write_header(archive.version_for(entries))
     chosen = records(namespace) if session is None else _session_records(namespace, session)
     yield from map(archive.write_record, chosen)
 
