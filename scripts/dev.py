@@ -3,6 +3,7 @@
 python3 scripts/dev.py demo           foldmem's demo
 python3 scripts/dev.py test [ARGS]    the test suite; ARGS go to pytest
 python3 scripts/dev.py lint           ruff, mypy and import-linter
+python3 scripts/dev.py docs           the manual as a site, in dist/site; a broken link fails it
 python3 scripts/dev.py run CMD ARGS   any command, such as foldmem, with .sandbox/ as its home
 """
 
@@ -19,6 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 LINTERS = [["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"]]
+SPHINX = ["sphinx-build", "--quiet", "--fresh-env", "--fail-on-warning", "--conf-dir", "docs", ".", "dist/site"]
 
 
 def install(target: str) -> None:
@@ -53,6 +55,9 @@ def main(arguments: list[str]) -> int | str | None:
         case ["lint"]:
             install(".[dev]")
             return max(run(linter) for linter in LINTERS)
+        case ["docs"]:
+            install(".[dev]")
+            return run(SPHINX)
         case ["run", *command] if command:
             install(".[dev]")
             return run(command, folder=None)

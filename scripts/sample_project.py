@@ -1,6 +1,7 @@
 """Make the made-up project that the manual's examples are run on: python scripts/sample_project.py
 
 It writes a web shop's repository to ./shop, and three sessions of Claude Code on it under $HOME/.claude.
+shop/compacted.json is what Claude Code would tell a hook after compacting the last of them.
 Give it an empty folder and a HOME of its own.
 """
 
@@ -21,7 +22,6 @@ class Transcript:
     """A session's file, written as Claude Code writes it."""
 
     def __init__(self, project: Path, session: str, day: int, branch: str) -> None:
-        self.project = project
         self.known = {"sessionId": session, "cwd": str(project), "gitBranch": branch}
         self.at = datetime(2026, 3, day, 9, tzinfo=UTC)
         self.last = None
@@ -39,10 +39,10 @@ class Transcript:
 
     def read(self, name: str) -> None:
         source = "\n".join(f"def step_{number}(order):\n    return order.total" for number in range(150))
-        self._call("Read", {"file_path": str(self.project / name)}, source)
+        self._call("Read", {"file_path": name}, source)
 
     def edit(self, name: str) -> None:
-        self._call("Edit", {"file_path": str(self.project / name), "old_string": "a", "new_string": "b"}, "Edited.")
+        self._call("Edit", {"file_path": name, "old_string": "a", "new_string": "b"}, "Edited.")
 
     def _call(self, tool: str, arguments: dict[str, str], output: str, failed: bool = False) -> None:
         call_id = f"toolu_{self.at:%d%H%M}"
@@ -87,9 +87,15 @@ def make(project: Path) -> Path:
     third.ask(REMARK)
     for name in FILES * 6:
         third.read(name)
+    third.reply("I have read how totals and tax are made.")
+    third.ask("Good. Write it, and run the tests.")
     third.edit("invoice.py")
     third.run("uv run pytest -q", "Exit code 1\nFAILED test_refund.py::test_tax - assert 1999 == 2000\n1 failed", True)
     third.reply("Refunds work, but the tax on a partial refund is one cent off.")
+
+    event = {"hook_event_name": "SessionStart", "source": "compact", "session_id": LONG_SESSION}
+    event |= {"transcript_path": str(third.path), "cwd": str(project)}
+    (project / "compacted.json").write_text(json.dumps(event), encoding="utf-8")
     return third.path
 
 

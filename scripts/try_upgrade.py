@@ -104,9 +104,8 @@ def exchange(old_program: str, work: Path) -> None:
             server, client = (old, new) if way == "an old server" else (new, old)
             with server.serving() as words:
                 said = [client.run("sync", *words) for _ in range(2)]
-        print(
-            f"through {way}: only the old has {old.texts() - new.texts()}, and only the new {new.texts() - old.texts()}"
-        )
+        assert old.texts() == new.texts()
+        print(f"through {way}, both have the same {len(new.texts())} texts:")
         print(*said, sep="")
 
 

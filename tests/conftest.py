@@ -22,7 +22,7 @@ POSIX_ONLY = {
         agent/test_commands.py::test_run_prints_the_reply agent/test_tools.py::test_huge_output
         agent/test_tools.py::test_one_gate agent/test_tools.py::test_bash_has agent/test_tools.py::test_the_sandbox
         builder/test_run.py skills/test_runs.py""",
-    "sh": "builder/test_installer.py e2e/ test_installer.py",
+    "sh": "builder/test_installer.py e2e/ test_installer.py test_docs.py::test_a_page_shows",
     "signals": "agent/test_commands.py::test_after_kill_9 server/test_serving.py::test_serve_prints_a_link",
     "a pseudo-terminal": "agent/test_commands.py::test_chat_at_a_terminal",
     "cron": "train/test_nightly.py",

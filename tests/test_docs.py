@@ -1,3 +1,4 @@
+import os
 import re
 import shlex
 import subprocess
@@ -6,12 +7,13 @@ from pathlib import Path
 
 import pytest
 import reference
+import sample_project
 
 from foldmem.cli.command import Command
 from foldmem.machine.settings import RULES
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def test_the_example_loop_never_outgrows_its_budget():
@@ -50,17 +52,42 @@ def test_a_page_s_commands_are_well_formed(page, cli, monkeypatch):
     assert [ran.err for line in lines if (ran := cli(*shlex.split(line, comments=True))).code] == []
 
 
-def test_the_tour_prints_what_it_shows(cli):
-    blocks = "".join(re.findall(r"(?s)```console\n(.*?)```", (ROOT / "docs/tour.md").read_text(encoding="utf-8")))
-    steps = [step.partition("\n") for step in blocks.split("$ foldmem ")[1:]]
-    assert len(steps) == 10
+@pytest.mark.parametrize("name", ["README.md", "docs/tour.md", "docs/concepts.md", "docs/which-memory.md"])
+def test_a_page_shows_what_its_commands_print(name):
+    os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    sample_project.make(Path.cwd())
+    if name != "docs/tour.md":
+        shell("foldmem install claude-code --yes && foldmem hook claude-code < compacted.json")
+    blocks = "".join(re.findall(r"(?s)```console\n(.*?)```", (ROOT / name).read_text(encoding="utf-8")))
+    steps = [step.partition("\n") for step in re.split(r"(?m)^\$ ", blocks)[1:]]
+    assert steps
     for line, _, shown in steps:
         pattern = ".*".join(map(re.escape, shown.strip().split("…")))
-        assert re.fullmatch(pattern, (ran := cli(*shlex.split(line))).out.strip(), re.DOTALL), ran
+        printed = shell(line).strip()
+        assert re.fullmatch(pattern, printed, re.DOTALL), printed
 
 
-def test_the_reference_is_that_of_today_s_commands():
-    assert reference.PAGE.read_text(encoding="utf-8") == reference.reference(), "Run scripts/reference.py"
+def shell(line):
+    return subprocess.run(line, shell=True, input="", capture_output=True, encoding="utf-8", check=True).stdout
+
+
+@pytest.mark.parametrize("name", reference.PAGES)
+def test_a_generated_page_is_up_to_date(name):
+    for framework in ("agents", "langchain") if name == "api.md" else ():
+        pytest.importorskip(framework)
+    assert (reference.DOCS / name).read_text(encoding="utf-8") == reference.PAGES[name](), "Run scripts/reference.py"
+
+
+def test_the_index_lists_every_page():
+    listed = re.findall(r"(?m)^- \[.*?\]\((.*?)\)", (ROOT / "docs/index.md").read_text(encoding="utf-8"))
+    assert {page.name for page in PAGES} - {Path(link).name for link in listed} == {"README.md", "index.md"}
+
+
+def test_the_readme_s_figures_are_the_benchmarks_held_out_ones():
+    shown = re.findall(r"(?m)^\| (\w+) \| ([\d,]+) \| ([\d.]+)% \|", (ROOT / "README.md").read_text(encoding="utf-8"))
+    page = (ROOT / "docs/benchmarks.md").read_text(encoding="utf-8")
+    measured = re.findall(r"\| (\w+)-dev, ([\d,]+) \| foldmem \| \d+ held out \| ([\d.]+)", page)
+    assert [(name.lower(), *rest) for name, *rest in shown] == measured != []
 
 
 def test_every_setting_is_documented():

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from foldmem.skills.export import Exported
     from foldmem.window.render import Window
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Attachment",
     "BadInput",
