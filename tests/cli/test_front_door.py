@@ -97,3 +97,13 @@ def test_a_shell_takes_its_script(shell, script):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     ran = subprocess.run([shell, "-c", script], env=os.environ | {"PATH": path}, capture_output=True, text=True)
     assert ran.stdout.strip() == "timeline"
+
+
+def test_many_former_paths_are_counted_and_not_listed(cli, memory):
+    memory.pin("Prices are in cents")
+    with memory._namespace.write():
+        for number in range(3):
+            insert = "INSERT INTO aliases (namespace, alias) VALUES (?, ?)"
+            memory._namespace.db.run(insert, memory._namespace.row, f"former-path:/home/dev/copy{number}")
+    assert "(3 former paths: see --json)" in cli("namespaces").out
+    assert "/home/dev/copy2" in cli("namespaces", "--json").out

@@ -104,6 +104,14 @@ def test_output_without_the_words_comes_only_with_a_call_that_is_among_the_best(
     assert set(answers) <= set(memory.context("node --version").ids)
 
 
+def test_a_bare_call_to_read_a_file_comes_only_as_the_best_match(memory, session):
+    said = session.capture("user", "Invoices are numbered by year, and each refund gets a number of its own.")
+    call = {"id": "c", "name": "Read", "input": {"file_path": "billing/invoices.py"}}
+    read = session.capture("assistant", "", tool_calls=[call])
+    assert memory.context("how are invoices numbered?").ids == [said.id]
+    assert read.id in memory.context("billing/invoices.py").ids
+
+
 def test_an_excerpt_starts_with_a_line(memory, session):
     lines = [f"line {n} has a few more words" for n in range(35)]
     session.capture("user", "\n".join([*lines[:20], "the needle is here", *lines[20:]]))

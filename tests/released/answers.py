@@ -24,6 +24,7 @@ def answers(memory):
     found = {
         "sessions": {info.name: [info, memory.session(info.name).checkpoints()] for info in memory.sessions()},
         "turns": {info.name: memory.session(info.name).turns() for info in memory.sessions()},
+        "metadata": {info.name: memory.session(info.name).metadata for info in memory.sessions()},
         "pins": memory.pins(),
         "notes": [memory.wake(), memory.wake(2)],
         "facts": [memory.history(fact.id) for fact in memory.facts()],

@@ -42,6 +42,8 @@ def bash(command, output, failed=False):
 
 def fill(memory):
     """A little of everything that a store can hold."""
+    app = memory.start(name="app", metadata={"plan": "free"})
+    app.capture("user", "A text this long is stored compressed. " * 200, metadata={"channel": "mail"})
     work = memory.start("invoices", name="work", model="some-model", context_size=8_000)
     work.capture("user", "a turn to prune", at=datetime(2020, 1, 1, tzinfo=UTC))
     first = work.capture("user", "Build the invoice PDFs. Orders live in PostgreSQL. \0 \ud83d 价格", speaker="Ana")

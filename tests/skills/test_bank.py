@@ -45,6 +45,7 @@ def test_a_skill_comes_of_a_ticket_and_learning_twice_is_learning_once(memory, s
 
 def test_a_skill_is_no_fact(memory, skill):
     assert memory.facts() == []
+    assert memory.status().counts["facts"] == 0
     assert skill.id not in memory.brief().text + memory.context("FONT_DIR make invoices").text
     assert memory.remember(skill.text, by_person=True).action == "promote"
     assert memory.skills() == [skill]

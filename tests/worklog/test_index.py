@@ -87,7 +87,6 @@ def test_a_request_has_its_files_and_its_last_reply(agent, namespace):
         assert work_files.changed_by_request(namespace, [first.row, second.row]) == {
             first.row: {"cart.py": 2, "tax.py": 1}
         }
-        assert work_sessions.requests_of_turns(namespace, [first.reply_row]) == {first.reply_row: first.row}
     assert (first.reply, second.reply) == ("Rounded half-up.", "You are welcome.")
 
 

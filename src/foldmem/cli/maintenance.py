@@ -1,6 +1,6 @@
 """Commands that look after the store: `erase`, `prune`, `gc`, `repair` and `namespaces`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import foldmem
@@ -13,6 +13,8 @@ from foldmem.core.reports import Namespace, Removed
 from foldmem.core.text import counted
 from foldmem.machine import settings
 from foldmem.transfer import namespaces
+
+MAX_FORMER_PATHS = 2
 
 MAX_IDS_LISTED = 20
 
@@ -112,11 +114,19 @@ def namespaces_list(call: Call) -> Reply:
         is_current = namespace.name == call.memory.namespace
         data.append(namespace._asdict() | {"current": is_current})
         star = "*" if is_current else " "
-        aliases = " ".join(namespace.aliases)
+        aliases = _known_as(namespace.aliases)
         rows.append([f"{star} {namespace.name}", namespace.sessions, f"{namespace.turns:,}", aliases])
     if not rows:
         return Reply(data, "The store is empty.")
     return Reply(data, table(rows, header=("  NAMESPACE", "SESSIONS", "TURNS", "KNOWN AS")))
+
+
+def _known_as(aliases: Sequence[str]) -> str:
+    """Return a namespace's aliases. Of its former paths, which a team's history has by the dozen, only the number."""
+    shown = [alias for alias in aliases if not alias.startswith("former-path:")]
+    if len(aliases) - len(shown) <= MAX_FORMER_PATHS:
+        return " ".join(aliases)
+    return " ".join([*shown, f"({len(aliases) - len(shown)} former paths: see --json)"])
 
 
 @command(

@@ -81,7 +81,7 @@ def recall(call: Call) -> Reply:
     """Search every note."""
     found = call.memory.recall(call.pattern, call.limit + 1)  # The extra one shows whether there are more.
     if not found:
-        return Reply(found, ["No note matches.", *_user_notes_hint(call)])
+        return Reply(found, ["No note matches. To look in sessions too: foldmem search", *_user_notes_hint(call)])
     shown = found[-call.limit :]
     parts = format_notes(shown)
     if len(found) > call.limit:

@@ -81,6 +81,8 @@ def tickets_list(call: Call) -> Reply:
     for ticket in tickets:
         parts.append(_framed_ticket(ticket))
         parts.append(f"Reason: {one_line(ticket.reason, DETAIL_BYTES)}")
+    if not call.all:
+        parts.append("To decide one: foldmem tickets accept ID, or foldmem tickets reject ID")
     return Reply(tickets, parts)
 
 

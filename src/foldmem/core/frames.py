@@ -17,6 +17,8 @@ from foldmem.core.text import encode, one_line, utf8_size
 from foldmem.core.times import format_minute
 from foldmem.core.turns import Turn
 
+ADVICE_LABEL = "advice from earlier sessions"  # Readers know by this which part of a tool's output a hook added.
+
 _LABEL_BYTES = 600
 _BULLETS = "@§¶¤†‡"
 _OPENING_TAG = r"<(foldmem-[0-9a-f]{4,})[ >]"

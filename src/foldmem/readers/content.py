@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 
 from foldmem.activity.person import typed_words
 from foldmem.core.fields import Fields, IncomingMessage
+from foldmem.core.frames import ADVICE_LABEL
 from foldmem.core.limits import HOOK_TEXT_BYTES
 from foldmem.core.turns import Message, ToolCall
 
-_ADVICE_LABEL = "advice from earlier sessions"
 # Copilot CLI introduces the frame with a line of its own, and Qwen Code escapes its brackets.
 _ADVICE = (
     r'(?s)(?:\n\nTool "\w+" \w+\. Additional guidance[^\n]*\n<|\n<|\n\n&lt;)'
-    rf"(foldmem-\w+) {_ADVICE_LABEL}.*/\1(?:>|&gt;)\s*\Z"
+    rf"(foldmem-\w+) {ADVICE_LABEL}.*/\1(?:>|&gt;)\s*\Z"
 )
 
 
@@ -40,7 +40,7 @@ def join_lines(texts: Iterable[str]) -> str:
 
 def without_advice(text: str) -> str:
     """Return a command's output without the advice that foldmem's hook had the host add after it."""
-    if _ADVICE_LABEL not in text[-HOOK_TEXT_BYTES:]:
+    if ADVICE_LABEL not in text[-HOOK_TEXT_BYTES:]:
         return text
     return text[:-HOOK_TEXT_BYTES] + re.sub(_ADVICE, "", text[-HOOK_TEXT_BYTES:])
 

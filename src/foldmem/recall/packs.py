@@ -5,6 +5,7 @@ from itertools import groupby, islice
 from math import log
 from typing import NamedTuple
 
+from foldmem.activity.tools import kind_of
 from foldmem.core.frames import FramedList, marks_suffix
 from foldmem.core.records import Pack
 from foldmem.core.text import one_line, utf8_size
@@ -88,6 +89,8 @@ def pack(
     with finder.namespace.read():
         marks = marks_of_passages(finder.namespace, [(each.ref, each.item, texts[each.ref]) for each in found])
     entries = [_entry_for(finder, result, texts[result.ref], marks.get(result.ref, ())) for result in found]
+    if finder.query.terms:
+        entries = entries[:1] + [entry for entry in entries[1:] if not _only_looks_at_files(entry)]
     framed = _framed_list_for(leads, entries)
 
     free_bytes = budget_bytes - framed.overhead
@@ -119,6 +122,14 @@ def _tells_of(period: Period, found: Found) -> bool:
 def _is_unrelated_output(found: Found) -> bool:
     """Return whether this is tool output that only stands near a match. It is mostly "File saved" and the like."""
     return found.item.role == "tool" and not found.mask and found.context.meaning < MIN_OUTPUT_MEANING
+
+
+def _only_looks_at_files(entry: _Entry) -> bool:
+    """Return whether an entry shows nothing but calls that read or search files. They are short, and say nothing."""
+    message = entry.found.item.message
+    if not message or not message.tool_calls or not entry.text.startswith("[call "):
+        return False
+    return all(kind_of(call) in ("read", "search") for call in message.tool_calls)
 
 
 def _shown_text(finder: Finder, found: Found, budget_bytes: int) -> str:

@@ -1,5 +1,6 @@
 """Measuring the store, dropping its garbage and checking its integrity."""
 
+from foldmem.store import records
 from foldmem.store.database import BLOBS, Database
 from foldmem.store.layouts import PREFIXES_KEY
 from foldmem.store.open_namespace import OpenNamespace
@@ -30,7 +31,9 @@ def sizes(db: Database) -> dict[str, int]:
 
 def namespace_counts(namespace: OpenNamespace) -> dict[str, int]:
     """Return how many sessions, turns, notes and so on the namespace has."""
-    return {name: namespace.db.value(select, namespace.row) for name, select in _COUNTS.items()}
+    counts = {name: namespace.db.value(select, namespace.row) for name, select in _COUNTS.items()}
+    counts["facts"] -= sum(skill.live for skill in records.skills(namespace))  # Skills are stored as facts.
+    return counts
 
 
 def count_unused_blobs(db: Database) -> int:

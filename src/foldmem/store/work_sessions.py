@@ -154,15 +154,6 @@ def requests(
     return sorted(listed, key=lambda request: (request.at, request.row))
 
 
-def requests_of_turns(namespace: OpenNamespace, turn_rows: Sequence[int]) -> dict[int, int]:
-    """Return the row id of the request that each of these turns is, or follows in its session, if there is one."""
-    select = """
-        SELECT t.n, (SELECT max(r.turn) FROM work_requests r WHERE r.session = t.session AND r.turn <= t.n)
-        FROM turns t
-    """
-    return {row: request for row, request in _rows_where(namespace, select, "t.n", turn_rows) if request}
-
-
 def commits(
     namespace: OpenNamespace, *, session_rows: Sequence[int] | None = None, hash: str | None = None
 ) -> list[Commit]:
