@@ -36,11 +36,12 @@ jobs:
         run: |
           python -m pip install --constraint constraints.txt --editable '.[dev]'
           ruff check . && ruff format --check . && mypy && lint-imports
+          sphinx-build --quiet --fail-on-warning --conf-dir docs . dist/site
       - name: Install all but the models' libraries # PyTorch is gigabytes, and onnxruntime has no build for 3.15.
         if: runner.os != 'Linux' || matrix.python != '3.11'
         run: >-
-          python -m pip install --constraint constraints.txt --editable '.[agent,server]'
-          grimp hypothesis pexpect playwright pytest pytest-xdist schemathesis
+          python -m pip install --constraint constraints.txt --editable '.[agent,langchain,openai-agents,server]'
+          axe-playwright-python grimp hypothesis pexpect playwright pytest pytest-xdist schemathesis
       - name: Test
         run: python -X utf8 -m pytest -n auto
 
@@ -54,7 +55,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - run: python scripts/try_installs.py wheel git pipx uvx installer agent server
+      - run: python scripts/try_installs.py wheel git pipx uvx installer agent server langchain openai-agents pydantic-ai
 
   executable:
     strategy:

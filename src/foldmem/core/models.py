@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -32,12 +33,13 @@ _UNLISTED_SIZES = {
 _LOCAL_PROVIDER = "ollama"  # Whoever starts such a server chooses the size.
 
 
+@lru_cache(maxsize=64)  # Every capture asks.
 def context_size(model: str) -> int | None:
     """Return how many tokens a model can read, or None if it is unknown. A prefix such as `openai:` is ignored."""
+    if not model or model.lower().startswith(_LOCAL_PROVIDER):
+        return None
     from foldmem.core.context_sizes import LISTED_SIZES
 
-    if model.lower().startswith(_LOCAL_PROVIDER):
-        return None
     return look_up(model, _UNLISTED_SIZES | LISTED_SIZES)
 
 
