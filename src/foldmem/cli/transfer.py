@@ -3,7 +3,6 @@
 import sys
 from io import StringIO
 
-from foldmem.api.base import namespace_of
 from foldmem.cli.command import Call, command, model_named
 from foldmem.cli.flags import flag, positional, switch
 from foldmem.cli.output import Reply, each_counted, progress_bar, write
@@ -24,7 +23,6 @@ MAX_SKIPS_LISTED = 20
 )
 def import_(call: Call) -> Reply:
     """Import agents' history, transcripts, exports or other tools' stores. It is safe to repeat."""
-    namespace = namespace_of(call.memory)
     with progress_bar("Importing") as progress:
         if call.paths:
             imported = call.memory.ingest(
@@ -34,7 +32,7 @@ def import_(call: Call) -> Reply:
             from foldmem.readers.registry import READERS  # `export` needs neither.
             from foldmem.transfer.import_files import ingest_history
 
-            imported = ingest_history(namespace, READERS, progress)
+            imported = ingest_history(call.open_namespace, READERS, progress)
     imported = with_models_rules(call, imported)
     return Reply(imported, describe_import(imported))
 

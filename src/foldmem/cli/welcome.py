@@ -14,8 +14,8 @@ from foldmem.core.history import TimelineEntry
 from foldmem.core.text import counted, one_line
 from foldmem.core.times import format_day
 from foldmem.hosts import registry
-from foldmem.hosts.install import plan
-from foldmem.hosts.installer import Installer, InstallOptions
+from foldmem.hosts.install import is_wired
+from foldmem.hosts.installer import Installer
 from foldmem.machine import hook_log, pause, settings
 from foldmem.memory import Memory
 from foldmem.store import housekeeping, injections
@@ -85,9 +85,8 @@ def _other_projects(memory: Memory) -> tuple[list[str], str]:
 
 
 def _is_connected(host: Installer) -> bool:
-    """Return whether a host's settings have our entries, which is so if uninstalling would change them."""
     try:
-        return bool(plan(host.edits(InstallOptions(installed=False))))
+        return is_wired(host)
     except FoldmemError:  # Its settings cannot be read, which `install` explains.
         return False
 
@@ -96,9 +95,7 @@ def _urgent_step(connected: list[str], others: list[str]) -> str:
     if pause.paused_since():
         return "it is paused, so nothing is being kept. To go on: foldmem pause --off"
     for host in connected:
-        error = hook_log.last(host, "error")
-        recoveries = [hook_log.last(host, "capture"), hook_log.last(host, "import")]
-        if error and not any(later and later.at > error.at for later in recoveries):
+        if hook_log.standing_error(host):
             return f"a hook of {host} has failed. See why: foldmem doctor"
     if others and not connected:
         return "connect them, and import their history: foldmem install"

@@ -48,14 +48,13 @@ def check_host(host: Installer) -> HostReport:
     try:
         # Our entries are wherever uninstalling would change something.
         our_files = [str(change.path) for change in install.for_host(host, InstallOptions(installed=False))]
-        has_hooks = bool(install.plan(host.edits(InstallOptions(installed=False))))
+        has_hooks = install.is_wired(host)
         problems.append(_installation_problem(host, our_files, has_hooks))
     except FoldmemError as failure:
         problems.append(str(failure))
     if has_hooks:
         problems.append(host.left_to_do())
-    if error:
-        problems.append(_error_problem(host, error, capture))
+    problems.append(_error_problem(host))
     if has_hooks and capture:
         problems.append(_lag_problem(host, capture))
     notes: list[str] = []
@@ -136,11 +135,11 @@ def _installation_problem(host: Installer, our_files: list[str], has_hooks: bool
     return None
 
 
-def _error_problem(host: Installer, error: Logged, capture: Logged | None) -> str | None:
+def _error_problem(host: Installer) -> str | None:
     """Describe a hook's last error, unless a later capture or import has made up for it."""
-    for success in (capture, hook_log.last(host.name, "import")):
-        if success and success.at > error.at:
-            return None
+    error = hook_log.standing_error(host.name)
+    if error is None:
+        return None
     problem = f"A hook failed at {format_minute(error.at)}, with the last error above."
     if any(host.history()):
         return f"{problem} To bring in what it missed, run: foldmem import"

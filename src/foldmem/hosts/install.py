@@ -38,6 +38,11 @@ def for_host(host: Installer, options: InstallOptions) -> list[Change]:
     return plan(_all_edits(host, options))
 
 
+def is_wired(host: Installer) -> bool:
+    """Return whether a host's settings have our entries, which is so if uninstalling would change them."""
+    return bool(plan(host.edits(InstallOptions(installed=False))))
+
+
 def for_found_hosts(hosts: Iterable[Installer], options: InstallOptions) -> tuple[list[Change], dict[str, str]]:
     """Return the changes for hosts that the user did not name, and why any of them is skipped, by its name.
 

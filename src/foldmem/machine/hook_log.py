@@ -37,3 +37,14 @@ def last(host: str, outcome: Outcome) -> Logged | None:
     except OSError:
         return None
     return Logged(datetime.fromtimestamp(modified, UTC), text or "(not recorded: the disk may have been full)")
+
+
+def standing_error(host: str) -> Logged | None:
+    """Return the host's last error, unless a later capture or import has made up for it."""
+    error = last(host, "error")
+    if error is None:
+        return None
+    for success in (last(host, "capture"), last(host, "import")):
+        if success and success.at > error.at:
+            return None
+    return error
